@@ -1,0 +1,190 @@
+//! The max-plus side of the engine: its weights, its workers and its sweep.
+
+use std::sync::OnceLock;
+
+use mendov_prob::Extended;
+use mendov_simd::dispatch;
+
+use super::arithmetic::{Arithmetic, Grid, LANES, Paired, Pointer, Tagged, below_best};
+use super::boundaries::Sweep;
+use super::group::Group;
+use super::matrix::Layout;
+use super::worker::{Forward, Program, Worker, with_size};
+use super::{Engine, Workers, compact};
+
+/// Any interval is sound; this one seldom lets a usual model's scores leave their range.
+const INTERVAL: usize = 64;
+
+/// The max-plus sweeps, with the arithmetic hidden.
+pub(crate) trait MaxWorker: Forward {
+    /// After a kept forward sweep, follows the pointers back from each lane's last state.
+    fn trace(&mut self, last_states: &[usize]);
+    /// The states that [`MaxWorker::trace`] found for a lane, and their positions' table rows.
+    fn path(&self, lane: usize) -> (&[u16], &[u32]);
+}
+
+struct Tracing<'a, A: Arithmetic> {
+    worker: Worker<'a, A>,
+    paths: Vec<u16>,
+}
+
+impl<A: Arithmetic> Forward for Tracing<'_, A> {
+    fn forward(&mut self, group: &mut Group, keep: bool) {
+        self.worker.forward(group, keep);
+    }
+}
+
+impl<A: Arithmetic> Tracing<'_, A> {
+    fn stride(&self) -> usize {
+        (self.worker.loaded.steps + 1).next_multiple_of(64) + 32
+    }
+}
+
+impl<A: Arithmetic> MaxWorker for Tracing<'_, A> {
+    fn trace(&mut self, last_states: &[usize]) {
+        let stride = self.stride();
+        let Worker { a, loaded, alpha, .. } = &self.worker;
+        self.paths.resize(self.paths.len().max(A::LANES * stride), 0);
+        let mut slots = [0; LANES];
+        let mut ends: Vec<usize> = loaded.lane_steps.iter().map(|steps| steps + 1).chain([0]).collect();
+        ends.sort_unstable();
+        // Lanes go side by side so that their loads overlap. Past its end a lane follows noise.
+        for span in ends.windows(2).rev().filter(|span| span[0] < span[1]) {
+            for lane in loaded.ending_at(span[1] - 1) {
+                let row = loaded.rows(lane)[span[1] - 1] as usize;
+                let slot = |fold: &super::fold::Fold| {
+                    fold.places(row).find(|place| place.1 == last_states[lane]).map_or(0, |place| place.0)
+                };
+                slots[lane] = loaded.fold.map_or(last_states[lane], slot);
+            }
+            let paths = &mut self.paths[..A::LANES * stride];
+            a.run(
+                #[inline(always)]
+                || {
+                    with_size::<2, 2>(
+                        loaded.size,
+                        #[inline(always)]
+                        |size: usize| {
+                            let rows = alpha[span[0] * size..span[1] * size].chunks_exact(size);
+                            let mut current = slots;
+                            for (position, row) in (span[0]..span[1]).zip(rows).rev() {
+                                for lane in 0..A::LANES {
+                                    let slot = current[lane].min(size - 1);
+                                    paths[lane * stride + position] = slot as u16;
+                                    current[lane] = a.tag(&row[slot], lane);
+                                }
+                            }
+                            slots = current;
+                        },
+                    )
+                },
+            );
+        }
+        if let Some(fold) = loaded.fold {
+            for (lane, &steps) in loaded.lane_steps.iter().enumerate() {
+                fold.slots_to_states(loaded.rows(lane), &mut self.paths[lane * stride..][..=steps]);
+            }
+        }
+    }
+
+    fn path(&self, lane: usize) -> (&[u16], &[u32]) {
+        let steps = self.worker.loaded.lane_steps[lane];
+        (&self.paths[lane * self.stride()..][..=steps], &self.worker.loaded.rows(lane)[..=steps])
+    }
+}
+
+pub(crate) struct Maxima<'a> {
+    engine: &'a Engine<'a>,
+    pub grid: Grid,
+    table: Vec<f64>,
+    /// Each has one for origins and one for tracing.
+    in_lanes: [OnceLock<Program<f64>>; 2],
+    unbounded: [OnceLock<Program<Pointer>>; 2],
+    edge_scores: Vec<f64>,
+}
+
+impl<'a> Maxima<'a> {
+    pub fn new(engine: &'a Engine<'a>) -> Self {
+        let grid = Grid::new(engine.graph.states());
+        let table = engine.padded_table(0.0, |stored| grid.round(compact::ln(stored)));
+        let edge_scores = engine.graph.edges.iter().map(|edge| grid.round(edge.weight.ln())).collect();
+        Self { engine, grid, table, in_lanes: Default::default(), unbounded: Default::default(), edge_scores }
+    }
+
+    /// Workers whose tags say where a path entered its tile, or if `tracing`, its last step.
+    pub fn workers(&self, tracing: bool) -> Workers<'_, dyn MaxWorker + '_> {
+        let (engine, grid, graph) = (self.engine, self.grid, self.engine.graph);
+        let entries = || graph.edges.iter().zip(&self.edge_scores);
+        let program = self.in_lanes[usize::from(tracing)].get_or_init(|| {
+            let tag = |from| if tracing { grid.tag(from) } else { 0.0 };
+            let entries =
+                entries().map(|(edge, score)| (edge.from, edge.to, score + tag(edge.from))).collect();
+            let weight = |a: Extended, e: Extended, slot| grid.round(a.ln()) + grid.round(e.ln()) + tag(slot);
+            let folded = engine
+                .fold
+                .as_ref()
+                .map(|fold| fold.table(graph, engine.data.table(), [f64::NEG_INFINITY, 0.0], weight));
+            let forward = Layout::for_lanes(graph.states(), entries, f64::NEG_INFINITY, engine.isa);
+            Program { forward, backward: None, folded: folded.unwrap_or_default(), interval: INTERVAL }
+        });
+        let in_lanes =
+            dispatch!(engine.isa, simd => self.boxed(Tagged::new(simd, grid, tracing), program, tracing));
+        Workers::new(in_lanes, move || {
+            let program = self.unbounded[usize::from(tracing)].get_or_init(|| {
+                let pointer = |score, from| Pointer { score, from: if tracing { from } else { 0 } };
+                let entries = graph
+                    .edges
+                    .iter()
+                    .zip(&self.edge_scores)
+                    .map(|(edge, &score)| (edge.from, edge.to, pointer(score, edge.from)));
+                let forward =
+                    Layout::for_one_lane(graph.states(), entries.collect(), pointer(f64::NEG_INFINITY, 0));
+                Program { forward, backward: None, folded: Vec::new(), interval: INTERVAL }
+            });
+            self.boxed(Paired { tracing }, program, tracing)
+        })
+    }
+
+    fn boxed<'b, A: Arithmetic + 'b>(
+        &'b self,
+        a: A,
+        program: &'b Program<A::Weight>,
+        tracing: bool,
+    ) -> Box<dyn MaxWorker + 'b> {
+        Box::new(Tracing {
+            worker: Worker::new(a, self.engine, program, &self.table, !tracing),
+            paths: Vec::new(),
+        })
+    }
+}
+
+impl<'a> Sweep for &'a Maxima<'a> {
+    const BACKWARD: bool = false;
+    const HAS_ORIGINS: bool = true;
+    const NEUTRAL: f64 = 0.0;
+    type Workers = Workers<'a, dyn MaxWorker + 'a>;
+
+    fn workers(&self) -> Self::Workers {
+        Maxima::workers(self, false)
+    }
+
+    fn cross(&self, workers: &mut Self::Workers, group: &mut Group, unbounded: bool) {
+        workers.get(unbounded).forward(group, false);
+    }
+
+    fn first(&self, sequence: usize, vector: &mut [f64]) -> f64 {
+        let emissions = &self.table[self.engine.row(sequence, 0) * super::recurrence::padded(vector.len())..];
+        let scores = self
+            .engine
+            .graph
+            .start
+            .iter()
+            .zip(emissions)
+            .map(|(start, emission)| self.grid.round(start.ln()) + emission);
+        below_best(scores.enumerate(), vector)
+    }
+
+    fn agree(a: &[f64], b: &[f64]) -> bool {
+        a == b
+    }
+}

@@ -1,0 +1,145 @@
+//! The machinery under every algorithm; `docs/architecture.md` draws the whole.
+//!
+//! Work goes in two phases. [`boundaries`] finds the exact vectors between short [`tiles`]. Each
+//! tile is then a small problem of its own, solved in any lane of any thread.
+
+mod arithmetic;
+pub(crate) mod boundaries;
+pub(crate) mod compact;
+mod fold;
+mod group;
+mod matrix;
+pub(crate) mod maxima;
+mod recurrence;
+mod smooth;
+pub(crate) mod sums;
+mod tally;
+mod tiles;
+mod worker;
+
+use std::ops::Range;
+
+use arithmetic::LANES;
+use boundaries::Boundaries;
+pub(crate) use group::Group;
+use mendov_simd::Isa;
+pub(crate) use smooth::Projection;
+pub(crate) use tally::Tallied;
+
+use crate::graph::Edge;
+use crate::{Emissions, Error, Graph};
+
+/// Runs inference for one [`Graph`] on one set of sequences, on rayon's threads.
+///
+/// Results do not depend on the number of threads, nor on the instruction set if it has a fused
+/// multiply-add.
+pub struct Engine<'a> {
+    pub(crate) graph: &'a Graph,
+    pub(crate) data: &'a dyn Emissions,
+    pub(crate) tiling: tiles::Tiling,
+    pub(crate) fold: Option<fold::Fold>,
+    isa: Isa,
+}
+
+impl<'a> Engine<'a> {
+    /// Fails if the emissions are for another number of states.
+    pub fn new(graph: &'a Graph, data: &'a dyn Emissions) -> Result<Self, Error> {
+        let (states, columns) = (graph.states(), data.table().states);
+        if states != columns {
+            return Err(Error::invalid(format_args!(
+                "the transitions have {states} states but the emissions {columns}"
+            )));
+        }
+        let fold = fold::Fold::find(graph, data.table());
+        Ok(Self { graph, data, tiling: tiles::Tiling::new(graph, data), fold, isa: Isa::current() })
+    }
+
+    /// Uses another instruction set than the widest.
+    pub fn with_isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
+    }
+
+    pub(crate) fn row(&self, sequence: usize, position: usize) -> usize {
+        let mut row = [0];
+        self.data.rows(sequence, position, &mut row);
+        row[0] as usize
+    }
+
+    fn entries<W>(&self, transposed: bool, weight: impl Fn(&Edge) -> W) -> Vec<matrix::Entry<W>> {
+        let entry = |edge: &Edge| {
+            if transposed { (edge.to, edge.from, weight(edge)) } else { (edge.from, edge.to, weight(edge)) }
+        };
+        self.graph.edges.iter().map(entry).collect()
+    }
+
+    /// The emission table with rows padded to pairs, and a last row of `one` for idle lanes.
+    fn padded_table(&self, one: f64, convert: impl Fn(f64) -> f64) -> Vec<f64> {
+        let table = self.data.table();
+        let width = recurrence::padded(table.states);
+        let mut padded = vec![one; (table.rows() + 1) * width];
+        for (padded, row) in padded.chunks_exact_mut(width).zip(table.weights.chunks_exact(table.states)) {
+            padded.iter_mut().zip(row).for_each(|(padded, &stored)| *padded = convert(stored));
+        }
+        padded
+    }
+
+    /// The tiles of a job in groups of similar length.
+    pub(crate) fn groups(&self, job: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
+        let mut tiles: Vec<usize> = job.into_iter().collect();
+        tiles.sort_by_key(|&tile| std::cmp::Reverse(self.tiling.tiles[tile].steps));
+        tiles.chunks(LANES).map(<[_]>::to_vec).collect()
+    }
+
+    /// Calls `run(tiles, unbounded)` on each group of a job, and again on each tile that it
+    /// returns as lost. Returns the first tile that is lost even then: it has no possible path.
+    pub(crate) fn run_job(
+        &self,
+        job: Range<usize>,
+        mut run: impl FnMut(&[usize], bool) -> Vec<usize>,
+    ) -> Result<(), usize> {
+        let mut lost: Vec<usize> = self.groups(job).iter().flat_map(|tiles| run(tiles, false)).collect();
+        lost.sort_unstable();
+        lost.into_iter().try_for_each(|tile| if run(&[tile], true).is_empty() { Ok(()) } else { Err(tile) })
+    }
+
+    /// Locates the failure of the sequence that holds `tile`, from forward vectors in which
+    /// `zero` marks the impossible states.
+    pub(crate) fn impossible(&self, tile: usize, forward: &Boundaries, zero: f64) -> Error {
+        let sequence = self.tiling.tiles[tile].sequence;
+        let possible =
+            |tile: usize| forward.entry(tile).iter().map(|&entry| entry != zero).collect::<Vec<_>>();
+        let Some(last) = self.tiling.of_sequence(sequence).rfind(|&tile| possible(tile).contains(&true))
+        else {
+            return Error::Impossible { sequence, position: 0 };
+        };
+        let (mut reached, start) = (possible(last), self.tiling.tiles[last].start);
+        let position = (start + 1..self.data.length(sequence)).find(|&position| {
+            let emissions = self.data.table().row(self.row(sequence, position));
+            let mut next = vec![false; reached.len()];
+            self.graph
+                .edges
+                .iter()
+                .for_each(|edge| next[edge.to] |= reached[edge.from] && emissions[edge.to] != 0.0);
+            reached = next;
+            !reached.contains(&true)
+        });
+        Error::Impossible { sequence, position: position.unwrap_or(self.data.length(sequence)) }
+    }
+}
+
+/// One thread's worker in lanes, and the one of unbounded range once it is needed.
+pub(crate) struct Workers<'a, W: ?Sized> {
+    in_lanes: Box<W>,
+    unbounded: Option<Box<W>>,
+    make_unbounded: Box<dyn Fn() -> Box<W> + 'a>,
+}
+
+impl<'a, W: ?Sized> Workers<'a, W> {
+    fn new(in_lanes: Box<W>, make_unbounded: impl Fn() -> Box<W> + 'a) -> Self {
+        Self { in_lanes, unbounded: None, make_unbounded: Box::new(make_unbounded) }
+    }
+
+    pub fn get(&mut self, unbounded: bool) -> &mut W {
+        if unbounded { self.unbounded.get_or_insert_with(&self.make_unbounded) } else { &mut self.in_lanes }
+    }
+}

@@ -1,0 +1,213 @@
+//! The sum-product side of the engine: its weights, its workers and its two sweeps.
+
+use std::sync::OnceLock;
+
+use mendov_prob::Extended;
+use mendov_simd::dispatch;
+
+use super::arithmetic::{Guard, Probability, Scaled, Unbounded};
+use super::boundaries::Sweep;
+use super::group::Group;
+use super::matrix::Layout;
+use super::smooth::{Projection, Smoother};
+use super::tally::{Tallied, Tally};
+use super::worker::{Forward, Program, Worker};
+use super::{Engine, Workers, compact};
+
+/// Longer runs between rescalings save nothing.
+const LONGEST_INTERVAL: usize = 64;
+
+/// The sum-product sweeps, with the arithmetic hidden.
+pub(crate) trait SumWorker: Forward {
+    /// Carries each lane's vector from the end of its tile to the start.
+    fn backward(&mut self, group: &mut Group);
+    /// After a kept forward sweep, sweeps backward and stores the posterior of each position that
+    /// a step leaves.
+    fn smooth(&mut self, group: &mut Group, projection: &Projection);
+    /// What [`SumWorker::smooth`] stored for a lane, with room for one more position.
+    fn smoothed(&mut self, lane: usize) -> &mut [f64];
+    /// After a kept forward sweep, sweeps backward and adds up the expected uses of each edge,
+    /// and of the table rows at the positions that steps leave.
+    fn tally(&mut self, group: &mut Group);
+    /// Adds the tally to `into` and starts a new one.
+    fn drain_tally(&mut self, into: Tallied<'_>);
+}
+
+struct Summing<'a, A: Probability> {
+    worker: Worker<'a, A>,
+    smoother: Smoother<A>,
+    tally: Tally<A>,
+}
+
+impl<'a, A: Probability + 'a> Summing<'a, A> {
+    fn boxed(
+        a: A,
+        engine: &'a Engine<'a>,
+        (program, table): &'a (Program<A::Weight>, Vec<f64>),
+    ) -> Box<dyn SumWorker + 'a> {
+        Box::new(Self {
+            worker: Worker::new(a, engine, program, table, false),
+            smoother: Smoother::new(a),
+            tally: Tally::new(a),
+        })
+    }
+}
+
+impl<A: Probability> Forward for Summing<'_, A> {
+    fn forward(&mut self, group: &mut Group, keep: bool) {
+        self.worker.forward(group, keep);
+    }
+}
+
+impl<A: Probability> SumWorker for Summing<'_, A> {
+    fn backward(&mut self, group: &mut Group) {
+        group.lost = 0;
+        self.worker.load(group);
+        self.worker.backward(group, &mut |_, _| {});
+    }
+
+    fn smooth(&mut self, group: &mut Group, projection: &Projection) {
+        self.smoother.prepare(&self.worker.loaded, projection);
+        self.worker.backward(group, &mut |loaded, steps| self.smoother.add(loaded, steps, projection));
+        self.smoother.unfold(&self.worker.loaded, projection);
+    }
+
+    fn smoothed(&mut self, lane: usize) -> &mut [f64] {
+        self.smoother.lane(lane, self.worker.loaded.lane_steps[lane])
+    }
+
+    fn tally(&mut self, group: &mut Group) {
+        let engine = self.worker.engine;
+        self.tally.prepare(engine, &self.worker.loaded);
+        self.worker.backward(group, &mut |loaded, steps| self.tally.add(engine, loaded, steps));
+    }
+
+    fn drain_tally(&mut self, into: Tallied<'_>) {
+        self.tally.drain(self.worker.engine, into);
+    }
+}
+
+pub(crate) struct Sums<'a> {
+    engine: &'a Engine<'a>,
+    guard: Guard,
+    scaled: (Program<f64>, Vec<f64>),
+    unbounded: OnceLock<(Program<Extended>, Vec<f64>)>,
+}
+
+impl<'a> Sums<'a> {
+    pub fn new(engine: &'a Engine<'a>) -> Self {
+        let (graph, table) = (engine.graph, engine.data.table());
+        let (guard, interval) = choose_guard(engine);
+        // Subnormal numbers are slow, and the guard covers what is dropped here.
+        let plain = |weight: Extended| Some(weight.to_f64()).filter(|&weight| weight > 1e-300).unwrap_or(0.0);
+        let layout = |transposed| {
+            Layout::for_lanes(
+                graph.states(),
+                engine.entries(transposed, |edge| plain(edge.weight)),
+                0.0,
+                engine.isa,
+            )
+        };
+        let folded =
+            engine.fold.as_ref().map(|fold| fold.table(graph, table, [0.0, 1.0], |a, e, _| plain(a * e)));
+        let program = Program {
+            forward: layout(false),
+            backward: Some(layout(true)),
+            folded: folded.unwrap_or_default(),
+            interval,
+        };
+        let table = engine.padded_table(1.0, |stored| if stored > 1e-300 { stored } else { 0.0 });
+        Self { engine, guard, scaled: (program, table), unbounded: OnceLock::new() }
+    }
+
+    pub fn workers(&self) -> Workers<'_, dyn SumWorker + '_> {
+        let (engine, guard) = (self.engine, self.guard);
+        let in_lanes =
+            dispatch!(engine.isa, simd => Summing::boxed(Scaled { simd, guard }, engine, &self.scaled));
+        Workers::new(in_lanes, move || {
+            let weights = self.unbounded.get_or_init(|| {
+                let layout = |transposed| {
+                    Layout::for_one_lane(
+                        engine.graph.states(),
+                        engine.entries(transposed, |edge| edge.weight),
+                        Extended::ZERO,
+                    )
+                };
+                let program = Program {
+                    forward: layout(false),
+                    backward: Some(layout(true)),
+                    folded: Vec::new(),
+                    interval: LONGEST_INTERVAL,
+                };
+                (program, engine.padded_table(1.0, |stored| stored))
+            });
+            Summing::boxed(Unbounded, engine, weights)
+        })
+    }
+}
+
+/// The cheapest guard that is sound for this model, and the steps it allows between rescalings.
+fn choose_guard(engine: &Engine<'_>) -> (Guard, usize) {
+    let (graph, table) = (engine.graph, engine.data.table());
+    let bits = |weight: f64| -weight.max(0.0).log2();
+    let steps = |budget: f64, per_step: f64| ((budget / per_step) as usize).clamp(1, LONGEST_INTERVAL);
+    let smallest_edge = graph.edges.iter().map(|edge| edge.weight.to_f64()).fold(1.0, f64::min);
+    let smallest_emission = table.weights.iter().copied().filter(|&stored| stored != 0.0).fold(1.0, f64::min);
+    let best_of_row = |row| table.row(row).iter().copied().fold(0.0, f64::max);
+    let usual_step =
+        bits((0..table.rows()).map(best_of_row).filter(|&best| best > 0.0).fold(1.0, f64::min)) + 3.0;
+    if graph.is_complete() && smallest_edge > 1e-30 && graph.end.iter().all(|end| end.to_f64() > 1e-30) {
+        (Guard::Sum, steps(400.0, usual_step))
+    } else if smallest_edge * smallest_emission >= Guard::SMALLEST_STEP {
+        (
+            Guard::NonZeroEntries,
+            steps(bits(Guard::SMALLEST_STEP), bits(smallest_edge * smallest_emission).max(1.0)),
+        )
+    } else {
+        (Guard::AllEntries, steps(200.0, usual_step))
+    }
+}
+
+/// The sweep that finds α, or with `BACKWARD` β.
+pub(crate) struct SumSweep<'a, const BACKWARD: bool>(pub &'a Sums<'a>);
+
+impl<'a, const BACKWARD: bool> Sweep for SumSweep<'a, BACKWARD> {
+    const BACKWARD: bool = BACKWARD;
+    const HAS_ORIGINS: bool = false;
+    const NEUTRAL: f64 = 1.0;
+    type Workers = Workers<'a, dyn SumWorker + 'a>;
+
+    fn workers(&self) -> Self::Workers {
+        self.0.workers()
+    }
+
+    fn cross(&self, workers: &mut Self::Workers, group: &mut Group, unbounded: bool) {
+        if BACKWARD {
+            workers.get(unbounded).backward(group)
+        } else {
+            workers.get(unbounded).forward(group, false)
+        }
+    }
+
+    fn first(&self, sequence: usize, vector: &mut [f64]) -> f64 {
+        let engine = self.0.engine;
+        if BACKWARD {
+            compact::normalise(engine.graph.end.iter().copied().enumerate(), vector)
+        } else {
+            let (table, row) = (engine.data.table(), engine.row(sequence, 0));
+            compact::normalise(
+                engine
+                    .graph
+                    .start
+                    .iter()
+                    .enumerate()
+                    .map(|(state, &start)| (state, start * table.weight(row, state))),
+                vector,
+            )
+        }
+    }
+
+    fn agree(a: &[f64], b: &[f64]) -> bool {
+        compact::agree(a, b)
+    }
+}

@@ -1,0 +1,319 @@
+//! One thread's buffers, and the sweeps over a group of tiles.
+
+use super::Engine;
+use super::arithmetic::{Arithmetic, LANES, LaneSet, Probability};
+use super::group::{Group, Loaded, Segment};
+use super::matrix::Layout;
+use super::recurrence::{self, Transitions};
+
+/// Calls an `#[inline(always)]` closure with `size`, as a constant if it is in `LOW..=HIGH`.
+#[inline(always)]
+pub(super) fn with_size<const LOW: usize, const HIGH: usize>(size: usize, mut body: impl FnMut(usize)) {
+    match size {
+        1 if LOW <= 1 => body(1),
+        2 => body(2),
+        3 if HIGH >= 3 => body(3),
+        4 if HIGH >= 4 => body(4),
+        _ => body(size),
+    }
+}
+
+/// A model's weights in the form of one arithmetic.
+pub(super) struct Program<W> {
+    pub forward: Layout<W>,
+    /// The transposed matrix; max-plus has no backward sweep.
+    pub backward: Option<Layout<W>>,
+    /// The table of [`Fold::table`](super::fold::Fold::table), if there is a fold.
+    pub folded: Vec<f64>,
+    /// The most steps between two rescalings.
+    pub interval: usize,
+}
+
+/// The forward sweep, with the arithmetic hidden.
+pub(crate) trait Forward {
+    /// Carries each lane's vector from the start of its tile to the end. With `keep`, the rows in
+    /// between stay for a call that smooths, counts or traces back.
+    fn forward(&mut self, group: &mut Group, keep: bool);
+}
+
+/// What a backward sweep has at hand for the steps of one segment.
+pub(super) struct Steps<'a, V> {
+    pub segment: Segment,
+    /// Rows for the positions that the steps leave.
+    pub alpha: &'a [V],
+    pub beta: &'a [V],
+    /// As [`recurrence::run`] leaves them.
+    pub weights: &'a mut [V],
+    /// Row for the position after the last step.
+    pub beta_after: &'a [V],
+}
+
+impl<V: Copy> Steps<'_, V> {
+    /// What turns α × β into a probability. No rescaling falls inside a segment, so one row tells.
+    #[inline(always)]
+    pub fn normaliser<A: Probability<Value = V>>(&self, a: A, size: usize) -> V {
+        let mut sum = a.zero();
+        for (&alpha, &beta) in self.alpha[..size].iter().zip(self.beta) {
+            sum = a.add_product(sum, alpha, beta);
+        }
+        a.reciprocal(sum)
+    }
+}
+
+pub(super) type Visit<'a, V> = dyn FnMut(&Loaded<'_>, Steps<'_, V>) + 'a;
+
+pub(super) struct Worker<'a, A: Arithmetic> {
+    pub a: A,
+    pub engine: &'a Engine<'a>,
+    program: &'a Program<A::Weight>,
+    /// Emission weights, each row padded to pairs, and a last row of ones.
+    table: &'a [f64],
+    pub loaded: Loaded<'a>,
+    /// Every forward row of the group, if they were kept.
+    pub alpha: Vec<A::Value>,
+    /// Two halves that take turns, for rows that are not kept.
+    passing: Vec<A::Value>,
+    weights: Vec<A::Value>,
+    weights_kept: bool,
+    has_origins: bool,
+}
+
+impl<'a, A: Arithmetic> Worker<'a, A> {
+    pub fn new(
+        a: A,
+        engine: &'a Engine<'a>,
+        program: &'a Program<A::Weight>,
+        table: &'a [f64],
+        has_origins: bool,
+    ) -> Self {
+        let (alpha, passing, weights) = (Vec::new(), Vec::new(), Vec::new());
+        Self {
+            a,
+            engine,
+            program,
+            table,
+            loaded: Loaded::default(),
+            alpha,
+            passing,
+            weights,
+            weights_kept: false,
+            has_origins,
+        }
+    }
+
+    pub fn load(&mut self, group: &Group) {
+        self.load_keeping(group, false);
+    }
+
+    fn load_keeping(&mut self, group: &Group, keep: bool) {
+        /// Gathering again is cheaper than fetching more than this many from the third cache.
+        const MOST_KEPT: usize = 4096;
+        self.loaded.load(self.engine, &group.tiles, A::LANES, self.program.interval);
+        let Loaded { size, width, steps, longest_segment, .. } = self.loaded;
+        self.weights_kept = keep && steps * width <= MOST_KEPT;
+        grow(self.a, &mut self.weights, width * if self.weights_kept { steps } else { longest_segment });
+        grow(self.a, &mut self.passing, 2 * longest_segment * size);
+        if keep {
+            grow(self.a, &mut self.alpha, (steps + 1) * size);
+        }
+    }
+
+    /// Looks up a segment's weights, unless they are still there, and says where they are.
+    fn gather(&mut self, segment: Segment, again: bool) -> std::ops::Range<usize> {
+        let (a, width) = (self.a, self.loaded.width);
+        let start = if self.weights_kept { segment.start * width } else { 0 };
+        let place = start..start + segment.steps * width;
+        if !(again && self.weights_kept) {
+            let table = if self.loaded.fold.is_some() { &self.program.folded } else { self.table };
+            gather(a, table, self.loaded.keys(segment, A::LANES), width, &mut self.weights[place.clone()]);
+        }
+        place
+    }
+
+    fn transitions(loaded: &Loaded<'_>, layout: &'a Layout<A::Weight>) -> Transitions<'a, A::Weight> {
+        loaded.fold.map_or(Transitions::Shared(layout), |fold| Transitions::Folded { slots: fold.slots })
+    }
+
+    /// Carries each lane's vector from the end of its tile to the start, showing `visit` each
+    /// segment. The group must be loaded; lanes lost already are left out.
+    pub fn backward(&mut self, group: &mut Group, visit: &mut Visit<'_, A::Value>) {
+        let (a, size) = (self.a, self.loaded.size);
+        let layout = self.program.backward.as_ref().expect("sum-product has a backward matrix");
+        let half = self.loaded.longest_segment * size;
+        let mut at = 0;
+        self.passing[..size].fill(a.zero());
+        for index in (0..=self.loaded.segments.len()).rev() {
+            let segment = index.checked_sub(1).map(|index| self.loaded.segments[index]);
+            let position = segment.map_or(0, |segment| segment.start + segment.steps);
+            let row = &mut self.passing[at..at + size];
+            if segment.is_none_or(|segment| segment.rescale) {
+                for lane in self.loaded.ending_at(position).filter(|&lane| !group.is_lost(lane)) {
+                    put(a, &self.loaded, row, lane, position, group.vector(lane));
+                }
+                group.lost |= rescale(a, row, &mut group.gains) & self.loaded.reaching(position);
+            }
+            let Some(segment) = segment.filter(|_| !group.all_lost()) else { break };
+            let place = self.gather(segment, true);
+            let to = if at < half { half } else { 0 };
+            let [known, rows] = self
+                .passing
+                .get_disjoint_mut([at..at + size, to..to + segment.steps * size])
+                .expect("two halves");
+            let weights = &mut self.weights[place];
+            recurrence::run::<A, true>(a, &Self::transitions(&self.loaded, layout), known, rows, weights);
+            let alpha = self.alpha.get(segment.start * size..position * size).unwrap_or_default();
+            visit(&self.loaded, Steps { segment, alpha, beta: rows, weights, beta_after: known });
+            at = to;
+        }
+        for lane in 0..group.tiles.len() {
+            take(a, self.engine, &self.loaded, &self.passing[at..at + size], lane, 0, group.vector_mut(lane));
+        }
+    }
+}
+
+impl<A: Arithmetic> Forward for Worker<'_, A> {
+    fn forward(&mut self, group: &mut Group, keep: bool) {
+        self.load_keeping(group, keep);
+        let (a, size, states) = (self.a, self.loaded.size, self.engine.graph.states());
+        let half = self.loaded.longest_segment * size;
+        let mut values = std::mem::take(if keep { &mut self.alpha } else { &mut self.passing });
+        let (mut at, mut position, mut check) = (0, 0, true);
+        let mut logs = [0.0; LANES];
+        group.lost = 0;
+        group.origins.resize(if self.has_origins { LANES * states } else { 0 }, 0);
+        values[..size].fill(a.zero());
+        for lane in 0..group.tiles.len() {
+            put(a, &self.loaded, &mut values[..size], lane, 0, group.vector(lane));
+        }
+        for index in 0.. {
+            let row = &mut values[at..at + size];
+            if check {
+                group.lost |= rescale(a, row, &mut logs) & self.loaded.reaching(position);
+                for lane in self.loaded.ending_at(position) {
+                    let gain =
+                        take(a, self.engine, &self.loaded, row, lane, position, group.vector_mut(lane));
+                    group.gains[lane] = logs[lane] + gain;
+                    if self.has_origins {
+                        origins(a, &self.loaded, row, lane, &mut group.origins[lane * states..][..states]);
+                    }
+                }
+            }
+            let Some(&segment) = self.loaded.segments.get(index).filter(|_| !group.all_lost()) else { break };
+            let place = self.gather(segment, false);
+            let to = if keep {
+                at + size
+            } else if at < half {
+                half
+            } else {
+                0
+            };
+            let [known, rows] =
+                values.get_disjoint_mut([at..at + size, to..to + segment.steps * size]).expect("two halves");
+            let transitions = Self::transitions(&self.loaded, &self.program.forward);
+            recurrence::run::<A, false>(a, &transitions, known, rows, &mut self.weights[place]);
+            (at, position, check) =
+                (to + (segment.steps - 1) * size, position + segment.steps, segment.rescale);
+        }
+        *(if keep { &mut self.alpha } else { &mut self.passing }) = values;
+    }
+}
+
+pub(super) fn grow<A: Arithmetic>(a: A, values: &mut Vec<A::Value>, length: usize) {
+    if values.len() < length {
+        // Exactly, and without copying: these buffers are most of a thread's memory.
+        *values = Vec::new();
+        *values = vec![a.zero(); length];
+    }
+}
+
+fn gather<A: Arithmetic>(a: A, table: &[f64], keys: [&[u32]; LANES], width: usize, weights: &mut [A::Value]) {
+    let (table, weights) = (table.as_chunks::<2>().0, weights.as_chunks_mut::<2>().0);
+    a.run(
+        #[inline(always)]
+        || {
+            with_size::<1, 2>(
+                width / 2,
+                #[inline(always)]
+                |pairs: usize| {
+                    let steps = keys[0].len();
+                    let (mut keys, last_key) = (keys, table.len() / pairs - 1);
+                    keys.iter_mut().for_each(|keys| *keys = &keys[..steps]);
+                    for (step, weights) in (0..steps).zip(weights.chunks_exact_mut(pairs)) {
+                        let mut rows = [&table[..0]; LANES];
+                        for lane in 0..A::LANES {
+                            let key = keys[lane][step] as usize;
+                            assert!(key <= last_key, "an emission source named a row that its table lacks");
+                            rows[lane] = &table[key * pairs..key * pairs + pairs];
+                        }
+                        for (pair, weights) in weights.iter_mut().enumerate() {
+                            *weights = a.gather(
+                                #[inline(always)]
+                                |lane| rows[lane][pair],
+                            );
+                        }
+                    }
+                },
+            )
+        },
+    );
+}
+
+fn rescale<A: Arithmetic>(a: A, row: &mut [A::Value], logs: &mut [f64; LANES]) -> LaneSet {
+    a.run(
+        #[inline(always)]
+        || a.rescale(row, logs),
+    )
+}
+
+fn put<A: Arithmetic>(
+    a: A,
+    loaded: &Loaded<'_>,
+    row: &mut [A::Value],
+    lane: usize,
+    position: usize,
+    vector: &[f64],
+) {
+    let mut put = |(slot, state): (usize, usize)| a.put(&mut row[slot], lane, vector[state], slot);
+    match loaded.fold {
+        Some(fold) => fold.places(loaded.rows(lane)[position] as usize).for_each(put),
+        None => (0..vector.len()).for_each(|state| put((state, state))),
+    }
+}
+
+fn take<A: Arithmetic>(
+    a: A,
+    engine: &Engine<'_>,
+    loaded: &Loaded<'_>,
+    row: &[A::Value],
+    lane: usize,
+    position: usize,
+    vector: &mut [f64],
+) -> f64 {
+    let key = loaded.rows(lane)[position] as usize;
+    match engine.fold.as_ref().filter(|fold| key < fold.rows) {
+        // An unfolded β also covers states that cannot emit the letter. Dropping them makes the
+        // vector the same whether or not the group could be folded.
+        Some(fold) => {
+            let folded = loaded.fold.is_some();
+            a.take(
+                row,
+                lane,
+                fold.places(key).map(|(slot, state)| (if folded { slot } else { state }, state)),
+                vector,
+            )
+        }
+        None => a.take(row, lane, (0..row.len()).map(|state| (state, state)), vector),
+    }
+}
+
+fn origins<A: Arithmetic>(a: A, loaded: &Loaded<'_>, row: &[A::Value], lane: usize, origins: &mut [u16]) {
+    // The tag of an impossible state is arbitrary, and is never followed.
+    let tag = |slot: usize| a.tag(&row[slot], lane).min(row.len() - 1);
+    let rows = loaded.rows(lane);
+    match loaded.fold {
+        Some(fold) => fold.places(rows[loaded.lane_steps[lane]] as usize).for_each(|(slot, state)| {
+            origins[state] = fold.state(rows[0] as usize, tag(slot)).unwrap_or(0) as u16;
+        }),
+        None => origins.iter_mut().enumerate().for_each(|(state, origin)| *origin = tag(state) as u16),
+    }
+}

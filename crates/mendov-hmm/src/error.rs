@@ -1,0 +1,35 @@
+//! What can go wrong with a model or its data.
+
+use std::fmt::Display;
+
+/// A model, or data, that the request cannot be met for.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    /// The model gives a sequence probability zero.
+    #[error(
+        "sequence {sequence} is impossible under the model from position {position} on (both counted from 0)"
+    )]
+    Impossible {
+        /// The sequence's index.
+        sequence: usize,
+        /// The first position that no path reaches, or the length if no path can end.
+        position: usize,
+    },
+    /// A mistake in a model file.
+    #[error("line {line}: {message}")]
+    File {
+        /// Counted from 1.
+        line: u64,
+        /// What was found, and what to do.
+        message: String,
+    },
+    /// Arguments that do not fit together.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+impl Error {
+    pub(crate) fn invalid(message: impl Display) -> Self {
+        Self::Invalid(message.to_string())
+    }
+}

@@ -1,0 +1,139 @@
+//! Transitions between emitting states, in the form the engine runs.
+
+use std::ops::Range;
+
+use mendov_prob::Extended;
+
+use crate::Error;
+
+/// A transition of positive probability.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Edge {
+    pub from: usize,
+    pub to: usize,
+    pub weight: Extended,
+}
+
+/// Start, transition and end probabilities of states that all emit.
+///
+/// A [`Model`](crate::Model) compiles to one. Build one directly to run the engine on
+/// [`Likelihoods`](crate::Likelihoods) of your own.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    pub(crate) start: Vec<Extended>,
+    pub(crate) end: Vec<Extended>,
+    /// The probability of the empty sequence.
+    pub(crate) empty: Extended,
+    /// Sorted by source, then by target.
+    pub(crate) edges: Vec<Edge>,
+    first_edge: Vec<usize>,
+}
+
+impl Graph {
+    /// The most emitting states.
+    pub const MOST_STATES: usize = 1 << 16;
+
+    /// From start probabilities and a row-major K × K matrix. A sequence may stop in any state.
+    ///
+    /// ```
+    /// let graph = mendov_hmm::Graph::dense(&[1.0, 0.0], &[0.9, 0.1, 0.0, 1.0]).unwrap();
+    /// assert_eq!(graph.edges().collect::<Vec<_>>(), [(0, 0, 0.9), (0, 1, 0.1), (1, 1, 1.0)]);
+    /// ```
+    pub fn dense(start: &[f64], transitions: &[f64]) -> Result<Self, Error> {
+        let states = start.len();
+        if transitions.len() != states * states {
+            return Err(Error::invalid(format_args!(
+                "{states} states need {states} × {states} transitions, not {}",
+                transitions.len()
+            )));
+        }
+        Self::sparse(start, transitions.iter().enumerate().map(|(i, &p)| (i / states, i % states, p)))
+    }
+
+    /// From start probabilities and `(from, to, probability)` triples in any order.
+    pub fn sparse(
+        start: &[f64],
+        transitions: impl IntoIterator<Item = (usize, usize, f64)>,
+    ) -> Result<Self, Error> {
+        let states = start.len();
+        if !(1..=Self::MOST_STATES).contains(&states) {
+            return Err(Error::invalid(format_args!(
+                "a model needs 1 to {} emitting states",
+                Self::MOST_STATES
+            )));
+        }
+        let mut sums = vec![0.0; states];
+        let mut edges = Vec::new();
+        for (from, to, p) in transitions {
+            if from >= states || to >= states {
+                return Err(Error::invalid(format_args!(
+                    "the transition {from} → {to} leaves the {states} states"
+                )));
+            }
+            edges.push(Edge { from, to, weight: probability(p)? });
+            sums[from] += p;
+        }
+        sums.push(start.iter().sum());
+        if let Some(sum) = sums.iter().find(|&&sum| sum > 1.0 + 1e-6) {
+            return Err(Error::invalid(format_args!("a row of probabilities sums to {sum}")));
+        }
+        let start = start.iter().map(|&p| probability(p)).collect::<Result<_, _>>()?;
+        let graph = Self::new(start, vec![Extended::ONE; states], Extended::ONE, edges);
+        match graph.edges.windows(2).find(|pair| (pair[0].from, pair[0].to) == (pair[1].from, pair[1].to)) {
+            Some(pair) => Err(Error::invalid(format_args!(
+                "the transition {} → {} is given twice",
+                pair[0].from, pair[0].to
+            ))),
+            None => Ok(graph),
+        }
+    }
+
+    pub(crate) fn new(
+        start: Vec<Extended>,
+        end: Vec<Extended>,
+        empty: Extended,
+        mut edges: Vec<Edge>,
+    ) -> Self {
+        edges.retain(|edge| !edge.weight.is_zero());
+        edges.sort_by_key(|edge| (edge.from, edge.to));
+        let first_edge =
+            (0..=start.len()).map(|state| edges.partition_point(|edge| edge.from < state)).collect();
+        Self { start, end, empty, edges, first_edge }
+    }
+
+    /// The number of states.
+    pub fn states(&self) -> usize {
+        self.start.len()
+    }
+
+    /// The transitions of positive probability, in the order that [`Counts`](crate::Counts) uses.
+    pub fn edges(&self) -> impl ExactSizeIterator<Item = (usize, usize, f64)> {
+        self.edges.iter().map(|edge| (edge.from, edge.to, edge.weight.to_f64()))
+    }
+
+    /// The indices of the edges that leave a state.
+    pub(crate) fn leaving(&self, state: usize) -> Range<usize> {
+        self.first_edge[state]..self.first_edge[state + 1]
+    }
+
+    #[inline]
+    pub(crate) fn edge(&self, from: usize, to: usize) -> Option<usize> {
+        let leaving = self.leaving(from);
+        if leaving.len() == self.states() {
+            return Some(leaving.start + to);
+        }
+        self.edges[leaving.clone()].binary_search_by_key(&to, |edge| edge.to).ok().map(|i| leaving.start + i)
+    }
+
+    pub(crate) fn is_complete(&self) -> bool {
+        self.edges.len() == self.states() * self.states()
+    }
+}
+
+fn probability(p: f64) -> Result<Extended, Error> {
+    if (0.0..=1.0 + 1e-6).contains(&p) {
+        Ok(Extended::new(p))
+    } else {
+        Err(Error::invalid(format_args!("{p} is not a probability")))
+    }
+}

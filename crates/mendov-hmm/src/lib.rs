@@ -1,0 +1,27 @@
+//! Hidden Markov models at the scale of genomes.
+//!
+//! A [`Model`] has named states over an alphabet, reads and writes the model file, and can be
+//! trained. Its methods cover the common questions. Underneath, an [`Engine`] runs a [`Graph`] of
+//! transitions on any [`Emissions`], and can stream its results in bounded memory.
+
+mod counts;
+mod emissions;
+mod engine;
+mod error;
+mod graph;
+mod likelihood;
+mod model;
+mod posterior;
+pub mod textbook;
+mod train;
+mod viterbi;
+
+pub use counts::Counts;
+pub use emissions::{Emissions, Labelled, Labelling, Letters, Likelihoods, Table};
+pub use engine::Engine;
+pub use error::Error;
+pub use graph::Graph;
+pub use model::{Model, Part, Shape, State, cpg_chains};
+pub use posterior::{Block, Functions};
+pub use train::{Batch, Corpus, Method, Trained, Training};
+pub use viterbi::Path;

@@ -1,0 +1,38 @@
+//! The forward algorithm: `P(x) = Σᵢ α[n][i] end[i]`.
+
+use mendov_prob::Extended;
+
+use crate::Engine;
+use crate::engine::boundaries::{Boundaries, Scope};
+use crate::engine::compact;
+use crate::engine::sums::{SumSweep, Sums};
+
+impl Engine<'_> {
+    /// The natural logarithm of each sequence's probability; minus infinity if it is impossible.
+    pub fn log_likelihoods(&self) -> Vec<f64> {
+        let sums = Sums::new(self);
+        let alpha = Boundaries::find(self, &SumSweep::<false>(&sums), Scope::All);
+        let of_sequence = |sequence| {
+            let tiles = self.tiling.of_sequence(sequence);
+            if tiles.is_empty() {
+                return self.graph.empty.ln();
+            }
+            let gains: f64 = tiles.map(|tile| alpha.gain(tile)).sum();
+            self.data.log_factor(sequence)
+                + alpha.first_gain(sequence)
+                + gains
+                + self.ending(alpha.exit(sequence))
+        };
+        (0..self.tiling.sequences()).map(of_sequence).collect()
+    }
+
+    /// The logarithm of the chance of stopping, given α at the last position.
+    pub(crate) fn ending(&self, alpha: &[f64]) -> f64 {
+        alpha
+            .iter()
+            .zip(&self.graph.end)
+            .map(|(&alpha, &end)| compact::expand(alpha) * end)
+            .sum::<Extended>()
+            .ln()
+    }
+}

@@ -1,0 +1,167 @@
+//! What makes a list of states a model.
+
+use std::collections::{HashMap, HashSet};
+
+use mendov_seq::Alphabet;
+
+use super::{Model, Parameters, State, names};
+use crate::Graph;
+
+/// A mistake, with the key of the model file that it belongs to.
+#[derive(Debug)]
+pub(super) struct Fault {
+    pub state: Option<usize>,
+    pub key: &'static str,
+    /// The row of `emit`, if the mistake is in one.
+    pub context: Option<usize>,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn new(state: Option<usize>, key: &'static str, message: impl Into<String>) -> Self {
+        Self { state, key, context: None, message: message.into() }
+    }
+}
+
+pub(super) fn check(alphabet: &Alphabet, states: &mut [State]) -> Result<(), Fault> {
+    check_size(alphabet, states)?;
+    let (count, mut seen) = (states.len(), HashSet::new());
+    for (index, state) in states.iter_mut().enumerate() {
+        let fault = |key, message: String| Fault::new(Some(index), key, message);
+        for (key, text) in [("name", &state.name), ("label", &state.label)] {
+            if text.trim() != text || text.is_empty() || text.contains(char::is_control) {
+                return Err(fault(
+                    key,
+                    format!(
+                        "the {key} {text:?} is empty, or has tabs, line breaks or outer spaces; remove them"
+                    ),
+                ));
+            }
+        }
+        if !seen.insert(state.name.clone()) {
+            return Err(fault("name", format!("two states are named '{}'; rename one", state.name)));
+        }
+        if state.min_duration == 0 || (state.is_silent() && state.min_duration > 1) {
+            return Err(fault(
+                "min_duration",
+                "min_duration must be 1 or more, and needs a state that emits".into(),
+            ));
+        }
+        let mut targets = HashSet::new();
+        if !state.next.iter().all(|&(target, _)| target < count && targets.insert(target)) {
+            return Err(fault("next", "next names a state twice, or one that does not exist".into()));
+        }
+        let what = if state.end > 0.0 { "next and end together" } else { "next" };
+        let mut row: Vec<&mut f64> = state.next.iter_mut().map(|(_, p)| p).chain([&mut state.end]).collect();
+        distribution(&mut row, what).map_err(|message| fault("next", message))?;
+        let order = state.order(alphabet.len());
+        if !state.is_silent() && state.emit.len() != alphabet.len().pow(order as u32 + 1) {
+            return Err(fault(
+                "emit",
+                format!("{} emissions are no power of the alphabet's size", state.emit.len()),
+            ));
+        }
+        for (context, row) in state.emit.chunks_exact_mut(alphabet.len()).enumerate() {
+            if let Err(message) = distribution(&mut row.iter_mut().collect::<Vec<_>>(), "emit") {
+                let name = if order == 0 {
+                    "emit".into()
+                } else {
+                    format!("emit.{}", names::context_name(alphabet, context, order))
+                };
+                return Err(Fault {
+                    context: Some(context),
+                    ..fault("emit", message.replacen("emit", &name, 1))
+                });
+            }
+        }
+    }
+    let mut starts: Vec<&mut f64> = states.iter_mut().map(|state| &mut state.start).collect();
+    distribution(&mut starts, "start over all states")
+        .map_err(|message| Fault::new(None, "start", message))?;
+    check_constraints(alphabet, states)
+}
+
+fn check_size(alphabet: &Alphabet, states: &[State]) -> Result<(), Fault> {
+    let emitting = states
+        .iter()
+        .filter(|state| !state.is_silent())
+        .fold(0_usize, |sum, state| sum.saturating_add(state.min_duration));
+    let widest = states.iter().map(|state| state.emit.len()).max().unwrap_or(0);
+    let message = if widest == 0 {
+        "no state emits; add a [[state]] with an emit table".into()
+    } else if emitting.max(states.len()) > Graph::MOST_STATES {
+        format!(
+            "the model has more than {} states, counting each minimum duration in full",
+            Graph::MOST_STATES
+        )
+    } else if emitting * widest > Model::MOST_EMISSIONS {
+        too_many_emissions(alphabet)
+    } else {
+        return Ok(());
+    };
+    Err(Fault::new(None, "min_duration", message))
+}
+
+pub(super) fn too_many_emissions(alphabet: &Alphabet) -> String {
+    format!(
+        "states × {}^(order + 1) is above the limit of {}; lower the order",
+        alphabet.len(),
+        Model::MOST_EMISSIONS
+    )
+}
+
+/// A row that is a distribution to within rounding keeps its bits, so saving and loading is exact.
+fn distribution(row: &mut [&mut f64], what: &str) -> Result<(), String> {
+    if let Some(p) = row.iter().find(|p| !(0.0..=1.01).contains(&***p)) {
+        return Err(format!("{what} holds {p}, which is no probability; use numbers from 0 to 1"));
+    }
+    let sum: f64 = row.iter().map(|p| **p).sum();
+    match (sum - 1.0).abs() {
+        _ if sum == 0.0 => {
+            return Err(format!("{what} is missing or all zero; give probabilities that sum to 1"));
+        }
+        error if error > 0.01 + 1e-12 => {
+            return Err(format!("{what} sums to {}; make it sum to 1", (sum * 1e9).round() / 1e9));
+        }
+        error if error > 4.0 * f64::EPSILON * row.len() as f64 => row.iter_mut().for_each(|p| **p /= sum),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn check_constraints(alphabet: &Alphabet, states: &[State]) -> Result<(), Fault> {
+    let layout = Parameters::new(alphabet.len(), states);
+    let mut sizes = HashMap::new();
+    for (index, state) in states.iter().enumerate() {
+        let size = |key, part| {
+            let missing =
+                || Fault::new(Some(index), key, format!("{key} names a parameter that this state lacks"));
+            layout.range(states, index, part).map(|range| range.len()).ok_or_else(missing)
+        };
+        state.frozen.iter().try_for_each(|&part| size("frozen", part).map(drop))?;
+        for &(part, count) in &state.priors {
+            size("prior", part)?;
+            if !(0.0..1e100).contains(&count) {
+                return Err(Fault::new(
+                    Some(index),
+                    "prior",
+                    format!("the prior {count} must be a pseudocount of 0 or more"),
+                ));
+            }
+        }
+        for (name, part) in &state.ties {
+            let own = size("tie", *part)?;
+            let first = *sizes.entry(name).or_insert(own);
+            if own != first {
+                return Err(Fault::new(
+                    Some(index),
+                    "tie",
+                    format!(
+                        "the tie '{name}' joins {own} parameters here and {first} before; tie parts of one size"
+                    ),
+                ));
+            }
+        }
+    }
+    Ok(())
+}

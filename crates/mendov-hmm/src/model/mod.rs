@@ -1,0 +1,181 @@
+//! Models with names, labels, silent states and constraints, and their files.
+
+mod check;
+mod compile;
+mod names;
+mod parameters;
+mod parse;
+mod presets;
+mod state;
+mod write;
+
+use mendov_seq::{Alphabet, Symbols};
+pub(crate) use parameters::Parameters;
+pub use presets::{Shape, cpg_chains};
+pub use state::{Part, State};
+
+use crate::emissions::Contexts;
+use crate::{Engine, Error, Functions, Graph, Letters, Path};
+use compile::Compiled;
+
+/// A hidden Markov model over an alphabet, checked and ready to run.
+///
+/// The engine runs on the model's *emitting states*: silent states are removed, and a state with
+/// a minimum duration is repeated. [`Model::owners`] leads back to the states as written.
+///
+/// ```
+/// use mendov_hmm::Model;
+/// use mendov_seq::Sequences;
+///
+/// let model = Model::preset("promoter")?;
+/// let records = Sequences::parse("GCAAATGC", model.alphabet())?;
+/// assert!((model.log_likelihoods(records.iter())?[0] + 11.140251313).abs() < 1e-9);
+/// assert_eq!(model.viterbi(records.iter())?[0].states, [0; 8]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Model {
+    alphabet: Alphabet,
+    states: Vec<State>,
+    pub(crate) compiled: Compiled,
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        self.alphabet == other.alphabet && self.states == other.states
+    }
+}
+
+impl Model {
+    /// The most numbers in the emission table: emitting states × letters × contexts.
+    pub const MOST_EMISSIONS: usize = 1 << 25;
+    /// The most transitions, after silent states are removed.
+    pub const MOST_TRANSITIONS: usize = 1 << 24;
+
+    /// Checks the states, and normalises rows that are within 0.01 of one.
+    pub fn new(alphabet: Alphabet, states: Vec<State>) -> Result<Self, Error> {
+        let names: Vec<String> = states.iter().map(|state| state.name.clone()).collect();
+        Self::build(alphabet, states).map_err(|fault| match fault.state {
+            Some(state) => Error::invalid(format_args!("state {}: {}", names[state], fault.message)),
+            None => Error::Invalid(fault.message),
+        })
+    }
+
+    fn build(alphabet: Alphabet, mut states: Vec<State>) -> Result<Self, check::Fault> {
+        check::check(&alphabet, &mut states)?;
+        Ok(Self { compiled: Compiled::new(&states)?, alphabet, states })
+    }
+
+    /// The symbols that the model emits.
+    pub fn alphabet(&self) -> &Alphabet {
+        &self.alphabet
+    }
+
+    /// The states as written.
+    pub fn states(&self) -> &[State] {
+        &self.states
+    }
+
+    /// The highest order of any state's emissions.
+    pub fn order(&self) -> usize {
+        self.states.iter().map(|state| state.order(self.alphabet.len())).max().unwrap_or(0)
+    }
+
+    /// Whether a sequence can only stop through some state's `end`.
+    pub fn has_end(&self) -> bool {
+        self.states.iter().any(|state| state.end > 0.0)
+    }
+
+    /// The distinct labels of the states that emit, in order of first use.
+    pub fn labels(&self) -> &[String] {
+        &self.compiled.labels
+    }
+
+    /// The index of a label in [`Model::labels`], or an error that lists them.
+    pub fn label(&self, name: &str) -> Result<usize, Error> {
+        let labels = self.labels().iter().map(String::as_str);
+        labels
+            .clone()
+            .position(|label| label == name)
+            .ok_or_else(|| Error::Invalid(names::unknown("label", name, labels)))
+    }
+
+    /// The index of a state in [`Model::states`], or an error that lists them.
+    pub fn state(&self, name: &str) -> Result<usize, Error> {
+        let all = self.states.iter().map(|state| state.name.as_str());
+        all.clone()
+            .position(|state| state == name)
+            .ok_or_else(|| Error::Invalid(names::unknown("state", name, all)))
+    }
+
+    /// For each emitting state, its index in [`Model::states`].
+    pub fn owners(&self) -> &[usize] {
+        &self.compiled.owners
+    }
+
+    /// For each emitting state, the index of its label.
+    pub fn state_labels(&self) -> &[usize] {
+        &self.compiled.state_labels
+    }
+
+    /// The transitions between emitting states, summed over the routes through silent states.
+    pub fn graph(&self) -> &Graph {
+        &self.compiled.graph
+    }
+
+    /// The same with only the best route through silent states, as the best paths need.
+    pub fn best_routes(&self) -> &Graph {
+        self.compiled.best_routes.as_ref().unwrap_or(&self.compiled.graph)
+    }
+
+    pub(crate) fn contexts(&self) -> Contexts {
+        Contexts { letters: self.alphabet.len(), order: self.order() }
+    }
+
+    /// Sequences of this model's alphabet as input for an [`Engine`].
+    pub fn letters<'a>(
+        &self,
+        sequences: impl IntoIterator<Item = impl Into<Symbols<'a>>>,
+    ) -> Result<Letters<'a>, Error> {
+        let emit: Vec<&[f64]> = self.owners().iter().map(|&state| &self.states[state].emit[..]).collect();
+        Letters::new(sequences.into_iter().map(Into::into).collect(), &self.alphabet, self.contexts(), &emit)
+    }
+
+    /// The natural logarithm of each sequence's probability; minus infinity if it is impossible.
+    pub fn log_likelihoods<'a>(
+        &self,
+        sequences: impl IntoIterator<Item = impl Into<Symbols<'a>>>,
+    ) -> Result<Vec<f64>, Error> {
+        Ok(Engine::new(self.graph(), &self.letters(sequences)?)?.log_likelihoods())
+    }
+
+    /// The most probable path through each sequence, in indices of [`Model::states`].
+    pub fn viterbi<'a>(
+        &self,
+        sequences: impl IntoIterator<Item = impl Into<Symbols<'a>>>,
+    ) -> Result<Vec<Path>, Error> {
+        let mut paths = Engine::new(self.best_routes(), &self.letters(sequences)?)?.viterbi()?;
+        if self.owners().iter().copied().ne(0..self.owners().len()) {
+            paths
+                .iter_mut()
+                .flat_map(|path| &mut path.states)
+                .for_each(|state| *state = self.owners()[*state as usize] as u16);
+        }
+        Ok(paths)
+    }
+
+    /// For each sequence, the posterior of each of [`Model::labels`], position by position.
+    pub fn posterior<'a>(
+        &self,
+        sequences: impl IntoIterator<Item = impl Into<Symbols<'a>>>,
+    ) -> Result<Vec<Vec<f64>>, Error> {
+        Engine::new(self.graph(), &self.letters(sequences)?)?
+            .posterior(&Functions::groups(self.state_labels()))
+    }
+
+    /// The function that is one on the states of a label and zero elsewhere.
+    pub fn indicator(&self, label: usize) -> Functions {
+        let values: Vec<f64> = self.state_labels().iter().map(|&own| f64::from(own == label)).collect();
+        Functions::one(&values).expect("zero and one are valid")
+    }
+}

@@ -1,0 +1,247 @@
+//! Forward-backward: the posterior of each state, or of any function of it, at each position.
+
+use std::sync::Mutex;
+
+use mendov_prob::Extended;
+use mendov_simd::ordered_map;
+
+use crate::engine::boundaries::{Boundaries, Scope};
+use crate::engine::sums::{SumSweep, SumWorker, Sums};
+use crate::engine::{Group, Projection, compact};
+use crate::{Engine, Error};
+
+/// Consecutive positions of one sequence. Blocks come in order and cover every position once.
+#[derive(Clone, Copy, Debug)]
+pub struct Block<'a, T> {
+    /// The sequence's index.
+    pub sequence: usize,
+    /// The first position, counted from 0.
+    pub start: usize,
+    /// The results, position by position.
+    pub values: &'a [T],
+}
+
+/// Functions of the hidden state, such as the indicator of a label.
+#[derive(Clone, Debug)]
+pub struct Functions {
+    count: usize,
+    /// For each state, `(function, value)` wherever the value is not zero.
+    by_state: Vec<Vec<(usize, f64)>>,
+}
+
+impl Functions {
+    /// The indicator of each state: its mean is the state's posterior probability.
+    pub fn states(states: usize) -> Self {
+        Self::groups(&(0..states).collect::<Vec<_>>())
+    }
+
+    /// The indicator of each group, from each state's group number.
+    pub fn groups(group_of_state: &[usize]) -> Self {
+        let count = group_of_state.iter().max().map_or(0, |last| last + 1);
+        Self { count, by_state: group_of_state.iter().map(|&group| vec![(group, 1.0)]).collect() }
+    }
+
+    /// One function, from its value at each state. Values must be finite and not negative;
+    /// for others, subtract the smallest and add it back to the means.
+    pub fn one(values: &[f64]) -> Result<Self, Error> {
+        if let Some(value) = values.iter().find(|value| !(0.0..1e100).contains(*value)) {
+            return Err(Error::invalid(format_args!("the function value {value} is negative or too large")));
+        }
+        Ok(Self {
+            count: 1,
+            by_state: values
+                .iter()
+                .map(|&value| if value > 0.0 { vec![(0, value)] } else { Vec::new() })
+                .collect(),
+        })
+    }
+
+    /// The number of functions, and so of values at each position.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+}
+
+/// α and β at every tile boundary.
+pub(crate) struct Smoothing<'a> {
+    pub engine: &'a Engine<'a>,
+    pub alpha: Boundaries,
+    pub beta: Boundaries,
+}
+
+impl<'a> Smoothing<'a> {
+    pub fn new(engine: &'a Engine<'a>, sums: &'a Sums<'a>) -> Self {
+        let alpha = Boundaries::find(engine, &SumSweep::<false>(sums), Scope::Divided);
+        let beta = Boundaries::find(engine, &SumSweep::<true>(sums), Scope::Divided);
+        Self { engine, alpha, beta }
+    }
+
+    /// Sweeps forward over `tiles`, keeping the rows, and readies `group` for the way back.
+    /// Returns α at the end of each tile.
+    pub fn forward(&self, worker: &mut dyn SumWorker, group: &mut Group, tiles: &[usize]) -> Vec<f64> {
+        group.clear();
+        tiles.iter().for_each(|&tile| group.push(self.engine.tiling.tiles[tile], self.alpha.entry(tile)));
+        worker.forward(group, true);
+        let mut ends = Vec::with_capacity(tiles.len() * self.engine.graph.states());
+        for (lane, &tile) in tiles.iter().enumerate() {
+            ends.extend(group.vector(lane));
+            let beta = self.beta.entry(tile);
+            if !group.vector(lane).iter().zip(beta).any(|(&alpha, &beta)| alpha != 0.0 && beta != 0.0) {
+                group.lost |= 1 << lane;
+            }
+            group.vector_mut(lane).copy_from_slice(beta);
+        }
+        ends
+    }
+
+    pub fn impossible(&self, tile: usize) -> Error {
+        self.engine.impossible(tile, &self.alpha, 0.0)
+    }
+}
+
+/// The posterior of each state at one position.
+pub(crate) fn at_boundary<'a>(alpha: &'a [f64], beta: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
+    let products =
+        alpha.iter().zip(beta).map(|(&alpha, &beta)| compact::expand(alpha) * compact::expand(beta));
+    let scale = products.clone().sum::<Extended>().recip();
+    products.map(move |product| (product * scale).to_f64())
+}
+
+impl Engine<'_> {
+    /// For each sequence, the posterior means of `functions`, position by position.
+    ///
+    /// ```
+    /// use mendov_hmm::{Engine, Functions, Graph, Likelihoods};
+    ///
+    /// let graph = Graph::dense(&[0.5, 0.5], &[0.5; 4])?;
+    /// let data = Likelihoods::new(2, vec![0.3_f64.ln(), 0.1_f64.ln()], &[1])?;
+    /// let posterior = Engine::new(&graph, &data)?.posterior(&Functions::states(2))?;
+    /// assert!((posterior[0][0] - 0.75).abs() < 1e-12);
+    /// # Ok::<(), mendov_hmm::Error>(())
+    /// ```
+    pub fn posterior(&self, functions: &Functions) -> Result<Vec<Vec<f64>>, Error> {
+        let count = functions.count();
+        self.collect_blocks(count, |store| self.stream_posterior(functions, store, Ok))
+    }
+
+    /// Lets `run` fill one vector for each sequence, from any thread, a block at a time.
+    pub(crate) fn collect_blocks<T: Copy + Default + Send>(
+        &self,
+        width: usize,
+        run: impl FnOnce(&(dyn Fn(Block<'_, T>) + Sync)) -> Result<(), Error>,
+    ) -> Result<Vec<Vec<T>>, Error> {
+        let mut all: Vec<Vec<T>> =
+            (0..self.tiling.sequences()).map(|s| vec![T::default(); self.data.length(s) * width]).collect();
+        let mut places = Vec::with_capacity(self.tiling.tiles.len());
+        for (sequence, mut values) in all.iter_mut().map(Vec::as_mut_slice).enumerate() {
+            for tile in self.tiling.of_sequence(sequence) {
+                places.push(Mutex::new(
+                    values.split_off_mut(..self.tiling.positions(tile) * width).unwrap_or_default(),
+                ));
+            }
+        }
+        run(&|block| {
+            let tile = self.tiling.of_sequence(block.sequence).start + block.start / self.tiling.tile_steps;
+            places[tile].lock().expect("each place has one writer").copy_from_slice(block.values);
+        })?;
+        Ok(all)
+    }
+
+    /// Streams posterior means in memory that does not grow with their number: `map` sees each
+    /// block on any thread, and `consume` gets its results in order. Neither may call into rayon.
+    pub fn stream_posterior<T: Send, E: From<Error> + Send>(
+        &self,
+        functions: &Functions,
+        map: impl Fn(Block<'_, f64>) -> T + Sync,
+        mut consume: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        if functions.by_state.len() != self.graph.states() {
+            return Err(Error::invalid("the functions are for another number of states").into());
+        }
+        let sums = Sums::new(self);
+        let smoothing = Smoothing::new(self, &sums);
+        let projection = Projection::new(functions.count, functions.by_state.clone(), self.fold.as_ref());
+        let jobs = self.tiling.jobs(0);
+        let work = |(workers, group): &mut (crate::engine::Workers<'_, dyn SumWorker + '_>, Group),
+                    job: usize| {
+            let job = jobs[job].clone();
+            let mut results: Vec<Option<T>> = job.clone().map(|_| None).collect();
+            let mut keep = |tile: usize, block: Block<'_, f64>| results[tile - job.start] = Some(map(block));
+            self.run_job(job.clone(), |tiles, unbounded| {
+                smooth(&smoothing, workers.get(unbounded), group, tiles, &projection, &mut keep)
+            })
+            .map_err(|tile| smoothing.impossible(tile))?;
+            Ok(results)
+        };
+        ordered_map(
+            jobs.len(),
+            || (sums.workers(), Group::default()),
+            work,
+            |results| results.into_iter().flatten().try_for_each(&mut consume),
+        )
+    }
+
+    /// Streams posterior decoding: at each position, the first function with the largest mean.
+    /// The result may be a path that the model forbids.
+    pub fn stream_posterior_decoding<T: Send, E: From<Error> + Send>(
+        &self,
+        functions: &Functions,
+        map: impl Fn(Block<'_, u16>) -> T + Sync,
+        consume: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        let largest = |means: &[f64]| {
+            (0..)
+                .zip(means)
+                .fold(
+                    (0, f64::MIN),
+                    |best, (i, &mean): (usize, _)| if mean > best.1 { (i, mean) } else { best },
+                )
+                .0 as u16
+        };
+        let decode = |Block { sequence, start, values }: Block<'_, f64>| {
+            map(Block {
+                sequence,
+                start,
+                values: &values.chunks_exact(functions.count).map(largest).collect::<Vec<_>>(),
+            })
+        };
+        self.stream_posterior(functions, decode, consume)
+    }
+}
+
+/// Shows `visit` each tile's block, and returns the tiles that were lost.
+fn smooth(
+    smoothing: &Smoothing<'_>,
+    worker: &mut dyn SumWorker,
+    group: &mut Group,
+    tiles: &[usize],
+    projection: &Projection,
+    visit: &mut dyn FnMut(usize, Block<'_, f64>),
+) -> Vec<usize> {
+    let (tiling, states) = (&smoothing.engine.tiling, smoothing.engine.graph.states());
+    let ends = smoothing.forward(worker, group, tiles);
+    if !group.all_lost() {
+        worker.smooth(group, projection);
+    }
+    for (lane, &index) in tiles.iter().enumerate().filter(|&(lane, _)| !group.is_lost(lane)) {
+        let (tile, values) = (tiling.tiles[index], worker.smoothed(lane));
+        if tiling.is_last(index) {
+            let last = &mut values[tile.steps * projection.functions..];
+            last.fill(0.0);
+            for (p, terms) in at_boundary(&ends[lane * states..][..states], smoothing.beta.entry(index))
+                .zip(&projection.by_state)
+            {
+                terms.iter().for_each(|&(function, value)| last[function] += value * p);
+            }
+        }
+        visit(
+            index,
+            Block {
+                sequence: tile.sequence,
+                start: tile.start,
+                values: &values[..tiling.positions(index) * projection.functions],
+            },
+        );
+    }
+    group.lost_of(tiles)
+}

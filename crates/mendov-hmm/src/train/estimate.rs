@@ -1,0 +1,197 @@
+//! The M step: the probabilities that maximise `Σ count × ln p`, with some frozen and some tied.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::Model;
+
+/// Parameters that must sum to `mass`.
+struct Row {
+    untied: Vec<usize>,
+    mass: f64,
+}
+
+/// Rows that have the same tied members, and so the same mass left for their untied ones.
+struct Family {
+    rows: Vec<Row>,
+    /// `(tie, how many of a row's parameters are in it)`.
+    ties: Vec<(usize, f64)>,
+}
+
+pub(super) struct Estimator {
+    /// The model's values, which the parameters that are not trained keep.
+    fixed: Vec<f64>,
+    /// Zeros are part of a model's structure, so they are never trained.
+    pub trained: Vec<bool>,
+    untied_rows: Vec<Row>,
+    families: Vec<Family>,
+    /// The members of each tie.
+    ties: Vec<Vec<usize>>,
+}
+
+impl Estimator {
+    pub fn new(model: &Model) -> Self {
+        let (layout, states, fixed) = (model.layout(), model.states(), model.parameters());
+        let range = |state, part| layout.range(states, state, part).unwrap_or_default();
+        let mut trained: Vec<bool> = fixed.iter().map(|&p| p > 0.0).collect();
+        // Each parameter leads to the first member of its tie.
+        let mut leader: Vec<usize> = (0..fixed.len()).collect();
+        let find = |leader: &[usize], start| {
+            std::iter::successors(Some(start), |&i: &usize| (leader[i] != i).then(|| leader[i]))
+                .last()
+                .unwrap_or(start)
+        };
+        let mut first_parts = HashMap::new();
+        for (index, state) in states.iter().enumerate() {
+            state.frozen.iter().for_each(|&part| trained[range(index, part)].fill(false));
+            for (name, part) in &state.ties {
+                let first = first_parts.entry(name).or_insert(range(index, *part)).clone();
+                for (a, b) in first.zip(range(index, *part)) {
+                    let (a, b) = (find(&leader, a), find(&leader, b));
+                    leader[a.max(b)] = a.min(b);
+                }
+            }
+        }
+        let mut by_leader: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for i in (0..fixed.len()).filter(|&i| leader[i] != i) {
+            let first = find(&leader, i);
+            by_leader.entry(first).or_insert_with(|| vec![first]).push(i);
+        }
+        let (ties, frozen): (Vec<_>, Vec<_>) =
+            by_leader.into_values().partition(|members| members.iter().all(|&i| trained[i]));
+        frozen.into_iter().flatten().for_each(|i| trained[i] = false);
+        let tie_of: HashMap<usize, usize> =
+            (0..).zip(&ties).flat_map(|(tie, members)| members.iter().map(move |&i| (i, tie))).collect();
+
+        let (mut untied_rows, mut families) = (Vec::new(), BTreeMap::new());
+        for range in layout.rows() {
+            let frozen: f64 = range.clone().filter(|&i| !trained[i]).map(|i| fixed[i]).sum();
+            // Subtracting from one would lose a small remainder.
+            let mass = if frozen > 0.999 {
+                range.clone().filter(|&i| trained[i]).map(|i| fixed[i]).sum()
+            } else {
+                1.0 - frozen
+            };
+            let row = Row {
+                untied: range.clone().filter(|i| trained[*i] && !tie_of.contains_key(i)).collect(),
+                mass,
+            };
+            let mut tied: Vec<usize> = range.filter_map(|i| tie_of.get(&i).copied()).collect();
+            tied.sort_unstable();
+            if !tied.is_empty() {
+                let ties = tied.chunk_by(usize::eq).map(|same| (same[0], same.len() as f64)).collect();
+                let key = (tied, row.untied.is_empty(), (mass as f32).to_bits());
+                families.entry(key).or_insert(Family { rows: Vec::new(), ties }).rows.push(row);
+            } else if !row.untied.is_empty() {
+                untied_rows.push(row);
+            }
+        }
+        Self { fixed, trained, untied_rows, families: families.into_values().collect(), ties }
+    }
+
+    /// The number of values that training is free to choose.
+    pub fn degrees_of_freedom(&self) -> usize {
+        let rows = self.untied_rows.iter().chain(self.families.iter().flat_map(|family| &family.rows));
+        let untied: usize = rows.map(|row| row.untied.len().saturating_sub(1)).sum();
+        let wholly_tied = self.families.iter().filter(|family| family.rows[0].untied.is_empty()).count();
+        (untied + self.ties.len()).saturating_sub(wholly_tied)
+    }
+
+    /// Whether every tie holds in `values`.
+    pub fn ties_hold(&self, values: &[f64]) -> bool {
+        self.ties
+            .iter()
+            .all(|members| members.iter().all(|&i| (values[i] / values[members[0]] - 1.0).abs() < 1e-12))
+    }
+
+    /// A row with no counts keeps the proportions it has in `current`.
+    pub fn estimate(&self, counts: &[f64], current: &[f64]) -> Vec<f64> {
+        let mut values = self.fixed.clone();
+        let mut share = |row: &Row, mass: f64| {
+            let total = |weights: &[f64]| row.untied.iter().map(|&i| weights[i]).sum::<f64>();
+            let weights =
+                [counts, current].into_iter().find(|weights| total(weights) > 0.0).unwrap_or(&self.fixed);
+            let total = total(weights);
+            row.untied.iter().for_each(|&i| values[i] = weights[i] / total * mass);
+        };
+        self.untied_rows.iter().for_each(|row| share(row, row.mass));
+        let (tied, left) = self.solve_ties(counts, current);
+        for (family, left) in self.families.iter().zip(left) {
+            family.rows.iter().for_each(|row| share(row, (left + (row.mass - family.rows[0].mass)).max(0.0)));
+        }
+        for (members, p) in self.ties.iter().zip(tied) {
+            members.iter().for_each(|&i| values[i] = p);
+        }
+        values
+    }
+
+    /// Each tie's value, and the mass that each family has left for its untied parameters.
+    ///
+    /// With a Lagrange multiplier λ for each family, a tie's value is `count / Σ n λ` over the
+    /// families that hold it n times. Solving for one λ at a time is exact after one round unless
+    /// ties cross between families.
+    fn solve_ties(&self, counts: &[f64], current: &[f64]) -> (Vec<f64>, Vec<f64>) {
+        const MOST_ROUNDS: usize = 100_000;
+        // A trace of the current values decides whatever the counts leave open.
+        let evidence = |i: &usize| counts[*i] + 1e-100 * current[*i].max(1e-100);
+        let tie_counts: Vec<f64> =
+            self.ties.iter().map(|members| members.iter().map(evidence).sum()).collect();
+        let untied_counts: Vec<f64> = self
+            .families
+            .iter()
+            .map(|family| family.rows.iter().flat_map(|row| &row.untied).map(evidence).sum())
+            .collect();
+        let mut multipliers = vec![0.0; self.families.len()];
+        let (mut values, mut left) = (vec![0.0; self.ties.len()], vec![0.0; self.families.len()]);
+        let mut holders = vec![Vec::new(); self.ties.len()];
+        (0..).zip(&self.families).for_each(|(index, family)| {
+            family.ties.iter().for_each(|&(tie, n)| holders[tie].push((index, n)))
+        });
+        for _ in 0..MOST_ROUNDS {
+            let mut change = 0.0_f64;
+            for (index, family) in self.families.iter().enumerate() {
+                let others = |tie: usize| {
+                    holders[tie]
+                        .iter()
+                        .filter(|holder| holder.0 != index)
+                        .map(|&(other, n)| n * multipliers[other])
+                        .sum::<f64>()
+                };
+                // The family's sum is Σ count / (offset + λ).
+                let mut terms: Vec<(f64, f64)> =
+                    family.ties.iter().map(|&(tie, n)| (tie_counts[tie], others(tie) / n)).collect();
+                terms.extend((untied_counts[index] > 0.0).then_some((untied_counts[index], 0.0)));
+                let multiplier = root(&terms, family.rows[0].mass);
+                for (&(tie, n), term) in family.ties.iter().zip(&terms) {
+                    let value = (term.0 / (term.1 + multiplier)).min(family.rows[0].mass) / n;
+                    change = change.max((value / std::mem::replace(&mut values[tie], value) - 1.0).abs());
+                }
+                left[index] =
+                    if untied_counts[index] > 0.0 { untied_counts[index] / multiplier } else { 0.0 };
+                multipliers[index] = multiplier;
+            }
+            if change < 1e-14 {
+                break;
+            }
+        }
+        (values, left)
+    }
+}
+
+/// Solves `Σ count / (offset + x) = mass`. The sum is convex and falls, so Newton's method rises
+/// to the root from where the largest term alone makes up the mass.
+fn root(terms: &[(f64, f64)], mass: f64) -> f64 {
+    let mut x = terms
+        .iter()
+        .map(|(count, offset)| (count / mass - offset).max((-offset).next_up()))
+        .fold(f64::MIN, f64::max);
+    loop {
+        let (sum, slope) = terms.iter().fold((0.0, 0.0), |(sum, slope), (count, offset)| {
+            let term = count / (offset + x);
+            (sum + term, slope + term / (offset + x))
+        });
+        match x + (sum - mass) / slope {
+            next if next > x => x = next,
+            _ => return x,
+        }
+    }
+}

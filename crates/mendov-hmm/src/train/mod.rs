@@ -1,0 +1,285 @@
+//! Fitting a model's parameters to sequences, with or without labels.
+
+mod count;
+mod estimate;
+mod strands;
+
+use mendov_prob::em::{self, Problem, Step};
+use mendov_prob::random::{dirichlet, stream};
+use mendov_seq::Symbols;
+
+use crate::{Engine, Error, Labelling, Model};
+use estimate::Estimator;
+
+/// Where a pass takes its counts from.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Method {
+    /// All paths, weighted by their posterior. With full labels this is supervised counting.
+    #[default]
+    BaumWelch,
+    /// The most probable path.
+    Viterbi,
+    /// The most probable state at each position.
+    Posterior,
+}
+
+/// How to train.
+#[derive(Clone, Debug)]
+pub struct Training {
+    /// Where counts come from.
+    pub method: Method,
+    /// When to stop, and whether to accelerate; only Baum-Welch can be.
+    pub em: em::Options,
+    /// Added to the count of every parameter that is not zero and has no prior of its own.
+    pub pseudocount: f64,
+    /// Runs in all. The first starts from the model, the others from seeded changes to it.
+    pub restarts: usize,
+    /// Seeds the restarts.
+    pub seed: u64,
+    /// Whether each word also counts as its reverse complement.
+    pub strand_symmetric: bool,
+    /// Whether start probabilities are the states' frequencies, not those of the first states.
+    pub start_from_frequencies: bool,
+}
+
+impl Default for Training {
+    fn default() -> Self {
+        let em = em::Options { passes: 300, tolerance: 1e-3, accelerate: true };
+        Self {
+            method: Method::BaumWelch,
+            em,
+            pseudocount: 0.01,
+            restarts: 1,
+            seed: 1,
+            strand_symmetric: false,
+            start_from_frequencies: false,
+        }
+    }
+}
+
+/// Sequences that are in memory together, and what is known of their labels.
+#[derive(Clone, Debug)]
+pub struct Batch<'a> {
+    /// In the model's alphabet.
+    pub sequences: Vec<Symbols<'a>>,
+    /// One for each sequence, in indices of [`Model::labels`].
+    pub labellings: Option<&'a [Labelling]>,
+}
+
+impl<'a> Batch<'a> {
+    /// Sequences with no labels.
+    pub fn new(sequences: impl IntoIterator<Item = impl Into<Symbols<'a>>>) -> Self {
+        Self { sequences: sequences.into_iter().map(Into::into).collect(), labellings: None }
+    }
+
+    /// The natural logarithm of each sequence's joint probability with its labels, if it has any.
+    pub fn log_likelihoods(&self, model: &Model) -> Result<Vec<f64>, Error> {
+        count::with_emissions(model, self, |data, _| Ok(Engine::new(model.graph(), data)?.log_likelihoods()))
+    }
+}
+
+/// Training data that can be gone through many times, and need not fit in memory.
+pub trait Corpus {
+    /// Why reading, or training, failed.
+    type Error: From<Error>;
+
+    /// Shows `visit` the same batches on every call.
+    fn for_each_batch(
+        &mut self,
+        visit: &mut dyn FnMut(&Batch<'_>) -> Result<(), Error>,
+    ) -> Result<(), Self::Error>;
+
+    /// Called whenever training has found its best model so far, so that it can be saved.
+    fn improved(
+        &mut self,
+        _model: &dyn Fn() -> Result<Model, Error>,
+        _objective: f64,
+    ) -> Result<(), Self::Error> {
+        Ok(())
+    }
+}
+
+impl Corpus for Batch<'_> {
+    type Error = Error;
+
+    fn for_each_batch(
+        &mut self,
+        visit: &mut dyn FnMut(&Batch<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        visit(self)
+    }
+}
+
+/// The result of [`Model::train`].
+#[derive(Clone, Debug)]
+pub struct Trained {
+    /// The best run's model.
+    pub model: Model,
+    /// Its log-likelihood, jointly with the labels if there are any.
+    pub log_likelihood: f64,
+    /// The letters trained on.
+    pub letters: usize,
+    /// The number of values that training was free to choose.
+    pub free_parameters: usize,
+    /// For each run, the objective before each pass: the log-likelihood plus the log prior.
+    pub traces: Vec<Vec<f64>>,
+    /// Which run was best.
+    pub best_run: usize,
+    /// Whether that run met the tolerance.
+    pub converged: bool,
+}
+
+impl Trained {
+    /// Akaike's information criterion; lower is better.
+    pub fn aic(&self) -> f64 {
+        2.0 * (self.free_parameters as f64 - self.log_likelihood)
+    }
+
+    /// The Bayesian information criterion; lower is better.
+    pub fn bic(&self) -> f64 {
+        self.free_parameters as f64 * (self.letters as f64).ln() - 2.0 * self.log_likelihood
+    }
+}
+
+impl Model {
+    /// Fits the parameters that are neither zero nor frozen. Empty sequences are left out.
+    ///
+    /// ```
+    /// use mendov_hmm::{Batch, Model, Training};
+    /// use mendov_seq::Sequences;
+    ///
+    /// let model = Model::preset("promoter")?;
+    /// let records = Sequences::parse("GCAAATGC", model.alphabet())?;
+    /// let labellings = [vec![(0..3, 0), (3..6, 1), (6..8, 0)]];
+    /// let mut batch = Batch { labellings: Some(&labellings), ..Batch::new(records.iter()) };
+    /// let trained = model.train(&mut batch, &Training { pseudocount: 0.0, ..Training::default() })?;
+    /// assert!((trained.model.states()[0].next[1].1 - 0.25).abs() < 1e-12);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn train<C: Corpus>(&self, corpus: &mut C, training: &Training) -> Result<Trained, C::Error> {
+        let mut trainer = Trainer::new(self, corpus, training)?;
+        let starts: Vec<Vec<f64>> = (0..training.restarts.max(1)).map(|run| trainer.start(run)).collect();
+        let options = em::Options {
+            accelerate: training.em.accelerate && training.method == Method::BaumWelch,
+            ..training.em
+        };
+        let (mut fits, best_run) = em::fit_restarts(&mut trainer, starts, &options)?;
+        let model = self.with_parameters(&fits[best_run].parameters)?;
+        let symmetries = trainer
+            .partners
+            .as_ref()
+            .map_or(0, |partners| strands::constraints(self, partners, &trainer.estimator.trained));
+        let free_parameters = trainer.estimator.degrees_of_freedom().saturating_sub(symmetries);
+        let (mut log_likelihood, mut letters) = (0.0, 0);
+        corpus.for_each_batch(&mut |batch| {
+            for (sequence, score) in batch
+                .sequences
+                .iter()
+                .zip(batch.log_likelihoods(&model)?)
+                .filter(|(sequence, _)| !sequence.is_empty())
+            {
+                (log_likelihood, letters) = (log_likelihood + score, letters + sequence.len());
+            }
+            Ok(())
+        })?;
+        if letters == 0 {
+            return Err(Error::invalid("there are no letters to train on").into());
+        }
+        let traces = fits.iter_mut().map(|fit| std::mem::take(&mut fit.trace)).collect();
+        Ok(Trained {
+            model,
+            log_likelihood,
+            letters,
+            free_parameters,
+            traces,
+            best_run,
+            converged: fits[best_run].converged,
+        })
+    }
+}
+
+struct Trainer<'a, C> {
+    model: &'a Model,
+    corpus: &'a mut C,
+    training: &'a Training,
+    estimator: Estimator,
+    pseudocounts: Vec<f64>,
+    partners: Option<Vec<usize>>,
+    best: f64,
+}
+
+impl<'a, C: Corpus> Trainer<'a, C> {
+    fn new(model: &'a Model, corpus: &'a mut C, training: &'a Training) -> Result<Self, Error> {
+        if !(0.0..1e100).contains(&training.pseudocount) {
+            return Err(Error::invalid("the pseudocount must be 0 or more"));
+        }
+        let (estimator, layout) = (Estimator::new(model), model.layout());
+        let mut pseudocounts = vec![training.pseudocount; layout.len()];
+        for (index, state) in model.states().iter().enumerate() {
+            state.priors.iter().for_each(|&(part, count)| {
+                pseudocounts[layout.range(model.states(), index, part).unwrap_or_default()].fill(count)
+            });
+        }
+        pseudocounts
+            .iter_mut()
+            .zip(&estimator.trained)
+            .for_each(|(count, &trained)| *count *= f64::from(trained));
+        let partners = training.strand_symmetric.then(|| strands::mirrors(model)).transpose()?;
+        Ok(Self { model, corpus, training, estimator, pseudocounts, partners, best: f64::NEG_INFINITY })
+    }
+
+    fn start(&self, run: usize) -> Vec<f64> {
+        let mut values = self.model.parameters();
+        if run > 0 {
+            // Factors rather than fresh values keep the scale of rare transitions.
+            let factors = dirichlet(&vec![3.0; values.len()], &mut stream(self.training.seed, run as u64));
+            values
+                .iter_mut()
+                .zip(&factors)
+                .for_each(|(value, factor)| *value *= factor * factors.len() as f64);
+        }
+        if run > 0 || !self.estimator.ties_hold(&values) {
+            self.project(&mut values);
+        }
+        values
+    }
+}
+
+impl<C: Corpus> Problem for Trainer<'_, C> {
+    type Error = C::Error;
+
+    fn step(&mut self, parameters: &[f64]) -> Result<Step, C::Error> {
+        let model = self.model.with_parameters(parameters)?;
+        let (mut counts, mut occupancy) = (vec![0.0; parameters.len()], vec![0.0; model.states().len()]);
+        let mut objective: f64 = parameters
+            .iter()
+            .zip(&self.pseudocounts)
+            .filter(|(_, count)| **count > 0.0)
+            .map(|(p, count)| count * p.ln())
+            .sum();
+        self.corpus.for_each_batch(&mut |batch| {
+            objective += count::count(&model, batch, self.training.method, &mut counts, &mut occupancy)?;
+            Ok(())
+        })?;
+        if self.training.start_from_frequencies {
+            counts[..occupancy.len()].copy_from_slice(&occupancy);
+        }
+        if let Some(partners) = &self.partners {
+            counts = strands::pool(partners, &counts);
+        }
+        counts.iter_mut().zip(&self.pseudocounts).for_each(|(count, pseudocount)| *count += pseudocount);
+        Ok(Step { objective, next: self.estimator.estimate(&counts, parameters) })
+    }
+
+    fn project(&self, parameters: &mut [f64]) {
+        parameters.copy_from_slice(&self.estimator.estimate(parameters, parameters));
+    }
+
+    fn accepted(&mut self, step: &Step) -> Result<(), C::Error> {
+        if step.objective < self.best {
+            return Ok(());
+        }
+        self.best = step.objective;
+        self.corpus.improved(&|| self.model.with_parameters(&step.next), step.objective)
+    }
+}

@@ -1,0 +1,204 @@
+//! The most probable path.
+//!
+//! ```text
+//! v[1][j]   = log start[j] + log e[1][j]
+//! v[t+1][j] = log e[t+1][j] + maxᵢ (v[t][i] + log a[i][j])
+//! ```
+//!
+//! The first sweep keeps no pointers: each score carries the state in which its path entered the
+//! tile. That fixes the best path's state at every tile boundary. Each tile is then swept again
+//! from its known first state, with pointers, and traced back from its known last one.
+
+use mendov_simd::ordered_map;
+
+use crate::engine::boundaries::{Boundaries, Scope};
+use crate::engine::maxima::{MaxWorker, Maxima};
+use crate::engine::{Group, Workers, compact};
+use crate::{Block, Engine, Error};
+
+/// A path of hidden states through one sequence.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Path {
+    /// The state at each position.
+    pub states: Vec<u16>,
+    /// The natural logarithm of the joint probability of path and sequence.
+    pub log_probability: f64,
+}
+
+impl Engine<'_> {
+    /// The most probable path through each sequence.
+    pub fn viterbi(&self) -> Result<Vec<Path>, Error> {
+        let mut scores = Vec::new();
+        let paths = self.collect_blocks(1, |store| {
+            scores = self.stream_viterbi(true, store, Ok::<_, Error>)?;
+            Ok(())
+        })?;
+        Ok(paths
+            .into_iter()
+            .zip(scores)
+            .map(|(states, log_probability)| Path { states, log_probability })
+            .collect())
+    }
+
+    /// Streams the most probable paths, as [`Engine::stream_posterior`] does posteriors.
+    /// With `scored` it returns each path's log-probability, and otherwise nothing.
+    pub fn stream_viterbi<T: Send, E: From<Error> + Send>(
+        &self,
+        scored: bool,
+        map: impl Fn(Block<'_, u16>) -> T + Sync,
+        mut consume: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<Vec<f64>, E> {
+        let maxima = Maxima::new(self);
+        let decoder = Decoder::new(self, &maxima, scored);
+        let mut scores = vec![0.0; self.tiling.sequences()];
+        let jobs = self.tiling.jobs(0);
+        let work = |(workers, group): &mut (Workers<'_, dyn MaxWorker + '_>, Group), job: usize| {
+            let job = jobs[job].clone();
+            let mut results: Vec<Option<(T, usize, f64)>> = job.clone().map(|_| None).collect();
+            let mut keep = |tile: usize, block: Block<'_, u16>, score| {
+                results[tile - job.start] = Some((map(block), block.sequence, score))
+            };
+            self.run_job(job.clone(), |tiles, unbounded| {
+                decoder.decode(workers.get(unbounded), group, tiles, &mut keep)
+            })
+            .map_err(|tile| decoder.impossible(tile))?;
+            Ok(results)
+        };
+        ordered_map(
+            jobs.len(),
+            || (maxima.workers(true), Group::default()),
+            work,
+            |results| {
+                results.into_iter().flatten().try_for_each(|(result, sequence, score)| {
+                    scores[sequence] += score;
+                    consume(result)
+                })
+            },
+        )?;
+        let complete = |(sequence, score): (usize, f64)| {
+            if self.data.length(sequence) == 0 {
+                self.graph.empty.ln()
+            } else {
+                score + self.data.log_factor(sequence)
+            }
+        };
+        Ok(scores.into_iter().enumerate().filter(|_| scored).map(complete).collect())
+    }
+}
+
+struct Decoder<'a> {
+    engine: &'a Engine<'a>,
+    best: Boundaries,
+    end_scores: Vec<f64>,
+    /// The path's first and last state in each tile, unless the tile is a whole sequence or
+    /// there is no path.
+    pinned: Vec<Option<[u16; 2]>>,
+    /// Unrounded logarithms of the table and the edges, if paths are to be scored.
+    logs: Option<(Vec<f64>, Vec<f64>)>,
+}
+
+impl<'a> Decoder<'a> {
+    fn new(engine: &'a Engine<'a>, maxima: &'a Maxima<'a>, scored: bool) -> Self {
+        let (graph, tiling) = (engine.graph, &engine.tiling);
+        let logs = scored.then(|| {
+            let table = engine.data.table().weights.iter().map(|&stored| compact::ln(stored)).collect();
+            (table, graph.edges.iter().map(|edge| edge.weight.ln()).collect())
+        });
+        let best = Boundaries::find(engine, &maxima, Scope::Divided);
+        let end_scores = graph.end.iter().map(|end| maxima.grid.round(end.ln())).collect();
+        let mut decoder = Self { engine, best, end_scores, pinned: vec![None; tiling.tiles.len()], logs };
+        for sequence in (0..tiling.sequences()).filter(|&sequence| tiling.of_sequence(sequence).len() > 1) {
+            let tiles = tiling.of_sequence(sequence);
+            let Some(mut last) = decoder.last_state(decoder.best.exit(sequence)) else { continue };
+            for tile in tiles.rev() {
+                let first = decoder.best.origin(tile, last);
+                decoder.pinned[tile] = Some([first as u16, last as u16]);
+                last = first;
+            }
+        }
+        decoder
+    }
+
+    /// The first of the best states to stop in.
+    fn last_state(&self, scores: &[f64]) -> Option<usize> {
+        let totals = scores.iter().zip(&self.end_scores).map(|(score, end)| score + end).enumerate();
+        totals
+            .fold(
+                (None, f64::NEG_INFINITY),
+                |best, (state, total)| if total > best.1 { (Some(state), total) } else { best },
+            )
+            .0
+    }
+
+    fn impossible(&self, tile: usize) -> Error {
+        self.engine.impossible(tile, &self.best, f64::NEG_INFINITY)
+    }
+
+    /// Shows `visit` each tile's block and its share of the score, and returns the lost tiles.
+    fn decode(
+        &self,
+        worker: &mut dyn MaxWorker,
+        group: &mut Group,
+        tiles: &[usize],
+        visit: &mut dyn FnMut(usize, Block<'_, u16>, f64),
+    ) -> Vec<usize> {
+        let tiling = &self.engine.tiling;
+        group.clear();
+        for (lane, &tile) in tiles.iter().enumerate() {
+            group.push(tiling.tiles[tile], self.best.entry(tile));
+            if let Some([first, _]) = self.pinned[tile] {
+                group.vector_mut(lane).fill(f64::NEG_INFINITY);
+                group.vector_mut(lane)[first as usize] = 0.0;
+            }
+        }
+        worker.forward(group, true);
+        let mut last_states = Vec::with_capacity(tiles.len());
+        for (lane, &tile) in tiles.iter().enumerate() {
+            let last = match self.pinned[tile] {
+                Some([_, last]) => Some(last.into()),
+                None if tiling.of_sequence(tiling.tiles[tile].sequence).len() > 1 => None,
+                None => self.last_state(group.vector(lane)),
+            };
+            group.lost |= u8::from(last.is_none()) << lane;
+            last_states.push(last.unwrap_or(0));
+        }
+        if !group.all_lost() {
+            worker.trace(&last_states);
+        }
+        for (lane, &index) in tiles.iter().enumerate().filter(|&(lane, _)| !group.is_lost(lane)) {
+            let (tile, (path, rows)) = (tiling.tiles[index], worker.path(lane));
+            let block = Block {
+                sequence: tile.sequence,
+                start: tile.start,
+                values: &path[..tiling.positions(index)],
+            };
+            visit(index, block, self.score(index, path, rows));
+        }
+        group.lost_of(tiles)
+    }
+
+    /// The log-probability of a tile's steps, and of the sequence's start and end if it has them.
+    fn score(&self, tile: usize, path: &[u16], rows: &[u32]) -> f64 {
+        let Some((table, edges)) = &self.logs else { return 0.0 };
+        let (graph, states) = (self.engine.graph, self.engine.graph.states());
+        let emission = |position: usize| table[rows[position] as usize * states + path[position] as usize];
+        let mut sums = [0.0; 2];
+        if self.engine.tiling.tiles[tile].start == 0 {
+            sums[0] += graph.start[path[0] as usize].ln() + emission(0);
+        }
+        if self.engine.tiling.is_last(tile) {
+            sums[1] += graph.end[path[path.len() - 1] as usize].ln();
+        }
+        let complete = graph.is_complete();
+        for position in 1..path.len() {
+            let (from, to) = (path[position - 1] as usize, path[position] as usize);
+            let edge = if complete {
+                from * states + to
+            } else {
+                graph.edge(from, to).expect("the path follows edges")
+            };
+            sums = [sums[1], sums[0] + (edges[edge] + emission(position))];
+        }
+        sums[0] + sums[1]
+    }
+}

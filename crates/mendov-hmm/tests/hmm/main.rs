@@ -1,0 +1,13 @@
+//! Enumeration checks the textbook algorithms, and those check the engine.
+
+mod engine;
+mod enumeration;
+mod random;
+
+#[track_caller]
+fn assert_close(found: f64, expected: f64, tolerance: f64) {
+    assert!(
+        found == expected || (found - expected).abs() <= tolerance * expected.abs().max(1.0),
+        "{found} is not {expected}"
+    );
+}

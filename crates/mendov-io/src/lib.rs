@@ -1,0 +1,15 @@
+//! Opening any input, writing files whole or not at all, and errors that say where.
+
+mod decompress;
+mod error;
+mod input;
+mod output;
+mod read_ahead;
+mod rows;
+mod table;
+
+pub use error::{Error, Result, excerpt};
+pub use input::{Input, Meter};
+pub use output::{Output, discard_unfinished_outputs, ensure_distinct, format_extension};
+pub use rows::{Field, Rows};
+pub use table::Number;

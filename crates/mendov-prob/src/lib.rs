@@ -1,0 +1,9 @@
+//! Probability tools that the rest of mendov shares.
+
+pub mod em;
+mod extended;
+pub mod random;
+mod vector;
+
+pub use extended::Extended;
+pub use vector::{bayes, log_sum_exp, normalise};

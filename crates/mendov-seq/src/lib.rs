@@ -1,0 +1,17 @@
+//! Alphabets, encoded sequences, and the files that hold sequences, regions and tracks.
+
+mod alphabet;
+pub mod bed;
+mod packed;
+mod read;
+mod region;
+mod sequences;
+mod spool;
+pub mod track;
+
+pub use alphabet::{Alphabet, dna};
+pub use packed::PackedDna;
+pub use read::{Layouts, SequenceReader};
+pub use region::Region;
+pub use sequences::{Codes, Sequences, Symbols};
+pub use spool::Spool;

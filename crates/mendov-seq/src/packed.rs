@@ -1,0 +1,131 @@
+//! DNA at two bits a base, laid out so that composition is a population count.
+
+use std::ops::Range;
+
+use mendov_simd::fearless_simd::{prelude::*, u8x64};
+use mendov_simd::{Isa, dispatch};
+
+use crate::dna;
+
+/// DNA as two bit planes, with every ambiguity code reduced to N.
+///
+/// ```
+/// use mendov_seq::{PackedDna, dna::*};
+///
+/// let packed = PackedDna::from_codes(&[A, C, G, N, N, T]);
+/// assert_eq!(packed.c_and_g(0), (0b10, 0b100));
+/// assert_eq!(packed.unknown(), [3..5]);
+/// assert_eq!(packed.codes(1..6), [C, G, N, N, T]);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PackedDna {
+    /// For 64 bases, the low and the high bit of each code. N and the padding read as A.
+    pub(crate) words: Vec<[u64; 2]>,
+    pub(crate) unknown: Vec<Range<usize>>,
+    pub(crate) len: usize,
+}
+
+impl PackedDna {
+    /// Packs codes of [`Alphabet::dna`](crate::Alphabet::dna).
+    pub fn from_codes(codes: &[u8]) -> Self {
+        let mut packed = Self::default();
+        packed.extend(codes);
+        packed
+    }
+
+    /// The number of bases, N included.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The maximal runs of N, in order.
+    pub fn unknown(&self) -> &[Range<usize>] {
+        &self.unknown
+    }
+
+    /// The runs of N that reach into `range`, cut to it.
+    pub fn unknown_in(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let first = self.unknown.partition_point(|run| run.end <= range.start);
+        let runs = self.unknown[first..].iter().take_while(move |run| run.start < range.end);
+        runs.map(move |run| run.start.max(range.start)..run.end.min(range.end))
+    }
+
+    /// Which of the 64 bases from `64 * word` on are C, and which G. Zero past the end.
+    #[inline(always)]
+    pub fn c_and_g(&self, word: usize) -> (u64, u64) {
+        self.words.get(word).map_or((0, 0), |&[low, high]| (low & !high, high & !low))
+    }
+
+    /// The packed bits of a range of words, for hashing.
+    pub fn word_bytes(&self, words: Range<usize>) -> &[u8] {
+        bytemuck::cast_slice(&self.words[words])
+    }
+
+    /// The codes of a range.
+    pub fn codes(&self, range: Range<usize>) -> Vec<u8> {
+        /// Moves bit i of a byte to the lowest bit of byte i.
+        fn spread(byte: u8) -> u64 {
+            let bits = (u64::from(byte) * 0x0101_0101_0101_0101) & 0x8040_2010_0804_0201;
+            (bits + 0x7f7f_7f7f_7f7f_7f7f) >> 7 & 0x0101_0101_0101_0101
+        }
+        assert!(range.end <= self.len);
+        let mut codes = Vec::with_capacity(range.len() + 128);
+        for [low, high] in &self.words[range.start / 64..range.end.div_ceil(64)] {
+            let (low, high) = (low.to_le_bytes(), high.to_le_bytes());
+            let bases: [[u8; 8]; 8] =
+                std::array::from_fn(|i| (spread(low[i]) | spread(high[i]) << 1).to_le_bytes());
+            codes.extend_from_slice(bases.as_flattened());
+        }
+        codes.drain(..range.start % 64);
+        codes.truncate(range.len());
+        for run in self.unknown_in(range.clone()) {
+            codes[run.start - range.start..run.end - range.start].fill(dna::N);
+        }
+        codes
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.words.clear();
+        self.unknown.clear();
+        self.len = 0;
+    }
+
+    /// Appends codes. Only the last call may bring a number that is no multiple of 64.
+    pub(crate) fn extend(&mut self, codes: &[u8]) {
+        debug_assert_eq!(self.len % 64, 0);
+        let (whole, rest) = codes.as_chunks::<64>();
+        let mut last = [dna::A; 64];
+        last[..rest.len()].copy_from_slice(rest);
+        dispatch!(Isa::current(), simd => {
+            for chunk in whole.iter().chain((!rest.is_empty()).then_some(&last)) {
+                let codes = u8x64::from_slice(simd, chunk);
+                let is = |code: u8| codes.simd_eq(code).to_bitmask();
+                let (c, g, t) = (is(dna::C), is(dna::G), is(dna::T));
+                let unknown = codes.simd_ge(dna::N).to_bitmask();
+                if unknown != 0 {
+                    self.note_unknown(unknown);
+                }
+                self.words.push([c | t, g | t]);
+            }
+        });
+        self.len += codes.len();
+    }
+
+    fn note_unknown(&mut self, mut bits: u64) {
+        while bits != 0 {
+            let first = bits.trailing_zeros();
+            let start = 64 * self.words.len() + first as usize;
+            let end = start + (bits >> first).trailing_ones() as usize;
+            match self.unknown.last_mut() {
+                Some(run) if run.end == start => run.end = end,
+                _ => self.unknown.push(start..end),
+            }
+            bits &= bits.wrapping_add(1 << first);
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! FASTA and one sequence a line, and what FASTQ shares with them.
+
+use mendov_io::{Error, Input, Result, excerpt};
+
+use super::letters::Letters;
+use super::{Layouts, PIECE};
+use crate::{Alphabet, Codes};
+
+/// The longest header line. Merged database entries reach a few megabytes.
+const MOST_HEADER_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    Fasta,
+    Fastq,
+    Lines,
+}
+
+pub(super) struct Text {
+    layout: Layout,
+    alphabet: Alphabet,
+    /// None when symbols are longer than a byte.
+    letters: Option<Letters>,
+    characters: bool,
+    /// The line that the next byte is on.
+    pub(super) line: u64,
+    /// Symbols so far in this record.
+    pub(super) position: usize,
+    records: u64,
+    pub(super) scratch: Vec<u8>,
+}
+
+impl Text {
+    pub fn open(input: &mut Input, alphabet: &Alphabet, layouts: Layouts) -> Result<Self> {
+        let letters = alphabet.byte_table().map(Letters::new);
+        let characters = alphabet.is_characters();
+        let (alphabet, scratch) = (alphabet.clone(), Vec::new());
+        let mut text = Self {
+            layout: Layout::Lines,
+            alphabet,
+            letters,
+            characters,
+            line: 1,
+            position: 0,
+            records: 0,
+            scratch,
+        };
+        let Some(first) = text.skip_blanks(input)? else {
+            return Err(input.error("the file is empty; it should hold sequences"));
+        };
+        let is_symbol = text.starts_symbol(first);
+        text.layout = match first {
+            b'>' if !is_symbol => Layout::Fasta,
+            b'@' if !is_symbol => Layout::Fastq,
+            _ if layouts == Layouts::Any && !text.has_header_below(input)? => Layout::Lines,
+            _ => return Err(text.not_sequences(input)?),
+        };
+        Ok(text)
+    }
+
+    fn starts_symbol(&self, byte: u8) -> bool {
+        match self.letters {
+            Some(_) => self.alphabet.code([byte]).is_some(),
+            None => self.alphabet.symbols().iter().any(|symbol| symbol.as_bytes()[0] == byte),
+        }
+    }
+
+    fn has_header_below(&self, input: &mut Input) -> Result<bool> {
+        Ok(!self.starts_symbol(b'>') && memchr::memmem::find(input.peek()?, b"\n>").is_some())
+    }
+
+    fn not_sequences(&self, input: &mut Input) -> Result<Error> {
+        let advice = if self.has_header_below(input)? {
+            "remove the text above the first '>' header, or start it with ';'"
+        } else {
+            "FASTA starts with a '>' header line and FASTQ with '@'"
+        };
+        let found = excerpt(input.peek()?.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default());
+        Ok(input
+            .error(format_args!("not a FASTA, FASTQ or 2bit file: it starts with '{found}'; {advice}"))
+            .at_line(self.line))
+    }
+
+    /// Passes blank space and comment lines, and returns the byte that follows.
+    pub(super) fn skip_blanks(&mut self, input: &mut Input) -> Result<Option<u8>> {
+        while let Some(&byte) = input.peek()?.first() {
+            match byte {
+                b'\n' | b'\r' => self.take_line(input)?,
+                b' ' | b'\t' if !self.starts_symbol(byte) => input.consume(1),
+                b';' | b'#' if !self.starts_symbol(byte) => self.take_line(input)?,
+                _ => return Ok(Some(byte)),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Moves the rest of the line to `scratch`.
+    pub(super) fn take_line(&mut self, input: &mut Input) -> Result<()> {
+        input
+            .read_line(&mut self.scratch, MOST_HEADER_BYTES + self.position)
+            .map_err(|e| e.at_line(self.line))?;
+        self.line += 1;
+        Ok(())
+    }
+
+    pub fn next_record(&mut self, input: &mut Input, id: &mut String) -> Result<bool> {
+        let Some(first) = self.skip_blanks(input)? else { return Ok(false) };
+        self.position = 0;
+        self.records += 1;
+        id.clear();
+        if self.layout == Layout::Lines {
+            *id += &self.records.to_string();
+            return Ok(true);
+        }
+        let line = self.line;
+        self.take_line(input)?;
+        if self.layout == Layout::Fastq && first != b'@' {
+            let found = excerpt(&self.scratch);
+            return Err(input
+                .error(format_args!("found '{found}' where a FASTQ record should start with '@'"))
+                .at_line(line));
+        }
+        match self.scratch[1..].split(u8::is_ascii_whitespace).find(|word| !word.is_empty()) {
+            Some(word) => *id += &String::from_utf8_lossy(word),
+            None => {
+                return Err(input
+                    .error("this header has no id; write a name after its first character")
+                    .at_line(line));
+            }
+        }
+        Ok(true)
+    }
+
+    /// Appends the next piece of the record; false once the record has ended.
+    pub fn read(&mut self, input: &mut Input, codes: &mut Codes) -> Result<bool> {
+        let piece_end = self.position + PIECE;
+        while self.position < piece_end {
+            if let (Some(letters), Codes::Narrow(codes)) = (&self.letters, &mut *codes) {
+                let (bytes, before) = (input.peek()?, codes.len());
+                let run =
+                    letters.encode(&bytes[..bytes.len().min(PIECE)], self.layout != Layout::Lines, codes);
+                let more_letters = run.bytes == PIECE.min(bytes.len()) && run.bytes > 0;
+                input.consume(run.bytes);
+                self.line += run.line_feeds;
+                self.position += codes.len() - before;
+                if more_letters {
+                    continue;
+                }
+            }
+            if !self.read_other(input, codes)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Deals with one byte that is no one-byte symbol; false if it ends the record.
+    fn read_other(&mut self, input: &mut Input, codes: &mut Codes) -> Result<bool> {
+        let byte = input.peek()?.first().copied();
+        match (byte, self.layout) {
+            (None | Some(b'+'), Layout::Fastq) => return self.skip_qualities(input).map(|()| false),
+            (None, _) | (Some(b'>'), Layout::Fasta) => return Ok(false),
+            (Some(b'\n' | b'\r'), _) => {
+                self.take_line(input)?;
+                return Ok(self.layout != Layout::Lines);
+            }
+            (Some(b';'), Layout::Fasta) if !self.starts_symbol(b';') => self.take_line(input)?,
+            (Some(byte), _) if self.is_separator(byte) => input.consume(1),
+            (Some(_), _) => self.read_symbol(input, codes)?,
+        }
+        Ok(true)
+    }
+
+    /// White space, and commas in a list of symbols of the user's own.
+    fn is_separator(&self, byte: u8) -> bool {
+        let comma = byte == b',' && self.alphabet.name().is_none();
+        (byte.is_ascii_whitespace() || comma) && !self.starts_symbol(byte)
+    }
+
+    /// Reads one character or word, which may straddle the input's buffers.
+    fn read_symbol(&mut self, input: &mut Input, codes: &mut Codes) -> Result<()> {
+        const MOST_SYMBOL_BYTES: usize = 4096;
+        self.scratch.clear();
+        while let Some(&byte) = input.peek()?.first() {
+            let continues_character = byte & 0xc0 == 0x80;
+            let ends = if self.characters { !continues_character } else { self.is_separator(byte) };
+            if (ends && !self.scratch.is_empty()) || self.scratch.len() > MOST_SYMBOL_BYTES {
+                break;
+            }
+            self.scratch.push(byte);
+            input.consume(1);
+        }
+        match self.alphabet.code(&self.scratch) {
+            Some(code) => {
+                codes.push(code);
+                self.position += 1;
+            }
+            // Joining files puts their byte-order marks in the middle.
+            None if self.scratch == "\u{feff}".as_bytes() => {}
+            None => {
+                return Err(input
+                    .error(self.alphabet.explain(&self.scratch, self.position + 1))
+                    .at_line(self.line));
+            }
+        }
+        Ok(())
+    }
+}

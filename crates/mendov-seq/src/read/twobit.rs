@@ -1,0 +1,146 @@
+//! UCSC's 2bit format, versions 0 and 1, in either byte order, read without seeking.
+
+use std::ops::Range;
+
+use mendov_io::{Error, Input, Result};
+
+use super::PIECE;
+use crate::{Alphabet, Codes, dna};
+
+const SIGNATURE: u32 = 0x1a41_2743;
+
+/// The four bases of each byte, most significant bits first.
+const BASES: [[u8; 4]; 256] = {
+    let mut table = [[0; 4]; 256];
+    let mut i = 0;
+    while i < 1024 {
+        table[i / 4][i % 4] = [dna::T, dna::C, dna::A, dna::G][(i / 4) >> (6 - 2 * (i % 4)) & 3];
+        i += 1;
+    }
+    table
+};
+
+pub(super) fn has_signature(head: &[u8]) -> bool {
+    head.starts_with(&SIGNATURE.to_le_bytes()) || head.starts_with(&SIGNATURE.to_be_bytes())
+}
+
+#[derive(Default)]
+pub(super) struct TwoBit {
+    big_endian: bool,
+    /// Offsets and names of the records still to come, the next one last.
+    index: Vec<(u64, String)>,
+    offset: u64,
+    bytes: Vec<u8>,
+    /// The bases of the current record that are still to come.
+    remaining: Range<usize>,
+    /// Its runs of N that are still to come, the next one last.
+    unknown: Vec<Range<usize>>,
+}
+
+impl TwoBit {
+    pub fn open(input: &mut Input, alphabet: &Alphabet) -> Result<Self> {
+        if !alphabet.is_dna() {
+            return Err(input.error("a 2bit file holds DNA, but the alphabet is not \"dna\""));
+        }
+        let mut file = Self::default();
+        file.big_endian = file.integer(input, 4)? != u64::from(SIGNATURE);
+        let offset_size = match file.integer(input, 4)? {
+            0 => 4,
+            1 => 8,
+            version => {
+                return Err(
+                    input.error(format_args!("2bit version {version} is unknown; versions 0 and 1 are read"))
+                );
+            }
+        };
+        let records = file.integer(input, 4)?;
+        if records == 0 {
+            return Err(input.error("the 2bit file holds no sequences"));
+        }
+        file.take(input, 4)?;
+        for _ in 0..records {
+            let length = file.integer(input, 1)?;
+            let name = String::from_utf8_lossy(file.take(input, length)?).into_owned();
+            let id = name.split_whitespace().next().ok_or_else(|| damaged(input, "a record has no name"))?;
+            let offset = file.integer(input, offset_size)?;
+            file.index.push((offset, id.to_owned()));
+        }
+        file.index.sort_by_key(|&(offset, _)| std::cmp::Reverse(offset));
+        Ok(file)
+    }
+
+    pub fn next_record(&mut self, input: &mut Input, id: &mut String) -> Result<bool> {
+        let Some((offset, name)) = self.index.pop() else {
+            // Reading to the end lets a decompressor verify its checksum.
+            while input.read_up_to(PIECE as u64, &mut self.bytes)? > 0 {
+                self.bytes.clear();
+            }
+            return Ok(false);
+        };
+        *id = name;
+        let gap = offset.checked_sub(self.offset).ok_or_else(|| damaged(input, "two records overlap"))?;
+        self.skip(input, gap)?;
+        let length = self.integer(input, 4)? as usize;
+        let runs = self.integer(input, 4)?;
+        let starts = (0..runs).map(|_| self.integer(input, 4)).collect::<Result<Vec<_>>>()?;
+        self.unknown.clear();
+        for start in starts {
+            let end = start + self.integer(input, 4)?;
+            if end > length as u64 {
+                return Err(damaged(input, "a run of N lies outside its record").in_record(id));
+            }
+            self.unknown.push(start as usize..end as usize);
+        }
+        self.unknown.sort_by_key(|run| std::cmp::Reverse(run.start));
+        let masked_runs = self.integer(input, 4)?;
+        self.skip(input, 8 * masked_runs + 4)?;
+        self.remaining = 0..length;
+        Ok(true)
+    }
+
+    pub fn read(&mut self, input: &mut Input, codes: &mut Codes) -> Result<bool> {
+        let Codes::Narrow(codes) = codes else { unreachable!("DNA has one-byte codes") };
+        let (start, count) = (self.remaining.start, self.remaining.len().min(PIECE));
+        let before = codes.len();
+        let bytes = self.take(input, count.div_ceil(4) as u64)?;
+        codes.resize(before + 4 * bytes.len(), 0);
+        for (four, &byte) in codes[before..].as_chunks_mut::<4>().0.iter_mut().zip(bytes) {
+            *four = BASES[byte as usize];
+        }
+        codes.truncate(before + count);
+        for run in self.unknown.iter().rev().take_while(|run| run.start < start + count) {
+            let index = |position: usize| before + position.saturating_sub(start).min(count);
+            codes[index(run.start)..index(run.end)].fill(dna::N);
+        }
+        self.remaining.start += count;
+        while self.unknown.pop_if(|run| run.end <= self.remaining.start).is_some() {}
+        Ok(!self.remaining.is_empty())
+    }
+
+    fn take(&mut self, input: &mut Input, count: u64) -> Result<&[u8]> {
+        self.bytes.clear();
+        if (input.read_up_to(count, &mut self.bytes)? as u64) < count {
+            return Err(input.error("the 2bit file is truncated; fetch or make it again"));
+        }
+        self.offset += count;
+        Ok(&self.bytes)
+    }
+
+    fn skip(&mut self, input: &mut Input, mut count: u64) -> Result<()> {
+        while count > 0 {
+            count -= self.take(input, count.min(PIECE as u64))?.len() as u64;
+        }
+        Ok(())
+    }
+
+    fn integer(&mut self, input: &mut Input, size: u64) -> Result<u64> {
+        let big_endian = self.big_endian;
+        let bytes = self.take(input, size)?.iter();
+        let shift_in = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
+        Ok(if big_endian { bytes.fold(0, shift_in) } else { bytes.rev().fold(0, shift_in) })
+    }
+}
+
+fn damaged(input: &Input, cause: &str) -> Error {
+    input.error(format_args!("the 2bit file is corrupt: {cause}; fetch or make it again"))
+}

@@ -1,0 +1,114 @@
+//! bigWig needs every record's length before the first value, so runs wait in a temporary file.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::sync::{Arc, OnceLock};
+
+use bigtools::beddata::BedParserStreamingIterator;
+use bigtools::{BigWigWrite, InputSortType, Value};
+use mendov_io::{Error, Output, Result, Rows};
+
+/// bigtools writes the record index as one node, whose count has 16 bits.
+const MOST_RECORDS: usize = u16::MAX as usize;
+
+const RUN_BYTES: usize = 12;
+
+pub(super) fn push(start: usize, end: usize, value: f64, rows: &mut Rows) {
+    rows.bytes(bytemuck::bytes_of(&[start as u32, end as u32, (value as f32).to_bits()]));
+}
+
+pub(super) struct BigWig {
+    file: File,
+    runs: BufWriter<File>,
+    lengths: HashMap<String, u32>,
+    /// Each record's id and number of runs.
+    records: Vec<(String, usize)>,
+}
+
+impl BigWig {
+    pub fn new(output: &Output) -> Result<Self> {
+        let runs = BufWriter::new(tempfile::tempfile().map_err(spool_error)?);
+        Ok(Self { file: output.seekable()?, runs, lengths: HashMap::new(), records: Vec::new() })
+    }
+
+    pub fn start_record(&mut self, id: &str, length: usize) -> Result<()> {
+        let problem = match u32::try_from(length) {
+            Ok(0) => return Ok(()),
+            Err(_) => "a record of 2^32 bases or more",
+            Ok(_) if self.records.len() == MOST_RECORDS => "more than 65,535 records",
+            Ok(length) if self.lengths.insert(id.to_owned(), length).is_some() => "two records with one id",
+            Ok(_) => {
+                self.records.push((id.to_owned(), 0));
+                return Ok(());
+            }
+        };
+        Err(Error::new(format_args!("bigWig cannot hold {problem}; write a .bedGraph instead")).in_record(id))
+    }
+
+    pub fn spool(&mut self, runs: &[u8]) -> Result<()> {
+        self.records.last_mut().expect("a record was started").1 += runs.len() / RUN_BYTES;
+        self.runs.write_all(runs).map_err(spool_error)
+    }
+
+    pub fn finish(self, output: &Output) -> Result<()> {
+        if self.records.is_empty() {
+            return Err(Error::new("bigWig needs at least one base; write a .bedGraph instead")
+                .in_file(output.name()));
+        }
+        let mut runs = BufReader::new(self.runs.into_inner().map_err(|e| spool_error(e.into()))?);
+        runs.rewind().map_err(spool_error)?;
+        let ids = self.records.iter().flat_map(|(id, count)| std::iter::repeat_n(id.as_str(), *count));
+        let values = ids.map(|id| {
+            let mut run = [0u32; 3];
+            runs.read_exact(bytemuck::bytes_of_mut(&mut run))?;
+            io::Result::Ok((id, Value { start: run[0], end: run[1], value: f32::from_bits(run[2]) }))
+        });
+        let failure = Arc::new(OnceLock::new());
+        let mut writer =
+            BigWigWrite::new(Watched { file: self.file, failure: failure.clone() }, self.lengths);
+        writer.options.input_sort_type = InputSortType::START;
+        let runtime = match rayon::current_num_threads() {
+            1 => tokio::runtime::Builder::new_current_thread().build(),
+            threads => tokio::runtime::Builder::new_multi_thread().worker_threads(threads).build(),
+        };
+        let written = writer.write(
+            BedParserStreamingIterator::wrap_iter(values, true),
+            runtime.map_err(|e| output.write_error(&e))?,
+        );
+        match failure.get() {
+            Some(cause) => Err(output.write_error(cause)),
+            None => written.map_err(|e| Error::new(format_args!("cannot write: {e}")).in_file(output.name())),
+        }
+    }
+}
+
+/// Keeps the first write error from bigtools, which would panic on some and drop others.
+struct Watched {
+    file: File,
+    failure: Arc<OnceLock<io::Error>>,
+}
+
+impl Write for Watched {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Err(cause) = self.file.write_all(bytes) {
+            self.failure.get_or_init(|| cause);
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Seek for Watched {
+    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
+        self.file.seek(position)
+    }
+}
+
+fn spool_error(cause: io::Error) -> Error {
+    Error::io("cannot keep the track's values here (TMPDIR picks another folder)", &cause.kind().into())
+        .in_file(std::env::temp_dir().display())
+}

@@ -1,0 +1,10 @@
+//! Run-time choice of the vector instruction set, and threads that deliver results in order.
+//!
+//! Vector code is written once against [`fearless_simd`] and instantiated by [`dispatch!`].
+
+mod isa;
+mod ordered;
+
+pub use fearless_simd;
+pub use isa::{Isa, UnknownIsa};
+pub use ordered::ordered_map;
