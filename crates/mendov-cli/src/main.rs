@@ -1,1 +1,73 @@
-fn main() {}
+//! The `mendov` command: parse, call the library, report.
+
+mod common;
+mod cpg;
+mod progress;
+#[cfg(unix)]
+mod signals;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::{Parser, Subcommand};
+use common::Common;
+use mendov::files::Report;
+use mendov::{Error, Result};
+
+/// Probabilistic sequence analysis and statistical genetics
+#[derive(Parser)]
+#[command(name = "mendov", version, propagate_version = true, max_term_width = 100)]
+struct Command {
+    #[command(subcommand)]
+    area: Area,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Area {
+    /// Find and score CpG islands
+    #[command(subcommand)]
+    Cpg(cpg::Verb),
+}
+
+fn main() -> ExitCode {
+    let (started, command) = (Instant::now(), Command::parse());
+    // If standard error is closed too, there is nobody left to tell.
+    let say = |kind: &str, message: &dyn std::fmt::Display| {
+        drop(writeln!(std::io::stderr(), "mendov: {kind}{message}"))
+    };
+    match run(&command) {
+        Ok(report) => {
+            report.warnings.iter().for_each(|warning| say("warning: ", warning));
+            if !command.common.quiet {
+                say("", &format_args!("{} ({:.2} s)", report.summary, started.elapsed().as_secs_f64()));
+            }
+            ExitCode::SUCCESS
+        }
+        Err(error) if error.io_kind() == Some(ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            say("error: ", &error);
+            ExitCode::from(if error.is_usage() { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(Command { area, common }: &Command) -> Result<Report> {
+    #[cfg(unix)]
+    signals::watch()?;
+    if let Some(isa) = common.isa {
+        isa.make_current();
+    }
+    let threads = rayon::ThreadPoolBuilder::new()
+        .num_threads(common.threads.map_or(0, usize::from))
+        .use_current_thread();
+    threads
+        .build_global()
+        .map_err(|why| Error::new(format_args!("cannot start the threads: {why}; lower --threads")))?;
+    let _bar = progress::Bar::show(common);
+    match area {
+        Area::Cpg(verb) => verb.run(common),
+    }
+}

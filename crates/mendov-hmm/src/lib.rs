@@ -17,7 +17,7 @@ mod train;
 mod viterbi;
 
 pub use counts::Counts;
-pub use emissions::{Emissions, Labelled, Labelling, Letters, Likelihoods, Table};
+pub use emissions::{Emissions, Labelled, Labelling, Letters, Likelihoods, PackedLetters, Table};
 pub use engine::Engine;
 pub use error::Error;
 pub use graph::Graph;

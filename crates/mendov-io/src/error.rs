@@ -21,12 +21,25 @@ struct Details {
     line: Option<u64>,
     record: Option<String>,
     io_kind: Option<io::ErrorKind>,
+    is_usage: bool,
 }
 
 impl Error {
     /// An error with no location yet.
     pub fn new(message: impl fmt::Display) -> Self {
         Self(Box::new(Details { message: message.to_string(), ..Details::default() }))
+    }
+
+    /// A request that is wrong whatever the data.
+    pub fn usage(message: impl fmt::Display) -> Self {
+        let mut error = Self::new(message);
+        error.0.is_usage = true;
+        error
+    }
+
+    /// Whether this came from [`Error::usage`].
+    pub fn is_usage(&self) -> bool {
+        self.0.is_usage
     }
 
     /// Failed I/O while `doing` something, such as "cannot write".

@@ -197,7 +197,7 @@ pub fn format_extension(path: &Path) -> String {
 pub fn ensure_distinct(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
     let stream = Path::new("-");
     if inputs.iter().filter(|&&input| input == stream).count() > 1 {
-        return Err(Error::new("standard input can stand for only one of the input files"));
+        return Err(Error::usage("standard input can stand for only one of the input files"));
     }
     let handle = |path: &Path| match path {
         _ if path == stream => same_file::Handle::stdin().ok(),
@@ -216,7 +216,7 @@ pub fn ensure_distinct(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
         } else {
             continue;
         };
-        return Err(Error::new(problem).in_file(output.display()));
+        return Err(Error::usage(problem).in_file(output.display()));
     }
     Ok(())
 }

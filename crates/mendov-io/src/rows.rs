@@ -52,6 +52,11 @@ impl Rows {
         self.0.clear();
     }
 
+    /// Lets `write!` and `writeln!` append, which cannot fail.
+    pub fn write_fmt(&mut self, text: std::fmt::Arguments<'_>) {
+        std::io::Write::write_fmt(&mut self.0, text).expect("memory takes every write");
+    }
+
     /// Appends one byte.
     #[inline(always)]
     pub fn byte(&mut self, byte: u8) {
@@ -140,13 +145,6 @@ impl Rows {
             if low != 0 { low } else { high }
         };
         self.digits(digits, 8 - digits.leading_zeros() / 8);
-    }
-}
-
-impl std::fmt::Write for Rows {
-    fn write_str(&mut self, text: &str) -> std::fmt::Result {
-        self.bytes(text.as_bytes());
-        Ok(())
     }
 }
 

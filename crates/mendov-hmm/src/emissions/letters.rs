@@ -1,10 +1,10 @@
 //! Letters of an alphabet, each conditioned on up to `order` letters before it.
 
-use mendov_seq::{Alphabet, Symbols};
+use mendov_seq::Symbols;
 use mendov_simd::{Isa, dispatch};
 
 use super::{Emissions, Table};
-use crate::Error;
+use crate::{Error, Model};
 
 /// Numbers the contexts of every length from `order` down to none.
 ///
@@ -29,15 +29,46 @@ impl Contexts {
     pub fn count(self) -> usize {
         self.first(0) + 1
     }
+
+    /// The table row of each position of `codes` from `start` on.
+    #[inline(always)]
+    pub(super) fn rows<C: Copy + Ord + Into<u32>>(self, codes: &[C], start: usize, rows: &mut [u32]) {
+        let (Self { letters, order }, count) = (self, self.count() as u32);
+        rows.iter_mut().zip(&codes[start..]).for_each(|(row, &code)| *row = code.into() * count);
+        if order == 0 {
+            return;
+        }
+        // Rows near the start, or anywhere if a letter is ambiguous, may have short contexts.
+        let seen = &codes[start.saturating_sub(order)..start + rows.len()];
+        let ambiguous = seen.iter().fold(0, |top, &code| code.into().max(top)) as usize >= letters;
+        let irregular = if ambiguous { rows.len() } else { order.saturating_sub(start).min(rows.len()) };
+        let (head, tail) = rows.split_at_mut(irregular);
+        for (position, row) in (start..).zip(head) {
+            let before = codes[..position].iter().rev().take(order).map(|&code| code.into() as usize);
+            let (mut length, mut context, mut place) = (0, 0, 1);
+            for letter in before.take_while(|&letter| letter < letters) {
+                (length, context, place) = (length + 1, context + letter * place, place * letters);
+            }
+            *row += (self.first(length) + context) as u32;
+        }
+        for back in (1..=order).filter(|&back| back <= start + irregular) {
+            let place = self.of_length(back - 1) as u32;
+            for (row, &code) in tail.iter_mut().zip(&codes[start + irregular - back..]) {
+                *row += code.into() * place;
+            }
+        }
+    }
 }
 
-/// The table for the first `codes` codes. `emit[state]` holds a row of letter probabilities for
-/// each context of that state's own order; a shorter context averages the rows that end in it.
-fn emission_table(alphabet: &Alphabet, contexts: Contexts, codes: usize, emit: &[&[f64]]) -> Table {
-    let (letters, states, count) = (contexts.letters, emit.len(), contexts.count());
+/// The table for the first `codes` codes. A context that is shorter than a state's order averages
+/// the rows that end in it.
+pub(super) fn emission_table(model: &Model, codes: usize) -> Table {
+    let (alphabet, contexts) = (model.alphabet(), model.contexts());
+    let (letters, states, count) = (contexts.letters, model.owners().len(), contexts.count());
     let mut weights = vec![0.0; codes * count * states];
     let mut mean = vec![0.0; letters];
-    for (state, rows) in emit.iter().enumerate() {
+    for (state, &owner) in model.owners().iter().enumerate() {
+        let rows = &model.states()[owner].emit;
         let own = rows.len() / letters;
         for length in 0..=contexts.order {
             let (first, number) = (contexts.first(length), contexts.of_length(length));
@@ -68,12 +99,8 @@ pub struct Letters<'a> {
 }
 
 impl<'a> Letters<'a> {
-    pub(crate) fn new(
-        sequences: Vec<Symbols<'a>>,
-        alphabet: &Alphabet,
-        contexts: Contexts,
-        emit: &[&[f64]],
-    ) -> Result<Self, Error> {
+    pub(crate) fn new(sequences: Vec<Symbols<'a>>, model: &Model) -> Result<Self, Error> {
+        let alphabet = model.alphabet();
         let mut codes = alphabet.len();
         for (index, sequence) in sequences.iter().enumerate() {
             let largest = dispatch!(Isa::current(), simd => sequence.largest()) as usize;
@@ -89,36 +116,7 @@ impl<'a> Letters<'a> {
             }
             codes = codes.max(largest + 1);
         }
-        Ok(Self { sequences, contexts, table: emission_table(alphabet, contexts, codes, emit) })
-    }
-
-    #[inline(always)]
-    fn fill<C: Copy + Ord + Into<u32>>(&self, codes: &[C], start: usize, rows: &mut [u32]) {
-        let Contexts { letters, order } = self.contexts;
-        let count = self.contexts.count() as u32;
-        rows.iter_mut().zip(&codes[start..]).for_each(|(row, &code)| *row = code.into() * count);
-        if order == 0 {
-            return;
-        }
-        // Rows near the start, or anywhere if a letter is ambiguous, may have short contexts.
-        let seen = &codes[start.saturating_sub(order)..start + rows.len()];
-        let ambiguous = seen.iter().copied().max().is_some_and(|top| top.into() as usize >= letters);
-        let irregular = if ambiguous { rows.len() } else { order.saturating_sub(start).min(rows.len()) };
-        let (head, tail) = rows.split_at_mut(irregular);
-        for (position, row) in (start..).zip(head) {
-            let before = codes[..position].iter().rev().take(order).map(|&code| code.into() as usize);
-            let (mut length, mut context, mut place) = (0, 0, 1);
-            for letter in before.take_while(|&letter| letter < letters) {
-                (length, context, place) = (length + 1, context + letter * place, place * letters);
-            }
-            *row += (self.contexts.first(length) + context) as u32;
-        }
-        for back in (1..=order).filter(|&back| back <= start + irregular) {
-            let place = self.contexts.of_length(back - 1) as u32;
-            tail.iter_mut()
-                .zip(&codes[start + irregular - back..])
-                .for_each(|(row, &code)| *row += code.into() * place);
-        }
+        Ok(Self { sequences, contexts: model.contexts(), table: emission_table(model, codes) })
     }
 }
 
@@ -137,8 +135,8 @@ impl Emissions for Letters<'_> {
 
     fn rows(&self, sequence: usize, start: usize, rows: &mut [u32]) {
         dispatch!(Isa::current(), simd => match self.sequences[sequence] {
-            Symbols::Narrow(codes) => self.fill(codes, start, rows),
-            Symbols::Wide(codes) => self.fill(codes, start, rows),
+            Symbols::Narrow(codes) => self.contexts.rows(codes, start, rows),
+            Symbols::Wide(codes) => self.contexts.rows(codes, start, rows),
         })
     }
 }

@@ -3,12 +3,14 @@
 mod labelled;
 mod letters;
 mod likelihoods;
+mod packed;
 
 pub use labelled::{Labelled, Labelling};
 pub(crate) use letters::Contexts;
 pub use letters::Letters;
 pub use likelihoods::Likelihoods;
 use mendov_prob::Extended;
+pub use packed::PackedLetters;
 
 use crate::Error;
 use crate::engine::compact;

@@ -137,8 +137,7 @@ impl Model {
         &self,
         sequences: impl IntoIterator<Item = impl Into<Symbols<'a>>>,
     ) -> Result<Letters<'a>, Error> {
-        let emit: Vec<&[f64]> = self.owners().iter().map(|&state| &self.states[state].emit[..]).collect();
-        Letters::new(sequences.into_iter().map(Into::into).collect(), &self.alphabet, self.contexts(), &emit)
+        Letters::new(sequences.into_iter().map(Into::into).collect(), self)
     }
 
     /// The natural logarithm of each sequence's probability; minus infinity if it is impossible.

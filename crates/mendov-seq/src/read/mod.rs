@@ -53,6 +53,10 @@ enum Format {
 pub struct SequenceReader {
     input: Input,
     format: Format,
+    later_inputs: Box<dyn Iterator<Item = Result<Input>> + Send>,
+    alphabet: Alphabet,
+    layouts: Layouts,
+    records: u64,
     region: Option<Region>,
     region_found: bool,
     id: String,
@@ -65,14 +69,13 @@ pub struct SequenceReader {
 impl SequenceReader {
     /// Tells the format from the first bytes.
     pub fn new(mut input: Input, alphabet: &Alphabet, layouts: Layouts) -> Result<Self> {
-        let format = if twobit::has_signature(input.peek()?) {
-            Format::TwoBit(TwoBit::open(&mut input, alphabet)?)
-        } else {
-            Format::Text(Box::new(Text::open(&mut input, alphabet, layouts)?))
-        };
         Ok(Self {
+            format: Format::open(&mut input, alphabet, layouts)?,
             input,
-            format,
+            later_inputs: Box::new(std::iter::empty()),
+            alphabet: alphabet.clone(),
+            layouts,
+            records: 0,
             region: None,
             region_found: false,
             id: String::new(),
@@ -81,6 +84,11 @@ impl SequenceReader {
             repeated: None,
             piece: Codes::new(alphabet),
         })
+    }
+
+    /// Goes on with these inputs, each opened in its turn. A batch never spans two.
+    pub fn followed_by(self, inputs: impl Iterator<Item = Result<Input>> + Send + 'static) -> Self {
+        Self { later_inputs: Box::new(inputs), ..self }
     }
 
     /// Makes [`SequenceReader::read_batch`] give only this region, or fail if it is absent.
@@ -103,7 +111,7 @@ impl SequenceReader {
         // What a record costs beside its symbols, so that empty ones also fill a batch.
         const RECORD: usize = 64;
         batch.clear();
-        while batch.total_length() + RECORD * batch.len() < symbols && self.next_record()? {
+        while batch.total_length() + RECORD * batch.len() < symbols && self.next_record(batch.is_empty())? {
             let wanted = self.region.as_ref().map_or(Some(0..usize::MAX), |region| region.range_in(&self.id));
             let keep = wanted.clone().unwrap_or(0..0);
             let (mut length, mut more) = (0, true);
@@ -139,7 +147,7 @@ impl SequenceReader {
     /// Replaces `dna` by the next record and returns its id. The alphabet must be DNA.
     pub fn read_packed(&mut self, dna: &mut PackedDna) -> Result<Option<&str>> {
         dna.clear();
-        if !self.next_record()? {
+        if !self.next_record(true)? {
             return Ok(None);
         }
         let mut more = true;
@@ -153,24 +161,46 @@ impl SequenceReader {
         Ok(Some(&self.id))
     }
 
-    fn next_record(&mut self) -> Result<bool> {
-        let found = match &mut self.format {
-            Format::Text(text) => text.next_record(&mut self.input, &mut self.id)?,
-            Format::TwoBit(file) => file.next_record(&mut self.input, &mut self.id)?,
-        };
-        if found {
-            self.first_id.get_or_insert_with(|| self.id.clone());
-            let hash = xxh3_64(self.id.as_bytes());
-            let remember = self.seen.len() < MOST_REMEMBERED_IDS;
-            if if remember { !self.seen.insert(hash) } else { self.seen.contains(&hash) } {
-                self.repeated.get_or_insert_with(|| (self.id.clone(), 0)).1 += 1;
-            }
+    fn next_record(&mut self, across_inputs: bool) -> Result<bool> {
+        while !self.format.next_record(&mut self.input, &mut self.id, self.records + 1)? {
+            let Some(input) = across_inputs.then(|| self.later_inputs.next()).flatten() else {
+                return Ok(false);
+            };
+            self.input = input?;
+            self.format = Format::open(&mut self.input, &self.alphabet, self.layouts)?;
         }
-        Ok(found)
+        self.records += 1;
+        self.first_id.get_or_insert_with(|| self.id.clone());
+        let hash = xxh3_64(self.id.as_bytes());
+        let is_new = if self.seen.len() < MOST_REMEMBERED_IDS {
+            self.seen.insert(hash)
+        } else {
+            !self.seen.contains(&hash)
+        };
+        if !is_new {
+            self.repeated.get_or_insert_with(|| (self.id.clone(), 0)).1 += 1;
+        }
+        Ok(true)
     }
 }
 
 impl Format {
+    fn open(input: &mut Input, alphabet: &Alphabet, layouts: Layouts) -> Result<Self> {
+        Ok(if twobit::has_signature(input.peek()?) {
+            Self::TwoBit(TwoBit::open(input, alphabet)?)
+        } else {
+            Self::Text(Box::new(Text::open(input, alphabet, layouts)?))
+        })
+    }
+
+    /// Moves to the next record, which is named by its `number` if the format has no names.
+    fn next_record(&mut self, input: &mut Input, id: &mut String, number: u64) -> Result<bool> {
+        match self {
+            Self::Text(text) => text.next_record(input, id, number),
+            Self::TwoBit(file) => file.next_record(input, id),
+        }
+    }
+
     /// Appends the next piece of the current record; false once the record has ended.
     fn read(&mut self, input: &mut Input, codes: &mut Codes) -> Result<bool> {
         match self {

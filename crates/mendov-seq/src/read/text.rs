@@ -26,7 +26,6 @@ pub(super) struct Text {
     pub(super) line: u64,
     /// Symbols so far in this record.
     pub(super) position: usize,
-    records: u64,
     pub(super) scratch: Vec<u8>,
 }
 
@@ -35,16 +34,8 @@ impl Text {
         let letters = alphabet.byte_table().map(Letters::new);
         let characters = alphabet.is_characters();
         let (alphabet, scratch) = (alphabet.clone(), Vec::new());
-        let mut text = Self {
-            layout: Layout::Lines,
-            alphabet,
-            letters,
-            characters,
-            line: 1,
-            position: 0,
-            records: 0,
-            scratch,
-        };
+        let mut text =
+            Self { layout: Layout::Lines, alphabet, letters, characters, line: 1, position: 0, scratch };
         let Some(first) = text.skip_blanks(input)? else {
             return Err(input.error("the file is empty; it should hold sequences"));
         };
@@ -103,13 +94,12 @@ impl Text {
         Ok(())
     }
 
-    pub fn next_record(&mut self, input: &mut Input, id: &mut String) -> Result<bool> {
+    pub fn next_record(&mut self, input: &mut Input, id: &mut String, number: u64) -> Result<bool> {
         let Some(first) = self.skip_blanks(input)? else { return Ok(false) };
         self.position = 0;
-        self.records += 1;
         id.clear();
         if self.layout == Layout::Lines {
-            *id += &self.records.to_string();
+            *id += &number.to_string();
             return Ok(true);
         }
         let line = self.line;

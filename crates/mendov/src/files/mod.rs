@@ -1,0 +1,26 @@
+//! Pipelines from files to files. Wherever a path is taken, `-` is the standard stream.
+
+pub mod cpg;
+mod model;
+mod outputs;
+mod profile;
+mod source;
+
+pub use model::read_model;
+pub use source::Source;
+
+/// What a finished pipeline has to say beside its output.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// One line on what was done.
+    pub summary: String,
+    /// Things about the input that the user should know.
+    pub warnings: Vec<String>,
+}
+
+/// `1 record` or `2,048 records`.
+fn counted(count: usize, noun: &str) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
+}

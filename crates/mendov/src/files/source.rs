@@ -1,0 +1,59 @@
+//! Where sequences come from.
+
+use std::path::{Path, PathBuf};
+
+use mendov_io::{Error, Input, Meter, Result, excerpt};
+use mendov_seq::{Alphabet, Layouts, Region, SequenceReader};
+
+use super::{Report, counted};
+
+/// Sequence files, or one sequence given directly.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    /// Read in turn.
+    pub files: Vec<PathBuf>,
+    /// Stands in for the files; the record is named `1`.
+    pub text: Option<String>,
+    /// Restricts the run.
+    pub region: Option<Region>,
+    /// Shows how far the run has come.
+    pub meter: Meter,
+}
+
+impl Source {
+    /// One file.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self { files: vec![path.into()], ..Self::default() }
+    }
+
+    /// A reader over all of the input, restricted to the region.
+    pub fn open(&self, alphabet: &Alphabet, layouts: Layouts) -> Result<SequenceReader> {
+        let mut reader = if let Some(text) = &self.text {
+            let one_line = if text.starts_with('>') { text.clone() } else { text.replace(['\n', '\r'], " ") };
+            SequenceReader::new(Input::from_bytes("--seq", one_line)?, alphabet, Layouts::Any)?
+        } else {
+            let meter = self.meter.clone();
+            let mut inputs =
+                self.files.clone().into_iter().map(move |path| Input::open_metered(path, &meter));
+            let first = inputs.next().ok_or_else(|| Error::usage("no sequence file was given"))??;
+            SequenceReader::new(first, alphabet, layouts)?.followed_by(inputs)
+        };
+        reader.restrict(self.region.clone());
+        Ok(reader)
+    }
+
+    pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(PathBuf::as_path)
+    }
+}
+
+impl Report {
+    /// A report that carries what the reader noticed.
+    pub(super) fn of(summary: String, reader: &SequenceReader) -> Self {
+        let repeated = reader.repeated_ids().map(|(id, count)| {
+            let (records, id) = (counted(count, "record"), excerpt(id.as_bytes()));
+            format!("repeated record ids ({records}, the first '{id}'): their output rows cannot be told apart; give each record its own id")
+        });
+        Self { summary, warnings: repeated.into_iter().collect() }
+    }
+}
