@@ -125,6 +125,16 @@ impl Graph {
         self.edges[leaving.clone()].binary_search_by_key(&to, |edge| edge.to).ok().map(|i| leaving.start + i)
     }
 
+    /// False if there are two loops that do not both lead to each other, as in a left-to-right
+    /// model. How the mass is split between them then depends on all that came before.
+    pub(crate) fn can_forget(&self) -> bool {
+        self.is_complete() || {
+            let graph = petgraph::graph::DiGraph::<(), ()>::from_edges(self.edges.iter().map(|edge| (edge.from as u32, edge.to as u32)));
+            let classes = petgraph::algo::kosaraju_scc(&graph);
+            classes.iter().filter(|class| class.len() > 1 || self.edge(class[0].index(), class[0].index()).is_some()).count() <= 1
+        }
+    }
+
     pub(crate) fn is_complete(&self) -> bool {
         self.edges.len() == self.states() * self.states()
     }

@@ -7,7 +7,7 @@ use mendov_simd::ordered_map;
 
 use crate::engine::boundaries::{Boundaries, Scope};
 use crate::engine::sums::{SumSweep, SumWorker, Sums};
-use crate::engine::{Group, Projection, compact};
+use crate::engine::{Group, Projection, Term, Workers, compact};
 use crate::{Engine, Error};
 
 /// Consecutive positions of one sequence. Blocks come in order and cover every position once.
@@ -25,8 +25,7 @@ pub struct Block<'a, T> {
 #[derive(Clone, Debug)]
 pub struct Functions {
     count: usize,
-    /// For each state, `(function, value)` wherever the value is not zero.
-    by_state: Vec<Vec<(usize, f64)>>,
+    by_state: Vec<Term>,
 }
 
 impl Functions {
@@ -38,7 +37,7 @@ impl Functions {
     /// The indicator of each group, from each state's group number.
     pub fn groups(group_of_state: &[usize]) -> Self {
         let count = group_of_state.iter().max().map_or(0, |last| last + 1);
-        Self { count, by_state: group_of_state.iter().map(|&group| vec![(group, 1.0)]).collect() }
+        Self { count, by_state: group_of_state.iter().map(|&group| (group, 1.0)).collect() }
     }
 
     /// One function, from its value at each state. Values must be finite and not negative;
@@ -51,7 +50,7 @@ impl Functions {
             count: 1,
             by_state: values
                 .iter()
-                .map(|&value| if value > 0.0 { vec![(0, value)] } else { Vec::new() })
+                .map(|&value| (0, value))
                 .collect(),
         })
     }
@@ -162,7 +161,7 @@ impl Engine<'_> {
         let smoothing = Smoothing::new(self, &sums);
         let projection = Projection::new(functions.count, functions.by_state.clone(), self.fold.as_ref());
         let jobs = self.tiling.jobs(0);
-        let work = |(workers, group): &mut (crate::engine::Workers<'_, dyn SumWorker + '_>, Group),
+        let work = |(workers, group): &mut (Workers<'_, dyn SumWorker + '_>, Group),
                     job: usize| {
             let job = jobs[job].clone();
             let mut results: Vec<Option<T>> = job.clone().map(|_| None).collect();
@@ -228,10 +227,10 @@ fn smooth(
         if tiling.is_last(index) {
             let last = &mut values[tile.steps * projection.functions..];
             last.fill(0.0);
-            for (p, terms) in at_boundary(&ends[lane * states..][..states], smoothing.beta.entry(index))
+            for (p, &(function, value)) in at_boundary(&ends[lane * states..][..states], smoothing.beta.entry(index))
                 .zip(&projection.by_state)
             {
-                terms.iter().for_each(|&(function, value)| last[function] += value * p);
+                last[function] += value * p;
             }
         }
         visit(

@@ -7,7 +7,10 @@
 //!
 //! The first sweep keeps no pointers: each score carries the state in which its path entered the
 //! tile. That fixes the best path's state at every tile boundary. Each tile is then swept again
-//! from its known first state, with pointers, and traced back from its known last one.
+//! from its known first state, with pointers, and traced back from its known last one,
+//! unless simply staying put matches the tile's known score.
+
+use std::ops::Range;
 
 use mendov_simd::ordered_map;
 
@@ -58,7 +61,8 @@ impl Engine<'_> {
             let mut keep = |tile: usize, block: Block<'_, u16>, score| {
                 results[tile - job.start] = Some((map(block), block.sequence, score))
             };
-            self.run_job(job.clone(), |tiles, unbounded| {
+            let moving = decoder.decode_stays(job.clone(), &mut keep);
+ self.run_job(moving, |tiles, unbounded| {
                 decoder.decode(workers.get(unbounded), group, tiles, &mut keep)
             })
             .map_err(|tile| decoder.impossible(tile))?;
@@ -86,8 +90,12 @@ impl Engine<'_> {
     }
 }
 
+/// Takes a tile's number, its block and its share of the score.
+type Visit<'a> = dyn FnMut(usize, Block<'_, u16>, f64) + 'a;
+
 struct Decoder<'a> {
     engine: &'a Engine<'a>,
+    maxima: &'a Maxima<'a>,
     best: Boundaries,
     end_scores: Vec<f64>,
     /// The path's first and last state in each tile, unless the tile is a whole sequence or
@@ -106,7 +114,7 @@ impl<'a> Decoder<'a> {
         });
         let best = Boundaries::find(engine, &maxima, Scope::Divided);
         let end_scores = graph.end.iter().map(|end| maxima.grid.round(end.ln())).collect();
-        let mut decoder = Self { engine, best, end_scores, pinned: vec![None; tiling.tiles.len()], logs };
+        let mut decoder = Self { engine, maxima, best, end_scores, pinned: vec![None; tiling.tiles.len()], logs };
         for sequence in (0..tiling.sequences()).filter(|&sequence| tiling.of_sequence(sequence).len() > 1) {
             let tiles = tiling.of_sequence(sequence);
             let Some(mut last) = decoder.last_state(decoder.best.exit(sequence)) else { continue };
@@ -134,13 +142,36 @@ impl<'a> Decoder<'a> {
         self.engine.impossible(tile, &self.best, f64::NEG_INFINITY)
     }
 
-    /// Shows `visit` each tile's block and its share of the score, and returns the lost tiles.
+    /// Decodes the tiles in which staying put scores as well as the best path is known to, and
+    /// returns the others. It gives up on a job where that seldom holds.
+    fn decode_stays(&self, job: Range<usize>, visit: &mut Visit<'_>) -> Vec<usize> {
+        let tiling = &self.engine.tiling;
+        let (mut rows, mut path, mut credit) = (Vec::new(), Vec::new(), 2);
+        let mut stays = |index: usize| {
+            let (tile, ends) = (tiling.tiles[index], self.pinned[index].filter(|_| credit > 0)?);
+            rows.resize(tile.steps + 1, 0);
+            self.engine.data.rows(tile.sequence, tile.start, &mut rows);
+            let score = self.maxima.stay(&rows, ends, &mut path)?;
+            let after = if tiling.is_last(index) { self.best.exit(tile.sequence) } else { self.best.entry(index + 1) };
+            let is_best = score == after[ends[1] as usize] - self.best.entry(index)[ends[0] as usize] + self.best.gain(index);
+            credit += if is_best { 2 } else { -1 };
+            is_best.then(|| self.report(index, &path, &rows, visit))
+        };
+        job.filter(|&index| stays(index).is_none()).collect()
+    }
+
+    fn report(&self, index: usize, path: &[u16], rows: &[u32], visit: &mut Visit<'_>) {
+        let (tile, positions) = (self.engine.tiling.tiles[index], self.engine.tiling.positions(index));
+        visit(index, Block { sequence: tile.sequence, start: tile.start, values: &path[..positions] }, self.score(index, path, rows));
+    }
+
+    /// Sweeps and traces back a group of tiles, and returns the lost ones.
     fn decode(
         &self,
         worker: &mut dyn MaxWorker,
         group: &mut Group,
         tiles: &[usize],
-        visit: &mut dyn FnMut(usize, Block<'_, u16>, f64),
+        visit: &mut Visit<'_>,
     ) -> Vec<usize> {
         let tiling = &self.engine.tiling;
         group.clear();
@@ -166,13 +197,8 @@ impl<'a> Decoder<'a> {
             worker.trace(&last_states);
         }
         for (lane, &index) in tiles.iter().enumerate().filter(|&(lane, _)| !group.is_lost(lane)) {
-            let (tile, (path, rows)) = (tiling.tiles[index], worker.path(lane));
-            let block = Block {
-                sequence: tile.sequence,
-                start: tile.start,
-                values: &path[..tiling.positions(index)],
-            };
-            visit(index, block, self.score(index, path, rows));
+            let (path, rows) = worker.path(lane);
+            self.report(index, path, rows, visit);
         }
         group.lost_of(tiles)
     }
@@ -181,24 +207,20 @@ impl<'a> Decoder<'a> {
     fn score(&self, tile: usize, path: &[u16], rows: &[u32]) -> f64 {
         let Some((table, edges)) = &self.logs else { return 0.0 };
         let (graph, states) = (self.engine.graph, self.engine.graph.states());
-        let emission = |position: usize| table[rows[position] as usize * states + path[position] as usize];
         let mut sums = [0.0; 2];
         if self.engine.tiling.tiles[tile].start == 0 {
-            sums[0] += graph.start[path[0] as usize].ln() + emission(0);
+            sums[0] += graph.start[path[0] as usize].ln() + table[rows[0] as usize * states + path[0] as usize];
         }
         if self.engine.tiling.is_last(tile) {
             sums[1] += graph.end[path[path.len() - 1] as usize].ln();
         }
-        let complete = graph.is_complete();
-        for position in 1..path.len() {
-            let (from, to) = (path[position - 1] as usize, path[position] as usize);
-            let edge = if complete {
-                from * states + to
-            } else {
-                graph.edge(from, to).expect("the path follows edges")
-            };
-            sums = [sums[1], sums[0] + (edges[edge] + emission(position))];
-        }
+        let steps = path.iter().zip(&path[1..]).zip(&rows[1..]).map(|((&from, &to), &row)| (usize::from(from), usize::from(to), row as usize));
+        let add = |sums: [f64; 2], edge: usize, to: usize, row: usize| [sums[1], sums[0] + (edges[edge] + table[row * states + to])];
+        sums = if graph.is_complete() {
+            steps.fold(sums, |sums, (from, to, row)| add(sums, from * states + to, to, row))
+        } else {
+            steps.fold(sums, |sums, (from, to, row)| add(sums, graph.edge(from, to).expect("the path follows edges"), to, row))
+        };
         sums[0] + sums[1]
     }
 }

@@ -104,13 +104,13 @@ impl PackedDna {
         dispatch!(Isa::current(), simd => {
             for chunk in whole.iter().chain((!rest.is_empty()).then_some(&last)) {
                 let codes = u8x64::from_slice(simd, chunk);
-                let is = |code: u8| codes.simd_eq(code).to_bitmask();
-                let (c, g, t) = (is(dna::C), is(dna::G), is(dna::T));
-                let unknown = codes.simd_ge(dna::N).to_bitmask();
+                let known = codes.simd_lt(dna::N);
+                let (low, high) = ((codes & 1).simd_eq(1) & known, (codes & 2).simd_eq(2) & known);
+                let unknown = !known.to_bitmask();
                 if unknown != 0 {
                     self.note_unknown(unknown);
                 }
-                self.words.push([c | t, g | t]);
+                self.words.push([low.to_bitmask(), high.to_bitmask()]);
             }
         });
         self.len += codes.len();

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr, sync::OnceLock};
 
-use fearless_simd::Level;
+use fearless_simd::{Level, Simd, SimdBase};
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug)]
@@ -55,17 +55,6 @@ impl Isa {
         CURRENT.get_or_init(|| self);
     }
 
-    /// How many sums of eight `f64` a loop can keep in registers beside its operands.
-    pub fn accumulators(self) -> usize {
-        match self {
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx512(_) => 8,
-            #[cfg(target_arch = "x86_64")]
-            Self::Sse2(_) => 3,
-            _ => 5,
-        }
-    }
-
     /// The lower-case name that [`str::parse`] accepts.
     pub fn name(self) -> &'static str {
         match self {
@@ -80,6 +69,16 @@ impl Isa {
             #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
             Self::Scalar(_) => "scalar",
         }
+    }
+}
+
+/// How many sums of eight `f64` a loop can keep in registers beside its operands.
+#[inline(always)]
+pub fn accumulators<S: Simd>(_: S) -> usize {
+    match <S::f64s as SimdBase<S>>::LEN {
+        8 => 8,
+        2 if cfg!(target_arch = "x86_64") => 3,
+        _ => 6,
     }
 }
 

@@ -6,5 +6,5 @@ mod isa;
 mod ordered;
 
 pub use fearless_simd;
-pub use isa::{Isa, UnknownIsa};
+pub use isa::{Isa, UnknownIsa, accumulators};
 pub use ordered::ordered_map;

@@ -118,7 +118,9 @@ impl Boundaries {
                 stretches.push(stretch);
             }
         }
-        run_in_lanes(sweep, stretches.iter_mut().collect(), false);
+        // A few long stretches would leave most lanes idle; in order, each gets a thread.
+        let worthwhile = stretches.len() > 2 || tiles <= 2;
+        run_in_lanes(sweep, stretches.iter_mut().filter(|_| worthwhile).collect(), false);
         repair_in_lanes(sweep, &mut stretches);
         let unfinished =
             stretches.chunk_by_mut(Stretch::same_sequence).filter(|stretches| !is_linked::<S>(stretches));
@@ -142,7 +144,8 @@ struct Cut {
 }
 
 /// Stretches in the order of the sweep: a multiple of 32 for one long sequence, so that up to four
-/// threads get equal shares, and long enough that meeting the neighbour costs a few percent.
+/// threads get equal shares, and long enough that meeting the neighbour costs a few percent. For a
+/// model that cannot forget, guessing is useless and each sequence is one stretch.
 fn cut(engine: &Engine<'_>, backward: bool, scope: Scope) -> Vec<Cut> {
     let tiling = &engine.tiling;
     let stretches = match tiling.total_steps {
@@ -151,6 +154,7 @@ fn cut(engine: &Engine<'_>, backward: bool, scope: Scope) -> Vec<Cut> {
         steps => 4 * LANES * steps.div_ceil(4 * LANES << 17),
     };
     let size = tiling.total_steps.div_ceil(stretches).div_ceil(tiling.tile_steps).max(4);
+    let size = if tiling.tiles.len() > size && !engine.graph.can_forget() { usize::MAX } else { size };
     let mut cuts = Vec::new();
     for all in (0..tiling.sequences()).map(|sequence| tiling.of_sequence(sequence)) {
         let count = all.len().div_ceil(size);

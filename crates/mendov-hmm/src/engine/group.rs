@@ -1,5 +1,8 @@
 //! Tiles that run side by side, one in each lane.
 
+use mendov_simd::dispatch;
+use mendov_simd::fearless_simd::{prelude::*, u32x8};
+
 use super::Engine;
 use super::arithmetic::{LANES, LaneSet};
 use super::fold::Fold;
@@ -68,6 +71,9 @@ pub(super) struct Segment {
     pub rescale: bool,
 }
 
+/// A table row for each lane.
+pub(super) type Keys = [u32; LANES];
+
 /// A group's data as table rows. Lanes are padded to the longest with a row of ones.
 #[derive(Default)]
 pub(super) struct Loaded<'a> {
@@ -80,9 +86,13 @@ pub(super) struct Loaded<'a> {
     pub lane_steps: Vec<usize>,
     pub segments: Vec<Segment>,
     pub longest_segment: usize,
+    /// The rows lane by lane, `stride` apart.
+    by_lane: Vec<u32>,
     stride: usize,
-    rows: Vec<u32>,
-    pairs: Vec<u32>,
+    /// The same position by position.
+    rows: Vec<Keys>,
+    /// For each step, the number of the pair of rows around it.
+    pairs: Vec<Keys>,
 }
 
 impl<'a> Loaded<'a> {
@@ -93,43 +103,72 @@ impl<'a> Loaded<'a> {
         self.steps = self.lane_steps.iter().copied().max().unwrap_or(0);
         // An odd number of cache lines keeps the lanes out of each other's cache sets.
         self.stride = (self.steps + 1).next_multiple_of(32) + 16;
-        self.rows.resize(self.rows.len().max(lanes * self.stride), 0);
-        for (lane, rows) in self.rows.chunks_exact_mut(self.stride).take(lanes).enumerate() {
+        self.by_lane.resize(self.by_lane.len().max(LANES * self.stride), 0);
+        let padding = engine.data.table().rows() as u32;
+        for (lane, rows) in self.by_lane.chunks_exact_mut(self.stride).take(lanes).enumerate() {
             let used = tiles.get(lane).map_or(0, |tile| {
                 engine.data.rows(tile.sequence, tile.start, &mut rows[..=tile.steps]);
                 tile.steps + 1
             });
-            rows[used..=self.steps].fill(engine.data.table().rows() as u32);
+            rows[used..=self.steps].fill(padding);
         }
-        self.fold = engine.fold.as_ref().filter(|fold| lanes == LANES && self.pair_up(engine, fold));
+        self.rows.resize(self.rows.len().max(self.stride), [0; LANES]);
+        self.fold = None;
+        if lanes == 1 {
+            self.rows.iter_mut().zip(&self.by_lane[..=self.steps]).for_each(|(keys, &row)| keys[0] = row);
+        } else {
+            dispatch!(engine.isa, simd => {
+                self.transpose(simd);
+                if engine.fold.as_ref().is_some_and(|fold| self.pair_up(simd, fold.rows as u32, padding)) {
+                    self.fold = engine.fold.as_ref();
+                }
+            });
+        }
         self.size = self.fold.map_or(engine.graph.states(), |fold| fold.slots);
         self.width = padded(if self.fold.is_some() { self.size * self.size } else { self.size });
         self.cut(interval);
     }
 
-    /// Numbers the pair of rows around each step; false if a row cannot be folded.
-    fn pair_up(&mut self, engine: &Engine<'_>, fold: &Fold) -> bool {
-        self.pairs.resize(self.rows.len(), 0);
-        let count = fold.rows as u32;
-        let lanes = self.rows.chunks_exact(self.stride).zip(self.pairs.chunks_exact_mut(self.stride));
-        mendov_simd::dispatch!(engine.isa, simd => {
-            let mut largest = 0;
-            for (lane, (rows, pairs)) in lanes.take(LANES).enumerate() {
-                let steps = self.lane_steps.get(lane).copied();
-                let (pairs, padding) = pairs[..self.steps].split_at_mut(steps.unwrap_or(0));
-                padding.fill(count * count);
-                largest = largest.max(steps.map_or(0, |_| rows[0]));
-                for ((pair, &before), &after) in pairs.iter_mut().zip(rows).zip(&rows[1..]) {
-                    *pair = before.wrapping_mul(count).wrapping_add(after);
-                    largest = largest.max(after);
+    #[inline(always)]
+    fn transpose<S: Simd>(&mut self, simd: S) {
+        let blocks = self.by_lane.as_chunks::<LANES>().0;
+        let (count, stride) = ((self.steps + 1).div_ceil(LANES), self.stride / LANES);
+        for (index, rows) in self.rows.as_chunks_mut::<LANES>().0[..count].iter_mut().enumerate() {
+            let mut block = [u32x8::splat(simd, 0); LANES];
+            for (lane, vector) in block.iter_mut().enumerate() {
+                *vector = u32x8::simd_from(simd, blocks[lane * stride + index]);
+            }
+            // Three perfect shuffles transpose eight by eight.
+            for _ in 0..3 {
+                let before = block;
+                for i in 0..LANES / 2 {
+                    (block[2 * i], block[2 * i + 1]) = before[i].interleave(before[i + LANES / 2]);
                 }
             }
-            largest < count
-        })
+            for (keys, vector) in rows.iter_mut().zip(block) {
+                vector.store_array(keys);
+            }
+        }
+    }
+
+    /// Fills `pairs`; false if a row is not among the `count` that can be folded.
+    #[inline(always)]
+    fn pair_up<S: Simd>(&mut self, simd: S, count: u32, padding: u32) -> bool {
+        self.pairs.resize(self.rows.len(), [0; LANES]);
+        let mut before = u32x8::simd_from(simd, self.rows[0]);
+        let mut largest = before.simd_eq(padding).select(u32x8::splat(simd, 0), before);
+        for (pair, &after) in self.pairs.iter_mut().zip(&self.rows[1..=self.steps]) {
+            let after = u32x8::simd_from(simd, after);
+            let idle = after.simd_eq(padding);
+            largest = idle.select(largest, largest.max(after));
+            idle.select(u32x8::splat(simd, count * count), before * count + after).store_array(pair);
+            before = after;
+        }
+        largest.reduce_max() < count
     }
 
     fn cut(&mut self, interval: usize) {
-        /// Values of weights that leave room in the first cache for as many rows.
+        /// Values that fit the first cache three times: as α, as β and as weights.
         const CACHED: usize = 160;
         self.longest_segment = (CACHED / self.width).clamp(1, interval);
         self.segments.clear();
@@ -149,29 +188,19 @@ impl<'a> Loaded<'a> {
     /// The table row of each position of a lane.
     #[inline(always)]
     pub fn rows(&self, lane: usize) -> &[u32] {
-        &self.rows[lane * self.stride..][..=self.steps]
+        &self.by_lane[lane * self.stride..][..=self.steps]
     }
 
-    /// For each lane, the index of the weights of each step of a segment.
+    /// The index of the weights of each step of a segment.
     #[inline(always)]
-    pub fn keys(&self, segment: Segment, lanes: usize) -> [&[u32]; LANES] {
-        let keys = if self.fold.is_some() { &self.pairs[..] } else { &self.rows[1..] };
-        self.in_lanes(keys, segment, lanes)
+    pub fn keys(&self, segment: Segment) -> &[Keys] {
+        &(if self.fold.is_some() { &self.pairs[..] } else { &self.rows[1..] })[segment.start..][..segment.steps]
     }
 
-    /// For each lane, the table row of the position that each step of a segment leaves.
+    /// The table rows of the position that each step of a segment leaves.
     #[inline(always)]
-    pub fn rows_left(&self, segment: Segment, lanes: usize) -> [&[u32]; LANES] {
-        self.in_lanes(&self.rows, segment, lanes)
-    }
-
-    #[inline(always)]
-    fn in_lanes<'b>(&self, all: &'b [u32], segment: Segment, lanes: usize) -> [&'b [u32]; LANES] {
-        let mut parts = [&all[..0]; LANES];
-        for (lane, part) in parts.iter_mut().enumerate() {
-            *part = &all[lane % lanes * self.stride + segment.start..][..segment.steps];
-        }
-        parts
+    pub fn rows_left(&self, segment: Segment) -> &[Keys] {
+        &self.rows[segment.start..][..segment.steps]
     }
 
     /// The lanes whose last position is `position`.

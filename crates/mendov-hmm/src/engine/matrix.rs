@@ -1,15 +1,18 @@
 //! A transition matrix times a vector, laid out for the registers.
 
-use mendov_simd::Isa;
+use mendov_simd::{Isa, accumulators, dispatch};
 
 use super::arithmetic::Arithmetic;
 
-/// Multiplies a vector by a matrix: `emit(j, ⊕ᵢ input[i] ⊗ m[i][j])` for every `j`.
+/// Multiplies a vector by a matrix: `emit(j, sums)` gets `⊕ᵢ input[i] ⊗ m[i][j]` and those of
+/// some following columns, until every column has had its turn.
 ///
 /// The terms are always taken in order of `i`, so the layout does not change the result.
 pub(super) trait Matrix<A: Arithmetic> {
+    const IS_SMALL: bool = false;
+
     fn size(&self) -> usize;
-    fn apply(&self, a: A, input: &[A::Value], emit: impl FnMut(usize, A::Value));
+    fn apply(&self, a: A, input: &[A::Value], emit: impl FnMut(usize, &[A::Value]));
 }
 
 /// `(i, j, m[i][j])`, for each `j` in order of `i`.
@@ -24,7 +27,7 @@ impl<W: Copy> Layout<W> {
     /// The cheaper layout for the vector arithmetics.
     pub fn for_lanes(size: usize, entries: Vec<Entry<W>>, zero: W, isa: Isa) -> Self {
         if is_dense(size, entries.len()) {
-            Self::Dense(Dense::new(size, &entries, zero, isa))
+            Self::Dense(Dense::new(size, &entries, zero, dispatch!(isa, simd => accumulators(simd))))
         } else {
             Self::Sparse(Sparse::new(size, &entries, zero, LANE_GROUP))
         }
@@ -32,7 +35,7 @@ impl<W: Copy> Layout<W> {
 
     /// The layout for one lane.
     pub fn for_one_lane(size: usize, entries: Vec<Entry<W>>, zero: W) -> Self {
-        Self::Sparse(Sparse::new(size, &entries, zero, 1))
+        if size <= 3 { Self::Dense(Dense::new(size, &entries, zero, size)) } else { Self::Sparse(Sparse::new(size, &entries, zero, 1)) }
     }
 }
 
@@ -43,23 +46,33 @@ pub(super) fn is_dense(size: usize, edges: usize) -> bool {
 
 /// Columns in panels that fit the registers; each panel is stored row by row.
 pub(super) struct Dense<W> {
-    size: usize,
-    widths: Vec<usize>,
+    pub size: usize,
     weights: Vec<W>,
 }
 
+/// `(width, how many)` for the narrower and the wider panels of a matrix.
+#[inline(always)]
+fn panels(size: usize, widest: usize) -> [(usize, usize); 2] {
+    let count = if size <= 4 { 1 } else { size.div_ceil(widest) };
+    [(size / count, count - size % count), (size / count + 1, size % count)]
+}
+
 impl<W: Copy> Dense<W> {
-    fn new(size: usize, entries: &[Entry<W>], zero: W, isa: Isa) -> Self {
+    fn new(size: usize, entries: &[Entry<W>], zero: W, widest: usize) -> Self {
         let mut full = vec![zero; size * size];
         entries.iter().for_each(|&(i, j, weight)| full[i * size + j] = weight);
-        let panels = if size <= 4 { 1 } else { size.div_ceil(isa.accumulators()) };
-        let widths: Vec<usize> = (0..panels).map(|panel| (size + panel) / panels).collect();
         let (mut weights, mut first) = (Vec::with_capacity(full.len()), 0);
-        for width in &widths {
+        for width in panels(size, widest).into_iter().flat_map(|(width, count)| std::iter::repeat_n(width, count)) {
             full.chunks_exact(size).for_each(|row| weights.extend(&row[first..first + width]));
             first += width;
         }
-        Self { size, widths, weights }
+        Self { size, weights }
+    }
+
+    /// The matrix ready to apply. Its `size` is passed in so that it can be a constant.
+    #[inline(always)]
+    pub fn panelled<A: Arithmetic>(&self, a: A, size: usize) -> Panelled<'_, W> {
+        Panelled { size, panels: panels(size, a.widest_panel()), weights: &self.weights[..size * size] }
     }
 
     /// The matrix as one that lives in registers, if it is `K` × `K`.
@@ -73,62 +86,71 @@ impl<W: Copy> Dense<W> {
     }
 }
 
-#[inline(always)]
-fn panel<A: Arithmetic, const B: usize>(
-    a: A,
-    weights: &[A::Weight],
-    input: &[A::Value],
-    first: usize,
-    emit: &mut impl FnMut(usize, A::Value),
-) {
-    let mut sums = [a.zero(); B];
-    for (row, &value) in weights.as_chunks::<B>().0.iter().zip(input) {
-        let value = a.enter(value);
-        for j in 0..B {
-            sums[j] = a.add_product(sums[j], value, a.splat(row[j]));
+pub(super) struct Panelled<'a, W> {
+    size: usize,
+    panels: [(usize, usize); 2],
+    weights: &'a [W],
+}
+
+impl<W: Copy> Panelled<'_, W> {
+    #[inline(always)]
+    fn apply_panels<A: Arithmetic<Weight = W>, const B: usize>(&self, a: A, first: usize, count: usize, input: &[A::Value], emit: &mut impl FnMut(usize, &[A::Value])) {
+        let mut weights = self.weights[first * self.size..].as_chunks::<B>().0;
+        for panel in 0..count {
+            let mut sums = [a.zero(); B];
+            for (row, &value) in weights[..self.size].iter().zip(&input[..self.size]) {
+                let value = a.enter(value);
+                for j in 0..B {
+                    sums[j] = a.add_product(sums[j], value, a.splat(row[j]));
+                }
+            }
+            emit(first + panel * B, &sums);
+            weights = &weights[self.size..];
         }
     }
-    for (j, sum) in sums.into_iter().enumerate() {
-        emit(first + j, sum);
+
+    #[inline(always)]
+    fn apply_width<A: Arithmetic<Weight = W>>(&self, a: A, first: usize, (width, count): (usize, usize), input: &[A::Value], emit: &mut impl FnMut(usize, &[A::Value])) {
+        match width {
+            _ if count == 0 || width > a.widest_panel() => {}
+            2 => self.apply_panels::<A, 2>(a, first, count, input, emit),
+            3 => self.apply_panels::<A, 3>(a, first, count, input, emit),
+            4 => self.apply_panels::<A, 4>(a, first, count, input, emit),
+            5 => self.apply_panels::<A, 5>(a, first, count, input, emit),
+            6 => self.apply_panels::<A, 6>(a, first, count, input, emit),
+            7 => self.apply_panels::<A, 7>(a, first, count, input, emit),
+            8 => self.apply_panels::<A, 8>(a, first, count, input, emit),
+            _ => unreachable!("smaller matrices are `Small`, and no panel is wider"),
+        }
     }
 }
 
-impl<A: Arithmetic> Matrix<A> for &Dense<A::Weight> {
+impl<A: Arithmetic> Matrix<A> for Panelled<'_, A::Weight> {
     #[inline(always)]
     fn size(&self) -> usize {
         self.size
     }
 
     #[inline(always)]
-    fn apply(&self, a: A, input: &[A::Value], mut emit: impl FnMut(usize, A::Value)) {
-        let mut first = 0;
-        for &width in &self.widths {
-            let weights = &self.weights[first * self.size..][..width * self.size];
-            match width {
-                2 => panel::<A, 2>(a, weights, input, first, &mut emit),
-                3 => panel::<A, 3>(a, weights, input, first, &mut emit),
-                4 => panel::<A, 4>(a, weights, input, first, &mut emit),
-                5 => panel::<A, 5>(a, weights, input, first, &mut emit),
-                6 => panel::<A, 6>(a, weights, input, first, &mut emit),
-                7 => panel::<A, 7>(a, weights, input, first, &mut emit),
-                8 => panel::<A, 8>(a, weights, input, first, &mut emit),
-                _ => unreachable!("smaller matrices are `Small`, and no panel is wider"),
-            }
-            first += width;
-        }
+    fn apply(&self, a: A, input: &[A::Value], mut emit: impl FnMut(usize, &[A::Value])) {
+        let [narrow, wide] = self.panels;
+        self.apply_width(a, 0, narrow, input, &mut emit);
+        self.apply_width(a, narrow.0 * narrow.1, wide, input, &mut emit);
     }
 }
 
 pub(super) struct Small<A: Arithmetic, const K: usize>([[A::Value; K]; K]);
 
 impl<A: Arithmetic, const K: usize> Matrix<A> for Small<A, K> {
+    const IS_SMALL: bool = true;
+
     #[inline(always)]
     fn size(&self) -> usize {
         K
     }
 
     #[inline(always)]
-    fn apply(&self, a: A, input: &[A::Value], mut emit: impl FnMut(usize, A::Value)) {
+    fn apply(&self, a: A, input: &[A::Value], mut emit: impl FnMut(usize, &[A::Value])) {
         let mut sums = [a.zero(); K];
         for (i, row) in self.0.iter().enumerate() {
             let value = a.enter(input[i]);
@@ -136,9 +158,7 @@ impl<A: Arithmetic, const K: usize> Matrix<A> for Small<A, K> {
                 sums[j] = if i == 0 { a.times(value, row[j]) } else { a.add_product(sums[j], value, row[j]) };
             }
         }
-        for (j, sum) in sums.into_iter().enumerate() {
-            emit(j, sum);
-        }
+        emit(0, &sums);
     }
 }
 
@@ -180,7 +200,7 @@ impl<W: Copy> Sparse<W> {
         &self,
         a: A,
         input: &[A::Value],
-        mut emit: impl FnMut(usize, A::Value),
+        mut emit: impl FnMut(usize, &[A::Value]),
     ) {
         let mut entries = self.entries.as_chunks::<G>().0;
         for (columns, &length) in self.columns.as_chunks::<G>().0.iter().zip(&self.lengths) {
@@ -192,7 +212,7 @@ impl<W: Copy> Sparse<W> {
                 }
             }
             for g in 0..G {
-                emit(columns[g] as usize, sums[g]);
+                emit(columns[g] as usize, &sums[g..=g]);
             }
         }
     }
@@ -205,7 +225,7 @@ impl<A: Arithmetic> Matrix<A> for &Sparse<A::Weight> {
     }
 
     #[inline(always)]
-    fn apply(&self, a: A, input: &[A::Value], emit: impl FnMut(usize, A::Value)) {
+    fn apply(&self, a: A, input: &[A::Value], emit: impl FnMut(usize, &[A::Value])) {
         if A::LANES == 1 {
             self.apply_groups::<A, 1>(a, input, emit)
         } else {

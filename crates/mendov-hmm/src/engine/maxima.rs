@@ -9,6 +9,7 @@ use super::arithmetic::{Arithmetic, Grid, LANES, Paired, Pointer, Tagged, below_
 use super::boundaries::Sweep;
 use super::group::Group;
 use super::matrix::Layout;
+use super::recurrence::padded;
 use super::worker::{Forward, Program, Worker, with_size};
 use super::{Engine, Workers, compact};
 
@@ -61,7 +62,7 @@ impl<A: Arithmetic> MaxWorker for Tracing<'_, A> {
             a.run(
                 #[inline(always)]
                 || {
-                    with_size::<2, 2>(
+                    with_size::<2>(
                         loaded.size,
                         #[inline(always)]
                         |size: usize| {
@@ -111,6 +112,26 @@ impl<'a> Maxima<'a> {
         Self { engine, grid, table, in_lanes: Default::default(), unbounded: Default::default(), edge_scores }
     }
 
+    /// The rounded score of the steps through `rows` on the path that starts in `state` and stays
+    /// there, or if folded stays in its slot. Writes that path, and fails unless it ends in `last`.
+    pub fn stay(&self, rows: &[u32], [state, last]: [u16; 2], path: &mut Vec<u16>) -> Option<f64> {
+        let (graph, steps) = (self.engine.graph, rows.len() - 1);
+        path.clear();
+        let Some(fold) = &self.engine.fold else {
+            let edge = graph.edge(state.into(), state.into()).filter(|_| state == last)?;
+            let (column, width) = (&self.table[state.into()..], padded(graph.states()));
+            path.resize(rows.len(), state);
+            return Some(steps as f64 * self.edge_scores[edge] + sum(rows, |_, row| column[row * width]));
+        };
+        let slot_of = |row: u32, state: u16| fold.places(row as usize).find(|place| place.1 == state.into()).map(|place| place.0);
+        let foldable = (rows.iter().fold(0, |top, &row| row.max(top)) as usize) < fold.rows;
+        let slot = foldable.then(|| slot_of(rows[0], state).filter(|&slot| slot_of(rows[steps], last) == Some(slot)))??;
+        let (diagonal, width) = (&self.in_lanes[0].get()?.folded[slot * fold.slots + slot..], padded(fold.slots * fold.slots));
+        path.resize(rows.len(), slot as u16);
+        fold.slots_to_states(rows, path);
+        Some(sum(rows, |before, row| diagonal[(before * fold.rows + row) * width]))
+    }
+
     /// Workers whose tags say where a path entered its tile, or if `tracing`, its last step.
     pub fn workers(&self, tracing: bool) -> Workers<'_, dyn MaxWorker + '_> {
         let (engine, grid, graph) = (self.engine, self.grid, self.engine.graph);
@@ -158,6 +179,16 @@ impl<'a> Maxima<'a> {
     }
 }
 
+/// Adds a score for each pair of neighbours. On the grid, the order makes no difference.
+fn sum(rows: &[u32], score: impl Fn(usize, usize) -> f64) -> f64 {
+    let ((before, odd_before), (after, odd_after)) = (rows[..rows.len() - 1].as_chunks::<4>(), rows[1..].as_chunks::<4>());
+    let mut sums = [0.0; 4];
+    for (before, after) in before.iter().zip(after) {
+        sums = std::array::from_fn(|i| sums[i] + score(before[i] as usize, after[i] as usize));
+    }
+    sums.into_iter().chain(odd_before.iter().zip(odd_after).map(|(&before, &after)| score(before as usize, after as usize))).sum()
+}
+
 impl<'a> Sweep for &'a Maxima<'a> {
     const BACKWARD: bool = false;
     const HAS_ORIGINS: bool = true;
@@ -173,7 +204,7 @@ impl<'a> Sweep for &'a Maxima<'a> {
     }
 
     fn first(&self, sequence: usize, vector: &mut [f64]) -> f64 {
-        let emissions = &self.table[self.engine.row(sequence, 0) * super::recurrence::padded(vector.len())..];
+        let emissions = &self.table[self.engine.row(sequence, 0) * padded(vector.len())..];
         let scores = self
             .engine
             .graph

@@ -17,13 +17,11 @@ mod tally;
 mod tiles;
 mod worker;
 
-use std::ops::Range;
-
 use arithmetic::LANES;
 use boundaries::Boundaries;
 pub(crate) use group::Group;
 use mendov_simd::Isa;
-pub(crate) use smooth::Projection;
+pub(crate) use smooth::{Projection, Term};
 pub(crate) use tally::Tallied;
 
 use crate::graph::Edge;
@@ -92,9 +90,7 @@ impl<'a> Engine<'a> {
 
     /// Calls `run(tiles, unbounded)` on each group of a job, and again on each tile that it
     /// returns as lost. Returns the first tile that is lost even then: it has no possible path.
-    pub(crate) fn run_job(
-        &self,
-        job: Range<usize>,
+    pub(crate) fn run_job(&self, job: impl IntoIterator<Item = usize>,
         mut run: impl FnMut(&[usize], bool) -> Vec<usize>,
     ) -> Result<(), usize> {
         let mut lost: Vec<usize> = self.groups(job).iter().flat_map(|tiles| run(tiles, false)).collect();

@@ -8,15 +8,23 @@
 //! With ⊕ as + and ⊗ as × these are the forward and backward algorithms; with max and + on
 //! logarithms the first is Viterbi's. Each value holds several lanes, one stretch of input each.
 
-use super::arithmetic::Arithmetic;
+use super::arithmetic::{Arithmetic, LANES};
+use super::group::Keys;
 use super::matrix::{Layout, Matrix};
 
 /// One step, given the `width` weights that the data picks for it.
 trait Step<A: Arithmetic> {
     fn states(&self) -> usize;
     fn width(&self) -> usize;
+    /// Whether both are constants of at most four, so that a step can stay in registers.
+    fn is_small(&self) -> bool;
     fn forward(&self, a: A, before: &[A::Value], weights: &[A::Value], after: &mut [A::Value]);
     fn backward(&self, a: A, after: &[A::Value], weights: &mut [A::Value], before: &mut [A::Value]);
+
+    #[inline(always)]
+    fn apply<const BACKWARD: bool>(&self, a: A, known: &[A::Value], weights: &mut [A::Value], row: &mut [A::Value]) {
+        if BACKWARD { self.backward(a, known, weights, row) } else { self.forward(a, known, weights, row) }
+    }
 }
 
 /// All lanes share the transitions, and the weights are emissions. For `backward` the matrix is
@@ -35,14 +43,18 @@ impl<A: Arithmetic, M: Matrix<A>> Step<A> for Shared<M> {
     }
 
     #[inline(always)]
+    fn is_small(&self) -> bool {
+        M::IS_SMALL
+    }
+
+    #[inline(always)]
     fn forward(&self, a: A, before: &[A::Value], emissions: &[A::Value], after: &mut [A::Value]) {
-        let emissions = &emissions[..after.len()];
-        self.0.apply(
-            a,
-            before,
-            #[inline(always)]
-            |j, sum| after[j] = a.times(sum, emissions[j]),
-        );
+        self.0.apply(a, before, #[inline(always)] |j, sums| {
+            let (after, emissions) = (&mut after[j..j + sums.len()], &emissions[j..j + sums.len()]);
+            for k in 0..sums.len() {
+                after[k] = a.times(sums[k], emissions[k]);
+            }
+        });
     }
 
     #[inline(always)]
@@ -55,15 +67,14 @@ impl<A: Arithmetic, M: Matrix<A>> Step<A> for Shared<M> {
             a,
             emissions,
             #[inline(always)]
-            |i, sum| before[i] = sum,
-        );
+            |i, sums| before[i..i + sums.len()].copy_from_slice(sums));
     }
 }
 
 /// The weights are each lane's own matrix of transition × emission; see [`Fold`](super::fold::Fold).
-struct Folded(usize);
+struct Folded<const SMALL: bool>(usize);
 
-impl<A: Arithmetic> Step<A> for Folded {
+impl<A: Arithmetic, const SMALL: bool> Step<A> for Folded<SMALL> {
     #[inline(always)]
     fn states(&self) -> usize {
         self.0
@@ -72,6 +83,11 @@ impl<A: Arithmetic> Step<A> for Folded {
     #[inline(always)]
     fn width(&self) -> usize {
         padded(self.0 * self.0)
+    }
+
+    #[inline(always)]
+    fn is_small(&self) -> bool {
+        SMALL
     }
 
     #[inline(always)]
@@ -103,26 +119,53 @@ pub(super) fn padded(width: usize) -> usize {
     width.next_multiple_of(2)
 }
 
+/// The weights of some steps: for each, one row of `table` for each lane.
+pub(super) struct Lookup<'a> {
+    pub table: &'a [f64],
+    pub keys: &'a [Keys],
+}
+
 #[inline(always)]
-fn sweep<A: Arithmetic, const BACKWARD: bool>(
-    a: A,
-    step: impl Step<A>,
-    known: &[A::Value],
-    rows: &mut [A::Value],
-    weights: &mut [A::Value],
-) {
-    let steps = rows.chunks_exact_mut(step.states()).zip(weights.chunks_exact_mut(step.width()));
-    let mut known = &known[..step.states()];
-    if BACKWARD {
-        for (row, weights) in steps.rev() {
-            step.backward(a, known, weights, row);
-            known = row;
+fn gather<A: Arithmetic>(a: A, table: &[[f64; 2]], keys: &Keys, weights: &mut [A::Value]) {
+    let weights = weights.as_chunks_mut::<2>().0;
+    // Known to be small, so that the offsets below need no test for overflow.
+    let pairs = weights.len() as u32 as usize;
+    let mut rows = [&table[..0]; LANES];
+    for lane in 0..A::LANES {
+        let start = keys[lane] as usize * pairs;
+        rows[lane] = &table[start..start + pairs];
+    }
+    for (pair, weights) in weights[..pairs].iter_mut().enumerate() {
+        *weights = a.gather(#[inline(always)] |lane| rows[lane][pair]);
+    }
+}
+
+#[inline(always)]
+fn sweep<A: Arithmetic, const BACKWARD: bool>(a: A, step: impl Step<A>, lookup: Lookup<'_>, known: &[A::Value], rows: &mut [A::Value], weights: &mut [A::Value]) {
+    let (table, states, width) = (lookup.table.as_chunks::<2>().0, step.states(), step.width());
+    let count = lookup.keys.len();
+    let (rows, weights) = (&mut rows[..count * states], &mut weights[..count * width]);
+    if step.is_small() {
+        let [mut current, mut next, mut own] = [[a.zero(); 4]; 3];
+        current[..states].copy_from_slice(&known[..states]);
+        for index in 0..count {
+            let index = if BACKWARD { count - 1 - index } else { index };
+            gather(a, table, &lookup.keys[index], &mut own[..width]);
+            step.apply::<BACKWARD>(a, &current[..states], &mut own[..width], &mut next[..states]);
+            rows[index * states..][..states].copy_from_slice(&next[..states]);
+            if BACKWARD {
+                weights[index * width..][..width].copy_from_slice(&own[..width]);
+            }
+            current = next;
         }
-    } else {
-        for (row, weights) in steps {
-            step.forward(a, known, weights, row);
-            known = row;
-        }
+        return;
+    }
+    let (mut known, mut rows) = (known, rows.chunks_exact_mut(states).enumerate());
+    while let Some((index, row)) = if BACKWARD { rows.next_back() } else { rows.next() } {
+        let own = &mut weights[if BACKWARD { index * width } else { 0 }..][..width];
+        gather(a, table, &lookup.keys[index], own);
+        step.apply::<BACKWARD>(a, &known[..states], own, row);
+        known = row;
     }
 }
 
@@ -132,35 +175,31 @@ pub(super) enum Transitions<'a, W> {
     Folded { slots: usize },
 }
 
-/// Fills `rows` from the `known` row before them, or with `BACKWARD` the one after them.
+/// Fills `rows` from the `known` row before them, or with `BACKWARD` the one after them. Only
+/// then are the `weights` of every step kept.
 ///
-/// The smallest sizes get their own copies of the same code, so that rows stay in registers.
-pub(super) fn run<A: Arithmetic, const BACKWARD: bool>(
-    a: A,
-    transitions: &Transitions<'_, A::Weight>,
-    known: &[A::Value],
-    rows: &mut [A::Value],
-    weights: &mut [A::Value],
-) {
+/// Small sizes get their own copies of the same code, in which the loops unroll.
+pub(super) fn run<A: Arithmetic, const BACKWARD: bool>(a: A, transitions: &Transitions<'_, A::Weight>, lookup: Lookup<'_>, known: &[A::Value], rows: &mut [A::Value], weights: &mut [A::Value]) {
     macro_rules! with {
         ($step:expr) => {
-            a.run(
-                #[inline(always)]
-                || sweep::<A, BACKWARD>(a, $step, known, rows, weights),
-            )
+            a.run(#[inline(always)] || sweep::<A, BACKWARD>(a, $step, lookup, known, rows, weights))
         };
     }
     match *transitions {
         Transitions::Shared(Layout::Sparse(matrix)) => with!(Shared(matrix)),
-        _ if A::LANES == 1 => unreachable!("one lane always uses the sparse layout"),
-        Transitions::Shared(Layout::Dense(matrix)) => match Matrix::<A>::size(&matrix) {
+        Transitions::Shared(Layout::Dense(matrix)) => match matrix.size {
             1 => with!(Shared(matrix.small::<A, 1>(a))),
             2 => with!(Shared(matrix.small::<A, 2>(a))),
             3 => with!(Shared(matrix.small::<A, 3>(a))),
             4 => with!(Shared(matrix.small::<A, 4>(a))),
-            _ => with!(Shared(matrix)),
+            _ if A::LANES == 1 => unreachable!("one lane uses edge lists for larger models"),
+            5 => with!(Shared(matrix.panelled(a, 5))),
+            6 => with!(Shared(matrix.panelled(a, 6))),
+            8 => with!(Shared(matrix.panelled(a, 8))),
+            size => with!(Shared(matrix.panelled(a, size))),
         },
-        Transitions::Folded { slots: 2 } => with!(Folded(2)),
-        Transitions::Folded { slots } => with!(Folded(slots)),
+        _ if A::LANES == 1 => unreachable!("one lane is never folded"),
+        Transitions::Folded { slots: 2 } => with!(Folded::<true>(2)),
+        Transitions::Folded { slots } => with!(Folded::<false>(slots)),
     }
 }

@@ -3,49 +3,38 @@
 use super::arithmetic::{LANES, Probability};
 use super::fold::Fold;
 use super::group::Loaded;
-use super::worker::{Steps, grow};
+use super::worker::{Steps, grow, with_size};
 
-/// `(index, factor)` pairs of a weighted sum.
-type Terms = Vec<(usize, f64)>;
+/// `(function, value)`: the one function that may be other than zero on a state.
+pub(crate) type Term = (usize, f64);
 
 /// Functions of the state, whose posterior means are wanted.
 pub(crate) struct Projection {
     pub functions: usize,
-    /// For each state, the functions that are not zero on it.
-    pub by_state: Vec<Terms>,
-    /// For each function, the states; none if function `i` just marks state `i`.
-    over_states: Option<Vec<Terms>>,
-    /// For each function, the slots; none if a slot's values depend on the letter.
-    over_slots: Option<Vec<Terms>>,
+    pub by_state: Vec<Term>,
+    /// Whether function `i` just marks state `i`.
+    is_identity: bool,
+    /// A term for each slot of each row of the fold.
+    by_row_and_slot: Vec<Term>,
+    /// Whether those are the same for every row.
+    slots_agree: bool,
 }
 
 impl Projection {
-    pub fn new(functions: usize, by_state: Vec<Terms>, fold: Option<&Fold>) -> Self {
-        let transpose = |columns: &[&Terms]| {
-            let mut sums = vec![Vec::new(); functions];
-            (0..)
-                .zip(columns)
-                .for_each(|(i, terms)| terms.iter().for_each(|&(f, factor)| sums[f].push((i, factor))));
-            sums
-        };
-        let identity =
-            functions == by_state.len() && (0..).zip(&by_state).all(|(i, terms)| terms[..] == [(i, 1.0)]);
-        let over_states = (!identity).then(|| transpose(&by_state.iter().collect::<Vec<_>>()));
-        let none = Vec::new();
-        let over_slots = fold.and_then(|fold| {
-            let of_slot = |slot| {
-                let mut all =
-                    (0..fold.rows).filter_map(|row| fold.state(row, slot)).map(|state| &by_state[state]);
-                let first = all.next().unwrap_or(&none);
-                all.all(|terms| terms == first).then_some(first)
-            };
-            (0..fold.slots).map(of_slot).collect::<Option<Vec<_>>>().map(|columns| transpose(&columns))
-        });
-        Self { functions, by_state, over_states, over_slots }
+    pub fn new(functions: usize, by_state: Vec<Term>, fold: Option<&Fold>) -> Self {
+        let is_identity = functions == by_state.len() && (0..).zip(&by_state).all(|(i, &term)| term == (i, 1.0));
+        let term = |fold: &Fold, index| fold.state(index / fold.slots, index % fold.slots).map_or((0, 0.0), |state| by_state[state]);
+        let by_row_and_slot: Vec<Term> = fold.iter().flat_map(|fold| (0..fold.rows * fold.slots).map(|index| term(fold, index))).collect();
+        let slots_agree = fold.is_some_and(|fold| by_row_and_slot.chunks(fold.slots).all(|row| *row == by_row_and_slot[..fold.slots]));
+        Self { functions, by_state, is_identity, by_row_and_slot, slots_agree }
     }
 
-    fn sums(&self, loaded: &Loaded<'_>) -> Option<&[Terms]> {
-        if loaded.fold.is_some() { self.over_slots.as_deref() } else { self.over_states.as_deref() }
+    /// A term for each value of a row, or none if the lanes should report the values themselves.
+    fn terms(&self, loaded: &Loaded<'_>) -> Option<&[Term]> {
+        match loaded.fold {
+            Some(fold) => self.slots_agree.then(|| &self.by_row_and_slot[..fold.slots]),
+            None => (!self.is_identity).then_some(&self.by_state),
+        }
     }
 }
 
@@ -79,7 +68,7 @@ impl<A: Probability> Smoother<A> {
     }
 
     pub fn prepare(&mut self, loaded: &Loaded<'_>, projection: &Projection) {
-        let columns = projection.sums(loaded).map_or(loaded.size, <[_]>::len);
+        let columns = projection.terms(loaded).map_or(loaded.size, |_| projection.functions);
         self.staging.shape(A::LANES, loaded.steps, columns);
         grow(self.a, &mut self.segment, loaded.longest_segment * columns);
     }
@@ -92,16 +81,16 @@ impl<A: Probability> Smoother<A> {
             #[inline(always)]
             || {
                 let scale = steps.normaliser(a, size);
-                match projection.sums(loaded) {
+                match projection.terms(loaded) {
                     None => {
                         for ((value, &alpha), &beta) in segment.iter_mut().zip(steps.alpha).zip(steps.beta) {
                             *value = a.times(a.times(alpha, scale), beta);
                         }
                     }
-                    Some(sums) => {
+                    Some(terms) => {
                         segment.fill(a.zero());
-                        for (column, terms) in sums.iter().enumerate() {
-                            for &(i, factor) in terms {
+                        for (i, &(column, factor)) in terms.iter().enumerate() {
+ if factor > 0.0 {
                                 let factor = a.times(a.constant(factor), scale);
                                 for step in 0..steps.segment.steps {
                                     let value = &mut segment[step * columns + column];
@@ -140,25 +129,20 @@ impl<A: Probability> Smoother<A> {
 
     /// Turns posteriors of slots into the functions, where the lanes could not.
     pub fn unfold(&mut self, loaded: &Loaded<'_>, projection: &Projection) {
-        let Some(fold) = loaded.fold.filter(|_| projection.over_slots.is_none()) else { return };
+        let Some(fold) = loaded.fold.filter(|_| !projection.slots_agree) else { return };
         let (from, to) = (&self.staging, &mut self.spare);
         to.shape(A::LANES, loaded.steps, projection.functions);
-        let terms = |index: usize| {
-            fold.state(index / fold.slots, index % fold.slots)
-                .map_or(&[][..], |state| &projection.by_state[state])
-        };
-        let terms: Vec<&[(usize, f64)]> = (0..fold.rows * fold.slots).map(terms).collect();
         for (lane, &steps) in loaded.lane_steps.iter().enumerate() {
             let out = &mut to.values[lane * to.stride..][..steps * to.columns];
             out.fill(0.0);
-            let positions = out
-                .chunks_exact_mut(to.columns)
-                .zip(from.values[lane * from.stride..].chunks_exact(fold.slots));
-            for ((out, slots), &row) in positions.zip(loaded.rows(lane)) {
-                for (p, terms) in slots.iter().zip(&terms[row as usize * fold.slots..]) {
-                    terms.iter().for_each(|&(function, factor)| out[function] += factor * p);
+            with_size::<2>(fold.slots, #[inline(always)] |slots| {
+                let positions = out.chunks_exact_mut(to.columns).zip(from.values[lane * from.stride..].chunks_exact(slots));
+                for ((out, posteriors), &row) in positions.zip(loaded.rows(lane)) {
+                    for (p, &(function, factor)) in posteriors.iter().zip(&projection.by_row_and_slot[row as usize * slots..][..slots]) {
+                        out[function] += factor * p;
+                    }
                 }
-            }
+            });
         }
         std::mem::swap(&mut self.staging, &mut self.spare);
     }

@@ -6,8 +6,8 @@
 //! ```
 
 use super::Engine;
-use super::arithmetic::{LANES, Probability};
-use super::group::Loaded;
+use super::arithmetic::Probability;
+use super::group::{Keys, Loaded};
 use super::matrix::is_dense;
 use super::recurrence::padded;
 use super::worker::{Steps, grow, with_size};
@@ -80,7 +80,7 @@ impl<A: Probability> Tally<A> {
             return a.run(
                 #[inline(always)]
                 || {
-                    with_size::<2, 2>(
+                    with_size::<2>(
                         loaded.size,
                         #[inline(always)]
                         |size| self.add_folded(loaded, &steps, size),
@@ -119,14 +119,14 @@ impl<A: Probability> Tally<A> {
             a.run(
                 #[inline(always)]
                 || {
-                    with_size::<2, 4>(
+                    with_size::<4>(
                         loaded.size,
                         #[inline(always)]
                         |size: usize| {
                             add_by_key(
                                 a,
                                 &mut self.rows,
-                                loaded.rows_left(steps.segment, A::LANES),
+                                loaded.rows_left(steps.segment),
                                 padded(size),
                                 #[inline(always)]
                                 |step, i| {
@@ -148,7 +148,7 @@ impl<A: Probability> Tally<A> {
         add_by_key(
             a,
             &mut self.folded,
-            loaded.keys(steps.segment, A::LANES),
+            loaded.keys(steps.segment),
             width,
             #[inline(always)]
             |step, entry| {
@@ -249,19 +249,18 @@ impl<A: Probability> Tally<A> {
 fn add_by_key<A: Probability>(
     a: A,
     totals: &mut [f64],
-    mut keys: [&[u32]; LANES],
+    keys: &[Keys],
     width: usize,
     value: impl Fn(usize, usize) -> A::Value,
 ) {
-    let (totals, pairs, steps) = (totals.as_chunks_mut::<2>().0, width / 2, keys[0].len());
-    keys.iter_mut().for_each(|keys| *keys = &keys[..steps]);
-    for step in 0..steps {
+    let (totals, pairs) = (totals.as_chunks_mut::<2>().0, width / 2);
+    for (step, keys) in keys.iter().enumerate() {
         for pair in 0..pairs {
             a.scatter(
                 [value(step, 2 * pair), value(step, 2 * pair + 1)],
                 #[inline(always)]
                 |lane, [x, y]| {
-                    let total = &mut totals[keys[lane][step] as usize * pairs + pair];
+                    let total = &mut totals[keys[lane] as usize * pairs + pair];
                     *total = [total[0] + x, total[1] + y];
                 },
             );

@@ -4,13 +4,12 @@ use super::Engine;
 use super::arithmetic::{Arithmetic, LANES, LaneSet, Probability};
 use super::group::{Group, Loaded, Segment};
 use super::matrix::Layout;
-use super::recurrence::{self, Transitions};
+use super::recurrence::{self, Lookup, Transitions};
 
-/// Calls an `#[inline(always)]` closure with `size`, as a constant if it is in `LOW..=HIGH`.
+/// Calls an `#[inline(always)]` closure with `size`, as a constant if it is in `2..=HIGH`.
 #[inline(always)]
-pub(super) fn with_size<const LOW: usize, const HIGH: usize>(size: usize, mut body: impl FnMut(usize)) {
+pub(super) fn with_size<const HIGH: usize>(size: usize, mut body: impl FnMut(usize)) {
     match size {
-        1 if LOW <= 1 => body(1),
         2 => body(2),
         3 if HIGH >= 3 => body(3),
         4 if HIGH >= 4 => body(4),
@@ -74,7 +73,6 @@ pub(super) struct Worker<'a, A: Arithmetic> {
     /// Two halves that take turns, for rows that are not kept.
     passing: Vec<A::Value>,
     weights: Vec<A::Value>,
-    weights_kept: bool,
     has_origins: bool,
 }
 
@@ -96,38 +94,20 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
             alpha,
             passing,
             weights,
-            weights_kept: false,
+            
             has_origins,
         }
     }
 
     pub fn load(&mut self, group: &Group) {
-        self.load_keeping(group, false);
-    }
-
-    fn load_keeping(&mut self, group: &Group, keep: bool) {
-        /// Gathering again is cheaper than fetching more than this many from the third cache.
-        const MOST_KEPT: usize = 4096;
         self.loaded.load(self.engine, &group.tiles, A::LANES, self.program.interval);
-        let Loaded { size, width, steps, longest_segment, .. } = self.loaded;
-        self.weights_kept = keep && steps * width <= MOST_KEPT;
-        grow(self.a, &mut self.weights, width * if self.weights_kept { steps } else { longest_segment });
+        let Loaded { size, width, longest_segment, .. } = self.loaded;
+        grow(self.a, &mut self.weights, longest_segment * width);
         grow(self.a, &mut self.passing, 2 * longest_segment * size);
-        if keep {
-            grow(self.a, &mut self.alpha, (steps + 1) * size);
-        }
     }
 
-    /// Looks up a segment's weights, unless they are still there, and says where they are.
-    fn gather(&mut self, segment: Segment, again: bool) -> std::ops::Range<usize> {
-        let (a, width) = (self.a, self.loaded.width);
-        let start = if self.weights_kept { segment.start * width } else { 0 };
-        let place = start..start + segment.steps * width;
-        if !(again && self.weights_kept) {
-            let table = if self.loaded.fold.is_some() { &self.program.folded } else { self.table };
-            gather(a, table, self.loaded.keys(segment, A::LANES), width, &mut self.weights[place.clone()]);
-        }
-        place
+    fn table(&self) -> &'a [f64] {
+        if self.loaded.fold.is_some() { &self.program.folded } else { self.table }
     }
 
     fn transitions(loaded: &Loaded<'_>, layout: &'a Layout<A::Weight>) -> Transitions<'a, A::Weight> {
@@ -153,14 +133,14 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
                 group.lost |= rescale(a, row, &mut group.gains) & self.loaded.reaching(position);
             }
             let Some(segment) = segment.filter(|_| !group.all_lost()) else { break };
-            let place = self.gather(segment, true);
+            let lookup = Lookup { table: self.table(), keys: self.loaded.keys(segment) };
             let to = if at < half { half } else { 0 };
             let [known, rows] = self
                 .passing
                 .get_disjoint_mut([at..at + size, to..to + segment.steps * size])
                 .expect("two halves");
-            let weights = &mut self.weights[place];
-            recurrence::run::<A, true>(a, &Self::transitions(&self.loaded, layout), known, rows, weights);
+            let weights = &mut self.weights[..segment.steps * self.loaded.width];
+            recurrence::run::<A, true>(a, &Self::transitions(&self.loaded, layout), lookup, known, rows, weights);
             let alpha = self.alpha.get(segment.start * size..position * size).unwrap_or_default();
             visit(&self.loaded, Steps { segment, alpha, beta: rows, weights, beta_after: known });
             at = to;
@@ -173,9 +153,12 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
 
 impl<A: Arithmetic> Forward for Worker<'_, A> {
     fn forward(&mut self, group: &mut Group, keep: bool) {
-        self.load_keeping(group, keep);
+        self.load(group);
         let (a, size, states) = (self.a, self.loaded.size, self.engine.graph.states());
         let half = self.loaded.longest_segment * size;
+        if keep {
+ grow(a, &mut self.alpha, (self.loaded.steps + 1) * size);
+}
         let mut values = std::mem::take(if keep { &mut self.alpha } else { &mut self.passing });
         let (mut at, mut position, mut check) = (0, 0, true);
         let mut logs = [0.0; LANES];
@@ -199,7 +182,7 @@ impl<A: Arithmetic> Forward for Worker<'_, A> {
                 }
             }
             let Some(&segment) = self.loaded.segments.get(index).filter(|_| !group.all_lost()) else { break };
-            let place = self.gather(segment, false);
+            let lookup = Lookup { table: self.table(), keys: self.loaded.keys(segment) };
             let to = if keep {
                 at + size
             } else if at < half {
@@ -210,7 +193,7 @@ impl<A: Arithmetic> Forward for Worker<'_, A> {
             let [known, rows] =
                 values.get_disjoint_mut([at..at + size, to..to + segment.steps * size]).expect("two halves");
             let transitions = Self::transitions(&self.loaded, &self.program.forward);
-            recurrence::run::<A, false>(a, &transitions, known, rows, &mut self.weights[place]);
+            recurrence::run::<A, false>(a, &transitions, lookup, known, rows, &mut self.weights);
             (at, position, check) =
                 (to + (segment.steps - 1) * size, position + segment.steps, segment.rescale);
         }
@@ -224,38 +207,6 @@ pub(super) fn grow<A: Arithmetic>(a: A, values: &mut Vec<A::Value>, length: usiz
         *values = Vec::new();
         *values = vec![a.zero(); length];
     }
-}
-
-fn gather<A: Arithmetic>(a: A, table: &[f64], keys: [&[u32]; LANES], width: usize, weights: &mut [A::Value]) {
-    let (table, weights) = (table.as_chunks::<2>().0, weights.as_chunks_mut::<2>().0);
-    a.run(
-        #[inline(always)]
-        || {
-            with_size::<1, 2>(
-                width / 2,
-                #[inline(always)]
-                |pairs: usize| {
-                    let steps = keys[0].len();
-                    let (mut keys, last_key) = (keys, table.len() / pairs - 1);
-                    keys.iter_mut().for_each(|keys| *keys = &keys[..steps]);
-                    for (step, weights) in (0..steps).zip(weights.chunks_exact_mut(pairs)) {
-                        let mut rows = [&table[..0]; LANES];
-                        for lane in 0..A::LANES {
-                            let key = keys[lane][step] as usize;
-                            assert!(key <= last_key, "an emission source named a row that its table lacks");
-                            rows[lane] = &table[key * pairs..key * pairs + pairs];
-                        }
-                        for (pair, weights) in weights.iter_mut().enumerate() {
-                            *weights = a.gather(
-                                #[inline(always)]
-                                |lane| rows[lane][pair],
-                            );
-                        }
-                    }
-                },
-            )
-        },
-    );
 }
 
 fn rescale<A: Arithmetic>(a: A, row: &mut [A::Value], logs: &mut [f64; LANES]) -> LaneSet {

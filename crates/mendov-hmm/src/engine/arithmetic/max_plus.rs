@@ -62,6 +62,11 @@ impl<S: Simd> Arithmetic for Tagged<S> {
     }
 
     #[inline(always)]
+    fn widest_panel(self) -> usize {
+        mendov_simd::accumulators(self.simd)
+    }
+
+    #[inline(always)]
     fn zero(self) -> f64x8<S> {
         self.splat(f64::NEG_INFINITY)
     }

@@ -34,6 +34,12 @@ pub(crate) trait Arithmetic: Copy {
         f()
     }
 
+    /// The most columns of a matrix that a loop should work on at once.
+    #[inline(always)]
+    fn widest_panel(self) -> usize {
+        1
+    }
+
     fn zero(self) -> Self::Value;
     fn splat(self, weight: Self::Weight) -> Self::Value;
     fn times(self, a: Self::Value, b: Self::Value) -> Self::Value;

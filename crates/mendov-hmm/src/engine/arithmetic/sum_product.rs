@@ -46,6 +46,11 @@ impl<S: Simd> Arithmetic for Scaled<S> {
     }
 
     #[inline(always)]
+    fn widest_panel(self) -> usize {
+        mendov_simd::accumulators(self.simd)
+    }
+
+    #[inline(always)]
     fn zero(self) -> f64x8<S> {
         self.splat(0.0)
     }
