@@ -137,15 +137,20 @@ impl Finder {
         parts: &[Span],
     ) -> Result<Vec<Span>, Error> {
         const SHARE: usize = 1 << 16;
-        let summarise = |dna: &&PackedDna| {
-            let mut symbols = vec![0; dna.len().div_ceil(BLOCK)];
-            symbols
-                .par_chunks_mut(SHARE)
-                .enumerate()
-                .for_each(|(share, symbols)| blocks::summarise(dna, share * SHARE, symbols));
-            symbols
-        };
-        let symbols: Vec<Vec<u8>> = records.par_iter().map(summarise).collect();
+        let mut all = vec![0; records.iter().map(|dna| dna.len().div_ceil(BLOCK)).sum()];
+        let mut rest = &mut all[..];
+        let mut symbols: Vec<&mut [u8]> = records
+            .iter()
+            .map(|dna| rest.split_off_mut(..dna.len().div_ceil(BLOCK)).unwrap_or_default())
+            .collect();
+        let shares = records
+            .iter()
+            .zip(&mut symbols)
+            .flat_map(|(dna, symbols)| symbols.chunks_mut(SHARE).enumerate().map(move |share| (dna, share)));
+        shares
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .for_each(|(dna, (share, symbols))| blocks::summarise(dna, share * SHARE, symbols));
         let sequences: Vec<&[u8]> =
             parts.iter().map(|(record, bases)| &symbols[*record][blocks::covering(bases.clone())]).collect();
         let window = |(part, run): Span| {

@@ -129,9 +129,15 @@ impl Graph {
     /// model. How the mass is split between them then depends on all that came before.
     pub(crate) fn can_forget(&self) -> bool {
         self.is_complete() || {
-            let graph = petgraph::graph::DiGraph::<(), ()>::from_edges(self.edges.iter().map(|edge| (edge.from as u32, edge.to as u32)));
+            let graph = petgraph::graph::DiGraph::<(), ()>::from_edges(
+                self.edges.iter().map(|edge| (edge.from as u32, edge.to as u32)),
+            );
             let classes = petgraph::algo::kosaraju_scc(&graph);
-            classes.iter().filter(|class| class.len() > 1 || self.edge(class[0].index(), class[0].index()).is_some()).count() <= 1
+            classes
+                .iter()
+                .filter(|class| class.len() > 1 || self.edge(class[0].index(), class[0].index()).is_some())
+                .count()
+                <= 1
         }
     }
 

@@ -46,13 +46,7 @@ impl Functions {
         if let Some(value) = values.iter().find(|value| !(0.0..1e100).contains(*value)) {
             return Err(Error::invalid(format_args!("the function value {value} is negative or too large")));
         }
-        Ok(Self {
-            count: 1,
-            by_state: values
-                .iter()
-                .map(|&value| (0, value))
-                .collect(),
-        })
+        Ok(Self { count: 1, by_state: values.iter().map(|&value| (0, value)).collect() })
     }
 
     /// The number of functions, and so of values at each position.
@@ -161,8 +155,7 @@ impl Engine<'_> {
         let smoothing = Smoothing::new(self, &sums);
         let projection = Projection::new(functions.count, functions.by_state.clone(), self.fold.as_ref());
         let jobs = self.tiling.jobs(0);
-        let work = |(workers, group): &mut (Workers<'_, dyn SumWorker + '_>, Group),
-                    job: usize| {
+        let work = |(workers, group): &mut (Workers<'_, dyn SumWorker + '_>, Group), job: usize| {
             let job = jobs[job].clone();
             let mut results: Vec<Option<T>> = job.clone().map(|_| None).collect();
             let mut keep = |tile: usize, block: Block<'_, f64>| results[tile - job.start] = Some(map(block));
@@ -227,8 +220,9 @@ fn smooth(
         if tiling.is_last(index) {
             let last = &mut values[tile.steps * projection.functions..];
             last.fill(0.0);
-            for (p, &(function, value)) in at_boundary(&ends[lane * states..][..states], smoothing.beta.entry(index))
-                .zip(&projection.by_state)
+            for (p, &(function, value)) in
+                at_boundary(&ends[lane * states..][..states], smoothing.beta.entry(index))
+                    .zip(&projection.by_state)
             {
                 last[function] += value * p;
             }

@@ -62,7 +62,7 @@ impl Engine<'_> {
                 results[tile - job.start] = Some((map(block), block.sequence, score))
             };
             let moving = decoder.decode_stays(job.clone(), &mut keep);
- self.run_job(moving, |tiles, unbounded| {
+            self.run_job(moving, |tiles, unbounded| {
                 decoder.decode(workers.get(unbounded), group, tiles, &mut keep)
             })
             .map_err(|tile| decoder.impossible(tile))?;
@@ -114,7 +114,8 @@ impl<'a> Decoder<'a> {
         });
         let best = Boundaries::find(engine, &maxima, Scope::Divided);
         let end_scores = graph.end.iter().map(|end| maxima.grid.round(end.ln())).collect();
-        let mut decoder = Self { engine, maxima, best, end_scores, pinned: vec![None; tiling.tiles.len()], logs };
+        let mut decoder =
+            Self { engine, maxima, best, end_scores, pinned: vec![None; tiling.tiles.len()], logs };
         for sequence in (0..tiling.sequences()).filter(|&sequence| tiling.of_sequence(sequence).len() > 1) {
             let tiles = tiling.of_sequence(sequence);
             let Some(mut last) = decoder.last_state(decoder.best.exit(sequence)) else { continue };
@@ -152,8 +153,13 @@ impl<'a> Decoder<'a> {
             rows.resize(tile.steps + 1, 0);
             self.engine.data.rows(tile.sequence, tile.start, &mut rows);
             let score = self.maxima.stay(&rows, ends, &mut path)?;
-            let after = if tiling.is_last(index) { self.best.exit(tile.sequence) } else { self.best.entry(index + 1) };
-            let is_best = score == after[ends[1] as usize] - self.best.entry(index)[ends[0] as usize] + self.best.gain(index);
+            let after = if tiling.is_last(index) {
+                self.best.exit(tile.sequence)
+            } else {
+                self.best.entry(index + 1)
+            };
+            let is_best = score
+                == after[ends[1] as usize] - self.best.entry(index)[ends[0] as usize] + self.best.gain(index);
             credit += if is_best { 2 } else { -1 };
             is_best.then(|| self.report(index, &path, &rows, visit))
         };
@@ -162,7 +168,11 @@ impl<'a> Decoder<'a> {
 
     fn report(&self, index: usize, path: &[u16], rows: &[u32], visit: &mut Visit<'_>) {
         let (tile, positions) = (self.engine.tiling.tiles[index], self.engine.tiling.positions(index));
-        visit(index, Block { sequence: tile.sequence, start: tile.start, values: &path[..positions] }, self.score(index, path, rows));
+        visit(
+            index,
+            Block { sequence: tile.sequence, start: tile.start, values: &path[..positions] },
+            self.score(index, path, rows),
+        );
     }
 
     /// Sweeps and traces back a group of tiles, and returns the lost ones.
@@ -209,17 +219,26 @@ impl<'a> Decoder<'a> {
         let (graph, states) = (self.engine.graph, self.engine.graph.states());
         let mut sums = [0.0; 2];
         if self.engine.tiling.tiles[tile].start == 0 {
-            sums[0] += graph.start[path[0] as usize].ln() + table[rows[0] as usize * states + path[0] as usize];
+            sums[0] +=
+                graph.start[path[0] as usize].ln() + table[rows[0] as usize * states + path[0] as usize];
         }
         if self.engine.tiling.is_last(tile) {
             sums[1] += graph.end[path[path.len() - 1] as usize].ln();
         }
-        let steps = path.iter().zip(&path[1..]).zip(&rows[1..]).map(|((&from, &to), &row)| (usize::from(from), usize::from(to), row as usize));
-        let add = |sums: [f64; 2], edge: usize, to: usize, row: usize| [sums[1], sums[0] + (edges[edge] + table[row * states + to])];
+        let steps = path
+            .iter()
+            .zip(&path[1..])
+            .zip(&rows[1..])
+            .map(|((&from, &to), &row)| (usize::from(from), usize::from(to), row as usize));
+        let add = |sums: [f64; 2], edge: usize, to: usize, row: usize| {
+            [sums[1], sums[0] + (edges[edge] + table[row * states + to])]
+        };
         sums = if graph.is_complete() {
             steps.fold(sums, |sums, (from, to, row)| add(sums, from * states + to, to, row))
         } else {
-            steps.fold(sums, |sums, (from, to, row)| add(sums, graph.edge(from, to).expect("the path follows edges"), to, row))
+            steps.fold(sums, |sums, (from, to, row)| {
+                add(sums, graph.edge(from, to).expect("the path follows edges"), to, row)
+            })
         };
         sums[0] + sums[1]
     }

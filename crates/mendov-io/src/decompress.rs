@@ -10,8 +10,9 @@ const BUFFER: usize = 64 << 10;
 const BGZF_END: [u8; 28] =
     [31, 139, 8, 4, 0, 0, 0, 0, 0, 255, 6, 0, 66, 67, 2, 0, 27, 0, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 
-/// Wraps `raw` in a decoder that reads every member or stream, if it is compressed.
-pub(crate) fn decompress(mut raw: Bytes) -> io::Result<Bytes> {
+/// Wraps `raw` in a decoder that reads every member or stream, if it is compressed, and says
+/// whether it is.
+pub(crate) fn decompress(mut raw: Bytes) -> io::Result<(Bytes, bool)> {
     let mut head = Vec::new();
     raw.by_ref().take(14).read_to_end(&mut head)?;
     let raw: Bytes = Box::new(Cursor::new(head.clone()).chain(raw));
@@ -31,9 +32,9 @@ pub(crate) fn decompress(mut raw: Bytes) -> io::Result<Bytes> {
         }
         [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => return Err(unsupported("bzip2")),
         [b'P', b'K', 3, 4, ..] => return Err(unsupported("zip")),
-        _ => return Ok(raw),
+        _ => return Ok((raw, false)),
     };
-    Ok(Box::new(Explained { format, decoder }))
+    Ok((Box::new(Explained { format, decoder }), true))
 }
 
 fn unsupported(format: &str) -> io::Error {

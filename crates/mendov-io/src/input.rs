@@ -9,13 +9,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::decompress::{Bytes, decompress};
-use crate::read_ahead::ReadAhead;
+use crate::read_ahead::{ReadAhead, read_block};
 use crate::{Error, Result};
 
-/// Small enough that the parser finds the bytes still in the processor's cache.
-const BUFFER: usize = 128 << 10;
-
-/// Files below this size are not worth a second thread.
+/// Files below this size are not worth decompressing on a second thread.
 const READ_AHEAD_FROM: u64 = 1 << 20;
 
 /// Progress through a job, which a progress bar on another thread may watch.
@@ -60,6 +57,10 @@ pub struct Input {
 }
 
 impl Input {
+    /// A good number of bytes to read at once. They stay in the processor's cache, and it is no
+    /// multiple of a page: at some fixed offsets from the file's pages, AMD's copy is 4 times slower.
+    pub const BLOCK: usize = (128 << 10) + 64;
+
     /// Opens a file, or standard input for `-`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_metered(path, &Meter::default())
@@ -85,14 +86,25 @@ impl Input {
         Self::new(name.to_owned(), Box::new(Cursor::new(bytes.into())), false)
     }
 
+    /// The first `length` of some bytes that are plain already.
+    pub fn from_shared(name: &str, bytes: Arc<Vec<u8>>, length: usize) -> Self {
+        struct Shared(Arc<Vec<u8>>, usize);
+        impl AsRef<[u8]> for Shared {
+            fn as_ref(&self) -> &[u8] {
+                &self.0[..self.1]
+            }
+        }
+        Self { name: name.to_owned(), reader: Box::new(Cursor::new(Shared(bytes, length))) }
+    }
+
     fn new(name: String, raw: Bytes, ahead: bool) -> Result<Self> {
         let open = || -> io::Result<Box<dyn BufRead + Send>> {
-            let plain =
-                DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(decompress(raw)?);
-            Ok(if ahead {
+            let (plain, compressed) = decompress(raw)?;
+            let plain = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
+            Ok(if ahead && compressed {
                 Box::new(ReadAhead::new(Box::new(plain))?)
             } else {
-                Box::new(BufReader::with_capacity(BUFFER, plain))
+                Box::new(BufReader::with_capacity(Self::BLOCK, plain))
             })
         };
         let reader = open().map_err(|e| read_error(&name, &e))?;
@@ -122,6 +134,11 @@ impl Input {
     /// Appends the next `count` bytes to `bytes`, or fewer at the end.
     pub fn read_up_to(&mut self, count: u64, bytes: &mut Vec<u8>) -> Result<usize> {
         (&mut self.reader).take(count).read_to_end(bytes).map_err(|e| read_error(&self.name, &e))
+    }
+
+    /// Fills `buffer`, or less of it at the end, and returns how much.
+    pub fn read_into(&mut self, buffer: &mut [u8]) -> Result<usize> {
+        read_block(&mut self.reader, buffer).map_err(|e| read_error(&self.name, &e))
     }
 
     /// Replaces `line` by the next line without its LF, CRLF or CR. Returns false at the end.

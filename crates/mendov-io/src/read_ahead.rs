@@ -37,7 +37,7 @@ impl ReadAhead {
     }
 }
 
-fn read_block(source: &mut Bytes, buffer: &mut [u8]) -> io::Result<usize> {
+pub(crate) fn read_block(source: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
     let mut count = 0;
     while count < buffer.len() {
         match source.read(&mut buffer[count..]) {

@@ -116,15 +116,45 @@ impl PackedDna {
         self.len += codes.len();
     }
 
+    /// Pads to a whole word, so that another record can follow, and returns the new length.
+    pub(crate) fn pad(&mut self) -> usize {
+        self.len = 64 * self.words.len();
+        self.len
+    }
+
+    /// Appends a part of `other` that starts a word and is followed by padding.
+    pub(crate) fn append(&mut self, other: &Self, part: Range<usize>) {
+        let (words, shift, start) =
+            (&other.words[part.start / 64..part.end.div_ceil(64)], self.len % 64, self.len);
+        if let (Some(last), Some(first), 1..) = (self.words.last_mut(), words.first(), shift) {
+            let join = |before: [u64; 2], word: [u64; 2]| {
+                [before[0] >> (64 - shift) | word[0] << shift, before[1] >> (64 - shift) | word[1] << shift]
+            };
+            *last = [last[0] | first[0] << shift, last[1] | first[1] << shift];
+            self.words.extend(words.iter().zip(&words[1..]).map(|(&before, &word)| join(before, word)));
+            self.words.push(join(words[words.len() - 1], [0; 2]));
+        } else {
+            self.words.extend(words);
+        }
+        other
+            .unknown_in(part.clone())
+            .for_each(|run| self.add_unknown(start + run.start - part.start..start + run.end - part.start));
+        self.len += part.len();
+        self.words.truncate(self.len.div_ceil(64));
+    }
+
+    fn add_unknown(&mut self, new: Range<usize>) {
+        match self.unknown.last_mut() {
+            Some(run) if run.end == new.start => run.end = new.end,
+            _ => self.unknown.push(new),
+        }
+    }
+
     fn note_unknown(&mut self, mut bits: u64) {
         while bits != 0 {
             let first = bits.trailing_zeros();
             let start = 64 * self.words.len() + first as usize;
-            let end = start + (bits >> first).trailing_ones() as usize;
-            match self.unknown.last_mut() {
-                Some(run) if run.end == start => run.end = end,
-                _ => self.unknown.push(start..end),
-            }
+            self.add_unknown(start..start + (bits >> first).trailing_ones() as usize);
             bits &= bits.wrapping_add(1 << first);
         }
     }

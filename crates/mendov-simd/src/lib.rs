@@ -7,4 +7,4 @@ mod ordered;
 
 pub use fearless_simd;
 pub use isa::{Isa, UnknownIsa, accumulators};
-pub use ordered::ordered_map;
+pub use ordered::{ordered_map, ordered_pipeline};

@@ -6,7 +6,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 /// Runs `work(state, i)` for `i` in `0..jobs` on rayon's threads and hands each result to
 /// `consume` in the order of `i`. Each thread makes one `state` with `init`.
 ///
-/// At most one result more than there are threads exists at a time. The first error in index
+/// At most two results more than there are threads exists at a time. The first error in index
 /// order is returned, so the outcome does not depend on the number of threads. `work` and
 /// `consume` must not call into rayon themselves: a waiting thread does not take other tasks.
 ///
@@ -19,41 +19,68 @@ pub fn ordered_map<S, T: Send, E: Send>(
     jobs: usize,
     init: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, usize) -> Result<T, E> + Sync,
-    mut consume: impl FnMut(T) -> Result<(), E> + Send,
+    consume: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    let threads = if jobs <= 1 { jobs } else { rayon::current_num_threads().min(jobs) };
-    if threads <= 1 {
-        let mut state = None;
-        return (0..jobs).try_for_each(|i| consume(work(state.get_or_insert_with(&init), i)?));
-    }
-    let line = Line {
-        queue: Mutex::new(Queue { started: 0, consumed: 0, end: jobs, ready: BTreeMap::new(), error: None }),
-        moved: Condvar::new(),
-        window: threads + 1,
-    };
-    let consume = Mutex::new(consume);
+    let mut indices = 0..jobs;
+    let threads = if jobs <= 1 { 1 } else { rayon::current_num_threads().min(jobs) };
+    run(threads, 2, init, |_| Ok(indices.next()), work, consume)
+}
+
+/// Like [`ordered_map`] for jobs that `produce` makes one after another, as from a file, until it
+/// returns None. Up to `waiting` more results than threads may exist at a time.
+pub fn ordered_pipeline<S, J, T: Send, E: Send>(
+    waiting: usize,
+    init: impl Fn() -> S + Sync,
+    produce: impl FnMut(&mut S) -> Result<Option<J>, E> + Send,
+    work: impl Fn(&mut S, J) -> Result<T, E> + Sync,
+    consume: impl FnMut(T) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    run(rayon::current_num_threads(), waiting, init, produce, work, consume)
+}
+
+fn run<S, J, T: Send, E: Send>(
+    threads: usize,
+    waiting: usize,
+    init: impl Fn() -> S + Sync,
+    produce: impl FnMut(&mut S) -> Result<Option<J>, E> + Send,
+    work: impl Fn(&mut S, J) -> Result<T, E> + Sync,
+    consume: impl FnMut(T) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    let queue = Queue { started: 0, consumed: 0, ended: false, ready: BTreeMap::new(), error: None };
+    let line = Line { queue: Mutex::new(queue), moved: Condvar::new(), window: threads + waiting };
+    let (produce, consume) = (Mutex::new(produce), Mutex::new(consume));
     let serve = || {
         let _guard = StopOnPanic(&line);
         let mut state = None;
-        while let Some(i) = line.claim() {
-            let result = work(state.get_or_insert_with(&init), i);
-            line.deliver(i, result, |value| lock(&consume)(value));
+        while !lock(&line.queue).ended {
+            let state = state.get_or_insert_with(&init);
+            // Holding the producer while claiming a number keeps numbers in the order of the jobs.
+            let mut produce = lock(&produce);
+            let Some(i) = line.claim() else { return };
+            let job = produce(state).transpose();
+            lock(&line.queue).ended |= !matches!(job, Some(Ok(_)));
+            drop(produce);
+            if let Some(job) = job {
+                line.deliver(i, job.and_then(|job| work(state, job)), |value| lock(&consume)(value));
+            }
         }
     };
-    rayon::scope(|scope| {
-        for _ in 1..threads {
-            scope.spawn(|_| serve());
-        }
+    if threads == 1 {
         serve();
-    });
+    } else {
+        rayon::scope(|scope| {
+            (1..threads).for_each(|_| scope.spawn(|_| serve()));
+            serve();
+        });
+    }
     lock(&line.queue).error.take().map_or(Ok(()), Err)
 }
 
 struct Queue<T, E> {
     started: usize,
     consumed: usize,
-    /// No job from here on is started.
-    end: usize,
+    /// No further job is started.
+    ended: bool,
     ready: BTreeMap<usize, Result<T, E>>,
     error: Option<E>,
 }
@@ -66,10 +93,10 @@ struct Line<T, E> {
 
 impl<T, E> Line<T, E> {
     fn claim(&self) -> Option<usize> {
-        let full = |q: &mut Queue<T, E>| q.started < q.end && q.started >= q.consumed + self.window;
+        let full = |q: &mut Queue<T, E>| !q.ended && q.started >= q.consumed + self.window;
         let mut queue =
             self.moved.wait_while(lock(&self.queue), full).unwrap_or_else(PoisonError::into_inner);
-        (queue.started < queue.end).then(|| {
+        (!queue.ended).then(|| {
             queue.started += 1;
             queue.started - 1
         })
@@ -87,7 +114,7 @@ impl<T, E> Line<T, E> {
             queue = lock(&self.queue);
             match outcome {
                 Ok(()) => queue.consumed += 1,
-                Err(error) => (queue.end, queue.error) = (0, Some(error)),
+                Err(error) => (queue.ended, queue.error) = (true, Some(error)),
             }
             self.moved.notify_all();
         }
@@ -100,7 +127,7 @@ struct StopOnPanic<'a, T, E>(&'a Line<T, E>);
 impl<T, E> Drop for StopOnPanic<'_, T, E> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            lock(&self.0.queue).end = 0;
+            lock(&self.0.queue).ended = true;
             self.0.moved.notify_all();
         }
     }

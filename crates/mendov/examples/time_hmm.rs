@@ -13,7 +13,9 @@ use mendov::seq::{Layouts, Sequences};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [model, sequences, only @ ..] = &arguments[..] else { return Err("usage: time_hmm MODEL SEQS [CALL]".into()) };
+    let [model, sequences, only @ ..] = &arguments[..] else {
+        return Err("usage: time_hmm MODEL SEQS [CALL]".into());
+    };
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
     let model = read_model(model)?;
     let mut records = Sequences::new(model.alphabet());
@@ -27,12 +29,19 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             "likelihood" => drop(black_box(engine.log_likelihoods())),
             "viterbi" => drop(black_box(engine.viterbi()?)),
             // Every state's posterior is computed, but not kept: at 256 states that is 20 GB.
-            "posterior" => engine.stream_posterior(&states, |block| black_box(block.values).len(), |_| Ok::<_, Error>(()))?,
+            "posterior" => engine.stream_posterior(
+                &states,
+                |block| black_box(block.values).len(),
+                |_| Ok::<_, Error>(()),
+            )?,
             _ => drop(black_box(engine.expected_counts()?)),
         }
         Ok(())
     };
-    for call in ["likelihood", "viterbi", "posterior", "step"].into_iter().filter(|call| only.iter().all(|only| only == call)) {
+    for call in ["likelihood", "viterbi", "posterior", "step"]
+        .into_iter()
+        .filter(|call| only.iter().all(|only| only == call))
+    {
         let (started, mut best) = (Instant::now(), f64::MAX);
         while started.elapsed().as_secs_f64() < 0.25 {
             let once = Instant::now();

@@ -194,7 +194,8 @@ impl<'a> Loaded<'a> {
     /// The index of the weights of each step of a segment.
     #[inline(always)]
     pub fn keys(&self, segment: Segment) -> &[Keys] {
-        &(if self.fold.is_some() { &self.pairs[..] } else { &self.rows[1..] })[segment.start..][..segment.steps]
+        &(if self.fold.is_some() { &self.pairs[..] } else { &self.rows[1..] })[segment.start..]
+            [..segment.steps]
     }
 
     /// The table rows of the position that each step of a segment leaves.

@@ -35,7 +35,11 @@ impl<W: Copy> Layout<W> {
 
     /// The layout for one lane.
     pub fn for_one_lane(size: usize, entries: Vec<Entry<W>>, zero: W) -> Self {
-        if size <= 3 { Self::Dense(Dense::new(size, &entries, zero, size)) } else { Self::Sparse(Sparse::new(size, &entries, zero, 1)) }
+        if size <= 3 {
+            Self::Dense(Dense::new(size, &entries, zero, size))
+        } else {
+            Self::Sparse(Sparse::new(size, &entries, zero, 1))
+        }
     }
 }
 
@@ -62,7 +66,9 @@ impl<W: Copy> Dense<W> {
         let mut full = vec![zero; size * size];
         entries.iter().for_each(|&(i, j, weight)| full[i * size + j] = weight);
         let (mut weights, mut first) = (Vec::with_capacity(full.len()), 0);
-        for width in panels(size, widest).into_iter().flat_map(|(width, count)| std::iter::repeat_n(width, count)) {
+        for width in
+            panels(size, widest).into_iter().flat_map(|(width, count)| std::iter::repeat_n(width, count))
+        {
             full.chunks_exact(size).for_each(|row| weights.extend(&row[first..first + width]));
             first += width;
         }
@@ -94,7 +100,14 @@ pub(super) struct Panelled<'a, W> {
 
 impl<W: Copy> Panelled<'_, W> {
     #[inline(always)]
-    fn apply_panels<A: Arithmetic<Weight = W>, const B: usize>(&self, a: A, first: usize, count: usize, input: &[A::Value], emit: &mut impl FnMut(usize, &[A::Value])) {
+    fn apply_panels<A: Arithmetic<Weight = W>, const B: usize>(
+        &self,
+        a: A,
+        first: usize,
+        count: usize,
+        input: &[A::Value],
+        emit: &mut impl FnMut(usize, &[A::Value]),
+    ) {
         let mut weights = self.weights[first * self.size..].as_chunks::<B>().0;
         for panel in 0..count {
             let mut sums = [a.zero(); B];
@@ -110,7 +123,14 @@ impl<W: Copy> Panelled<'_, W> {
     }
 
     #[inline(always)]
-    fn apply_width<A: Arithmetic<Weight = W>>(&self, a: A, first: usize, (width, count): (usize, usize), input: &[A::Value], emit: &mut impl FnMut(usize, &[A::Value])) {
+    fn apply_width<A: Arithmetic<Weight = W>>(
+        &self,
+        a: A,
+        first: usize,
+        (width, count): (usize, usize),
+        input: &[A::Value],
+        emit: &mut impl FnMut(usize, &[A::Value]),
+    ) {
         match width {
             _ if count == 0 || width > a.widest_panel() => {}
             2 => self.apply_panels::<A, 2>(a, first, count, input, emit),

@@ -123,10 +123,14 @@ impl<'a> Maxima<'a> {
             path.resize(rows.len(), state);
             return Some(steps as f64 * self.edge_scores[edge] + sum(rows, |_, row| column[row * width]));
         };
-        let slot_of = |row: u32, state: u16| fold.places(row as usize).find(|place| place.1 == state.into()).map(|place| place.0);
+        let slot_of = |row: u32, state: u16| {
+            fold.places(row as usize).find(|place| place.1 == state.into()).map(|place| place.0)
+        };
         let foldable = (rows.iter().fold(0, |top, &row| row.max(top)) as usize) < fold.rows;
-        let slot = foldable.then(|| slot_of(rows[0], state).filter(|&slot| slot_of(rows[steps], last) == Some(slot)))??;
-        let (diagonal, width) = (&self.in_lanes[0].get()?.folded[slot * fold.slots + slot..], padded(fold.slots * fold.slots));
+        let slot = foldable
+            .then(|| slot_of(rows[0], state).filter(|&slot| slot_of(rows[steps], last) == Some(slot)))??;
+        let (diagonal, width) =
+            (&self.in_lanes[0].get()?.folded[slot * fold.slots + slot..], padded(fold.slots * fold.slots));
         path.resize(rows.len(), slot as u16);
         fold.slots_to_states(rows, path);
         Some(sum(rows, |before, row| diagonal[(before * fold.rows + row) * width]))
@@ -181,12 +185,17 @@ impl<'a> Maxima<'a> {
 
 /// Adds a score for each pair of neighbours. On the grid, the order makes no difference.
 fn sum(rows: &[u32], score: impl Fn(usize, usize) -> f64) -> f64 {
-    let ((before, odd_before), (after, odd_after)) = (rows[..rows.len() - 1].as_chunks::<4>(), rows[1..].as_chunks::<4>());
+    let ((before, odd_before), (after, odd_after)) =
+        (rows[..rows.len() - 1].as_chunks::<4>(), rows[1..].as_chunks::<4>());
     let mut sums = [0.0; 4];
     for (before, after) in before.iter().zip(after) {
         sums = std::array::from_fn(|i| sums[i] + score(before[i] as usize, after[i] as usize));
     }
-    sums.into_iter().chain(odd_before.iter().zip(odd_after).map(|(&before, &after)| score(before as usize, after as usize))).sum()
+    sums.into_iter()
+        .chain(
+            odd_before.iter().zip(odd_after).map(|(&before, &after)| score(before as usize, after as usize)),
+        )
+        .sum()
 }
 
 impl<'a> Sweep for &'a Maxima<'a> {

@@ -90,7 +90,9 @@ impl<'a> Engine<'a> {
 
     /// Calls `run(tiles, unbounded)` on each group of a job, and again on each tile that it
     /// returns as lost. Returns the first tile that is lost even then: it has no possible path.
-    pub(crate) fn run_job(&self, job: impl IntoIterator<Item = usize>,
+    pub(crate) fn run_job(
+        &self,
+        job: impl IntoIterator<Item = usize>,
         mut run: impl FnMut(&[usize], bool) -> Vec<usize>,
     ) -> Result<(), usize> {
         let mut lost: Vec<usize> = self.groups(job).iter().flat_map(|tiles| run(tiles, false)).collect();

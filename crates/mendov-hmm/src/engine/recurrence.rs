@@ -22,7 +22,13 @@ trait Step<A: Arithmetic> {
     fn backward(&self, a: A, after: &[A::Value], weights: &mut [A::Value], before: &mut [A::Value]);
 
     #[inline(always)]
-    fn apply<const BACKWARD: bool>(&self, a: A, known: &[A::Value], weights: &mut [A::Value], row: &mut [A::Value]) {
+    fn apply<const BACKWARD: bool>(
+        &self,
+        a: A,
+        known: &[A::Value],
+        weights: &mut [A::Value],
+        row: &mut [A::Value],
+    ) {
         if BACKWARD { self.backward(a, known, weights, row) } else { self.forward(a, known, weights, row) }
     }
 }
@@ -49,12 +55,17 @@ impl<A: Arithmetic, M: Matrix<A>> Step<A> for Shared<M> {
 
     #[inline(always)]
     fn forward(&self, a: A, before: &[A::Value], emissions: &[A::Value], after: &mut [A::Value]) {
-        self.0.apply(a, before, #[inline(always)] |j, sums| {
-            let (after, emissions) = (&mut after[j..j + sums.len()], &emissions[j..j + sums.len()]);
-            for k in 0..sums.len() {
-                after[k] = a.times(sums[k], emissions[k]);
-            }
-        });
+        self.0.apply(
+            a,
+            before,
+            #[inline(always)]
+            |j, sums| {
+                let (after, emissions) = (&mut after[j..j + sums.len()], &emissions[j..j + sums.len()]);
+                for k in 0..sums.len() {
+                    after[k] = a.times(sums[k], emissions[k]);
+                }
+            },
+        );
     }
 
     #[inline(always)]
@@ -67,7 +78,8 @@ impl<A: Arithmetic, M: Matrix<A>> Step<A> for Shared<M> {
             a,
             emissions,
             #[inline(always)]
-            |i, sums| before[i..i + sums.len()].copy_from_slice(sums));
+            |i, sums| before[i..i + sums.len()].copy_from_slice(sums),
+        );
     }
 }
 
@@ -136,12 +148,22 @@ fn gather<A: Arithmetic>(a: A, table: &[[f64; 2]], keys: &Keys, weights: &mut [A
         rows[lane] = &table[start..start + pairs];
     }
     for (pair, weights) in weights[..pairs].iter_mut().enumerate() {
-        *weights = a.gather(#[inline(always)] |lane| rows[lane][pair]);
+        *weights = a.gather(
+            #[inline(always)]
+            |lane| rows[lane][pair],
+        );
     }
 }
 
 #[inline(always)]
-fn sweep<A: Arithmetic, const BACKWARD: bool>(a: A, step: impl Step<A>, lookup: Lookup<'_>, known: &[A::Value], rows: &mut [A::Value], weights: &mut [A::Value]) {
+fn sweep<A: Arithmetic, const BACKWARD: bool>(
+    a: A,
+    step: impl Step<A>,
+    lookup: Lookup<'_>,
+    known: &[A::Value],
+    rows: &mut [A::Value],
+    weights: &mut [A::Value],
+) {
     let (table, states, width) = (lookup.table.as_chunks::<2>().0, step.states(), step.width());
     let count = lookup.keys.len();
     let (rows, weights) = (&mut rows[..count * states], &mut weights[..count * width]);
@@ -179,10 +201,20 @@ pub(super) enum Transitions<'a, W> {
 /// then are the `weights` of every step kept.
 ///
 /// Small sizes get their own copies of the same code, in which the loops unroll.
-pub(super) fn run<A: Arithmetic, const BACKWARD: bool>(a: A, transitions: &Transitions<'_, A::Weight>, lookup: Lookup<'_>, known: &[A::Value], rows: &mut [A::Value], weights: &mut [A::Value]) {
+pub(super) fn run<A: Arithmetic, const BACKWARD: bool>(
+    a: A,
+    transitions: &Transitions<'_, A::Weight>,
+    lookup: Lookup<'_>,
+    known: &[A::Value],
+    rows: &mut [A::Value],
+    weights: &mut [A::Value],
+) {
     macro_rules! with {
         ($step:expr) => {
-            a.run(#[inline(always)] || sweep::<A, BACKWARD>(a, $step, lookup, known, rows, weights))
+            a.run(
+                #[inline(always)]
+                || sweep::<A, BACKWARD>(a, $step, lookup, known, rows, weights),
+            )
         };
     }
     match *transitions {

@@ -22,10 +22,16 @@ pub(crate) struct Projection {
 
 impl Projection {
     pub fn new(functions: usize, by_state: Vec<Term>, fold: Option<&Fold>) -> Self {
-        let is_identity = functions == by_state.len() && (0..).zip(&by_state).all(|(i, &term)| term == (i, 1.0));
-        let term = |fold: &Fold, index| fold.state(index / fold.slots, index % fold.slots).map_or((0, 0.0), |state| by_state[state]);
-        let by_row_and_slot: Vec<Term> = fold.iter().flat_map(|fold| (0..fold.rows * fold.slots).map(|index| term(fold, index))).collect();
-        let slots_agree = fold.is_some_and(|fold| by_row_and_slot.chunks(fold.slots).all(|row| *row == by_row_and_slot[..fold.slots]));
+        let is_identity =
+            functions == by_state.len() && (0..).zip(&by_state).all(|(i, &term)| term == (i, 1.0));
+        let term = |fold: &Fold, index| {
+            fold.state(index / fold.slots, index % fold.slots).map_or((0, 0.0), |state| by_state[state])
+        };
+        let by_row_and_slot: Vec<Term> =
+            fold.iter().flat_map(|fold| (0..fold.rows * fold.slots).map(|index| term(fold, index))).collect();
+        let slots_agree = fold.is_some_and(|fold| {
+            by_row_and_slot.chunks(fold.slots).all(|row| *row == by_row_and_slot[..fold.slots])
+        });
         Self { functions, by_state, is_identity, by_row_and_slot, slots_agree }
     }
 
@@ -90,7 +96,7 @@ impl<A: Probability> Smoother<A> {
                     Some(terms) => {
                         segment.fill(a.zero());
                         for (i, &(column, factor)) in terms.iter().enumerate() {
- if factor > 0.0 {
+                            if factor > 0.0 {
                                 let factor = a.times(a.constant(factor), scale);
                                 for step in 0..steps.segment.steps {
                                     let value = &mut segment[step * columns + column];
@@ -135,14 +141,23 @@ impl<A: Probability> Smoother<A> {
         for (lane, &steps) in loaded.lane_steps.iter().enumerate() {
             let out = &mut to.values[lane * to.stride..][..steps * to.columns];
             out.fill(0.0);
-            with_size::<2>(fold.slots, #[inline(always)] |slots| {
-                let positions = out.chunks_exact_mut(to.columns).zip(from.values[lane * from.stride..].chunks_exact(slots));
-                for ((out, posteriors), &row) in positions.zip(loaded.rows(lane)) {
-                    for (p, &(function, factor)) in posteriors.iter().zip(&projection.by_row_and_slot[row as usize * slots..][..slots]) {
-                        out[function] += factor * p;
+            with_size::<2>(
+                fold.slots,
+                #[inline(always)]
+                |slots| {
+                    let positions = out
+                        .chunks_exact_mut(to.columns)
+                        .zip(from.values[lane * from.stride..].chunks_exact(slots));
+                    for ((out, posteriors), &row) in positions.zip(loaded.rows(lane)) {
+                        for (p, &(function, factor)) in posteriors
+                            .iter()
+                            .zip(&projection.by_row_and_slot[row as usize * slots..][..slots])
+                        {
+                            out[function] += factor * p;
+                        }
                     }
-                }
-            });
+                },
+            );
         }
         std::mem::swap(&mut self.staging, &mut self.spare);
     }

@@ -85,18 +85,7 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
         has_origins: bool,
     ) -> Self {
         let (alpha, passing, weights) = (Vec::new(), Vec::new(), Vec::new());
-        Self {
-            a,
-            engine,
-            program,
-            table,
-            loaded: Loaded::default(),
-            alpha,
-            passing,
-            weights,
-            
-            has_origins,
-        }
+        Self { a, engine, program, table, loaded: Loaded::default(), alpha, passing, weights, has_origins }
     }
 
     pub fn load(&mut self, group: &Group) {
@@ -140,7 +129,14 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
                 .get_disjoint_mut([at..at + size, to..to + segment.steps * size])
                 .expect("two halves");
             let weights = &mut self.weights[..segment.steps * self.loaded.width];
-            recurrence::run::<A, true>(a, &Self::transitions(&self.loaded, layout), lookup, known, rows, weights);
+            recurrence::run::<A, true>(
+                a,
+                &Self::transitions(&self.loaded, layout),
+                lookup,
+                known,
+                rows,
+                weights,
+            );
             let alpha = self.alpha.get(segment.start * size..position * size).unwrap_or_default();
             visit(&self.loaded, Steps { segment, alpha, beta: rows, weights, beta_after: known });
             at = to;
@@ -157,8 +153,8 @@ impl<A: Arithmetic> Forward for Worker<'_, A> {
         let (a, size, states) = (self.a, self.loaded.size, self.engine.graph.states());
         let half = self.loaded.longest_segment * size;
         if keep {
- grow(a, &mut self.alpha, (self.loaded.steps + 1) * size);
-}
+            grow(a, &mut self.alpha, (self.loaded.steps + 1) * size);
+        }
         let mut values = std::mem::take(if keep { &mut self.alpha } else { &mut self.passing });
         let (mut at, mut position, mut check) = (0, 0, true);
         let mut logs = [0.0; LANES];

@@ -6,6 +6,7 @@ use mendov_simd::{Isa, dispatch};
 use crate::alphabet::NO_CODE;
 
 /// Encodes alphabets whose symbols are single bytes.
+#[derive(Clone)]
 pub(super) struct Letters {
     table: [u8; 256],
     /// Codes by a letter's low five bits, where both cases have the same code.

@@ -1,25 +1,21 @@
 //! One reader for every sequence format.
 
+mod chunks;
 mod fastq;
+mod ids;
 mod letters;
 mod text;
 mod twobit;
 
-use std::collections::HashSet;
-use std::hash::{BuildHasherDefault, Hasher};
-
+use ids::Ids;
 use mendov_io::{Error, Input, Result};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Alphabet, Codes, PackedDna, Region, Sequences};
-use text::Text;
+use text::{Layout, Text};
 use twobit::TwoBit;
 
 /// The most symbols decoded at a time where the caller keeps only some, or packs them.
 const PIECE: usize = 64 << 10;
-
-/// Ids past this many are compared with the earlier ones but not remembered.
-const MOST_REMEMBERED_IDS: usize = 1_500_000;
 
 /// Which layouts a reader accepts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,13 +52,10 @@ pub struct SequenceReader {
     later_inputs: Box<dyn Iterator<Item = Result<Input>> + Send>,
     alphabet: Alphabet,
     layouts: Layouts,
-    records: u64,
     region: Option<Region>,
     region_found: bool,
     id: String,
-    first_id: Option<String>,
-    seen: HashSet<u64, BuildHasherDefault<Prehashed>>,
-    repeated: Option<(String, usize)>,
+    ids: Ids,
     piece: Codes,
 }
 
@@ -75,13 +68,10 @@ impl SequenceReader {
             later_inputs: Box::new(std::iter::empty()),
             alphabet: alphabet.clone(),
             layouts,
-            records: 0,
             region: None,
             region_found: false,
             id: String::new(),
-            first_id: None,
-            seen: HashSet::default(),
-            repeated: None,
+            ids: Ids::default(),
             piece: Codes::new(alphabet),
         })
     }
@@ -103,7 +93,7 @@ impl SequenceReader {
 
     /// The first id that was used again, and how many records so far reused one.
     pub fn repeated_ids(&self) -> Option<(&str, usize)> {
-        self.repeated.as_ref().map(|(id, count)| (id.as_str(), *count))
+        self.ids.repeated.as_ref().map(|(id, count)| (id.as_str(), *count))
     }
 
     /// Replaces `batch` by the next whole records, about `symbols` in all. False at the end.
@@ -141,7 +131,7 @@ impl SequenceReader {
 
     /// The error for a region that names no record of this file.
     pub fn region_not_found(&self, region: &Region) -> Error {
-        region.not_found(self.first_id.as_deref().unwrap_or_default()).in_file(self.name())
+        region.not_found(&self.ids.first).in_file(self.name())
     }
 
     /// Replaces `dna` by the next record and returns its id. The alphabet must be DNA.
@@ -150,36 +140,38 @@ impl SequenceReader {
         if !self.next_record(true)? {
             return Ok(None);
         }
-        let mut more = true;
-        while more {
-            more = self.format.read(&mut self.input, &mut self.piece).map_err(|e| e.in_record(&self.id))?;
-            let Codes::Narrow(codes) = &mut self.piece else { panic!("only DNA can be packed") };
-            let whole = if more { codes.len() / 64 * 64 } else { codes.len() };
-            dna.extend(&codes[..whole]);
-            codes.drain(..whole);
-        }
+        pack(dna, &mut self.piece, |codes| self.format.read(&mut self.input, codes))
+            .map_err(|e| e.in_record(&self.id))?;
         Ok(Some(&self.id))
     }
 
+    /// Shows `visit` every record still to come, like [`SequenceReader::read_packed`] but parsing
+    /// FASTA on rayon's threads. `visit` may take the record, and must not call into rayon.
+    pub fn for_each_packed(
+        &mut self,
+        mut visit: impl FnMut(&str, &mut PackedDna) -> Result<()> + Send,
+    ) -> Result<()> {
+        let mut dna = PackedDna::default();
+        loop {
+            if let Format::Text(text) = &self.format
+                && text.layout == Layout::Fasta
+            {
+                chunks::for_each_record(&mut self.input, text, &mut self.ids, &mut visit)?;
+            }
+            let Some(id) = self.read_packed(&mut dna)? else { return Ok(()) };
+            visit(id, &mut dna)?;
+        }
+    }
+
     fn next_record(&mut self, across_inputs: bool) -> Result<bool> {
-        while !self.format.next_record(&mut self.input, &mut self.id, self.records + 1)? {
+        while !self.format.next_record(&mut self.input, &mut self.id, self.ids.count + 1)? {
             let Some(input) = across_inputs.then(|| self.later_inputs.next()).flatten() else {
                 return Ok(false);
             };
             self.input = input?;
             self.format = Format::open(&mut self.input, &self.alphabet, self.layouts)?;
         }
-        self.records += 1;
-        self.first_id.get_or_insert_with(|| self.id.clone());
-        let hash = xxh3_64(self.id.as_bytes());
-        let is_new = if self.seen.len() < MOST_REMEMBERED_IDS {
-            self.seen.insert(hash)
-        } else {
-            !self.seen.contains(&hash)
-        };
-        if !is_new {
-            self.repeated.get_or_insert_with(|| (self.id.clone(), 0)).1 += 1;
-        }
+        self.ids.note(&self.id);
         Ok(true)
     }
 }
@@ -210,19 +202,19 @@ impl Format {
     }
 }
 
-#[derive(Default)]
-struct Prehashed(u64);
-
-impl Hasher for Prehashed {
-    fn finish(&self) -> u64 {
-        self.0
+/// Packs the pieces that `read` appends to `codes` until it says that the record has ended.
+fn pack(
+    dna: &mut PackedDna,
+    codes: &mut Codes,
+    mut read: impl FnMut(&mut Codes) -> Result<bool>,
+) -> Result<()> {
+    let mut more = true;
+    while more {
+        more = read(codes)?;
+        let Codes::Narrow(codes) = codes else { panic!("only DNA can be packed") };
+        let whole = if more { codes.len() / 64 * 64 } else { codes.len() };
+        dna.extend(&codes[..whole]);
+        codes.drain(..whole);
     }
-
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = xxh3_64(bytes);
-    }
-
-    fn write_u64(&mut self, hash: u64) {
-        self.0 = hash;
-    }
+    Ok(())
 }

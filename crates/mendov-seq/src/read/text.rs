@@ -16,8 +16,9 @@ pub(super) enum Layout {
     Lines,
 }
 
+#[derive(Clone)]
 pub(super) struct Text {
-    layout: Layout,
+    pub(super) layout: Layout,
     alphabet: Alphabet,
     /// None when symbols are longer than a byte.
     letters: Option<Letters>,

@@ -1,24 +1,24 @@
 //! Finding the islands of a genome.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
-use mendov_cpg::{Classes, Finder, Island, Rule, Sample};
-use mendov_hmm::Block;
+use mendov_cpg::{Classes, Finder, Island, Rule};
 use mendov_io::{Error, Output, Result};
 use mendov_plot::Picture;
-use mendov_seq::{Alphabet, Layouts, PackedDna, SequenceReader, Spool, track};
+use mendov_seq::{PackedDna, track};
+use rayon::prelude::*;
 
 use super::calls::CallWriter;
+use super::genome::{Genome, Record};
 use super::picture;
+use super::track::write_track;
 use crate::files::model::{Failure, plain, read_model};
 use crate::files::outputs::{self, PlotFile};
 use crate::files::{Report, Source, counted};
 
-/// Records are searched together until they hold this many bases.
-const BATCH: usize = 32 << 20;
-/// What a record costs beside its bases.
-const RECORD: usize = 2000;
+/// Batches searched at once. One alone leaves threads idle between its stages; each costs memory.
+const SIDE_BY_SIDE: usize = 2;
 
 /// How islands are told from the rest.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -63,13 +63,6 @@ pub struct Find {
     pub plot: Option<PathBuf>,
 }
 
-/// A record, and the part of it that was asked for.
-struct Record {
-    id: String,
-    dna: PackedDna,
-    span: Range<usize>,
-}
-
 enum Caller {
     Model(Box<Finder>),
     Rule(Rule),
@@ -95,15 +88,29 @@ impl Find {
         let mut results = self.create_outputs()?;
         let mut genome = Genome::open(&self.source)?;
         let (caller, note) = self.choose_caller(&mut genome, &mut results)?;
-        let (mut batch, mut spare) = (Vec::new(), PackedDna::default());
         let (mut records, mut bases) = (0, 0);
-        while genome.next_batch(&mut batch, &mut spare)? {
-            let place = |index: usize| (&*batch[index].id, 0..batch[index].dna.len());
-            results.add(&caller, &batch).map_err(|failure| failure.locate(genome.reader.name(), place))?;
-            records += batch.len();
-            bases += batch.iter().map(|record| record.span.len()).sum::<usize>();
-            spare = batch.pop().map(|record| record.dna).unwrap_or_default();
+        let mut batches: Vec<Batch> =
+            (0..rayon::current_num_threads().min(SIDE_BY_SIDE)).map(|_| Batch::default()).collect();
+        let genome = Mutex::new(genome);
+        loop {
+            batches
+                .par_iter_mut()
+                .for_each(|batch| batch.search(&genome, &caller, results.no_islands.is_none()));
+            batches.sort_by_key(|batch| batch.number);
+            for Batch { records: batch, file, found, .. } in &mut batches {
+                let added = std::mem::replace(found, Ok(Vec::new()))
+                    .and_then(|found| results.add(&caller, batch, found));
+                added.map_err(|failure| {
+                    failure.locate(file, |index| (&*batch[index].id, 0..batch[index].dna.len()))
+                })?;
+                records += batch.len();
+                bases += batch.iter().map(|record| record.span.len()).sum::<usize>();
+            }
+            if batches.iter().any(|batch| batch.records.is_empty()) {
+                break;
+            }
         }
+        let genome = genome.into_inner().expect("no search panicked");
         let summary = format!(
             "{} in {} of {}; {note}",
             counted(results.calls.count, "island"),
@@ -170,67 +177,34 @@ impl Find {
     }
 }
 
-/// The wanted records, straight from the input or, once that has been sampled, from a spool.
-struct Genome<'a> {
-    source: &'a Source,
-    reader: SequenceReader,
-    spool: Option<Spool>,
-    found_any: bool,
+/// Some records and their candidates.
+struct Batch {
+    number: usize,
+    file: String,
+    records: Vec<Record>,
+    found: Result<Vec<Vec<Island>>, Failure>,
 }
 
-impl<'a> Genome<'a> {
-    fn open(source: &'a Source) -> Result<Self> {
-        Ok(Self {
-            source,
-            reader: source.open(&Alphabet::dna(), Layouts::Named)?,
-            spool: None,
-            found_any: false,
-        })
+impl Default for Batch {
+    fn default() -> Self {
+        Self { number: 0, file: String::new(), records: Vec::new(), found: Ok(Vec::new()) }
     }
+}
 
-    /// Reads everything, so that neither the region nor the order of records sways the fit.
-    fn sample(&mut self) -> Result<Sample> {
-        let (mut sample, mut spool, mut dna, mut bases) =
-            (Sample::default(), Spool::default(), PackedDna::default(), 0);
-        while let Some(id) = self.reader.read_packed(&mut dna)? {
-            sample.add(&dna);
-            if self.source.region.as_ref().is_none_or(|region| region.range_in(id).is_some()) {
-                bases += dna.len() as u64;
-                spool.push(id, &mut dna)?;
-            }
-        }
-        self.source.meter.start(Some(bases));
-        self.spool = Some(spool);
-        Ok(sample)
-    }
-
-    /// `dna` lends its memory to the first record.
-    fn next_batch(&mut self, batch: &mut Vec<Record>, dna: &mut PackedDna) -> Result<bool> {
-        batch.clear();
-        let mut size = 0;
-        while size < BATCH {
-            let id = match &mut self.spool {
-                Some(spool) => spool.pop(dna)?.inspect(|_| self.source.meter.advance(dna.len() as u64)),
-                None => self.reader.read_packed(dna)?.map(str::to_owned),
-            };
-            let Some(id) = id else { break };
-            let span = match &self.source.region {
-                None => 0..dna.len(),
-                Some(region) => match region.range_in(&id) {
-                    Some(range) => {
-                        region.clip(range, dna.len()).map_err(|error| error.in_file(self.reader.name()))?
-                    }
-                    None => continue,
-                },
-            };
-            size += dna.len() + RECORD;
-            self.found_any = true;
-            batch.push(Record { id, dna: std::mem::take(dna), span });
-        }
-        match &self.source.region {
-            Some(region) if !self.found_any => Err(self.reader.region_not_found(region)),
-            _ => Ok(!batch.is_empty()),
-        }
+impl Batch {
+    /// Takes the genome's next records and, if it `has_islands`, searches them.
+    fn search(&mut self, genome: &Mutex<Genome<'_>>, caller: &Caller, has_islands: bool) {
+        let mut genome = genome.lock().expect("no search panicked");
+        self.number = genome.take_turn();
+        let read = genome.next_batch(&mut self.records);
+        genome.reader.name().clone_into(&mut self.file);
+        drop(genome);
+        let records: Vec<&PackedDna> = self.records.iter().map(|record| &record.dna).collect();
+        self.found = read.map_err(Failure::from).and_then(|()| match caller {
+            Caller::Model(finder) if has_islands && !records.is_empty() => Ok(finder.find(&records)?),
+            Caller::Model(_) => Ok(vec![Vec::new(); records.len()]),
+            Caller::Rule(rule) => Ok(rule.find(&records)),
+        });
     }
 }
 
@@ -247,15 +221,8 @@ struct Results {
 }
 
 impl Results {
-    fn add(&mut self, caller: &Caller, batch: &[Record]) -> Result<(), Failure> {
-        let records: Vec<&PackedDna> = batch.iter().map(|record| &record.dna).collect();
-        let (found, finder) = match caller {
-            Caller::Rule(rule) => (rule.find(&records), None),
-            Caller::Model(finder) if self.no_islands.is_some() => {
-                (vec![Vec::new(); batch.len()], Some(&**finder))
-            }
-            Caller::Model(finder) => (finder.find(&records)?, Some(&**finder)),
-        };
+    fn add(&mut self, caller: &Caller, batch: &[Record], found: Vec<Vec<Island>>) -> Result<(), Failure> {
+        let finder = if let Caller::Model(finder) = caller { Some(&**finder) } else { None };
         for (Record { id, dna, span }, mut islands) in batch.iter().zip(found) {
             islands.retain(|island| {
                 island.confidence() >= self.cut
@@ -294,33 +261,4 @@ impl Results {
             )
         }))
     }
-}
-
-/// Gaps get the value zero, so that the track covers every base.
-fn write_track(track: &mut track::Writer, finder: &Finder, batch: &[Record]) -> Result<(), Failure> {
-    let encoder = track.encoder();
-    let (mut started, mut covered) = (0, 0);
-    let mut advance = |track: &mut track::Writer, record: usize, bases: Range<usize>| {
-        while started <= record {
-            if let Some(before) = started.checked_sub(1) {
-                track.write(encoder.zeros(covered..batch[before].span.end))?;
-            }
-            if let Some(next) = batch.get(started) {
-                track.start_record(&next.id, next.dna.len())?;
-                covered = next.span.start;
-            }
-            started += 1;
-        }
-        track.write(encoder.zeros(std::mem::replace(&mut covered, bases.end)..bases.start))
-    };
-    let (records, spans): (Vec<_>, Vec<_>) =
-        batch.iter().map(|record| (&record.dna, record.span.clone())).unzip();
-    let encode = |Block { sequence, start, values }: Block<'_, f64>| {
-        (sequence, start..start + values.len(), encoder.encode(&batch[sequence].id, start, values))
-    };
-    finder.posterior(&records, &spans, encode, |(record, bases, piece)| {
-        advance(track, record, bases)?;
-        Ok::<_, Failure>(track.write(piece)?)
-    })?;
-    Ok(advance(track, batch.len(), 0..0)?)
 }
