@@ -27,7 +27,7 @@ pub enum Verb {
 pub struct Find {
     #[command(flatten)]
     sequences: Sequences,
-    /// Keep islands with at least this confidence [default: 0.3, or 0 with --rule]
+    /// Keep islands with at least this confidence [default: 0.25, or 0 with --rule]
     #[arg(long, value_name = "P", value_parser = probability, allow_negative_numbers = true)]
     min_confidence: Option<f64>,
     /// Also write the posterior of each base, as FILE.bw or FILE.bedGraph

@@ -49,7 +49,7 @@ pub(crate) fn summarise(dna: &PackedDna, first: usize, symbols: &mut [u8]) {
     let bases = first * BLOCK..(first + symbols.len()) * BLOCK;
     let gaps =
         dna.unknown_in(bases.start.saturating_sub(GAP)..bases.end + GAP).filter(|run| run.len() >= GAP);
-    for gap in gaps.chain([dna.len()..usize::MAX]) {
+    for gap in gaps.chain(std::iter::once(dna.len()..usize::MAX)) {
         let blocks = covering(gap.start.clamp(bases.start, bases.end)..gap.end.clamp(bases.start, bases.end));
         symbols[blocks.start - first..blocks.end - first].fill(UNKNOWN);
     }
@@ -60,13 +60,18 @@ pub(crate) fn covering(bases: Range<usize>) -> Range<usize> {
     bases.start / BLOCK..bases.end.div_ceil(BLOCK)
 }
 
+/// The share of each base under a chain that forgets quickly, as those of DNA do.
+pub(crate) fn equilibrium(chain: &[f64]) -> [f64; 4] {
+    (0..64).fold([0.25; 4], |shares, _| {
+        std::array::from_fn(|y| (0..4).map(|x| shares[x] * chain[4 * x + y]).sum())
+    })
+}
+
 /// The probability of each symbol under a first-order chain in equilibrium.
 pub(crate) fn symbol_probabilities(chain: &[f64]) -> [f64; SYMBOLS] {
     type Counts = [[f64; MOST_CPG + 1]; BLOCK + 1];
-    let step =
-        |shares: [f64; 4], _| std::array::from_fn(|y| (0..4).map(|x| shares[x] * chain[4 * x + y]).sum());
     // By the last letter, then the GC count, then the CpG count.
-    let mut paths: [Counts; 4] = (0..BLOCK).fold([0.25; 4], step).map(|share| {
+    let mut paths: [Counts; 4] = equilibrium(chain).map(|share| {
         let mut counts = [[0.0; MOST_CPG + 1]; BLOCK + 1];
         counts[0][0] = share;
         counts

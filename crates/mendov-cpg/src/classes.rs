@@ -97,7 +97,8 @@ pub(crate) fn is_anchored(model: &Model) -> bool {
     for (expected, state) in expected.iter_mut().zip(model.states()).skip(Classes::BACKGROUNDS.start) {
         expected.emit.clone_from(&state.emit);
     }
-    expected == model.states() && expected.iter().all(|state| state.emit.len() == 16)
+    expected == model.states()
+        && expected.iter().all(|state| state.emit.len() == 16 && state.emit.iter().all(|&p| p > 1e-4))
 }
 
 #[cfg(test)]

@@ -107,7 +107,7 @@ pub struct Calibration(pub [f64; 5]);
 
 impl Calibration {
     /// Fitted to H3K4me3 on human chr20 by the `calibrate` example of the `mendov` crate.
-    pub const BUILT_IN: Self = Self([-5.436, 1.669, -6.496, -8.937, -4.870]);
+    pub const BUILT_IN: Self = Self([-5.533, 1.698, -6.521, -9.028, -5.062]);
 
     /// A probability.
     pub fn confidence(&self, features: &Features) -> f64 {

@@ -9,12 +9,13 @@ use rayon::prelude::*;
 use crate::blocks::{self, BLOCK, Blocks};
 use crate::classes::{ISLAND, is_anchored};
 use crate::island::describe;
+use crate::steps::{Steps, step_table};
 use crate::{Classes, Island, between_gaps};
 
 /// Blocks with a larger posterior are looked at base by base…
-const SUSPECT: f64 = 0.05;
+const SUSPECT: f64 = 0.15;
 /// …along with this many bases on either side, in which the model finds its footing.
-const FLANK: usize = 320;
+const FLANK: usize = 1100;
 /// Stretches of island this close together are one island.
 const JOIN: usize = 300;
 const SHORTEST: usize = 100;
@@ -30,6 +31,8 @@ pub struct Finder {
     island: Functions,
     /// The model over blocks, where that is known to see what the model itself sees.
     coarse: Option<(Graph, Table)>,
+    /// Weights that treat both strands alike, where the model is of the built-in kind.
+    steps: Option<Table>,
 }
 
 impl Finder {
@@ -50,11 +53,10 @@ impl Finder {
                 model.states().iter().map(|state| blocks::symbol_probabilities(&state.emit)).collect();
             Ok::<_, Error>((blocks::block_graph(&model)?, blocks::block_table(&columns)?))
         };
-        Ok(Self {
-            island: model.indicator(island),
-            coarse: is_anchored(&model).then(coarse).transpose()?,
-            model,
-        })
+        let anchored = is_anchored(&model);
+        let (coarse, steps) =
+            (anchored.then(coarse).transpose()?, anchored.then(|| step_table(&model)).transpose()?);
+        Ok(Self { island: model.indicator(island), coarse, steps, model })
     }
 
     /// Skips the coarse pass, to check what it costs in accuracy.
@@ -76,10 +78,15 @@ impl Finder {
         };
         let in_records: Vec<Span> =
             windows.iter().map(|(part, bases)| (parts[*part].0, bases.clone())).collect();
-        let letters = self.letters(records, &in_records)?;
-        let runs = self
-            .runs_above(self.model.graph(), &letters, 0.5)
-            .map_err(|error| in_record(error, &in_records))?;
+        let graph = self.model.graph();
+        let runs = if let Some(table) = &self.steps {
+            let runs =
+                self.runs_above(graph, &Steps { windows: resolve(records, &in_records), table }, 0.5)?;
+            runs.into_iter().map(|(window, steps)| (window, steps.start..steps.end + 1)).collect()
+        } else {
+            let letters = PackedLetters::new(&self.model, resolve(records, &in_records))?;
+            self.runs_above(graph, &letters, 0.5).map_err(|error| in_record(error, &in_records))?
+        };
         let placed =
             runs.into_iter().map(|(window, run)| (windows[window].0, shift(run, windows[window].1.start)));
         let calls = join(placed, JOIN).into_iter().filter(|(_, bases)| bases.len() >= SHORTEST);
@@ -116,16 +123,9 @@ impl Finder {
                 })
             })
         };
-        let letters = self.letters(records, &spans)?;
+        let letters = PackedLetters::new(&self.model, resolve(records, &spans))?;
         Engine::new(self.model.graph(), &letters)?
             .stream_posterior(&self.island, place, |result| result.map_or(Ok(()), &mut consume))
-    }
-
-    fn letters<'a>(&self, records: &[&'a PackedDna], spans: &[Span]) -> Result<PackedLetters<'a>, Error> {
-        PackedLetters::new(
-            &self.model,
-            spans.iter().map(|(record, bases)| (records[*record], bases.clone())).collect(),
-        )
     }
 
     /// The windows of each part that may hold an island.
@@ -188,6 +188,10 @@ impl Finder {
 /// `(record, bases)` for each part between gaps.
 pub(crate) fn parts(records: &[&PackedDna]) -> Vec<Span> {
     (0..).zip(records).flat_map(|(record, dna)| between_gaps(dna).map(move |part| (record, part))).collect()
+}
+
+fn resolve<'a>(records: &[&'a PackedDna], spans: &[Span]) -> Vec<(&'a PackedDna, Range<usize>)> {
+    spans.iter().map(|(record, bases)| (records[*record], bases.clone())).collect()
 }
 
 fn in_record(error: Error, spans: &[Span]) -> Error {

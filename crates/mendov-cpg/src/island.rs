@@ -13,7 +13,12 @@ pub const GAP: usize = 10;
 
 /// The parts of a record between its gaps.
 pub fn between_gaps(dna: &PackedDna) -> impl Iterator<Item = Range<usize>> {
-    let gaps = dna.unknown().iter().filter(|run| run.len() >= GAP).cloned().chain([dna.len()..dna.len()]);
+    let gaps = dna
+        .unknown()
+        .iter()
+        .filter(|run| run.len() >= GAP)
+        .cloned()
+        .chain(std::iter::once(dna.len()..dna.len()));
     gaps.scan(0, |start, gap| Some(std::mem::replace(start, gap.end)..gap.start))
         .filter(|part| !part.is_empty())
 }
@@ -33,7 +38,7 @@ pub struct Island {
 
 impl Island {
     /// The confidence below which candidates are dropped by default.
-    pub const USUAL_CUT: f64 = 0.3;
+    pub const USUAL_CUT: f64 = 0.25;
 
     /// The probability under [`Calibration::BUILT_IN`].
     pub fn confidence(&self) -> f64 {

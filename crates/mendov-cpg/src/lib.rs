@@ -23,6 +23,7 @@ mod finder;
 mod fit;
 mod island;
 mod rules;
+mod steps;
 
 pub use classes::{Class, Classes};
 pub use composition::{Composition, Dinucleotides};

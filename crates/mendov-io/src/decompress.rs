@@ -1,6 +1,9 @@
 //! Choosing a decoder by a file's signature.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+
+use sirocco::Format;
+use sirocco::inflate::Reader as Inflate;
 
 pub(crate) type Bytes = Box<dyn Read + Send>;
 
@@ -17,7 +20,7 @@ pub(crate) fn decompress(mut raw: Bytes) -> io::Result<(Bytes, bool)> {
     raw.by_ref().take(14).read_to_end(&mut head)?;
     let raw: Bytes = Box::new(Cursor::new(head.clone()).chain(raw));
     let buffered = |raw: Bytes| BufReader::with_capacity(BUFFER, raw);
-    let gzip = |raw| -> Bytes { Box::new(flate2::bufread::MultiGzDecoder::new(buffered(raw))) };
+    let gzip = |raw| -> Bytes { Box::new(Members(Some(Inflate::new(Format::Gzip, buffered(raw))))) };
     let (format, decoder): (_, Bytes) = match head[..] {
         [31, 139, 8, 4, .., b'B', b'C'] => ("BGZF", gzip(Box::new(WholeBgzf { raw, tail: Vec::new() }))),
         [31, 139, ..] => ("gzip", gzip(raw)),
@@ -39,6 +42,22 @@ pub(crate) fn decompress(mut raw: Bytes) -> io::Result<(Bytes, bool)> {
 
 fn unsupported(format: &str) -> io::Error {
     io::Error::other(format!("this is a {format} archive; unpack it, or use gzip, zstd or xz"))
+}
+
+/// Every member of a gzip file. sirocco inflates DNA twice as fast as zlib-rs, but reads only one.
+struct Members(Option<Inflate<BufReader<Bytes>>>);
+
+impl Read for Members {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let count = member.read(buffer)?;
+            if count > 0 || buffer.is_empty() || member.get_mut().fill_buf()?.is_empty() {
+                return Ok(count);
+            }
+            self.0 = self.0.take().map(|ended| Inflate::new(Format::Gzip, ended.into_inner()));
+        }
+        Ok(0)
+    }
 }
 
 /// Turns a decoder's complaint into one that names the cause.

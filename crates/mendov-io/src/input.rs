@@ -12,6 +12,9 @@ use crate::decompress::{Bytes, decompress};
 use crate::read_ahead::{ReadAhead, read_block};
 use crate::{Error, Result};
 
+/// The first peek shows this much, even of a slow pipe, so that formats can be told apart.
+const HEAD: u64 = 4096;
+
 /// Files below this size are not worth decompressing on a second thread.
 const READ_AHEAD_FROM: u64 = 1 << 20;
 
@@ -100,7 +103,10 @@ impl Input {
     fn new(name: String, raw: Bytes, ahead: bool) -> Result<Self> {
         let open = || -> io::Result<Box<dyn BufRead + Send>> {
             let (plain, compressed) = decompress(raw)?;
-            let plain = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
+            let mut plain = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
+            let mut head = Vec::new();
+            plain.by_ref().take(HEAD).read_to_end(&mut head)?;
+            let plain = Cursor::new(head).chain(plain);
             Ok(if ahead && compressed {
                 Box::new(ReadAhead::new(Box::new(plain))?)
             } else {

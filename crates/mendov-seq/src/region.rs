@@ -43,7 +43,8 @@ impl Region {
 
     /// The error for a region whose record never came, given the first id that did.
     pub fn not_found(&self, first_id: &str) -> Error {
-        let (wanted, first) = (excerpt(self.text[..self.id_length].as_bytes()), excerpt(first_id.as_bytes()));
+        let (wanted, first) =
+            (excerpt(&self.text.as_bytes()[..self.id_length]), excerpt(first_id.as_bytes()));
         Error::new(format_args!("no record is named '{wanted}' (the first is '{first}'); check the region"))
     }
 }

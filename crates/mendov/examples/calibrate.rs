@@ -92,7 +92,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
 
     println!("weights\t{:.3?}\n\ncut\tcalls\tmatched\tf1", fit_without(&candidates, FOLDS).0);
-    for cut in [0.1, 0.2, 0.3, 0.4, 0.5, 0.7] {
+    for cut in [0.1, Island::USUAL_CUT, 0.4, 0.5, 0.7] {
         let calls: Vec<&Candidate> = candidates.iter().filter(|one| one.held_out >= cut).collect();
         let matched = match_one_to_one(&calls, regions.clone());
         println!(

@@ -151,7 +151,7 @@ fn cut(engine: &Engine<'_>, backward: bool, scope: Scope) -> Vec<Cut> {
     let stretches = match tiling.total_steps {
         ..100_000 => LANES,
         100_000..500_000 => 2 * LANES,
-        steps => 4 * LANES * steps.div_ceil(4 * LANES << 17),
+        steps => 4 * LANES * steps.div_ceil((4 * LANES) << 17),
     };
     let size = tiling.total_steps.div_ceil(stretches).div_ceil(tiling.tile_steps).max(4);
     let size = if tiling.tiles.len() > size && !engine.graph.can_forget() { usize::MAX } else { size };

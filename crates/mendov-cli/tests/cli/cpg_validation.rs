@@ -1,0 +1,104 @@
+//! Accuracy on real genomes. `--nocapture` shows the figures.
+
+use crate::sandbox::{Sandbox, data, fasta, intervals, letters_of, reverse_complement};
+
+type Intervals = [(String, usize, usize)];
+
+fn bed(path: &str) -> Vec<(String, usize, usize)> {
+    intervals(&std::fs::read_to_string(data(path)).unwrap())
+}
+
+fn shared_bases(one: &(String, usize, usize), others: &Intervals) -> usize {
+    others
+        .iter()
+        .filter(|other| other.1 < one.2 && one.1 < other.2 && other.0 == one.0)
+        .map(|other| other.2.min(one.2) - other.1.max(one.1))
+        .sum()
+}
+
+/// How many of the islands of 500 bp or more a call overlaps, and how many there are.
+fn long_found(islands: &Intervals, calls: &Intervals) -> [f64; 2] {
+    let long = islands.iter().filter(|island| island.2 - island.1 >= 500);
+    [long.clone().filter(|island| shared_bases(island, calls) > 0).count() as f64, long.count() as f64]
+}
+
+/// Twice the pairs matched one to one, over the calls and regions together.
+fn f1(calls: &Intervals, truth: &Intervals) -> f64 {
+    let mut free = truth.to_vec();
+    let mut take =
+        |call| (0..free.len()).find(|&i| shared_bases(call, &free[i..=i]) > 0).map(|i| free.remove(i));
+    2.0 * calls.iter().filter_map(&mut take).count() as f64 / (calls.len() + truth.len()) as f64
+}
+
+#[track_caller]
+fn report(name: &str, value: f64, allowed: std::ops::RangeInclusive<f64>) {
+    println!("{name}\t{value:.3}");
+    assert!(allowed.contains(&value), "{name} is {value}");
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn human_chr20() {
+    let sandbox = Sandbox::new();
+    sandbox.link("g.fa.gz", "cpg/hg19_chr20/genome.fa.gz");
+    let calls = intervals(&sandbox.ok("mendov cpg find g.fa.gz --save-model m.toml"));
+    let [truth, ucsc, alu] = ["h3k4me3_consensus", "ucsc_cpgIslandExt", "alu"]
+        .map(|name| bed(&format!("cpg/hg19_chr20/{name}.bed")));
+    let bases = |all: &Intervals| all.iter().map(|one| one.2 - one.1).sum::<usize>() as f64;
+    let alu_share = |calls: &Intervals| {
+        calls.iter().filter(|call| 2 * shared_bases(call, &alu) >= call.2 - call.1).count() as f64
+            / calls.len() as f64
+    };
+    let [found, long] = long_found(&ucsc, &calls);
+    report("island F1, not cross-validated", f1(&calls, &truth), 0.72..=1.0);
+    report("UCSC's long islands found", found / long, 0.9..=1.0);
+    report(
+        "per-base F1 against UCSC",
+        2.0 * calls.iter().map(|call| shared_bases(call, &ucsc)).sum::<usize>() as f64
+            / (bases(&calls) + bases(&ucsc)),
+        0.75..=1.0,
+    );
+    report("calls that are half Alu", alu_share(&calls), 0.0..=0.02);
+    report("island F1 of UCSC's masked track", f1(&ucsc, &truth), 0.64..=0.66);
+
+    // Published programs reach 0.49 with 27% Alu, and 0.66 with 5%.
+    for (rule, expected_f1, expected_alu) in [("ucsc", 0.49, 0.27), ("takai-jones", 0.66, 0.05)] {
+        let calls = intervals(&sandbox.ok(&format!("mendov cpg find g.fa.gz --rule {rule}")));
+        report(&format!("{rule}: island F1"), f1(&calls, &truth), expected_f1 - 0.02..=expected_f1 + 0.02);
+        report(&format!("{rule}: half Alu"), alu_share(&calls), expected_alu - 0.01..=expected_alu + 0.01);
+    }
+
+    let letters = letters_of(&data("cpg/hg19_chr20/genome.fa.gz"));
+    sandbox.write("reverse.fa", fasta("chr20", &reverse_complement(&letters)));
+    let reverse = intervals(&sandbox.ok("mendov cpg find reverse.fa -m m.toml"));
+    let mirrored = |call: &&(String, usize, usize)| {
+        reverse.iter().any(|other| {
+            (call.1 + other.2).abs_diff(letters.len()).max((call.2 + other.1).abs_diff(letters.len())) <= 20
+        })
+    };
+    report(
+        "mirrored within 20 bp",
+        calls.iter().filter(mirrored).count() as f64 / calls.len() as f64,
+        0.99..=1.0,
+    );
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn other_vertebrates() {
+    let sandbox = Sandbox::new();
+    let calls = |path, options| {
+        sandbox.link("g.fa.gz", path);
+        intervals(&sandbox.ok(&format!("mendov cpg find g.fa.gz {options}")))
+    };
+    let [found, long] =
+        long_found(&bed("cpg/mouse/ucsc_cpgIslandExt.bed"), &calls("cpg/mouse/genome.fa.gz", ""));
+    report("mouse: UCSC's long islands found", found / long, 0.9..=1.0);
+    let [chicken, zebrafish] = ["cpg/chicken.fa.gz", "cpg/zebrafish.fa.gz"]
+        .map(|path| long_found(&calls(path, "--rule ucsc"), &calls(path, "")));
+    report(
+        "chicken and zebrafish: the rule's long islands found",
+        (chicken[0] + zebrafish[0]) / (chicken[1] + zebrafish[1]),
+        0.8..=1.0,
+    );
+}

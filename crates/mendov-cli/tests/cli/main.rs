@@ -1,0 +1,6 @@
+//! The command as users run it.
+
+mod cpg;
+mod cpg_validation;
+mod faults;
+mod sandbox;

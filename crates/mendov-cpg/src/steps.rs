@@ -1,0 +1,54 @@
+//! Emission weights that read the same on both strands.
+//!
+//! A chain weighs the step from x to y by `P(y | x)`, and on the other strand by `P(x | y)`.
+//! Within a class the difference cancels, but each change of class keeps a factor, which can move
+//! an uncertain border by hundreds of bases. The geometric mean of the two has no such factor.
+
+use std::ops::Range;
+
+use mendov_hmm::{Emissions, Error, Model, Table};
+use mendov_seq::{PackedDna, dna};
+
+use crate::blocks::equilibrium;
+
+const CODES: usize = dna::N as usize + 1;
+
+/// For a model whose states are first-order chains. A step to or from N says nothing.
+pub(crate) fn step_table(model: &Model) -> Result<Table, Error> {
+    let chains: Vec<_> = model.states().iter().map(|state| (&state.emit, equilibrium(&state.emit))).collect();
+    let row = |pair: usize| {
+        let (x, y) = (pair / CODES, pair % CODES);
+        chains.iter().map(move |(chain, shares)| {
+            if x < 4 && y < 4 { chain[4 * x + y] * (shares[x] / shares[y]).sqrt() } else { 1.0 }
+        })
+    };
+    Table::new(chains.len(), (0..CODES * CODES).flat_map(row).collect())
+}
+
+/// Position `i` of a window is the step from its base `i` to base `i + 1`.
+pub(crate) struct Steps<'a> {
+    pub windows: Vec<(&'a PackedDna, Range<usize>)>,
+    pub table: &'a Table,
+}
+
+impl Emissions for Steps<'_> {
+    fn sequences(&self) -> usize {
+        self.windows.len()
+    }
+
+    fn length(&self, sequence: usize) -> usize {
+        self.windows[sequence].1.len().saturating_sub(1)
+    }
+
+    fn table(&self) -> &Table {
+        self.table
+    }
+
+    fn rows(&self, sequence: usize, start: usize, rows: &mut [u32]) {
+        let (dna, window) = &self.windows[sequence];
+        let codes = dna.codes(window.start + start..window.start + start + rows.len() + 1);
+        for ((row, x), y) in rows.iter_mut().zip(&codes).zip(&codes[1..]) {
+            *row = (x * CODES as u8 + y).into();
+        }
+    }
+}
