@@ -58,6 +58,10 @@ pub fn probability(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|p| (0.0..=1.0).contains(p)).ok_or("give a probability from 0 to 1, such as 0.5")
 }
 
+pub fn non_negative(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|x| (0.0..1e100).contains(x)).ok_or("give a number, 0 or more")
+}
+
 pub fn digits() -> impl clap::builder::TypedValueParser<Value = u32> {
     value_parser!(u32).range(0..=i64::from(Rows::MOST_PLACES))
 }

@@ -2,9 +2,11 @@
 
 mod common;
 mod cpg;
+mod hmm;
 mod progress;
 #[cfg(unix)]
 mod signals;
+mod train;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -30,18 +32,21 @@ enum Area {
     /// Find and score CpG islands
     #[command(subcommand)]
     Cpg(cpg::Verb),
+    /// Write, run and train hidden Markov models
+    #[command(subcommand)]
+    Hmm(hmm::Verb),
 }
 
 fn main() -> ExitCode {
-    let (started, command) = (Instant::now(), Command::parse());
+    let (started, Command { area, common }) = (Instant::now(), Command::parse());
     // If standard error is closed too, there is nobody left to tell.
     let say = |kind: &str, message: &dyn std::fmt::Display| {
         drop(writeln!(std::io::stderr(), "mendov: {kind}{message}"))
     };
-    match run(&command) {
+    match run(area, &common) {
         Ok(report) => {
             report.warnings.iter().for_each(|warning| say("warning: ", warning));
-            if !command.common.quiet {
+            if !common.quiet {
                 say("", &format_args!("{} ({:.2} s)", report.summary, started.elapsed().as_secs_f64()));
             }
             ExitCode::SUCCESS
@@ -54,7 +59,7 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(Command { area, common }: &Command) -> Result<Report> {
+fn run(area: Area, common: &Common) -> Result<Report> {
     #[cfg(unix)]
     signals::watch()?;
     if let Some(isa) = common.isa {
@@ -69,5 +74,6 @@ fn run(Command { area, common }: &Command) -> Result<Report> {
     let _bar = progress::Bar::show(common);
     match area {
         Area::Cpg(verb) => verb.run(common),
+        Area::Hmm(verb) => verb.run(common),
     }
 }

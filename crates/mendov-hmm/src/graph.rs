@@ -111,6 +111,11 @@ impl Graph {
         self.edges.iter().map(|edge| (edge.from, edge.to, edge.weight.to_f64()))
     }
 
+    /// Whether a sequence may have no letters at all.
+    pub fn allows_empty(&self) -> bool {
+        !self.empty.is_zero()
+    }
+
     /// The indices of the edges that leave a state.
     pub(crate) fn leaving(&self, state: usize) -> Range<usize> {
         self.first_edge[state]..self.first_edge[state + 1]
@@ -123,6 +128,21 @@ impl Graph {
             return Some(leaving.start + to);
         }
         self.edges[leaving.clone()].binary_search_by_key(&to, |edge| edge.to).ok().map(|i| leaving.start + i)
+    }
+
+    /// Which states follow from those with a `seed` weight, or with `reversed` lead to them.
+    pub(crate) fn closure(&self, seeds: &[Extended], reversed: bool) -> Vec<bool> {
+        let mut neighbours = vec![Vec::new(); self.states()];
+        for &Edge { from, to, .. } in &self.edges {
+            neighbours[if reversed { to } else { from }].push(if reversed { from } else { to });
+        }
+        let mut found: Vec<bool> = seeds.iter().map(|seed| !seed.is_zero()).collect();
+        let mut pending: Vec<usize> = (0..found.len()).filter(|&state| found[state]).collect();
+        while let Some(state) = pending.pop() {
+            pending
+                .extend(neighbours[state].iter().filter(|&&next| !std::mem::replace(&mut found[next], true)));
+        }
+        found
     }
 
     /// False if there are two loops that do not both lead to each other, as in a left-to-right
@@ -141,7 +161,8 @@ impl Graph {
         }
     }
 
-    pub(crate) fn is_complete(&self) -> bool {
+    /// Whether every path of states is possible, as far as the transitions go.
+    pub fn is_complete(&self) -> bool {
         self.edges.len() == self.states() * self.states()
     }
 }

@@ -146,21 +146,40 @@ impl Engine<'_> {
         &self,
         functions: &Functions,
         map: impl Fn(Block<'_, f64>) -> T + Sync,
-        mut consume: impl FnMut(T) -> Result<(), E> + Send,
+        consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         if functions.by_state.len() != self.graph.states() {
             return Err(Error::invalid("the functions are for another number of states").into());
         }
+        self.stream_smoothed(
+            &Projection::new(functions.count, functions.by_state.clone(), self.fold.as_ref()),
+            map,
+            consume,
+        )
+    }
+
+    /// The table row of each position of a block that has `width` values for each.
+    pub(crate) fn rows_of<T>(&self, block: &Block<'_, T>, width: usize) -> Vec<u32> {
+        let mut rows = vec![0; block.values.len() / width];
+        self.data.rows(block.sequence, block.start, &mut rows);
+        rows
+    }
+
+    pub(crate) fn stream_smoothed<T: Send, E: From<Error> + Send>(
+        &self,
+        projection: &Projection,
+        map: impl Fn(Block<'_, f64>) -> T + Sync,
+        mut consume: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
         let sums = Sums::new(self);
         let smoothing = Smoothing::new(self, &sums);
-        let projection = Projection::new(functions.count, functions.by_state.clone(), self.fold.as_ref());
         let jobs = self.tiling.jobs(0);
         let work = |(workers, group): &mut (Workers<'_, dyn SumWorker + '_>, Group), job: usize| {
             let job = jobs[job].clone();
             let mut results: Vec<Option<T>> = job.clone().map(|_| None).collect();
             let mut keep = |tile: usize, block: Block<'_, f64>| results[tile - job.start] = Some(map(block));
             self.run_job(job.clone(), |tiles, unbounded| {
-                smooth(&smoothing, workers.get(unbounded), group, tiles, &projection, &mut keep)
+                smooth(&smoothing, workers.get(unbounded), group, tiles, projection, &mut keep)
             })
             .map_err(|tile| smoothing.impossible(tile))?;
             Ok(results)
@@ -217,7 +236,9 @@ fn smooth(
     }
     for (lane, &index) in tiles.iter().enumerate().filter(|&(lane, _)| !group.is_lost(lane)) {
         let (tile, values) = (tiling.tiles[index], worker.smoothed(lane));
-        if tiling.is_last(index) {
+        if projection.is_backward_only {
+            values[tile.steps * states..].copy_from_slice(smoothing.beta.entry(index));
+        } else if tiling.is_last(index) {
             let last = &mut values[tile.steps * projection.functions..];
             last.fill(0.0);
             for (p, &(function, value)) in

@@ -79,6 +79,10 @@ impl Input {
             let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
             (path.display().to_string(), Box::new(file), size)
         };
+        Self::of_stream(name, raw, size, meter)
+    }
+
+    pub(crate) fn of_stream(name: String, raw: Bytes, size: Option<u64>, meter: &Meter) -> Result<Self> {
         meter.start(size);
         let ahead = size.is_none_or(|size| size >= READ_AHEAD_FROM) && rayon::current_num_threads() > 1;
         Self::new(name, Box::new(Metered(raw, meter.clone())), ahead)

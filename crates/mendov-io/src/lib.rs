@@ -5,11 +5,15 @@ mod error;
 mod input;
 mod output;
 mod read_ahead;
+mod replay;
 mod rows;
 mod table;
 
 pub use error::{Error, Result, excerpt};
 pub use input::{Input, Meter};
-pub use output::{Output, discard_unfinished_outputs, ensure_distinct, format_extension};
+pub use output::{
+    Output, discard_unfinished_outputs, ensure_distinct, format_extension, is_file_name, on_interrupt,
+};
+pub use replay::Replayable;
 pub use rows::{Field, Rows};
-pub use table::Number;
+pub use table::{Number, Power};

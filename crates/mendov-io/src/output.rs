@@ -16,12 +16,24 @@ fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
     DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+type Farewell = Box<dyn FnOnce() + Send>;
+
+static FAREWELL: Mutex<Option<Farewell>> = Mutex::new(None);
+
+/// Sets, or with None withdraws, what [`discard_unfinished_outputs`] does last.
+pub fn on_interrupt(farewell: Option<Farewell>) {
+    *FAREWELL.lock().unwrap_or_else(PoisonError::into_inner) = farewell;
+}
+
 /// Removes the temporary file of every uncommitted [`Output`] and ends the process.
 pub fn discard_unfinished_outputs(exit_code: i32) -> ! {
     // Holding the lock keeps other threads from starting or committing a file.
     let drafts = drafts();
     for path in drafts.iter() {
         let _ = fs::remove_file(path);
+    }
+    if let Some(farewell) = FAREWELL.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        farewell();
     }
     std::process::exit(exit_code)
 }
@@ -106,7 +118,7 @@ impl Output {
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let new = |name, sink, draft| Self { name, writer: BufWriter::with_capacity(64 << 10, sink), draft };
-        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+        if is_standard(path) {
             return Ok(new("standard output".to_owned(), Sink::Plain(Box::new(io::stdout())), None));
         }
         let opened = if is_special(path) {
@@ -173,6 +185,15 @@ impl Output {
             None => Ok(()),
         })
     }
+}
+
+fn is_standard(path: &Path) -> bool {
+    path == Path::new("-") || path == Path::new("/dev/stdout")
+}
+
+/// Whether an output of this name is an ordinary file, and no stream or device.
+pub fn is_file_name(path: &Path) -> bool {
+    !is_standard(path) && !is_special(path)
 }
 
 fn is_special(path: &Path) -> bool {

@@ -108,6 +108,23 @@ impl Rows {
         self.digits(eight_digits(value % EIGHT), 8);
     }
 
+    /// Appends a probability to six significant digits.
+    #[inline(always)]
+    pub fn probability(&mut self, p: f64) {
+        const SCALES: [f64; 4] = [1e6, 1e7, 1e8, 1e9];
+        if p >= 1e-4 || p == 0.0 {
+            let zeros = usize::from(p < 0.1) + usize::from(p < 0.01) + usize::from(p < 0.001);
+            return self.decimal((p * SCALES[zeros] + 0.5) as i64, 6 + zeros as u32);
+        }
+        let exponent = -p.log10().floor() as i32;
+        self.decimal(
+            (p * 10f64.powi(exponent / 2) * 10f64.powi(exponent - exponent / 2 + 5) + 0.5) as i64,
+            5,
+        );
+        self.bytes(b"e-");
+        self.integer(exponent as u64);
+    }
+
     /// Appends `scaled / 10^places` without trailing zeros.
     #[inline(always)]
     pub fn decimal(&mut self, scaled: i64, places: u32) {
@@ -168,6 +185,26 @@ impl<'a> Field<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn probabilities_keep_six_digits() {
+        for p in [
+            0.0,
+            1.0,
+            0.999_999_9,
+            0.540_905_4,
+            0.099_999_99,
+            0.001_234_567,
+            1e-4,
+            9.999_999e-5,
+            3.141_592_9e-17,
+            1e-300,
+        ] {
+            let mut rows = Rows::default();
+            rows.probability(p);
+            assert_eq!(str::from_utf8(rows.as_bytes()).unwrap().parse::<f64>(), format!("{p:.5e}").parse());
+        }
+    }
 
     #[test]
     fn decimals_match_the_standard_library() {

@@ -23,3 +23,28 @@ impl fmt::Display for Number {
         }
     }
 }
+
+/// Shows `e` to a power with 13 significant digits, even far below the range of `f64`.
+///
+/// ```
+/// use mendov_io::Power;
+///
+/// assert_eq!(Power(0.125_f64.ln()).to_string(), "0.125");
+/// assert!(Power(-2000.0).to_string().starts_with("2.57653587296"));
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Power(pub f64);
+
+impl fmt::Display for Power {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rounded = |value: f64| Number(format!("{value:.12e}").parse().unwrap_or(value));
+        if self.0.abs() < 700.0 || !self.0.is_finite() {
+            return rounded(self.0.exp()).fmt(f);
+        }
+        // ln 10 in two parts, so that taking out the exponent loses nothing.
+        const LN_10_REST: f64 = -2.170_756_223_382_249_4e-16;
+        let exponent = (self.0 / std::f64::consts::LN_10).floor();
+        let rest = exponent.mul_add(-std::f64::consts::LN_10, self.0) - exponent * LN_10_REST;
+        write!(f, "{}e{exponent}", rounded(rest.exp()))
+    }
+}

@@ -1,10 +1,12 @@
 //! Pictures as SVG or PNG. No fonts or outside programs are needed.
 
+mod lines;
 mod tracks;
 
 use kuva::backend::png::PngBackend;
 use kuva::backend::svg::SvgBackend;
 use kuva::render::render::Scene;
+pub use lines::Lines;
 pub use tracks::{Panel, Tracks};
 
 /// Okabe and Ito's colours, which stay apart for colour-blind readers.

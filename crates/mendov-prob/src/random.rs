@@ -34,7 +34,12 @@ pub fn dirichlet(concentrations: &[f64], rng: &mut impl Rng) -> Vec<f64> {
 pub fn draw(cumulative: &[f64], rng: &mut impl Rng) -> usize {
     let total = cumulative[cumulative.len() - 1];
     let point = (rng.random::<f64>() * total).min(total.next_down());
-    cumulative.partition_point(|&sum| sum <= point)
+    // Counting has no branch to mispredict.
+    if cumulative.len() <= 16 {
+        cumulative.iter().filter(|&&sum| sum <= point).count()
+    } else {
+        cumulative.partition_point(|&sum| sum <= point)
+    }
 }
 
 /// The running sums that [`draw`] takes.

@@ -201,6 +201,13 @@ impl Alphabet {
         self.codes.get(symbol).or_else(mixed_case).copied()
     }
 
+    /// How a code is written: its symbol, or the first ambiguity letter for it.
+    pub fn spelling(&self, code: u32) -> String {
+        let letter =
+            || (b'A'..=b'Z').find(|&letter| u32::from(self.bytes[letter as usize]) == code).map(char::from);
+        self.symbols.get(code as usize).cloned().unwrap_or_else(|| letter().into_iter().collect())
+    }
+
     /// The symbols that a code stands for.
     pub fn members(&self, code: u32) -> &[u32] {
         &self.members[code as usize]

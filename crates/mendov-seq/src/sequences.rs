@@ -170,6 +170,12 @@ impl Sequences {
         self.codes.len()
     }
 
+    /// Roughly the memory in use.
+    pub fn bytes(&self) -> usize {
+        let code = if matches!(self.codes, Codes::Wide(_)) { 4 } else { 1 };
+        code * self.total_length() + self.ids.len() + size_of_val(&self.records[..])
+    }
+
     /// The first word of a record's header.
     pub fn id(&self, index: usize) -> &str {
         &self.ids[self.records[index].id.clone()]
@@ -195,8 +201,7 @@ impl Sequences {
         (0..self.len()).map(|index| self.get(index))
     }
 
-    /// Removes every sequence and keeps the memory.
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.codes.remove(0..self.codes.len());
         self.ids.clear();
         self.records.clear();

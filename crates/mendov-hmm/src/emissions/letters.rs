@@ -62,7 +62,7 @@ impl Contexts {
 
 /// The table for the first `codes` codes. A context that is shorter than a state's order averages
 /// the rows that end in it.
-pub(super) fn emission_table(model: &Model, codes: usize) -> Table {
+pub(crate) fn emission_table(model: &Model, codes: usize) -> Table {
     let (alphabet, contexts) = (model.alphabet(), model.contexts());
     let (letters, states, count) = (contexts.letters, model.owners().len(), contexts.count());
     let mut weights = vec![0.0; codes * count * states];

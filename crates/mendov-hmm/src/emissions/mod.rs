@@ -6,8 +6,8 @@ mod likelihoods;
 mod packed;
 
 pub use labelled::{Labelled, Labelling};
-pub(crate) use letters::Contexts;
 pub use letters::Letters;
+pub(crate) use letters::{Contexts, emission_table};
 pub use likelihoods::Likelihoods;
 use mendov_prob::Extended;
 pub use packed::PackedLetters;

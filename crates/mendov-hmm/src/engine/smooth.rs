@@ -1,9 +1,10 @@
 //! Posterior probabilities from α and β: `γ[t][i] = α[t][i] β[t][i] / Σⱼ α[t][j] β[t][j]`.
 
+use super::Engine;
 use super::arithmetic::{LANES, Probability};
 use super::fold::Fold;
 use super::group::Loaded;
-use super::worker::{Steps, grow, with_size};
+use super::worker::{Steps, grow, take, with_size};
 
 /// `(function, value)`: the one function that may be other than zero on a state.
 pub(crate) type Term = (usize, f64);
@@ -12,6 +13,8 @@ pub(crate) type Term = (usize, f64);
 pub(crate) struct Projection {
     pub functions: usize,
     pub by_state: Vec<Term>,
+    /// Whether β itself is wanted, in the form of [`compact`](super::compact).
+    pub is_backward_only: bool,
     /// Whether function `i` just marks state `i`.
     is_identity: bool,
     /// A term for each slot of each row of the fold.
@@ -32,7 +35,11 @@ impl Projection {
         let slots_agree = fold.is_some_and(|fold| {
             by_row_and_slot.chunks(fold.slots).all(|row| *row == by_row_and_slot[..fold.slots])
         });
-        Self { functions, by_state, is_identity, by_row_and_slot, slots_agree }
+        Self { functions, by_state, is_backward_only: false, is_identity, by_row_and_slot, slots_agree }
+    }
+
+    pub fn backward_only(states: usize) -> Self {
+        Self { is_backward_only: true, ..Self::new(states, Vec::new(), None) }
     }
 
     /// A term for each value of a row, or none if the lanes should report the values themselves.
@@ -131,6 +138,27 @@ impl<A: Probability> Smoother<A> {
                 }
             },
         );
+    }
+
+    pub fn prepare_for_beta(&mut self, loaded: &Loaded<'_>, states: usize) {
+        self.staging.shape(A::LANES, loaded.steps, states);
+    }
+
+    pub fn add_beta(&mut self, engine: &Engine<'_>, loaded: &Loaded<'_>, steps: Steps<'_, A::Value>) {
+        let Staging { values, columns, stride } = &mut self.staging;
+        for (position, row) in (steps.segment.start..).zip(steps.beta.chunks_exact(loaded.size)) {
+            for lane in (0..loaded.lane_steps.len()).filter(|&lane| position < loaded.lane_steps[lane]) {
+                take(
+                    self.a,
+                    engine,
+                    loaded,
+                    row,
+                    lane,
+                    position,
+                    &mut values[lane * *stride + position * *columns..][..*columns],
+                );
+            }
+        }
     }
 
     /// Turns posteriors of slots into the functions, where the lanes could not.

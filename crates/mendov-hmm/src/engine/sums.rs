@@ -67,6 +67,13 @@ impl<A: Probability> SumWorker for Summing<'_, A> {
     }
 
     fn smooth(&mut self, group: &mut Group, projection: &Projection) {
+        if projection.is_backward_only {
+            let engine = self.worker.engine;
+            self.smoother.prepare_for_beta(&self.worker.loaded, projection.functions);
+            return self
+                .worker
+                .backward(group, &mut |loaded, steps| self.smoother.add_beta(engine, loaded, steps));
+        }
         self.smoother.prepare(&self.worker.loaded, projection);
         self.worker.backward(group, &mut |loaded, steps| self.smoother.add(loaded, steps, projection));
         self.smoother.unfold(&self.worker.loaded, projection);

@@ -227,7 +227,7 @@ fn put<A: Arithmetic>(
     }
 }
 
-fn take<A: Arithmetic>(
+pub(super) fn take<A: Arithmetic>(
     a: A,
     engine: &Engine<'_>,
     loaded: &Loaded<'_>,

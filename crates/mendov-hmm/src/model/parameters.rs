@@ -83,6 +83,13 @@ impl Model {
         values
     }
 
+    /// The parameters, if they are laid out like those of `other`.
+    pub(crate) fn parameters_like(&self, other: &Self) -> Option<Vec<f64>> {
+        let values = self.parameters();
+        (values.len() == other.layout().len() && other.with_parameters(&values).as_ref() == Ok(self))
+            .then_some(values)
+    }
+
     pub(crate) fn with_parameters(&self, values: &[f64]) -> Result<Self, Error> {
         let (layout, mut states) = (self.layout(), self.states.clone());
         for (index, state) in states.iter_mut().enumerate() {

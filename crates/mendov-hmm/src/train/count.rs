@@ -74,8 +74,7 @@ fn along_paths(engine: &Engine<'_>, method: Method) -> Result<Counts, Error> {
     let (graph, data, states) = (engine.graph, engine.data, engine.graph.states());
     let mut counts = engine.no_counts();
     let with_rows = |block: Block<'_, u16>| {
-        let mut rows = vec![0; block.values.len()];
-        data.rows(block.sequence, block.start, &mut rows);
+        let rows = engine.rows_of(&block, 1);
         (
             block.start == 0,
             block.start + rows.len() == data.length(block.sequence),

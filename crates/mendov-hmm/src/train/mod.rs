@@ -40,6 +40,19 @@ pub struct Training {
     pub strand_symmetric: bool,
     /// Whether start probabilities are the states' frequencies, not those of the first states.
     pub start_from_frequencies: bool,
+    /// Goes on from what [`Corpus::improved`] was last shown for the same model and options.
+    pub resume: Option<Checkpoint>,
+}
+
+/// The best model so far, and how far training had come when it was found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Checkpoint {
+    /// The model.
+    pub model: Model,
+    /// Its run, counted from 0.
+    pub run: usize,
+    /// The passes made in that run.
+    pub passes: usize,
 }
 
 impl Default for Training {
@@ -53,6 +66,7 @@ impl Default for Training {
             seed: 1,
             strand_symmetric: false,
             start_from_frequencies: false,
+            resume: None,
         }
     }
 }
@@ -90,11 +104,7 @@ pub trait Corpus {
     ) -> Result<(), Self::Error>;
 
     /// Called whenever training has found its best model so far, so that it can be saved.
-    fn improved(
-        &mut self,
-        _model: &dyn Fn() -> Result<Model, Error>,
-        _objective: f64,
-    ) -> Result<(), Self::Error> {
+    fn improved(&mut self, _checkpoint: &dyn Fn() -> Result<Checkpoint, Error>) -> Result<(), Self::Error> {
         Ok(())
     }
 }
@@ -158,12 +168,22 @@ impl Model {
     /// ```
     pub fn train<C: Corpus>(&self, corpus: &mut C, training: &Training) -> Result<Trained, C::Error> {
         let mut trainer = Trainer::new(self, corpus, training)?;
-        let starts: Vec<Vec<f64>> = (0..training.restarts.max(1)).map(|run| trainer.start(run)).collect();
         let options = em::Options {
             accelerate: training.em.accelerate && training.method == Method::BaumWelch,
             ..training.em
         };
-        let (mut fits, best_run) = em::fit_restarts(&mut trainer, starts, &options)?;
+        let (first_run, passes) = trainer.done;
+        let mut starts: Vec<_> = (first_run..training.restarts.max(first_run + 1))
+            .map(|run| (trainer.start(run), options))
+            .collect();
+        if let Some(checkpoint) = &training.resume {
+            let values = checkpoint
+                .model
+                .parameters_like(self)
+                .ok_or_else(|| Error::invalid("the checkpoint is of another model"))?;
+            starts[0] = (values, em::Options { passes: options.passes.saturating_sub(passes), ..options });
+        }
+        let (mut fits, best_run) = em::fit_restarts(&mut trainer, starts)?;
         let model = self.with_parameters(&fits[best_run].parameters)?;
         let symmetries = trainer
             .partners
@@ -206,6 +226,8 @@ struct Trainer<'a, C> {
     pseudocounts: Vec<f64>,
     partners: Option<Vec<usize>>,
     best: f64,
+    /// The run to start with, and the passes it has behind it.
+    done: (usize, usize),
 }
 
 impl<'a, C: Corpus> Trainer<'a, C> {
@@ -225,7 +247,16 @@ impl<'a, C: Corpus> Trainer<'a, C> {
             .zip(&estimator.trained)
             .for_each(|(count, &trained)| *count *= f64::from(trained));
         let partners = training.strand_symmetric.then(|| strands::mirrors(model)).transpose()?;
-        Ok(Self { model, corpus, training, estimator, pseudocounts, partners, best: f64::NEG_INFINITY })
+        Ok(Self {
+            model,
+            corpus,
+            training,
+            estimator,
+            pseudocounts,
+            partners,
+            best: f64::NEG_INFINITY,
+            done: training.resume.as_ref().map_or((0, 0), |checkpoint| (checkpoint.run, checkpoint.passes)),
+        })
     }
 
     fn start(&self, run: usize) -> Vec<f64> {
@@ -275,11 +306,13 @@ impl<C: Corpus> Problem for Trainer<'_, C> {
         parameters.copy_from_slice(&self.estimator.estimate(parameters, parameters));
     }
 
-    fn accepted(&mut self, step: &Step) -> Result<(), C::Error> {
+    fn accepted(&mut self, step: &Step, run: usize, passes: usize) -> Result<(), C::Error> {
         if step.objective < self.best {
             return Ok(());
         }
         self.best = step.objective;
-        self.corpus.improved(&|| self.model.with_parameters(&step.next), step.objective)
+        let (run, passes) = (self.done.0 + run, passes + if run == 0 { self.done.1 } else { 0 });
+        self.corpus
+            .improved(&|| Ok(Checkpoint { model: self.model.with_parameters(&step.next)?, run, passes }))
     }
 }

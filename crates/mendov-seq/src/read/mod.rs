@@ -96,13 +96,19 @@ impl SequenceReader {
         self.ids.repeated.as_ref().map(|(id, count)| (id.as_str(), *count))
     }
 
-    /// Replaces `batch` by the next whole records, about `symbols` in all. False at the end.
+    /// Replaces `batch` by the next whole records, about `symbols` in all. At the end it
+    /// returns false and leaves `batch` as it was.
     pub fn read_batch(&mut self, batch: &mut Sequences, symbols: usize) -> Result<bool> {
         // What a record costs beside its symbols, so that empty ones also fill a batch.
         const RECORD: usize = 64;
-        batch.clear();
-        while batch.total_length() + RECORD * batch.len() < symbols && self.next_record(batch.is_empty())? {
+        let mut filled = false;
+        while (!filled || batch.total_length() + RECORD * batch.len() < symbols)
+            && self.next_record(!filled)?
+        {
             let wanted = self.region.as_ref().map_or(Some(0..usize::MAX), |region| region.range_in(&self.id));
+            if !filled && wanted.is_some() {
+                batch.clear();
+            }
             let keep = wanted.clone().unwrap_or(0..0);
             let (mut length, mut more) = (0, true);
             while more {
@@ -119,13 +125,13 @@ impl SequenceReader {
                 if let Some(region) = &self.region {
                     region.clip(wanted, length).map_err(|e| e.in_file(self.name()))?;
                 }
-                self.region_found = true;
+                (self.region_found, filled) = (true, true);
                 batch.close_record(&self.id, keep.start, length);
             }
         }
         match &self.region {
             Some(region) if !self.region_found => Err(self.region_not_found(region)),
-            _ => Ok(!batch.is_empty()),
+            _ => Ok(filled),
         }
     }
 

@@ -1,12 +1,14 @@
-//! A value a base, as bedGraph or bigWig, with equal neighbours merged.
+//! A value a base, as bedGraph or bigWig, or a label a base as BED, with equal neighbours merged.
 //!
 //! Threads turn values into [`Piece`]s with an [`Encoder`]; one [`Writer`] joins them in order.
 
 mod bigwig;
 
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
-use mendov_io::{Field, Output, Result, Rows, format_extension};
+use mendov_io::{Error, Field, Output, Result, Rows, format_extension};
 
 use bigwig::BigWig;
 
@@ -19,10 +21,18 @@ struct Run {
 }
 
 /// Rounds and formats values for one [`Writer`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Encoder {
     places: u32,
-    binary: bool,
+    form: Form,
+}
+
+#[derive(Clone, Debug)]
+enum Form {
+    Text,
+    Binary,
+    /// A level is the index of a label.
+    Labels(Arc<[String]>),
 }
 
 /// Consecutive values of one record. The outer runs stay open, to merge with their neighbours.
@@ -35,39 +45,52 @@ pub struct Piece {
 
 impl Encoder {
     /// Encodes the values of the bases from `start` on.
-    pub fn encode(self, id: &str, start: usize, values: &[f64]) -> Piece {
-        let (id, scale) = (Field::new(id), 10f64.powi(self.places as i32));
-        let level = |value: f64| (value * scale + 0.5f64.copysign(value)) as i64;
-        let mut piece = Piece::default();
-        let mut done = 0;
-        while let Some(&value) = values.get(done) {
-            let current = level(value);
-            // Two comparisons show that most values round alike, with no conversion.
-            let (low, high) = ((current as f64 - 0.499) / scale, (current as f64 + 0.499) / scale);
-            let same = |&&value: &&f64| (low < value && value < high) || level(value) == current;
-            let count = 1 + values[done + 1..].iter().take_while(same).count();
-            let run = Run { start: start + done, end: start + done + count, level: current };
-            done += count;
-            if piece.first.is_none() {
-                piece.first = Some(run);
-            } else if done == values.len() {
-                piece.last = Some(run);
-            } else {
-                self.push(&id, run, &mut piece.middle);
-            }
-        }
-        piece
+    pub fn encode(&self, id: &str, start: usize, values: &[f64]) -> Piece {
+        let scale = 10f64.powi(self.places as i32);
+        // Adding and removing 1.5 × 2^52 rounds to a whole number, several values at a time.
+        const ROUNDER: f64 = 6_755_399_441_055_744.0;
+        self.runs(id, start, values, |value| {
+            (value * scale + ROUNDER).to_bits() as i64 - ROUNDER.to_bits() as i64
+        })
     }
 
-    /// A range of bases with the value zero.
-    pub fn zeros(self, range: std::ops::Range<usize>) -> Piece {
-        let run = Run { start: range.start, end: range.end, level: 0 };
-        Piece { first: (!range.is_empty()).then_some(run), ..Piece::default() }
+    /// Encodes a path, for a writer of labels. `labels[state]` is the index of a state's label.
+    pub fn encode_path(&self, id: &str, start: usize, path: &[u16], labels: &[usize]) -> Piece {
+        self.runs(id, start, path, |state| labels[state as usize] as i64)
+    }
+
+    /// A range of bases with one value, in units of the last decimal place, or with one label.
+    pub fn constant(&self, range: Range<usize>, level: i64) -> Piece {
+        Piece {
+            first: (!range.is_empty()).then_some(Run { start: range.start, end: range.end, level }),
+            ..Piece::default()
+        }
     }
 
     #[inline(always)]
-    fn push(self, id: &Field<'_>, run: Run, rows: &mut Rows) {
-        if self.binary {
+    fn runs<T: Copy>(&self, id: &str, start: usize, values: &[T], level: impl Fn(T) -> i64) -> Piece {
+        let (id, mut piece) = (Field::new(id), Piece::default());
+        let Some(&first) = values.first() else { return piece };
+        let mut open = Run { start, end: start + values.len(), level: level(first) };
+        for (position, &value) in (start..).zip(values) {
+            let level = level(value);
+            if level != open.level {
+                let closed = Run { end: position, ..open };
+                if piece.first.is_none() {
+                    piece.first = Some(closed);
+                } else {
+                    self.push(&id, closed, &mut piece.middle);
+                }
+                (open.start, open.level) = (position, level);
+            }
+        }
+        *(if piece.first.is_none() { &mut piece.first } else { &mut piece.last }) = Some(open);
+        piece
+    }
+
+    #[inline(always)]
+    fn push(&self, id: &Field<'_>, run: Run, rows: &mut Rows) {
+        if let Form::Binary = self.form {
             return bigwig::push(run.start, run.end, run.level as f64 / 10f64.powi(self.places as i32), rows);
         }
         rows.field(id);
@@ -76,7 +99,10 @@ impl Encoder {
             rows.integer(position as u64);
         }
         rows.byte(b'\t');
-        rows.decimal(run.level, self.places);
+        match &self.form {
+            Form::Labels(labels) => rows.bytes(labels[run.level as usize].as_bytes()),
+            _ => rows.decimal(run.level, self.places),
+        }
         rows.byte(b'\n');
     }
 }
@@ -103,26 +129,34 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// Starts a track whose values are rounded to `places` decimals, at most
-    /// [`Rows::MOST_PLACES`]. Values times `10^places` must fit an `i64`.
+    /// Values times `10^places` must be smaller than this.
+    pub const LARGEST_SCALED: f64 = 2e15;
+
+    /// Starts a track whose values are rounded to `places` decimals, at most [`Rows::MOST_PLACES`].
     pub fn create(path: &Path, places: u32) -> Result<Self> {
-        assert!(places <= Rows::MOST_PLACES);
+        if places > Rows::MOST_PLACES {
+            return Err(Error::usage(format_args!(
+                "a track has at most {} decimal places",
+                Rows::MOST_PLACES
+            )));
+        }
+        Self::new(path, Encoder { places, form: if is_bigwig(path) { Form::Binary } else { Form::Text } })
+    }
+
+    /// Starts a BED file of runs of these labels.
+    pub fn create_labels(path: &Path, labels: &[String]) -> Result<Self> {
+        Self::new(path, Encoder { places: 0, form: Form::Labels(labels.into()) })
+    }
+
+    fn new(path: &Path, encoder: Encoder) -> Result<Self> {
         let output = Output::create(path)?;
-        let binary = is_bigwig(path);
-        let bigwig = binary.then(|| BigWig::new(&output)).transpose()?;
-        Ok(Self {
-            output,
-            encoder: Encoder { places, binary },
-            bigwig,
-            id: String::new(),
-            open: None,
-            rows: Rows::default(),
-        })
+        let bigwig = matches!(encoder.form, Form::Binary).then(|| BigWig::new(&output)).transpose()?;
+        Ok(Self { output, encoder, bigwig, id: String::new(), open: None, rows: Rows::default() })
     }
 
     /// The encoder whose pieces this writer takes.
     pub fn encoder(&self) -> Encoder {
-        self.encoder
+        self.encoder.clone()
     }
 
     /// Says that the pieces to come belong to a record of this id and whole length.

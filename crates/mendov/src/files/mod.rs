@@ -1,6 +1,7 @@
 //! Pipelines from files to files. Wherever a path is taken, `-` is the standard stream.
 
 pub mod cpg;
+pub mod hmm;
 mod model;
 mod outputs;
 mod profile;

@@ -28,13 +28,25 @@ impl Source {
 
     /// A reader over all of the input, restricted to the region.
     pub fn open(&self, alphabet: &Alphabet, layouts: Layouts) -> Result<SequenceReader> {
+        let meter = self.meter.clone();
+        self.read(
+            self.files.clone().into_iter().map(move |path| Input::open_metered(path, &meter)),
+            alphabet,
+            layouts,
+        )
+    }
+
+    /// The same with `inputs` standing for the files.
+    pub(super) fn read(
+        &self,
+        mut inputs: impl Iterator<Item = Result<Input>> + Send + 'static,
+        alphabet: &Alphabet,
+        layouts: Layouts,
+    ) -> Result<SequenceReader> {
         let mut reader = if let Some(text) = &self.text {
             let one_line = if text.starts_with('>') { text.clone() } else { text.replace(['\n', '\r'], " ") };
             SequenceReader::new(Input::from_bytes("--seq", one_line)?, alphabet, Layouts::Any)?
         } else {
-            let meter = self.meter.clone();
-            let mut inputs =
-                self.files.clone().into_iter().map(move |path| Input::open_metered(path, &meter));
             let first = inputs.next().ok_or_else(|| Error::usage("no sequence file was given"))??;
             SequenceReader::new(first, alphabet, layouts)?.followed_by(inputs)
         };

@@ -20,7 +20,7 @@ pub(super) fn write_track(
     let mut advance = |track: &mut track::Writer, record: usize, bases: Range<usize>| {
         while started <= record {
             if let Some(before) = started.checked_sub(1) {
-                track.write(encoder.zeros(covered..batch[before].span.end))?;
+                track.write(encoder.constant(covered..batch[before].span.end, 0))?;
             }
             if let Some(next) = batch.get(started) {
                 track.start_record(&next.id, next.dna.len())?;
@@ -28,7 +28,7 @@ pub(super) fn write_track(
             }
             started += 1;
         }
-        track.write(encoder.zeros(std::mem::replace(&mut covered, bases.end)..bases.start))
+        track.write(encoder.constant(std::mem::replace(&mut covered, bases.end)..bases.start, 0))
     };
     let (records, spans): (Vec<_>, Vec<_>) =
         batch.iter().map(|record| (&record.dna, record.span.clone())).unzip();

@@ -1,0 +1,38 @@
+//! Curves on one pair of axes.
+
+use kuva::prelude::*;
+
+use crate::{COLOURS, Picture, label};
+
+/// More curves than colours are left without a legend.
+#[derive(Clone, Debug)]
+pub struct Lines {
+    /// Above the picture.
+    pub title: String,
+    /// For the horizontal axis.
+    pub x: String,
+    /// For the vertical axis.
+    pub y: String,
+    /// Whether the vertical axis is logarithmic.
+    pub log_y: bool,
+    /// Each curve's name and points.
+    pub curves: Vec<(String, Vec<(f64, f64)>)>,
+}
+
+impl Lines {
+    /// Draws the curves.
+    pub fn draw(&self) -> Picture {
+        let named = (2..=COLOURS.len()).contains(&self.curves.len());
+        let curve = |((name, points), colour): (&(String, Vec<(f64, f64)>), &&str)| {
+            let line =
+                LinePlot::new().with_data(points.iter().copied()).with_color(*colour).with_stroke_width(1.6);
+            Plot::Line(if named { line.with_legend(label(name)) } else { line })
+        };
+        let plots: Vec<Plot> = self.curves.iter().zip(COLOURS.iter().cycle()).map(curve).collect();
+        let layout = Layout::auto_from_plots(&plots)
+            .with_title(label(&self.title))
+            .with_x_label(label(&self.x))
+            .with_y_label(label(&self.y));
+        Picture(render_multiple(plots, if self.log_y { layout.with_log_y() } else { layout }))
+    }
+}
