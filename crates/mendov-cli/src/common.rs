@@ -38,7 +38,7 @@ pub struct Sequences {
     /// One sequence, in place of files
     #[arg(long, value_name = "LETTERS", conflicts_with = "files")]
     seq: Option<String>,
-    /// Only this part: ID or ID:START-END, counted from 1 with both ends included
+    /// Restrict the run to ID or ID:START-END, counted from 1 with both ends included
     #[arg(long)]
     region: Option<Region>,
 }

@@ -16,8 +16,8 @@ const PIECE: usize = 16_384;
 const SAMPLE: usize = 3 << 20;
 /// With less than this, the built-in backgrounds are the better guess.
 const FEWEST_TO_FIT: usize = 1_000_000;
-/// With less than this, a high CpG ratio may just be an island.
-const FEWEST_TO_JUDGE: usize = 20_000;
+/// Unbroken sequence of this length is more than an island and its flanks.
+const FEWEST_TO_JUDGE: usize = 2 * PIECE;
 
 /// The pieces of a genome whose contents have the smallest hashes.
 ///
@@ -63,11 +63,21 @@ impl Sample {
     }
 
     /// Whether CpG is about as common as chance would have it, as in bacteria, yeast and flies.
-    /// Such a genome has no islands to find. A GC-rich input gets more room, because a collection
-    /// of islands looks like that.
+    /// Such a genome has no islands to find.
+    ///
+    /// Short records may be islands that someone collected. They are judged only in bulk, and
+    /// with more room if they are GC-rich.
     pub fn lacks_depletion(&self) -> bool {
         let all = self.composition();
-        all.known >= FEWEST_TO_JUDGE && all.cpg_ratio() >= if all.gc_share() < 0.58 { 0.78 } else { 0.98 }
+        let unbroken: usize = self
+            .pieces
+            .values()
+            .filter(|piece| piece.0.len() * BLOCK == PIECE)
+            .map(|piece| piece.0.len() * BLOCK)
+            .sum();
+        let is_genome = unbroken >= FEWEST_TO_JUDGE.max(all.known / 4);
+        (is_genome || self.is_enough())
+            && all.cpg_ratio() >= if is_genome || all.gc_share() < 0.58 { 0.78 } else { 0.98 }
     }
 
     /// Whether there is enough sequence for [`Sample::fit`] to change anything.

@@ -9,10 +9,6 @@ pub(crate) type Bytes = Box<dyn Read + Send>;
 
 const BUFFER: usize = 64 << 10;
 
-/// The empty block that ends every BGZF file.
-const BGZF_END: [u8; 28] =
-    [31, 139, 8, 4, 0, 0, 0, 0, 0, 255, 6, 0, 66, 67, 2, 0, 27, 0, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0];
-
 /// Wraps `raw` in a decoder that reads every member or stream, if it is compressed, and says
 /// whether it is.
 pub(crate) fn decompress(mut raw: Bytes) -> io::Result<(Bytes, bool)> {
@@ -20,10 +16,8 @@ pub(crate) fn decompress(mut raw: Bytes) -> io::Result<(Bytes, bool)> {
     raw.by_ref().take(14).read_to_end(&mut head)?;
     let raw: Bytes = Box::new(Cursor::new(head.clone()).chain(raw));
     let buffered = |raw: Bytes| BufReader::with_capacity(BUFFER, raw);
-    let gzip = |raw| -> Bytes { Box::new(Members(Some(Inflate::new(Format::Gzip, buffered(raw))))) };
     let (format, decoder): (_, Bytes) = match head[..] {
-        [31, 139, 8, 4, .., b'B', b'C'] => ("BGZF", gzip(Box::new(WholeBgzf { raw, tail: Vec::new() }))),
-        [31, 139, ..] => ("gzip", gzip(raw)),
+        [31, 139, ..] => ("gzip", Box::new(Members::new(buffered(raw), is_bgzf(&head).unwrap_or(false)))),
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
             let mut decoder = zstd::Decoder::with_buffer(buffered(raw))?;
             // Genomes are often packed with `zstd --long=31`.
@@ -45,16 +39,50 @@ fn unsupported(format: &str) -> io::Error {
 }
 
 /// Every member of a gzip file. sirocco inflates DNA twice as fast as zlib-rs, but reads only one.
-struct Members(Option<Inflate<BufReader<Bytes>>>);
+struct Members {
+    current: Option<Inflate<BufReader<Bytes>>>,
+    /// BGZF cut between two blocks is valid gzip. Only the lack of a last, empty block shows it.
+    awaits_end_marker: bool,
+    is_bgzf: bool,
+}
+
+/// None if too little of the member's header is at hand.
+fn is_bgzf(header: &[u8]) -> Option<bool> {
+    header.get(..14).map(|header| matches!(header, [31, 139, 8, 4, .., b'B', b'C']))
+}
+
+impl Members {
+    fn new(raw: BufReader<Bytes>, is_bgzf: bool) -> Self {
+        Self { current: Some(Inflate::new(Format::Gzip, raw)), awaits_end_marker: false, is_bgzf }
+    }
+}
 
 impl Read for Members {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(member) = &mut self.0 {
+        while let Some(member) = &mut self.current {
             let count = member.read(buffer)?;
-            if count > 0 || buffer.is_empty() || member.get_mut().fill_buf()?.is_empty() {
+            if count > 0 || buffer.is_empty() {
+                self.awaits_end_marker = self.is_bgzf;
                 return Ok(count);
             }
-            self.0 = self.0.take().map(|ended| Inflate::new(Format::Gzip, ended.into_inner()));
+            let raw = member.get_mut();
+            // Tape archivers pad with zeros.
+            while raw.fill_buf()?.first() == Some(&0) {
+                raw.consume(1);
+            }
+            match raw.fill_buf()? {
+                [] if self.awaits_end_marker => {
+                    return Err(io::Error::new(
+                        io::ErrorKind::UnexpectedEof,
+                        "the BGZF end marker is missing",
+                    ));
+                }
+                [] => self.current = None,
+                header => {
+                    let is_bgzf = is_bgzf(header).unwrap_or(self.is_bgzf);
+                    *self = Self::new(self.current.take().expect("it was just read").into_inner(), is_bgzf);
+                }
+            }
         }
         Ok(0)
     }
@@ -77,23 +105,5 @@ impl Read for Explained {
                 format!("the {} data is {state} ({error}); fetch or compress the file again", self.format);
             io::Error::new(io::ErrorKind::InvalidData, message)
         })
-    }
-}
-
-/// A BGZF file cut between two blocks is valid gzip; only its missing end marker shows the loss.
-struct WholeBgzf {
-    raw: Bytes,
-    tail: Vec<u8>,
-}
-
-impl Read for WholeBgzf {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.raw.read(buffer)?;
-        self.tail.extend(&buffer[count.saturating_sub(BGZF_END.len())..count]);
-        self.tail.drain(..self.tail.len().saturating_sub(BGZF_END.len()));
-        if count == 0 && self.tail != BGZF_END {
-            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "its end marker is missing"));
-        }
-        Ok(count)
     }
 }

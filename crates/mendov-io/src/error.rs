@@ -94,7 +94,7 @@ pub fn excerpt(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(MOST)]);
     let mut shown = String::new();
     for c in text.chars() {
-        if c.is_control() {
+        if c.is_control() || c == '\u{feff}' || (c.is_whitespace() && c != ' ') {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);

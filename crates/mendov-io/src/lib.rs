@@ -4,6 +4,7 @@ mod decompress;
 mod error;
 mod input;
 mod output;
+mod paths;
 mod read_ahead;
 mod replay;
 mod rows;
@@ -11,9 +12,8 @@ mod table;
 
 pub use error::{Error, Result, excerpt};
 pub use input::{Input, Meter};
-pub use output::{
-    Output, discard_unfinished_outputs, ensure_distinct, format_extension, is_file_name, on_interrupt,
-};
+pub use output::{Output, discard_unfinished_outputs, on_interrupt};
+pub use paths::{check_paths, format_extension, is_file_name};
 pub use replay::Replayable;
 pub use rows::{Field, Rows};
 pub use table::{Number, Power};

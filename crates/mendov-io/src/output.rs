@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use flate2::write::GzEncoder;
 
+use crate::paths::{destination, is_gzip, is_special, is_standard};
 use crate::{Error, Result};
 
 /// The drafts on disk, for a signal handler to remove.
@@ -46,8 +47,7 @@ struct Draft {
 
 impl Draft {
     fn create(target: &Path) -> io::Result<(File, Self)> {
-        // Writing through a symbolic link replaces the file it points to, not the link.
-        let target = fs::canonicalize(target).or_else(|_| std::path::absolute(target))?;
+        let target = destination(target);
         let folder = target.parent().unwrap_or(Path::new("."));
         let mut drafts = drafts();
         let (file, path) = tempfile::Builder::new()
@@ -121,14 +121,24 @@ impl Output {
         if is_standard(path) {
             return Ok(new("standard output".to_owned(), Sink::Plain(Box::new(io::stdout())), None));
         }
+        if path == Path::new("/dev/stderr") {
+            return Ok(new("standard error".to_owned(), Sink::Plain(Box::new(io::stderr())), None));
+        }
         let opened = if is_special(path) {
-            File::create(path).map(|file| (file, None))
+            File::options().append(true).open(path).map(|file| (file, None))
         } else {
             Draft::create(path).map(|(file, draft)| (file, Some(draft)))
         };
-        let (file, draft) = opened.map_err(|e| {
-            // Only the kind: the full text would name the temporary file.
-            Error::io("cannot create the file", &e.kind().into()).in_file(path.display())
+        // The full text of the cause would name the temporary file.
+        let (file, draft) = opened.map_err(|cause| {
+            match cause.kind() {
+                io::ErrorKind::NotFound => Error::io(
+                    "cannot create the file",
+                    &io::Error::new(cause.kind(), "its folder does not exist"),
+                ),
+                kind => Error::io("cannot create the file", &kind.into()),
+            }
+            .in_file(path.display())
         })?;
         let sink = if is_gzip(path) {
             Sink::Gzip(Box::new(GzEncoder::new(file, flate2::Compression::default())))
@@ -150,12 +160,23 @@ impl Output {
 
     /// Writes all of `bytes`.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.writer.write_all(bytes).map_err(|e| self.write_error(&e))
+        self.attempt(|writer| writer.write_all(bytes))
     }
 
     /// Lets `write!` and `writeln!` return located errors.
     pub fn write_fmt(&mut self, text: std::fmt::Arguments<'_>) -> Result<()> {
-        self.writer.write_fmt(text).map_err(|e| self.write_error(&e))
+        self.attempt(|writer| writer.write_fmt(text))
+    }
+
+    /// A closed pipe ends the run, unless files are under way: then this output just falls silent.
+    fn attempt(&mut self, write: impl FnOnce(&mut BufWriter<Sink>) -> io::Result<()>) -> Result<()> {
+        match write(&mut self.writer) {
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe && !drafts().is_empty() => {
+                *self.writer.get_mut() = Sink::Plain(Box::new(io::sink()));
+                Ok(())
+            }
+            outcome => outcome.map_err(|cause| self.write_error(&cause)),
+        }
     }
 
     /// The uncommitted file itself, for formats that seek.
@@ -164,7 +185,7 @@ impl Output {
             (Some(draft), Sink::Plain(_)) => {
                 File::options().write(true).open(&draft.path).map_err(|e| self.write_error(&e))
             }
-            _ => Err(Error::new("this format needs an ordinary, uncompressed file").in_file(&self.name)),
+            _ => Err(Error::usage("this format needs an ordinary, uncompressed file").in_file(&self.name)),
         }
     }
 
@@ -177,7 +198,7 @@ impl Output {
     pub fn commit_all(outputs: impl IntoIterator<Item = Self>) -> Result<()> {
         let mut outputs: Vec<Self> = outputs.into_iter().collect();
         for output in &mut outputs {
-            output.writer.flush().map_err(|e| output.write_error(&e))?;
+            output.attempt(Write::flush)?;
         }
         let _no_interrupt = drafts();
         outputs.iter().try_for_each(|output| match &output.draft {
@@ -185,59 +206,4 @@ impl Output {
             None => Ok(()),
         })
     }
-}
-
-fn is_standard(path: &Path) -> bool {
-    path == Path::new("-") || path == Path::new("/dev/stdout")
-}
-
-/// Whether an output of this name is an ordinary file, and no stream or device.
-pub fn is_file_name(path: &Path) -> bool {
-    !is_standard(path) && !is_special(path)
-}
-
-fn is_special(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|about| !about.is_file())
-}
-
-fn is_gzip(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
-}
-
-/// The lower-case extension that picks an output's format, looking past a final `.gz`.
-///
-/// ```
-/// assert_eq!(mendov_io::format_extension("a.bedGraph.gz".as_ref()), "bedgraph");
-/// ```
-pub fn format_extension(path: &Path) -> String {
-    let plain = if is_gzip(path) { path.with_extension("") } else { path.to_owned() };
-    plain.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// Refuses an output that is one of the inputs, or that is named twice.
-pub fn ensure_distinct(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
-    let stream = Path::new("-");
-    if inputs.iter().filter(|&&input| input == stream).count() > 1 {
-        return Err(Error::usage("standard input can stand for only one of the input files"));
-    }
-    let handle = |path: &Path| match path {
-        _ if path == stream => same_file::Handle::stdin().ok(),
-        _ if is_special(path) => None,
-        _ => same_file::Handle::from_path(path).ok(),
-    };
-    for (i, &output) in outputs.iter().enumerate().filter(|(_, output)| !is_special(output)) {
-        let existing = handle(output).filter(|_| output != stream);
-        let is_output = |other: &&Path| existing.is_some() && handle(other) == existing;
-        let same_name = |other: &&Path| std::path::absolute(other).ok() == std::path::absolute(output).ok();
-        let problem = if inputs.iter().any(is_output) {
-            "this is also an input; choose another name for the output"
-        } else if outputs[..i].iter().any(|other| same_name(other) || (*other != stream && is_output(other)))
-        {
-            "two outputs would go here; give each its own file"
-        } else {
-            continue;
-        };
-        return Err(Error::usage(problem).in_file(output.display()));
-    }
-    Ok(())
 }

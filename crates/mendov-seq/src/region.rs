@@ -45,7 +45,9 @@ impl Region {
     pub fn not_found(&self, first_id: &str) -> Error {
         let (wanted, first) =
             (excerpt(&self.text.as_bytes()[..self.id_length]), excerpt(first_id.as_bytes()));
-        Error::new(format_args!("no record is named '{wanted}' (the first is '{first}'); check the region"))
+        Error::new(format_args!(
+            "no record is named '{wanted}' (the first is '{first}'); a region is ID or ID:START-END"
+        ))
     }
 }
 

@@ -98,7 +98,7 @@ proptest! {
     fn fasta_as_people_save_it(records in records(15), width in 1..200_usize, ending in "\n|\r\n|\r|\n\n| \t\r\n|\n;note\n") {
         let clean = fasta(&records, width, &ending);
         assert_reads_as(clean.as_bytes(), &records);
-        assert_reads_as(format!("\u{feff}\n# remark\n{}", clean.trim_end()).as_bytes(), &records);
+        assert_reads_as(format!("\u{feff}\n# remark\nMy genome, v2\r\n{}", clean.trim_end()).as_bytes(), &records);
         assert_reads_as(clean.to_lowercase().as_bytes(), &records);
         assert_reads_as(clean.replace('T', "U").as_bytes(), &records);
         assert_reads_as(&"\u{feff}".encode_utf16().chain(clean.encode_utf16()).flat_map(u16::to_le_bytes).collect::<Vec<_>>(), &records);

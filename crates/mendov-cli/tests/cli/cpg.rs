@@ -30,6 +30,7 @@ fn every_form_of_a_file_gives_the_same_calls() {
         format!("@a\n{letters}\n+\n{}\n", "@".repeat(letters.len())).into_bytes(),
         [gzip(front), gzip(back)].concat(),
         bgzf(clean.as_bytes()).concat(),
+        [bgzf(front).concat(), gzip(back), vec![0; 700]].concat(),
         [xz(front), xz(back)].concat(),
         [zstd(front), zstd(back)].concat(),
     ];

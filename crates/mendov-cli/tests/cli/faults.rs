@@ -15,7 +15,7 @@ fn bad_input_is_named_and_leaves_the_old_output() {
     let cases: [(&[u8], &str); 11] = [
         (&whole[..whole.len() / 2], "gzip data is truncated"),
         (&flipped, "gzip data is corrupt"),
-        (&blocks[..5].concat(), "BGZF data is truncated"),
+        (&blocks[..5].concat(), "the BGZF end marker is missing"),
         (&zstd[..zstd.len() - 9], "zstd data is truncated"),
         (
             b">p\nMKVLAAGIV\n",
@@ -23,10 +23,10 @@ fn bad_input_is_named_and_leaves_the_old_output() {
         ),
         (b">x\nAC--GT\n", "remove alignment gaps"),
         (b"name,age\nAda,36\n", "not a FASTA, FASTQ or 2bit file"),
-        (b"My genome\n>a\nACGT\n", "remove the text above the first '>' header"),
+        (b"ACGT\n>a\nACGT\n", "above the first header may be a sequence"),
         (b"\x7fELF\0\x01\xff", "not a FASTA, FASTQ or 2bit file"),
         (b"@r\nACGT\n+\nII", "FASTQ file is truncated"),
-        (b"", "the file is empty"),
+        (b"", "it is empty"),
     ];
     sandbox.write("old.bed", "old");
     for (bytes, message) in cases {
@@ -48,6 +48,7 @@ fn bad_usage_exits_with_two() {
     sandbox.fails("mendov cpg find a.fa -o ./a.fa", 2, "also an input");
     sandbox.fails("mendov cpg find - -o a.fa < a.fa", 2, "also an input");
     sandbox.fails("mendov cpg find a.fa -o x.bed --track x.bed", 2, "two outputs");
+    sandbox.fails("mendov cpg find a.fa --track /dev/stdout", 2, "two outputs");
     sandbox.fails("mendov cpg find a.fa -o x.bw", 2, "use .bed, .tsv, .gff3");
     sandbox.fails("mendov cpg find a.fa --rule ucsc --track x.bw", 2, "a rule has no model");
     sandbox.fails("mendov cpg find a.fa --min-confidence 300", 2, "from 0 to 1");
@@ -87,6 +88,9 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let sandbox = Sandbox::new();
     sandbox.write("a.fa", (0..50_000).map(|n| format!(">{n}\nACGT\n")).collect::<String>());
     assert_eq!(sandbox.both("mendov cpg score a.fa | head -c 2"), ("id".into(), String::new()));
+    sandbox.write("a.fa", fasta("a", &slice()));
+    sandbox.ok("mendov cpg find a.fa -o a.bed --track - | head -c 2");
+    assert_eq!(sandbox.read("a.bed"), sandbox.ok("mendov cpg find a.fa"));
 }
 
 #[cfg(unix)]

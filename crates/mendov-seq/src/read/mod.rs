@@ -56,6 +56,8 @@ pub struct SequenceReader {
     region_found: bool,
     id: String,
     ids: Ids,
+    /// Records that were a line of 60, 70 or 80 letters with no header.
+    full_lines: u64,
     piece: Codes,
 }
 
@@ -72,6 +74,7 @@ impl SequenceReader {
             region_found: false,
             id: String::new(),
             ids: Ids::default(),
+            full_lines: 0,
             piece: Codes::new(alphabet),
         })
     }
@@ -94,6 +97,11 @@ impl SequenceReader {
     /// The first id that was used again, and how many records so far reused one.
     pub fn repeated_ids(&self) -> Option<(&str, usize)> {
         self.ids.repeated.as_ref().map(|(id, count)| (id.as_str(), *count))
+    }
+
+    /// Whether the records so far look like one wrapped DNA or protein sequence without a header.
+    pub fn looks_wrapped(&self) -> bool {
+        self.alphabet.name().is_some() && self.ids.count > 1 && self.full_lines + 1 >= self.ids.count
     }
 
     /// Replaces `batch` by the next whole records, about `symbols` in all. At the end it
@@ -121,6 +129,8 @@ impl SequenceReader {
                 batch.codes.remove(before..index(keep.start));
                 length += count;
             }
+            let is_line = matches!(&self.format, Format::Text(text) if text.layout == Layout::Lines);
+            self.full_lines += u64::from(is_line && [60, 70, 80].contains(&length));
             if let Some(wanted) = wanted {
                 if let Some(region) = &self.region {
                     region.clip(wanted, length).map_err(|e| e.in_file(self.name()))?;

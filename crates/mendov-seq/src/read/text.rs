@@ -9,6 +9,9 @@ use crate::{Alphabet, Codes};
 /// The longest header line. Merged database entries reach a few megabytes.
 const MOST_HEADER_BYTES: usize = 64 << 20;
 
+/// Joining files puts their byte-order marks in the middle.
+const MARK: &[u8] = "\u{feff}".as_bytes();
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Layout {
     Fasta,
@@ -38,13 +41,14 @@ impl Text {
         let mut text =
             Self { layout: Layout::Lines, alphabet, letters, characters, line: 1, position: 0, scratch };
         let Some(first) = text.skip_blanks(input)? else {
-            return Err(input.error("the file is empty; it should hold sequences"));
+            return Err(input.error("it is empty, but should hold sequences"));
         };
         let is_symbol = text.starts_symbol(first);
         text.layout = match first {
             b'>' if !is_symbol => Layout::Fasta,
             b'@' if !is_symbol => Layout::Fastq,
-            _ if layouts == Layouts::Any && !text.has_header_below(input)? => Layout::Lines,
+            _ if text.has_header_below(input)? => text.skip_title(input).map(|()| Layout::Fasta)?,
+            _ if layouts == Layouts::Any => Layout::Lines,
             _ => return Err(text.not_sequences(input)?),
         };
         Ok(text)
@@ -58,19 +62,43 @@ impl Text {
     }
 
     fn has_header_below(&self, input: &mut Input) -> Result<bool> {
-        Ok(!self.starts_symbol(b'>') && memchr::memmem::find(input.peek()?, b"\n>").is_some())
+        let head = input.peek()?;
+        Ok(!self.starts_symbol(b'>')
+            && !head.contains(&0)
+            && head.windows(2).any(|pair| matches!(pair, b"\n>" | b"\r>")))
+    }
+
+    /// Passes the lines above the first header, unless one could be a sequence that lost its own.
+    fn skip_title(&mut self, input: &mut Input) -> Result<()> {
+        while self.skip_blanks(input)?.is_some_and(|byte| byte != b'>') {
+            self.take_line(input)?;
+            if self
+                .scratch
+                .iter()
+                .all(|&byte| !self.characters || byte.is_ascii_whitespace() || self.starts_symbol(byte))
+            {
+                let message = format!(
+                    "'{}' above the first header may be a sequence; give it a header, or start it with ';'",
+                    excerpt(&self.scratch)
+                );
+                return Err(input.error(message).at_line(self.line - 1));
+            }
+        }
+        Ok(())
     }
 
     fn not_sequences(&self, input: &mut Input) -> Result<Error> {
-        let advice = if self.has_header_below(input)? {
-            "remove the text above the first '>' header, or start it with ';'"
-        } else {
-            "FASTA starts with a '>' header line and FASTQ with '@'"
+        let head = input.peek()?;
+        let found = match head.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default() {
+            _ if head.get(257..262) == Some(b"ustar") => "it is a tar archive; unpack it first".into(),
+            [31, 139, ..] => "it is compressed twice; unpack it once".into(),
+            _ if head.contains(&0) => "it holds binary data".into(),
+            line => format!(
+                "it starts with '{}', but FASTA starts with a '>' header line and FASTQ with '@'",
+                excerpt(line)
+            ),
         };
-        let found = excerpt(input.peek()?.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default());
-        Ok(input
-            .error(format_args!("not a FASTA, FASTQ or 2bit file: it starts with '{found}'; {advice}"))
-            .at_line(self.line))
+        Ok(input.error(format_args!("not a FASTA, FASTQ or 2bit file: {found}")).at_line(self.line))
     }
 
     /// Passes blank space and comment lines, and returns the byte that follows.
@@ -79,6 +107,7 @@ impl Text {
             match byte {
                 b'\n' | b'\r' => self.take_line(input)?,
                 b' ' | b'\t' if !self.starts_symbol(byte) => input.consume(1),
+                0xef if input.peek()?.starts_with(MARK) => input.consume(MARK.len()),
                 b';' | b'#' if !self.starts_symbol(byte) => self.take_line(input)?,
                 _ => return Ok(Some(byte)),
             }
@@ -186,8 +215,8 @@ impl Text {
                 codes.push(code);
                 self.position += 1;
             }
-            // Joining files puts their byte-order marks in the middle.
-            None if self.scratch == "\u{feff}".as_bytes() => {}
+            // Pasting from a web page brings no-break spaces.
+            None if self.scratch == MARK || self.scratch == "\u{a0}".as_bytes() => {}
             None => {
                 return Err(input
                     .error(self.alphabet.explain(&self.scratch, self.position + 1))

@@ -68,6 +68,8 @@ impl BigWig {
         let mut writer =
             BigWigWrite::new(Watched { file: self.file, failure: failure.clone() }, self.lengths);
         writer.options.input_sort_type = InputSortType::START;
+        // bigtools holds some kilobytes for each record and zoom level; contigs have little to zoom.
+        writer.options.max_zooms = (20_000 / self.records.len() as u32).clamp(1, writer.options.max_zooms);
         let runtime = match rayon::current_num_threads() {
             1 => tokio::runtime::Builder::new_current_thread().build(),
             threads => tokio::runtime::Builder::new_multi_thread().worker_threads(threads).build(),

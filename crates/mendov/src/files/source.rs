@@ -44,6 +44,9 @@ impl Source {
         layouts: Layouts,
     ) -> Result<SequenceReader> {
         let mut reader = if let Some(text) = &self.text {
+            if Path::new(text).is_file() && text.contains(['.', '/']) {
+                return Err(Error::usage("--seq takes the letters themselves; give a file without --seq"));
+            }
             let one_line = if text.starts_with('>') { text.clone() } else { text.replace(['\n', '\r'], " ") };
             SequenceReader::new(Input::from_bytes("--seq", one_line)?, alphabet, Layouts::Any)?
         } else {
@@ -52,6 +55,15 @@ impl Source {
         };
         reader.restrict(self.region.clone());
         Ok(reader)
+    }
+
+    /// Stands for the input in an error that cannot tell one file from another.
+    pub(super) fn name(&self, reader: &SequenceReader) -> String {
+        if self.files.len() > 1 {
+            format!("one of {}", counted(self.files.len(), "file"))
+        } else {
+            reader.name().into()
+        }
     }
 
     pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
@@ -66,6 +78,9 @@ impl Report {
             let (records, id) = (counted(count, "record"), excerpt(id.as_bytes()));
             format!("repeated record ids ({records}, the first '{id}'): their output rows cannot be told apart; give each record its own id")
         });
-        Self { summary, warnings: repeated.into_iter().collect() }
+        let wrapped = reader.looks_wrapped().then(|| {
+            "each line was read as a sequence of its own; if they are one, put a '>' header above".into()
+        });
+        Self { summary, warnings: repeated.into_iter().chain(wrapped).collect() }
     }
 }

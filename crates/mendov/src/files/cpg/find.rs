@@ -91,17 +91,18 @@ impl Find {
         let (mut records, mut bases) = (0, 0);
         let mut batches: Vec<Batch> =
             (0..rayon::current_num_threads().min(SIDE_BY_SIDE)).map(|_| Batch::default()).collect();
+        let file = self.source.name(&genome.reader);
         let genome = Mutex::new(genome);
         loop {
             batches
                 .par_iter_mut()
                 .for_each(|batch| batch.search(&genome, &caller, results.no_islands.is_none()));
             batches.sort_by_key(|batch| batch.number);
-            for Batch { records: batch, file, found, .. } in &mut batches {
+            for Batch { records: batch, found, .. } in &mut batches {
                 let added = std::mem::replace(found, Ok(Vec::new()))
                     .and_then(|found| results.add(&caller, batch, found));
                 added.map_err(|failure| {
-                    failure.locate(file, |index| (&*batch[index].id, 0..batch[index].dna.len()))
+                    failure.locate(&file, |index| (&*batch[index].id, 0..batch[index].dna.len()))
                 })?;
                 records += batch.len();
                 bases += batch.iter().map(|record| record.span.len()).sum::<usize>();
@@ -136,7 +137,7 @@ impl Find {
             .chain([&self.output])
             .map(PathBuf::as_path)
             .collect();
-        mendov_io::ensure_distinct(&self.source.paths().chain(model).collect::<Vec<_>>(), &paths)?;
+        mendov_io::check_paths(&self.source.paths().chain(model).collect::<Vec<_>>(), &paths)?;
         Ok(Results {
             track: self.track.as_deref().map(|path| outputs::create_track(path, self.digits)).transpose()?,
             model: self.save_model.as_deref().map(|path| outputs::create(path, &["toml"])).transpose()?,
@@ -180,14 +181,13 @@ impl Find {
 /// Some records and their candidates.
 struct Batch {
     number: usize,
-    file: String,
     records: Vec<Record>,
     found: Result<Vec<Vec<Island>>, Failure>,
 }
 
 impl Default for Batch {
     fn default() -> Self {
-        Self { number: 0, file: String::new(), records: Vec::new(), found: Ok(Vec::new()) }
+        Self { number: 0, records: Vec::new(), found: Ok(Vec::new()) }
     }
 }
 
@@ -197,7 +197,6 @@ impl Batch {
         let mut genome = genome.lock().expect("no search panicked");
         self.number = genome.take_turn();
         let read = genome.next_batch(&mut self.records);
-        genome.reader.name().clone_into(&mut self.file);
         drop(genome);
         let records: Vec<&PackedDna> = self.records.iter().map(|record| &record.dna).collect();
         self.found = read.map_err(Failure::from).and_then(|()| match caller {
@@ -249,15 +248,15 @@ impl Results {
             files.push(file);
         }
         if let Some(plot) = self.plot {
-            files.push(plot.finish(
-                &self.picture.ok_or_else(|| Error::new("there is nothing to plot: every record is empty"))?,
-            )?);
+            files.push(plot.finish(&self.picture.ok_or_else(|| {
+                Error::new("there is nothing to plot: the input, or its region, has no letters")
+            })?)?);
         }
         Output::commit_all(files)?;
         Ok(self.no_islands.map(|ratio| {
             format!(
                 "no islands are called: this input shows no CpG depletion (observed/expected {ratio:.2}), like a bacterium or a fly, \
-                 so CpG-rich stretches are nothing special in it; --no-fit calls them all the same"
+                 so CpG-rich stretches are nothing special in it; --no-fit or -m calls them all the same"
             )
         }))
     }

@@ -77,9 +77,9 @@ impl<'a> Genome<'a> {
             let span = match &self.source.region {
                 None => 0..dna.len(),
                 Some(region) => match region.range_in(&id) {
-                    Some(range) => {
-                        region.clip(range, dna.len()).map_err(|error| error.in_file(self.reader.name()))?
-                    }
+                    Some(range) => region
+                        .clip(range, dna.len())
+                        .map_err(|error| error.in_file(self.source.name(&self.reader)))?,
                     None => continue,
                 },
             };

@@ -13,7 +13,7 @@ use crate::files::{Report, Source, counted, outputs};
 /// island chain against its background chain.
 pub fn score(source: &Source, output: &Path) -> Result<Report> {
     const JOB: usize = 1024;
-    mendov_io::ensure_distinct(&source.paths().collect::<Vec<_>>(), &[output])?;
+    mendov_io::check_paths(&source.paths().collect::<Vec<_>>(), &[output])?;
     let mut output = outputs::create(output, &["tsv"])?;
     let dna = Alphabet::dna();
     let (mut reader, mut batch, mut records) = (source.open(&dna, Layouts::Any)?, Sequences::new(&dna), 0);

@@ -27,7 +27,7 @@ pub(super) fn start(
 ) -> Result<Model> {
     let outputs: Vec<&Path> =
         more_outputs.iter().filter_map(|path| path.as_deref()).chain([output]).collect();
-    mendov_io::ensure_distinct(&source.paths().chain([model]).collect::<Vec<_>>(), &outputs)?;
+    mendov_io::check_paths(&source.paths().chain([model]).collect::<Vec<_>>(), &outputs)?;
     read_model(model)
 }
 
@@ -97,8 +97,9 @@ impl Sketch {
     }
 
     pub fn draw(self) -> Result<Picture> {
-        let (_, record, span, profiles) =
-            self.record.ok_or_else(|| Error::new("there is nothing to plot: every record is empty"))?;
+        let (_, record, span, profiles) = self.record.ok_or_else(|| {
+            Error::new("there is nothing to plot: the input, or its region, has no letters")
+        })?;
         Ok(Tracks {
             record,
             span,

@@ -33,7 +33,7 @@ impl Sample {
     /// Does the work.
     pub fn run(&self) -> Result<Report> {
         let paths: Vec<&Path> = self.labels.as_deref().into_iter().chain([&*self.output]).collect();
-        mendov_io::ensure_distinct(&[&self.model], &paths)?;
+        mendov_io::check_paths(&[&self.model], &paths)?;
         let model = read_model(&self.model)?;
         let in_model = |error| plain(error).in_file(self.model.display());
         let (sampler, alphabet) = (Sampler::new(&model, self.length).map_err(in_model)?, model.alphabet());

@@ -94,7 +94,7 @@ impl Score {
             if let Known::Labels(labels) = &self.known { labels.paths().collect() } else { Vec::new() };
         let inputs: Vec<&Path> =
             self.source.paths().chain(self.models.iter().map(PathBuf::as_path)).chain(labels).collect();
-        mendov_io::ensure_distinct(&inputs, &[&self.output])?;
+        mendov_io::check_paths(&inputs, &[&self.output])?;
         let models: Vec<Model> = self.models.iter().map(read_model).collect::<Result<_>>()?;
         let first = models.first().ok_or_else(|| Error::usage("no model was given"))?;
         match models.iter().position(|model| model.alphabet() != first.alphabet()) {

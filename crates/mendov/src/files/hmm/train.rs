@@ -53,11 +53,8 @@ impl Train {
             .filter_map(|path| path.as_deref())
             .chain([&*self.output])
             .collect();
-        mendov_io::ensure_distinct(&[&data[..], &[&self.model]].concat(), &results)?;
-        mendov_io::ensure_distinct(
-            &data,
-            &results.into_iter().chain(checkpoint.as_deref()).collect::<Vec<_>>(),
-        )?;
+        mendov_io::check_paths(&[&data[..], &[&self.model]].concat(), &results)?;
+        mendov_io::check_paths(&data, &results.into_iter().chain(checkpoint.as_deref()).collect::<Vec<_>>())?;
         let model = read_model(&self.model)?;
         let mut output = outputs::create(&self.output, &["toml"])?;
         let mut trace = self.trace.as_deref().map(|path| outputs::create(path, &["tsv"])).transpose()?;
