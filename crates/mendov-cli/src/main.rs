@@ -62,6 +62,8 @@ fn main() -> ExitCode {
 fn run(area: Area, common: &Common) -> Result<Report> {
     #[cfg(unix)]
     signals::watch()?;
+    // Freeing a large block teaches glibc to keep that much, not to return and refault each job's rows.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
     if let Some(isa) = common.isa {
         isa.make_current();
     }

@@ -236,8 +236,12 @@ impl<'a> Decoder<'a> {
         sums = if graph.is_complete() {
             steps.fold(sums, |sums, (from, to, row)| add(sums, from * states + to, to, row))
         } else {
+            let mut last = ((usize::MAX, 0), 0);
             steps.fold(sums, |sums, (from, to, row)| {
-                add(sums, graph.edge(from, to).expect("the path follows edges"), to, row)
+                if last.0 != (from, to) {
+                    last = ((from, to), graph.edge(from, to).expect("the path follows edges"));
+                }
+                add(sums, last.1, to, row)
             })
         };
         sums[0] + sums[1]

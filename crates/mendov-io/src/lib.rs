@@ -8,6 +8,7 @@ mod paths;
 mod read_ahead;
 mod replay;
 mod rows;
+mod sheet;
 mod table;
 
 pub use error::{Error, Result, excerpt};
@@ -15,5 +16,6 @@ pub use input::{Input, Meter};
 pub use output::{Output, discard_unfinished_outputs, on_interrupt};
 pub use paths::{check_paths, format_extension, is_file_name};
 pub use replay::Replayable;
-pub use rows::{Field, Rows};
+pub use rows::{Field, Integer, Pen, Rows};
+pub use sheet::{Row, Sheet, parse_number};
 pub use table::{Number, Power};

@@ -21,26 +21,35 @@ fn eight_digits(value: u64) -> u64 {
         | u64::from(FOUR_DIGITS[(value % 10_000) as usize]) << 32
 }
 
-/// Rows of text under construction. Short fields are written as whole words and cut to length.
+const POWERS: [u64; 17] = {
+    let mut powers = [1; 17];
+    let mut i = 1;
+    while i < 17 {
+        powers[i] = 10 * powers[i - 1];
+        i += 1;
+    }
+    powers
+};
+
+/// Rows of text under construction.
 ///
 /// ```
-/// let mut rows = mendov_io::Rows::default();
-/// rows.integer(1_234_567_890);
-/// rows.byte(b' ');
-/// rows.decimal(-2500, 4);
+/// use mendov_io::{Integer, Pen, Rows};
+///
+/// let mut rows = Rows::default();
+/// rows.append(2 * Pen::WIDEST_NUMBER, |pen| {
+///     pen.integer(Integer::new(1_234_567_890));
+///     pen.byte(b' ');
+///     pen.decimal(-2500, 4);
+/// });
 /// assert_eq!(rows.as_bytes(), b"1234567890 -0.25");
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Rows(Vec<u8>);
 
 impl Rows {
-    /// The most decimal places that [`Rows::decimal`] takes.
+    /// The most decimal places that [`Pen::decimal`] takes.
     pub const MOST_PLACES: u32 = 15;
-
-    /// Room for `bytes` of text.
-    pub fn with_capacity(bytes: usize) -> Self {
-        Self(Vec::with_capacity(bytes))
-    }
 
     /// The text so far.
     pub fn as_bytes(&self) -> &[u8] {
@@ -57,19 +66,43 @@ impl Rows {
         std::io::Write::write_fmt(&mut self.0, text).expect("memory takes every write");
     }
 
-    /// Appends one byte.
+    /// Appends what `write` puts down, which must be at most `most_bytes`.
+    #[inline(always)]
+    pub fn append(&mut self, most_bytes: usize, write: impl FnOnce(&mut Pen<'_>)) {
+        let start = self.0.len();
+        self.0.resize(start + most_bytes + 32, 0);
+        let mut pen = Pen { paper: &mut self.0, at: start };
+        write(&mut pen);
+        let end = pen.at;
+        self.0.truncate(end);
+    }
+}
+
+/// Writes into room made beforehand. Short fields go down as whole words, and what follows
+/// overwrites the excess.
+pub struct Pen<'a> {
+    paper: &'a mut [u8],
+    at: usize,
+}
+
+impl Pen<'_> {
+    /// The most bytes that any number takes.
+    pub const WIDEST_NUMBER: usize = 20;
+
+    /// One byte.
     #[inline(always)]
     pub fn byte(&mut self, byte: u8) {
-        self.0.push(byte);
+        self.first([byte], 1);
     }
 
-    /// Appends bytes.
+    /// Any bytes.
     #[inline(always)]
     pub fn bytes(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+        self.paper[self.at..][..bytes.len()].copy_from_slice(bytes);
+        self.at += bytes.len();
     }
 
-    /// Appends a text that many rows share.
+    /// A text that many rows share.
     #[inline(always)]
     pub fn field(&mut self, field: &Field<'_>) {
         if field.text.len() <= field.padded.len() {
@@ -81,34 +114,17 @@ impl Rows {
 
     #[inline(always)]
     fn first<const N: usize>(&mut self, bytes: [u8; N], count: usize) {
-        let length = self.0.len();
-        self.0.extend_from_slice(&bytes);
-        self.0.truncate(length + count);
+        self.paper[self.at..self.at + N].copy_from_slice(&bytes);
+        self.at += count;
     }
 
+    /// An integer.
     #[inline(always)]
-    fn digits(&mut self, digits: u64, count: u32) {
-        self.first((digits | ASCII_ZEROS).to_le_bytes(), count as usize);
+    pub fn integer(&mut self, integer: Integer) {
+        self.first(integer.text.to_le_bytes(), integer.length);
     }
 
-    /// Appends an integer.
-    #[inline(always)]
-    pub fn integer(&mut self, value: u64) {
-        if value < EIGHT {
-            let digits = eight_digits(value);
-            let zeros = (digits.trailing_zeros() / 8).min(7);
-            self.digits(digits >> (8 * zeros), 8 - zeros);
-        } else {
-            self.long_integer(value);
-        }
-    }
-
-    fn long_integer(&mut self, value: u64) {
-        self.integer(value / EIGHT);
-        self.digits(eight_digits(value % EIGHT), 8);
-    }
-
-    /// Appends a probability to six significant digits.
+    /// A probability, to six significant digits.
     #[inline(always)]
     pub fn probability(&mut self, p: f64) {
         const SCALES: [f64; 4] = [1e6, 1e7, 1e8, 1e9];
@@ -121,51 +137,74 @@ impl Rows {
             (p * 10f64.powi(exponent / 2) * 10f64.powi(exponent - exponent / 2 + 5) + 0.5) as i64,
             5,
         );
-        self.bytes(b"e-");
-        self.integer(exponent as u64);
+        self.first(*b"e-", 2);
+        self.integer(Integer::new(exponent as u64));
     }
 
-    /// Appends `scaled / 10^places` without trailing zeros.
+    /// `scaled / 10^places` without trailing zeros; `scaled` has at most 16 digits.
     #[inline(always)]
     pub fn decimal(&mut self, scaled: i64, places: u32) {
-        const POWERS: [u64; 17] = {
-            let mut powers = [1; 17];
-            let mut i = 1;
-            while i < 17 {
-                powers[i] = 10 * powers[i - 1];
-                i += 1;
-            }
-            powers
-        };
+        let (unit, mut fraction) = (POWERS[places as usize], scaled.unsigned_abs());
         if scaled < 0 {
             self.byte(b'-');
         }
-        let (unit, mut fraction) = (POWERS[places as usize], scaled.unsigned_abs());
         if fraction < unit {
             self.byte(b'0');
         } else {
-            self.integer(fraction / unit);
+            self.integer(Integer::new(fraction / unit));
             fraction %= unit;
         }
         if fraction == 0 {
             return;
         }
         self.byte(b'.');
-        let digits = if places <= 8 {
-            eight_digits(fraction * POWERS[8 - places as usize])
+        let mut digits = eight_digits(if places <= 8 {
+            fraction * POWERS[8 - places as usize]
         } else {
-            let sixteen = fraction * POWERS[16 - places as usize];
-            let (high, low) = (eight_digits(sixteen / EIGHT), eight_digits(sixteen % EIGHT));
-            if low != 0 {
-                self.digits(high, 8);
-            }
-            if low != 0 { low } else { high }
-        };
-        self.digits(digits, 8 - digits.leading_zeros() / 8);
+            fraction / POWERS[places as usize - 8]
+        });
+        if places > 8
+            && let rest @ 1.. = fraction * POWERS[16 - places as usize] % EIGHT
+        {
+            self.first((digits | ASCII_ZEROS).to_le_bytes(), 8);
+            digits = eight_digits(rest);
+        }
+        self.first((digits | ASCII_ZEROS).to_le_bytes(), 8 - digits.leading_zeros() as usize / 8);
     }
 }
 
-/// A text prepared for [`Rows::field`].
+/// The digits of a number below 10^16, ready to be written more than once.
+#[derive(Clone, Copy, Debug)]
+pub struct Integer {
+    text: u128,
+    length: usize,
+}
+
+impl Integer {
+    /// Works out the digits.
+    #[inline(always)]
+    pub fn new(value: u64) -> Self {
+        let (front, back) = if value < EIGHT {
+            (value, None)
+        } else {
+            (value / EIGHT, Some(eight_digits(value % EIGHT) | ASCII_ZEROS))
+        };
+        let digits = eight_digits(front);
+        let zeros = (digits.trailing_zeros() / 8).min(7);
+        let (text, length) = (u128::from((digits | ASCII_ZEROS) >> (8 * zeros)), 8 - zeros as usize);
+        back.map_or(Self { text, length }, |back| Self {
+            text: text | u128::from(back) << (8 * length),
+            length: length + 8,
+        })
+    }
+
+    /// The number of digits.
+    pub fn width(self) -> usize {
+        self.length
+    }
+}
+
+/// A text prepared for [`Pen::field`].
 #[derive(Clone, Copy, Debug)]
 pub struct Field<'a> {
     text: &'a [u8],
@@ -201,7 +240,7 @@ mod tests {
             1e-300,
         ] {
             let mut rows = Rows::default();
-            rows.probability(p);
+            rows.append(Pen::WIDEST_NUMBER, |pen| pen.probability(p));
             assert_eq!(str::from_utf8(rows.as_bytes()).unwrap().parse::<f64>(), format!("{p:.5e}").parse());
         }
     }
@@ -213,7 +252,7 @@ mod tests {
         {
             for places in 0..=Rows::MOST_PLACES {
                 let mut rows = Rows::default();
-                rows.decimal(scaled, places);
+                rows.append(Pen::WIDEST_NUMBER, |pen| pen.decimal(scaled, places));
                 let expected = format!("{scaled}e-{places}").parse::<f64>().unwrap().to_string();
                 assert_eq!(str::from_utf8(rows.as_bytes()).unwrap(), expected);
             }

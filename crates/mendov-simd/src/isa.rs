@@ -78,7 +78,7 @@ pub fn accumulators<S: Simd>(_: S) -> usize {
     match <S::f64s as SimdBase<S>>::LEN {
         8 => 8,
         2 if cfg!(target_arch = "x86_64") => 3,
-        _ => 6,
+        _ => 5,
     }
 }
 

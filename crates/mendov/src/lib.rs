@@ -17,6 +17,10 @@
 
 pub mod files;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/hmm.md")]
+struct Manual;
+
 pub use mendov_cpg as cpg;
 pub use mendov_hmm as hmm;
 pub use mendov_io as io;

@@ -3,4 +3,6 @@
 mod cpg;
 mod cpg_validation;
 mod faults;
+mod hmm;
+mod manual;
 mod sandbox;

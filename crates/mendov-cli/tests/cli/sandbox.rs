@@ -65,6 +65,19 @@ pub fn rows(text: &str) -> Vec<Vec<&str>> {
     text.lines().map(|line| line.split('\t').collect()).collect()
 }
 
+/// The numbers under a heading of a table.
+pub fn column(table: &str, name: &str) -> Vec<f64> {
+    let rows = rows(table);
+    let index = rows[0].iter().position(|&heading| heading == name).unwrap();
+    rows[1..].iter().map(|row| row[index].parse().unwrap()).collect()
+}
+
+#[track_caller]
+pub fn assert_numbers(found: &[f64], expected: &[f64], tolerance: f64) {
+    let close = found.iter().zip(expected).all(|(a, b)| a == b || (a - b).abs() <= tolerance);
+    assert!(close && found.len() == expected.len(), "{found:?} is not {expected:?}");
+}
+
 /// `(chrom, start, end)` of each BED row.
 pub fn intervals(bed: &str) -> Vec<(String, usize, usize)> {
     rows(bed)

@@ -50,6 +50,14 @@ impl Fold {
         }
     }
 
+    /// Appends the states of a path that stays in one slot.
+    pub fn path_in_slot(&self, slot: usize, rows: &[u32], path: &mut Vec<u16>) {
+        // A fold has under 256 rows, and a table of that size needs no bounds check.
+        let mut states = [0; 256];
+        (0..self.rows).for_each(|row| states[row] = self.states[row * self.slots + slot].unwrap_or(0));
+        path.extend(rows.iter().map(|&row| states[row as u8 as usize]));
+    }
+
     /// `(slot, state)` for the states that can emit a row.
     pub fn places(&self, row: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
         (0..self.slots).filter_map(move |slot| Some((slot, self.state(row, slot)?)))

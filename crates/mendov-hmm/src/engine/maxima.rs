@@ -126,14 +126,14 @@ impl<'a> Maxima<'a> {
         let slot_of = |row: u32, state: u16| {
             fold.places(row as usize).find(|place| place.1 == state.into()).map(|place| place.0)
         };
-        let foldable = (rows.iter().fold(0, |top, &row| row.max(top)) as usize) < fold.rows;
+        let foldable = rows.iter().fold(true, |all, &row| all & (row < fold.rows as u32));
         let slot = foldable
             .then(|| slot_of(rows[0], state).filter(|&slot| slot_of(rows[steps], last) == Some(slot)))??;
         let (diagonal, width) =
             (&self.in_lanes[0].get()?.folded[slot * fold.slots + slot..], padded(fold.slots * fold.slots));
-        path.resize(rows.len(), slot as u16);
-        fold.slots_to_states(rows, path);
-        Some(sum(rows, |before, row| diagonal[(before * fold.rows + row) * width]))
+        fold.path_in_slot(slot, rows, path);
+        let (scores, count): (Vec<f64>, _) = (diagonal.iter().step_by(width).copied().collect(), fold.rows);
+        Some(sum(rows, |before, row| scores[before * count + row]))
     }
 
     /// Workers whose tags say where a path entered its tile, or if `tracing`, its last step.
@@ -184,12 +184,15 @@ impl<'a> Maxima<'a> {
 }
 
 /// Adds a score for each pair of neighbours. On the grid, the order makes no difference.
+#[inline(always)]
 fn sum(rows: &[u32], score: impl Fn(usize, usize) -> f64) -> f64 {
     let ((before, odd_before), (after, odd_after)) =
         (rows[..rows.len() - 1].as_chunks::<4>(), rows[1..].as_chunks::<4>());
     let mut sums = [0.0; 4];
     for (before, after) in before.iter().zip(after) {
-        sums = std::array::from_fn(|i| sums[i] + score(before[i] as usize, after[i] as usize));
+        for i in 0..4 {
+            sums[i] += score(before[i] as usize, after[i] as usize);
+        }
     }
     sums.into_iter()
         .chain(

@@ -2,7 +2,10 @@
 
 mod engine;
 mod enumeration;
+mod model_file;
+mod paths;
 mod random;
+mod training;
 
 #[track_caller]
 fn assert_close(found: f64, expected: f64, tolerance: f64) {

@@ -9,13 +9,18 @@ use bigtools::beddata::BedParserStreamingIterator;
 use bigtools::{BigWigWrite, InputSortType, Value};
 use mendov_io::{Error, Output, Result, Rows};
 
+use super::Run;
+
 /// bigtools writes the record index as one node, whose count has 16 bits.
 const MOST_RECORDS: usize = u16::MAX as usize;
 
 const RUN_BYTES: usize = 12;
 
-pub(super) fn push(start: usize, end: usize, value: f64, rows: &mut Rows) {
-    rows.bytes(bytemuck::bytes_of(&[start as u32, end as u32, (value as f32).to_bits()]));
+pub(super) fn push(runs: impl ExactSizeIterator<Item = Run>, scale: f64, rows: &mut Rows) {
+    let words = |run: Run| [run.start as u32, run.end as u32, ((run.level as f64 / scale) as f32).to_bits()];
+    rows.append(RUN_BYTES * runs.len(), |pen| {
+        runs.for_each(|run| pen.bytes(bytemuck::bytes_of(&words(run))))
+    });
 }
 
 pub(super) struct BigWig {

@@ -8,9 +8,12 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use mendov_io::{Error, Field, Output, Result, Rows, format_extension};
+use mendov_io::{Error, Field, Integer, Output, Pen, Result, Rows, format_extension};
 
 use bigwig::BigWig;
+
+/// Values that are looked over at once for any change.
+const SCAN: usize = 64;
 
 /// Bases `start..end` share `level / 10^places`.
 #[derive(Clone, Copy, Debug)]
@@ -69,41 +72,62 @@ impl Encoder {
 
     #[inline(always)]
     fn runs<T: Copy>(&self, id: &str, start: usize, values: &[T], level: impl Fn(T) -> i64) -> Piece {
-        let (id, mut piece) = (Field::new(id), Piece::default());
-        let Some(&first) = values.first() else { return piece };
-        let mut open = Run { start, end: start + values.len(), level: level(first) };
-        for (position, &value) in (start..).zip(values) {
-            let level = level(value);
-            if level != open.level {
-                let closed = Run { end: position, ..open };
-                if piece.first.is_none() {
-                    piece.first = Some(closed);
-                } else {
-                    self.push(&id, closed, &mut piece.middle);
+        let Some(&first) = values.first() else { return Piece::default() };
+        // Every value is noted, and kept only if it differs: changes are too irregular for a branch.
+        let (mut changes, mut count, mut current) = (Vec::new(), 0, level(first));
+        for (start, values) in (start..).step_by(SCAN).zip(values.chunks(SCAN)) {
+            if values.iter().fold(false, |differs, &value| differs | (level(value) != current)) {
+                changes.resize(count + SCAN, (0, 0));
+                for (position, &value) in (start..).zip(values) {
+                    changes[count] = (position, level(value));
+                    count += usize::from(std::mem::replace(&mut current, level(value)) != current);
                 }
-                (open.start, open.level) = (position, level);
             }
         }
-        *(if piece.first.is_none() { &mut piece.first } else { &mut piece.last }) = Some(open);
-        piece
+        let (changes, end) = (&changes[..count], start + values.len());
+        let mut middle = Rows::default();
+        self.push(id, changes, &mut middle);
+        let first = Run { start, end: changes.first().map_or(end, |change| change.0), level: level(first) };
+        Piece {
+            first: Some(first),
+            middle,
+            last: changes.last().map(|&(start, level)| Run { start, end, level }),
+        }
     }
 
-    #[inline(always)]
-    fn push(&self, id: &Field<'_>, run: Run, rows: &mut Rows) {
-        if let Form::Binary = self.form {
-            return bigwig::push(run.start, run.end, run.level as f64 / 10f64.powi(self.places as i32), rows);
-        }
-        rows.field(id);
-        for position in [run.start, run.end] {
-            rows.byte(b'\t');
-            rows.integer(position as u64);
-        }
-        rows.byte(b'\t');
-        match &self.form {
-            Form::Labels(labels) => rows.bytes(labels[run.level as usize].as_bytes()),
-            _ => rows.decimal(run.level, self.places),
-        }
-        rows.byte(b'\n');
+    /// Appends the run from each `(position, level)` to the next.
+    fn push(&self, id: &str, changes: &[(usize, i64)], rows: &mut Rows) {
+        let [(start, _), .., (end, _)] = *changes else { return };
+        let runs =
+            changes.iter().zip(&changes[1..]).map(|(&(start, level), &(end, _))| Run { start, end, level });
+        let widest = match &self.form {
+            Form::Binary => return bigwig::push(runs, 10f64.powi(self.places as i32), rows),
+            Form::Text => Pen::WIDEST_NUMBER,
+            Form::Labels(labels) => {
+                runs.clone().map(|run| labels[run.level as usize].len()).max().unwrap_or(0)
+            }
+        };
+        let (row, id, mut start) = (
+            id.len() + 2 * Integer::new(end as u64).width() + widest + 4,
+            Field::new(id),
+            Integer::new(start as u64),
+        );
+        rows.append(row * runs.len(), |pen| {
+            for run in runs {
+                let end = Integer::new(run.end as u64);
+                pen.field(&id);
+                for position in [std::mem::replace(&mut start, end), end] {
+                    pen.byte(b'\t');
+                    pen.integer(position);
+                }
+                pen.byte(b'\t');
+                match &self.form {
+                    Form::Labels(labels) => pen.bytes(labels[run.level as usize].as_bytes()),
+                    _ => pen.decimal(run.level, self.places),
+                }
+                pen.byte(b'\n');
+            }
+        });
     }
 }
 
@@ -197,7 +221,7 @@ impl Writer {
     fn close_run(&mut self) -> Result<()> {
         let Some(run) = self.open.take() else { return Ok(()) };
         self.rows.clear();
-        self.encoder.push(&Field::new(&self.id), run, &mut self.rows);
+        self.encoder.push(&self.id, &[(run.start, run.level), (run.end, 0)], &mut self.rows);
         Self::emit(&mut self.bigwig, &mut self.output, &self.rows)
     }
 

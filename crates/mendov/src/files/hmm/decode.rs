@@ -117,10 +117,8 @@ impl Decode {
         let letters = model.letters(batch.iter())?;
         let encode = |Block { sequence, start, values }: Block<'_, u16>, labels: &[usize]| {
             let mut runs = Vec::new();
-            for same in values
-                .chunk_by(|a, b| labels[*a as usize] == labels[*b as usize])
-                .take_while(|_| is_kept(sequence))
-            {
+            let kept = if is_kept(sequence) { values } else { &[] };
+            for same in kept.chunk_by(|a, b| labels[*a as usize] == labels[*b as usize]) {
                 let start = runs.last().map_or(start, |run: &Run| run.range.end);
                 runs.push(Run { range: start..start + same.len(), group: labels[same[0] as usize] });
             }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mendov_hmm::{Block, Engine, Functions, Model};
-use mendov_io::{Error, Field, Output, Result, Rows};
+use mendov_io::{Error, Field, Integer, Output, Result, Rows};
 use mendov_seq::{Sequences, track};
 
 use super::records::{Sketch, for_each_batch, start};
@@ -210,20 +210,26 @@ impl Posterior {
 }
 
 fn table_rows(id: &str, start: usize, values: &[f64], width: usize, digits: Option<u32>) -> Rows {
-    let mut rows = Rows::with_capacity(values.len() / width * (id.len() + 11 + 10 * width) + 32);
+    let (mut rows, positions) = (Rows::default(), values.len() / width);
+    let row = id.len()
+        + Integer::new((start + positions) as u64).width()
+        + width * digits.map_or(13, |places| places as usize + 3)
+        + 2;
     let (id, scale) = (Field::new(id), 10f64.powi(digits.unwrap_or(0) as i32));
-    for (position, posteriors) in (start as u64 + 1..).zip(values.chunks_exact(width)) {
-        rows.field(&id);
-        rows.byte(b'\t');
-        rows.integer(position);
-        for &p in posteriors {
-            rows.byte(b'\t');
-            match digits {
-                Some(places) => rows.decimal((p * scale + 0.5) as i64, places),
-                None => rows.probability(p),
+    rows.append(positions * row, |pen| {
+        for (position, posteriors) in (start as u64 + 1..).zip(values.chunks_exact(width)) {
+            pen.field(&id);
+            pen.byte(b'\t');
+            pen.integer(Integer::new(position));
+            for &p in posteriors {
+                pen.byte(b'\t');
+                match digits {
+                    Some(places) => pen.decimal((p * scale + 0.5) as i64, places),
+                    None => pen.probability(p),
+                }
             }
+            pen.byte(b'\n');
         }
-        rows.byte(b'\n');
-    }
+    });
     rows
 }

@@ -66,15 +66,20 @@ impl Sample {
                     ))?;
                 }
                 rows.clear();
-                for &letter in &piece.letters {
-                    let gap = if is_fasta && length % LINE == 0 { Some(b'\n') } else { separator };
-                    gap.filter(|_| length > 0).into_iter().for_each(|gap| rows.byte(gap));
-                    match alphabet.symbols()[letter as usize].as_bytes() {
-                        &[byte] => rows.byte(byte),
-                        bytes => rows.bytes(bytes),
-                    }
-                    length += 1;
-                }
+                rows.append(
+                    piece.letters.iter().map(|&letter| alphabet.symbols()[letter as usize].len() + 1).sum(),
+                    |pen| {
+                        for &letter in &piece.letters {
+                            let gap = if is_fasta && length % LINE == 0 { Some(b'\n') } else { separator };
+                            gap.filter(|_| length > 0).into_iter().for_each(|gap| pen.byte(gap));
+                            match alphabet.symbols()[letter as usize].as_bytes() {
+                                &[byte] => pen.byte(byte),
+                                bytes => pen.bytes(bytes),
+                            }
+                            length += 1;
+                        }
+                    },
+                );
                 Ok(output.write(rows.as_bytes())?)
             });
             drawn.map_err(|failure| match failure {

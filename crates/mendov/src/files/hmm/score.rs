@@ -137,7 +137,7 @@ fn push_record(
     for (model, name) in names.iter().enumerate() {
         write!(rows, "{}\t{name}\t{}\t{}", batch.id(index), batch.get(index).len(), Number(own[model]));
         posteriors.get(model).into_iter().for_each(|&posterior| write!(rows, "\t{}", Number(posterior)));
-        rows.byte(b'\n');
+        writeln!(rows);
     }
 }
 

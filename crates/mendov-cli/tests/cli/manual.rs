@@ -1,0 +1,27 @@
+//! The manual's worked examples. A block headed by a file name is saved; in a `console` block, each
+//! line after `$` must print the lines below it.
+
+use crate::sandbox::{Sandbox, in_repository};
+
+fn follow(page: &str) {
+    let (sandbox, text) = (Sandbox::new(), std::fs::read_to_string(in_repository(page)).unwrap());
+    sandbox.write("chr20_slice.fa.gz", std::fs::read(in_repository("examples/chr20_slice.fa.gz")).unwrap());
+    let mut commands = 0;
+    for (heading, body) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+        if let Some((_, name)) = heading.split_once(' ') {
+            sandbox.write(name, body);
+        }
+        for (command, expected) in
+            format!("\n{body}").split("\n$ ").skip(1).map(|step| step.split_once('\n').unwrap_or((step, "")))
+        {
+            assert_eq!(sandbox.ok(command).trim_end(), expected.trim_end(), "{command}");
+            commands += 1;
+        }
+    }
+    assert!(commands > 0);
+}
+
+#[test]
+fn the_tutorial() {
+    follow("docs/tutorial.md");
+}
