@@ -19,6 +19,16 @@ pub enum Verb {
         after_help = "Examples:\n  mendov hmm new --preset promoter -o m.toml\n  mendov hmm new --states fair,loaded --alphabet 123456"
     )]
     New(New),
+    /// Each state's mean stay, long-run share and whether it can be reached
+    #[command(after_help = "Example:\n  mendov hmm show -m m.toml --plot states.svg")]
+    Show {
+        /// The model file
+        #[arg(short, long)]
+        model: PathBuf,
+        /// Draw the states, coloured by label
+        #[arg(long, value_name = "FILE.svg|png")]
+        plot: Option<PathBuf>,
+    },
     /// The log-likelihood of each sequence under one or more models
     #[command(after_help = "Example:\n  mendov hmm score -m a.toml -m b.toml genome.fa")]
     Score(Score),
@@ -177,6 +187,7 @@ impl Verb {
         let (output, seed) = (common.output.clone(), common.seed);
         match self {
             Self::New(new) => hmm::write_new(&new.model(seed).map_err(Error::usage)?, &output),
+            Self::Show { model, plot } => hmm::show(&model, &mendov::files::Destination { output, plot }),
             Self::Score(Score { models, sequences, prior, labels: files, unlabelled, path }) => {
                 let known = path
                     .map(Known::Path)

@@ -1,7 +1,9 @@
 //! The `mendov` command: parse, call the library, report.
 
+mod chain;
 mod common;
 mod cpg;
+mod evolution;
 mod hmm;
 mod progress;
 #[cfg(unix)]
@@ -35,6 +37,12 @@ enum Area {
     /// Write, run and train hidden Markov models
     #[command(subcommand)]
     Hmm(hmm::Verb),
+    /// Fit, run and analyse Markov chains
+    #[command(subcommand)]
+    Chain(chain::Verb),
+    /// Population genetics
+    #[command(subcommand)]
+    Pop(evolution::Verb),
 }
 
 fn main() -> ExitCode {
@@ -77,5 +85,7 @@ fn run(area: Area, common: &Common) -> Result<Report> {
     match area {
         Area::Cpg(verb) => verb.run(common),
         Area::Hmm(verb) => verb.run(common),
+        Area::Chain(verb) => verb.run(common),
+        Area::Pop(verb) => verb.run(common),
     }
 }

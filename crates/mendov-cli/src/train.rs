@@ -64,7 +64,7 @@ enum MethodName {
     BaumWelch,
     /// The most probable path
     Viterbi,
-    /// The most probable state at each position
+    /// The possible path with the most expected correct states
     Posterior,
 }
 

@@ -9,6 +9,9 @@ use crate::{Emissions, Engine, Error, Model, Table};
 /// Positions in a [`Sampled`] piece.
 const PIECE: usize = 1 << 16;
 
+/// A path that is conditioned on its length is held in memory.
+const MOST_CONDITIONED: usize = 50_000_000;
+
 /// Consecutive positions of a drawn sequence.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sampled {
@@ -47,6 +50,11 @@ impl<'a> Sampler<'a> {
         let (graph, size) = (model.graph(), model.alphabet().len());
         if length.is_none() && !(model.has_end() && always_ends(model)) {
             return Err(Error::invalid("this model can go on for ever, so give a length"));
+        }
+        if model.has_end() && length > Some(MOST_CONDITIONED) {
+            return Err(Error::invalid(format_args!(
+                "a model with an end can be held to a length of at most {MOST_CONDITIONED}"
+            )));
         }
         let stop = |weight: mendov_prob::Extended| if model.has_end() { weight.to_f64() } else { 0.0 };
         let start = cumulative(graph.start.iter().map(|start| start.to_f64()).chain([stop(graph.empty)]));

@@ -1,10 +1,12 @@
 //! Input that is read many times, even if it is a pipe.
 
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::read_ahead::read_block;
 use crate::{Error, Input, Meter, Result};
 
 /// A file, or an unnamed temporary copy of a stream. Only one [`Input`] of it may be in use at a time.
@@ -13,14 +15,21 @@ pub struct Replayable {
     path: PathBuf,
     copy: Option<Arc<File>>,
     size: u64,
+    stamp: u64,
 }
 
 impl Replayable {
     /// Copies the input now, unless it is an ordinary file.
     pub fn new(path: &Path) -> Result<Self> {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let is_standard = path == Path::new("-");
         if let Some(about) = path.metadata().ok().filter(|about| about.is_file() && !is_standard) {
-            return Ok(Self { path: path.into(), copy: None, size: about.len() });
+            return Ok(Self {
+                path: path.into(),
+                copy: None,
+                size: about.len(),
+                stamp: hasher.hash_one((about.len(), about.modified().ok())),
+            });
         }
         let name = if is_standard { Path::new("standard input") } else { path };
         let mut stream: Box<dyn Read> = if is_standard {
@@ -33,13 +42,19 @@ impl Replayable {
                 .in_file(name.display())
         };
         let mut copy = tempfile::tempfile().map_err(failed)?;
-        let size = io::copy(&mut stream, &mut copy).map_err(failed)?;
-        Ok(Self { path: name.into(), copy: Some(Arc::new(copy)), size })
+        let (mut size, mut stamp, mut block) = (0, 0, vec![0; Input::BLOCK]);
+        while let count @ 1.. = read_block(&mut stream, &mut block)
+            .map_err(|cause| Error::io("cannot read", &cause).in_file(name.display()))?
+        {
+            copy.write_all(&block[..count]).map_err(failed)?;
+            (size, stamp) = (size + count as u64, hasher.hash_one((stamp, &block[..count])));
+        }
+        Ok(Self { path: name.into(), copy: Some(Arc::new(copy)), size, stamp })
     }
 
-    /// The size in bytes, before any decompression.
-    pub fn size(&self) -> u64 {
-        self.size
+    /// Changes with a file's size or time of modification, and with a stream's content.
+    pub fn stamp(&self) -> u64 {
+        self.stamp
     }
 
     /// Reads from the start.

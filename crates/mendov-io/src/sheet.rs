@@ -42,6 +42,7 @@ pub struct Row {
     file: std::sync::Arc<str>,
     text: String,
     cells: Vec<Range<usize>>,
+    written_len: usize,
 }
 
 impl Sheet {
@@ -172,6 +173,7 @@ impl Row {
         if separator.is_none() {
             self.cells.retain(|cell| !cell.is_empty());
         }
+        self.written_len = self.cells.len();
         while self.cells.pop_if(|cell| self.text[cell.clone()].trim().is_empty()).is_some() {}
     }
 
@@ -179,6 +181,11 @@ impl Row {
     #[expect(clippy::len_without_is_empty, reason = "empty rows are passed over")]
     pub fn len(&self) -> usize {
         self.cells.len()
+    }
+
+    /// The number of cells, empty ones at the end included.
+    pub fn written_len(&self) -> usize {
+        self.written_len
     }
 
     /// A cell without outer spaces; empty past the end of the row.

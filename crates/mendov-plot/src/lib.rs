@@ -1,8 +1,10 @@
 //! Pictures as SVG or PNG. No fonts or outside programs are needed.
 
+mod diagram;
 mod lines;
 mod tracks;
 
+pub use diagram::Diagram;
 use kuva::backend::png::PngBackend;
 use kuva::backend::svg::SvgBackend;
 use kuva::render::render::Scene;

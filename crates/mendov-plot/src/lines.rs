@@ -23,7 +23,7 @@ impl Lines {
     /// Draws the curves.
     pub fn draw(&self) -> Picture {
         let named = (2..=COLOURS.len()).contains(&self.curves.len());
-        let curve = |((name, points), colour): (&(String, Vec<(f64, f64)>), &&str)| {
+        let curve = |((name, points), colour): (&(String, Vec<_>), &&str)| {
             let line =
                 LinePlot::new().with_data(points.iter().copied()).with_color(*colour).with_stroke_width(1.6);
             Plot::Line(if named { line.with_legend(label(name)) } else { line })

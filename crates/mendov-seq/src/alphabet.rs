@@ -140,7 +140,8 @@ impl Alphabet {
 
     /// `dna`, `protein`, a comma-separated list of symbols, or a string of one-character symbols.
     pub fn parse(text: &str) -> Result<Self> {
-        match Self::named(text) {
+        let is_dna = ["rna", DNA, "ACGU"].iter().any(|spelling| text.eq_ignore_ascii_case(spelling));
+        match Self::named(if is_dna { "dna" } else { text }) {
             Some(alphabet) => Ok(alphabet),
             None if text.contains(',') => Self::new(text.split(',').map(str::trim)),
             None => Self::new(text.chars().map(String::from)),
@@ -206,6 +207,17 @@ impl Alphabet {
         let letter =
             || (b'A'..=b'Z').find(|&letter| u32::from(self.bytes[letter as usize]) == code).map(char::from);
         self.symbols.get(code as usize).cloned().unwrap_or_else(|| letter().into_iter().collect())
+    }
+
+    /// The word of `length` symbols with this number in alphabetical order. Symbols longer than a
+    /// character are separated by spaces.
+    pub fn word_name(&self, number: usize, length: usize) -> String {
+        let symbol = |back: usize| self.symbols[number / self.len().pow(back as u32) % self.len()].as_str();
+        (0..length).rev().map(symbol).collect::<Vec<_>>().join(if length == 1 || self.is_characters() {
+            ""
+        } else {
+            " "
+        })
     }
 
     /// The symbols that a code stands for.

@@ -61,6 +61,16 @@ impl PackedDna {
         self.words.get(word).map_or((0, 0), |&[low, high]| (low & !high, high & !low))
     }
 
+    /// The low and the high bits of the codes of the 64 bases from `position` on. N reads as A.
+    #[inline(always)]
+    pub fn planes(&self, position: usize) -> [u64; 2] {
+        let word = |index: usize| self.words.get(index).copied().unwrap_or_default();
+        let (first, second) = (word(position / 64), word(position / 64 + 1));
+        [0, 1].map(|plane| {
+            ((u128::from(second[plane]) << 64 | u128::from(first[plane])) >> (position % 64)) as u64
+        })
+    }
+
     /// The packed bits of a range of words, for hashing.
     pub fn word_bytes(&self, words: Range<usize>) -> &[u8] {
         bytemuck::cast_slice(&self.words[words])

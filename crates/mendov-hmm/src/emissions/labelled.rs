@@ -16,9 +16,12 @@ pub type Labelling = Vec<(Range<usize>, usize)>;
 pub struct Labelled<'a> {
     inner: &'a dyn Emissions,
     labellings: &'a [Labelling],
-    /// The inner table, then a copy for each label that occurs.
+    /// The inner table, then a masked copy of each row for each label that it occurs with.
     table: Table,
-    first_row: Vec<u32>,
+    /// For each label, the copy of each inner row.
+    copies: Vec<Vec<u32>>,
+    /// For each copy, its inner row.
+    originals: Vec<u32>,
 }
 
 impl<'a> Labelled<'a> {
@@ -33,29 +36,50 @@ impl<'a> Labelled<'a> {
             return Err(Error::invalid("give one labelling for each sequence and one label for each state"));
         }
         let mut table = Table { common_rows: 0, ..plain.clone() };
-        let mut first_row = vec![0; state_labels.iter().max().map_or(0, |last| last + 1)];
+        let mut copies = vec![Vec::new(); state_labels.iter().max().map_or(0, |last| last + 1)];
+        let (mut originals, mut rows) = (Vec::new(), [0; 1024]);
         for (sequence, labelling) in labellings.iter().enumerate() {
             let mut free_from = 0;
             for (range, label) in labelling {
                 if range.start < free_from
                     || range.start > range.end
                     || range.end > inner.length(sequence)
-                    || *label >= first_row.len()
+                    || *label >= copies.len()
                 {
                     return Err(Error::invalid(format_args!(
                         "sequence {sequence}: {range:?} is out of order, past the end or has an unknown label"
                     )));
                 }
                 free_from = range.end;
-                if first_row[*label] == 0 {
-                    first_row[*label] = u32::try_from(table.rows() + plain.rows()).map_err(Error::invalid)?
-                        - plain.rows() as u32;
-                    let masked = |(&weight, own): (&f64, &usize)| if own == label { weight } else { 0.0 };
-                    table.weights.extend(plain.weights.iter().zip(state_labels.iter().cycle()).map(masked));
+                copies[*label].resize(plain.rows(), 0);
+                for start in range.clone().step_by(rows.len()) {
+                    let rows = &mut rows[..(range.end - start).min(1024)];
+                    inner.rows(sequence, start, rows);
+                    for &row in &*rows {
+                        if copies[*label][row as usize] == 0 {
+                            copies[*label][row as usize] =
+                                u32::try_from(table.rows() + 1).map_err(Error::invalid)? - 1;
+                            originals.push(row);
+                            let masked =
+                                |(&weight, own): (&f64, &usize)| if own == label { weight } else { 0.0 };
+                            table
+                                .weights
+                                .extend(plain.row(row as usize).iter().zip(state_labels).map(masked));
+                        }
+                    }
                 }
             }
         }
-        Ok(Self { inner, labellings, table, first_row })
+        Ok(Self { inner, labellings, table, copies, originals })
+    }
+
+    /// Turns [`Counts::rows`](crate::Counts::rows) into uses of the inner table's rows.
+    pub fn merge_copies(&self, uses: &mut Vec<f64>) {
+        let states = self.table.states;
+        let copied = uses.split_off(uses.len().min(self.inner.table().weights.len()));
+        for (copy, &row) in copied.chunks_exact(states).zip(&self.originals) {
+            uses[row as usize * states..].iter_mut().zip(copy).for_each(|(total, own)| *total += own);
+        }
     }
 }
 
@@ -77,10 +101,10 @@ impl Emissions for Labelled<'_> {
         let (labelling, end) = (&self.labellings[sequence], start + rows.len());
         let first = labelling.partition_point(|(range, _)| range.end <= start);
         for (range, label) in labelling[first..].iter().take_while(|(range, _)| range.start < end) {
-            let shift = self.first_row[*label];
+            let copies = &self.copies[*label];
             rows[range.start.max(start) - start..range.end.min(end) - start]
                 .iter_mut()
-                .for_each(|row| *row += shift);
+                .for_each(|row| *row = copies[*row as usize]);
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use mendov_seq::Alphabet;
 
-use super::{Model, Parameters, State, names};
+use super::{Model, Parameters, State};
 use crate::Graph;
 
 /// A mistake, with the key of the model file that it belongs to.
@@ -66,7 +66,7 @@ pub(super) fn check(alphabet: &Alphabet, states: &mut [State]) -> Result<(), Fau
                 let name = if order == 0 {
                     "emit".into()
                 } else {
-                    format!("emit.{}", names::context_name(alphabet, context, order))
+                    format!("emit.{}", alphabet.word_name(context, order))
                 };
                 return Err(Fault {
                     context: Some(context),

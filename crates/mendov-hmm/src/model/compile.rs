@@ -1,6 +1,6 @@
 //! From the states as written to the emitting states that the engine runs, and back for counts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::{Add, Range};
 
 use mendov_prob::Extended;
@@ -94,11 +94,14 @@ impl Compiled {
         }
         let silent = silent_order(states)?;
         let graph = graph(states, &silent, &copies, Add::add)?;
-        let larger = |a: Extended, b: Extended| if a < b { b } else { a };
         let best_routes =
             (!silent.is_empty()).then(|| self::graph(states, &silent, &copies, larger)).transpose()?;
         Ok(Self { graph, best_routes, owners, labels, state_labels, copies, silent })
     }
+}
+
+fn larger(a: Extended, b: Extended) -> Extended {
+    if a < b { b } else { a }
 }
 
 fn silent_order(states: &[State]) -> Result<Vec<usize>, Fault> {
@@ -174,8 +177,9 @@ fn graph(
 
 impl Model {
     /// Adds the uses of the compiled starts, edges and ends to the parameters they were made of.
-    /// A use that could have taken several silent routes is shared in proportion to their weights.
-    pub(crate) fn add_transition_counts(&self, counts: &Counts, totals: &mut [f64]) {
+    /// A use that could have taken several silent routes is shared in proportion to their weights,
+    /// or with `best_routes` goes to the best alone.
+    pub(crate) fn add_transition_counts(&self, counts: &Counts, best_routes: bool, totals: &mut [f64]) {
         let Compiled { graph, copies, silent, .. } = &self.compiled;
         let (states, layout) = (&self.states[..], self.layout());
         let mut reach = Reach::new(states.len());
@@ -184,7 +188,8 @@ impl Model {
         for source in
             [None].into_iter().chain((0..states.len()).filter(|&state| !states[state].is_silent()).map(Some))
         {
-            reach.find(states, silent, source, Add::add);
+            reach.find(states, silent, source, if best_routes { larger } else { Add::add });
+            let mut routed = HashSet::new();
             let uses = |target: Option<usize>| match (source.map(|source| copies[source].end - 1), target) {
                 (None, None) => 0.0,
                 (None, Some(target)) => counts.start[copies[target].start],
@@ -201,6 +206,9 @@ impl Model {
                 for (index, target, p) in exits(states, from).filter(|&(_, _, p)| p > 0.0) {
                     let (p, total) =
                         (Extended::new(p), target.map_or(reach.end, |target| reach.weights[target]));
+                    if best_routes && !(arriving * p == total && routed.insert(target)) {
+                        continue;
+                    }
                     let (unit, exact) = match target {
                         Some(target) if states[target].is_silent() => (worth[target], None),
                         _ => (

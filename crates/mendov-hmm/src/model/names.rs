@@ -47,12 +47,6 @@ pub(super) fn context(alphabet: &Alphabet, name: &str) -> Result<(usize, usize),
     ))
 }
 
-pub(super) fn context_name(alphabet: &Alphabet, number: usize, order: usize) -> String {
-    let symbol =
-        |back: usize| alphabet.symbols()[number / alphabet.len().pow(back as u32) % alphabet.len()].as_str();
-    (0..order).rev().map(symbol).collect::<Vec<_>>().join(if alphabet.is_characters() { "" } else { " " })
-}
-
 /// Reads `start`, `end`, `next`, `next.STATE`, `emit`, `emit.LETTER`, `emit.CONTEXT` or
 /// `emit.CONTEXT.LETTER`.
 pub(super) fn part(alphabet: &Alphabet, states: &[State], state: &State, text: &str) -> Result<Part, String> {
@@ -98,12 +92,12 @@ pub(super) fn part_name(alphabet: &Alphabet, states: &[State], state: &State, pa
         Part::End => "end".into(),
         Part::Next => "next".into(),
         Part::NextTo(target) => format!("next.{}", states[target].name),
-        Part::EmitAfter(context) if order > 0 => format!("emit.{}", context_name(alphabet, context, order)),
+        Part::EmitAfter(context) if order > 0 => format!("emit.{}", alphabet.word_name(context, order)),
         Part::Emit | Part::EmitAfter(_) => "emit".into(),
         Part::EmitEntry(entry) if order == 0 => format!("emit.{}", alphabet.symbols()[entry]),
         Part::EmitEntry(entry) => format!(
             "emit.{}.{}",
-            context_name(alphabet, entry / letters, order),
+            alphabet.word_name(entry / letters, order),
             alphabet.symbols()[entry % letters]
         ),
     }

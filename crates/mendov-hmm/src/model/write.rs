@@ -35,7 +35,7 @@ impl Model {
             let key = if order == 0 {
                 String::new()
             } else {
-                format!(".{}", names::context_name(&self.alphabet, context, order).to_toml_key())
+                format!(".{}", self.alphabet.word_name(context, order).to_toml_key())
             };
             let letters = self.alphabet.symbols().iter().zip(row).filter(|(_, p)| **p > 0.0);
             writeln!(f, "emit{key} = {}", inline(letters.map(|(letter, p)| (letter, format!("{p:?}")))))?;

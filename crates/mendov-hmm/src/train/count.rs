@@ -1,48 +1,62 @@
 //! The E step for a batch of sequences, in terms of the model's own parameters.
 
-use super::{Batch, Method};
-use crate::{Block, Counts, Emissions, Engine, Error, Functions, Labelled, Model};
+use super::{Batch, Method, Training};
+use crate::{Block, Counts, Emissions, Engine, Error, Functions, Labelled, Model, Run};
 
-/// Calls `run` with a batch's emissions, restricted by its labels if it has any.
-pub(super) fn with_emissions<T>(
-    model: &Model,
-    batch: &Batch<'_>,
-    run: impl FnOnce(&dyn Emissions, usize) -> Result<T, Error>,
-) -> Result<T, Error> {
-    let letters = model.letters(batch.sequences.iter().copied())?;
-    let rows = letters.table().rows();
-    match batch.labellings {
-        Some(labellings) => run(&Labelled::new(&letters, model.state_labels(), labellings)?, rows),
-        None => run(&letters, rows),
+impl Batch<'_> {
+    /// Calls `run` with the emissions, which are also given as such if labels restrict them.
+    pub(super) fn with_emissions<T>(
+        &self,
+        model: &Model,
+        run: impl FnOnce(&dyn Emissions, Option<&Labelled<'_>>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let letters = model.letters(self.sequences.iter().copied())?;
+        match self
+            .labellings
+            .map(|labellings| Labelled::new(&letters, model.state_labels(), labellings))
+            .transpose()?
+        {
+            Some(labelled) => run(&labelled, Some(&labelled)),
+            None => run(&letters, None),
+        }
     }
 }
 
-/// Adds a batch's counts to `totals`, and each state's letters to `occupancy`. Returns the
-/// objective: the log-likelihood, or for Viterbi training that of the best paths.
+/// Adds a batch's counts to `totals`. Returns the objective: the log-likelihood, or for Viterbi
+/// training that of the best paths.
 pub(super) fn count(
     model: &Model,
     batch: &Batch<'_>,
-    method: Method,
+    training: &Training,
     totals: &mut [f64],
-    occupancy: &mut [f64],
 ) -> Result<f64, Error> {
-    with_emissions(model, batch, |data, plain_rows| {
-        let engine =
-            Engine::new(if method == Method::Viterbi { model.best_routes() } else { model.graph() }, data)?;
-        let counts = match method {
-            Method::BaumWelch => engine.expected_counts()?,
-            Method::Viterbi | Method::Posterior => along_paths(&engine, method)?,
+    batch.with_emissions(model, |data, labelled| {
+        let best_routes = training.method == Method::Viterbi;
+        let engine = Engine::new(if best_routes { model.best_routes() } else { model.graph() }, data)?;
+        let mut counts = if training.method == Method::BaumWelch {
+            engine.expected_counts()?
+        } else {
+            along_paths(model, &engine, training.method)?
         };
-        model.add_transition_counts(&counts, totals);
-        model.owners().iter().cycle().zip(&counts.rows).for_each(|(&state, uses)| occupancy[state] += uses);
-        add_emission_counts(model, &counts.rows, plain_rows, totals);
+        labelled.into_iter().for_each(|labelled| labelled.merge_copies(&mut counts.rows));
+        if training.start_from_frequencies {
+            counts.start.fill(0.0);
+            model
+                .owners()
+                .iter()
+                .cycle()
+                .zip(&counts.rows)
+                .for_each(|(&state, uses)| counts.start[model.compiled.copies[state].start] += uses);
+        }
+        model.add_transition_counts(&counts, best_routes, totals);
+        add_emission_counts(model, &counts.rows, totals);
         Ok(counts.log_likelihood)
     })
 }
 
 /// A table row with an ambiguous letter or a short context is a sum of several parameters. Its
 /// uses are shared among them in proportion, which is again an exact E step.
-fn add_emission_counts(model: &Model, rows: &[f64], plain_rows: usize, totals: &mut [f64]) {
+fn add_emission_counts(model: &Model, rows: &[f64], totals: &mut [f64]) {
     let (contexts, layout, letters) = (model.contexts(), model.layout(), model.alphabet().len());
     let count = contexts.count();
     for (row, uses) in rows
@@ -50,7 +64,7 @@ fn add_emission_counts(model: &Model, rows: &[f64], plain_rows: usize, totals: &
         .enumerate()
         .filter(|(_, uses)| uses.iter().any(|&uses| uses > 0.0))
     {
-        let (members, context) = (model.alphabet().members((row % plain_rows / count) as u32), row % count);
+        let (members, context) = (model.alphabet().members((row / count) as u32), row % count);
         if members.len() == letters {
             continue;
         }
@@ -68,39 +82,43 @@ fn add_emission_counts(model: &Model, rows: &[f64], plain_rows: usize, totals: &
     }
 }
 
-/// Counts along one decoded path for each sequence. A step of a posterior-decoded path that the
-/// model forbids is not counted.
-fn along_paths(engine: &Engine<'_>, method: Method) -> Result<Counts, Error> {
+/// Counts along one decoded path for each sequence.
+fn along_paths(model: &Model, engine: &Engine<'_>, method: Method) -> Result<Counts, Error> {
     let (graph, data, states) = (engine.graph, engine.data, engine.graph.states());
-    let mut counts = engine.no_counts();
-    let with_rows = |block: Block<'_, u16>| {
-        let rows = engine.rows_of(&block, 1);
-        (
-            block.start == 0,
-            block.start + rows.len() == data.length(block.sequence),
-            block.values.to_vec(),
-            rows,
-        )
-    };
-    let mut previous = None;
-    let add = |(starts, ends, path, rows): (bool, bool, Vec<u16>, Vec<u32>)| {
-        if starts {
+    let (mut counts, mut previous, mut rows) = (engine.no_counts(), None, Vec::new());
+    let mut add = |(sequence, start, path): (usize, usize, Vec<u16>)| {
+        if start == 0 {
             counts.start[path[0] as usize] += 1.0;
             previous = None;
         }
-        for (state, row) in path.iter().map(|&state| usize::from(state)).zip(rows) {
+        rows.resize(path.len(), 0);
+        data.rows(sequence, start, &mut rows);
+        for (state, &row) in path.iter().map(|&state| usize::from(state)).zip(&rows) {
             if let Some(edge) = previous.replace(state).and_then(|from| graph.edge(from, state)) {
                 counts.edges[edge] += 1.0;
             }
             counts.rows[row as usize * states + state] += 1.0;
         }
-        counts.end[path[path.len() - 1] as usize] += f64::from(ends);
+        counts.end[path[path.len() - 1] as usize] += f64::from(start + path.len() == data.length(sequence));
         Ok::<_, Error>(())
     };
+    let own = |block: Block<'_, u16>| (block.sequence, block.start, block.values.to_vec());
     let scores = if method == Method::Viterbi {
-        engine.stream_viterbi(true, with_rows, add)?
+        engine.stream_viterbi(true, own, add)?
     } else {
-        engine.stream_posterior_decoding(&Functions::states(states), with_rows, add)?;
+        // The most probable states may be no path at all, and counting them would break the model.
+        if graph.is_complete() {
+            engine.stream_posterior_decoding(&Functions::states(states), own, add)?;
+        } else {
+            engine.stream_legal(model.owners(), |sequence, Run { range, group }| {
+                let copies = &model.compiled.copies[group];
+                let state =
+                    |position: usize| (copies.start + position - range.start).min(copies.end - 1) as u16;
+                range.clone().step_by(4096).try_for_each(|start| {
+                    add((sequence, start, (start..range.end.min(start + 4096)).map(state).collect()))
+                })
+            })?;
+        }
         engine.log_likelihoods()
     };
     counts.log_likelihood =

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::Model;
+use crate::{Error, Model};
 
 /// Parameters that must sum to `mass`.
 struct Row {
@@ -29,7 +29,8 @@ pub(super) struct Estimator {
 }
 
 impl Estimator {
-    pub fn new(model: &Model) -> Self {
+    /// Fails if the ties cannot hold.
+    pub fn new(model: &Model) -> Result<Self, Error> {
         let (layout, states, fixed) = (model.layout(), model.states(), model.parameters());
         let range = |state, part| layout.range(states, state, part).unwrap_or_default();
         let mut trained: Vec<bool> = fixed.iter().map(|&p| p > 0.0).collect();
@@ -58,6 +59,22 @@ impl Estimator {
         }
         let (ties, frozen): (Vec<_>, Vec<_>) =
             by_leader.into_values().partition(|members| members.iter().all(|&i| trained[i]));
+        let fail = |parameter: usize, problem: &str| {
+            let holds = |(index, state): &(usize, &crate::State)| {
+                state.ties.iter().any(|tie| range(*index, tie.1).contains(&parameter))
+            };
+            let name = states.iter().enumerate().find(holds).map_or("", |(_, state)| &state.name);
+            Err(Error::invalid(format_args!("a tie of state '{name}' {problem}")))
+        };
+        if let Some(members) = frozen
+            .iter()
+            .find(|members| members.iter().any(|&i| (fixed[i] - fixed[members[0]]).abs() > 1e-9 * fixed[i]))
+        {
+            return fail(
+                members[0],
+                "joins a frozen or zero value to a different one; make them equal, or untie them",
+            );
+        }
         frozen.into_iter().flatten().for_each(|i| trained[i] = false);
         let tie_of: HashMap<usize, usize> =
             (0..).zip(&ties).flat_map(|(tie, members)| members.iter().map(move |&i| (i, tie))).collect();
@@ -85,7 +102,21 @@ impl Estimator {
                 untied_rows.push(row);
             }
         }
-        Self { fixed, trained, untied_rows, families: families.into_values().collect(), ties }
+        let estimator = Self {
+            fixed: fixed.clone(),
+            trained,
+            untied_rows,
+            families: families.into_values().collect(),
+            ties,
+        };
+        let values = estimator.estimate(&fixed, &fixed);
+        match layout.rows().find(|row| (values[row.clone()].iter().sum::<f64>() - 1.0).abs() > 1e-9) {
+            Some(mut row) => fail(
+                row.find(|i| tie_of.contains_key(i)).unwrap_or(0),
+                "cannot hold while every row sums to 1; untie some of its parts",
+            ),
+            None => Ok(estimator),
+        }
     }
 
     /// The number of values that training is free to choose.

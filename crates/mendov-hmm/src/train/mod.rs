@@ -19,7 +19,7 @@ pub enum Method {
     BaumWelch,
     /// The most probable path.
     Viterbi,
-    /// The most probable state at each position.
+    /// The possible path with the most expected correct states.
     Posterior,
 }
 
@@ -88,7 +88,7 @@ impl<'a> Batch<'a> {
 
     /// The natural logarithm of each sequence's joint probability with its labels, if it has any.
     pub fn log_likelihoods(&self, model: &Model) -> Result<Vec<f64>, Error> {
-        count::with_emissions(model, self, |data, _| Ok(Engine::new(model.graph(), data)?.log_likelihoods()))
+        self.with_emissions(model, |data, _| Ok(Engine::new(model.graph(), data)?.log_likelihoods()))
     }
 }
 
@@ -203,7 +203,7 @@ impl Model {
             Ok(())
         })?;
         if letters == 0 {
-            return Err(Error::invalid("there are no letters to train on").into());
+            return Err(no_letters().into());
         }
         let traces = fits.iter_mut().map(|fit| std::mem::take(&mut fit.trace)).collect();
         Ok(Trained {
@@ -216,6 +216,10 @@ impl Model {
             converged: fits[best_run].converged,
         })
     }
+}
+
+fn no_letters() -> Error {
+    Error::invalid("there are no letters to train on")
 }
 
 struct Trainer<'a, C> {
@@ -235,7 +239,7 @@ impl<'a, C: Corpus> Trainer<'a, C> {
         if !(0.0..1e100).contains(&training.pseudocount) {
             return Err(Error::invalid("the pseudocount must be 0 or more"));
         }
-        let (estimator, layout) = (Estimator::new(model), model.layout());
+        let (estimator, layout) = (Estimator::new(model)?, model.layout());
         let mut pseudocounts = vec![training.pseudocount; layout.len()];
         for (index, state) in model.states().iter().enumerate() {
             state.priors.iter().for_each(|&(part, count)| {
@@ -281,7 +285,7 @@ impl<C: Corpus> Problem for Trainer<'_, C> {
 
     fn step(&mut self, parameters: &[f64]) -> Result<Step, C::Error> {
         let model = self.model.with_parameters(parameters)?;
-        let (mut counts, mut occupancy) = (vec![0.0; parameters.len()], vec![0.0; model.states().len()]);
+        let (mut counts, mut has_letters) = (vec![0.0; parameters.len()], false);
         let mut objective: f64 = parameters
             .iter()
             .zip(&self.pseudocounts)
@@ -289,11 +293,12 @@ impl<C: Corpus> Problem for Trainer<'_, C> {
             .map(|(p, count)| count * p.ln())
             .sum();
         self.corpus.for_each_batch(&mut |batch| {
-            objective += count::count(&model, batch, self.training.method, &mut counts, &mut occupancy)?;
+            objective += count::count(&model, batch, self.training, &mut counts)?;
+            has_letters |= batch.sequences.iter().any(|sequence| !sequence.is_empty());
             Ok(())
         })?;
-        if self.training.start_from_frequencies {
-            counts[..occupancy.len()].copy_from_slice(&occupancy);
+        if !has_letters {
+            return Err(no_letters().into());
         }
         if let Some(partners) = &self.partners {
             counts = strands::pool(partners, &counts);

@@ -170,9 +170,6 @@ fn every_kind_of_model_climbs_with_and_without_acceleration() {
         for (method, accelerate) in
             [(Method::BaumWelch, false), (Method::BaumWelch, true), (Method::Viterbi, false)]
         {
-            if method == Method::Viterbi && recipe.silent > 0 {
-                continue;
-            }
             let training = Training {
                 method,
                 em: Options { passes: 15, tolerance: 0.0, accelerate },
@@ -299,4 +296,40 @@ fn restarts_keep_the_best_and_resume_exactly() {
             whole.model
         );
     }
+}
+
+#[test]
+fn training_on_the_posterior_path_respects_minimum_durations() {
+    let truth =
+        two_states([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], [[0.4, 0.1, 0.1, 0.4], [0.1, 0.4, 0.4, 0.1]]);
+    let truth = changed(&truth, |states| states[1].min_duration = 50);
+    let letters = Sampler::new(&truth, Some(20_000)).unwrap().sample(&mut stream(16, 0)).unwrap().letters;
+    let trained = truth
+        .train(&mut Batch::new([&letters[..]]), &Training { method: Method::Posterior, ..plain(3) })
+        .unwrap();
+    assert!(trained.model.states().iter().all(|state| (0.01..0.995).contains(&state.next[0].1)));
+    assert_close(trained.model.states()[1].emit[1], 0.4, 0.02);
+}
+
+#[test]
+fn ties_that_cannot_hold_are_refused() {
+    let refusal = |change: fn(&mut [State])| {
+        changed(&Model::preset("promoter").unwrap(), change)
+            .train(&mut Batch::new([&[0_u8][..]]), &plain(1))
+            .unwrap_err()
+            .to_string()
+    };
+    let with_frozen = refusal(|states| {
+        states.iter_mut().for_each(|state| state.ties = vec![("x".into(), Part::NextTo(0))]);
+        states[1].frozen = vec![Part::Next];
+    });
+    assert!(with_frozen.contains("joins a frozen or zero value"));
+    let all_equal = refusal(|states| {
+        states[0].ties = (0..4)
+            .map(Part::EmitEntry)
+            .chain([0, 1].map(Part::NextTo))
+            .map(|part| ("x".into(), part))
+            .collect()
+    });
+    assert!(all_equal.contains("cannot hold"));
 }

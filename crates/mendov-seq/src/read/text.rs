@@ -191,10 +191,10 @@ impl Text {
         Ok(true)
     }
 
-    /// White space, and commas in a list of symbols of the user's own.
+    /// White space, and commas, semicolons and quotes in a list of symbols of the user's own.
     fn is_separator(&self, byte: u8) -> bool {
-        let comma = byte == b',' && self.alphabet.name().is_none();
-        (byte.is_ascii_whitespace() || comma) && !self.starts_symbol(byte)
+        let mark = b",;\"".contains(&byte) && self.alphabet.name().is_none();
+        (byte.is_ascii_whitespace() || mark) && !self.starts_symbol(byte)
     }
 
     /// Reads one character or word, which may straddle the input's buffers.

@@ -1,14 +1,20 @@
 //! Pipelines from files to files. Wherever a path is taken, `-` is the standard stream.
 
+pub mod chain;
+mod comparison;
 pub mod cpg;
+mod drawn;
+pub mod evolution;
 pub mod hmm;
 mod model;
 mod outputs;
 mod profile;
 mod source;
+mod table;
 
 pub use model::read_model;
 pub use source::Source;
+pub use table::Destination;
 
 /// What a finished pipeline has to say beside its output.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,6 +23,12 @@ pub struct Report {
     pub summary: String,
     /// Things about the input that the user should know.
     pub warnings: Vec<String>,
+}
+
+impl Report {
+    fn new(summary: String) -> Self {
+        Self { summary, warnings: Vec::new() }
+    }
 }
 
 /// `1 record` or `2,048 records`.

@@ -27,13 +27,7 @@ impl Keeper {
 
     /// What an earlier run of this same job left, unless that is the `start` model anyway.
     pub fn find(&self, start: &Path) -> Result<Option<Checkpoint>> {
-        let Some(path) = self
-            .path
-            .as_deref()
-            .filter(|path| path.exists() && path.canonicalize().ok() != start.canonicalize().ok())
-        else {
-            return Ok(None);
-        };
+        let Some(path) = self.path.as_deref().filter(|path| path.exists()) else { return Ok(None) };
         let mut line = Vec::new();
         Input::open(path)?.read_line(&mut line, 1 << 20)?;
         let line = String::from_utf8_lossy(&line);
@@ -41,6 +35,11 @@ impl Keeper {
             rest.split_whitespace().map(|word| word.parse().ok()).collect::<Option<Vec<u64>>>()
         });
         match numbers.as_deref() {
+            Some(_) if path.canonicalize().ok() == start.canonicalize().ok() => Ok(None),
+            None => Err(Error::usage(
+                "this is no checkpoint, and would be overwritten; choose another --checkpoint",
+            )
+            .in_file(path.display())),
             Some(&[fingerprint, run, passes]) if fingerprint == self.fingerprint => {
                 Ok(Some(Checkpoint { model: read_model(path)?, run: run as usize, passes: passes as usize }))
             }

@@ -8,6 +8,8 @@ use mendov_hmm::{Labelling, Model};
 use mendov_io::{Error, Input, Result, excerpt};
 use mendov_seq::{Sequences, bed};
 
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 use super::records::span;
 use crate::files::counted;
 
@@ -90,7 +92,12 @@ impl Labels {
         let mut annotation =
             Annotation { files: Vec::new(), unlabelled: self.unlabelled.clone(), records: HashMap::new() };
         for (file, LabelFile { label, path }) in self.files.iter().enumerate() {
-            let input = Input::open(path)?;
+            let mut input = Input::open(path)?;
+            if input.peek()?.starts_with(b">") {
+                return Err(
+                    input.error("this is FASTA, but BED is needed; put the sequence files before --labels")
+                );
+            }
             annotation.files.push(input.name().to_owned());
             label.iter().try_for_each(|label| check(label)).map_err(|error| error.in_file(input.name()))?;
             bed::read(input, |feature| {
@@ -140,6 +147,19 @@ impl Annotation {
             .in_file(&self.files[region.file])
             .at_line(region.line)
             .in_record(id)
+    }
+
+    /// Changes with any region or label.
+    pub fn stamp(&self) -> u64 {
+        let of_record = |(id, (regions, _)): (&String, &(Vec<Region>, bool))| {
+            regions.iter().fold(0, |stamp, region| {
+                xxh3_64_with_seed(format!("{id} {:?} {}", region.range, region.label).as_bytes(), stamp)
+            })
+        };
+        self.records
+            .iter()
+            .map(of_record)
+            .fold(xxh3_64_with_seed(format!("{:?}", self.unlabelled).as_bytes(), 0), u64::wrapping_add)
     }
 
     /// A labelling for each sequence of a batch.
@@ -200,14 +220,17 @@ impl Annotation {
     pub fn unmatched(&self, restricted: bool) -> Result<Option<String>> {
         let unseen: Vec<&String> =
             self.records.iter().filter(|(_, (_, seen))| !seen).map(|(id, _)| id).collect();
-        let Some(example) = unseen.iter().min().map(|id| excerpt(id.as_bytes())) else { return Ok(None) };
+        let Some(example) = unseen.iter().min().filter(|_| !restricted).map(|id| excerpt(id.as_bytes()))
+        else {
+            return Ok(None);
+        };
         if unseen.len() == self.records.len() {
             return Err(Error::new(format_args!(
                 "no labelled record, such as '{example}', is among the sequences; compare their ids"
             ))
             .in_file(self.files.join(", ")));
         }
-        Ok((!restricted).then(|| {
+        Ok(Some({
             format!(
                 "the labels of {} were not used, as the sequences have no '{example}' or the like",
                 counted(unseen.len(), "record")

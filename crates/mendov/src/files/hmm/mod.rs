@@ -9,6 +9,7 @@ mod posterior;
 mod records;
 mod sample;
 mod score;
+mod show;
 mod train;
 
 pub use decode::{Decode, Decoding};
@@ -18,4 +19,5 @@ pub use new::write_new;
 pub use posterior::{Posterior, Wanted};
 pub use sample::Sample;
 pub use score::{Known, Score};
+pub use show::show;
 pub use train::Train;

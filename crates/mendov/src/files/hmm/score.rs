@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use mendov_hmm::{Batch, Engine, Labelled, Labelling, Model};
-use mendov_io::{Error, Number, Result, Rows};
+use mendov_io::{Error, Result};
 use mendov_seq::Sequences;
-use mendov_simd::ordered_map;
 
 use super::labels::Labels;
 use super::records::for_each_batch;
+use crate::files::comparison::Comparison;
 use crate::files::model::{Failure, plain, read_model};
 use crate::files::{Report, Source, outputs};
 
@@ -43,16 +43,15 @@ pub struct Score {
 impl Score {
     /// Does the work.
     pub fn run(&self) -> Result<Report> {
-        const JOB: usize = 1024;
-        let (models, priors) = (self.read_models()?, self.priors()?);
+        let models = self.read_models()?;
+        let comparison = Comparison::new(
+            &self.models,
+            &models.iter().map(Model::alphabet).collect::<Vec<_>>(),
+            &self.priors,
+        )?;
         let mut annotation =
             if let Known::Labels(labels) = &self.known { Some(labels.read(&models)?) } else { None };
         let mut output = outputs::create(&self.output, &["tsv"])?;
-        let names: Vec<String> = self
-            .models
-            .iter()
-            .map(|path| path.display().to_string().replace(char::is_control, " "))
-            .collect();
         let mut report = for_each_batch(&self.source, &models[0], "scored", |batch, before| {
             let score = |model: &Model| -> Result<Vec<f64>, Failure> {
                 if let Known::Path(path) = &self.known {
@@ -64,20 +63,7 @@ impl Score {
                     .log_likelihoods(model)?)
             };
             let scores: Vec<Vec<f64>> = models.iter().map(score).collect::<Result<_, _>>()?;
-            if before == 0 {
-                writeln!(
-                    output,
-                    "id\tmodel\tlength\tlog_likelihood{}",
-                    if models.len() > 1 { "\tposterior" } else { "" }
-                )?;
-            }
-            let rows = |(): &mut (), job: usize| {
-                let mut rows = Rows::default();
-                (job * JOB..batch.len().min((job + 1) * JOB))
-                    .for_each(|index| push_record(&mut rows, batch, index, &names, &scores, &priors));
-                Ok(rows)
-            };
-            Ok(ordered_map(batch.len().div_ceil(JOB), || (), rows, |rows| output.write(rows.as_bytes()))?)
+            Ok(comparison.write(&mut output, batch, before, &scores)?)
         })?;
         report.warnings.extend(
             annotation
@@ -95,49 +81,7 @@ impl Score {
         let inputs: Vec<&Path> =
             self.source.paths().chain(self.models.iter().map(PathBuf::as_path)).chain(labels).collect();
         mendov_io::check_paths(&inputs, &[&self.output])?;
-        let models: Vec<Model> = self.models.iter().map(read_model).collect::<Result<_>>()?;
-        let first = models.first().ok_or_else(|| Error::usage("no model was given"))?;
-        match models.iter().position(|model| model.alphabet() != first.alphabet()) {
-            Some(other) => Err(Error::new(format_args!(
-                "its alphabet is not that of {}; models are compared over one",
-                self.models[0].display()
-            ))
-            .in_file(self.models[other].display())),
-            None => Ok(models),
-        }
-    }
-
-    fn priors(&self) -> Result<Vec<f64>> {
-        let (models, priors) = (self.models.len(), &self.priors);
-        if priors.is_empty() {
-            Ok(vec![1.0; models])
-        } else if priors.len() == models
-            && priors.iter().all(|prior| (0.0..1e300).contains(prior))
-            && priors.iter().sum::<f64>() > 0.0
-        {
-            Ok(priors.clone())
-        } else {
-            Err(Error::usage(format_args!(
-                "--prior needs one weight for each of the {models} models, none negative and not all zero"
-            )))
-        }
-    }
-}
-
-fn push_record(
-    rows: &mut Rows,
-    batch: &Sequences,
-    index: usize,
-    names: &[String],
-    scores: &[Vec<f64>],
-    priors: &[f64],
-) {
-    let own: Vec<f64> = scores.iter().map(|scores| scores[index]).collect();
-    let posteriors = if names.len() > 1 { mendov_prob::bayes(priors, &own) } else { Vec::new() };
-    for (model, name) in names.iter().enumerate() {
-        write!(rows, "{}\t{name}\t{}\t{}", batch.id(index), batch.get(index).len(), Number(own[model]));
-        posteriors.get(model).into_iter().for_each(|&posterior| write!(rows, "\t{}", Number(posterior)));
-        writeln!(rows);
+        self.models.iter().map(read_model).collect()
     }
 }
 

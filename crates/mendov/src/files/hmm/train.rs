@@ -61,10 +61,13 @@ impl Train {
         let plot = self.plot.as_deref().map(PlotFile::create).transpose()?;
 
         let inputs: Vec<Replayable> = self.source.paths().map(Replayable::new).collect::<Result<_>>()?;
-        let keeper = Keeper::new(checkpoint, self.fingerprint(&model, &inputs));
-        let training = Training { resume: keeper.find(&self.model)?, ..self.training.clone() };
         let annotation =
             self.labels.as_ref().map(|labels| labels.read(std::slice::from_ref(&model))).transpose()?;
+        let keeper = Keeper::new(
+            checkpoint,
+            self.fingerprint(&model, &inputs, annotation.as_ref().map(Annotation::stamp)),
+        );
+        let training = Training { resume: keeper.find(&self.model)?, ..self.training.clone() };
         let mut corpus = Files {
             source: &self.source,
             model: &model,
@@ -118,11 +121,11 @@ impl Train {
     }
 
     /// Everything that makes two runs the same job; when to stop is not part of it.
-    fn fingerprint(&self, model: &Model, inputs: &[Replayable]) -> u64 {
+    fn fingerprint(&self, model: &Model, inputs: &[Replayable], labels: Option<u64>) -> u64 {
         let Training { method, pseudocount, seed, strand_symmetric, start_from_frequencies, .. } =
             self.training;
         let Source { files, text, region, .. } = &self.source;
-        let sizes: Vec<u64> = inputs.iter().map(Replayable::size).collect();
+        let stamps: Vec<u64> = inputs.iter().map(Replayable::stamp).collect();
         let job = (
             method,
             pseudocount,
@@ -132,8 +135,8 @@ impl Train {
             files,
             text,
             region,
-            sizes,
-            &self.labels,
+            stamps,
+            labels,
         );
         xxh3_64(format!("{model}{job:?}").as_bytes())
     }
@@ -176,7 +179,7 @@ fn convergence(curves: &[Curve]) -> Lines {
         title: "Convergence".into(),
         x: "iteration".into(),
         y: "objective below the best (nats)".into(),
-        log_y: true,
+        log_y: best.is_finite(),
         curves: curves.iter().map(curve).collect(),
     }
 }
@@ -193,7 +196,7 @@ impl Loaded {
     fn show(&self, visit: &mut dyn FnMut(&Batch<'_>) -> Result<(), mendov_hmm::Error>) -> Result<()> {
         let batch = Batch { labellings: self.labellings.as_deref(), ..Batch::new(self.sequences.iter()) };
         let file = if self.labellings.is_some() {
-            format!("{} with its labels", self.file)
+            format!("{} with its labels and any min_duration", self.file)
         } else {
             self.file.clone()
         };

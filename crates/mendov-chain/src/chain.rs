@@ -1,0 +1,128 @@
+//! A chain's states and transitions.
+
+use std::borrow::Cow;
+
+use mendov_io::{Error, Result, excerpt};
+
+use crate::Sparse;
+
+/// A Markov chain on finitely many states.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Chain {
+    /// Empty if the states are just numbered.
+    pub(crate) names: Vec<String>,
+    pub(crate) matrix: Sparse,
+}
+
+impl Chain {
+    /// The most states.
+    pub const MOST_STATES: usize = 100_000_000;
+
+    /// From a square matrix whose rows sum to one within 0.01. Without names, states count from 1.
+    pub fn new(mut matrix: Sparse, names: Vec<String>) -> Result<Self> {
+        let size = matrix.height();
+        let in_order = |row| {
+            matrix.columns_of(row).is_sorted_by(|a, b| a < b)
+                && matrix.row(row).all(|(column, _)| column < size)
+        };
+        if !(1..=Self::MOST_STATES).contains(&size)
+            || matrix.width() != size
+            || ![0, size].contains(&names.len())
+            || !(0..size).all(in_order)
+        {
+            return Err(Error::new(
+                "a chain needs a square matrix with its entries in order, and a name for every state or for none",
+            ));
+        }
+        normalise_rows(&mut matrix, |row, problem| Error::new(format_args!("row {} {problem}", row + 1)))?;
+        Ok(Self { names, matrix })
+    }
+
+    /// From a row-major square matrix.
+    pub fn dense(values: &[f64]) -> Result<Self> {
+        let mut matrix = Sparse::new(values.len().isqrt());
+        values.chunks(matrix.width().max(1)).for_each(|row| matrix.push_row(row.iter().copied().enumerate()));
+        Self::new(matrix, Vec::new())
+    }
+
+    /// The number of states.
+    pub fn size(&self) -> usize {
+        self.matrix.height()
+    }
+
+    /// The transition probabilities.
+    pub fn matrix(&self) -> &Sparse {
+        &self.matrix
+    }
+
+    /// A state's name, or its number from 1.
+    pub fn name(&self, state: usize) -> Cow<'_, str> {
+        self.names.get(state).map_or_else(|| (state + 1).to_string().into(), Cow::from)
+    }
+
+    /// The index of the state with this name.
+    pub fn state(&self, name: &str) -> Result<usize> {
+        let numbered = || name.parse::<usize>().ok()?.checked_sub(1).filter(|&state| state < self.size());
+        let found =
+            if self.names.is_empty() { numbered() } else { self.names.iter().position(|own| own == name) };
+        found.ok_or_else(|| {
+            let [name, first, last] =
+                [name.into(), self.name(0), self.name(self.size() - 1)].map(|name| excerpt(name.as_bytes()));
+            Error::new(format_args!("no state is named '{name}'; they run from '{first}' to '{last}'"))
+        })
+    }
+
+    /// The transitions among `members`, which are in order, without those of a state to itself;
+    /// and each member's probability of leaving them.
+    pub(crate) fn among(&self, members: &[usize]) -> (Sparse, Vec<f64>) {
+        let (mut inner, mut exits) = (Sparse::new(members.len()), vec![0.0; members.len()]);
+        // A table pays only if there are few such sets.
+        let mut table = vec![u32::MAX; if 16 * members.len() > self.size() { self.size() } else { 0 }];
+        if !table.is_empty() {
+            (0..).zip(members).for_each(|(index, &state)| table[state] = index);
+        }
+        let place = |state: usize| {
+            table.get(state).map_or_else(
+                || members.binary_search(&state).ok(),
+                |&index| (index != u32::MAX).then_some(index as usize),
+            )
+        };
+        for (&state, exit) in members.iter().zip(&mut exits) {
+            inner.push_row(self.matrix.row(state).filter(|entry| entry.0 != state).filter_map(|(to, p)| {
+                let index = place(to);
+                *exit += if index.is_none() { p } else { 0.0 };
+                Some((index?, p))
+            }));
+        }
+        (inner, exits)
+    }
+}
+
+/// Makes each row a distribution, or blames one with `error(row, problem)`.
+pub(crate) fn normalise_rows(matrix: &mut Sparse, error: impl Fn(usize, String) -> Error) -> Result<()> {
+    let is_one = |sum: f64| (sum - 1.0).abs() <= 0.01 + 1e-12;
+    let sum_of = |matrix: &Sparse, row| matrix.row(row).map(|entry| entry.1).sum::<f64>();
+    if let Some((row, _, value)) = matrix.entries().find(|entry| !(0.0..f64::INFINITY).contains(&entry.2)) {
+        return Err(error(row, format!("holds {value}, which is no probability")));
+    }
+    if let Some(row) = (0..matrix.height()).find(|&row| !is_one(sum_of(matrix, row))) {
+        let (columns, sum) = (matrix.transpose(), sum_of(matrix, row));
+        let advice = match sum {
+            _ if (0..columns.height()).all(|column| is_one(sum_of(&columns, column))) => {
+                "the columns sum to 1, so transpose the matrix: a row is the state moved from"
+            }
+            0.0 => "a state that is never left needs a 1 to itself",
+            99.0..101.0 => "write percentages with a % sign",
+            _ => "each row must be a distribution",
+        };
+        return Err(error(row, format!("sums to {}, not 1; {advice}", (sum * 1e9).round().abs() / 1e9)));
+    }
+    for row in 0..matrix.height() {
+        let (sum, values) = (sum_of(matrix, row), matrix.values_mut(row));
+        // A row that is right to within rounding keeps its bits.
+        if (sum - 1.0).abs() > 2.0 * f64::EPSILON * values.len() as f64 {
+            values.iter_mut().for_each(|value| *value /= sum);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,174 @@
+//! Layouts that list only the transitions there are.
+
+use std::collections::HashMap;
+
+use mendov_io::{Error, Input, Result, Row, Sheet, excerpt, parse_number};
+
+use super::Matrix;
+use crate::{Chain, Sparse};
+
+/// The columns of an edge list, if this row is its header.
+pub(super) fn columns(row: &Row) -> Option<[usize; 3]> {
+    let probability = || ["probability", "prob", "p"].into_iter().find_map(|name| row.position(name));
+    Some([row.position("from")?, row.position("to")?, probability()?])
+}
+
+/// Numbers names in order of first use. Small whole numbers, the usual names, skip the hashing.
+#[derive(Default)]
+struct Names {
+    all: Vec<String>,
+    by_text: HashMap<String, u32>,
+    by_number: Vec<u32>,
+}
+
+impl Names {
+    fn index(&mut self, name: &str) -> u32 {
+        let is_plain = name.len() <= 7 && !name.starts_with(['0', '+']) || name == "0";
+        let slot = match name.parse::<usize>() {
+            Ok(number) if is_plain => {
+                self.by_number.resize(self.by_number.len().max(number + 1), u32::MAX);
+                &mut self.by_number[number]
+            }
+            _ => match self.by_text.get(name) {
+                Some(&index) => return index,
+                None => self.by_text.entry(name.into()).or_insert(u32::MAX),
+            },
+        };
+        if *slot == u32::MAX {
+            *slot = self.all.len() as u32;
+            self.all.push(name.into());
+        }
+        *slot
+    }
+}
+
+/// States are in the order in which they first come under `from`.
+pub(super) fn edge_list(mut sheet: Sheet, [from, to, probability]: [usize; 3]) -> Result<Matrix> {
+    let (mut names, mut edges) = (Names::default(), Vec::new());
+    while let Some(row) = sheet.next_row()? {
+        let p = row.number(probability)?;
+        if !(0.0..=1.01).contains(&p) || row.cell(from).is_empty() || row.cell(to).is_empty() {
+            return Err(
+                row.error(format_args!("an edge needs two states and a probability from 0 to 1, not {p}"))
+            );
+        }
+        edges.push((names.index(row.cell(from)), names.index(row.cell(to)), p));
+    }
+    let (mut rank, mut row_names) = (vec![u32::MAX; names.all.len()], Vec::new());
+    for state in edges.iter().map(|edge| edge.0 as usize).chain(0..names.all.len()) {
+        if rank[state] == u32::MAX {
+            rank[state] = row_names.len() as u32;
+            row_names.push(std::mem::take(&mut names.all[state]));
+        }
+    }
+    edges.iter_mut().for_each(|edge| *edge = (rank[edge.0 as usize], rank[edge.1 as usize], edge.2));
+    assemble(sheet.name(), row_names.len(), row_names, edges)
+}
+
+fn assemble(file: &str, size: usize, row_names: Vec<String>, edges: Vec<(u32, u32, f64)>) -> Result<Matrix> {
+    if edges.is_empty() || size > edges.len() + 1_000_000 {
+        return Err(Error::new(format_args!(
+            "{} transitions are too few; each state needs at least one",
+            edges.len()
+        ))
+        .in_file(file));
+    }
+    let unsorted =
+        Sparse::gather(size, size, edges.iter().map(|&(from, to, p)| (from as usize, to as usize, p)));
+    let mut matrix = Matrix {
+        file: file.into(),
+        row_names,
+        column_names: Vec::new(),
+        lines: Vec::new(),
+        values: Sparse::new(size),
+    };
+    let mut entries = Vec::new();
+    for row in 0..size {
+        entries.clear();
+        entries.extend(unsorted.row(row));
+        entries.sort_unstable_by_key(|entry| entry.0);
+        if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            let target = matrix
+                .row_names
+                .get(pair[0].0)
+                .map_or_else(|| (pair[0].0 + 1).to_string(), |name| excerpt(name.as_bytes()));
+            return Err(matrix.row_error(row, &format!("leads to {target} twice; give each transition once")));
+        }
+        matrix.values.push_row(entries.iter().copied());
+    }
+    Ok(matrix)
+}
+
+pub(super) fn matrix_market(mut input: Input) -> Result<Matrix> {
+    let (mut bytes, mut line, mut banner) = (Vec::new(), 0, String::new());
+    let (mut declared, mut edges, mut count) = (None, Vec::new(), 0);
+    let (mut is_array, mut is_symmetric, mut next) = (false, false, (0, 0));
+    while input.read_line(&mut bytes, 1 << 20)? {
+        line += 1;
+        let text = String::from_utf8_lossy(&bytes);
+        let expected = |what: &str| {
+            input
+                .error(format_args!("found '{}'; expected {what}", excerpt(text.trim().as_bytes())))
+                .at_line(line)
+        };
+        let mut words = text.split_ascii_whitespace();
+        let mut whole = || words.next()?.parse::<usize>().ok();
+        match (text.trim_start().bytes().next(), declared) {
+            (Some(b'%'), _) if banner.is_empty() => {
+                banner = text.to_lowercase();
+                (is_array, is_symmetric) = (banner.contains("array"), banner.contains(" symmetric"));
+                if ["complex", "pattern", "skew"].iter().any(|kind| banner.contains(kind)) {
+                    return Err(expected("a real matrix, general or symmetric"));
+                }
+            }
+            (None | Some(b'%'), _) => {}
+            (_, None) => {
+                let size =
+                    whole().filter(|&size| (1..=Chain::MOST_STATES).contains(&size) && whole() == Some(size));
+                let size = size.ok_or_else(|| {
+                    expected(&format!("equal numbers of rows and columns, up to {}", Chain::MOST_STATES))
+                })?;
+                let cells = if is_symmetric { size * (size + 1) / 2 } else { size * size };
+                declared = Some((
+                    size,
+                    if is_array {
+                        cells
+                    } else {
+                        whole().ok_or_else(|| expected("the number of entries too"))?
+                    },
+                ));
+            }
+            (_, Some((size, _))) => {
+                let place = if is_array {
+                    Some(next)
+                } else {
+                    whole().zip(whole()).map(|(row, column)| (row.wrapping_sub(1), column.wrapping_sub(1)))
+                };
+                let entry = place
+                    .filter(|&(row, column)| row < size && column < size)
+                    .zip(words.next().and_then(parse_number).filter(|p| (0.0..=1.01).contains(p)));
+                let ((row, column), p) = entry.ok_or_else(|| {
+                    expected(&format!("a probability from 0 to 1, in a row and column from 1 to {size}"))
+                })?;
+                edges.extend(
+                    [(row as u32, column as u32, p), (column as u32, row as u32, p)]
+                        .into_iter()
+                        .take(1 + usize::from(is_symmetric && row != column)),
+                );
+                next = if row + 1 < size {
+                    (row + 1, column)
+                } else {
+                    (if is_symmetric { column + 1 } else { 0 }, column + 1)
+                };
+                count += 1;
+            }
+        }
+    }
+    match declared {
+        Some((size, entries)) if entries == count => assemble(input.name(), size, Vec::new(), edges),
+        _ => Err(input.error(format_args!(
+            "it has {count} entries, but declares {}; is it truncated?",
+            declared.map_or(0, |declared| declared.1)
+        ))),
+    }
+}

@@ -1,0 +1,139 @@
+//! A matrix with or without titles, a header and row names.
+
+use mendov_io::{Error, Result, Row, Sheet, parse_number};
+
+use super::{Matrix, edges};
+use crate::Sparse;
+
+/// Rows looked at to tell titles and the header from the numbers.
+const HEAD: usize = 40;
+
+fn is_number(cell: &str) -> bool {
+    parse_number(cell).is_some()
+}
+
+/// The sum of a row's cells from `first` on, if all are numbers or blank.
+fn sum_from(row: &Row, first: usize) -> Option<f64> {
+    row.cells()
+        .skip(first)
+        .map(|cell| if cell.is_empty() { Some(0.0) } else { parse_number(cell) })
+        .sum::<Option<f64>>()
+        .filter(|_| row.len() > first)
+}
+
+pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
+    let mut head: Vec<Row> = Vec::new();
+    while head.len() < HEAD
+        && let Some(row) = sheet.next_row()?
+    {
+        if let Some(columns) = edges::columns(row) {
+            return edges::edge_list(sheet, columns);
+        }
+        head.push(row.clone());
+    }
+    let file = sheet.name().to_owned();
+    let Some(last) = head.iter().rposition(|row| sum_from(row, 1).or(sum_from(row, 0)).is_some()) else {
+        return Err(Error::new(
+            "it holds no rows of numbers; give a matrix, or an edge list headed `from to probability`",
+        )
+        .in_file(file));
+    };
+    // The first column holds names if one of them is text, or if the rows sum to one without it.
+    let later =
+        || head[last / 2..=last].iter().filter(|row| sum_from(row, 1).is_some() && !row.cell(0).is_empty());
+    let fits = |first| {
+        later().filter(|row| sum_from(row, first).is_some_and(|sum| (sum - 1.0).abs() < 0.011)).count()
+    };
+    let first =
+        usize::from(!is_number(head[last].cell(0)) && !head[last].cell(0).is_empty() || fits(1) > fits(0));
+    let is_data = |row: &Row| sum_from(row, first).is_some() && (first == 0 || !row.cell(0).is_empty());
+    let widest = head[last / 2..=last].iter().filter(|row| is_data(row)).map(Row::len).max().unwrap_or(0);
+    // A row of whole numbers that do not sum to one is a header of numbered states, or a title.
+    let is_counting = |row: &Row| {
+        row.cells().skip(first).all(|cell| cell.parse::<i64>().is_ok()) && sum_from(row, first) != Some(1.0)
+    };
+    let is_mistyped = |row: &Row| {
+        row.len() == widest
+            && 2 * row
+                .cells()
+                .skip(first)
+                .filter(|cell| parse_number(cell).is_some_and(|p| p.fract() != 0.0))
+                .count()
+                >= widest - first
+    };
+    let mut start = head
+        .iter()
+        .position(|row| (is_data(row) && !is_counting(row)) || is_mistyped(row))
+        .unwrap_or_else(|| head.iter().position(is_data).unwrap_or(0));
+    let mut header = start.checked_sub(1).map(|index| &head[index]).filter(|row| row.len() + first >= widest);
+
+    let (mut row_names, mut lines, mut lengths, mut entries) =
+        (Vec::new(), Vec::new(), Vec::new(), Sparse::new(0));
+    let mut values = Vec::new();
+    let mut add = |row: &Row| {
+        values.clear();
+        for column in first..row.len() {
+            values.push(match row.cell(column) {
+                "" | "0" => 0.0,
+                _ => row.number(column)?,
+            });
+        }
+        if let Some(column) = values.iter().position(|p| !(0.0..f64::INFINITY).contains(p)) {
+            return Err(row.error(format_args!(
+                "column {} holds {}, which is no probability",
+                first + column + 1,
+                values[column]
+            )));
+        }
+        entries.push_row(values.iter().copied().enumerate());
+        row_names.extend((first == 1).then(|| row.cell(0).to_owned()));
+        lines.push(row.line);
+        lengths.push(row.written_len() - first);
+        Ok(())
+    };
+    // States numbered 0 and 1 make a header that sums to one; only the count of rows gives it away.
+    if header.is_none()
+        && last + 1 - start == widest - first + 1
+        && head[start].cells().skip(first).eq(["0", "1"])
+    {
+        (header, start) = (Some(&head[start]), start + 1);
+    }
+    head[start..].iter().try_for_each(&mut add)?;
+    while let Some(row) = sheet.next_row()? {
+        add(row)?;
+    }
+
+    let height = lines.len();
+    let used = entries.entries().map(|entry| entry.1 + 1).max().unwrap_or(0).max(widest - first);
+    let names: Vec<&str> = header.into_iter().flat_map(Row::cells).collect();
+    // The corner cell may hold anything, or be left out.
+    let has_corner = first == 1 && (names.len() > used || names.first() == Some(&""));
+    let mut column_names: Vec<String> =
+        names.iter().skip(usize::from(has_corner)).map(|&name| name.to_owned()).collect();
+    let shares_names = row_names.is_empty()
+        || height != column_names.len()
+        || column_names.iter().any(|name| row_names.contains(name));
+    // Other words above the numbers are a title, or a spreadsheet's own names for the columns.
+    if !shares_names || (column_names.len() != used && column_names.len() != height) {
+        column_names.clear();
+    }
+    let usual = lengths
+        .iter()
+        .copied()
+        .max_by_key(|length| lengths.iter().take(HEAD).filter(|other| *other == length).count())
+        .unwrap_or(0);
+    let width = if column_names.is_empty() {
+        if height <= usual.max(used) && used <= height { height } else { usual }
+    } else {
+        column_names.len()
+    };
+    let is_ragged = |&row: &usize| lengths[row] < width || entries.row(row).any(|entry| entry.0 >= width);
+    if let Some(row) = (0..height).find(is_ragged) {
+        let message = format!(
+            "this row has {} numbers, but the matrix has {width} columns; write every entry, zeros too",
+            lengths[row]
+        );
+        return Err(Error::new(message).in_file(file).at_line(lines[row]));
+    }
+    Ok(Matrix { file, row_names, column_names, lines, values: entries.widened(width) })
+}

@@ -1,0 +1,153 @@
+//! Chain files: a matrix, an edge list or Matrix Market.
+
+mod edges;
+mod grid;
+
+use std::collections::HashMap;
+
+use mendov_io::{Error, Input, Result, Sheet, excerpt};
+use mendov_seq::Alphabet;
+
+use crate::chain::normalise_rows;
+use crate::{Chain, Predictor, Sparse};
+
+/// The contents of a chain file, with every row a distribution.
+///
+/// ```
+/// use mendov_chain::Matrix;
+///
+/// let input = mendov_io::Input::from_bytes("a.csv", ";dry;wet\ndry;0,9;0,1\nwet;0,5;0,5\n")?;
+/// assert_eq!(Matrix::read(input)?.into_chain()?.name(1), "wet");
+/// # Ok::<(), mendov_io::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Matrix {
+    file: String,
+    /// Either list may be empty.
+    row_names: Vec<String>,
+    column_names: Vec<String>,
+    /// Each row's line, where a row is on one.
+    lines: Vec<u64>,
+    values: Sparse,
+}
+
+impl Matrix {
+    /// Tells the layout from the content.
+    pub fn read(mut input: Input) -> Result<Self> {
+        let head = input.peek()?;
+        let mut matrix = if head
+            .trim_ascii_start()
+            .get(..14)
+            .is_some_and(|start| start.eq_ignore_ascii_case(b"%%MatrixMarket"))
+        {
+            edges::matrix_market(input)?
+        } else if head.starts_with(b">") || head.contains(&0) {
+            return Err(
+                input.error("this is no chain; give a matrix as CSV or TSV, an edge list or Matrix Market")
+            );
+        } else {
+            grid::read(Sheet::open(input)?)?
+        };
+        let mut values = std::mem::replace(&mut matrix.values, Sparse::new(0));
+        normalise_rows(&mut values, |row, problem| matrix.row_error(row, &problem))?;
+        Ok(Self { values, ..matrix })
+    }
+
+    fn row_error(&self, row: usize, problem: &str) -> Error {
+        let name = self
+            .row_names
+            .get(row)
+            .map_or_else(|| (row + 1).to_string(), |name| format!("'{}'", excerpt(name.as_bytes())));
+        self.lines
+            .get(row)
+            .into_iter()
+            .fold(Error::new(format_args!("row {name} {problem}")).in_file(&self.file), |error, &line| {
+                error.at_line(line)
+            })
+    }
+
+    fn is_square(&self) -> bool {
+        self.values.height() == self.values.width()
+    }
+
+    /// The chain. Rows that are contexts of a higher order become its states.
+    pub fn into_chain(self) -> Result<Chain> {
+        if !self.is_square() || self.row_names == ["*"] {
+            return self.into_predictor()?.chain();
+        }
+        let names = if self.row_names.is_empty() { &self.column_names } else { &self.row_names };
+        let numbers: HashMap<&str, usize> =
+            names.iter().map(String::as_str).zip(0..).filter(|_| !self.lines.is_empty()).collect();
+        if let Some(row) =
+            (0..names.len()).find(|&row| numbers.get(&*names[row]).is_some_and(|&last| last != row))
+        {
+            return Err(self.row_error(row, "shares its name with a later one; rename one"));
+        }
+        if self.column_names.is_empty() || self.column_names == *names {
+            return Ok(Chain { names: names.clone(), matrix: self.values });
+        }
+        let columns: HashMap<&str, usize> = self.column_names.iter().map(String::as_str).zip(0..).collect();
+        let order = |row: usize| {
+            columns
+                .get(&*names[row])
+                .copied()
+                .ok_or_else(|| self.row_error(row, "has no column of its name; name rows and columns alike"))
+        };
+        Ok(Chain {
+            matrix: reorder(&self.values, &(0..names.len()).map(order).collect::<Result<Vec<_>>>()?),
+            names: names.clone(),
+        })
+    }
+
+    /// The chain as a model of sequences over its states, or over its columns if rows are contexts.
+    pub fn into_predictor(self) -> Result<Predictor> {
+        let (file, (height, width)) = (self.file.clone(), (self.values.height(), self.values.width()));
+        if self.is_square() && self.row_names != ["*"] {
+            let chain = self.into_chain()?;
+            let (alphabet, order) =
+                alphabet_of((0..height).map(|state| chain.name(state).into_owned()).collect())
+                    .map_err(|error| error.in_file(file))?;
+            let (columns, mut matrix) = (reorder(&chain.matrix, &order), Sparse::new(width));
+            order.iter().for_each(|&row| matrix.push_row(columns.row(row)));
+            return Ok(Predictor { alphabet, order: 1, matrix });
+        }
+        let order = height.checked_ilog(width).unwrap_or(0) as usize;
+        if self.column_names.is_empty() || self.row_names.is_empty() || width.pow(order as u32) != height {
+            return Err(Error::new(format_args!("the matrix has {height} rows and {width} columns; it must be square, or name a row for every context")).in_file(file));
+        }
+        let (alphabet, letters) =
+            alphabet_of(self.column_names.clone()).map_err(|error| error.in_file(file))?;
+        let rows: HashMap<&str, usize> = self.row_names.iter().map(String::as_str).zip(0..).collect();
+        let (columns, mut predictor) =
+            (reorder(&self.values, &letters), Predictor { alphabet, order, matrix: Sparse::new(width) });
+        for context in 0..height {
+            let name = predictor.context_name(context);
+            let row = rows.get(&*name).ok_or_else(|| {
+                Error::new(format_args!("no row is named '{name}'; order {order} needs every context"))
+                    .in_file(&self.file)
+            })?;
+            predictor.matrix.push_row(columns.row(*row));
+        }
+        Ok(predictor)
+    }
+}
+
+/// The matrix whose column j is column `order[j]`.
+fn reorder(matrix: &Sparse, order: &[usize]) -> Sparse {
+    let (columns, mut chosen) = (matrix.transpose(), Sparse::new(matrix.height()));
+    order.iter().for_each(|&column| chosen.push_row(columns.row(column)));
+    chosen.transpose()
+}
+
+/// DNA or protein if the names are their letters, and for each code the index of its name.
+fn alphabet_of(names: Vec<String>) -> Result<(Alphabet, Vec<usize>)> {
+    for alphabet in
+        [Alphabet::dna(), Alphabet::protein()].into_iter().filter(|alphabet| alphabet.len() == names.len())
+    {
+        let place = |code: usize| names.iter().position(|name| alphabet.code(name) == Some(code as u32));
+        if let Some(order) = (0..names.len()).map(place).collect() {
+            return Ok((alphabet, order));
+        }
+    }
+    Ok((Alphabet::new(names.iter().map(|name| name.replace(' ', "_")))?, (0..names.len()).collect()))
+}

@@ -1,0 +1,243 @@
+//! Chains against exact fractions, closed forms and their own definitions.
+
+use mendov_chain::{Chain, Counts, Matrix, Sparse};
+use mendov_io::Input;
+use mendov_prob::random::stream;
+use mendov_seq::{Alphabet, Layouts, PackedDna, SequenceReader, Sequences};
+use num_rational::BigRational;
+use num_traits::{One, ToPrimitive, Zero};
+use rand::prelude::*;
+
+/// Rows from weights, which may repeat a column.
+fn chain_of(size: usize, mut weights: impl FnMut(usize) -> Vec<(usize, f64)>) -> Chain {
+    let mut matrix = Sparse::new(size);
+    for state in 0..size {
+        let mut row = std::collections::BTreeMap::new();
+        weights(state).into_iter().for_each(|(to, weight)| *row.entry(to).or_insert(0.0) += weight);
+        let total: f64 = row.values().sum();
+        matrix.push_row(row.into_iter().map(|(to, weight)| (to, weight / total)));
+    }
+    Chain::new(matrix, Vec::new()).unwrap()
+}
+
+fn stationary(chain: &Chain) -> Vec<f64> {
+    chain.stationary(&chain.classes(), 0).unwrap().to_f64()
+}
+
+fn assert_relative(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance * expected.abs(), "{found:e} is not {expected:e}");
+}
+
+/// Gauss-Jordan elimination on the balance equations, in fractions.
+fn exact_stationary(chain: &Chain) -> Vec<f64> {
+    let size = chain.size();
+    let mut rows = vec![vec![BigRational::zero(); size + 1]; size];
+    for (from, to, p) in chain.matrix().entries().filter(|edge| edge.0 != edge.1) {
+        let p = BigRational::from_float(p).unwrap();
+        rows[to][from] += &p;
+        rows[from][from] -= p;
+    }
+    rows[size - 1].fill(BigRational::one());
+    for column in 0..size {
+        let pivot: Vec<_> = rows[column].iter().map(|value| value / &rows[column][column]).collect();
+        for row in &mut rows {
+            let factor = row[column].clone();
+            row.iter_mut().zip(&pivot).for_each(|(value, pivot)| *value -= &factor * pivot);
+        }
+        rows[column] = pivot;
+    }
+    rows.iter().map(|row| row[size].to_f64().unwrap()).collect()
+}
+
+#[test]
+fn blocks_coupled_by_1e_14_match_exact_fractions() {
+    let rng = &mut stream(1, 0);
+    let chain = chain_of(12, |from| {
+        (0..12).map(|to| (to, rng.random::<f64>() * if from / 4 == to / 4 { 1.0 } else { 1e-14 })).collect()
+    });
+    stationary(&chain)
+        .into_iter()
+        .zip(exact_stationary(&chain))
+        .for_each(|(found, exact)| assert_relative(found, exact, 1e-13));
+}
+
+#[test]
+fn a_shuffled_birth_death_chain_matches_exact_fractions() {
+    let (size, rng) = (300, &mut stream(2, 0));
+    for shuffle in [false, true] {
+        let mut place: Vec<usize> = (0..size).collect();
+        place[..if shuffle { size } else { 0 }].shuffle(rng);
+        let chain = chain_of(size, |state| {
+            let level = place.iter().position(|&own| own == state).unwrap();
+            vec![
+                (place[level.saturating_sub(1)], 0.8),
+                (place[(level + 1).min(size - 1)], 0.05 + 0.1 * rng.random::<f64>()),
+            ]
+        });
+        let (found, p) = (stationary(&chain), |from: usize, to: usize| {
+            BigRational::from_float(chain.matrix().get(place[from], place[to])).unwrap()
+        });
+        let mut weights = vec![BigRational::one()];
+        (1..size)
+            .for_each(|level| weights.push(&weights[level - 1] * p(level - 1, level) / p(level, level - 1)));
+        let weights: Vec<f64> = weights.iter().map(|weight| weight.to_f64().unwrap()).collect();
+        (0..size).for_each(|level| {
+            assert_relative(found[place[level]], weights[level] / weights.iter().sum::<f64>(), 1e-12)
+        });
+        assert!(chain.is_reversible(&place.iter().enumerate().map(|entry| entry.0).collect::<Vec<_>>()));
+    }
+}
+
+#[test]
+fn every_solver_balances_its_chain() {
+    let rng = &mut stream(3, 0);
+    let dense = chain_of(300, |_| (0..300).map(|to| (to, rng.random())).collect());
+    let grid = chain_of(4900, |state| {
+        [1, 70, 4830, 4899].map(|step| ((state + step) % 4900, rng.random_range(0.01..1.0))).into()
+    });
+    let random = chain_of(30_000, |state| {
+        (0..5)
+            .map(|i| {
+                (
+                    if i == 0 { (state + 1) % 30_000 } else { rng.random_range(0..30_000) },
+                    rng.random_range(0.1..1.0),
+                )
+            })
+            .collect()
+    });
+    for (chain, is_iterated) in [(dense, false), (grid, false), (random, true)] {
+        let solution = chain.stationary(&chain.classes(), 0).unwrap();
+        assert_eq!(solution.error_bound.is_some(), is_iterated);
+        let (shares, mut after) = (solution.to_f64(), vec![0.0; chain.size()]);
+        chain.matrix().entries().for_each(|(from, to, p)| after[to] += shares[from] * p);
+        shares.iter().zip(after).for_each(|(&before, after)| assert_relative(after, before, 1e-10));
+    }
+}
+
+#[test]
+fn a_million_state_ring_has_one_class_and_its_period() {
+    let ring = chain_of(1_000_001, |state| vec![(state % 1_000_000 + 1, 1.0)]);
+    let classes = ring.classes();
+    assert_eq!(
+        classes.all.iter().map(|class| (class.is_recurrent, class.period)).collect::<Vec<_>>(),
+        [(false, 0), (true, 1_000_000)]
+    );
+}
+
+#[test]
+fn absorption_passage_and_limit_agree_with_many_steps() {
+    for seed in 0..200 {
+        let rng = &mut stream(4, seed);
+        let chain = chain_of(9, |state| {
+            if state < 2 {
+                vec![(state, 1.0)]
+            } else {
+                (0..2).map(|_| (rng.random_range(0..9), rng.random_range(0.3..1.0))).collect()
+            }
+        });
+        let classes = chain.classes();
+        let (absorption, (passage, _)) =
+            (chain.absorption(&classes).unwrap(), chain.first_passage(&[0]).unwrap());
+        let late = Chain::matrix_after(std::slice::from_ref(&chain), 1 << 40).unwrap();
+        for (row, &state) in absorption.states.iter().enumerate() {
+            let (expected, start): (_, Vec<f64>) =
+                (late.matrix().get(state, 0), (0..9).map(|own| f64::from(own == state)).collect());
+            let (arrival, limit) = (&absorption.classes[0].1, chain.limit(&classes, &start).unwrap());
+            for found in [arrival.probability.values[row], passage.probability.values[state], limit.values[0]]
+            {
+                assert_relative(found.to_f64(), expected, 1e-10);
+            }
+            if expected > 0.0 {
+                assert_relative(passage.steps_given_arrival[state], arrival.steps_given_arrival[row], 1e-12);
+            }
+        }
+    }
+}
+
+#[test]
+fn second_eigenvalues_match_closed_forms() {
+    // A lazy walk on the d-cube has 1 − 1/d; the larger cube is past the dense method.
+    for bits in [3, 12] {
+        let cube = chain_of(1 << bits, |state| {
+            (0..bits).map(|bit| (state ^ 1 << bit, 1.0)).chain([(state, f64::from(bits))]).collect()
+        });
+        assert_relative(
+            cube.second_eigenvalue(&cube.classes()).unwrap().real,
+            1.0 - 1.0 / f64::from(bits),
+            1e-8,
+        );
+    }
+}
+
+#[test]
+fn packed_counts_equal_a_count_of_windows() {
+    let rng = &mut stream(5, 0);
+    let letters: Vec<u8> = (0..20_000)
+        .map(|_| if rng.random_bool(0.002) { b'N' } else { b"ACGT"[rng.random_range(0..4)] })
+        .collect();
+    let text = format!(">a\n{}\n", String::from_utf8_lossy(&letters));
+    let (dna, mut packed) = (Alphabet::dna(), PackedDna::default());
+    SequenceReader::new(Input::from_bytes("a", text.clone()).unwrap(), &dna, Layouts::Any)
+        .unwrap()
+        .read_packed(&mut packed)
+        .unwrap();
+    for highest in 0..=8 {
+        let [mut plain, mut fast] = [(); 2].map(|()| Counts::new(&dna, highest).unwrap());
+        plain.add(Sequences::parse(&text, &dna).unwrap().get(0));
+        fast.add_packed(&packed);
+        for order in [highest / 2, highest] {
+            let mut expected = vec![0; 4 << (2 * order)];
+            let number = |word: &[u8]| {
+                word.iter().try_fold(0, |number, letter| {
+                    Some(4 * number + b"ACGT".iter().position(|own| own == letter)?)
+                })
+            };
+            letters.windows(order + 1).filter_map(number).for_each(|word| expected[word] += 1);
+            assert!(plain.table(order) == expected && fast.table(order) == expected, "{order} of {highest}");
+        }
+    }
+}
+
+fn read(text: &str) -> Result<Chain, String> {
+    Matrix::read(Input::from_bytes("a.csv", text).unwrap())
+        .and_then(Matrix::into_chain)
+        .map_err(|error| error.to_string())
+}
+
+#[test]
+fn saved_forms_give_the_same_chain() {
+    let forms = [
+        "0.9 0.1\n0.5 0.5",
+        "0,9;0,1\r\n\r\n0,5;0,5\r\n",
+        "\u{feff}Weather;;\n;dry;wet\ndry;0,9;0,1\n;;\nwet;0,5;0,5\n",
+        "dry,wet\n0.9,0.1\n0.5,0.5\n",
+        "dry\t90%\t10%\nwet\t1/2\t1/2\n",
+        "context\t1\t2\n1\t0.9\t0.1\n2\t0.5\t0.5\n",
+        ",0,1\n0,0.9,0.1\n1,0.5,0.5\n",
+        "\"\",\"wet\",\"dry\"\n\"dry\",0.1,0.9\n\"wet\",0.5,0.5\n",
+        "From,To,Probability\ndry,dry,0.9\ndry,wet,0.1\nwet,dry,0.5\nwet,wet,0.5\n",
+        "%%MatrixMarket matrix coordinate real general\n% a note\n2 2 4\n1 1 0.9\n2 1 0.5\n1 2 0.1\n2 2 0.5\n",
+        "%%MatrixMarket matrix array real general\n2 2\n0.9\n0.5\n0.1\n0.5\n",
+    ];
+    for form in forms {
+        assert_eq!(
+            read(form).unwrap_or_else(|error| panic!("{form}: {error}")).matrix(),
+            Chain::dense(&[0.9, 0.1, 0.5, 0.5]).unwrap().matrix(),
+            "{form}"
+        );
+    }
+}
+
+#[test]
+fn faults_are_named() {
+    let faults = [
+        ("0.9,0.5\n0.1,0.5", "transpose"),
+        ("0.9,0.1\n0.5,0.4", "row 2 sums to 0.9"),
+        ("0.9,0.1\n1.5,-0.5", "-0.5"),
+        ("0.5,0.25,0.25\n0.5,0.5\n0.2,0.2,0.6", "line 2"),
+    ];
+    for (text, expected) in faults {
+        let error = read(text).unwrap_err();
+        assert!(error.contains(expected), "{error}");
+    }
+}

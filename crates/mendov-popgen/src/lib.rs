@@ -1,0 +1,5 @@
+//! Population genetics.
+
+pub mod cross;
+pub mod drift;
+pub mod selection;
