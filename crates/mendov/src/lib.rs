@@ -21,6 +21,10 @@ pub mod files;
 #[doc = include_str!("../../../docs/hmm.md")]
 struct Manual;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/chains.md")]
+struct ChainManual;
+
 pub use mendov_chain as chain;
 pub use mendov_cpg as cpg;
 pub use mendov_hmm as hmm;

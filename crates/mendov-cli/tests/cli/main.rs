@@ -1,7 +1,9 @@
 //! The command as users run it.
 
+mod chain;
 mod cpg;
 mod cpg_validation;
+mod evolution;
 mod faults;
 mod hmm;
 mod manual;

@@ -25,3 +25,9 @@ fn follow(page: &str) {
 fn the_tutorial() {
     follow("docs/tutorial.md");
 }
+
+#[test]
+fn the_pages_on_chains_and_evolution() {
+    follow("docs/chains.md");
+    follow("docs/evolution.md");
+}
