@@ -2,7 +2,9 @@
 
 mod common;
 mod cpg;
+mod digest;
 mod hmm;
+mod mcmc;
 mod progress;
 #[cfg(unix)]
 mod signals;
@@ -35,6 +37,12 @@ enum Area {
     /// Write, run and train hidden Markov models
     #[command(subcommand)]
     Hmm(hmm::Verb),
+    /// Check Monte Carlo chains, and sample the Ising model
+    #[command(subcommand)]
+    Mcmc(mcmc::Verb),
+    /// Cut DNA with restriction enzymes, and map double digests
+    #[command(subcommand)]
+    Digest(digest::Verb),
 }
 
 fn main() -> ExitCode {
@@ -77,5 +85,7 @@ fn run(area: Area, common: &Common) -> Result<Report> {
     match area {
         Area::Cpg(verb) => verb.run(common),
         Area::Hmm(verb) => verb.run(common),
+        Area::Mcmc(verb) => verb.run(common),
+        Area::Digest(verb) => verb.run(common),
     }
 }

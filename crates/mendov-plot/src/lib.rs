@@ -1,8 +1,12 @@
 //! Pictures as SVG or PNG. No fonts or outside programs are needed.
 
+mod canvas;
+mod chains;
 mod lines;
 mod tracks;
 
+pub use canvas::{RestrictionMap, spins};
+pub use chains::{Mixing, trace_and_rank};
 use kuva::backend::png::PngBackend;
 use kuva::backend::svg::SvgBackend;
 use kuva::render::render::Scene;

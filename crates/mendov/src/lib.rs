@@ -22,9 +22,11 @@ pub mod files;
 struct Manual;
 
 pub use mendov_cpg as cpg;
+pub use mendov_digest as digest;
 pub use mendov_hmm as hmm;
 pub use mendov_io as io;
 pub use mendov_io::{Error, Result};
+pub use mendov_mcmc as mcmc;
 pub use mendov_plot as plot;
 pub use mendov_prob as prob;
 pub use mendov_seq as seq;

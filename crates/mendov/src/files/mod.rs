@@ -1,7 +1,9 @@
 //! Pipelines from files to files. Wherever a path is taken, `-` is the standard stream.
 
 pub mod cpg;
+pub mod digest;
 pub mod hmm;
+pub mod mcmc;
 mod model;
 mod outputs;
 mod profile;

@@ -1,0 +1,193 @@
+//! The complete search for exact maps.
+//!
+//! A map grows from the left, always by a fragment of the enzyme that lags behind. Each step fixes
+//! the next piece of the double digest, which must be one that is left. What can follow depends only
+//! on the fragments and pieces left, so sets that led nowhere are remembered.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use mendov_prob::random::stream;
+use rand::Rng;
+
+use crate::Shape;
+use crate::layout::Layout;
+
+/// Slots for dead ends, at most. A newer one replaces an older, which costs only time.
+const MOST_SLOT_BITS: usize = 22;
+
+/// The distinct lengths of a digest, from the largest, and how many of each are left.
+struct Pool {
+    lengths: Vec<i64>,
+    left: Vec<u16>,
+    /// Random numbers, whose sum over what has been taken names a state.
+    keys: Vec<u128>,
+}
+
+impl Pool {
+    fn new(lengths: &[i64], number: u64) -> Self {
+        let (mut sorted, mut rng) = (lengths.to_vec(), stream(0, number));
+        sorted.sort_unstable_by(|x, y| y.cmp(x));
+        let (lengths, left): (Vec<_>, _) =
+            sorted.chunk_by(i64::eq).map(|run| (run[0], run.len() as u16)).unzip();
+        Self { keys: lengths.iter().map(|_| rng.random()).collect(), lengths, left }
+    }
+
+    fn find(&self, length: i64) -> Option<usize> {
+        self.lengths.binary_search_by(|other| length.cmp(other)).ok()
+    }
+
+    fn remaining(&self) -> impl DoubleEndedIterator<Item = i64> {
+        self.lengths.iter().zip(&self.left).filter(|(_, left)| **left > 0).map(|(&length, _)| length)
+    }
+}
+
+/// Where a partial map stands.
+#[derive(Clone, Copy)]
+struct Front {
+    /// Where each enzyme's last fragment ends.
+    ends: [i64; 2],
+    /// How many more times the enzymes must cut at one place.
+    coincidences: usize,
+    key: u128,
+}
+
+struct Search<F> {
+    fragments: [Pool; 2],
+    pieces: Pool,
+    /// For each length of a fragment, the piece that it is if it stays whole.
+    whole: [Vec<Option<usize>>; 2],
+    total: i64,
+    layout: Layout,
+    /// On a circle, B's fragment across the origin.
+    straddling: Option<i64>,
+    dead_ends: Vec<u64>,
+    steps_left: u64,
+    found: F,
+}
+
+/// Shows `found` each layout with these `pieces`, some more than once. It also gets the steps left,
+/// which it may lower. Returns whether the search came to its end.
+pub(crate) fn search(
+    fragments: &[Vec<i64>; 2],
+    pieces: &[i64],
+    shape: Shape,
+    steps: u64,
+    found: impl FnMut(&Layout, &mut u64),
+) -> bool {
+    let (count, total) = (fragments[0].len() + fragments[1].len(), pieces.iter().sum());
+    // The two ends of a line are as one coincident cut on a circle.
+    let Some(coincidences) = count.checked_sub(pieces.len()) else { return true };
+    let (fragments, pieces) =
+        ([Pool::new(&fragments[0], 0), Pool::new(&fragments[1], 1)], Pool::new(pieces, 2));
+    let mut search = Search {
+        whole: fragments
+            .each_ref()
+            .map(|pool| pool.lengths.iter().map(|&length| pieces.find(length)).collect()),
+        fragments,
+        pieces,
+        total,
+        layout: Layout::default(),
+        straddling: None,
+        dead_ends: vec![0; 1 << count.min(MOST_SLOT_BITS)],
+        steps_left: steps,
+        found,
+    };
+    match (coincidences, shape) {
+        (0, Shape::Linear) => true,
+        (0, Shape::Circular) => search.around_circle().is_continue(),
+        _ => search
+            .extend(Front { ends: [0, 0], coincidences: coincidences - 1, key: u128::MAX })
+            .is_continue(),
+    }
+}
+
+impl<F: FnMut(&Layout, &mut u64)> Search<F> {
+    /// Somewhere a cut of B follows one of A, so B starts one piece after the origin.
+    fn around_circle(&mut self) -> ControlFlow<()> {
+        let mut rng = stream(0, 3);
+        for offset in self.pieces.lengths.clone() {
+            for index in 0..self.fragments[1].lengths.partition_point(|&length| length > offset) {
+                (self.layout.offset, self.straddling) = (offset, Some(self.fragments[1].lengths[index]));
+                self.fragments[1].left[index] -= 1;
+                self.extend(Front { ends: [0, offset], coincidences: 0, key: rng.random() })?;
+                self.fragments[1].left[index] += 1;
+            }
+        }
+        Continue(())
+    }
+
+    /// Whether any map completes this front.
+    fn extend(&mut self, front: Front) -> ControlFlow<(), bool> {
+        let side = usize::from(front.ends[1] < front.ends[0]);
+        let (position, overhang) = (front.ends[side], front.ends[1 - side] - front.ends[side]);
+        if position == self.total {
+            let mut layout = self.layout.clone();
+            layout.orders[1].extend(self.straddling);
+            (self.found)(&layout, &mut self.steps_left);
+            return Continue(true);
+        }
+        let Some(steps_left) = self.steps_left.checked_sub(1) else { return Break(()) };
+        self.steps_left = steps_left;
+        if self
+            .straddling
+            .is_some_and(|length| side == 1 && position + length == self.total + self.layout.offset)
+        {
+            let piece = self.pieces.find(overhang).filter(|&piece| self.pieces.left[piece] > 0);
+            let closed = Front { ends: [front.ends[0], self.total], ..front };
+            return if piece.is_some() { self.take(piece, closed) } else { Continue(false) };
+        }
+        let (slot, tag) = (front.key as usize & (self.dead_ends.len() - 1), (front.key >> 64) as u64);
+        if !self.is_hopeful(side, overhang) || self.dead_ends[slot] == tag {
+            return Continue(false);
+        }
+        let (rest, mut is_alive) = (self.pieces.find(overhang), false);
+        for index in 0..self.fragments[side].lengths.len() {
+            let length = self.fragments[side].lengths[index];
+            let piece = if length < overhang { self.whole[side][index] } else { rest };
+            let coincides = length == overhang && position + length < self.total;
+            if self.fragments[side].left[index] == 0
+                || (overhang > 0 && piece.is_none_or(|piece| self.pieces.left[piece] == 0))
+                || (coincides && front.coincidences == 0)
+            {
+                continue;
+            }
+            let mut next = Front { coincidences: front.coincidences - usize::from(coincides), ..front };
+            next.ends[side] += length;
+            next.key = next.key.wrapping_add(self.fragments[side].keys[index]);
+            self.fragments[side].left[index] -= 1;
+            self.layout.orders[side].push(length);
+            is_alive |= self.take(piece, next)?;
+            self.layout.orders[side].pop();
+            self.fragments[side].left[index] += 1;
+        }
+        if !is_alive {
+            self.dead_ends[slot] = tag;
+        }
+        Continue(is_alive)
+    }
+
+    /// Goes on from `front` without `piece`.
+    fn take(&mut self, piece: Option<usize>, front: Front) -> ControlFlow<(), bool> {
+        let Some(piece) = piece else { return self.extend(front) };
+        self.pieces.left[piece] -= 1;
+        let outcome = self.extend(Front { key: front.key.wrapping_add(self.pieces.keys[piece]), ..front });
+        self.pieces.left[piece] += 1;
+        outcome
+    }
+
+    /// The largest piece must fit a fragment of each enzyme, and the smallest must fit every fragment.
+    fn is_hopeful(&self, side: usize, overhang: i64) -> bool {
+        let (Some(largest), Some(smallest)) =
+            (self.pieces.remaining().next(), self.pieces.remaining().next_back())
+        else {
+            return false;
+        };
+        let tail = self.straddling.map_or(0, |length| length - self.layout.offset);
+        (0..2).all(|enzyme| {
+            let open = (if enzyme == side { 0 } else { overhang }).max(if enzyme == 1 { tail } else { 0 });
+            let pool = &self.fragments[enzyme];
+            largest <= open.max(pool.remaining().next().unwrap_or(0))
+                && pool.remaining().next_back().is_none_or(|shortest| smallest <= shortest)
+        })
+    }
+}

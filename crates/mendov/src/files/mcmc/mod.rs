@@ -1,0 +1,14 @@
+//! `mendov mcmc`.
+
+mod diagnose;
+mod ising;
+mod log;
+mod samples;
+
+pub use diagnose::Diagnose;
+pub use ising::IsingRun;
+pub use samples::{BurnIn, Samples, Selection};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../../docs/mcmc.md")]
+struct Manual;
