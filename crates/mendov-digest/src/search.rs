@@ -36,8 +36,10 @@ impl Pool {
         self.lengths.binary_search_by(|other| length.cmp(other)).ok()
     }
 
-    fn remaining(&self) -> impl DoubleEndedIterator<Item = i64> {
-        self.lengths.iter().zip(&self.left).filter(|(_, left)| **left > 0).map(|(&length, _)| length)
+    /// Each length that is left, from the smallest, and how often.
+    fn rising(&self) -> impl Iterator<Item = (i64, i64)> {
+        let counted = self.lengths.iter().zip(&self.left).map(|(&length, &left)| (length, i64::from(left)));
+        counted.rev().filter(|&(_, left)| left > 0)
     }
 }
 
@@ -137,7 +139,7 @@ impl<F: FnMut(&Layout, &mut u64)> Search<F> {
             return if piece.is_some() { self.take(piece, closed) } else { Continue(false) };
         }
         let (slot, tag) = (front.key as usize & (self.dead_ends.len() - 1), (front.key >> 64) as u64);
-        if !self.is_hopeful(side, overhang) || self.dead_ends[slot] == tag {
+        if self.dead_ends[slot] == tag || !self.is_hopeful(0) || !self.is_hopeful(1) {
             return Continue(false);
         }
         let (rest, mut is_alive) = (self.pieces.find(overhang), false);
@@ -175,19 +177,32 @@ impl<F: FnMut(&Layout, &mut u64)> Search<F> {
         outcome
     }
 
-    /// The largest piece must fit a fragment of each enzyme, and the smallest must fit every fragment.
-    fn is_hopeful(&self, side: usize, overhang: i64) -> bool {
-        let (Some(largest), Some(smallest)) =
-            (self.pieces.remaining().next(), self.pieces.remaining().next_back())
-        else {
-            return false;
-        };
-        let tail = self.straddling.map_or(0, |length| length - self.layout.offset);
-        (0..2).all(|enzyme| {
-            let open = (if enzyme == side { 0 } else { overhang }).max(if enzyme == 1 { tail } else { 0 });
-            let pool = &self.fragments[enzyme];
-            largest <= open.max(pool.remaining().next().unwrap_or(0))
-                && pool.remaining().next_back().is_none_or(|shortest| smallest <= shortest)
-        })
+    /// Whether the pieces left might still make up this enzyme's fragments.
+    fn is_hopeful(&self, enzyme: usize) -> bool {
+        let (own, other) = (&self.fragments[enzyme], &self.fragments[1 - enzyme]);
+        // Fragments up to any length need as much in pieces up to that length.
+        let (mut pieces, mut spare) = (self.pieces.rising().peekable(), 0);
+        for (length, count) in own.rising() {
+            while let Some((piece, count)) = pieces.next_if(|piece| piece.0 <= length) {
+                spare += piece * count;
+            }
+            spare -= length * count;
+            if spare < 0 {
+                return false;
+            }
+        }
+        // A fragment is at most two end pieces, and whole fragments of the other enzyme between them.
+        // Short lengths are those that match by chance, and their possible sums fit the bits of a word.
+        let is_short = |&(length, _): &(i64, i64)| length < i64::from(u128::BITS);
+        let (mut singles, mut sums) = (1_u128, 1_u128);
+        for (piece, count) in self.pieces.rising().take_while(is_short) {
+            sums |= (singles | u128::from(count > 1) << piece) << piece;
+            singles |= 1 << piece;
+        }
+        for ((&length, &left), whole) in other.lengths.iter().zip(&other.left).zip(&self.whole[1 - enzyme]) {
+            let copies = whole.map_or(0, |piece| left.min(self.pieces.left[piece]));
+            (0..copies).for_each(|_| sums |= sums.unbounded_shl(length.min(128) as u32));
+        }
+        own.rising().take_while(is_short).all(|(length, _)| sums >> length & 1 == 1)
     }
 }

@@ -2,7 +2,9 @@
 
 mod cpg;
 mod cpg_validation;
+mod digest;
 mod faults;
 mod hmm;
 mod manual;
+mod mcmc;
 mod sandbox;

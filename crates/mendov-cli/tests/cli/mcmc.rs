@@ -1,0 +1,132 @@
+//! `mendov mcmc`.
+
+use crate::sandbox::{Sandbox, assert_numbers, column, rows};
+
+const CHAINS: [[i32; 4]; 3] = [[1, 2, 3, 4], [2, 3, 4, 5], [4, 5, 6, 9]];
+
+/// Writes the three chains as files 0, 1 and 2, with rows made from a draw's number and value.
+fn write_chains(sandbox: &Sandbox, head: &str, row: impl Fn(usize, i32) -> String) {
+    for (file, chain) in CHAINS.iter().enumerate() {
+        let rows: String = chain.iter().enumerate().map(|(i, &x)| row(i, x)).collect();
+        sandbox.write(&file.to_string(), format!("{head}{rows}"));
+    }
+}
+
+fn quantity(table: &str, name: &str) -> f64 {
+    rows(table).iter().find(|row| row[0] == name).unwrap()[1].parse().unwrap()
+}
+
+#[test]
+fn every_format_gives_the_same_table() {
+    let sandbox = Sandbox::new();
+    write_chains(&sandbox, "x\n", |_, x| format!("{x}\n"));
+    let plain = sandbox.ok("mendov mcmc diagnose 0 1 2");
+    assert_numbers(&column(&plain, "rhat_classic"), &[1.40312152], 1e-8);
+    let same = |flags: &str| assert_eq!(sandbox.ok(&format!("mendov mcmc diagnose 0 1 2 {flags}")), plain);
+
+    let stan =
+        "# num_warmup = 3 (Default)\n#  save_warmup = true\n# thin = 2\nx\n70\n80\n# Adaptation terminated\n";
+    write_chains(&sandbox, stan, |_, x| format!("{x}\n"));
+    same("");
+    write_chains(&sandbox, "# warmup=1\n# save_warmup=1\nx\n70\n80\n", |_, x| format!("{x}\n"));
+    same("--burn-in 1");
+    write_chains(&sandbox, "# BEAST v1.10\nstate\tx\t\n0\t99\t\n", |i, x| {
+        format!("{}\t{x}.0\t\n", 1000 * (i + 1))
+    });
+    same("--burn-in 0.2");
+    assert!(sandbox.both("mendov mcmc diagnose 0 1 2").1.contains("try --burn-in"));
+    write_chains(&sandbox, "[ID: 9409050143]\r\nGen\tx\r\n", |i, x| {
+        format!("{}\t{x}.000000e+00\r\n", 500 * i)
+    });
+    same("");
+    write_chains(&sandbox, "\u{feff}My run;\n;\n\"\";\"x\"\n", |i, x| format!("\"{}\";{x},0\n", i + 1));
+    same("");
+    write_chains(&sandbox, "\"x\"\n", |i, x| format!("\"{}\" {x}\n", i + 1));
+    same("");
+
+    let long: String = (0..12).map(|i| format!("{},c{},{}\n", i / 3, i % 3, CHAINS[i % 3][i / 3])).collect();
+    sandbox.write("long.csv", format!("Iteration,Chain,x\n{long}"));
+    assert_eq!(sandbox.ok("gzip < long.csv | mendov mcmc diagnose -"), plain);
+}
+
+#[test]
+fn constants_are_not_called_unmixed() {
+    let sandbox = Sandbox::new();
+    let lines: String = (0..40).map(|i| format!("{0},0.1,0.{0},{0},{1}\n", i / 20 + 1, i % 2)).collect();
+    sandbox.write("a.csv", format!("chain,fixed,stepsize__,stuck,state\n{lines}"));
+    let table = sandbox.ok("mendov mcmc diagnose a.csv --plot a.svg");
+    let statuses: Vec<_> = rows(&table)[1..].iter().map(|row| (row[0], row[row.len() - 1])).collect();
+    assert_eq!(
+        statuses,
+        [("fixed", "constant"), ("stepsize__", "constant"), ("stuck", "unmixed"), ("state", "few_draws")]
+    );
+    assert!(sandbox.read("a.svg").contains("stuck"));
+}
+
+#[test]
+fn bad_draws_are_named() {
+    let sandbox = Sandbox::new();
+    for (name, text) in
+        [("a", "x,y\n1,2\n3,4\n"), ("b", "x,z\n1,2\n3,4\n"), ("nan", "x,y\n1,2\n3,NaN\n"), ("none", "x,y\n")]
+    {
+        sandbox.write(name, text);
+    }
+    sandbox.write("ragged", "x,y\n1,2\n3\n5,6\n");
+    sandbox.write("running", "y,x\n2,1\n4,3\n5");
+    sandbox.fails(
+        "mendov mcmc diagnose a b -o out.tsv",
+        1,
+        "b: the chains have different columns: this file lacks 'y'",
+    );
+    sandbox.fails("mendov mcmc diagnose a nan", 1, "nan, line 3: the draw of 'y' is 'NaN'");
+    sandbox.fails("mendov mcmc diagnose none", 1, "there are no draws");
+    sandbox.fails("mendov mcmc diagnose ragged", 1, "line 3: this row has 1 cells");
+    sandbox.fails("mendov mcmc diagnose a --burn-in 2", 1, "leaves none");
+    sandbox.fails("mendov mcmc diagnose a --burn-in 1.5", 2, "fraction");
+    sandbox.fails("mendov mcmc diagnose a --parameters x,w", 1, "no parameter is named 'w'");
+    assert_eq!(column(&sandbox.ok("mendov mcmc diagnose a nan --exclude y"), "mean"), [2.0]);
+    let (table, warning) = sandbox.both("mendov mcmc diagnose a running");
+    assert!(column(&table, "mean") == [2.0, 3.0] && warning.contains("line 4"));
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn stan_files_validation() {
+    let sandbox = Sandbox::new();
+    for name in ["bern1", "bern2", "bern3", "bern4", "bernoulli_warmup", "bernoulli_thin"] {
+        sandbox.link(name, &format!("mcmc/{name}.csv"));
+    }
+    // From Stan's summary, then from R's posterior 1.4.
+    let table = sandbox.ok("mendov mcmc diagnose bern? --parameters theta");
+    let found =
+        ["mean", "sd", "mcse_mean", "ess_bulk", "ess_tail", "rhat"].map(|name| column(&table, name)[0]);
+    let expected =
+        [0.251297410482, 0.121546686658, 0.00323399160715, 1407.51242268, 1291.71312241, 1.00678968411];
+    assert_numbers(&found, &expected, 1e-8);
+    let (table, summary) = sandbox.both("mendov mcmc diagnose bernoulli_warmup");
+    assert!(summary.contains("1 chain of 1,000 draws, after leaving out 1,000"));
+    assert_eq!(
+        table,
+        sandbox.ok("sed -n '/^lp__/p; /Adaptation/,$p' bernoulli_warmup | mendov mcmc diagnose -")
+    );
+    assert!(sandbox.both("mendov mcmc diagnose bernoulli_thin").1.contains("1 chain of 1,000 draws;"));
+}
+
+#[test]
+fn ising_gives_the_exact_values_on_any_threads() {
+    let (sandbox, command) = (Sandbox::new(), "mendov mcmc ising --size 4 --temperature 2 --sweeps 20000");
+    let table = sandbox.ok(&format!("{command} --threads 3 --trace t.tsv --plot a.png"));
+    assert_eq!(table, sandbox.ok(&format!("{command} --threads 1")));
+    for (name, exact) in [("energy_per_site", -1.75538029), ("abs_magnetization", 0.91894327)] {
+        assert_numbers(&[quantity(&table, name)], &[exact], 4.0 * quantity(&table, &format!("{name}_se")));
+    }
+    let again = sandbox.ok("mendov mcmc diagnose t.tsv");
+    assert_eq!(column(&again, "rhat")[0], quantity(&table, "energy_per_site_rhat"));
+
+    let sweep = sandbox.ok("mendov mcmc ising --size 4 --temperature 2:3:0.2 --plot a.svg");
+    assert_eq!(column(&sweep, "temperature"), [2.0, 2.2, 2.4, 2.6, 2.8, 3.0]);
+    assert_numbers(&column(&sweep, "energy_per_site")[5..], &[-1.01706963], 0.03);
+    sandbox.fails("mendov mcmc ising --size 1 --temperature 2", 2, "size must be");
+    sandbox.fails("mendov mcmc ising --size 4 --temperature -1", 2, "above zero");
+    sandbox.fails("mendov mcmc ising --size 4 --temperature 2 --field nan", 2, "finite");
+}
