@@ -11,8 +11,8 @@ FIGURES = """
 draws <- read.csv("draws.csv")
 for (name in names(draws)[-1]) {
   x <- matrix(draws[[name]], ncol = max(draws$chain))
-  cat(sprintf("%.15g", c(mean(x), sd(x), posterior::mcse_mean(x), posterior::ess_bulk(x), posterior::ess_tail(x),
-    posterior::rhat(x))), "\\n")
+  cat(sprintf("%.15g", c(mean(x), sd(x), posterior::mcse_mean(x), posterior::ess_bulk(x),
+    posterior::ess_tail(x), posterior::rhat(x))), "\\n")
 }
 """
 

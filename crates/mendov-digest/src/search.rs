@@ -3,6 +3,9 @@
 //! A map grows from the left, always by a fragment of the enzyme that lags behind. Each step fixes
 //! the next piece of the double digest, which must be one that is left. What can follow depends only
 //! on the fragments and pieces left, so sets that led nowhere are remembered.
+//!
+//! A fragment as long as a piece is most likely that piece. So when the plain search is slow to find
+//! a first map, scouting passes try the maps in which none, one, two … such matches are flukes.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
@@ -15,7 +18,12 @@ use crate::layout::Layout;
 /// Slots for dead ends, at most. A newer one replaces an older, which costs only time.
 const MOST_SLOT_BITS: usize = 22;
 
+/// Steps of the plain search before scouting, and of all scouting passes together.
+const OPENING: u64 = 100_000;
+const SCOUTING: u64 = 5_000_000;
+
 /// The distinct lengths of a digest, from the largest, and how many of each are left.
+#[derive(Clone)]
 struct Pool {
     lengths: Vec<i64>,
     left: Vec<u16>,
@@ -50,6 +58,8 @@ struct Front {
     ends: [i64; 2],
     /// How many more times the enzymes must cut at one place.
     coincidences: usize,
+    /// When scouting, how many more matches of a fragment with a piece may be flukes.
+    flukes: Option<u32>,
     key: u128,
 }
 
@@ -64,6 +74,9 @@ struct Search<F> {
     straddling: Option<i64>,
     dead_ends: Vec<u64>,
     steps_left: u64,
+    /// The present pass ends when only this many steps are left.
+    reserve: u64,
+    has_found: bool,
     found: F,
 }
 
@@ -92,26 +105,46 @@ pub(crate) fn search(
         straddling: None,
         dead_ends: vec![0; 1 << count.min(MOST_SLOT_BITS)],
         steps_left: steps,
+        reserve: 0,
+        has_found: false,
         found,
     };
-    match (coincidences, shape) {
-        (0, Shape::Linear) => true,
-        (0, Shape::Circular) => search.around_circle().is_continue(),
-        _ => search
-            .extend(Front { ends: [0, 0], coincidences: coincidences - 1, key: u128::MAX })
-            .is_continue(),
+    if (coincidences == 0 && shape == Shape::Linear) || search.pass(coincidences, None, OPENING) {
+        return true;
     }
+    let end = search.steps_left.saturating_sub(SCOUTING);
+    for flukes in 0..count as u32 {
+        if !search.has_found && search.steps_left > end {
+            search.pass(coincidences, Some(flukes), search.steps_left - end);
+        }
+    }
+    search.pass(coincidences, None, u64::MAX)
 }
 
 impl<F: FnMut(&Layout, &mut u64)> Search<F> {
+    /// Searches from the start for at most `steps`, and returns whether that was enough.
+    fn pass(&mut self, coincidences: usize, flukes: Option<u32>, steps: u64) -> bool {
+        let full = (self.fragments.clone(), self.pieces.clone(), Layout::default());
+        self.reserve = self.steps_left.saturating_sub(steps);
+        let start =
+            Front { ends: [0, 0], coincidences: coincidences.saturating_sub(1), flukes, key: u128::MAX };
+        let is_done = if coincidences == 0 {
+            self.around_circle(start).is_continue()
+        } else {
+            self.extend(start).is_continue()
+        };
+        (self.fragments, self.pieces, self.layout) = full;
+        is_done
+    }
+
     /// Somewhere a cut of B follows one of A, so B starts one piece after the origin.
-    fn around_circle(&mut self) -> ControlFlow<()> {
+    fn around_circle(&mut self, start: Front) -> ControlFlow<()> {
         let mut rng = stream(0, 3);
         for offset in self.pieces.lengths.clone() {
             for index in 0..self.fragments[1].lengths.partition_point(|&length| length > offset) {
                 (self.layout.offset, self.straddling) = (offset, Some(self.fragments[1].lengths[index]));
                 self.fragments[1].left[index] -= 1;
-                self.extend(Front { ends: [0, offset], coincidences: 0, key: rng.random() })?;
+                self.extend(Front { ends: [0, offset], key: rng.random(), ..start })?;
                 self.fragments[1].left[index] += 1;
             }
         }
@@ -126,10 +159,13 @@ impl<F: FnMut(&Layout, &mut u64)> Search<F> {
             let mut layout = self.layout.clone();
             layout.orders[1].extend(self.straddling);
             (self.found)(&layout, &mut self.steps_left);
+            self.has_found = true;
             return Continue(true);
         }
-        let Some(steps_left) = self.steps_left.checked_sub(1) else { return Break(()) };
-        self.steps_left = steps_left;
+        if self.steps_left <= self.reserve {
+            return Break(());
+        }
+        self.steps_left -= 1;
         if self
             .straddling
             .is_some_and(|length| side == 1 && position + length == self.total + self.layout.offset)
@@ -138,11 +174,22 @@ impl<F: FnMut(&Layout, &mut u64)> Search<F> {
             let closed = Front { ends: [front.ends[0], self.total], ..front };
             return if piece.is_some() { self.take(piece, closed) } else { Continue(false) };
         }
-        let (slot, tag) = (front.key as usize & (self.dead_ends.len() - 1), (front.key >> 64) as u64);
-        if self.dead_ends[slot] == tag || !self.is_hopeful(0) || !self.is_hopeful(1) {
+        // The last byte of a slot holds the most flukes with which its state led nowhere.
+        let (slot, tag) = (front.key as usize & (self.dead_ends.len() - 1), (front.key >> 72 << 8) as u64);
+        let allowed = front.flukes.map_or(255, |flukes| u64::from(flukes).min(254));
+        if (allowed..256).contains(&(self.dead_ends[slot] ^ tag)) {
+            return Continue(false);
+        }
+        if !self.is_hopeful(0) || !self.is_hopeful(1) {
+            self.dead_ends[slot] = tag | 255;
             return Continue(false);
         }
         let (rest, mut is_alive) = (self.pieces.find(overhang), false);
+        // Whether using up the overhang's piece leaves a fragment of its length without one.
+        let robs = rest.is_some_and(|piece| {
+            let alike = self.fragments.iter().filter_map(|pool| Some(pool.left[pool.find(overhang)?]));
+            alike.sum::<u16>() >= self.pieces.left[piece]
+        });
         for index in 0..self.fragments[side].lengths.len() {
             let length = self.fragments[side].lengths[index];
             let piece = if length < overhang { self.whole[side][index] } else { rest };
@@ -154,6 +201,14 @@ impl<F: FnMut(&Layout, &mut u64)> Search<F> {
                 continue;
             }
             let mut next = Front { coincidences: front.coincidences - usize::from(coincides), ..front };
+            if let Some(flukes) = front.flukes.filter(|_| overhang > 0 && length > overhang) {
+                let left = self.fragments[side].left[index];
+                let is_matched = self.whole[side][index].is_some_and(|piece| self.pieces.left[piece] >= left);
+                next.flukes = flukes.checked_sub(u32::from(robs) + u32::from(is_matched));
+                if next.flukes.is_none() {
+                    continue;
+                }
+            }
             next.ends[side] += length;
             next.key = next.key.wrapping_add(self.fragments[side].keys[index]);
             self.fragments[side].left[index] -= 1;
@@ -163,7 +218,7 @@ impl<F: FnMut(&Layout, &mut u64)> Search<F> {
             self.fragments[side].left[index] += 1;
         }
         if !is_alive {
-            self.dead_ends[slot] = tag;
+            self.dead_ends[slot] = tag | allowed;
         }
         Continue(is_alive)
     }

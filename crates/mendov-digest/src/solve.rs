@@ -11,7 +11,7 @@ use crate::search::search;
 use crate::{DoubleDigest, Error, Moves, Result, Schedule};
 
 /// Steps spent on further maps when one is known and not all are wanted.
-const GLANCE: u64 = 1_000_000;
+const GLANCE: u64 = 500_000;
 
 /// How to look for maps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

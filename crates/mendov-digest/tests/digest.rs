@@ -170,3 +170,18 @@ fn an_ambiguous_base_matches_only_if_it_must() {
     };
     assert_eq!([count("GANTC", "HinfI"), count("GNATTC", "EcoRI"), count("RAATTT", "ApoI")], [1, 0, 1]);
 }
+
+#[test]
+fn scouting_loses_no_map_of_a_large_digest() {
+    for seed in 0..6 {
+        let (lengths, _) = random_digest(&mut stream(seed, 3), [12, 12], 1500, Shape::Linear);
+        let solution = Solver::all().solve(&problem(&lengths, 0.0, Shape::Linear)).unwrap();
+        let as_key = |a: &[f64], b: &[f64]| key(&[cuts(a, 0, 1500), cuts(b, 0, 1500)], 1500, Shape::Linear);
+        let found: BTreeSet<_> = solution.maps.iter().map(|map| as_key(&map.a, &map.b)).collect();
+        assert!(solution.ending == Ending::Complete && found.contains(&as_key(&lengths[0], &lengths[1])));
+        // With the enzymes swapped, the search takes another course.
+        let swapped = [1, 0, 2].map(|i| lengths[i].clone());
+        let again = Solver::all().solve(&problem(&swapped, 0.0, Shape::Linear)).unwrap();
+        assert_eq!(again.maps.iter().map(|map| as_key(&map.b, &map.a)).collect::<BTreeSet<_>>(), found);
+    }
+}

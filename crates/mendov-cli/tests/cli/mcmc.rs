@@ -71,8 +71,10 @@ fn bad_draws_are_named() {
     {
         sandbox.write(name, text);
     }
-    sandbox.write("ragged", "x,y\n1,2\n3\n5,6\n");
-    sandbox.write("running", "y,x\n2,1\n4,3\n5");
+    sandbox.write("ragged", "x,y\n1,2\n3\n5,6\n7,8\n");
+    sandbox.write("torn", "x,y\n1,2\n3,4\n5");
+    sandbox.fails("mendov mcmc diagnose torn", 1, "commas that many rows lack");
+    sandbox.write("running", "y x\n2 1\n4 3\n5");
     sandbox.fails(
         "mendov mcmc diagnose a b -o out.tsv",
         1,

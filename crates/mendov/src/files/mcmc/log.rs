@@ -132,6 +132,12 @@ impl Columns {
     }
 
     fn new(header: Vec<String>, selection: &Selection) -> Result<Self> {
+        // Read as one column, `1,2` would pass for a number with a decimal comma.
+        if matches!(&header[..], [only] if only.contains(',') && !only.contains(['[', '('])) {
+            return Err(Error::new(
+                "the header has commas that many rows lack; give every row all its cells",
+            ));
+        }
         let mut seen = std::collections::HashSet::new();
         if let Some(twice) = header.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
             return Err(Error::new(format_args!(
