@@ -180,7 +180,7 @@ impl<F: FnMut(&Layout, &mut u64)> Search<F> {
         if (allowed..256).contains(&(self.dead_ends[slot] ^ tag)) {
             return Continue(false);
         }
-        if !self.is_hopeful(0) || !self.is_hopeful(1) {
+        if !self.is_hopeful(1 - side, overhang) || !self.is_hopeful(side, 0) {
             self.dead_ends[slot] = tag | 255;
             return Continue(false);
         }
@@ -232,8 +232,8 @@ impl<F: FnMut(&Layout, &mut u64)> Search<F> {
         outcome
     }
 
-    /// Whether the pieces left might still make up this enzyme's fragments.
-    fn is_hopeful(&self, enzyme: usize) -> bool {
+    /// Whether the pieces left might still make up this enzyme's fragments, and the `open` rest of its last.
+    fn is_hopeful(&self, enzyme: usize, open: i64) -> bool {
         let (own, other) = (&self.fragments[enzyme], &self.fragments[1 - enzyme]);
         // Fragments up to any length need as much in pieces up to that length.
         let (mut pieces, mut spare) = (self.pieces.rising().peekable(), 0);
@@ -242,7 +242,7 @@ impl<F: FnMut(&Layout, &mut u64)> Search<F> {
                 spare += piece * count;
             }
             spare -= length * count;
-            if spare < 0 {
+            if spare < open * i64::from(open <= length) {
                 return false;
             }
         }
@@ -256,8 +256,13 @@ impl<F: FnMut(&Layout, &mut u64)> Search<F> {
         }
         for ((&length, &left), whole) in other.lengths.iter().zip(&other.left).zip(&self.whole[1 - enzyme]) {
             let copies = whole.map_or(0, |piece| left.min(self.pieces.left[piece]));
-            (0..copies).for_each(|_| sums |= sums.unbounded_shl(length.min(128) as u32));
+            for _ in 0..copies {
+                sums |= sums.unbounded_shl(length.min(128) as u32);
+                singles |= singles.unbounded_shl(length.min(128) as u32);
+            }
         }
-        own.rising().take_while(is_short).all(|(length, _)| sums >> length & 1 == 1)
+        // The open rest has only one end piece to come.
+        (!is_short(&(open, 1)) || singles >> open & 1 == 1)
+            && own.rising().take_while(is_short).all(|(length, _)| sums >> length & 1 == 1)
     }
 }
