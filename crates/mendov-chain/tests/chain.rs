@@ -232,6 +232,7 @@ fn saved_forms_give_the_same_chain() {
 fn faults_are_named() {
     let faults = [
         ("0.9,0.5\n0.1,0.5", "transpose"),
+        ("from,to,probability\na,a,1\n#REF!,a", "line 3"),
         ("0.9,0.1\n0.5,0.4", "row 2 sums to 0.9"),
         ("0.9,0.1\n1.5,-0.5", "-0.5"),
         ("0.5,0.25,0.25\n0.5,0.5\n0.2,0.2,0.6", "line 2"),

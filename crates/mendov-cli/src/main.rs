@@ -3,8 +3,10 @@
 mod chain;
 mod common;
 mod cpg;
+mod digest;
 mod evolution;
 mod hmm;
+mod mcmc;
 mod progress;
 #[cfg(unix)]
 mod signals;
@@ -43,6 +45,12 @@ enum Area {
     /// Population genetics
     #[command(subcommand)]
     Pop(evolution::Verb),
+    /// Check Monte Carlo chains, and sample the Ising model
+    #[command(subcommand)]
+    Mcmc(mcmc::Verb),
+    /// Cut DNA with restriction enzymes, and map double digests
+    #[command(subcommand)]
+    Digest(digest::Verb),
 }
 
 fn main() -> ExitCode {
@@ -87,5 +95,7 @@ fn run(area: Area, common: &Common) -> Result<Report> {
         Area::Hmm(verb) => verb.run(common),
         Area::Chain(verb) => verb.run(common),
         Area::Pop(verb) => verb.run(common),
+        Area::Mcmc(verb) => verb.run(common),
+        Area::Digest(verb) => verb.run(common),
     }
 }

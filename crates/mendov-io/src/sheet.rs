@@ -9,6 +9,8 @@ const MOST_LINE_BYTES: usize = 256 << 20;
 
 /// The separator is told from this many rows, or from fewer that hold this many bytes.
 const SAMPLE: (usize, usize) = (30, 1 << 20);
+/// What spreadsheets write for a failed formula. These are cells, not comments.
+const FORMULA_ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
 
 /// Streams the rows of a table whose cells are separated by tabs, semicolons, commas or spaces.
 ///
@@ -73,6 +75,13 @@ impl Sheet {
         sheet.separator = [b'\t', b';', b','].into_iter().find(|&byte| {
             mostly(&|part| part.contains(&byte)) && !(byte == b',' && mostly(&spaced_decimals))
         });
+        // Short rows may outvote the separator of a small table, but its first row still has it.
+        if sheet.separator.is_none() && !sheet.ahead.iter().any(|(_, line)| line.trim_ascii().contains(&b' '))
+        {
+            sheet.separator = [b'\t', b';', b',']
+                .into_iter()
+                .find(|byte| sheet.ahead.front().is_some_and(|first| first.1.contains(byte)));
+        }
         // Columns lined up by hand have runs of tabs, or tabs and spaces, between them.
         let is_padded = |part: &[u8]| {
             part.trim_ascii().split(|&byte| byte == b'\t').any(|cell| {
@@ -95,9 +104,10 @@ impl Sheet {
         while self.input.read_line(&mut self.bytes, MOST_LINE_BYTES)? {
             self.lines_read += 1;
             let is_filler = |byte: &u8| b" \t,;\"".contains(byte);
-            if self.bytes.iter().find(|byte| !is_filler(byte)).is_some_and(|&first| first != b'#')
-                && !self.bytes.starts_with(b"sep=")
-            {
+            let content = &self.bytes[self.bytes.iter().take_while(|byte| is_filler(byte)).count()..];
+            let is_comment = content.starts_with(b"#")
+                && !FORMULA_ERRORS.iter().any(|error| content.starts_with(error.as_bytes()));
+            if !content.is_empty() && !is_comment && !self.bytes.starts_with(b"sep=") {
                 return Ok(true);
             }
         }

@@ -5,6 +5,11 @@ mod lines;
 mod tracks;
 
 pub use diagram::Diagram;
+mod canvas;
+mod chains;
+
+pub use canvas::{RestrictionMap, spins};
+pub use chains::{Mixing, trace_and_rank};
 use kuva::backend::png::PngBackend;
 use kuva::backend::svg::SvgBackend;
 use kuva::render::render::Scene;

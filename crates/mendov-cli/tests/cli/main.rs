@@ -3,8 +3,10 @@
 mod chain;
 mod cpg;
 mod cpg_validation;
+mod digest;
 mod evolution;
 mod faults;
 mod hmm;
 mod manual;
+mod mcmc;
 mod sandbox;

@@ -3,6 +3,13 @@
 
 use crate::sandbox::{Sandbox, in_repository};
 
+/// A number's last digits depend on the processor.
+fn rounded(text: &str) -> String {
+    let cell =
+        |cell: &str| cell.trim_end().parse::<f64>().map_or(cell.into(), |number| format!("{number:.10e}\t"));
+    text.trim_end().split_inclusive(['\t', '\n']).map(cell).collect()
+}
+
 fn follow(page: &str) {
     let (sandbox, text) = (Sandbox::new(), std::fs::read_to_string(in_repository(page)).unwrap());
     sandbox.write("chr20_slice.fa.gz", std::fs::read(in_repository("examples/chr20_slice.fa.gz")).unwrap());
@@ -14,7 +21,7 @@ fn follow(page: &str) {
         for (command, expected) in
             format!("\n{body}").split("\n$ ").skip(1).map(|step| step.split_once('\n').unwrap_or((step, "")))
         {
-            assert_eq!(sandbox.ok(command).trim_end(), expected.trim_end(), "{command}");
+            assert_eq!(rounded(&sandbox.ok(command)), rounded(expected), "{command}");
             commands += 1;
         }
     }
@@ -30,4 +37,9 @@ fn the_tutorial() {
 fn the_pages_on_chains_and_evolution() {
     follow("docs/chains.md");
     follow("docs/evolution.md");
+}
+
+#[test]
+fn the_digest_manual() {
+    follow("docs/digest.md");
 }

@@ -3,9 +3,11 @@
 pub mod chain;
 mod comparison;
 pub mod cpg;
+pub mod digest;
 mod drawn;
 pub mod evolution;
 pub mod hmm;
+pub mod mcmc;
 mod model;
 mod outputs;
 mod profile;
