@@ -2,6 +2,7 @@
 
 mod common;
 mod cpg;
+mod genotypes;
 mod hmm;
 mod progress;
 #[cfg(unix)]
@@ -35,6 +36,9 @@ enum Area {
     /// Write, run and train hidden Markov models
     #[command(subcommand)]
     Hmm(hmm::Verb),
+    /// Population genetics
+    #[command(subcommand)]
+    Pop(genotypes::Verb),
 }
 
 fn main() -> ExitCode {
@@ -77,5 +81,6 @@ fn run(area: Area, common: &Common) -> Result<Report> {
     match area {
         Area::Cpg(verb) => verb.run(common),
         Area::Hmm(verb) => verb.run(common),
+        Area::Pop(verb) => verb.run(common),
     }
 }

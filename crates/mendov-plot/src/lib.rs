@@ -1,8 +1,10 @@
 //! Pictures as SVG or PNG. No fonts or outside programs are needed.
 
+mod equilibrium;
 mod lines;
 mod tracks;
 
+pub use equilibrium::{DeFinetti, Quantiles};
 use kuva::backend::png::PngBackend;
 use kuva::backend::svg::SvgBackend;
 use kuva::render::render::Scene;

@@ -26,6 +26,7 @@ pub use mendov_hmm as hmm;
 pub use mendov_io as io;
 pub use mendov_io::{Error, Result};
 pub use mendov_plot as plot;
+pub use mendov_popgen as popgen;
 pub use mendov_prob as prob;
 pub use mendov_seq as seq;
 pub use mendov_simd::Isa;

@@ -4,6 +4,7 @@ pub mod cpg;
 pub mod hmm;
 mod model;
 mod outputs;
+pub mod pop;
 mod profile;
 mod source;
 

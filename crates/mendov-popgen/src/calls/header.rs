@@ -1,0 +1,64 @@
+//! The text header that VCF and BCF share.
+
+use std::collections::{HashMap, HashSet};
+
+use mendov_io::{Error, Result};
+
+use super::{Cohort, Sample};
+
+#[derive(Default)]
+pub(super) struct Header {
+    pub cohort: Cohort,
+    /// BCF's numbers for chromosomes.
+    pub contigs: HashMap<usize, String>,
+    /// BCF's number for the key GT.
+    pub genotype_key: Option<usize>,
+}
+
+/// The value of a key in `<ID=1,Description="a,b",length=5>`.
+fn value<'a>(fields: &'a str, key: &str) -> Option<&'a str> {
+    let cells = fields.split('"').step_by(2).flat_map(|part| part.split([',', '<', '>']));
+    cells
+        .filter_map(|cell| cell.split_once('='))
+        .find(|cell| cell.0.trim().eq_ignore_ascii_case(key))
+        .map(|cell| cell.1)
+}
+
+impl Header {
+    /// Reads the lines up to and with `#CHROM`.
+    pub fn parse(text: &[u8]) -> Result<Self> {
+        let (text, mut header) = (String::from_utf8_lossy(text), Self::default());
+        let (mut keys, mut children) = (HashSet::from(["PASS"]), HashSet::new());
+        for line in text.split(['\n', '\r']) {
+            if line.starts_with("#CHROM") {
+                let columns: Vec<_> = line.trim_end_matches(['\0', '\t', ' ']).split('\t').collect();
+                if columns.len() < 8 {
+                    return Err(Error::new("the #CHROM line has under 8 columns; separate them with tabs"));
+                }
+                let sample = |id: &&str| Sample { is_founder: !children.contains(id), ..Sample::new(id) };
+                header.cohort.samples = columns.iter().skip(9).map(sample).collect();
+                return Ok(header);
+            }
+            let Some((kind, fields)) = line.split_once('=') else { continue };
+            let (id, index) =
+                (value(fields, "ID"), value(fields, "IDX").and_then(|index| index.parse().ok()));
+            match (kind, id) {
+                ("##contig", Some(id)) => {
+                    header.contigs.insert(index.unwrap_or(header.contigs.len()), id.to_owned());
+                    if let Some(length) = value(fields, "length").and_then(|length| length.parse().ok()) {
+                        header.cohort.lengths.push((id.to_owned(), length));
+                    }
+                }
+                ("##FILTER" | "##INFO" | "##FORMAT", Some(id)) if keys.insert(id) && id == "GT" => {
+                    header.genotype_key = index.or(Some(keys.len() - 1));
+                }
+                ("##PEDIGREE", _) if value(fields, "Father").or(value(fields, "Mother")).is_some() => {
+                    children.extend(id.or(value(fields, "Child")));
+                }
+                ("##source", _) => header.cohort.has_plink_codes |= fields.starts_with("PLINKv1"),
+                _ => {}
+            }
+        }
+        Err(Error::new("the header has no #CHROM line; is the file truncated?"))
+    }
+}

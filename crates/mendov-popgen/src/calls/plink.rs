@@ -1,0 +1,140 @@
+//! PLINK 1's three files: calls in .bed, sites in .bim and samples in .fam.
+
+use std::path::{Path, PathBuf};
+
+use mendov_io::{Error, Input, Meter, Result};
+use mendov_simd::ordered_pipeline;
+
+use super::chunks::{CHUNK, Loader, Source};
+use super::site::{Calls, LOW, Site, position};
+use super::{Cohort, Sample, Sex};
+
+const MOST_LINE_BYTES: usize = 16 << 20;
+const MISMATCH: &str = "the .bed, .bim and .fam must come from the same run of PLINK";
+
+/// The .bed, .bim and .fam that a path means, if it is one of them or their common start.
+pub(super) fn files(path: &Path) -> Option<[PathBuf; 3]> {
+    let endings = ["bed", "bim", "fam"];
+    if path.extension().is_some_and(|found| endings.iter().any(|ending| found == *ending)) {
+        return Some(endings.map(|ending| path.with_extension(ending)));
+    }
+    let files = endings.map(|ending| path.with_added_extension(ending));
+    (!path.is_file() && files[0].exists()).then_some(files)
+}
+
+#[inline]
+fn six_columns(line: &[u8]) -> Result<[&[u8]; 6]> {
+    let (mut columns, mut count) = ([line; 6], 0);
+    for cell in line.split(|&byte| byte <= b' ').filter(|cell| !cell.is_empty()) {
+        (columns[count.min(5)], count) = (cell, count + 1);
+    }
+    if count == 6 {
+        return Ok(columns);
+    }
+    Err(Error::new(format_args!("the row has {count} columns; it needs 6, with spaces or tabs between them")))
+}
+
+pub(super) struct Plink {
+    bed: Source,
+    bim: Input,
+}
+
+impl Plink {
+    pub fn open([bed, bim, fam]: &[PathBuf; 3], meter: &Meter) -> Result<(Self, Cohort)> {
+        let in_bed = |error: Error| error.in_file(bed.display());
+        let (mut source, mut loader) =
+            (Source::open(bed, meter, |head| head.starts_with(b"l\x1b"))?, Loader::default());
+        match source.claim(3, &mut loader)?.map(|claim| loader.load(claim)).transpose()? {
+            Some(b"l\x1b\x01") => {}
+            _ => {
+                return Err(in_bed(Error::new(
+                    "this is no site-major PLINK .bed; write it with plink --make-bed",
+                )));
+            }
+        }
+        let mut cohort = Cohort { has_plink_codes: true, ..Cohort::default() };
+        let (mut fam, mut bytes, mut line) = (Input::open(fam)?, Vec::new(), 0);
+        while fam.read_line(&mut bytes, MOST_LINE_BYTES)? {
+            line += 1;
+            if bytes.trim_ascii().is_empty() {
+                continue;
+            }
+            let columns = six_columns(&bytes).map_err(|error| error.in_file(fam.name()).at_line(line))?;
+            let [family, id, father, mother, sex, _] = columns.map(String::from_utf8_lossy);
+            let (sex, is_founder) = (Sex::parse(&sex).unwrap_or_default(), father == "0" && mother == "0");
+            cohort.samples.push(Sample { id: id.into(), family: family.into(), sex, is_founder });
+        }
+        let row = cohort.samples.len().div_ceil(4) as u64;
+        if row == 0 || matches!(&source, Source::Plain { left, .. } if (left.end - left.start) % row != 0) {
+            let samples = cohort.samples.len();
+            return Err(in_bed(Error::new(format_args!(
+                "its size does not fit the {samples} samples of the .fam; it is truncated, or else {MISMATCH}"
+            ))));
+        }
+        Ok((Self { bed: source, bim: Input::open(bim)? }, cohort))
+    }
+
+    pub fn scan<B: Default + Send>(
+        mut self,
+        samples: usize,
+        visit: impl Fn(&mut B, &Site<'_>) -> Result<()> + Sync,
+        consume: impl FnMut(B) -> Result<()> + Send,
+    ) -> Result<()> {
+        let (row, name) = (samples.div_ceil(4), self.bim.name().to_owned());
+        let at = |line: u64| {
+            let name = &name;
+            move |error: Error| error.in_file(name).at_line(line)
+        };
+        let (mut bytes, mut line) = (Vec::new(), 0);
+        let produce = |loader: &mut Loader| {
+            let (mut text, mut ends) = (Vec::new(), Vec::new());
+            while ends.len() < (CHUNK / row).clamp(1, 2048)
+                && self.bim.read_line(&mut bytes, MOST_LINE_BYTES)?
+            {
+                line += 1;
+                if !bytes.trim_ascii().is_empty() {
+                    text.extend_from_slice(&bytes);
+                    ends.push((text.len(), line));
+                }
+            }
+            match (self.bed.claim(row * ends.len().max(1), loader)?, ends.first()) {
+                (None, None) => Ok(None),
+                (Some(_), None) => {
+                    Err(at(line)(Error::new(format_args!("the .bed has more sites; {MISMATCH}"))))
+                }
+                (claim, _) => Ok(Some((claim, text, ends))),
+            }
+        };
+        let work = |loader: &mut Loader, (claim, text, ends): (Option<_>, Vec<u8>, Vec<(usize, u64)>)| {
+            let mut rows =
+                claim.map(|claim| loader.load(claim)).transpose()?.unwrap_or(&[]).chunks_exact(row);
+            let (mut batch, mut calls, mut start) = (B::default(), Calls::default(), 0);
+            calls.reset(samples);
+            for (end, line) in ends {
+                let site =
+                    site(&text[std::mem::replace(&mut start, end)..end], rows.next(), samples, &mut calls);
+                site.and_then(|site| visit(&mut batch, &site)).map_err(at(line))?;
+            }
+            Ok(batch)
+        };
+        ordered_pipeline(2, Loader::default, produce, work, consume)
+    }
+}
+
+#[inline]
+fn site<'a>(line: &'a [u8], row: Option<&[u8]>, samples: usize, calls: &'a mut Calls) -> Result<Site<'a>> {
+    let row = row.ok_or_else(|| Error::new(format_args!("the .bed ends before this site; {MISMATCH}")))?;
+    let [chrom, id, _, at, alternates, reference] = six_columns(line)?;
+    calls.packed[..row.len()].copy_from_slice(row);
+    if let used @ 1.. = samples % 4 * 2 {
+        // Spare bits are zero, or with some writers say "missing".
+        let (last, padding) = (&mut calls.packed[row.len() - 1], LOW as u8 >> used);
+        if ![0, padding].contains(&(*last >> used)) {
+            return Err(Error::new(format_args!("the .bed has more samples than the .fam; {MISMATCH}")));
+        }
+        *last |= padding << used;
+    }
+    let [reference, alternates] =
+        [reference, alternates].map(|allele| if allele == b"0" { b"." } else { allele });
+    Ok(Site { chrom, position: position(at)?, id, reference, alternates, alleles: 2, calls })
+}

@@ -1,0 +1,160 @@
+//! VCF and BCF: a header, then records that threads parse chunk by chunk.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use mendov_io::{Error, Result};
+use mendov_simd::{Isa, dispatch, ordered_pipeline};
+
+use super::chunks::{CHUNK, Carry, Claim, Framing, Loader, Source};
+use super::header::Header;
+use super::{Calls, Cohort, Site, bcf, vcf};
+
+pub(super) fn is_known(head: &[u8]) -> bool {
+    head.starts_with(b"BCF") || head.starts_with(b"##f")
+}
+
+pub(super) struct Stream {
+    source: Source,
+    header: Header,
+    framing: Framing,
+    /// What was read past the header, and the header's lines.
+    start: Carry,
+}
+
+/// A chunk, with the lines on which it hears from the one before and tells the next. Only this
+/// hand-over is in order; reading, inflating and parsing are not.
+struct Job {
+    part: Part,
+    before: Receiver<Carry>,
+    after: Sender<Carry>,
+}
+
+enum Part {
+    First(Vec<u8>),
+    Claimed(Claim),
+    Failed(Error),
+    End,
+}
+
+impl Stream {
+    pub fn open(mut source: Source) -> Result<(Self, Cohort)> {
+        let mut bytes = Vec::new();
+        source.append(&mut bytes)?;
+        let (text, framing) = if bytes.starts_with(b"BCF") {
+            let Some(&[_, _, _, 2, _, a, b, c, d]) = bytes.first_chunk() else {
+                return Err(Error::new("this is not BCF version 2; convert it with bcftools view"));
+            };
+            let end = 9 + u32::from_le_bytes([a, b, c, d]) as usize;
+            while bytes.len() < end {
+                if !source.append(&mut bytes)? {
+                    return Err(Error::new("the file ends inside its header; fetch it again"));
+                }
+            }
+            (9..end, Framing::Lengths)
+        } else {
+            let ending = match memchr::memchr2(b'\n', b'\r', &bytes) {
+                Some(at) if bytes.get(at + 1).is_some_and(|&next| next != b'\n') => bytes[at],
+                _ => b'\n',
+            };
+            let (mut start, mut searched) = (0, 0);
+            let end = loop {
+                match memchr::memchr(ending, &bytes[searched..]).map(|at| searched + at + 1) {
+                    Some(end) if bytes[start..].starts_with(b"#CHROM") => break end,
+                    Some(end) => (start, searched) = (end, end),
+                    None => {
+                        searched = bytes.len();
+                        if !source.append(&mut bytes)? {
+                            break searched;
+                        }
+                    }
+                }
+            };
+            (0..end, Framing::Lines(ending))
+        };
+        let mut header = Header::parse(&bytes[text.clone()])?;
+        let records = match framing {
+            Framing::Lines(ending) => memchr::memchr_iter(ending, &bytes[text.clone()]).count() as u64,
+            Framing::Lengths => 0,
+        };
+        let (cohort, start) =
+            (std::mem::take(&mut header.cohort), Carry { begun: bytes.split_off(text.end), records });
+        Ok((Self { source, header, framing, start }, cohort))
+    }
+
+    pub fn scan<B: Default + Send>(
+        self,
+        samples: usize,
+        visit: impl Fn(&mut B, &Site<'_>) -> Result<()> + Sync,
+        consume: impl FnMut(B) -> Result<()> + Send,
+    ) -> Result<()> {
+        let Self { mut source, header, framing, start } = self;
+        let at = |number: u64, error: Error| match framing {
+            Framing::Lines(_) => error.at_line(number),
+            Framing::Lengths => error.in_record(&number.to_string()),
+        };
+        let (sender, mut waiting) = channel();
+        sender.send(Carry { begun: Vec::new(), records: start.records }).expect("the receiver is here");
+        let (mut first, mut ended) = (Some(start.begun), false);
+        let produce = move |(loader, _): &mut (Loader, _)| {
+            if ended {
+                return Ok(None);
+            }
+            let part = first.take().map(Part::First).unwrap_or_else(|| match source.claim(CHUNK, loader) {
+                Ok(claim) => claim.map_or(Part::End, Part::Claimed),
+                Err(error) => Part::Failed(error),
+            });
+            ended = matches!(part, Part::End | Part::Failed(_));
+            let (after, next) = channel();
+            Ok(Some(Job { part, before: std::mem::replace(&mut waiting, next), after }))
+        };
+        let isa = Isa::current();
+        let read = |record: &[u8], (calls, text): &mut (Calls, Vec<u8>), batch: &mut B| match framing {
+            Framing::Lengths => visit(
+                batch,
+                &dispatch!(isa, simd => bcf::parse(simd, record, &header, samples, (calls, text)))?,
+            ),
+            Framing::Lines(_) if record.trim_ascii_end().is_empty() => Ok(()),
+            Framing::Lines(_) => visit(
+                batch,
+                &dispatch!(isa, simd => vcf::parse(simd, record.trim_ascii_end(), samples, calls))?,
+            ),
+        };
+        let work = |(loader, scratch): &mut (Loader, (Calls, Vec<u8>)), job: Job| {
+            let (is_end, mut batch) = (matches!(job.part, Part::End), B::default());
+            let first;
+            let chunk = match job.part {
+                Part::Claimed(claim) => loader.load(claim),
+                Part::Failed(error) => Err(error),
+                Part::First(bytes) => {
+                    first = bytes;
+                    Ok(&first[..])
+                }
+                Part::End => Ok(&[][..]),
+            };
+            // Silence means that an earlier chunk failed, and its error comes first.
+            let Ok(mut carry) = job.before.recv() else { return Ok(batch) };
+            let number = carry.records + 1;
+            let chunk = chunk.map_err(|error| at(number, error))?;
+            if is_end && !carry.begun.is_empty() {
+                let is_text = matches!(framing, Framing::Lines(_));
+                if is_text {
+                    read(&carry.begun, scratch, &mut batch).map_err(|error| at(number, error))?;
+                }
+                if !is_text || vcf::is_cut(&carry.begun, &scratch.0, samples) {
+                    return Err(at(number, Error::new("the file is truncated here; fetch it again")));
+                }
+            }
+            let cut = carry.cut(chunk, framing).map_err(|error| at(number, error))?;
+            drop(job.after.send(carry));
+            if let Some((joined, bounds)) = cut {
+                let records =
+                    [&joined[..]].into_iter().chain(bounds.windows(2).map(|ends| &chunk[ends[0]..ends[1]]));
+                for (record, number) in records.zip(number..) {
+                    read(record, scratch, &mut batch).map_err(|error| at(number, error))?;
+                }
+            }
+            Ok(batch)
+        };
+        ordered_pipeline(8, Default::default, produce, work, consume)
+    }
+}

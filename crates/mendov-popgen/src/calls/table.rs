@@ -1,0 +1,124 @@
+//! Typed tables: a person a row with two columns a locus, or a population a row with counts.
+
+use std::collections::HashMap;
+
+use mendov_io::{Error, Input, Result, Row, Sheet};
+
+use super::site::{Call, Calls, Site, check_alleles};
+use super::{Cohort, Sample};
+
+/// A table held in memory.
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// The file's name as errors show it.
+    pub name: String,
+    /// The heading of each column; empty above row names.
+    pub headings: Vec<String>,
+    /// The rows below the header.
+    pub rows: Vec<Row>,
+}
+
+/// The locus of two neighbouring headings such as `DRB.a1` and `DRB.a2`, `TH01-1` and `TH01-2`, or
+/// twice `TH01`.
+fn locus<'a>(first: &'a str, second: &str) -> Option<&'a str> {
+    if first == second {
+        return Some(first).filter(|name| !name.is_empty());
+    }
+    [("1", "2"), ("a", "b"), ("A", "B")].into_iter().find_map(|(one, two)| {
+        let stem = first.strip_suffix(one).filter(|&stem| second.strip_suffix(two) == Some(stem))?;
+        let words = ["", "a", "A", "allele", "Allele", "ALLELE", "allele_"];
+        words.iter().find_map(|word| {
+            stem.strip_suffix(word)?.strip_suffix(['.', '-', '_', ' ']).filter(|name| !name.is_empty())
+        })
+    })
+}
+
+impl Table {
+    /// Reads a table, passing over titles above its header.
+    pub fn read(input: Input) -> Result<Self> {
+        let (mut sheet, mut rows) = (Sheet::open(input)?, Vec::<Row>::new());
+        while let Some(row) = sheet.next_row()? {
+            rows.push(row.clone());
+        }
+        let mut widths: Vec<_> = rows.iter().map(Row::len).collect();
+        widths.sort_unstable();
+        let width = widths.get(widths.len() / 2).copied().unwrap_or(0);
+        // A title is narrower than the table, and a header at most lacks the row names' heading.
+        let is_header =
+            |row: &Row| row.len() + 1 >= width && row.cells().filter(|cell| !cell.is_empty()).count() > 1;
+        let Some(first) = rows.iter().position(is_header).filter(|first| first + 1 < rows.len()) else {
+            return Err(Error::new(
+                "found no VCF, BCF or table with a header and rows; is this the right file?",
+            )
+            .in_file(sheet.name()));
+        };
+        let header = rows.drain(..=first).next_back().expect("it was just found");
+        let unnamed = rows.iter().all(|row| row.len() == header.len() + 1).then(String::new);
+        let headings: Vec<_> = unnamed.into_iter().chain(header.cells().map(str::to_owned)).collect();
+        if let Some(row) = rows.iter().find(|row| row.len() > headings.len()) {
+            return Err(row.error(format_args!(
+                "the row has {} cells, but the header {}",
+                row.len(),
+                headings.len()
+            )));
+        }
+        Ok(Self { name: sheet.name().to_owned(), headings, rows })
+    }
+
+    /// The name and first column of each locus.
+    pub(super) fn loci(&self) -> Vec<(&str, usize)> {
+        let (mut loci, mut column) = (Vec::new(), 0);
+        while let [first, second, ..] = &self.headings[column..] {
+            let found = locus(first, second);
+            loci.extend(found.map(|name| (name, column)));
+            column += 1 + usize::from(found.is_some());
+        }
+        loci
+    }
+
+    /// People are named by the first column if its cells differ and are no alleles, else numbered.
+    pub(super) fn cohort(&self) -> Cohort {
+        let ids: std::collections::HashSet<_> = self.rows.iter().map(|row| row.cell(0)).collect();
+        let named = ids.len() == self.rows.len() && self.loci()[0].1 > 0;
+        let sample = |(row, number): (&Row, usize)| {
+            Sample::new(&if named { row.cell(0).to_owned() } else { number.to_string() })
+        };
+        Cohort { samples: self.rows.iter().zip(1..).map(sample).collect(), ..Cohort::default() }
+    }
+
+    /// Visits each locus. Its commonest allele stands as the reference.
+    pub(super) fn scan(&self, mut visit: impl FnMut(&Site<'_>) -> Result<()>) -> Result<()> {
+        let is_missing = |cell: &str| {
+            ["", "0", ".", "-", "?", "-9", "NA", "N/A"].iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+        };
+        let mut calls = Calls::default();
+        for (name, column) in self.loci() {
+            // A decimal comma, as in the repeat count 9,3, would read as two alleles.
+            let cells = |row: &Row| [column, column + 1].map(|column| row.cell(column).replace(',', "."));
+            let mut copies = HashMap::<String, usize>::new();
+            for cell in self.rows.iter().flat_map(cells).filter(|cell| !is_missing(cell)) {
+                *copies.entry(cell).or_default() += 1;
+            }
+            let mut names: Vec<&str> = copies.keys().map(String::as_str).collect();
+            names.sort_by_key(|&name| (std::cmp::Reverse(copies[name]), name));
+            let alleles = check_alleles(names.len().max(1))?;
+            calls.reset(self.rows.len());
+            for (sample, row) in self.rows.iter().enumerate() {
+                let copies = cells(row).map(|cell| Ok(names.iter().position(|name| *name == cell)));
+                calls.set(sample, Call::of(copies.into_iter(), alleles)?);
+            }
+            let alternates =
+                names.get(1..).filter(|rest| !rest.is_empty()).map_or(".".into(), |rest| rest.join(","));
+            visit(&Site {
+                chrom: b".",
+                position: 0,
+                id: name.as_bytes(),
+                reference: names.first().unwrap_or(&".").as_bytes(),
+                alternates: alternates.as_bytes(),
+                alleles,
+                calls: &calls,
+            })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,194 @@
+//! From calls to counts: the rules for ploidy, and counting by group.
+
+use mendov_simd::{Isa, dispatch};
+
+use super::Sex;
+use super::site::{Call, LOW, Site};
+use crate::hwe::Counts;
+
+/// How many copies of a site people have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inheritance {
+    /// Two, as also in the pseudo-autosomal regions.
+    Autosomal,
+    /// One in males and two in females.
+    X,
+    /// One in males.
+    Y,
+    /// One in everybody.
+    Mitochondrial,
+}
+
+/// Why a call was not used as written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Oddity {
+    /// One of two copies is missing, so the call is.
+    Half,
+    /// It has over two copies, and counts as missing.
+    Polyploid,
+    /// It is heterozygous where there is one copy, and counts as missing.
+    Heterozygous,
+    /// It is haploid where there are two copies, and stays out of tests.
+    Haploid,
+}
+
+impl Inheritance {
+    /// What a call means here for a person of this sex: missing, haploid or diploid.
+    #[inline]
+    pub fn read(self, call: Call, sex: Sex) -> (Call, Option<Oddity>) {
+        let single = matches!((self, sex), (Self::X, Sex::Male) | (Self::Y | Self::Mitochondrial, _));
+        match call {
+            _ if (self, sex) == (Self::Y, Sex::Female) => (Call::Missing, None),
+            Call::Missing => (call, None),
+            Call::Polyploid => (Call::Missing, Some(Oddity::Polyploid)),
+            Call::Diploid(a, b) if single && a != b => (Call::Missing, Some(Oddity::Heterozygous)),
+            Call::Haploid(a) | Call::Half(a) | Call::Diploid(a, _) if single => (Call::Haploid(a), None),
+            Call::Half(_) => (Call::Missing, Some(Oddity::Half)),
+            Call::Haploid(_) => (call, Some(Oddity::Haploid)),
+            Call::Diploid(..) => (call, None),
+        }
+    }
+}
+
+/// Samples that are counted together, as the low bits of their pairs in each word that has any.
+#[derive(Clone, Debug, Default)]
+struct Mask(Vec<(usize, u64)>);
+
+impl Mask {
+    fn push(&mut self, sample: usize) {
+        let bit = 1 << (sample % 32 * 2);
+        match self.0.last_mut() {
+            Some((word, bits)) if *word == sample / 32 => *bits |= bit,
+            _ => self.0.push((sample / 32, bit)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+struct Group {
+    size: u64,
+    all: Mask,
+    by_sex: [Mask; 3],
+}
+
+impl Group {
+    fn knows_sexes(&self) -> bool {
+        !(self.by_sex[Sex::Male as usize].0.is_empty() && self.by_sex[Sex::Female as usize].0.is_empty())
+    }
+}
+
+/// Samples sorted into groups.
+#[derive(Clone, Debug)]
+pub struct Groups {
+    members: Vec<Option<(u32, Sex)>>,
+    groups: Vec<Group>,
+    isa: Isa,
+}
+
+/// The calls of one group at one site.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    /// The calls that were used.
+    pub counts: Counts,
+    /// The members whose calls were not.
+    pub missing: u64,
+    /// How often each [`Oddity`] arose.
+    pub oddities: [u64; 4],
+}
+
+impl Tally {
+    #[inline(always)]
+    fn add(&mut self, (call, oddity): (Call, Option<Oddity>), people: u64, keeps_haploid: bool) {
+        if let Some(oddity) = oddity {
+            self.oddities[oddity as usize] += people;
+        }
+        match call {
+            Call::Diploid(a, b) => self.counts.add(a.into(), b.into(), people),
+            Call::Haploid(a) if oddity.is_none() || keeps_haploid => {
+                self.counts.add_haploid(a.into(), people)
+            }
+            _ => return,
+        }
+        self.missing -= people;
+    }
+}
+
+/// The numbers of 0/0, 0/1 and 1/1 among words of calls, each with the samples that count.
+#[inline(always)]
+fn count(words: impl Iterator<Item = (u64, u64)>) -> [u64; 3] {
+    let (mut both, mut high, mut none) = (0, 0, 0);
+    for (word, mask) in words {
+        both += u64::from((word & word >> 1 & mask).count_ones());
+        high += u64::from((word >> 1 & mask).count_ones());
+        none += u64::from((!(word | word >> 1) & mask).count_ones());
+    }
+    [both, high - both, none]
+}
+
+impl Groups {
+    /// Takes each sample's group, counted from 0, and sex; None leaves it out.
+    pub fn new(members: Vec<Option<(u32, Sex)>>) -> Self {
+        let count = members.iter().flatten().map(|member| member.0 as usize + 1).max().unwrap_or(1);
+        let mut groups = vec![Group::default(); count];
+        for (sample, member) in members.iter().enumerate() {
+            if let Some((group, sex)) = *member {
+                let group = &mut groups[group as usize];
+                group.size += 1;
+                group.all.push(sample);
+                group.by_sex[sex as usize].push(sample);
+            }
+        }
+        Self { members, groups, isa: Isa::current() }
+    }
+
+    /// Each sample's group and sex.
+    pub fn members(&self) -> &[Option<(u32, Sex)>] {
+        &self.members
+    }
+
+    /// Whether anybody in a group has a known sex.
+    pub fn knows_sexes(&self, group: usize) -> bool {
+        self.groups[group].knows_sexes()
+    }
+
+    /// Counts a site for each group. On X, people of unknown sex count as missing, unless nobody in
+    /// their group has a known one: then calls count as written.
+    pub fn tally(&self, site: &Site<'_>, inheritance: Inheritance, tallies: &mut Vec<Tally>) {
+        const CALLS: [Call; 3] = [Call::Diploid(0, 0), Call::Diploid(0, 1), Call::Diploid(1, 1)];
+        let words = site.calls.packed.as_chunks::<8>().0;
+        let masked = |mask: &Mask| {
+            let word = |&(i, bits): &(usize, u64)| (u64::from_le_bytes(words[i]), bits);
+            dispatch!(self.isa, _simd => count(mask.0.iter().map(word)))
+        };
+        let by_sex = |group: &Group| inheritance == Inheritance::X && group.knows_sexes();
+        tallies.resize_with(self.groups.len(), Tally::default);
+        for (group, tally) in self.groups.iter().zip(&mut *tallies) {
+            tally.counts.reset(site.alleles.max(2));
+            (tally.missing, tally.oddities) = (group.size, [0; 4]);
+            let mut add = |people: [u64; 3], sex| {
+                (0..3).for_each(|i| tally.add(inheritance.read(CALLS[i], sex), people[i], true));
+            };
+            if inheritance != Inheritance::Autosomal {
+                for sex in
+                    [Sex::Male, Sex::Female, Sex::Unknown].into_iter().take(3 - usize::from(by_sex(group)))
+                {
+                    add(masked(&group.by_sex[sex as usize]), sex);
+                }
+            } else if group.size == self.members.len() as u64 {
+                let all = words.iter().map(|&word| (u64::from_le_bytes(word), LOW));
+                add(dispatch!(self.isa, _simd => count(all)), Sex::Unknown);
+            } else {
+                add(masked(&group.all), Sex::Unknown);
+            }
+        }
+        for &(sample, call) in &site.calls.others {
+            if let Some((group, sex)) = self.members[sample as usize] {
+                // A female's haploid call must not pass for a male's.
+                let by_sex = by_sex(&self.groups[group as usize]);
+                if !(by_sex && sex == Sex::Unknown) {
+                    tallies[group as usize].add(inheritance.read(call, sex), 1, !by_sex);
+                }
+            }
+        }
+    }
+}

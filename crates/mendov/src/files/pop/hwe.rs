@@ -1,0 +1,279 @@
+//! Hardy-Weinberg tests for every site of a file, or for typed counts.
+
+use std::path::{Path, PathBuf};
+
+use mendov_io::{Error, Number, Output, Result, Rows};
+use mendov_plot::{DeFinetti, Quantiles};
+use mendov_popgen::calls::{Calls, Contents, Inheritance, Oddity, Reader, Site, Tally};
+use mendov_popgen::counting::{Dominance, Phenotypes};
+use mendov_popgen::hwe::{Counts, Options, Tester};
+use mendov_simd::ordered_map;
+
+use super::cohort::{Genotypes, Selection};
+use super::count_table;
+use super::hwe_rows::{HEADER, Scribe, Totals, Verdict};
+use crate::files::outputs::{self, PlotFile};
+use crate::files::{Report, counted};
+
+/// What to test.
+#[derive(Clone, Debug)]
+pub enum Tested {
+    /// Every site of a genotype file, or every row of a table of genotype counts.
+    File(Box<Genotypes>),
+    /// One locus. Any haploid calls are males on X.
+    Counts(Counts),
+}
+
+/// The job of `pop hwe`.
+#[derive(Clone, Debug)]
+pub struct Hwe {
+    /// What to test.
+    pub tested: Tested,
+    /// Which test.
+    pub options: Options,
+    /// A site fails if its p-value is below this in any group.
+    pub min_p: f64,
+    /// The table, with a row for each site and group.
+    pub output: PathBuf,
+    /// The sites that do not fail: their names, or as `.bed` their places.
+    pub passing: Option<PathBuf>,
+    /// A de Finetti diagram.
+    pub plot: Option<PathBuf>,
+    /// A QQ plot of the p-values.
+    pub qq: Option<PathBuf>,
+}
+
+/// The results of neighbouring sites.
+#[derive(Default)]
+struct Batch {
+    rows: Rows,
+    passing: Rows,
+    /// For the pictures: pooled genotypes and `ln p`.
+    points: Vec<([u64; 3], f64)>,
+    totals: Totals,
+    tallies: Vec<Tally>,
+}
+
+/// What turns tallies into a [`Batch`].
+struct Recorder {
+    scribe: Scribe,
+    ln_min_p: f64,
+    /// Whether the passing sites are wanted as BED, if at all.
+    passing: Option<bool>,
+    draws: bool,
+}
+
+impl Recorder {
+    /// Records a site whose tallies are in the batch.
+    #[inline]
+    fn site(
+        &self,
+        batch: &mut Batch,
+        site: &Site<'_>,
+        groups: &[String],
+        judge: impl Fn(usize, &Tally) -> Verdict,
+    ) {
+        let mut fails = false;
+        for (group, (tally, name)) in batch.tallies.iter().zip(groups).enumerate() {
+            let verdict = judge(group, tally);
+            self.scribe.row(&mut batch.rows, site, name, tally, verdict);
+            batch.totals.note(tally, verdict);
+            if let Some(outcome) = verdict.outcome() {
+                fails |= outcome.ln_p < self.ln_min_p;
+                batch.points.extend(self.draws.then(|| (tally.counts.pooled(), outcome.ln_p)));
+            }
+        }
+        batch.totals.sites += 1;
+        batch.totals.failing += usize::from(fails);
+        match self.passing.filter(|_| !fails) {
+            Some(true) => {
+                let (chrom, start) = (String::from_utf8_lossy(site.chrom), site.position.saturating_sub(1));
+                writeln!(
+                    batch.passing,
+                    "{chrom}\t{start}\t{}\t{}",
+                    start + site.reference.len() as u64,
+                    site.name()
+                );
+            }
+            Some(false) => writeln!(batch.passing, "{}", site.name()),
+            None => {}
+        }
+    }
+
+    fn counts(&self, id: &str, alleles: &[String], counts: &Counts) -> Result<Batch> {
+        let males = counts.haploid().iter().sum::<u64>();
+        if counts.people() + males > Counts::MOST_PEOPLE {
+            return Err(Error::new("the counts sum to over 100 million, which is the limit"));
+        }
+        let (alternates, tester) =
+            (alleles[1..].join(","), Tester::new(self.scribe.options, counts.people() + males));
+        let site = Site {
+            chrom: b".",
+            position: 0,
+            id: id.as_bytes(),
+            reference: alleles[0].as_bytes(),
+            alternates: alternates.as_bytes(),
+            alleles: alleles.len(),
+            calls: &Calls::default(),
+        };
+        let mut batch =
+            Batch { tallies: vec![Tally { counts: counts.clone(), ..Tally::default() }], ..Batch::default() };
+        self.site(&mut batch, &site, &["all".into()], |_, _| verdict(&tester, counts, males > 0));
+        Ok(batch)
+    }
+
+    fn calls(
+        &self,
+        genotypes: &Genotypes,
+        reader: Reader,
+        consume: impl FnMut(Batch) -> Result<()> + Send,
+    ) -> Result<Report> {
+        let Selection { groups, names, chromosomes, report } = genotypes.select(&reader)?;
+        let tester = Tester::new(self.scribe.options, groups.members().len() as u64);
+        let visit = |batch: &mut Batch, site: &Site<'_>| {
+            if genotypes.wants(site) {
+                let inheritance = chromosomes.inheritance(site)?;
+                groups.tally(site, inheritance, &mut batch.tallies);
+                let has_het_males =
+                    batch.tallies.iter().any(|tally| tally.oddities[Oddity::Heterozygous as usize] > 0);
+                self.site(batch, site, &names, |group, tally| match inheritance {
+                    Inheritance::X if !groups.knows_sexes(group) => Verdict::SexUnknown,
+                    Inheritance::X if has_het_males && chromosomes.may_be_shared(site) => Verdict::ParUnknown,
+                    _ => verdict(&tester, &tally.counts, inheritance == Inheritance::X),
+                });
+            }
+            Ok(())
+        };
+        reader.scan(visit, consume).map(|()| report)
+    }
+}
+
+#[inline]
+fn verdict(tester: &Tester, counts: &Counts, is_x_linked: bool) -> Verdict {
+    match (counts.people(), is_x_linked) {
+        (0, _) => Verdict::NoGenotypes,
+        (_, true) => Verdict::XLinked(tester.x_linked(counts)),
+        (_, false) => Verdict::Autosomal(tester.autosomal(counts)),
+    }
+}
+
+impl Hwe {
+    /// Runs the job.
+    pub fn run(&self) -> Result<Report> {
+        let paths = [Some(&self.output), self.passing.as_ref(), self.plot.as_ref(), self.qq.as_ref()];
+        let paths: Vec<&Path> = paths.into_iter().flatten().map(PathBuf::as_path).collect();
+        match &self.tested {
+            Tested::File(genotypes) => genotypes.check_paths(&paths)?,
+            Tested::Counts(_) => mendov_io::check_paths(&[], &paths)?,
+        }
+        let as_bed = |path| outputs::format_of(path, &[("txt", false), ("tsv", false), ("bed", true)]);
+        let mut recorder = Recorder {
+            scribe: Scribe { options: self.options, all_digits: true },
+            ln_min_p: self.min_p.ln(),
+            passing: self.passing.as_deref().map(as_bed).transpose()?,
+            draws: self.plot.is_some() || self.qq.is_some(),
+        };
+        let mut output = outputs::create(&self.output, &["tsv"])?;
+        let mut passing = self.passing.as_ref().map(Output::create).transpose()?;
+        let [plot, qq] = [&self.plot, &self.qq].map(|path| path.as_deref().map(PlotFile::create).transpose());
+        let (plot, qq) = (plot?, qq?);
+        let (mut totals, mut triangle, mut quantiles) =
+            (Totals::default(), DeFinetti::default(), Quantiles::default());
+        let (mut header, ln_min_p) = (Some(HEADER), recorder.ln_min_p);
+        let mut consume = |batch: Batch| {
+            header.take().map_or(Ok(()), |header| writeln!(output, "{header}"))?;
+            totals.add(&batch.totals);
+            for (genotypes, ln_p) in batch.points {
+                triangle.add(genotypes, ln_p < ln_min_p);
+                quantiles.add(-ln_p * std::f64::consts::LOG10_E);
+            }
+            passing.as_mut().map_or(Ok(()), |passing| passing.write(batch.passing.as_bytes()))?;
+            output.write(batch.rows.as_bytes())
+        };
+        let mut report = Report::default();
+        match &self.tested {
+            Tested::Counts(counts) => {
+                let name =
+                    |a: usize| if a < 26 { char::from(b'A' + a as u8).into() } else { format!("A{a}") };
+                consume(recorder.counts(
+                    ".",
+                    &(0..counts.alleles()).map(name).collect::<Vec<_>>(),
+                    counts,
+                )?)?;
+            }
+            Tested::File(genotypes) => match Reader::open(&genotypes.path, &genotypes.meter)? {
+                Contents::Calls(reader) => {
+                    recorder.scribe.all_digits = false;
+                    report = recorder.calls(genotypes, *reader, &mut consume)?;
+                }
+                Contents::Table(table) => {
+                    genotypes.refuse_choices(&table.name)?;
+                    let rows = count_table::read(&table, &[], &Dominance::default(), &mut report.warnings)?;
+                    let test = |row: &count_table::Counted| {
+                        let found = Phenotypes::new(&row.counts, &Dominance::default(), None)?;
+                        let are_genotypes = row.counts.iter().all(|count| {
+                            count.0.contains('/') || count.0.matches(char::is_alphabetic).count() == 2
+                        });
+                        let counts = found.genotypes().filter(|_| are_genotypes && found.alleles().len() > 1).ok_or_else(|| {
+                            Error::new("head each column with a genotype such as AB or 12/14; for phenotypes use pop freq")
+                        })?;
+                        recorder.counts(&row.name, found.alleles(), &counts)
+                    };
+                    let work = |(): &mut (), i: usize| {
+                        test(&rows[i]).map_err(|error| error.in_file(&table.name).at_line(rows[i].line))
+                    };
+                    ordered_map(rows.len(), || (), work, &mut consume)?;
+                }
+            },
+        }
+        consume(Batch::default())?;
+        if totals.sites == 0 && matches!(&self.tested, Tested::File(genotypes) if genotypes.region.is_some())
+        {
+            return Err(Error::new("no site lies in the region; check the chromosome's name"));
+        }
+        let plot = plot.map(|file| file.finish(&triangle.draw())).transpose()?;
+        let qq = qq.map(|file| file.finish(&quantiles.draw())).transpose()?;
+        Output::commit_all([Some(output), passing, plot, qq].into_iter().flatten())?;
+        Ok(self.report(&totals, report))
+    }
+
+    fn report(&self, totals: &Totals, Report { summary: people, mut warnings }: Report) -> Report {
+        let (sites, of) = (counted(totals.sites, "site"), if people.is_empty() { "" } else { " of " });
+        let mut summary =
+            format!("read {sites}{of}{people}; {} with p below {}", totals.failing, Number(self.min_p));
+        if totals.no_genotypes > 0 {
+            summary += &format!("; no diploid call to test in {}", counted(totals.no_genotypes, "row"));
+        }
+        if let Some(share) = totals.general_excess() {
+            summary += &format!(
+                "; homozygotes are in general excess ({:.0}% of common sites at p < 0.05), as when populations are pooled: \
+                 test each with --samples TABLE --by COLUMN",
+                100.0 * share
+            );
+        }
+        let [half, polyploid, heterozygous, haploid] = totals.oddities.map(|count| count as usize);
+        let notes = [
+            (
+                totals.sex_unknown,
+                "row",
+                "on X went untested, since no sex is known; give --samples with a column sex",
+            ),
+            (
+                totals.par_unknown,
+                "row",
+                "on X with heterozygous males went untested, since they may be pseudo-autosomal; give --par",
+            ),
+            (half, "half-missing call", "counted as missing"),
+            (polyploid, "polyploid call", "counted as missing"),
+            (heterozygous, "heterozygous call", "where there is one copy counted as missing"),
+            (haploid, "haploid call", "stayed out of the tests, where two copies were expected"),
+        ];
+        warnings.extend(
+            notes
+                .iter()
+                .filter(|note| note.0 > 0)
+                .map(|(count, noun, rest)| format!("{} {rest}", counted(*count, noun))),
+        );
+        Report { summary, warnings }
+    }
+}

@@ -1,0 +1,172 @@
+//! The rows that `pop hwe` writes, and what it gathers from them.
+
+use std::f64::consts::LOG10_E;
+
+use mendov_io::{Integer, Number, Pen, Power, Rows};
+use mendov_popgen::calls::{Site, Tally};
+use mendov_popgen::hwe::{Method, Options, Outcome};
+
+pub(super) const HEADER: &str = "chrom\tpos\tid\tref\talt\tgroup\tn\tmissing\thom_ref\thet\thom_alt\talt_freq\tf\ttest\tp\t\
+                                 neg_log10_p\thap_ref\thap_alt\tp_relative_se";
+
+/// A test's outcome, or why there is none.
+#[derive(Clone, Copy)]
+pub(super) enum Verdict {
+    Autosomal(Outcome),
+    XLinked(Outcome),
+    NoGenotypes,
+    SexUnknown,
+    ParUnknown,
+}
+
+impl Verdict {
+    pub fn outcome(self) -> Option<Outcome> {
+        match self {
+            Self::Autosomal(outcome) | Self::XLinked(outcome) => Some(outcome),
+            _ => None,
+        }
+    }
+}
+
+/// Writes rows.
+#[derive(Clone, Copy)]
+pub(super) struct Scribe {
+    pub options: Options,
+    /// Typed counts get 13 digits, and sites 6.
+    pub all_digits: bool,
+}
+
+impl Scribe {
+    #[inline(always)]
+    fn number(self, pen: &mut Pen<'_>, x: f64) {
+        if x.is_nan() {
+            return pen.bytes(b"nan");
+        } else if self.all_digits {
+            return pen.bytes(Number(format!("{x:.12e}").parse().unwrap_or(x)).to_string().as_bytes());
+        } else if x < 0.0 {
+            pen.byte(b'-');
+        }
+        if x.abs() <= 1.0 { pen.probability(x.abs()) } else { pen.decimal((x.abs() * 1e5 + 0.5) as i64, 5) }
+    }
+
+    #[inline]
+    pub fn row(self, rows: &mut Rows, site: &Site<'_>, group: &str, tally: &Tally, verdict: Verdict) {
+        let (counts, texts) = (&tally.counts, [site.id, site.reference, site.alternates, group.as_bytes()]);
+        let ([hom_ref, het, hom_alt], haploid) = (counts.pooled(), counts.haploid().iter().sum::<u64>());
+        let people = hom_ref + het + hom_alt;
+        let width = site.chrom.len()
+            + texts.iter().map(|text| text.len()).sum::<usize>()
+            + 24 * counts.alleles()
+            + 300;
+        rows.append(width, |pen| {
+            let integer = |pen: &mut Pen<'_>, value| {
+                pen.byte(b'\t');
+                pen.integer(Integer::new(value));
+            };
+            pen.bytes(site.chrom);
+            if site.position == 0 && site.chrom == b"." {
+                pen.bytes(b"\t.")
+            } else {
+                integer(pen, site.position)
+            }
+            for text in texts {
+                pen.byte(b'\t');
+                pen.bytes(text);
+            }
+            for value in [people + haploid, tally.missing, hom_ref, het, hom_alt] {
+                integer(pen, value);
+            }
+            for allele in 1..counts.alleles() {
+                pen.byte(if allele == 1 { b'\t' } else { b',' });
+                let copies = counts.diploid_copies(allele) + counts.haploid()[allele];
+                self.number(pen, copies as f64 / (2 * people + haploid) as f64);
+            }
+            pen.byte(b'\t');
+            self.number(pen, counts.inbreeding());
+            pen.bytes(match verdict {
+                Verdict::Autosomal(_) => b"\t",
+                Verdict::XLinked(_) => b"\tx_",
+                Verdict::NoGenotypes => b"\tnone",
+                Verdict::SexUnknown => b"\tsex_unknown",
+                Verdict::ParUnknown => b"\tpar_unknown",
+            });
+            match verdict.outcome() {
+                Some(outcome) => self.outcome(pen, outcome),
+                None => pen.bytes(b"\tnan\tnan"),
+            }
+            integer(pen, counts.haploid()[0]);
+            integer(pen, haploid - counts.haploid()[0]);
+            pen.byte(b'\t');
+            self.number(pen, verdict.outcome().map_or(f64::NAN, |outcome| outcome.relative_error));
+            pen.byte(b'\n');
+        });
+    }
+
+    #[inline(always)]
+    fn outcome(self, pen: &mut Pen<'_>, Outcome { method, ln_p, .. }: Outcome) {
+        match method {
+            Method::Exact => pen.bytes(b"exact"),
+            Method::MonteCarlo => pen.bytes(b"monte_carlo"),
+            Method::ChiSquare => pen.bytes(b"chi_square"),
+        }
+        if self.options.mid_p && method != Method::ChiSquare {
+            pen.bytes(b"_midp");
+        }
+        pen.byte(b'\t');
+        if ln_p < -690.0 {
+            pen.bytes(Power(ln_p).to_string().as_bytes())
+        } else {
+            self.number(pen, ln_p.exp())
+        }
+        pen.byte(b'\t');
+        self.number(pen, if ln_p > -1e-100 { 0.0 } else { -ln_p * LOG10_E });
+    }
+}
+
+/// What the summary tells.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Totals {
+    pub sites: usize,
+    pub failing: usize,
+    pub sex_unknown: usize,
+    pub par_unknown: usize,
+    pub no_genotypes: usize,
+    pub oddities: [u64; 4],
+    /// Autosomal tests that expect 20 heterozygotes or more and find clearly fewer, clearly more
+    /// or neither. Counts do not depend on how the file is cut into batches, as sums of F would.
+    pub leanings: [usize; 3],
+}
+
+impl Totals {
+    #[inline]
+    pub fn note(&mut self, tally: &Tally, verdict: Verdict) {
+        self.oddities.iter_mut().zip(tally.oddities).for_each(|(sum, count)| *sum += count);
+        match verdict {
+            Verdict::Autosomal(outcome) if tally.counts.expected_heterozygotes() >= 20.0 => {
+                let is_clear = outcome.ln_p < 0.05_f64.ln();
+                self.leanings[if is_clear { usize::from(tally.counts.inbreeding() < 0.0) } else { 2 }] += 1;
+            }
+            Verdict::SexUnknown => self.sex_unknown += 1,
+            Verdict::ParUnknown => self.par_unknown += 1,
+            Verdict::NoGenotypes => self.no_genotypes += 1,
+            _ => {}
+        }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.sites += other.sites;
+        self.failing += other.failing;
+        self.sex_unknown += other.sex_unknown;
+        self.par_unknown += other.par_unknown;
+        self.no_genotypes += other.no_genotypes;
+        self.oddities.iter_mut().zip(other.oddities).for_each(|(sum, count)| *sum += count);
+        self.leanings.iter_mut().zip(other.leanings).for_each(|(sum, count)| *sum += count);
+    }
+
+    /// The share of tests with clearly too many homozygotes, if that is far beyond the 2.5% of chance.
+    pub fn general_excess(&self) -> Option<f64> {
+        let [fewer, more, _] = self.leanings;
+        let share = fewer as f64 / self.leanings.iter().sum::<usize>() as f64;
+        (fewer >= 10 && fewer > 3 * more && share > 0.12).then_some(share)
+    }
+}

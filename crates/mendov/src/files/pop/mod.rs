@@ -1,0 +1,14 @@
+//! The pipelines of `mendov pop`.
+
+mod chromosomes;
+mod cohort;
+mod count_table;
+mod freq;
+mod haplotypes;
+mod hwe;
+mod hwe_rows;
+
+pub use cohort::Genotypes;
+pub use freq::{Freq, Observed};
+pub use haplotypes::Haplotypes;
+pub use hwe::{Hwe, Tested};
