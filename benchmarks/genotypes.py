@@ -66,20 +66,26 @@ def make_inputs(source: Path, folder: Path, sites: int) -> None:
     times = 500_000 // (rows[0][1].count(b"\t") + 1) + 1
     names = [b"s%d" % i for i in range(times * (rows[0][1].count(b"\t") + 1))]
     wide = [*header[:-1], b"\t".join(header[-1].split(b"\t")[:9] + names)]
-    write(folder / "wide.vcf", wide, [(fixed, b"\t".join([calls] * times)) for fixed, calls in rows[:100]], 100)
+    write(
+        folder / "wide.vcf", wide, [(fixed, b"\t".join([calls] * times)) for fixed, calls in rows[:100]], 100
+    )
     run(["bgzip", "--keep", folder / "a.vcf"])
     run(["bcftools", "view", "-Ob", "-o", folder / "a.bcf", folder / "a.vcf"])
     run(["plink1.9", "--vcf", folder / "a.vcf", "--keep-allele-order", "--make-bed", "--out", folder / "a"])
 
 
 def time_hwe(folder: Path, files: list[str], runs: int) -> None:
-    print("input\tseconds\tplink1.9\tplink2\ttimes_faster_plink\ttwo_threads_gain\tmb_one_thread\tmb_two_threads")
+    print(
+        "input\tseconds\tplink1.9\tplink2\ttimes_faster_plink\ttwo_threads_gain\tmb_one_thread\tmb_two_threads"
+    )
     for file in files:
         path = folder / file
         flags: dict[str, Command] = {".bed": ["--bfile", path.with_suffix("")], ".bcf": ["--bcf", path]}
         rest: Command = ["--hardy", "--freq", "--threads", "1", "--memory", "2000", "--out", folder / "peer"]
         source = flags.get(path.suffix, ["--vcf", path])
-        peers = [best([peer, *source, *rest], runs).seconds for peer in ("plink1.9", "plink2")]
+        peers = [
+            best([peer, *source, *rest, "--allow-extra-chr"], runs).seconds for peer in ("plink1.9", "plink2")
+        ]
         ours = (mendov("pop", "hwe", path, "-o", folder / "hwe.tsv", threads=threads) for threads in (1, 2))
         one, two = (best(command, 2 * runs) for command in ours)
         times = "\t".join(f"{seconds:.3f}" for seconds in [one.seconds, *peers])
@@ -97,7 +103,9 @@ def snp_table(source: Path, path: Path, count: int) -> str:
     with open(path, "w") as file:
         print(*(f"{name}.a{copy}" for name in names for copy in (1, 2)), sep="\t", file=file)
         for i in range(0, len(common[0]), 2):
-            print(*(allele for snp in common[:count] for allele in sorted(snp[i : i + 2])), sep="\t", file=file)
+            print(
+                *(allele for snp in common[:count] for allele in sorted(snp[i : i + 2])), sep="\t", file=file
+            )
     return ",".join(names)
 
 

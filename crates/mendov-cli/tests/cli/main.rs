@@ -3,6 +3,8 @@
 mod cpg;
 mod cpg_validation;
 mod faults;
+mod genotypes;
+mod genotypes_validation;
 mod hmm;
 mod manual;
 mod sandbox;

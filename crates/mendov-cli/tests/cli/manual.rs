@@ -25,3 +25,8 @@ fn follow(page: &str) {
 fn the_tutorial() {
     follow("docs/tutorial.md");
 }
+
+#[test]
+fn the_genotypes_page() {
+    follow("docs/genotypes.md");
+}

@@ -87,6 +87,7 @@ pub(super) fn parse<'a, S: Simd>(
         alternates.extend_from_slice(shared.text()?);
     }
     calls.reset(samples);
+    let alleles = alleles.max(2);
     for _ in 0..keys {
         let (key, (width, ploidy)) = (rest.number()?, rest.shape()?);
         let values = rest.take((width * ploidy).saturating_mul(samples))?;
@@ -123,7 +124,7 @@ fn genotypes<S: Simd>(
         Call::of(copies.take_while(|&value| value != end_of_vector).map(allele), alleles)
     };
     let mut sample = 0;
-    if (width, ploidy) == (1, 2) && alleles > 1 {
+    if (width, ploidy) == (1, 2) {
         for block in values.as_chunks::<32>().0 {
             let bytes = u8x32::from_slice(simd, block) & 0xfe;
             let alt = bytes.simd_eq(4).to_bitmask() as u32;

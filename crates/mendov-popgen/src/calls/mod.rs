@@ -165,16 +165,13 @@ impl Reader {
     pub fn scan<B: Default + Send>(
         self,
         visit: impl Fn(&mut B, &Site<'_>) -> Result<()> + Sync,
-        mut consume: impl FnMut(B) -> Result<()> + Send,
+        consume: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<()> {
         let samples = self.cohort.samples.len();
         match self.format {
             Format::Stream(stream) => stream.scan(samples, visit, consume),
             Format::Plink(plink) => plink.scan(samples, visit, consume),
-            Format::Table(table) => {
-                let mut batch = B::default();
-                table.scan(|site| visit(&mut batch, site)).and_then(|()| consume(batch))
-            }
+            Format::Table(table) => table.scan(visit, consume),
         }
         .map_err(|error| error.in_file(&self.name))
     }

@@ -87,10 +87,9 @@ impl Plink {
         };
         let (mut bytes, mut line) = (Vec::new(), 0);
         let produce = |loader: &mut Loader| {
-            let (mut text, mut ends) = (Vec::new(), Vec::new());
-            while ends.len() < (CHUNK / row).clamp(1, 2048)
-                && self.bim.read_line(&mut bytes, MOST_LINE_BYTES)?
-            {
+            let sites = (CHUNK / row).clamp(1, 2048);
+            let (mut text, mut ends) = (Vec::with_capacity(40 * sites), Vec::with_capacity(sites));
+            while ends.len() < sites && self.bim.read_line(&mut bytes, MOST_LINE_BYTES)? {
                 line += 1;
                 if !bytes.trim_ascii().is_empty() {
                     text.extend_from_slice(&bytes);

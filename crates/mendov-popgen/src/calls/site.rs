@@ -124,7 +124,7 @@ pub struct Site<'a> {
     pub reference: &'a [u8],
     /// The other alleles, with commas between them.
     pub alternates: &'a [u8],
-    /// The number of alleles that calls may name.
+    /// The number of alleles that calls may name. An ALT of `.` counts as one without a name.
     pub alleles: usize,
     /// The calls.
     pub calls: &'a Calls,

@@ -114,10 +114,9 @@ impl Stream {
                 &dispatch!(isa, simd => bcf::parse(simd, record, &header, samples, (calls, text)))?,
             ),
             Framing::Lines(_) if record.trim_ascii_end().is_empty() => Ok(()),
-            Framing::Lines(_) => visit(
-                batch,
-                &dispatch!(isa, simd => vcf::parse(simd, record.trim_ascii_end(), samples, calls))?,
-            ),
+            Framing::Lines(_) => {
+                visit(batch, &dispatch!(isa, simd => vcf::parse(simd, record, samples, calls))?)
+            }
         };
         let work = |(loader, scratch): &mut (Loader, (Calls, Vec<u8>)), job: Job| {
             let (is_end, mut batch) = (matches!(job.part, Part::End), B::default());

@@ -87,12 +87,17 @@ impl Table {
     }
 
     /// Visits each locus. Its commonest allele stands as the reference.
-    pub(super) fn scan(&self, mut visit: impl FnMut(&Site<'_>) -> Result<()>) -> Result<()> {
+    pub(super) fn scan<B: Default + Send>(
+        &self,
+        visit: impl Fn(&mut B, &Site<'_>) -> Result<()> + Sync,
+        consume: impl FnMut(B) -> Result<()> + Send,
+    ) -> Result<()> {
         let is_missing = |cell: &str| {
             ["", "0", ".", "-", "?", "-9", "NA", "N/A"].iter().any(|mark| cell.eq_ignore_ascii_case(mark))
         };
-        let mut calls = Calls::default();
-        for (name, column) in self.loci() {
+        let loci = self.loci();
+        let work = |calls: &mut Calls, locus: usize| {
+            let ((name, column), mut batch) = (loci[locus], B::default());
             // A decimal comma, as in the repeat count 9,3, would read as two alleles.
             let cells = |row: &Row| [column, column + 1].map(|column| row.cell(column).replace(',', "."));
             let mut copies = HashMap::<String, usize>::new();
@@ -109,16 +114,20 @@ impl Table {
             }
             let alternates =
                 names.get(1..).filter(|rest| !rest.is_empty()).map_or(".".into(), |rest| rest.join(","));
-            visit(&Site {
-                chrom: b".",
-                position: 0,
-                id: name.as_bytes(),
-                reference: names.first().unwrap_or(&".").as_bytes(),
-                alternates: alternates.as_bytes(),
-                alleles,
-                calls: &calls,
-            })?;
-        }
-        Ok(())
+            visit(
+                &mut batch,
+                &Site {
+                    chrom: b".",
+                    position: 0,
+                    id: name.as_bytes(),
+                    reference: names.first().unwrap_or(&".").as_bytes(),
+                    alternates: alternates.as_bytes(),
+                    alleles,
+                    calls,
+                },
+            )?;
+            Ok(batch)
+        };
+        mendov_simd::ordered_map(loci.len(), Calls::default, work, consume)
     }
 }

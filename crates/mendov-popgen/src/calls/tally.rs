@@ -165,20 +165,22 @@ impl Groups {
         for (group, tally) in self.groups.iter().zip(&mut *tallies) {
             tally.counts.reset(site.alleles.max(2));
             (tally.missing, tally.oddities) = (group.size, [0; 4]);
-            let mut add = |people: [u64; 3], sex| {
-                (0..3).for_each(|i| tally.add(inheritance.read(CALLS[i], sex), people[i], true));
-            };
-            if inheritance != Inheritance::Autosomal {
-                for sex in
-                    [Sex::Male, Sex::Female, Sex::Unknown].into_iter().take(3 - usize::from(by_sex(group)))
-                {
-                    add(masked(&group.by_sex[sex as usize]), sex);
+            if inheritance == Inheritance::Autosomal {
+                let people = if group.size == self.members.len() as u64 {
+                    let all = words.iter().map(|&word| (u64::from_le_bytes(word), LOW));
+                    dispatch!(self.isa, _simd => count(all))
+                } else {
+                    masked(&group.all)
+                };
+                tally.counts.genotypes[..3].copy_from_slice(&people);
+                tally.missing -= people.iter().sum::<u64>();
+                continue;
+            }
+            for sex in [Sex::Male, Sex::Female, Sex::Unknown].into_iter().take(3 - usize::from(by_sex(group)))
+            {
+                for (call, people) in CALLS.into_iter().zip(masked(&group.by_sex[sex as usize])) {
+                    tally.add(inheritance.read(call, sex), people, true);
                 }
-            } else if group.size == self.members.len() as u64 {
-                let all = words.iter().map(|&word| (u64::from_le_bytes(word), LOW));
-                add(dispatch!(self.isa, _simd => count(all)), Sex::Unknown);
-            } else {
-                add(masked(&group.all), Sex::Unknown);
             }
         }
         for &(sample, call) in &site.calls.others {

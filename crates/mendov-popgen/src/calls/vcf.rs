@@ -5,6 +5,9 @@ use mendov_simd::fearless_simd::{prelude::*, u8x64};
 
 use super::site::{Call, Calls, LOW, Site, check_alleles, position, whole};
 
+/// Clearing the low bit of each digit makes 0/0, 0/1 and 1/1 alike.
+const KEEP: [u8; 4] = [0xfe, 0xff, 0xfe, 0xff];
+
 /// Four bytes, sixteen times.
 #[inline(always)]
 fn pattern<S: Simd>(simd: S, bytes: &[u8; 4]) -> u8x64<S> {
@@ -22,7 +25,7 @@ fn even_bits(mut bits: u64) -> u32 {
     (bits | bits >> 16) as u32
 }
 
-/// Reads a line without its ending into `calls`.
+/// Reads a line into `calls`.
 #[inline(always)]
 pub(super) fn parse<'a, S: Simd>(
     simd: S,
@@ -30,7 +33,7 @@ pub(super) fn parse<'a, S: Simd>(
     samples: usize,
     calls: &'a mut Calls,
 ) -> Result<Site<'a>> {
-    let (mut columns, mut rest) = ([&b""[..]; 9], Some(line));
+    let (mut columns, mut rest) = ([&b""[..]; 9], Some(line.trim_ascii_end()));
     for (i, column) in columns.iter_mut().enumerate() {
         let Some(text) = rest else {
             if i == 8 && samples == 0 {
@@ -46,7 +49,8 @@ pub(super) fn parse<'a, S: Simd>(
     }
     let [chrom, at, id, reference, alternates, .., format] = columns;
     let commas = alternates.iter().filter(|&&byte| byte == b',').count();
-    let alleles = check_alleles(if alternates == b"." { 1 } else { commas + 2 })?;
+    // The specification's own examples call allele 1 where ALT is `.`.
+    let alleles = check_alleles(commas + 2)?;
     calls.reset(samples);
     let found = match (rest, format.split(|&byte| byte == b':').position(|key| key == b"GT")) {
         (None, _) => 0,
@@ -59,10 +63,13 @@ pub(super) fn parse<'a, S: Simd>(
             }
             cells.count()
         }
-        (Some(text), None) => memchr::memchr_iter(b'\t', text).count() + 1,
+        (Some(text), None) => {
+            // Cells without GT may be empty, also at the end of the line.
+            let tabs = |text| memchr::memchr_iter(b'\t', text).count();
+            samples.clamp(tabs(text) + 1, tabs(line) - 8)
+        }
     };
-    // Cells without GT may be empty, and empty cells at the end of a line are gone.
-    if found > samples || (found < samples && (format.starts_with(b"GT") || format != b"LAA")) {
+    if found != samples {
         return Err(Error::new(format_args!(
             "the row has {found} samples, but the header names {samples}; is the file truncated or badly merged?"
         )));
@@ -79,9 +86,7 @@ fn leading_genotypes<S: Simd>(
     alleles: usize,
     calls: &mut Calls,
 ) -> Result<usize> {
-    // Clearing the low bit of each digit makes 0/0, 0/1 and 1/1 alike.
-    let digit = if alleles > 1 { 0xfe } else { 0xff };
-    let keep = pattern(simd, &[digit, 0xff, digit, 0xff]);
+    let keep = pattern(simd, &KEEP);
     let (phased, unphased) = (pattern(simd, b"0|0\t"), pattern(simd, b"0/0\t"));
     let (mut at, mut sample) = (0, 0);
     // Sixteen bare calls at once, for as long as they are four bytes each.
@@ -156,8 +161,7 @@ fn cells_at<S: Simd>(
     alleles: usize,
     calls: &mut Calls,
 ) -> Result<()> {
-    let digit = if alleles > 1 { 0xfe } else { 0xff };
-    let keep = pattern(simd, &[digit, 0xff, digit, 0xff]);
+    let keep = pattern(simd, &KEEP);
     let (phased, unphased) = (pattern(simd, b"0|0\t"), pattern(simd, b"0/0:"));
     let mut done = 0;
     while done < starts.len() {

@@ -42,10 +42,11 @@ impl Counts {
 
     #[inline]
     pub(crate) fn reset(&mut self, alleles: usize) {
-        self.genotypes.clear();
-        self.genotypes.resize(place(0, alleles), 0);
-        self.haploid.clear();
-        self.haploid.resize(alleles, 0);
+        if let (2, [aa, ab, bb], [a, b]) = (alleles, &mut self.genotypes[..], &mut self.haploid[..]) {
+            [*aa, *ab, *bb, *a, *b] = [0; 5];
+        } else {
+            *self = Self::new(alleles);
+        }
     }
 
     /// Counts more people with the alleles `a` and `b`.

@@ -8,6 +8,8 @@
 
 use mendov_prob::random::{Stream, draw, stream};
 
+use rand::Rng;
+
 use super::law::{Cell, Factorials, Law};
 use super::{Counts, Method, Options, Outcome};
 
@@ -16,11 +18,14 @@ const MOST_BRANCHES: u64 = 200_000;
 const MOST_DEPTH: usize = 400;
 
 /// Descents stop early once the standard error is this share of p.
-const RELATIVE_ERROR: f64 = 0.005;
+const RELATIVE_ERROR: f64 = 0.01;
 
 /// Powers that flatten each cell's law, so that descents reach tables as rare as the observed one.
 const FLATTENINGS: [f64; 10] = [1.0, 0.85, 0.7, 0.55, 0.4, 0.3, 0.2, 0.1, 0.04, 0.0];
 const PILOT_DESCENTS: u64 = 100;
+
+/// Above about this p-value, tables drawn as they come are the cheaper estimate.
+const COMMON: f64 = 0.03;
 
 /// A node of the tree. Alleles are ranked from the rarest.
 #[derive(Clone, Copy)]
@@ -168,24 +173,55 @@ impl Tree<'_> {
         ln_weight + estimate.max(f64::MIN_POSITIVE).ln()
     }
 
-    /// The logarithm of the mean of many descents, and its relative standard error.
-    fn sample(&mut self, ln_observed: f64, options: &Options) -> (f64, f64) {
-        let mut rng = stream(options.seed, 0);
+    /// Like [`Tree::descend`], from one table drawn by its own probability.
+    fn draw(&mut self, ln_observed: f64, rng: &mut Stream) -> f64 {
+        let (mut node, start, mut ln_path) = (self.root, self.left.clone(), 0.0);
+        let ln_cut = ln_observed - self.judge.slack;
+        let estimate = loop {
+            let law = Law::new(self.cell(node), self.judge.factorials);
+            if self.is_last(node) {
+                break self.judge.last(&law, ln_observed - ln_path).max(f64::MIN_POSITIVE).ln() - ln_path;
+            }
+            let x = law.invert(rng.random());
+            ln_path += law.ln_p(x);
+            if ln_path < ln_cut {
+                break -ln_cut;
+            }
+            node = self.child(node, x);
+        };
+        self.left = start;
+        estimate
+    }
+
+    /// The power for descents, or None if tables as rare as the observed one come up by themselves.
+    fn flattening(&mut self, ln_observed: f64, rng: &mut Stream) -> Option<f64> {
+        let hits: f64 =
+            (0..10 * PILOT_DESCENTS).map(|_| (self.draw(ln_observed, rng) + ln_observed).exp()).sum();
+        if hits > COMMON * (10 * PILOT_DESCENTS) as f64 {
+            return None;
+        }
         // All powers have the same mean, so the steadiest has the highest upper quartile.
-        let mut pilot = |power| {
+        let pilot = |power| {
             let mut logs: Vec<_> =
-                (0..PILOT_DESCENTS).map(|_| self.descend(ln_observed, power, &mut rng)).collect();
+                (0..PILOT_DESCENTS).map(|_| self.descend(ln_observed, power, rng)).collect();
             logs.sort_by(f64::total_cmp);
             (power, logs[logs.len() * 3 / 4])
         };
-        let (power, _) = FLATTENINGS
-            .map(&mut pilot)
-            .into_iter()
-            .fold((1.0, f64::MIN), |best, next| if next.1 > best.1 + 0.5 { next } else { best });
+        let better = |best: (f64, f64), next: (f64, f64)| if next.1 > best.1 + 0.5 { next } else { best };
+        FLATTENINGS.map(pilot).into_iter().reduce(better).map(|best| best.0)
+    }
+
+    /// The logarithm of the mean of many descents, and its relative standard error.
+    fn sample(&mut self, ln_observed: f64, options: &Options) -> (f64, f64) {
+        let mut rng = stream(options.seed, 0);
+        let power = self.flattening(ln_observed, &mut rng);
         let (mut ln_unit, mut sum, mut squares, mut error) = (f64::MIN, 0.0, 0.0, f64::NAN);
         let mut count = 0.0;
         for done in 1..=options.draws.max(2) {
-            let ln_value = self.descend(ln_observed, power, &mut rng);
+            let ln_value = match power {
+                Some(power) => self.descend(ln_observed, power, &mut rng),
+                None => self.draw(ln_observed, &mut rng),
+            };
             if ln_value > ln_unit {
                 let shrink = (ln_unit - ln_value).exp();
                 (ln_unit, sum, squares) = (ln_value, sum * shrink, squares * shrink * shrink);

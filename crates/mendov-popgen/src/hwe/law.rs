@@ -103,6 +103,28 @@ impl<'a> Law<'a> {
         }
     }
 
+    /// The value at which the probabilities, summed outwards from the mode, pass `share`.
+    #[inline(always)]
+    pub fn invert(&self, mut share: f64) -> u64 {
+        let top = self.ln_p(self.mode).exp();
+        let (mut low, mut high, mut last) = ((self.mode, top), (self.mode, top), self.mode);
+        share -= top;
+        while share > 0.0 {
+            if low.0 > self.least && (low.1 > high.1 || high.0 == self.most) {
+                let (above, below) = self.ratio(low.0 - 1);
+                low = (low.0 - 1, low.1 * below / above);
+                (share, last) = (share - low.1, low.0);
+            } else if high.0 < self.most {
+                let (above, below) = self.ratio(high.0);
+                high = (high.0 + 1, high.1 * above / below);
+                (share, last) = (share - high.1, high.0);
+            } else {
+                break;
+            }
+        }
+        last
+    }
+
     /// Parts the values at the probability `exp(ln_cut)`.
     #[inline(always)]
     pub fn split(&self, ln_cut: f64) -> Split {

@@ -11,7 +11,7 @@ use mendov_simd::ordered_map;
 
 use super::cohort::{Genotypes, Selection};
 use super::count_table;
-use super::hwe_rows::{HEADER, Scribe, Totals, Verdict};
+use super::hwe_rows::{Figures, HEADER, RareTables, Scribe, Totals, Verdict, start_row};
 use crate::files::outputs::{self, PlotFile};
 use crate::files::{Report, counted};
 
@@ -71,18 +71,36 @@ impl Recorder {
         batch: &mut Batch,
         site: &Site<'_>,
         groups: &[String],
+        rare: Option<&RareTables>,
         judge: impl Fn(usize, &Tally) -> Verdict,
     ) {
         let mut fails = false;
         for (group, (tally, name)) in batch.tallies.iter().zip(groups).enumerate() {
-            let verdict = judge(group, tally);
-            self.scribe.row(&mut batch.rows, site, name, tally, verdict);
-            batch.totals.note(tally, verdict);
+            let finish_row = |rows: &mut Rows, totals: &mut Totals| {
+                let verdict = judge(group, tally);
+                self.scribe.figures(rows, tally, verdict);
+                totals.note(tally, verdict);
+                verdict
+            };
+            let verdict = if let Some(place) = rare.and_then(|rare| rare.place(group, tally)) {
+                let figures = place.get_or_init(|| {
+                    let (mut text, mut totals) = Default::default();
+                    Box::new(Figures { verdict: finish_row(&mut text, &mut totals), text, totals })
+                });
+                start_row(&mut batch.rows, site, name, figures.text.as_bytes());
+                batch.totals.add(&figures.totals);
+                figures.verdict
+            } else {
+                start_row(&mut batch.rows, site, name, b"");
+                finish_row(&mut batch.rows, &mut batch.totals)
+            };
             if let Some(outcome) = verdict.outcome() {
                 fails |= outcome.ln_p < self.ln_min_p;
                 batch.points.extend(self.draws.then(|| (tally.counts.pooled(), outcome.ln_p)));
             }
         }
+        let has_alt = |tally: &Tally| tally.counts.diploid_copies(1) + tally.counts.haploid()[1] > 0;
+        batch.totals.unnamed_alt += usize::from(site.alternates == b"." && batch.tallies.iter().any(has_alt));
         batch.totals.sites += 1;
         batch.totals.failing += usize::from(fails);
         match self.passing.filter(|_| !fails) {
@@ -118,7 +136,7 @@ impl Recorder {
         };
         let mut batch =
             Batch { tallies: vec![Tally { counts: counts.clone(), ..Tally::default() }], ..Batch::default() };
-        self.site(&mut batch, &site, &["all".into()], |_, _| verdict(&tester, counts, males > 0));
+        self.site(&mut batch, &site, &["all".into()], None, |_, _| verdict(&tester, counts, males > 0));
         Ok(batch)
     }
 
@@ -130,13 +148,15 @@ impl Recorder {
     ) -> Result<Report> {
         let Selection { groups, names, chromosomes, report } = genotypes.select(&reader)?;
         let tester = Tester::new(self.scribe.options, groups.members().len() as u64);
+        let rare = RareTables::new(names.len());
         let visit = |batch: &mut Batch, site: &Site<'_>| {
             if genotypes.wants(site) {
                 let inheritance = chromosomes.inheritance(site)?;
                 groups.tally(site, inheritance, &mut batch.tallies);
                 let has_het_males =
                     batch.tallies.iter().any(|tally| tally.oddities[Oddity::Heterozygous as usize] > 0);
-                self.site(batch, site, &names, |group, tally| match inheritance {
+                let rare = (inheritance == Inheritance::Autosomal).then_some(&rare);
+                self.site(batch, site, &names, rare, |group, tally| match inheritance {
                     Inheritance::X if !groups.knows_sexes(group) => Verdict::SexUnknown,
                     Inheritance::X if has_het_males && chromosomes.may_be_shared(site) => Verdict::ParUnknown,
                     _ => verdict(&tester, &tally.counts, inheritance == Inheritance::X),
@@ -262,6 +282,11 @@ impl Hwe {
                 totals.par_unknown,
                 "row",
                 "on X with heterozygous males went untested, since they may be pseudo-autosomal; give --par",
+            ),
+            (
+                totals.unnamed_alt,
+                "site",
+                "without ALT had calls of allele 1, which counted as an unnamed allele",
             ),
             (half, "half-missing call", "counted as missing"),
             (polyploid, "polyploid call", "counted as missing"),

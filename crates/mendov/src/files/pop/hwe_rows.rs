@@ -1,6 +1,7 @@
 //! The rows that `pop hwe` writes, and what it gathers from them.
 
 use std::f64::consts::LOG10_E;
+use std::sync::OnceLock;
 
 use mendov_io::{Integer, Number, Pen, Power, Rows};
 use mendov_popgen::calls::{Site, Tally};
@@ -28,6 +29,70 @@ impl Verdict {
     }
 }
 
+#[inline(always)]
+fn integer(pen: &mut Pen<'_>, value: u64) {
+    pen.byte(b'\t');
+    pen.integer(Integer::new(value));
+}
+
+/// Starts a row with the columns up to `group`, and any `figures` that are at hand.
+#[inline]
+pub(super) fn start_row(rows: &mut Rows, site: &Site<'_>, group: &str, figures: &[u8]) {
+    let texts = [site.id, site.reference, site.alternates, group.as_bytes()];
+    let width = site.chrom.len() + texts.iter().map(|text| text.len()).sum::<usize>() + figures.len();
+    rows.append(width + 5 + Pen::WIDEST_NUMBER, |pen| {
+        // Most of these are one letter, for which a call to copy memory is slow.
+        let text = |pen: &mut Pen<'_>, text: &[u8]| {
+            if let [byte] = *text { pen.byte(byte) } else { pen.bytes(text) }
+        };
+        text(pen, site.chrom);
+        if site.position == 0 && site.chrom == b"." {
+            pen.bytes(b"\t.")
+        } else {
+            integer(pen, site.position)
+        }
+        for bytes in texts {
+            pen.byte(b'\t');
+            text(pen, bytes);
+        }
+        pen.bytes(figures);
+    });
+}
+
+/// The end of a row, and what it adds to the summary.
+pub(super) struct Figures {
+    pub text: Rows,
+    pub verdict: Verdict,
+    pub totals: Totals,
+}
+
+/// Most variants are rare, and so have one of few tables of counts. Each is tested and written once.
+pub(super) struct RareTables(Vec<OnceLock<Box<Figures>>>);
+
+impl RareTables {
+    /// Each group has a place for under this many heterozygotes, rarer homozygotes and missing calls.
+    const LIMITS: [u64; 3] = [64, 4, 16];
+    const PLACES: usize = 2 * (Self::LIMITS[0] * Self::LIMITS[1] * Self::LIMITS[2]) as usize;
+
+    pub fn new(groups: usize) -> Self {
+        Self(std::iter::repeat_with(OnceLock::new).take(groups.min(32) * Self::PLACES).collect())
+    }
+
+    /// The place of a group's autosomal counts, if they have one.
+    #[inline]
+    pub fn place(&self, group: usize, tally: &Tally) -> Option<&OnceLock<Box<Figures>>> {
+        let (&[0, 0], [0, 0, 0, 0]) = (tally.counts.haploid(), tally.oddities) else { return None };
+        let [first, het, second] = [(0, 0), (0, 1), (1, 1)].map(|(a, b)| tally.counts.genotype(a, b));
+        let mut digits = [het, first.min(second), tally.missing].into_iter().zip(Self::LIMITS);
+        let start = 2 * group as u64 + u64::from(first < second);
+        self.0.get(
+            digits
+                .try_fold(start, |place, (digit, limit)| (digit < limit).then_some(place * limit + digit))?
+                as usize,
+        )
+    }
+}
+
 /// Writes rows.
 #[derive(Clone, Copy)]
 pub(super) struct Scribe {
@@ -49,30 +114,12 @@ impl Scribe {
         if x.abs() <= 1.0 { pen.probability(x.abs()) } else { pen.decimal((x.abs() * 1e5 + 0.5) as i64, 5) }
     }
 
-    #[inline]
-    pub fn row(self, rows: &mut Rows, site: &Site<'_>, group: &str, tally: &Tally, verdict: Verdict) {
-        let (counts, texts) = (&tally.counts, [site.id, site.reference, site.alternates, group.as_bytes()]);
+    /// The columns from `n` on, which follow from the counts alone.
+    pub fn figures(self, rows: &mut Rows, tally: &Tally, verdict: Verdict) {
+        let counts = &tally.counts;
         let ([hom_ref, het, hom_alt], haploid) = (counts.pooled(), counts.haploid().iter().sum::<u64>());
         let people = hom_ref + het + hom_alt;
-        let width = site.chrom.len()
-            + texts.iter().map(|text| text.len()).sum::<usize>()
-            + 24 * counts.alleles()
-            + 300;
-        rows.append(width, |pen| {
-            let integer = |pen: &mut Pen<'_>, value| {
-                pen.byte(b'\t');
-                pen.integer(Integer::new(value));
-            };
-            pen.bytes(site.chrom);
-            if site.position == 0 && site.chrom == b"." {
-                pen.bytes(b"\t.")
-            } else {
-                integer(pen, site.position)
-            }
-            for text in texts {
-                pen.byte(b'\t');
-                pen.bytes(text);
-            }
+        rows.append(24 * counts.alleles() + 300, |pen| {
             for value in [people + haploid, tally.missing, hom_ref, het, hom_alt] {
                 integer(pen, value);
             }
@@ -131,6 +178,7 @@ pub(super) struct Totals {
     pub sex_unknown: usize,
     pub par_unknown: usize,
     pub no_genotypes: usize,
+    pub unnamed_alt: usize,
     pub oddities: [u64; 4],
     /// Autosomal tests that expect 20 heterozygotes or more and find clearly fewer, clearly more
     /// or neither. Counts do not depend on how the file is cut into batches, as sums of F would.
@@ -156,6 +204,7 @@ impl Totals {
     pub fn add(&mut self, other: &Self) {
         self.sites += other.sites;
         self.failing += other.failing;
+        self.unnamed_alt += other.unnamed_alt;
         self.sex_unknown += other.sex_unknown;
         self.par_unknown += other.par_unknown;
         self.no_genotypes += other.no_genotypes;

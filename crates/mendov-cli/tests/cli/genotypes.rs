@@ -1,0 +1,151 @@
+//! `pop hwe`, `pop freq` and `pop haplotypes`.
+
+use crate::sandbox::{Sandbox, assert_numbers, bgzf, column, rows};
+
+/// A VCF of the samples s0, s1, …, from rows of `chrom pos alt call call …`.
+fn vcf(sites: &[&str]) -> String {
+    let names: String = (3..sites[0].split(' ').count()).map(|i| format!("\ts{}", i - 3)).collect();
+    let header =
+        format!("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT{names}\n");
+    sites.iter().fold(header, |text, site| {
+        let cells: Vec<_> = site.split(' ').collect();
+        text + &format!(
+            "{}\t{}\t.\tA\t{}\t.\t.\t.\tGT\t{}\n",
+            cells[0],
+            cells[1],
+            cells[2],
+            cells[3..].join("\t")
+        )
+    })
+}
+
+/// The columns `n missing hom_ref het hom_alt`, `test`, `hap_ref` and `hap_alt` of each row.
+fn tallies(table: &str) -> Vec<String> {
+    rows(table)[1..].iter().map(|row| [&row[6..11], &row[13..14], &row[16..18]].concat().join(" ")).collect()
+}
+
+#[test]
+fn reference_values() {
+    let sandbox = Sandbox::new();
+    let p = |flags: &str| column(&sandbox.ok(&format!("mendov pop hwe --counts {flags}")), "p")[0];
+    let found = [p("298,489,213"), p("298,489,213 --midp"), 1e7 * p("8,5,87"), p("20,31,15,26,12,0")];
+    assert_numbers(&found, &[0.65566349, 0.63309653, 0.21307043, 0.03370688], 1e-8);
+    let tiny = sandbox.ok("mendov pop hwe --counts 1250,0,1250");
+    assert!(tiny.contains("\t3.7627392") && tiny.contains("e-753\t"), "{tiny}");
+    let freq = |flags: &str| {
+        column(&sandbox.ok(&format!("mendov pop freq --recessive O --phenotypes {flags}")), "frequency")
+    };
+    assert_numbers(&freq("A=186,B=38,AB=13,O=284"), &[0.213591, 0.050145, 0.736264], 1e-6);
+    assert_numbers(&freq("A=60,B=30,AB=10,O=0"), &[0.5, 0.25, 0.25], 1e-12);
+    assert_numbers(
+        &freq("A=60,B=30,AB=10 --plain --iterations 5 --start .6,.3,.1"),
+        &[0.514561, 0.256580, 0.228859],
+        1e-6,
+    );
+    assert_numbers(&freq("A1=75,A2=21,O=4 --dominance 'A1>A2'"), &[0.5, 0.3, 0.2], 1e-12);
+}
+
+#[test]
+fn ploidy_rules_and_the_x_chromosome() {
+    let sandbox = Sandbox::new();
+    let sites = [
+        "1 5 C 0/1 1 0/. 0/1/1 1/1",
+        "X 5000000 C 0 1/1 0/. 0/1 1/1",
+        "X 70000 C 0/1 0/0 0/0 0/1 1/1",
+        "Y 5 C 0 1/1 0/1 . .",
+    ];
+    sandbox.write("a.vcf", vcf(&sites));
+    sandbox.write("s.csv", "Cohort\r\nSex;Sample\r\nF;s4\r\nf;s3\r\nmale;s0\r\n1;s1\r\nM;s2\r\nM;gone\r\n");
+    let (table, notes) = sandbox.both("mendov pop hwe a.vcf --samples s.csv --par GRCh37");
+    assert_eq!(
+        tallies(&table),
+        ["3 2 0 1 1 exact 0 1", "5 0 0 1 1 x_exact 2 1", "5 0 2 2 1 exact 0 0", "2 3 0 0 0 none 1 1"]
+    );
+    assert_eq!(column(&table, "alt_freq")[0], 0.8);
+    assert!(
+        ["(gone)", "1 half-missing", "1 polyploid", "1 haploid"].iter().all(|note| notes.contains(note)),
+        "{notes}"
+    );
+    let typed = sandbox.ok("mendov pop hwe --counts 0,1,1 --males 2,1");
+    assert_numbers(&column(&table, "p")[1..2], &column(&typed, "p"), 1e-6);
+    assert!(
+        sandbox
+            .ok("mendov pop hwe a.vcf --samples s.csv --region X:70000-70000")
+            .contains("par_unknown\tnan")
+    );
+    assert!(sandbox.ok("mendov pop hwe a.vcf --region X:5000000").contains("sex_unknown\tnan"));
+}
+
+#[test]
+fn plink_files_count_founders_and_must_match() {
+    let sandbox = Sandbox::new();
+    let fam = "f a 0 0 1 1\nf b 0 0 2 1\nf c a b 1 1\ng d 0 0 2 1\ng e 0 0 2 1\ng h 0 0 2 1\n";
+    sandbox.write("a.fam", fam);
+    sandbox.write("a.bim", "1 rs1 0 5 C A\n");
+    sandbox.write("a.bed", [0x6c, 0x1b, 1, 0b01_00_10_11, 0b11_10]);
+    assert_eq!(tallies(&sandbox.ok("mendov pop hwe a.bed")), ["4 1 2 2 0 exact 0 0"]);
+    assert_eq!(tallies(&sandbox.ok("mendov pop hwe a --nonfounders --keep a,c")), ["2 0 1 0 1 exact 0 0"]);
+    sandbox.fails("mendov pop hwe a.bed -o a.fam", 2, "also an input");
+    for (file, text, message) in [
+        ("a.bim", "1 rs1 0 5 C A\n1 rs2 0 6 C A\n", "line 2: the .bed ends"),
+        ("a.bim", "", "more sites"),
+        ("a.bim", "29 rs1 0 5 C A\n", "--autosomes"),
+        ("a.fam", &fam[12..], "more samples"),
+        ("a.fam", &fam.repeat(2), "does not fit"),
+    ] {
+        sandbox.write(file, text);
+        sandbox.fails("mendov pop hwe a.bed -o out.tsv", 1, message);
+    }
+}
+
+#[test]
+fn groups_compression_and_threads() {
+    let sandbox = Sandbox::new();
+    let sites: Vec<_> = (1..4000)
+        .map(|at| format!("1 {at} C{}{}", " 0/0".repeat(50), [" 1/1", " 0/0"][at % 2].repeat(50)))
+        .collect();
+    let text = vcf(&sites.iter().map(String::as_str).collect::<Vec<_>>());
+    let blocks = bgzf(text.as_bytes());
+    sandbox.write("a.vcf", &text);
+    sandbox.write("a.vcf.gz", blocks.concat());
+    sandbox.write(
+        "s.tsv",
+        (0..100).rev().fold("id\tpop\n".to_owned(), |text, i| text + &format!("s{i}\tp{}\n", i / 50)),
+    );
+    let (table, notes) =
+        sandbox.both("mendov pop hwe a.vcf --threads 1 --passing ok.txt --plot a.svg --qq b.svg");
+    assert!(notes.contains("1999 with p below") && notes.contains("--by"), "{notes}");
+    assert_eq!(sandbox.read("ok.txt").lines().count(), 2000);
+    assert!(["a.svg", "b.svg"].iter().all(|name| (1000..100_000).contains(&sandbox.read(name).len())));
+    for script in
+        ["mendov pop hwe a.vcf.gz --threads 5", "sed 's/$/\\r/' a.vcf | gzip | mendov pop hwe - --threads 3"]
+    {
+        assert!(sandbox.ok(script) == table, "{script}");
+    }
+    let (table, notes) = sandbox.both("mendov pop hwe a.vcf --samples s.tsv --by POP");
+    assert!(notes.contains("; 0 with p below") && !notes.contains("--by"), "{notes}");
+    assert_eq!(tallies(&table)[2..4], ["50 0 50 0 0 exact 0 0", "50 0 0 0 50 exact 0 0"]);
+    sandbox.write("cut.vcf.gz", blocks[..20].concat());
+    sandbox.fails("mendov pop hwe cut.vcf.gz -o out.tsv --threads 4", 1, "truncated");
+    sandbox.write("cut.vcf", &text[..text.len() - 3]);
+    sandbox.fails("mendov pop hwe cut.vcf -o out.tsv", 1, "line 4001: the file is truncated");
+}
+
+#[test]
+fn bad_rows_name_their_line() {
+    let sandbox = Sandbox::new();
+    for (row, message) in [
+        ("1 6 C 0/0", "line 4: the row has 1 samples"),
+        ("1 6 C 0/0 0/0 0/0", "line 4: the row has 3 samples"),
+        ("1 6 C 0/0 0/2", "line 4: a call has allele 2"),
+        ("1 6 C 0/0 A/C", "line 4: sample 2"),
+        ("1 x C 0/0 0/0", "line 4: the position"),
+    ] {
+        sandbox.write("a.vcf", vcf(&["1 5 C 0/0 0/1", row]));
+        sandbox.fails("mendov pop hwe a.vcf -o out.tsv --passing ok.txt", 1, message);
+    }
+    sandbox.write("a.tsv", "pop\tMM\tMN\tNN\nx\t1\t2\t3\ny\t1\t2x\t3\n");
+    sandbox.fails("mendov pop freq a.tsv -o out.tsv", 1, "line 3: column MN");
+    sandbox.fails("mendov pop hwe --counts 1,2", 2, "AA,AB,BB");
+    sandbox.fails("mendov pop freq --phenotypes A=1,AO=2 --recessive O", 2, "shares a genotype");
+}
