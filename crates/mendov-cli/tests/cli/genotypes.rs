@@ -146,6 +146,7 @@ fn bad_rows_name_their_line() {
     }
     sandbox.write("a.tsv", "pop\tMM\tMN\tNN\nx\t1\t2\t3\ny\t1\t2x\t3\n");
     sandbox.fails("mendov pop freq a.tsv -o out.tsv", 1, "line 3: column MN");
+    sandbox.fails("mendov pop freq --phenotypes a=9,o=4 --recessive O", 2, "spell them alike");
     sandbox.fails("mendov pop hwe --counts 1,2", 2, "AA,AB,BB");
     sandbox.fails("mendov pop freq --phenotypes A=1,AO=2 --recessive O", 2, "shares a genotype");
 }

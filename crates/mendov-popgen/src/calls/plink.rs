@@ -99,7 +99,7 @@ impl Plink {
             match (self.bed.claim(row * ends.len().max(1), loader)?, ends.first()) {
                 (None, None) => Ok(None),
                 (Some(_), None) => {
-                    Err(at(line)(Error::new(format_args!("the .bed has more sites; {MISMATCH}"))))
+                    Err(at(line + 1)(Error::new(format_args!("the .bed has more sites; {MISMATCH}"))))
                 }
                 (claim, _) => Ok(Some((claim, text, ends))),
             }

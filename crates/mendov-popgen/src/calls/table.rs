@@ -24,13 +24,19 @@ fn locus<'a>(first: &'a str, second: &str) -> Option<&'a str> {
     if first == second {
         return Some(first).filter(|name| !name.is_empty());
     }
-    [("1", "2"), ("a", "b"), ("A", "B")].into_iter().find_map(|(one, two)| {
+    [("1", "2"), ("2", "1"), ("a", "b"), ("A", "B")].into_iter().find_map(|(one, two)| {
         let stem = first.strip_suffix(one).filter(|&stem| second.strip_suffix(two) == Some(stem))?;
         let words = ["", "a", "A", "allele", "Allele", "ALLELE", "allele_"];
         words.iter().find_map(|word| {
             stem.strip_suffix(word)?.strip_suffix(['.', '-', '_', ' ']).filter(|name| !name.is_empty())
         })
     })
+}
+
+/// Spreadsheets may write the repeat counts 9.3 and 12 as `9,3` and `12.0`.
+fn allele(cell: &str) -> String {
+    let name = cell.replace(',', ".").replace(char::is_control, " ");
+    name.strip_suffix(".0").unwrap_or(&name).to_owned()
 }
 
 impl Table {
@@ -93,13 +99,24 @@ impl Table {
         consume: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<()> {
         let is_missing = |cell: &str| {
-            ["", "0", ".", "-", "?", "-9", "NA", "N/A"].iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+            ["", "0", ".", "-", "?", "-9", "NA", "N/A", "#N/A", "NaN"]
+                .iter()
+                .any(|mark| cell.eq_ignore_ascii_case(mark))
         };
         let loci = self.loci();
         let work = |calls: &mut Calls, locus: usize| {
             let ((name, column), mut batch) = (loci[locus], B::default());
-            // A decimal comma, as in the repeat count 9,3, would read as two alleles.
-            let cells = |row: &Row| [column, column + 1].map(|column| row.cell(column).replace(',', "."));
+
+            let cells = |row: &Row| [column, column + 1].map(|column| allele(row.cell(column)));
+            if let Some(row) = self
+                .rows
+                .iter()
+                .find(|row| cells(row).iter().any(|cell| cell.starts_with('#') && !is_missing(cell)))
+            {
+                return Err(row.error(format_args!(
+                    "{name} holds a spreadsheet's error; write an allele, or 0 for missing"
+                )));
+            }
             let mut copies = HashMap::<String, usize>::new();
             for cell in self.rows.iter().flat_map(cells).filter(|cell| !is_missing(cell)) {
                 *copies.entry(cell).or_default() += 1;

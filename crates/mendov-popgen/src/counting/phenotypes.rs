@@ -84,6 +84,14 @@ impl Phenotypes {
                 alleles.push(allele);
             }
         }
+        let listed: Vec<_> = names().flat_map(parts).flatten().collect();
+        for name in dominance.names().filter(|name| !listed.contains(name)) {
+            if let Some(other) = listed.iter().find(|other| other.eq_ignore_ascii_case(name)) {
+                return Err(Error::new(format_args!(
+                    "the phenotypes have the allele {other} but not {name}; spell them alike, or if they differ give {name} a count"
+                )));
+            }
+        }
         let index = |name: &str| alleles.iter().position(|&allele| allele == name).expect("it was listed");
         let shows = |(a, b): (usize, usize)| match (
             dominance.hides(alleles[a], alleles[b]),

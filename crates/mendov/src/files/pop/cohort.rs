@@ -145,7 +145,19 @@ impl Genotypes {
     fn kept(&self, keep: &str, index: &Index<'_>, warnings: &mut Vec<String>) -> Result<Vec<bool>> {
         let rows = self.keep_file().map(rows).transpose()?;
         let lists: Vec<Vec<&str>> = match &rows {
-            Some(rows) => rows.iter().map(|row| row.cells().collect()).collect(),
+            Some(rows) => rows
+                .iter()
+                .flat_map(|row| {
+                    // Two cells are a family and an id, but more ids on a line are a list.
+                    let is_list =
+                        row.len() > 2 && row.cells().all(|id| matches!(index.find(None, id), Ok(Some(_))));
+                    if is_list {
+                        row.cells().map(|id| vec![id]).collect()
+                    } else {
+                        vec![row.cells().collect()]
+                    }
+                })
+                .collect(),
             None => keep.split(',').map(|id| vec![id.trim()]).collect(),
         };
         let (mut kept, mut unmatched) = (vec![false; index.0.len()], Vec::new());
