@@ -7,7 +7,9 @@ use mendov_io::{Error, Input, Result, excerpt};
 use mendov_popgen::calls::{Cohort, Inheritance, Site};
 
 /// A human assembly's names, the length of its X, and the pseudo-autosomal regions on X, 0-based.
-const BUILDS: [(&[&str], u64, [Range<u64>; 2]); 4] = [
+type Build = (&'static [&'static str], u64, [Range<u64>; 2]);
+
+const BUILDS: [Build; 4] = [
     (&["grch38", "hg38", "b38"], 156_040_895, [10_000..2_781_479, 155_701_382..156_030_895]),
     (&["grch37", "hg19", "b37"], 155_270_560, [60_000..2_699_520, 154_931_043..155_260_560]),
     (&["ncbi36", "hg18", "b36"], 154_913_754, [0..2_709_520, 154_584_237..154_913_754]),
