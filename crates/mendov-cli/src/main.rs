@@ -5,6 +5,7 @@ mod common;
 mod cpg;
 mod digest;
 mod evolution;
+mod genotypes;
 mod hmm;
 mod mcmc;
 mod progress;
@@ -44,13 +45,21 @@ enum Area {
     Chain(chain::Verb),
     /// Population genetics
     #[command(subcommand)]
-    Pop(evolution::Verb),
+    Pop(Pop),
     /// Check Monte Carlo chains, and sample the Ising model
     #[command(subcommand)]
     Mcmc(mcmc::Verb),
     /// Cut DNA with restriction enzymes, and map double digests
     #[command(subcommand)]
     Digest(digest::Verb),
+}
+
+#[derive(Subcommand)]
+enum Pop {
+    #[command(flatten)]
+    Genotypes(genotypes::Verb),
+    #[command(flatten)]
+    Evolution(evolution::Verb),
 }
 
 fn main() -> ExitCode {
@@ -94,7 +103,8 @@ fn run(area: Area, common: &Common) -> Result<Report> {
         Area::Cpg(verb) => verb.run(common),
         Area::Hmm(verb) => verb.run(common),
         Area::Chain(verb) => verb.run(common),
-        Area::Pop(verb) => verb.run(common),
+        Area::Pop(Pop::Genotypes(verb)) => verb.run(common),
+        Area::Pop(Pop::Evolution(verb)) => verb.run(common),
         Area::Mcmc(verb) => verb.run(common),
         Area::Digest(verb) => verb.run(common),
     }

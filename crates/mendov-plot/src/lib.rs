@@ -1,15 +1,16 @@
 //! Pictures as SVG or PNG. No fonts or outside programs are needed.
 
+mod canvas;
+mod chains;
 mod diagram;
+mod equilibrium;
 mod lines;
 mod tracks;
 
-pub use diagram::Diagram;
-mod canvas;
-mod chains;
-
 pub use canvas::{RestrictionMap, spins};
 pub use chains::{Mixing, trace_and_rank};
+pub use diagram::Diagram;
+pub use equilibrium::{DeFinetti, Quantiles};
 use kuva::backend::png::PngBackend;
 use kuva::backend::svg::SvgBackend;
 use kuva::render::render::Scene;

@@ -6,6 +6,8 @@ mod cpg_validation;
 mod digest;
 mod evolution;
 mod faults;
+mod genotypes;
+mod genotypes_validation;
 mod hmm;
 mod manual;
 mod mcmc;

@@ -43,3 +43,8 @@ fn the_pages_on_chains_and_evolution() {
 fn the_digest_manual() {
     follow("docs/digest.md");
 }
+
+#[test]
+fn the_genotypes_page() {
+    follow("docs/genotypes.md");
+}
