@@ -113,7 +113,8 @@ def main() -> None:
         chains(Path(folder))
     drift()
     fit = best(mendov("chain", "fit", genome, "--order", "5")).seconds
-    print(f"order 5: {fit:.3g} s, {fit / library('read', genome):.2f} times the reading alone")
+    read = best([RELEASE / "examples/time_chain", "read", genome]).seconds
+    print(f"order 5: {fit:.3g} s, {fit / read:.2f} times a process that only reads")
 
 
 if __name__ == "__main__":

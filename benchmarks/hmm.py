@@ -113,7 +113,7 @@ def peer_seconds(case: Case, letters: bytes) -> Matrix:
             started = time.perf_counter()
             call(codes[:, None], lengths)
             seconds[index] = min(seconds[index], time.perf_counter() - started)
-    return seconds / len(part)
+    return np.asarray(seconds / len(part), dtype=np.float64)
 
 
 def library_seconds(inputs: list[str | Path]) -> Matrix:

@@ -156,12 +156,19 @@ impl Walker {
             if shortcuts && done % stride == 0 {
                 let distance =
                     |other: &[f64]| self.current.iter().zip(other).map(|(a, b)| (a - b).abs()).sum::<f64>();
+                // Small entries must have settled too, each relative to itself.
+                let is_close = |other: &[f64]| {
+                    self.current.iter().zip(other).all(|(a, b)| (a - b).abs() <= 1e-9 * b + 1e-300)
+                };
                 // A step never moves two distributions further apart, so both bounds last.
-                if limit.as_ref().is_some_and(|limit| distance(limit) < 1e-13) {
+                if limit.as_ref().is_some_and(|limit| distance(limit) < 1e-13 && is_close(limit)) {
                     self.current = limit.unwrap_or_default();
                     return Ok(true);
                 }
-                if limit.is_none() && distance(&earlier) * ((steps - done) / stride) as f64 <= 1e-13 {
+                if limit.is_none()
+                    && is_close(&earlier)
+                    && distance(&earlier) * ((steps - done) / stride) as f64 <= 1e-13
+                {
                     steps = done + (steps - done) % stride;
                 }
                 earlier.clone_from(&self.current);

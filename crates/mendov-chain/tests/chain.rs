@@ -208,6 +208,8 @@ fn read(text: &str) -> Result<Chain, String> {
 fn saved_forms_give_the_same_chain() {
     let forms = [
         "0.9 0.1\n0.5 0.5",
+        ",To Wet,To Dry\ndry,0.1,0.9\nwet,0.5,0.5\n",
+        "0\t1\n0\t0.9\t0.1\n1\t0.5\t0.5\n",
         "0,9;0,1\r\n\r\n0,5;0,5\r\n",
         "\u{feff}Weather;;\n;dry;wet\ndry;0,9;0,1\n;;\nwet;0,5;0,5\n",
         "dry,wet\n0.9,0.1\n0.5,0.5\n",
@@ -232,6 +234,7 @@ fn saved_forms_give_the_same_chain() {
 fn faults_are_named() {
     let faults = [
         ("0.9,0.5\n0.1,0.5", "transpose"),
+        (",a,b\na,1,1\nb,0.5,0.5", "row 'a' sums to 2"),
         ("from,to,probability\na,a,1\n#REF!,a", "line 3"),
         ("0.9,0.1\n0.5,0.4", "row 2 sums to 0.9"),
         ("0.9,0.1\n1.5,-0.5", "-0.5"),

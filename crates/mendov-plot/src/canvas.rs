@@ -20,11 +20,11 @@ fn rectangle([x, y, width, height]: [f64; 4], fill: &str) -> Primitive {
     }
 }
 
-fn text(x: f64, y: f64, content: &str, size: u32, anchor: TextAnchor) -> Primitive {
+pub(crate) fn text(x: f64, y: f64, content: &str, size: u32, anchor: TextAnchor) -> Primitive {
     Primitive::Text { x, y, content: label(content), size, anchor, rotate: None, bold: false, color: None }
 }
 
-fn titled(width: f64, height: f64, title: &str) -> Scene {
+pub(crate) fn titled(width: f64, height: f64, title: &str) -> Scene {
     let mut scene = Scene::new(width, height);
     scene.font_family = Some("DejaVu Sans, Verdana, sans-serif".into());
     scene.add(text(width / 2.0, 30.0, title, 16, TextAnchor::Middle));

@@ -1,6 +1,6 @@
-//! Times one job for `benchmarks/chains.py`, and prints its best seconds.
+//! Jobs for `benchmarks/chains.py`.
 //!
-//! `stationary CHAIN` solves a chain in memory, and `read FASTA` only reads.
+//! `stationary CHAIN` prints the best seconds of a solve in memory. `read FASTA` only reads.
 
 use std::time::Instant;
 
@@ -24,7 +24,7 @@ fn main() -> Result<()> {
             best(|| chain.stationary(&chain.classes(), 0).map(drop))?
         }
         [job, path] if job == "read" => {
-            best(|| Source::file(path).open(&Alphabet::dna(), Layouts::Any)?.for_each_packed(|_, _| Ok(())))?
+            return Source::file(path).open(&Alphabet::dna(), Layouts::Any)?.for_each_packed(|_, _| Ok(()));
         }
         _ => return Err(Error::usage("give `stationary CHAIN` or `read FASTA`")),
     };

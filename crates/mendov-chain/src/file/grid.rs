@@ -21,6 +21,24 @@ fn sum_from(row: &Row, first: usize) -> Option<f64> {
         .filter(|_| row.len() > first)
 }
 
+/// Gives a column its row's name where they differ only in letter case, or by `from` and `to`.
+fn spell_like_rows(columns: &mut [String], rows: &[String]) {
+    let key = |name: &str| {
+        let name = name.to_lowercase();
+        ["from ", "from_", "to ", "to_"]
+            .iter()
+            .find_map(|word| name.strip_prefix(word))
+            .unwrap_or(&name)
+            .to_owned()
+    };
+    let by_key: std::collections::HashMap<String, &String> = rows.iter().map(|row| (key(row), row)).collect();
+    if by_key.len() == rows.len() && rows.len() == columns.len() {
+        for column in columns {
+            by_key.get(&key(column)).into_iter().for_each(|row| column.clone_from(row));
+        }
+    }
+}
+
 pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
     let mut head: Vec<Row> = Vec::new();
     while head.len() < HEAD
@@ -61,9 +79,23 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
                 .count()
                 >= widest - first
     };
-    let mut start = head
-        .iter()
-        .position(|row| (is_data(row) && !is_counting(row)) || is_mistyped(row))
+    // Whatever it holds, a row is data if the header above it has its name.
+    let is_named_above = |index: usize| {
+        first == 1
+            && index > 0
+            && head[index].len() > 1
+            && head[index - 1].len() + 1 >= widest
+            && !is_number(head[index].cell(0))
+            && !head[index].cell(0).is_empty()
+            && head[index - 1].position(head[index].cell(0)).is_some()
+            && head[index].cells().any(is_number)
+    };
+    let mut start = (0..head.len())
+        .find(|&index| {
+            (is_data(&head[index]) && !is_counting(&head[index]))
+                || is_mistyped(&head[index])
+                || is_named_above(index)
+        })
         .unwrap_or_else(|| head.iter().position(is_data).unwrap_or(0));
     let mut header = start.checked_sub(1).map(|index| &head[index]).filter(|row| row.len() + first >= widest);
 
@@ -94,7 +126,7 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
     // States numbered 0 and 1 make a header that sums to one; only the count of rows gives it away.
     if header.is_none()
         && last + 1 - start == widest - first + 1
-        && head[start].cells().skip(first).eq(["0", "1"])
+        && [0, first].into_iter().any(|corner| head[start].cells().skip(corner).eq(["0", "1"]))
     {
         (header, start) = (Some(&head[start]), start + 1);
     }
@@ -110,6 +142,7 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
     let has_corner = first == 1 && (names.len() > used || names.first() == Some(&""));
     let mut column_names: Vec<String> =
         names.iter().skip(usize::from(has_corner)).map(|&name| name.to_owned()).collect();
+    spell_like_rows(&mut column_names, &row_names);
     let shares_names = row_names.is_empty()
         || height != column_names.len()
         || column_names.iter().any(|name| row_names.contains(name));

@@ -16,7 +16,11 @@ use super::{Solution, check_memory};
 const MOST_WORK: f64 = 5e12;
 
 /// Below this, flows that underflowed could matter beside a state's chance of being left.
-const SMALLEST_PIVOT: f64 = 1e-280;
+pub(super) const SMALLEST_PIVOT: f64 = 1e-280;
+
+pub(super) fn out_of_range() -> Error {
+    Error::new("some states are left less than once in 1e280 steps, which is beyond the range of the solver")
+}
 
 /// The order of elimination, and its fronts. States are numbered by their place in that order.
 #[derive(Default)]
@@ -112,9 +116,7 @@ impl Factors {
             }
         }
         if pivots[..size - usize::from(closed)].iter().any(|&pivot| pivot < SMALLEST_PIVOT) {
-            return Err(Error::new(
-                "some states are left less than once in 1e280 steps, which is beyond the range of the solver",
-            ));
+            return Err(out_of_range());
         }
         Ok(Self { plan, pivots, cells: stored })
     }

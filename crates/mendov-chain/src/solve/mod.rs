@@ -89,12 +89,15 @@ pub(crate) enum System {
 
 impl System {
     pub fn new((matrix, exits): (Sparse, Vec<f64>)) -> Result<Self> {
+        let eliminate = || {
+            let factors = sparse::factor(&matrix, exits.clone(), false)?;
+            factors.totals(&vec![Extended::ONE; exits.len()]).into_iter().try_for_each(check_time)?;
+            Ok(Self::Eliminated(factors))
+        };
         match looks_wide(&matrix).then(|| Iteration::new(matrix.clone(), &exits)) {
             Some(Ok(iteration)) => Ok(Self::Iterated(Box::new(iteration))),
-            Some(Err(failure)) => sparse::factor(&matrix, exits, false)
-                .map(Self::Eliminated)
-                .map_err(|also| both_failed(&failure, &also)),
-            None => sparse::factor(&matrix, exits, false).map(Self::Eliminated),
+            Some(Err(failure)) => eliminate().map_err(|also| both_failed(&failure, &also)),
+            None => eliminate(),
         }
     }
 
@@ -113,6 +116,11 @@ impl System {
             Self::Iterated(iteration) => iteration.visits(start),
         }
     }
+}
+
+/// Refuses an expected time so long that the flows behind it may have underflowed.
+pub fn check_time(steps: Extended) -> Result<()> {
+    if steps.to_f64() * factors::SMALLEST_PIVOT < 1.0 { Ok(()) } else { Err(factors::out_of_range()) }
 }
 
 /// The most memory that one problem may ask for.

@@ -39,6 +39,10 @@ fn lists_of_states_fit_alike_however_they_are_saved() {
         "wet,wet,dry,wet,dry,dry,dry\r\n",
         "\u{feff}state\nwet\nwet\ndry\n\nwet\ndry\ndry\ndry\n",
         "w;w;d;w;d;d;d",
+        "day,state\n1,w\n2,w\n3,d\n4,w\n5,d\n6,d\n7,d\n",
+        "\"very wet\",\"very wet\",dry,very wet,dry,dry,dry",
+        "AB\nAB\nAA\nAB\nAA\nAA\nAA\nNA\nAB\n",
+        "B B A B A A A",
         ">a\nwwdw\nddd\n",
     ] {
         sandbox.write("days.txt", text);

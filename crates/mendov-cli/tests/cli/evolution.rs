@@ -8,6 +8,15 @@ fn drift<const N: usize>(flags: &str, names: [&str; N]) -> [f64; N] {
 }
 
 #[test]
+fn strong_mutation_keeps_its_symmetry_or_is_refused() {
+    let [p, time] =
+        drift("--copies 1000 --start 500 --mutation 0.1,0.1", ["p_fixation", "time_to_absorption"]);
+    assert_numbers(&[p], &[0.5], 1e-10);
+    assert_numbers(&[time], &[9.162e152], 1e149);
+    Sandbox::new().fails("mendov pop drift --copies 3000 --start 1500 --mutation 0.1,0.1", 1, "1e280");
+}
+
+#[test]
 fn known_fixation_values() {
     assert_numbers(
         &drift("--copies 100 --start 50", ["p_fixation", "time_to_absorption"]),

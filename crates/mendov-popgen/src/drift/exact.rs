@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mendov_chain::solve::{Band, BandRow, Factors, check_memory};
+use mendov_chain::solve::{Band, BandRow, Factors, check_memory, check_time};
 use mendov_chain::{Chain, Sparse};
 use mendov_io::{Error, Result};
 use mendov_prob::Extended;
@@ -49,12 +49,19 @@ impl WrightFisher {
     /// Given a fate that selection makes rare, the allele moves as if selection were reversed. So
     /// tails are measured from the mirror image of the mean, and that fate keeps its digits.
     fn exact_row(&self, count: usize) -> BandRow {
-        let shift = (self.next_shares(count)[0] * self.copies as f64 - count as f64).abs() as usize + 1;
+        let shift = self.reach(count) as usize + 1;
         self.row(
             count,
             [count.saturating_sub(shift), count + shift],
             if self.copies <= MOST_UNCUT { 0.0 } else { TAIL },
         )
+    }
+
+    /// How far the mean moves, and further under strong forces, which the rare paths outrun.
+    fn reach(&self, count: usize) -> f64 {
+        let force = self.selection.abs() * self.dominance.abs().max(1.0) + self.away + self.towards;
+        let shift = (self.next_shares(count)[0] * self.copies as f64 - count as f64).abs();
+        (shift * (1.0 + 10.0 * force)).min(self.copies as f64)
     }
 
     /// The chances of loss and of fixation in one generation.
@@ -70,7 +77,7 @@ impl WrightFisher {
         self.check(start)?;
         let width = |eighth: usize| {
             let count = self.copies / 8 * eighth;
-            let shift = (self.next_shares(count)[0] * self.copies as f64 - count as f64).abs();
+            let shift = self.reach(count);
             (15.0 * (self.copies as f64).sqrt() / 2.0 + 2.0 * shift).min(self.copies as f64)
         };
         let bytes = bytes_per_entry * self.copies as f64 * (1..8).map(width).sum::<f64>() / 8.0;
@@ -98,6 +105,7 @@ impl WrightFisher {
                 });
             }
         }
+        check_time(sums[1][0] + sums[1][1])?;
         Ok([0, 1].map(|fate| {
             let [probability, first, second] = sums.map(|sums| sums[fate]);
             let mean_time =

@@ -66,7 +66,8 @@ impl Sample {
         let mut drawn = Drawn::create(&self.output, predictor.alphabet(), self.length == 0)?;
         let chain = predictor.chain()?;
         let start = match &self.start {
-            Some(start) => start_of(&chain, start)?,
+            // As letters of a sequence, names have _ for a space.
+            Some(start) => start_of(&chain, start).or_else(|_| start_of(&chain, &start.replace(' ', "_")))?,
             None => chain
                 .limit(&chain.classes(), &start_of(&chain, "uniform")?)
                 .map_err(|error| Error::new(format_args!("{error}; give --start")))?

@@ -36,7 +36,12 @@ pub(super) fn open(source: &Source, alphabet: Option<&Alphabet>) -> Result<(Alph
         let input = input?;
         let name = input.name().to_owned();
         let text = input.read_text(MOST_TEXT_BYTES)?;
-        Ok((name, column_as_row(&text, alphabet).unwrap_or(text)))
+        let text = if has_headers(&text) {
+            text
+        } else {
+            tidy(&text, alphabet).map_err(|error| error.in_file(&name))?
+        };
+        Ok((name, text))
     };
     let texts: Vec<(String, String)> =
         [Ok(first)].into_iter().chain(inputs).map(load).collect::<Result<_>>()?;
@@ -69,39 +74,90 @@ fn is_separator(c: char) -> bool {
     c.is_whitespace() || matches!(c, ',' | ';')
 }
 
-/// One state a line, as a spreadsheet's column is saved, rewritten as one sequence.
-fn column_as_row(text: &str, alphabet: Option<&Alphabet>) -> Option<String> {
-    let mut cells: Vec<&str> = lines(text).map(|line| line.trim_matches('"')).collect();
-    let is_title = |title: &str| match alphabet {
-        Some(alphabet) => alphabet.code(title).is_none(),
-        None => ["state", "states", "x", "value"].contains(&&*title.to_lowercase()) || title.contains(' '),
+/// A line's cells. Spaces separate them only where nothing else does.
+fn cells(line: &str) -> Vec<&str> {
+    let cells: Vec<&str> = if line.contains([',', ';', '\t']) {
+        line.split([',', ';', '\t']).collect()
+    } else {
+        line.split(' ').collect()
     };
-    if cells.len() > 2 && is_title(cells[0]) && !cells[1..].contains(&cells[0]) {
-        cells.remove(0);
+    cells.into_iter().map(|cell| cell.trim().trim_matches('"')).filter(|cell| !cell.is_empty()).collect()
+}
+
+/// One sequence a line, its states separated by spaces. A missing value ends a sequence.
+fn tidy(text: &str, alphabet: Option<&Alphabet>) -> Result<String> {
+    if alphabet.is_some_and(|alphabet| {
+        alphabet.symbols().iter().any(|symbol| symbol.contains(is_separator) || symbol == "\"")
+    }) {
+        return Ok(text.into());
     }
-    if cells.len() < 2
-        || has_headers(text)
-        || cells.iter().any(|cell| cell.len() > 64 || cell.contains(is_separator))
-    {
-        return None;
-    }
-    let distinct: BTreeSet<&str> = cells.iter().copied().collect();
-    let is_column = match alphabet {
-        Some(alphabet) => distinct.iter().all(|cell| alphabet.code(cell).is_some()),
-        // Words repeat, and use more characters than there are words. Short sequences do the reverse.
-        None => {
-            let characters: BTreeSet<char> = distinct.iter().flat_map(|cell| cell.chars()).collect();
-            let is_count = |cell: &&str| {
-                cell.parse::<i16>().is_ok_and(|number| number.to_string() == *cell && number < 1000)
-            };
-            distinct.iter().all(|cell| cell.chars().count() == 1)
-                || distinct.iter().all(is_count)
-                || (distinct.len() < cells.len()
-                    && distinct.len() <= characters.len()
-                    && built_in(&cells).is_none())
+    let lines: Vec<&str> = lines(text).collect();
+    let rows = column(&lines, alphabet)?
+        .map_or_else(|| lines.iter().map(|line| cells(line)).collect(), |column| vec![column]);
+    let is_missing = |cell: &&str| {
+        ["NA", "N/A", "NaN"].contains(cell) && alphabet.is_none_or(|alphabet| alphabet.code(cell).is_none())
+    };
+    let joined =
+        |run: &[&str]| run.iter().map(|cell| cell.replace(' ', "_")).collect::<Vec<_>>().join(" ") + "\n";
+    Ok(rows.iter().flat_map(|row| row.split(is_missing)).map(joined).collect())
+}
+
+/// The states, if they stand one a line: alone, or in the `state` column of a table.
+fn column<'a>(lines: &[&'a str], alphabet: Option<&Alphabet>) -> Result<Option<Vec<&'a str>>> {
+    let [top, below @ ..] = lines else { return Ok(None) };
+    let (headings, is_heading) =
+        (cells(top), |cell: &str| ["state", "states"].contains(&&*cell.to_lowercase()));
+    if headings.len() > 1 && below.len() > 1 && top.len() < 4096 {
+        let is_even = below.iter().all(|line| cells(line).len() == headings.len());
+        if let Some(place) = headings.iter().position(|cell| is_heading(cell)).filter(|_| is_even) {
+            return Ok(Some(below.iter().map(|line| cells(line)[place]).collect()));
         }
-    };
-    is_column.then(|| cells.join(" "))
+        if below.len() > 3
+            && (1..).zip(below).all(|(row, line)| {
+                cells(line).len() > 1
+                    && [row, row - 1, row + 1].map(Some).contains(&cells(line)[0].parse::<usize>().ok())
+            })
+        {
+            return Err(Error::new("this is a table with numbered rows; head the column of states 'state'"));
+        }
+    }
+    let mut cells: Vec<&str> = lines.iter().map(|line| line.trim_matches('"')).collect();
+    let is_lone = cells.len() > 2 && !cells[1..].contains(&cells[0]);
+    let is_title = is_lone
+        && alphabet.map_or(is_heading(cells[0]) || ["x", "value"].contains(&cells[0]), |alphabet| {
+            alphabet.code(cells[0].replace(' ', "_")).is_none()
+        });
+    cells.drain(..usize::from(is_title));
+    if cells.len() < 2 || !is_column(&cells, alphabet) {
+        return Ok(None);
+    }
+    if is_lone && !is_title && alphabet.is_none() && cells[0].len() > 1 && cells[0].parse::<f64>().is_err() {
+        return Err(Error::new(format_args!(
+            "'{}' stands only at the top, so it may be a title or a state; list the states with --alphabet",
+            cells[0]
+        )));
+    }
+    Ok(Some(cells))
+}
+
+fn is_column(cells: &[&str], alphabet: Option<&Alphabet>) -> bool {
+    if cells.iter().any(|cell| cell.len() > 64 || cell.contains([',', ';', '\t'])) {
+        return false;
+    }
+    let distinct: BTreeSet<&str> = cells.iter().copied().filter(|&cell| cell != "NA").collect();
+    if let Some(alphabet) = alphabet {
+        return distinct.iter().all(|cell| alphabet.code(cell.replace(' ', "_")).is_some());
+    }
+    // Words repeat, and use more characters than there are words. Short sequences do the reverse.
+    let characters: BTreeSet<char> = distinct.iter().flat_map(|cell| cell.chars()).collect();
+    let is_count =
+        |cell: &&str| cell.parse::<i16>().is_ok_and(|number| number.to_string() == *cell && number < 1000);
+    let spaced = distinct.iter().filter(|cell| cell.contains(' ')).count();
+    let are_words =
+        distinct.len() < cells.len() && distinct.len() <= characters.len() && spaced < distinct.len();
+    distinct.iter().all(|cell| cell.chars().count() <= 2)
+        || distinct.iter().all(is_count)
+        || (are_words && built_in(cells).is_none())
 }
 
 /// DNA or protein, if these lines are.
@@ -114,7 +170,11 @@ fn built_in(lines: &[&str]) -> Option<Alphabet> {
     let seen: Vec<u8> =
         (0..=u8::MAX).filter(|&byte| counts[usize::from(byte)] > 0 && !is_separator(byte.into())).collect();
     let total = |bytes: &[u8]| bytes.iter().map(|&byte| counts[usize::from(byte)]).sum::<usize>();
-    if 10 * total(b"ACGTUN") >= 9 * total(&seen) {
+    // Short words are states, unless they are the bases themselves.
+    let longest = lines.iter().flat_map(|line| line.split(is_separator)).map(str::len).max().unwrap_or(0);
+    if is_spaced && longest < 5 {
+        (longest == 1 && total(b"ACGTUN") == total(&seen)).then(Alphabet::dna)
+    } else if 10 * total(b"ACGTUN") >= 9 * total(&seen) {
         Some(Alphabet::dna())
     } else {
         Some(Alphabet::protein()).filter(|protein| {

@@ -161,8 +161,9 @@ fn write_fates(table: &mut Table, [loss, fixation]: [Fate; 2], runs: Option<usiz
         term(&loss) + term(&fixation)
     };
     let mean_time = mean_of(&|fate| fate.mean_time);
-    let sd_time =
-        mean_of(&|fate| fate.sd_time.max(0.0).powi(2) + (fate.mean_time - mean_time).powi(2)).sqrt();
+    let unit = mean_time.max(1.0);
+    let sd_time = unit
+        * mean_of(&|fate| (fate.sd_time.max(0.0).hypot(fate.mean_time - mean_time) / unit).powi(2)).sqrt();
     let times = [
         ("absorption", Fate { probability: Extended::ONE, mean_time, sd_time }),
         ("fixation", fixation),
