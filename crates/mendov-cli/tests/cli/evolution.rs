@@ -102,7 +102,7 @@ fn selection_settles_where_its_equilibria_say() {
 }
 
 #[test]
-#[ignore = "needs MENDOV_DATA"]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
 fn drift_agrees_with_wfes2() {
     let published = std::fs::read_to_string(data("popgen/counts/wfes2_published.tsv")).unwrap();
     for row in &rows(&published)[1..] {
