@@ -150,3 +150,64 @@ fn bad_rows_name_their_line() {
     sandbox.fails("mendov pop hwe --counts 1,2", 2, "AA,AB,BB");
     sandbox.fails("mendov pop freq --phenotypes A=1,AO=2 --recessive O", 2, "shares a genotype");
 }
+
+#[test]
+fn names_of_phenotypes() {
+    let sandbox = Sandbox::new();
+    let freq = |flags: &str| column(&sandbox.both(&format!("mendov pop freq {flags}")).0, "frequency");
+    let abo = [0.213591, 0.050145, 0.736264];
+    assert_numbers(&freq("--phenotypes Rh+=84,Rh-=16 --recessive Rh-"), &[0.6, 0.4], 1e-9);
+    assert_numbers(&freq("--phenotypes IA=186,IB=38,IAIB=13,i=284 --recessive i"), &abo, 1e-6);
+    assert_numbers(&freq("--phenotypes C=75,I=21,T=4 --dominance 'C>I,I>T'"), &[0.5, 0.3, 0.2], 1e-9);
+    assert_numbers(&freq("--phenotypes 'AA|BB=80,AB=20'"), &[0.887298, 0.112702], 1e-6);
+    sandbox.write("a.csv", "pop,N,A,B,AB,O\np,530,186,38,13,284\n");
+    assert_numbers(&freq("a.csv --recessive O"), &abo, 1e-6);
+    sandbox.write("a.csv", "pop,M,MN,N\np,30,20,50\n");
+    assert_numbers(&freq("a.csv"), &[0.4, 0.6], 1e-9);
+}
+
+#[test]
+fn headings_of_tables() {
+    let sandbox = Sandbox::new();
+    for (text, tally, note) in [
+        ("pop,N,MM,MN,NN\na,101,30,50,20", "100 0 30 50 20", ""),
+        ("snp,A1,A2,AA,AB,BB,NA\na,A,G,30,50,20,10", "100 10 30 50 20", ""),
+        ("pop,0/0,0/1,1/1,./.\na,30,50,20,10", "100 10 30 50 20", ""),
+        ("id,T,T.1,B1,B2\np,01,1,3,4\nq,00,000,3,3\nr,1,2,4,4", "2 1 1 1 0", "(B1, B2)"),
+        ("id,A.1,A.2\np,1,1\nq,1,2\nr,,", "2 1 1 1 0", ""),
+    ] {
+        sandbox.write("a.csv", text);
+        let (table, notes) = sandbox.both("mendov pop hwe a.csv");
+        assert!(tallies(&table)[0].starts_with(tally) && notes.contains(note), "{text}\n{table}{notes}");
+    }
+    for (text, message) in [
+        ("pop,Yr,MM,MN,NN\na,2001,30,50,20", "column Yr"),
+        ("pop,AA,ab,BB\na,30,50,20", "column ab"),
+        ("id,SNP_1,SNP_2,SNP_3\np,0,1,2", "two markers"),
+        ("id,SNP_1,SNP_2\np,AA,CT", "two markers"),
+        ("id,A.1,A.2,B.1,B.2\np,a,a,x,x\nq,a,b,y,x\nr,b,b", "line 4: the row ends"),
+    ] {
+        sandbox.write("a.csv", text);
+        sandbox.fails("mendov pop hwe a.csv", 1, message);
+    }
+}
+
+#[test]
+fn people_who_count() {
+    let sandbox = Sandbox::new();
+    let pedigree = "##PEDIGREE=<ID=s0,Father=0,Mother=.>\n#CHROM";
+    sandbox.write("a.vcf", vcf(&["1 5 C 0/1 0/0 1/1"]).replace("#CHROM", pedigree));
+    sandbox.write("x.vcf", vcf(&["X 100000 C 0/1 0/0 1/1"]));
+    sandbox.write("parents.csv", "id,sire,dam\ns0,N/A,unknown\ns1,-9,0\ns2,s0,s1\n");
+    sandbox.write("sexes.txt", "#FID IID SEX\nf s0 1\nf s1 2\nf s2 1\n");
+    sandbox.write("two.txt", "s0,s1\n");
+    sandbox.write("other.txt", "t0\n");
+    for flags in ["--samples parents.csv", "--keep two.txt"] {
+        assert_eq!(
+            tallies(&sandbox.both(&format!("mendov pop hwe a.vcf {flags}")).0),
+            ["2 0 1 1 0 exact 0 0"]
+        );
+    }
+    sandbox.fails("mendov pop hwe a.vcf --keep other.txt", 1, "holds 1 id (t0)");
+    sandbox.fails("mendov pop haplotypes x.vcf --samples sexes.txt", 1, "give --par");
+}

@@ -24,6 +24,10 @@ fn value<'a>(fields: &'a str, key: &str) -> Option<&'a str> {
         .map(|cell| cell.1)
 }
 
+fn has_parent(fields: &str) -> bool {
+    ["Father", "Mother"].iter().filter_map(|key| value(fields, key)).any(Sample::names_parent)
+}
+
 impl Header {
     /// Reads the lines up to and with `#CHROM`.
     pub fn parse(text: &[u8]) -> Result<Self> {
@@ -52,7 +56,7 @@ impl Header {
                 ("##FILTER" | "##INFO" | "##FORMAT", Some(id)) if keys.insert(id) && id == "GT" => {
                     header.genotype_key = index.or(Some(keys.len() - 1));
                 }
-                ("##PEDIGREE", _) if value(fields, "Father").or(value(fields, "Mother")).is_some() => {
+                ("##PEDIGREE", _) if has_parent(fields) => {
                     children.extend(id.or(value(fields, "Child")));
                 }
                 ("##source", _) => header.cohort.has_plink_codes |= fields.starts_with("PLINKv1"),

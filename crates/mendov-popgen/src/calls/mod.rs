@@ -70,6 +70,12 @@ pub struct Sample {
 }
 
 impl Sample {
+    /// Whether a pedigree's entry for a parent is more than a mark for unknown.
+    pub fn names_parent(text: &str) -> bool {
+        let unknown = ["0", "", ".", "-", "?", "-9", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"];
+        !unknown.iter().any(|mark| text.trim().eq_ignore_ascii_case(mark))
+    }
+
     fn new(id: &str) -> Self {
         Self { id: id.to_owned(), family: String::new(), sex: Sex::Unknown, is_founder: true }
     }
@@ -158,6 +164,11 @@ impl Reader {
     /// The people.
     pub fn cohort(&self) -> &Cohort {
         &self.cohort
+    }
+
+    /// The headings of a table's columns that belong to no locus and do not name the people.
+    pub fn unused_columns(&self) -> Vec<&str> {
+        if let Format::Table(table) = &self.format { table.unused() } else { Vec::new() }
     }
 
     /// Runs `visit` on every site, on rayon's threads. Neighbouring sites share a batch, and

@@ -1,8 +1,8 @@
 //! Typed tables: a person a row with two columns a locus, or a population a row with counts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use mendov_io::{Error, Input, Result, Row, Sheet};
+use mendov_io::{Error, Input, Result, Row, Sheet, excerpt};
 
 use super::site::{Call, Calls, Site, check_alleles};
 use super::{Cohort, Sample};
@@ -19,9 +19,9 @@ pub struct Table {
 }
 
 /// The locus of two neighbouring headings such as `DRB.a1` and `DRB.a2`, `TH01-1` and `TH01-2`, or
-/// twice `TH01`.
+/// `TH01` and then `TH01` or `TH01.1`.
 fn locus<'a>(first: &'a str, second: &str) -> Option<&'a str> {
-    if first == second {
+    if first == second || second.strip_suffix(".1") == Some(first) {
         return Some(first).filter(|name| !name.is_empty());
     }
     [("1", "2"), ("2", "1"), ("a", "b"), ("A", "B")].into_iter().find_map(|(one, two)| {
@@ -33,16 +33,41 @@ fn locus<'a>(first: &'a str, second: &str) -> Option<&'a str> {
     })
 }
 
-/// Spreadsheets may write the repeat counts 9.3 and 12 as `9,3` and `12.0`.
+/// Spreadsheets may write the repeat counts 9.3 and 12 as `9,3` and `12.0`, and 01 as `1`.
 fn allele(cell: &str) -> String {
     let name = cell.replace(',', ".").replace(char::is_control, " ");
-    name.strip_suffix(".0").unwrap_or(&name).to_owned()
+    let name = name.strip_suffix(".0").unwrap_or(&name);
+    name.parse::<u64>()
+        .ok()
+        .filter(|_| name.starts_with('0'))
+        .map_or_else(|| name.to_owned(), |n| n.to_string())
+}
+
+fn is_missing(cell: &str) -> bool {
+    ["", "0", ".", "-", "?", "-9", "NA", "N/A", "#N/A", "NaN"]
+        .iter()
+        .any(|mark| cell.eq_ignore_ascii_case(mark))
+}
+
+/// Whether a cell holds both of a person's alleles, as `AG` and `0/1` do.
+fn is_genotype(cell: &str) -> bool {
+    match cell.as_bytes() {
+        [_, b'/' | b'|', _] => true,
+        pair @ [_, _] => pair.iter().all(|letter| b"ABCGTN-0".contains(&letter.to_ascii_uppercase())),
+        _ => false,
+    }
 }
 
 impl Table {
     /// Reads a table, passing over titles above its header.
-    pub fn read(input: Input) -> Result<Self> {
-        let (mut sheet, mut rows) = (Sheet::open(input)?, Vec::<Row>::new());
+    pub fn read(mut input: Input) -> Result<Self> {
+        // A sheet drops the empty cells that end a row, which tell missing calls from a cut.
+        let (mut text, mut line, mut written) = (Vec::new(), Vec::new(), Vec::new());
+        while input.read_line(&mut line, 256 << 20)? {
+            written.push(1 + line.iter().filter(|byte| b"\t,;".contains(byte)).count());
+            text.extend(line.iter().chain(b"\n"));
+        }
+        let (mut sheet, mut rows) = (Sheet::open(Input::from_bytes(input.name(), text)?)?, Vec::<Row>::new());
         while let Some(row) = sheet.next_row()? {
             rows.push(row.clone());
         }
@@ -68,14 +93,53 @@ impl Table {
                 headings.len()
             )));
         }
-        Ok(Self { name: sheet.name().to_owned(), headings, rows })
+        let table = Self { name: sheet.name().to_owned(), headings, rows };
+        table.check_pairs()?;
+        if let Some((last, &(_, column))) = table.rows.last().zip(table.loci().last())
+            && last.len().max(written.get(last.line as usize - 1).copied().unwrap_or(0)) < column + 2
+        {
+            return Err(last.error("the row ends before the last locus; is the file truncated?"));
+        }
+        Ok(table)
+    }
+
+    /// Refuses numbered markers with one column each, which would pass for the halves of a locus.
+    fn check_pairs(&self) -> Result<()> {
+        let headings: HashSet<_> = self.headings.iter().map(String::as_str).collect();
+        for (_, column) in self.loci() {
+            let (first, second) = (&self.headings[column], &self.headings[column + 1]);
+            let has_third = first != second
+                && first.strip_suffix(['1', '2']).is_some_and(|stem| {
+                    second.len() == first.len() && headings.contains(&*format!("{stem}3"))
+                });
+            let cells = self.rows.iter().flat_map(|row| [row.cell(column), row.cell(column + 1)]);
+            let mut calls = cells.filter(|cell| !is_missing(&allele(cell))).peekable();
+            if has_third || (calls.peek().is_some() && calls.all(is_genotype)) {
+                return Err(Error::new(format_args!(
+                    "{} and {} seem to be two markers; give each locus two columns with one allele in each",
+                    excerpt(first.as_bytes()),
+                    excerpt(second.as_bytes())
+                ))
+                .in_file(&self.name));
+            }
+        }
+        Ok(())
+    }
+
+    /// The headings after the first that belong to no locus.
+    pub(super) fn unused(&self) -> Vec<&str> {
+        let used: HashSet<_> = self.loci().iter().flat_map(|locus| [locus.1, locus.1 + 1]).collect();
+        let unused = (1..self.headings.len()).filter(|column| !used.contains(column));
+        unused.map(|column| &*self.headings[column]).filter(|name| !name.is_empty()).collect()
     }
 
     /// The name and first column of each locus.
     pub(super) fn loci(&self) -> Vec<(&str, usize)> {
         let (mut loci, mut column) = (Vec::new(), 0);
-        while let [first, second, ..] = &self.headings[column..] {
-            let found = locus(first, second);
+        while let [first, second, rest @ ..] = &self.headings[column..] {
+            // In `A A.1 A.2` the last two are the pair.
+            let yields = first != second && rest.first().is_some_and(|third| *third == format!("{first}.2"));
+            let found = locus(first, second).filter(|_| !yields);
             loci.extend(found.map(|name| (name, column)));
             column += 1 + usize::from(found.is_some());
         }
@@ -84,7 +148,7 @@ impl Table {
 
     /// People are named by the first column if its cells differ and are no alleles, else numbered.
     pub(super) fn cohort(&self) -> Cohort {
-        let ids: std::collections::HashSet<_> = self.rows.iter().map(|row| row.cell(0)).collect();
+        let ids: HashSet<_> = self.rows.iter().map(|row| row.cell(0)).collect();
         let named = ids.len() == self.rows.len() && self.loci()[0].1 > 0;
         let sample = |(row, number): (&Row, usize)| {
             Sample::new(&if named { row.cell(0).to_owned() } else { number.to_string() })
@@ -98,11 +162,6 @@ impl Table {
         visit: impl Fn(&mut B, &Site<'_>) -> Result<()> + Sync,
         consume: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<()> {
-        let is_missing = |cell: &str| {
-            ["", "0", ".", "-", "?", "-9", "NA", "N/A", "#N/A", "NaN"]
-                .iter()
-                .any(|mark| cell.eq_ignore_ascii_case(mark))
-        };
         let loci = self.loci();
         let work = |calls: &mut Calls, locus: usize| {
             let ((name, column), mut batch) = (loci[locus], B::default());

@@ -145,24 +145,40 @@ impl Phenotypes {
         normalise(&mut start);
         let prior = self.for_each_allele(options.prior.as_deref().unwrap_or(&[1.0]), "prior")?;
         let extra = prior.iter().map(|alpha| (alpha - 1.0).max(0.0)).collect();
-        let mut problem = Counting { data: self, extra, trace: vec![start.clone()] };
+        let mut problem = Counting { data: self, extra, trace: Vec::new() };
         let tolerance = if options.plain && options.iterations.is_some() { 0.0 } else { f64::MIN_POSITIVE };
         let rules = em::Options {
             passes: options.iterations.unwrap_or(100_000),
             tolerance,
             accelerate: !options.plain,
         };
-        let Ok(fit) = em::fit(&mut problem, start, &rules);
-        let (mut p, trace) = (fit.parameters, std::mem::take(&mut problem.trace));
-        if options.iterations.is_none() {
-            p = self.polish(p, &problem.extra);
+        let mut climb = |start: Vec<f64>| {
+            problem.trace = vec![start.clone()];
+            let Ok(fit) = em::fit(&mut problem, start, &rules);
+            let mut p = fit.parameters;
+            if options.iterations.is_none() {
+                p = self.polish(p, &problem.extra);
+            }
+            let Ok(step) = em::Problem::step(&mut problem, &p);
+            let errors = self.standard_errors(&p, &problem.extra);
+            (step.objective, errors, p, std::mem::take(&mut problem.trace), fit.converged)
+        };
+        let mut best = climb(start);
+        // Symmetric data hold an even start in place, even at a minimum or a saddle.
+        if best.1.is_none() && options.iterations.is_none() {
+            let mut uneven: Vec<_> = (1..=self.alleles.len()).map(|rank| 1.0 / rank as f64).collect();
+            normalise(&mut uneven);
+            let other = climb(uneven);
+            if other.0 > best.0 + 1e-9 * best.0.abs().max(1.0) {
+                best = other;
+            }
         }
+        let (_, errors, p, trace, converged) = best;
         let scale = self.people() / self.observable(&p);
         let expected = |class: &phenotypes::Class| (class.people, scale * total_chance(&p, &class.genotypes));
         let chi_square = pearson(self.classes.iter().map(expected));
         let possible = self.classes.iter().filter(|class| expected(class).1 > 0.0).count();
         let degrees = possible.saturating_sub(p.iter().filter(|&&p| p > 0.0).count());
-        let errors = self.standard_errors(&p, &problem.extra);
         Ok(Estimate {
             is_identified: errors.is_some(),
             errors: errors.unwrap_or_else(|| vec![f64::NAN; p.len()]),
@@ -172,7 +188,7 @@ impl Phenotypes {
             chi_square,
             degrees,
             trace,
-            converged: fit.converged,
+            converged,
         })
     }
 }

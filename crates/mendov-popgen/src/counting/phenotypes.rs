@@ -1,5 +1,7 @@
 //! From the names of phenotypes to the genotypes behind them.
 
+use std::collections::{HashMap, HashSet};
+
 use mendov_io::{Error, Result, excerpt};
 
 use crate::hwe::{Counts, pairs, place};
@@ -18,29 +20,72 @@ impl Dominance {
         self.series.iter().flatten().chain(&self.recessive).map(String::as_str)
     }
 
-    fn hides(&self, a: &str, b: &str) -> bool {
-        let rank = |list: &[String], name| list.iter().position(|other| other == name);
-        let in_series = |list: &Vec<String>| rank(list, a).zip(rank(list, b)).is_some_and(|(a, b)| a < b);
-        (rank(&self.recessive, a).is_none() && rank(&self.recessive, b).is_some())
-            || self.series.iter().any(in_series)
+    /// Whether each allele hides each other one. Series chain: `C>I` and `I>T` give `C>T`.
+    fn hiding(&self, alleles: &[&str]) -> Result<Vec<Vec<bool>>> {
+        let index = |name: &String| alleles.iter().position(|allele| allele == name).expect("it was listed");
+        let mut hides = vec![vec![false; alleles.len()]; alleles.len()];
+        for pair in self.series.iter().flat_map(|series| series.windows(2)) {
+            hides[index(&pair[0])][index(&pair[1])] = true;
+        }
+        for middle in self.series.iter().flatten().map(index) {
+            let below = hides[middle].clone();
+            for row in hides.iter_mut().filter(|row| row[middle]) {
+                row.iter_mut().zip(&below).for_each(|(hides, below)| *hides |= below);
+            }
+        }
+        let recessive: Vec<_> = self.recessive.iter().map(index).collect();
+        for (a, row) in hides.iter_mut().enumerate() {
+            if row[a] {
+                return Err(Error::new(format_args!(
+                    "the dominance runs in a circle through {}",
+                    alleles[a]
+                )));
+            }
+            recessive.iter().for_each(|&b| row[b] |= !recessive.contains(&a));
+        }
+        Ok(hides)
     }
 
-    /// The one or two alleles that a name shows, if it is not just a word.
-    fn alleles_in<'a>(&self, name: &'a str) -> Option<Vec<&'a str>> {
-        if name.contains('/') || self.names().any(|known| known == name) {
-            return Some(name.splitn(2, '/').map(str::trim).collect());
+    /// The one or two alleles that each of a locus's names shows. Words such as `Country` are left
+    /// out, as are two letters of which neither occurs in another name.
+    pub fn alleles_in<'a>(&'a self, names: &[&'a str]) -> HashMap<&'a str, Vec<&'a str>> {
+        let cuts = |name: &'a str| {
+            let letters = name.match_indices(char::is_alphabetic).skip(1).take(100);
+            letters.filter(move |_| name.starts_with(char::is_alphabetic)).map(move |at| name.split_at(at.0))
+        };
+        let names: HashSet<_> = names.iter().copied().collect();
+        let mut shown: HashMap<_, _> = self.names().map(|name| (name, vec![name])).collect();
+        for &name in &names {
+            if name.contains('/') {
+                shown.insert(name, name.splitn(2, '/').map(str::trim).collect());
+            } else if let Some((a, b)) = cuts(name).find(|(a, b)| a == b) {
+                shown.entry(name).or_insert(vec![a, b]);
+            }
         }
-        let starts: Vec<_> = name.match_indices(char::is_alphabetic).map(|found| found.0).collect();
-        match starts[..] {
-            [0] => Some(vec![name]),
-            [0, second] => Some(vec![&name[..second], &name[second..]]),
-            _ => None,
+        let known: HashSet<_> = shown.values().flatten().chain(&names).copied().collect();
+        for &name in &names {
+            if let Some((a, b)) = cuts(name).find(|(a, b)| known.contains(a) && known.contains(b)) {
+                shown.entry(name).or_insert(vec![a, b]);
+            }
         }
-    }
-
-    /// Whether a name is made of alleles, as `A`, `A1B` and `12/14` are and `Country` is not.
-    pub fn is_phenotype(&self, name: &str) -> bool {
-        self.alleles_in(name).is_some()
+        let alleles: HashSet<_> = shown.values().flatten().copied().collect();
+        let halves = |name| cuts(name).next().filter(|_| cuts(name).count() == 1 && !alleles.contains(name));
+        let rest: Vec<_> = names.iter().copied().filter(|name| !shown.contains_key(name)).collect();
+        let mut uses = HashMap::<&str, usize>::new();
+        for half in rest.iter().filter_map(|&name| halves(name)).flat_map(<[_; 2]>::from) {
+            *uses.entry(half).or_default() += 1;
+        }
+        let recurs = |half: &str| known.contains(half) || uses[half] > 1;
+        for name in rest {
+            let is_short = name.starts_with(char::is_alphabetic) && cuts(name).count() < 2;
+            match halves(name) {
+                Some((a, b)) if recurs(a) || recurs(b) => shown.insert(name, vec![a, b]),
+                Some(_) if name.chars().all(char::is_alphabetic) => None,
+                _ if is_short || alleles.contains(name) => shown.insert(name, vec![name]),
+                _ => None,
+            };
+        }
+        shown
     }
 }
 
@@ -68,11 +113,12 @@ impl Phenotypes {
     /// `A1B`, `12/14`), or several of these joined by `|`. Equal names add up. A phenotype that is
     /// not named was seen in nobody, unless it is `unobserved`: then it could not have been seen.
     pub fn new(counts: &[(String, u64)], dominance: &Dominance, unobserved: Option<&str>) -> Result<Self> {
-        let parts = |name| -> Vec<Vec<&str>> {
-            let shown = |part| dominance.alleles_in(part).unwrap_or_else(|| vec![part]);
-            str::split(name, '|').map(str::trim).map(shown).collect()
-        };
         let names = || counts.iter().map(|count| &*count.0).chain(unobserved);
+        let pieces = |name| str::split(name, '|').map(str::trim);
+        let shown = dominance.alleles_in(&names().flat_map(pieces).collect::<Vec<_>>());
+        let parts = |name| -> Vec<Vec<&str>> {
+            pieces(name).map(|part| shown.get(part).cloned().unwrap_or_else(|| vec![part])).collect()
+        };
         let mut alleles = Vec::new();
         for allele in names().flat_map(parts).flatten().chain(dominance.names()) {
             if allele.is_empty() || allele.contains(char::is_control) || alleles.len() > Self::MOST_ALLELES {
@@ -93,10 +139,8 @@ impl Phenotypes {
             }
         }
         let index = |name: &str| alleles.iter().position(|&allele| allele == name).expect("it was listed");
-        let shows = |(a, b): (usize, usize)| match (
-            dominance.hides(alleles[a], alleles[b]),
-            dominance.hides(alleles[b], alleles[a]),
-        ) {
+        let hides = dominance.hiding(&alleles)?;
+        let shows = |(a, b): (usize, usize)| match (hides[a][b], hides[b][a]) {
             (true, false) => (a, a),
             (false, true) => (b, b),
             _ => (a, b),

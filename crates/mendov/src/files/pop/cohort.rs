@@ -58,9 +58,9 @@ fn rows(path: &Path) -> Result<Vec<Row>> {
     let input = Input::open(path)?;
     let (name, text) = (input.name().to_owned(), input.read_text(1 << 30)?);
     let is_header = |rest: &&str| {
-        ID.split(' ')
-            .chain(["fid"])
-            .any(|id| rest.split(['\t', ',', ';']).next().is_some_and(|first| first.eq_ignore_ascii_case(id)))
+        ID.split(' ').chain(["fid"]).any(|id| {
+            rest.split(['\t', ',', ';', ' ']).next().is_some_and(|first| first.eq_ignore_ascii_case(id))
+        })
     };
     let text = text.strip_prefix('#').filter(is_header).unwrap_or(&text);
     let (mut sheet, mut rows) = (Sheet::open(Input::from_bytes(&name, text)?)?, Vec::new());
@@ -148,9 +148,11 @@ impl Genotypes {
             Some(rows) => rows
                 .iter()
                 .flat_map(|row| {
-                    // Two cells are a family and an id, but more ids on a line are a list.
-                    let is_list =
-                        row.len() > 2 && row.cells().all(|id| matches!(index.find(None, id), Ok(Some(_))));
+                    // Two cells are a family and an id, unless they are all there is and the
+                    // samples have no families. More ids on a line are a list.
+                    let is_lone = rows.len() == 1 && index.0.iter().all(|entry| entry.1.is_empty());
+                    let is_list = (row.len() > 2 || is_lone)
+                        && row.cells().all(|id| matches!(index.find(None, id), Ok(Some(_))));
                     if is_list {
                         row.cells().map(|id| vec![id]).collect()
                     } else {
@@ -171,9 +173,11 @@ impl Genotypes {
         }
         if !kept.contains(&true) {
             let keep = excerpt(keep.as_bytes());
-            return Err(Error::new(format_args!(
-                "--keep {keep} is neither a file nor a list that holds a sample's id"
-            )));
+            let problem = match rows {
+                Some(_) => format!("holds {}, and the genotypes have none of them", listed(&unmatched, "id")),
+                None => "is neither a file nor a list that holds a sample's id".into(),
+            };
+            return Err(Error::new(format_args!("--keep {keep} {problem}")));
         }
         if !unmatched.is_empty() {
             warnings.push(format!("--keep names {} that the genotypes lack", listed(&unmatched, "id")));
@@ -200,8 +204,8 @@ impl Genotypes {
         let [family, sex, father, mother] = [
             "fid",
             "sex gender",
-            "father father_id fatherid paternal_id pat",
-            "mother mother_id motherid maternal_id mat",
+            "father father_id fatherid paternal_id paternalid pat sire sire_id",
+            "mother mother_id motherid maternal_id maternalid mat dam dam_id",
         ]
         .map(|names| column(header, names));
         let no_column = |by: &str| {
@@ -222,8 +226,7 @@ impl Genotypes {
                     excerpt(cell(sex).as_bytes())
                 ))
             })?;
-            let has_parent =
-                [father, mother].map(cell).iter().any(|&parent| is_given(parent) && parent != "0");
+            let has_parent = [father, mother].map(cell).into_iter().any(Sample::names_parent);
             let entry = Entry {
                 sex,
                 has_parent,
@@ -261,6 +264,9 @@ impl Genotypes {
             return Err(Error::usage("--by needs the table that has this column; give --samples"));
         }
         let (samples, mut warnings) = (&reader.cohort().samples, Vec::new());
+        if let unused @ [_, ..] = &reader.unused_columns()[..] {
+            warnings.push(format!("{} formed no locus and went unused", listed(unused, "column")));
+        }
         let index = Index::new(if self.keep.is_some() || self.samples.is_some() { samples } else { &[] });
         let kept = self.keep.as_deref().map(|keep| self.kept(keep, &index, &mut warnings)).transpose()?;
         let table = self.samples.as_deref().map(rows).transpose()?;

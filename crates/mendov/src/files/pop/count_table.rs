@@ -11,6 +11,8 @@ pub(super) struct Counted {
     pub name: String,
     pub line: u64,
     pub counts: Vec<(String, u64)>,
+    /// People without a call.
+    pub missing: u64,
 }
 
 /// A whole number, perhaps with `.0` after it or with commas or spaces between its thousands.
@@ -41,19 +43,57 @@ pub(super) fn read(
     if let Some(name) = columns.iter().find(|name| !headings.contains(name)) {
         return Err(Error::new(format_args!("no column is named '{name}'")).in_file(&table.name));
     }
-    let is_counts = |&column: &usize| match columns {
-        [] => dominance.is_phenotype(&headings[column]) && !is_label(column) && !is_shares(column),
-        _ => columns.contains(&headings[column]),
+    // As the letters under PLINK's A1 and A2 are. Words under a genotype are an error instead.
+    let is_text = |column: usize| {
+        headings[column].matches(char::is_alphabetic).count() == 1
+            && cells(column)
+                .all(|cell| cell != "NA" && !cell.is_empty() && cell.chars().all(char::is_alphabetic))
     };
-    let mut used: Vec<_> = all.clone().filter(is_counts).collect();
-    let sum = |row: &Row| used.iter().filter_map(|&column| count(row.cell(column))).sum::<u64>();
-    let is_total = |column: usize| {
-        is_named(column, &["total", "sum"])
-            || (is_named(column, &["n"])
-                && table.rows.iter().all(|row| count(row.cell(column)).is_some_and(|n| 2 * n == sum(row))))
+    let has = |name: &str| headings.iter().any(|heading| heading == name);
+    let is_uncalled = |column: usize| {
+        let mut alleles = headings[column].chars().filter(|&letter| letter != '/');
+        is_named(column, &["./.", ".|."])
+            || (is_named(column, &["na", "n/a", "nc"])
+                && !alleles.all(|a| has(&format!("{a}{a}")) || has(&format!("{a}/{a}"))))
     };
-    let totals: Vec<_> = all.clone().filter(|&column| columns.is_empty() && is_total(column)).collect();
+    let guessed = || all.clone().filter(|_| columns.is_empty());
+    let uncalled: Vec<_> = guessed().filter(|&column| is_uncalled(column)).collect();
+    let mut used: Vec<_> = guessed()
+        .filter(|&column| !(is_label(column) || is_shares(column) || is_text(column) || is_uncalled(column)))
+        .collect();
+    let is_allele = |n: &str| {
+        let partners = used.iter().filter_map(|&column| {
+            let name = headings[column].replace('/', "");
+            name.strip_prefix(n).or(name.strip_suffix(n)).filter(|rest| rest.len() == 1).map(str::to_owned)
+        });
+        let partners: Vec<_> = partners.collect();
+        let mut declared = dominance.recessive.iter().chain(dominance.series.iter().flatten());
+        (!partners.is_empty() || declared.any(|name| name.eq_ignore_ascii_case(n)))
+            && partners.iter().all(|partner| partner != n)
+    };
+    let is_total = |&column: &usize| {
+        is_named(column, &["total", "sum"]) || (is_named(column, &["n"]) && !is_allele(&headings[column]))
+    };
+    let totals: Vec<_> = guessed().filter(is_total).chain(uncalled.iter().copied()).collect();
     used.retain(|column| !totals.contains(column));
+    let shown = dominance.alleles_in(&used.iter().map(|&column| &*headings[column]).collect::<Vec<_>>());
+    let is_shown = |column: usize| shown.contains_key(&*headings[column]);
+    let is_stray = |column: usize| {
+        let name = &headings[column];
+        name.chars().count() == 2
+            && name.chars().all(char::is_alphabetic)
+            && !is_shown(column)
+            && is_whole(column)
+    };
+    if let Some(&column) = used.iter().find(|&&column| is_stray(column)) {
+        return Err(Error::new(format_args!(
+            "the alleles of column {} are in no other heading; spell them alike, or if it holds no genotype give it a longer name",
+            headings[column]
+        ))
+        .in_file(&table.name));
+    }
+    used.retain(|&column| is_shown(column));
+    used.extend(all.clone().filter(|&column| columns.contains(&headings[column])));
     if used.len() < 2 {
         return Err(Error::new(
             "found neither counts under headings such as AA, AB and BB, nor loci under pairs such as DRB.a1 and DRB.a2",
@@ -66,6 +106,10 @@ pub(super) fn read(
     let unused: Vec<_> = unused.map(|column| &*headings[column]).collect();
     if columns.is_empty() && !unused.is_empty() {
         warnings.push(format!("{} of whole numbers did not count as phenotypes", listed(&unused, "column")));
+    }
+    if !uncalled.is_empty() {
+        let names: Vec<_> = uncalled.iter().map(|&column| &*headings[column]).collect();
+        warnings.push(format!("{} counted as missing calls", listed(&names, "column")));
     }
     let counted = |(row, number): (&Row, usize)| {
         let named = |&column: &usize| {
@@ -80,7 +124,8 @@ pub(super) fn read(
             Ok((heading.clone(), count(text).ok_or_else(bad)?))
         };
         let name = label.map_or(number.to_string(), |column| cell(row.cell(column)));
-        Ok(Counted { name, line: row.line, counts: used.iter().map(named).collect::<Result<_>>()? })
+        let missing = uncalled.iter().filter_map(|&column| count(row.cell(column))).sum();
+        Ok(Counted { name, line: row.line, missing, counts: used.iter().map(named).collect::<Result<_>>()? })
     };
     table.rows.iter().zip(1..).map(counted).collect()
 }

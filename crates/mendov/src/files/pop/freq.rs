@@ -54,7 +54,7 @@ impl Freq {
         let (rows, table) = match &self.observed {
             Observed::Counts(counts) => {
                 mendov_io::check_paths(&[], &written)?;
-                (vec![Counted { name: String::new(), line: 0, counts: counts.clone() }], None)
+                (vec![Counted { name: String::new(), line: 0, missing: 0, counts: counts.clone() }], None)
             }
             Observed::Table(path, columns) => {
                 Genotypes { path: path.clone(), ..Genotypes::default() }.check_paths(&written)?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mendov_io::{Error, Number, Output, Result};
-use mendov_popgen::calls::{Call, Contents, Inheritance, Reader, Sex, Site};
+use mendov_popgen::calls::{Call, Contents, Inheritance, Oddity, Reader, Sex, Site};
 use mendov_popgen::haplotypes::{MOST_LOCI, Options, estimate};
 
 use super::cohort::{Genotypes, Selection, cell, listed};
@@ -55,6 +55,14 @@ impl Haplotypes {
             for (sample, member) in selection.groups.members().iter().enumerate() {
                 let Some((group, sex)) = *member else { continue };
                 let (call, oddity) = inheritance.read(site.calls.get(sample), sex);
+                if inheritance == Inheritance::X
+                    && matches!(oddity, Some(Oddity::Heterozygous))
+                    && selection.chromosomes.may_be_shared(site)
+                {
+                    return Err(Error::new(
+                        "a male is heterozygous where X may be pseudo-autosomal; give --par",
+                    ));
+                }
                 // A male written as a homozygote would count twice.
                 let is_unsure = inheritance == Inheritance::X && sex == Sex::Unknown;
                 calls[group as usize].push(if is_unsure { Call::Missing } else { call });

@@ -118,7 +118,7 @@ impl Recorder {
         }
     }
 
-    fn counts(&self, id: &str, alleles: &[String], counts: &Counts) -> Result<Batch> {
+    fn counts(&self, id: &str, alleles: &[String], counts: &Counts, missing: u64) -> Result<Batch> {
         let males = counts.haploid().iter().sum::<u64>();
         if counts.people() + males > Counts::MOST_PEOPLE {
             return Err(Error::new("the counts sum to over 100 million, which is the limit"));
@@ -134,8 +134,10 @@ impl Recorder {
             alleles: alleles.len(),
             calls: &Calls::default(),
         };
-        let mut batch =
-            Batch { tallies: vec![Tally { counts: counts.clone(), ..Tally::default() }], ..Batch::default() };
+        let mut batch = Batch {
+            tallies: vec![Tally { counts: counts.clone(), missing, ..Tally::default() }],
+            ..Batch::default()
+        };
         self.site(&mut batch, &site, &["all".into()], None, |_, _| verdict(&tester, counts, males > 0));
         Ok(batch)
     }
@@ -219,6 +221,7 @@ impl Hwe {
                     ".",
                     &(0..counts.alleles()).map(name).collect::<Vec<_>>(),
                     counts,
+                    0,
                 )?)?;
             }
             Tested::File(genotypes) => match Reader::open(&genotypes.path, &genotypes.meter)? {
@@ -229,15 +232,15 @@ impl Hwe {
                 Contents::Table(table) => {
                     genotypes.refuse_choices(&table.name)?;
                     let rows = count_table::read(&table, &[], &Dominance::default(), &mut report.warnings)?;
+                    let names: Vec<_> = rows[0].counts.iter().map(|count| &*count.0).collect();
+                    let are_genotypes =
+                        Dominance::default().alleles_in(&names).values().all(|shown| shown.len() == 2);
                     let test = |row: &count_table::Counted| {
                         let found = Phenotypes::new(&row.counts, &Dominance::default(), None)?;
-                        let are_genotypes = row.counts.iter().all(|count| {
-                            count.0.contains('/') || count.0.matches(char::is_alphabetic).count() == 2
-                        });
                         let counts = found.genotypes().filter(|_| are_genotypes && found.alleles().len() > 1).ok_or_else(|| {
                             Error::new("head each column with a genotype such as AB or 12/14; for phenotypes use pop freq")
                         })?;
-                        recorder.counts(&row.name, found.alleles(), &counts)
+                        recorder.counts(&row.name, found.alleles(), &counts, row.missing)
                     };
                     let work = |(): &mut (), i: usize| {
                         test(&rows[i]).map_err(|error| error.in_file(&table.name).at_line(rows[i].line))

@@ -166,7 +166,8 @@ impl Scribe {
             self.number(pen, ln_p.exp())
         }
         pen.byte(b'\t');
-        self.number(pen, if ln_p > -1e-100 { 0.0 } else { -ln_p * LOG10_E });
+        // A sum that should be one is off by its rounding.
+        self.number(pen, if ln_p > -1e-12 { 0.0 } else { -ln_p * LOG10_E });
     }
 }
 
