@@ -160,6 +160,7 @@ fn names_of_phenotypes() {
     assert_numbers(&freq("--phenotypes IA=186,IB=38,IAIB=13,i=284 --recessive i"), &abo, 1e-6);
     assert_numbers(&freq("--phenotypes C=75,I=21,T=4 --dominance 'C>I,I>T'"), &[0.5, 0.3, 0.2], 1e-9);
     assert_numbers(&freq("--phenotypes 'AA|BB=80,AB=20'"), &[0.887298, 0.112702], 1e-6);
+    sandbox.fails("mendov pop freq --phenotypes IA=186,IB=38,i=284 --recessive i", 2, "one allele or two");
     sandbox.write("a.csv", "pop,N,A,B,AB,O\np,530,186,38,13,284\n");
     assert_numbers(&freq("a.csv --recessive O"), &abo, 1e-6);
     sandbox.write("a.csv", "pop,M,MN,N\np,30,20,50\n");

@@ -138,6 +138,23 @@ impl Phenotypes {
                 )));
             }
         }
+        // `IA` and `IB` alone share a letter, but nothing shows that it is an allele.
+        let split: Vec<_> = names()
+            .flat_map(pieces)
+            .filter(|name| shown.get(name).is_some_and(|two| two.len() == 2))
+            .collect();
+        let is_unsure = |name: &&str| {
+            let is_lone = |half: &&str| listed.iter().filter(|other| *other == half).count() == 1;
+            !name.contains('/')
+                && shown[name].iter().all(|half| !shown.contains_key(half))
+                && shown[name].iter().any(is_lone)
+        };
+        if let Some(name) = split.first().filter(|_| split.iter().all(is_unsure)) {
+            return Err(Error::new(format_args!(
+                "{name} could be one allele or two; write {} for a genotype, or {name}/{name} for an allele's homozygote, or name the alleles in --dominance",
+                shown[name].join("/")
+            )));
+        }
         let index = |name: &str| alleles.iter().position(|&allele| allele == name).expect("it was listed");
         let hides = dominance.hiding(&alleles)?;
         let shows = |(a, b): (usize, usize)| match (hides[a][b], hides[b][a]) {
