@@ -128,11 +128,11 @@ def solve(lengths: list[Floats], *flags: str) -> tuple[float, float]:
 def digest(count: int) -> None:
     def report(name: str, results: list[tuple[bool, float]]) -> None:
         seconds = [result[1] for result in results]
-        print(f"{name}\t{sum(r[0] for r in results)}/{count}\t{np.median(seconds):.3f}")
+        print(f"{name}\t{sum(r[0] for r in results)}/{len(results)}\t{np.median(seconds):.3f}")
 
     print("problems\tsolved\tmedian_seconds")
     rng, phage = np.random.default_rng(1), [np.array(lengths, float) for lengths in LAMBDA]
-    runs = [solve(phage, "--method", "anneal", "--seed", str(seed)) for seed in range(count)]
+    runs = [solve(phage, "--method", "anneal", "--seed", str(seed)) for seed in range(100)]
     report("lambda, annealing alone", [(cost < 1e-9, seconds) for cost, seconds in runs])
     for length in [50_000, 5000, 300, 1000]:
         runs = [solve(random_digest(rng, 15, length), "--max-steps=5000000") for _ in range(count)]

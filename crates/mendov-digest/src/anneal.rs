@@ -88,7 +88,7 @@ fn reorder(layout: &mut Layout, moves: Moves, rng: &mut Stream) {
 }
 
 /// How many fragments lie before the cut that is nearest to `position`.
-fn nearest_cut(order: &[i64], position: i64) -> usize {
+pub(crate) fn nearest_cut(order: &[i64], position: i64) -> usize {
     let mut end = 0;
     let mut is_before = |&&length: &&i64| {
         end += length;

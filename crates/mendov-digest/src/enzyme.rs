@@ -23,8 +23,8 @@ const BUILT_IN: &str = "\
 
 /// An enzyme, parsed from a built-in name in any letter case, a site, or `NAME=SITE`.
 ///
-/// A site is IUPAC letters with `^` at the cut in its own strand. The other strand is cut at the
-/// mirrored place, unless `_` marks it. `GGTCTC(1/5)` cuts the strands 1 and 5 bases past the site.
+/// A site is IUPAC letters with `^` at the cut in its own strand. `_` marks the cut in the other, and
+/// a palindrome may leave it out. `GGTCTC(1/5)` cuts the strands 1 and 5 bases past the site.
 ///
 /// ```
 /// let enzyme: mendov_digest::Enzyme = "ecori".parse()?;
@@ -80,7 +80,14 @@ impl Enzyme {
         }
         let length = letters.len() as i64;
         let past = |text: &str| Some(length + i64::from(text.trim().parse::<i16>().ok()?));
+        let is_palindrome =
+            letters.iter().rev().map(|bases| bases.reverse_bits() >> 4).eq(letters.iter().copied());
         let cuts = match (marks, beyond) {
+            ([Some(_), None], None) if !is_palindrome => {
+                return Err(bad(
+                    "is no palindrome, so show the cut in both strands, as CC^TCA_GC or GGTCTC(1/5) do",
+                ));
+            }
             ([Some(own), other], None) => Some([own, other.unwrap_or(length - own)]),
             ([None, None], Some(text)) => text
                 .strip_suffix(')')

@@ -14,6 +14,7 @@ mod anneal;
 mod cut;
 mod enzyme;
 mod layout;
+mod near;
 mod problem;
 mod search;
 mod solve;

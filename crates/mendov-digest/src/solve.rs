@@ -1,12 +1,13 @@
 //! Choosing the method, and collecting its maps.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use mendov_prob::random::stream;
 use rayon::prelude::*;
 
 use crate::anneal::anneal;
 use crate::layout::Layout;
+use crate::near::{Found, Near};
 use crate::search::search;
 use crate::{DoubleDigest, Error, Moves, Result, Schedule};
 
@@ -101,9 +102,6 @@ pub struct Solution {
     pub ending: Ending,
 }
 
-/// Canonical layouts with their costs, whose bits sort as they do.
-type Found = BTreeSet<(u64, Layout)>;
-
 impl Solver {
     /// The settings that list every exact map, up to a million.
     pub fn all() -> Self {
@@ -163,7 +161,7 @@ impl Solver {
         })
     }
 
-    /// Adds the ends of the runs that the data can hardly tell from the best, and the maps that tie with them.
+    /// Adds the ends of the runs that the data can hardly tell from the best, and the maps around them.
     fn anneal(&self, digest: &DoubleDigest, found: &mut Found) -> Result<()> {
         let count = (digest.fragments[0].len() + digest.fragments[1].len()) as u64;
         let steps = self.steps.unwrap_or((200 * count * count).clamp(10_000, 500_000));
@@ -172,16 +170,22 @@ impl Solver {
         let mut ends = ends.map_err(|error| Error(error.to_string()))?;
         ends.sort_by(|x, y| x.energy.total_cmp(&y.energy));
         let best = if found.is_empty() { ends.first().map_or(0.0, |end| end.energy) } else { 0.0 };
-        // Errors of a fraction e in every length give a true map a cost of a few e² times the total.
-        let limit =
-            if digest.error > 0.0 { 2.0 * best + 4.0 * digest.error.powi(2) * digest.length() } else { best };
+        let mut near = Near::new(digest, best);
+        let limit = if digest.error > 0.0 { near.limit() } else { best };
         for end in ends.iter().take_while(|end| end.energy <= limit) {
-            let layout = end.state.canonical(digest.shape);
-            // On a circle, runs end in the same orders at slightly different offsets.
-            if found.len() <= self.most_maps && found.iter().all(|known| known.1.orders != layout.orders) {
-                found.insert((end.energy.to_bits(), layout));
+            let is_full = found.len() > self.most_maps;
+            if !is_full && found.insert((end.energy.to_bits(), end.state.canonical(digest.shape))) {
                 self.collect(digest, &end.state.pieces(), end.energy, GLANCE, found);
             }
+        }
+        if digest.error > 0.0 {
+            found.iter().for_each(|known| near.offer(&known.1));
+            near.enumerate();
+            near.flood(
+                self.most_maps.saturating_mul(4),
+                steps.saturating_mul(if self.all { 320 } else { 8 }),
+            );
+            *found = near.into_found();
         }
         Ok(())
     }

@@ -47,6 +47,7 @@ fn bad_digests_and_enzymes_are_named() {
     sandbox.fails("mendov digest cut --seq ACGT -e EcoR1", 2, "the nearest is EcoRI");
     sandbox.fails("mendov digest cut --seq ACGT -e GAATTC", 2, "must show its cut");
     sandbox.fails("mendov digest cut --seq ACGT -e 'Mine=G^AEC'", 2, "no IUPAC code");
+    sandbox.fails("mendov digest cut --seq ACGT -e 'GGTCTCN^'", 2, "no palindrome");
     let (table, warning) = sandbox.both("mendov digest map --a 4,6 --b 3,7 --ab 2,3,5");
     assert!(column(&table, "cost")[0] > 0.0 && warning.contains("no map fits"));
 }
@@ -81,4 +82,20 @@ fn lambda_validation() {
         let mirrored = [a, b].map(|list| list.rsplit(',').collect::<Vec<_>>().join(","));
         assert!(rows(&table).iter().any(|map| map[..2] == [a, b] || map[..2] == mirrored));
     }
+}
+
+#[test]
+fn close_maps_are_listed_and_hopeless_ones_told() {
+    let sandbox = Sandbox::new();
+    let map = |flags: &str| sandbox.both(&format!("mendov digest map --error 0.02 {flags}"));
+    let (table, summary) =
+        map("--a 7624,2987,7505,1908 --b 1012,14297,3544,1105 --ab 1010,6431,2981,4903,2626,845,1105");
+    assert!(
+        table.contains("1908,7505,2987,7624\t1105,3544,14297,1012\t17.") && !summary.contains("fits"),
+        "{table}"
+    );
+    let table = map("--circular --a 8009,3992,8000 --b 1991,12999,5006 --ab 2003,2004,8003,3009,1005,3995").0;
+    assert!(column(&table, "offset").iter().any(|offset| (offset - 1000.0).abs() < 30.0), "{table}");
+    let summary = map("--a 3000,7000 --b 4000,6000 --ab 5000,5000").1;
+    assert!(summary.contains("no map was found that fits") && !summary.contains("no other"));
 }

@@ -132,3 +132,38 @@ fn ising_gives_the_exact_values_on_any_threads() {
     sandbox.fails("mendov mcmc ising --size 4 --temperature -1", 2, "above zero");
     sandbox.fails("mendov mcmc ising --size 4 --temperature 2 --field nan", 2, "finite");
 }
+
+#[test]
+fn headers_counters_and_cut_rows_are_no_draws() {
+    let (sandbox, command) = (Sandbox::new(), "mendov mcmc diagnose a");
+    for (text, means, told) in [
+        ("0,1\n1.5,2\n2.5,4\n", &[2.0, 3.0][..], ""),
+        ("# chain mu\n0 1\n1 2\n0 3\n1 6\n", &[3.0], "2 chains"),
+        ("x,y\n1,2\n3,4", &[2.0, 3.0], "no line end"),
+        ("x,y\n1,2\n3,4\n5,-", &[2.0, 3.0], "left out"),
+        ("lp__,y\n1,2\n3,4\n5,6", &[2.0, 3.0], "left out"),
+        ("Unnamed: 0,x\n0,3\n1,1\n", &[2.0], ""),
+        ("Sample\tx\n0\t1\n1\t3\n1\t1\n2\t3\n3\t1\n4\t3\n", &[2.0], "repeats"),
+        ("x\n90\n# Adaptation terminated\n1\n3\n", &[2.0], "1 early draw"),
+        ("x\n2\n", &[2.0], "1 few_draws"),
+    ] {
+        sandbox.write("a", text);
+        let (table, summary) = sandbox.both(command);
+        assert!(column(&table, "mean") == means && summary.contains(told), "{text}{table}{summary}");
+    }
+    for (text, flags, cause) in [
+        ("0,1\n1,0\n1,1\n", "", "a header or a draw"),
+        ("a b c\n1 2 3\n1 3\n1 2 3\n", "--parameters b", "line 3: this row has 2 cells"),
+        ("iter,x\n0,1\n1,3\n2,1\n0,3\n1,1\n2,3\n", "", "restarts"),
+        ("x,y\nN/A,N/A\n1,2\n3,4\n", "", "the draw of 'x' is 'N/A'"),
+        ("x\n1\n2\n", "--exclude nope", "no column 'nope'"),
+    ] {
+        sandbox.write("a", text);
+        sandbox.fails(&format!("{command} {flags}"), 1, cause);
+    }
+    sandbox.write("a", "# mu sigma\n1 10\n3 30\n");
+    sandbox.write("b", "# sigma mu\n30 3\n10 1\n");
+    assert_eq!(column(&sandbox.ok("mendov mcmc diagnose a b"), "mean"), [2.0, 20.0]);
+    sandbox.write("a", "x,y,note\n1,2,\n3,4,\n");
+    assert_eq!(column(&sandbox.ok("mendov mcmc diagnose a --exclude note"), "mean"), [2.0, 3.0]);
+}

@@ -50,10 +50,23 @@ impl Mapping {
         }
         let plot = plot.map(|plot| plot.finish(&drawing(&digest, &solution.maps).draw())).transpose()?;
         Output::commit_all([output].into_iter().chain(plot))?;
-        Ok(self.report(&solution))
+        Ok(self.report(&digest, &solution))
     }
 
-    fn report(&self, Solution { maps, ending }: &Solution) -> Report {
+    /// Whether the stated error could account for the gaps between a map's pieces and the measured ones.
+    fn could_fit(&self, digest: &DoubleDigest, map: &Map) -> bool {
+        let mut lists =
+            [digest.pieces(&map.a, &map.b, map.offset).unwrap_or_default(), self.lengths[2].clone()];
+        let count = lists[0].len().max(lists[1].len());
+        for list in &mut lists {
+            list.resize(count, 0.0);
+            list.sort_by(f64::total_cmp);
+        }
+        // Each end of a piece may be off by half the error times the total.
+        lists[0].iter().zip(&lists[1]).all(|(d, c)| (d - c).abs() <= self.error * (digest.length() + 2.0 * c))
+    }
+
+    fn report(&self, digest: &DoubleDigest, Solution { maps, ending }: &Solution) -> Report {
         let (groups, exact) =
             (maps.iter().map(|map| map.group).max(), maps.iter().filter(|map| map.cost == 0.0).count());
         let mut summary = format!(
@@ -78,7 +91,11 @@ impl Mapping {
                     .into(),
             ),
             Ending::Complete => {
-                summary += "; there is no other exact map";
+                summary +=
+                    if exact == 0 { "; there is no exact map" } else { "; there is no other exact map" };
+                if self.error > 0.0 && maps.len() > exact {
+                    summary += ", and close ones may be missing";
+                }
                 None
             }
             Ending::Annealed => {
@@ -87,7 +104,10 @@ impl Mapping {
                     .then(|| "annealing is no complete search, so better or equal maps may be missing".into())
             }
         };
-        Report { summary, warnings: warning.into_iter().collect() }
+        let misfit = (self.error > 0.0 && !maps.iter().any(|map| self.could_fit(digest, map))).then(|| {
+format!("no map was found that fits within an error of {}; look for a lost fragment, or check --error and --circular", self.error)
+});
+        Report { summary, warnings: misfit.into_iter().chain(warning).collect() }
     }
 }
 

@@ -65,7 +65,10 @@ impl Diagnose {
             "parameter\tmean\tsd\tmcse_mean\tess_bulk\tess_tail\trhat\trhat_classic\tq5\tmedian\tq95\tstatus"
         )?;
         for (index, (name, mut s)) in samples.names.iter().zip(samples.draws.summaries()).enumerate() {
-            let status = self.judge(name, &s, || samples.draws.gelman_rubin(index).within == 0.0);
+            let status = match samples.draws.length() {
+                1 => Status::FewDraws,
+                _ => self.judge(name, &s, || samples.draws.gelman_rubin(index).within == 0.0),
+            };
             if status == Status::Constant {
                 [s.mcse_mean, s.ess_bulk, s.ess_tail, s.rhat, s.rhat_classic] = [f64::NAN; 5];
             }

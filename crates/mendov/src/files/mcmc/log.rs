@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use mendov_io::{Error, Input, Result, Row, Sheet, excerpt, parse_number};
 
 use super::Selection;
+use super::samples::stands_for;
+use super::text::{Text, saved_warm_up};
 
 const CHAIN_NAMES: [&str; 4] = ["chain", ".chain", "chain__", "chain_id"];
 
@@ -12,12 +14,20 @@ const CHAIN_NAMES: [&str; 4] = ["chain", ".chain", "chain__", "chain_id"];
 const COUNTER_NAMES: &str =
     "state sample gen generation iteration iter draw step index .iteration .draw iter__ draw__";
 
+/// The counters of BEAST and MrBayes.
+const LOG_COUNTERS: [&str; 3] = ["state", "Sample", "Gen"];
+
+/// How programs write a missing draw.
+const MISSING: [&str; 9] = ["NA", "N/A", "<NA>", "null", "none", "missing", "?", "-", "."];
+
 /// The header is looked for within this many rows.
 const MOST_TITLES: usize = 100;
 
 /// The chains of one file.
 pub(super) struct Log {
     pub file: String,
+    /// Every column, chosen or not.
+    pub header: Vec<String>,
     pub names: Vec<String>,
     /// Row after row.
     pub chains: Vec<Vec<f64>>,
@@ -35,66 +45,90 @@ struct Columns {
     /// The chosen parameters, then the columns that may be counters.
     read: Vec<usize>,
     counters: usize,
+    /// Whether the header is 0, 1, 2, …, as pandas writes by default.
+    is_numbered: bool,
 }
 
 impl Log {
     pub fn read(mut input: Input, selection: &Selection) -> Result<Self> {
-        let warm_up = saved_warm_up(&String::from_utf8_lossy(input.peek()?));
+        let saved = saved_warm_up(&String::from_utf8_lossy(input.peek()?));
+        let (text, input) = Text::read(input)?;
         let mut sheet = Sheet::open(input)?;
-        let (file, columns) = (sheet.name().to_owned(), Columns::find(&mut sheet, selection)?);
-        let (mut chains, mut labels, mut warnings) = (Vec::<Vec<f64>>::new(), HashMap::new(), Vec::new());
-        let mut row = sheet.current();
-        loop {
-            if row.len() == columns.header.len() || (row.len() < columns.header.len() && columns.covers(row))
-            {
-                let label = columns.chain.map_or("", |column| row.cell(column));
-                let chain = labels.get(label).copied().unwrap_or_else(|| {
-                    labels.insert(label.to_owned(), chains.len());
-                    chains.push(Vec::new());
-                    chains.len() - 1
-                });
-                columns.append(row, &mut chains[chain])?;
-            } else {
-                let (found, wanted) = (row.len(), columns.header.len());
-                let fault = row.error(format_args!("this row has {found} cells and the header has {wanted}"));
-                if found > wanted || chains.is_empty() || sheet.next_row()?.is_some() {
-                    return Err(fault);
-                }
-                warnings
-                    .push(format!("{fault}; it was left out, as the last row of a run that has not ended"));
-            }
-            let Some(next) = sheet.next_row()? else { break };
-            row = next;
+        let (file, columns) = (sheet.name().to_owned(), Columns::find(&mut sheet, &text, selection)?);
+        let fail = |message: String| Err(Error::new(message).in_file(&file));
+        let (adapted, unended) = text.landmarks();
+        if adapted.len() > 1 && sheet.current().line < adapted[0] {
+            return fail("this file holds several runs with their warm-up; give each its own file".into());
         }
-        let width = columns.read.len();
-        for chain in &mut chains {
+        let mut warnings = Vec::new();
+        let (mut chains, early) =
+            columns.rows(&mut sheet, &text, (adapted.first().copied(), unended), &mut warnings)?;
+        let (width, warm_up) =
+            (columns.read.len(), if adapted.is_empty() { vec![saved; chains.len()] } else { early });
+        for (chain, &warm_up) in chains.iter_mut().zip(&warm_up) {
             if chain.len() <= warm_up.saturating_mul(width) {
-                return Err(Error::new(format_args!("all draws are among the {warm_up} of the warm-up"))
-                    .in_file(file));
+                return fail(format!("all draws are among the {warm_up} of the warm-up"));
             }
             chain.drain(..warm_up * width);
         }
-        let rises = |k: usize| {
-            chains.iter().all(|chain| chain.iter().skip(k).step_by(width).is_sorted_by(|a, b| a < b))
-        };
+        if columns.is_numbered && chains.iter().flatten().all(|draw| draw.fract() == 0.0) {
+            return fail(
+                "the first row counts from 0, so it could be a header or a draw; name the columns".into(),
+            );
+        }
         let name = |k: usize| &columns.header[columns.read[k]];
-        let is_counter = |k: usize| k >= width - columns.counters && rises(k);
-        let has_burn_in =
-            (0..width).any(|k| is_counter(k) && ["state", "Sample", "Gen"].contains(&&**name(k)));
+        let mut is_counter = vec![false; width];
+        for k in (0..width).filter(|&k| k >= width - columns.counters || name(k) == "X") {
+            let [falls, ties, rises] = steps(&chains, width, k);
+            let is_whole =
+                chains.iter().flat_map(|chain| chain.iter().skip(k).step_by(width)).all(|x| x.fract() == 0.0);
+            let mostly_rises = rises > 3 * (falls + ties);
+            if name(k) == "X" {
+                // R's name for row numbers is also a likely name for a parameter.
+                is_counter[k] = is_whole && falls + ties == 0 && rises >= 20;
+            } else if falls + ties == 0 || selection.exclude.iter().any(|wanted| stands_for(wanted, name(k)))
+            {
+                is_counter[k] = true;
+            } else if is_whole && (mostly_rises || (falls == 0 && rises >= 10)) {
+                let counter = format!("the counter in column {}", columns.read[k] + 1);
+                if falls > 0 || !mostly_rises {
+                    return fail(format!(
+                        "{counter} restarts or repeats; add a column 'chain' if these are several chains, or remove the rows that a resumed run wrote twice"
+                    ));
+                }
+                warnings.push(format!("{file}: {counter} repeats, as in a resumed run; all rows were used"));
+                is_counter[k] = true;
+            }
+        }
+        let is_counter = |k: usize| is_counter[k];
+        let has_burn_in = (0..width).any(|k| is_counter(k) && LOG_COUNTERS.contains(&&**name(k)));
         if let Some(k) = (0..width).find(|&k| name(k).is_empty() && !is_counter(k)) {
-            let message = format_args!(
+            return fail(format!(
                 "column {} has no name and does not count the rows; name it",
                 columns.read[k] + 1
-            );
-            return Err(Error::new(message).in_file(file));
+            ));
         }
         let mut kept: Vec<usize> =
             (0..width).filter(|&k| !is_counter(k) && selection.takes(name(k))).collect();
         kept.sort_by_key(|&k| columns.read[k]);
         let names = kept.iter().map(|&k| name(k).clone()).collect();
         chains.iter_mut().for_each(|chain| rearrange(chain, width, &kept));
-        Ok(Self { file, names, warm_up: warm_up * chains.len(), chains, has_burn_in, warnings })
+        let warm_up = warm_up.iter().sum();
+        Ok(Self { file, header: columns.header, names, warm_up, chains, has_burn_in, warnings })
     }
+}
+
+/// How often column `k` falls, stays and rises from one row of a chain to the next.
+fn steps(chains: &[Vec<f64>], width: usize, k: usize) -> [usize; 3] {
+    let mut counts = [0; 3];
+    for chain in chains {
+        let column = chain.iter().skip(k).step_by(width);
+        column
+            .clone()
+            .zip(column.skip(1))
+            .for_each(|(a, b)| counts[usize::from(b >= a) + usize::from(b > a)] += 1);
+    }
+    counts
 }
 
 /// Keeps these columns of rows that are `width` wide, in this order.
@@ -106,11 +140,17 @@ pub(super) fn rearrange(rows: &mut Vec<f64>, width: usize, columns: &[usize]) {
 
 impl Columns {
     /// Reads up to the first row of numbers. The row before it is the header.
-    fn find(sheet: &mut Sheet, selection: &Selection) -> Result<Self> {
+    fn find(sheet: &mut Sheet, text: &Text, selection: &Selection) -> Result<Self> {
+        let mut is_numbered = false;
         let mut header: Vec<String> = Vec::new();
         for _ in 0..MOST_TITLES {
             let Some(row) = sheet.next_row()? else { break };
-            let numbers = row.cells().filter(|&cell| cell == "NA" || parse_number(cell).is_some()).count();
+            let is_missing = |cell: &str| {
+                cell == "NA"
+                    || (!header.is_empty() && MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell)))
+            };
+            let numbers =
+                row.cells().filter(|&cell| is_missing(cell) || parse_number(cell).is_some()).count();
             let is_under_header = numbers > 0 && header.len() == row.len() && row.len() > 1;
             if numbers < row.len()
                 && !is_under_header
@@ -120,18 +160,25 @@ impl Columns {
                 continue;
             }
             if header.is_empty() {
+                header = text.commented_header(row.line, row.len()).unwrap_or_default();
+            }
+            if header.len() != row.len() && row.cells().enumerate().all(|(i, cell)| cell == i.to_string()) {
+                (header, is_numbered) = (row.cells().map(str::to_owned).collect(), true);
+                continue;
+            }
+            if header.is_empty() {
                 header = (1..=row.len()).map(|column| format!("column{column}")).collect();
             } else if header.len() + 1 == row.len() {
                 // R leaves the column of row names out of the header.
                 header.insert(0, String::new());
             }
-            return Self::new(header, selection).map_err(|error| error.in_file(sheet.name()));
+            return Self::new(header, is_numbered, selection).map_err(|error| error.in_file(sheet.name()));
         }
         Err(Error::new("there are no draws: a header row and then rows of numbers were expected")
             .in_file(sheet.name()))
     }
 
-    fn new(header: Vec<String>, selection: &Selection) -> Result<Self> {
+    fn new(header: Vec<String>, is_numbered: bool, selection: &Selection) -> Result<Self> {
         // Read as one column, `1,2` would pass for a number with a decimal comma.
         if matches!(&header[..], [only] if only.contains(',') && !only.contains(['[', '('])) {
             return Err(Error::new(
@@ -149,6 +196,7 @@ impl Columns {
             header.iter().position(|name| CHAIN_NAMES.iter().any(|known| known.eq_ignore_ascii_case(name)));
         let may_count = |&column: &usize| {
             header[column].is_empty()
+                || header[column].starts_with("Unnamed: ")
                 || COUNTER_NAMES.split(' ').any(|known| known.eq_ignore_ascii_case(&header[column]))
         };
         let (counters, mut read): (Vec<_>, Vec<_>) =
@@ -158,12 +206,68 @@ impl Columns {
         if read.is_empty() {
             return Err(Error::new("no column is left to diagnose; check the names of the parameters"));
         }
-        Ok(Self { header, chain, read, counters: counters.len() })
+        Ok(Self { header, chain, read, counters: counters.len(), is_numbered })
     }
 
-    /// Whether a short row still has every cell that is needed.
-    fn covers(&self, row: &Row) -> bool {
-        self.read.iter().chain(&self.chain).all(|&column| column < row.len())
+    /// Reads from the current row on. Gives the chains, and how many rows of each lie above line `adapted`.
+    fn rows(
+        &self,
+        sheet: &mut Sheet,
+        text: &Text,
+        (adapted, unended): (Option<u64>, Option<u64>),
+        warnings: &mut Vec<String>,
+    ) -> Result<(Vec<Vec<f64>>, Vec<usize>)> {
+        let (mut chains, mut early, mut labels) = (Vec::<Vec<f64>>::new(), Vec::new(), HashMap::new());
+        let (mut row, mut lines, mut draws) = (sheet.current(), text.lines(), Vec::new());
+        // Samplers end every line they finish; people often leave the last one open.
+        let is_of_sampler =
+            LOG_COUNTERS.contains(&&*self.header[0]) || self.header.iter().any(|name| name == "lp__");
+        loop {
+            let (found, wanted, is_unended) = (row.len(), self.header.len(), unended == Some(row.line));
+            let is_whole = found == wanted
+                || (found < wanted
+                    && lines.find(|line| line.0 == row.line).is_some_and(|line| self.covers(row, line.1)));
+            draws.clear();
+            let outcome = if !is_whole {
+                Err(row.error(format_args!("this row has {found} cells and the header has {wanted}")))
+            } else if is_unended && is_of_sampler && !chains.is_empty() {
+                Err(row.error("this row has no line end"))
+            } else {
+                self.append(row, &mut draws)
+            };
+            if let Err(fault) = outcome {
+                let may_be_cut = found <= wanted && (is_unended || !is_whole);
+                if !may_be_cut || chains.is_empty() || sheet.next_row()?.is_some() {
+                    return Err(fault);
+                }
+                warnings
+                    .push(format!("{fault}; it was left out, as the last row of a run that has not ended"));
+                break;
+            } else if is_unended {
+                warnings.push(
+                    row.error("the last row has no line end; remove it if the run was cut short").to_string(),
+                );
+            }
+            let label = self.chain.map_or("", |column| row.cell(column));
+            let chain = labels.get(label).copied().unwrap_or_else(|| {
+                labels.insert(label.to_owned(), chains.len());
+                chains.push(Vec::new());
+                early.push(0);
+                chains.len() - 1
+            });
+            chains[chain].extend(&draws);
+            early[chain] += usize::from(adapted.is_some_and(|line| row.line < line));
+            let Some(next) = sheet.next_row()? else { break };
+            row = next;
+        }
+        Ok((chains, early))
+    }
+
+    /// Whether a short row only ends in empty cells that are not needed. Otherwise cells may have shifted.
+    fn covers(&self, row: &Row, line: &[u8]) -> bool {
+        let last = line.iter().rfind(|byte| !b" \"\r\n".contains(byte)).filter(|byte| b"\t;,".contains(byte));
+        last.is_some_and(|last| line.iter().filter(|&byte| byte == last).count() + 1 >= self.header.len())
+            && self.read.iter().chain(&self.chain).all(|&column| column < row.len())
     }
 
     fn append(&self, row: &Row, chain: &mut Vec<f64>) -> Result<()> {
@@ -182,22 +286,4 @@ impl Columns {
         }
         Ok(())
     }
-}
-
-/// The rows of warm-up, by the settings that CmdStan and RStan write as comments at the top.
-fn saved_warm_up(head: &str) -> usize {
-    let setting = |names: &[&str]| {
-        head.split(['\n', '\r']).find_map(|line| {
-            let (name, value) = line.trim_start_matches([' ', '"']).strip_prefix('#')?.split_once('=')?;
-            let word = value.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next()?;
-            names.contains(&name.trim()).then(|| word.to_lowercase())
-        })
-    };
-    let count = |names: &[&str]| setting(names).and_then(|value| value.parse::<usize>().ok());
-    let is_saved = setting(&["save_warmup"]).is_some_and(|value| value == "1" || value == "true");
-    // CmdStan's sampler for fixed parameters has no warm-up, whatever the settings say.
-    if !is_saved || setting(&["algorithm"]).is_some_and(|name| name == "fixed_param") {
-        return 0;
-    }
-    count(&["num_warmup", "warmup"]).unwrap_or(0).div_ceil(count(&["thin"]).unwrap_or(1).max(1))
 }

@@ -4,6 +4,7 @@ mod diagnose;
 mod ising;
 mod log;
 mod samples;
+mod text;
 
 pub use diagnose::Diagnose;
 pub use ising::IsingRun;

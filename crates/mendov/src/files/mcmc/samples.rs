@@ -53,7 +53,7 @@ pub struct Selection {
     pub exclude: Vec<String>,
 }
 
-fn stands_for(wanted: &str, name: &str) -> bool {
+pub(super) fn stands_for(wanted: &str, name: &str) -> bool {
     name.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[', '(', '{']))
 }
 
@@ -98,6 +98,15 @@ impl Samples {
                 .in_file(first_file));
         } else if names.is_empty() {
             return Err(Error::new("no column holds a parameter").in_file(first_file));
+        }
+        let is_column =
+            |wanted: &str| logs.iter().flat_map(|log| &log.header).any(|name| stands_for(wanted, name));
+        if let Some(absent) = selection.exclude.iter().find(|wanted| !is_column(wanted)) {
+            return Err(Error::new(format_args!(
+                "there is no column '{}' to exclude",
+                excerpt(absent.as_bytes())
+            ))
+            .in_file(first_file));
         }
         let (mut chains, mut warnings, mut left_out, width) = (Vec::new(), Vec::new(), 0, names.len());
         if burn_in.is_none() && logs.iter().any(|log| log.has_burn_in) {
