@@ -73,7 +73,7 @@ fn bad_draws_are_named() {
     }
     sandbox.write("ragged", "x,y\n1,2\n3\n5,6\n7,8\n");
     sandbox.write("torn", "x,y\n1,2\n3,4\n5");
-    sandbox.fails("mendov mcmc diagnose torn", 1, "commas that many rows lack");
+    assert_eq!(column(&sandbox.ok("mendov mcmc diagnose torn"), "mean"), [2.0, 3.0]);
     sandbox.write("running", "y x\n2 1\n4 3\n5");
     sandbox.fails(
         "mendov mcmc diagnose a b -o out.tsv",
