@@ -112,15 +112,13 @@ impl Sparse {
     pub fn distances(&self, seeds: impl IntoIterator<Item = usize>) -> Vec<u32> {
         let (mut distances, mut queue) = (vec![u32::MAX; self.height()], Vec::from_iter(seeds));
         queue.iter().for_each(|&seed| distances[seed] = 0);
-        let (mut done, mut end) = (0, queue.len());
-        queue.resize(end + self.height() + 1, 0);
-        while done < end {
-            let further = distances[queue[done]] + 1;
-            // Whether a row is new cannot be foreseen, so nothing branches on it.
-            for next in self.columns_of(queue[done]).iter().map(|&next| next as usize) {
-                queue[end] = next;
-                end += usize::from(distances[next] == u32::MAX);
-                distances[next] = distances[next].min(further);
+        let mut done = 0;
+        while let Some(&row) = queue.get(done) {
+            for &next in self.columns_of(row) {
+                if distances[next as usize] == u32::MAX {
+                    distances[next as usize] = distances[row] + 1;
+                    queue.push(next as usize);
+                }
             }
             done += 1;
         }

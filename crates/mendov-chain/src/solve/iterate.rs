@@ -108,19 +108,11 @@ pub(super) fn stationary(matrix: &Sparse) -> Result<Solution> {
     const KEPT: f64 = 0.05;
     let size = matrix.height();
     let (jumps, moving) = jumps(matrix.clone(), &vec![0.0; size]);
-    // Rows of one length in a run let the processor foresee where each ends.
-    let (mut order, mut lengths, mut row_of): (Vec<usize>, _, _) =
-        ((0..size).collect(), vec![0_u32; size], vec![0; size]);
-    jumps.entries().for_each(|(_, to, _)| lengths[to] += 1);
-    order.chunks_mut(1024).for_each(|block| block.sort_by_key(|&state| lengths[state]));
-    (0_u32..).zip(&order).for_each(|(row, &state)| row_of[state] = row);
-    let reversed =
-        Sparse::gather(size, size, jumps.entries().map(|(from, to, p)| (row_of[to] as usize, from, p)));
-    let mut y = vec![1.0; size];
+    let (reversed, mut y) = (jumps.transpose(), vec![1.0; size]);
     for sweep in 0..MOST_WORK / jumps.count() {
-        let (kept, mut settled) = (if sweep < 60 { 0.0 } else { KEPT }, true);
-        for (row, &state) in order.iter().enumerate() {
-            let inflow = reversed.dot(row, &y);
+        let (kept, mut settled) = (if sweep < 30 { 0.0 } else { KEPT }, true);
+        for state in 0..size {
+            let inflow = reversed.dot(state, &y);
             settled &= (inflow - y[state]).abs() <= 1e-14 * inflow;
             y[state] = kept * y[state] + (1.0 - kept) * inflow;
         }
@@ -135,8 +127,7 @@ pub(super) fn stationary(matrix: &Sparse) -> Result<Solution> {
         size,
         jumps.count(),
     )?;
-    let residual =
-        residual_bound(&|state, y: &[f64]| reversed.dot(row_of[state] as usize, y), &vec![0.0; size], &y);
+    let residual = residual_bound(&|state, y: &[f64]| reversed.dot(state, y), &vec![0.0; size], &y);
     let error: f64 = residual.iter().zip(times).map(|(r, time)| r * time).sum();
     // An error in jumps may fall on the state that is slowest to move.
     let shares: Vec<f64> = y.iter().zip(&moving).map(|(jumps, moving)| jumps / moving).collect();
