@@ -35,7 +35,7 @@ pub fn write_enzymes(output: &Path) -> Result<Report> {
     let enzymes: Vec<Enzyme> = Enzyme::built_in().collect();
     enzymes.iter().try_for_each(|enzyme| writeln!(output, "{}\t{}", enzyme.name(), enzyme.site()))?;
     output.commit()?;
-    Ok(Report { summary: counted(enzymes.len(), "enzyme"), warnings: Vec::new() })
+    Ok(Report::new(counted(enzymes.len(), "enzyme")))
 }
 
 fn codes(batch: &Sequences, index: usize) -> &[u8] {

@@ -27,8 +27,5 @@ pub fn write_new(model: &Model, output: &Path) -> Result<Report> {
     let mut output = outputs::create(output, &["toml"])?;
     write!(output, "{GUIDE}\n{model}")?;
     output.commit()?;
-    Ok(Report {
-        summary: format!("wrote a model with {}", counted(model.states().len(), "state")),
-        warnings: Vec::new(),
-    })
+    Ok(Report::new(format!("wrote a model with {}", counted(model.states().len(), "state"))))
 }
