@@ -21,14 +21,10 @@ impl Chain {
     /// From a square matrix whose rows sum to one within 0.01. Without names, states count from 1.
     pub fn new(mut matrix: Sparse, names: Vec<String>) -> Result<Self> {
         let size = matrix.height();
-        let in_order = |row| {
-            matrix.columns_of(row).is_sorted_by(|a, b| a < b)
-                && matrix.row(row).all(|(column, _)| column < size)
-        };
         if !(1..=Self::MOST_STATES).contains(&size)
             || matrix.width() != size
             || ![0, size].contains(&names.len())
-            || !(0..size).all(in_order)
+            || !matrix.is_in_order()
         {
             return Err(Error::new(
                 "a chain needs a square matrix with its entries in order, and a name for every state or for none",

@@ -24,6 +24,14 @@ impl Sparse {
         self.starts.push(self.columns.len());
     }
 
+    /// Whether each row's columns rise, and stay within the width.
+    pub(crate) fn is_in_order(&self) -> bool {
+        (0..self.height()).map(|row| self.columns_of(row)).all(|columns| {
+            columns.is_sorted_by(|a, b| a < b)
+                && columns.last().is_none_or(|&last| (last as usize) < self.width)
+        })
+    }
+
     /// From `(row, column, value)`; the entries of a row keep their order.
     pub(crate) fn gather(
         height: usize,

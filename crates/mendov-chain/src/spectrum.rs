@@ -132,6 +132,7 @@ impl LinOp<f64> for Operator {
     }
 
     fn apply(&self, out: MatMut<'_, f64>, right: MatRef<'_, f64>, _: Par, _: &mut MemStack) {
+        mendov_simd::check_interrupt();
         for (out, column) in out.col_iter_mut().zip(right.col_iter()) {
             out.iter_mut()
                 .zip(self.times(&column.iter().copied().collect::<Vec<_>>()))

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum, value_parser};
 use mendov::files::Report;
-use mendov::files::hmm::{self, Decoding, Known, Wanted};
+use mendov::files::hmm::{self, Decoding, Known, Labels, Wanted};
 use mendov::hmm::{Graph, Model, Shape};
 use mendov::seq::Alphabet;
 use mendov::{Error, Result};
 
 use crate::common::{Common, Sequences, digits};
-use crate::train::{Train, labels};
+use crate::train::Train;
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -191,7 +191,7 @@ impl Verb {
             Self::Score(Score { models, sequences, prior, labels: files, unlabelled, path }) => {
                 let known = path
                     .map(Known::Path)
-                    .or(labels(&files, unlabelled).map(Known::Labels))
+                    .or(Labels::parse(&files, unlabelled).map(Known::Labels))
                     .unwrap_or_default();
                 hmm::Score { models, priors: prior, source: sequences.source(common), known, output }.run()
             }

@@ -13,8 +13,8 @@ mod progress;
 mod signals;
 mod train;
 
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
-use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::{Parser, Subcommand};
@@ -24,7 +24,7 @@ use mendov::{Error, Result};
 
 /// Probabilistic sequence analysis and statistical genetics
 #[derive(Parser)]
-#[command(name = "mendov", version, propagate_version = true, max_term_width = 100)]
+#[command(name = "mendov", bin_name = "mendov", version, propagate_version = true, max_term_width = 100)]
 struct Command {
     #[command(subcommand)]
     area: Area,
@@ -62,29 +62,53 @@ enum Pop {
     Evolution(evolution::Verb),
 }
 
-fn main() -> ExitCode {
-    let (started, Command { area, common }) = (Instant::now(), Command::parse());
+/// Runs the command as the process's only job, and returns its exit code. The first of the
+/// `arguments` is the program's name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let (started, Command { area, common }) = (Instant::now(), Command::parse_from(arguments));
     // If standard error is closed too, there is nobody left to tell.
     let say = |kind: &str, message: &dyn std::fmt::Display| {
         drop(writeln!(std::io::stderr(), "mendov: {kind}{message}"))
     };
-    match run(area, &common) {
+    match run_alone(area, &common) {
         Ok(report) => {
             report.warnings.iter().for_each(|warning| say("warning: ", warning));
             if !common.quiet {
                 say("", &format_args!("{} ({:.2} s)", report.summary, started.elapsed().as_secs_f64()));
             }
-            ExitCode::SUCCESS
+            0
         }
-        Err(error) if error.io_kind() == Some(ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) if error.io_kind() == Some(ErrorKind::BrokenPipe) => 0,
         Err(error) => {
             say("error: ", &error);
-            ExitCode::from(if error.is_usage() { 2 } else { 1 })
+            if error.is_usage() { 2 } else { 1 }
         }
     }
 }
 
-fn run(area: Area, common: &Common) -> Result<Report> {
+/// Runs `mendov ARGUMENTS…` on rayon's current pool. It prints nothing, and leaves signals alone.
+///
+/// The Python package calls its pipelines through this, so that each option has one default and
+/// one check.
+///
+/// ```
+/// let table = mendov::io::MemoryFile::output("table.tsv");
+/// let arguments = ["pop", "cross", "Aa", "aa", "-o"].map(Into::into);
+/// let report = mendov_cli::run(arguments.into_iter().chain([table.path().into()]))?;
+/// assert_eq!(report.summary, "2 genotypes, 2 phenotypes in the ratio 1:1");
+/// # Ok::<(), mendov::Error>(())
+/// ```
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Result<Report> {
+    let Command { area, common } = Command::try_parse_from(["mendov".into()].into_iter().chain(arguments))
+        .map_err(|error| {
+            let text = error.render().to_string();
+            let problem = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+            Error::usage(problem.lines().map(str::trim).collect::<Vec<_>>().join(" "))
+        })?;
+    run_area(area, &common)
+}
+
+fn run_alone(area: Area, common: &Common) -> Result<Report> {
     #[cfg(unix)]
     signals::watch()?;
     // Freeing a large block teaches glibc to keep that much, not to return and refault each job's rows.
@@ -99,6 +123,10 @@ fn run(area: Area, common: &Common) -> Result<Report> {
         .build_global()
         .map_err(|why| Error::new(format_args!("cannot start the threads: {why}; lower --threads")))?;
     let _bar = progress::Bar::show(common);
+    run_area(area, common)
+}
+
+fn run_area(area: Area, common: &Common) -> Result<Report> {
     match area {
         Area::Cpg(verb) => verb.run(common),
         Area::Hmm(verb) => verb.run(common),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
-use mendov::files::hmm::{self, LabelFile, Labels, Unlabelled};
+use mendov::files::hmm::{self, Labels};
 use mendov::hmm::{Method, Training};
 use mendov::prob::em::Options;
 
@@ -76,14 +76,6 @@ enum Start {
     Frequencies,
 }
 
-pub fn labels(files: &[String], unlabelled: Option<String>) -> Option<Labels> {
-    let unlabelled = unlabelled.map_or(Unlabelled::Refuse, |name| {
-        if name == "unknown" { Unlabelled::Unknown } else { Unlabelled::Label(name) }
-    });
-    (!files.is_empty())
-        .then(|| Labels { files: files.iter().map(|file| LabelFile::from(&**file)).collect(), unlabelled })
-}
-
 impl Train {
     pub fn job(mut self, common: &Common) -> hmm::Train {
         let mut source = self.sequences.source(common);
@@ -105,7 +97,7 @@ impl Train {
             start_from_frequencies: self.start == Start::Frequencies,
             resume: None,
         };
-        let (labels, output) = (labels(&self.labels, self.unlabelled), common.output.clone());
+        let (labels, output) = (Labels::parse(&self.labels, self.unlabelled), common.output.clone());
         hmm::Train {
             model: self.model,
             source,

@@ -50,6 +50,18 @@ impl Graph {
         Self::sparse(start, transitions.iter().enumerate().map(|(i, &p)| (i / states, i % states, p)))
     }
 
+    /// Like [`Graph::dense`], for rows that must sum to one within 1e-5. They are used as they are.
+    pub fn stochastic(start: &[f64], transitions: &[f64]) -> Result<Self, Error> {
+        let states = start.len();
+        check_rows("start", start, [1, states])?;
+        check_rows("transitions", transitions, [states, states])?;
+        let edge =
+            |(i, &p): (usize, &f64)| Edge { from: i / states, to: i % states, weight: Extended::new(p) };
+        let edges = transitions.iter().enumerate().filter(|entry| *entry.1 > 0.0).map(edge).collect();
+        let start = start.iter().map(|&p| Extended::new(p)).collect();
+        Ok(Self::new(start, vec![Extended::ONE; states], Extended::ONE, edges))
+    }
+
     /// From start probabilities and `(from, to, probability)` triples in any order.
     pub fn sparse(
         start: &[f64],
@@ -111,6 +123,16 @@ impl Graph {
         self.edges.iter().map(|edge| (edge.from, edge.to, edge.weight.to_f64()))
     }
 
+    /// A value for each of [`Graph::edges`], as a row-major K × K matrix.
+    pub fn as_matrix(&self, values: &[f64]) -> Vec<f64> {
+        let mut matrix = vec![0.0; self.states().pow(2)];
+        self.edges
+            .iter()
+            .zip(values)
+            .for_each(|(edge, &value)| matrix[edge.from * self.states() + edge.to] = value);
+        matrix
+    }
+
     /// Whether a sequence may have no letters at all.
     pub fn allows_empty(&self) -> bool {
         !self.empty.is_zero()
@@ -165,6 +187,28 @@ impl Graph {
     pub fn is_complete(&self) -> bool {
         self.edges.len() == self.states() * self.states()
     }
+}
+
+/// Checks that a row-major matrix has this shape and that each row is a distribution. Messages
+/// start with its `name`.
+pub(crate) fn check_rows(name: &str, matrix: &[f64], [rows, width]: [usize; 2]) -> Result<(), Error> {
+    let problem = if width == 0 || rows > Graph::MOST_STATES || matrix.len() != rows * width {
+        format!(
+            "has {} numbers, which do not suit a model of 1 to {} states",
+            matrix.len(),
+            Graph::MOST_STATES
+        )
+    } else if let Some(p) = matrix.iter().find(|p| !(0.0..1.001).contains(*p)) {
+        format!("holds {p}, which is no probability")
+    } else {
+        let mut sums = matrix.chunks_exact(width).map(|row| row.iter().sum::<f64>()).enumerate();
+        match sums.find(|(_, sum)| (sum - 1.0).abs() > 1.001e-5) {
+            Some((_, sum)) if rows == 1 => format!("must sum to 1, but sums to {sum}"),
+            Some((row, sum)) => format!("rows must sum to 1, but row {row} sums to {sum}"),
+            None => return Ok(()),
+        }
+    };
+    Err(Error::invalid(format_args!("{name} {problem}")))
 }
 
 fn probability(p: f64) -> Result<Extended, Error> {

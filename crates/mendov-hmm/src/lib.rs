@@ -4,6 +4,7 @@
 //! trained. Its methods cover the common questions. Underneath, an [`Engine`] runs a [`Graph`] of
 //! transitions on any [`Emissions`], and can stream its results in bounded memory.
 
+mod categorical;
 mod counts;
 mod emissions;
 mod engine;
@@ -18,6 +19,7 @@ pub mod textbook;
 mod train;
 mod viterbi;
 
+pub use categorical::{Categorical, Usage};
 pub use counts::Counts;
 pub use emissions::{Emissions, Labelled, Labelling, Letters, Likelihoods, PackedLetters, Table};
 pub use engine::Engine;
@@ -27,5 +29,5 @@ pub use model::{Model, Part, Shape, State, cpg_chains};
 pub use paths::{GroupPath, Run};
 pub use posterior::{Block, Functions};
 pub use sample::{Sampled, Sampler};
-pub use train::{Batch, Checkpoint, Corpus, Method, Trained, Training};
+pub use train::{Batch, Checkpoint, Corpus, Method, Pass, Tally, Trained, Training};
 pub use viterbi::Path;

@@ -113,31 +113,58 @@ impl Engine<'_> {
     /// # Ok::<(), mendov_hmm::Error>(())
     /// ```
     pub fn posterior(&self, functions: &Functions) -> Result<Vec<Vec<f64>>, Error> {
-        let count = functions.count();
-        self.collect_blocks(count, |store| self.stream_posterior(functions, store, Ok))
+        let mut all = self.buffers(functions.count);
+        self.fill_posterior(functions, all.iter_mut().map(Vec::as_mut_slice).collect())?;
+        Ok(all)
     }
 
-    /// Lets `run` fill one vector for each sequence, from any thread, a block at a time.
-    pub(crate) fn collect_blocks<T: Copy + Default + Send>(
+    /// The same into one buffer, the sequences end to end.
+    pub fn posterior_into(&self, functions: &Functions, means: &mut [f64]) -> Result<(), Error> {
+        self.fill_posterior(functions, self.divide(means, functions.count)?)
+    }
+
+    fn fill_posterior(&self, functions: &Functions, sequences: Vec<&mut [f64]>) -> Result<(), Error> {
+        let store = self.storing(sequences, functions.count, <[f64]>::copy_from_slice);
+        self.stream_posterior(functions, store, Ok)
+    }
+
+    /// For each sequence, `width` places for each position.
+    pub(crate) fn buffers<T: Clone + Default>(&self, width: usize) -> Vec<Vec<T>> {
+        (0..self.tiling.sequences()).map(|s| vec![T::default(); self.data.length(s) * width]).collect()
+    }
+
+    /// The same, cut from one buffer.
+    pub(crate) fn divide<'b, T>(
         &self,
+        mut all: &'b mut [T],
         width: usize,
-        run: impl FnOnce(&(dyn Fn(Block<'_, T>) + Sync)) -> Result<(), Error>,
-    ) -> Result<Vec<Vec<T>>, Error> {
-        let mut all: Vec<Vec<T>> =
-            (0..self.tiling.sequences()).map(|s| vec![T::default(); self.data.length(s) * width]).collect();
+    ) -> Result<Vec<&'b mut [T]>, Error> {
+        let parts: Option<Vec<_>> =
+            (0..self.tiling.sequences()).map(|s| all.split_off_mut(..self.data.length(s) * width)).collect();
+        parts
+            .filter(|_| all.is_empty())
+            .ok_or_else(|| Error::invalid("the buffer does not fit the sequences"))
+    }
+
+    /// A function that lets any thread `copy` a block to its place in its sequence's buffer.
+    pub(crate) fn storing<T, U: Send>(
+        &self,
+        sequences: Vec<&mut [U]>,
+        width: usize,
+        copy: fn(&mut [U], &[T]),
+    ) -> impl Fn(Block<'_, T>) + Sync {
         let mut places = Vec::with_capacity(self.tiling.tiles.len());
-        for (sequence, mut values) in all.iter_mut().map(Vec::as_mut_slice).enumerate() {
+        for (sequence, mut values) in sequences.into_iter().enumerate() {
             for tile in self.tiling.of_sequence(sequence) {
                 places.push(Mutex::new(
                     values.split_off_mut(..self.tiling.positions(tile) * width).unwrap_or_default(),
                 ));
             }
         }
-        run(&|block| {
+        move |block| {
             let tile = self.tiling.of_sequence(block.sequence).start + block.start / self.tiling.tile_steps;
-            places[tile].lock().expect("each place has one writer").copy_from_slice(block.values);
-        })?;
-        Ok(all)
+            copy(&mut places[tile].lock().expect("each place has one writer"), block.values);
+        }
     }
 
     /// Streams posterior means in memory that does not grow with their number: `map` sees each

@@ -31,16 +31,25 @@ pub struct Path {
 impl Engine<'_> {
     /// The most probable path through each sequence.
     pub fn viterbi(&self) -> Result<Vec<Path>, Error> {
-        let mut scores = Vec::new();
-        let paths = self.collect_blocks(1, |store| {
-            scores = self.stream_viterbi(true, store, Ok::<_, Error>)?;
-            Ok(())
-        })?;
+        let mut paths = self.buffers(1);
+        let scores = self.fill_paths(paths.iter_mut().map(Vec::as_mut_slice).collect())?;
         Ok(paths
             .into_iter()
             .zip(scores)
             .map(|(states, log_probability)| Path { states, log_probability })
             .collect())
+    }
+
+    /// Writes the same paths end to end into one buffer, and returns their log-probabilities.
+    pub fn viterbi_into<T: From<u16> + Send>(&self, paths: &mut [T]) -> Result<Vec<f64>, Error> {
+        self.fill_paths(self.divide(paths, 1)?)
+    }
+
+    fn fill_paths<T: From<u16> + Send>(&self, paths: Vec<&mut [T]>) -> Result<Vec<f64>, Error> {
+        let copy = |path: &mut [T], states: &[u16]| {
+            path.iter_mut().zip(states).for_each(|(place, &state)| *place = state.into())
+        };
+        self.stream_viterbi(true, self.storing(paths, 1, copy), Ok)
     }
 
     /// Streams the most probable paths, as [`Engine::stream_posterior`] does posteriors.

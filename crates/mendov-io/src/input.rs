@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::decompress::{Bytes, decompress};
 use crate::read_ahead::{ReadAhead, read_block};
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// The first peek shows this much, even of a slow pipe, so that formats can be told apart.
 const HEAD: u64 = 4096;
@@ -29,8 +29,9 @@ impl Meter {
         self.0[1].store(total.unwrap_or(0), Relaxed);
     }
 
-    /// Counts `amount` more as done.
+    /// Counts `amount` more as done. An [`Interrupt`](mendov_simd::Interrupt) takes effect here.
     pub fn advance(&self, amount: u64) {
+        mendov_simd::check_interrupt();
         self.0[0].fetch_add(amount, Relaxed);
     }
 
@@ -74,6 +75,9 @@ impl Input {
         let path = path.as_ref();
         let (name, raw, size): (_, Bytes, _) = if path == Path::new("-") {
             ("standard input".to_owned(), Box::new(io::stdin()), None)
+        } else if let Some(contents) = memory::find(path) {
+            let size = contents.size();
+            (path.display().to_string(), Box::new(memory::Handle::new(contents)), Some(size))
         } else {
             let file = File::open(path).map_err(|e| Error::io("cannot open", &e).in_file(path.display()))?;
             let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());

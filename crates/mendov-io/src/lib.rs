@@ -1,8 +1,10 @@
 //! Opening any input, writing files whole or not at all, and errors that say where.
 
+mod columns;
 mod decompress;
 mod error;
 mod input;
+mod memory;
 mod output;
 mod paths;
 mod read_ahead;
@@ -11,8 +13,10 @@ mod rows;
 mod sheet;
 mod table;
 
+pub use columns::{Column, Columns, Texts, exact_cell};
 pub use error::{Error, Result, excerpt};
 pub use input::{Input, Meter};
+pub use memory::{MemoryFile, Piece};
 pub use output::{Output, discard_unfinished_outputs, on_interrupt};
 pub use paths::{check_paths, format_extension, is_file_name};
 pub use replay::Replayable;

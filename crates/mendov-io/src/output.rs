@@ -3,12 +3,12 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flate2::write::GzEncoder;
 
 use crate::paths::{destination, is_gzip, is_special, is_standard};
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// The drafts on disk, for a signal handler to remove.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -111,13 +111,23 @@ pub struct Output {
     name: String,
     writer: BufWriter<Sink>,
     draft: Option<Draft>,
+    memory: Option<Arc<memory::Contents>>,
 }
 
 impl Output {
     /// Starts a file, or standard output for `-`.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let new = |name, sink, draft| Self { name, writer: BufWriter::with_capacity(64 << 10, sink), draft };
+        let new = |name, sink, draft| Self {
+            name,
+            writer: BufWriter::with_capacity(64 << 10, sink),
+            draft,
+            memory: None,
+        };
+        if let Some(contents) = memory::find(path) {
+            let sink = Sink::Plain(Box::new(memory::Handle::new(contents.clone())));
+            return Ok(Self { memory: Some(contents), ..new(path.display().to_string(), sink, None) });
+        }
         if is_standard(path) {
             return Ok(new("standard output".to_owned(), Sink::Plain(Box::new(io::stdout())), None));
         }
@@ -153,6 +163,22 @@ impl Output {
         &self.name
     }
 
+    /// Whether rows go to [`Columns`](crate::Columns). Numbers should then not be rounded, and may
+    /// be written as an [`exact_cell`](crate::exact_cell).
+    pub fn takes_columns(&self) -> bool {
+        self.memory.as_ref().is_some_and(|contents| contents.takes_columns())
+    }
+
+    /// Hands over the result itself, if this output would rather have that than its text.
+    /// Returns whether it did.
+    pub fn offer<T: std::any::Any + Send>(&self, value: impl FnOnce() -> Result<T>) -> Result<bool> {
+        let Some(contents) = self.memory.as_ref().filter(|contents| contents.takes_value()) else {
+            return Ok(false);
+        };
+        contents.put(value()?);
+        Ok(true)
+    }
+
     /// The error for a failed write to this file.
     pub fn write_error(&self, cause: &io::Error) -> Error {
         Error::io("cannot write", cause).in_file(&self.name)
@@ -170,6 +196,7 @@ impl Output {
 
     /// A closed pipe ends the run, unless files are under way: then this output just falls silent.
     fn attempt(&mut self, write: impl FnOnce(&mut BufWriter<Sink>) -> io::Result<()>) -> Result<()> {
+        mendov_simd::check_interrupt();
         match write(&mut self.writer) {
             Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe && !drafts().is_empty() => {
                 *self.writer.get_mut() = Sink::Plain(Box::new(io::sink()));

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result};
+use crate::{Error, MemoryFile, Result};
 
 pub(crate) fn is_standard(path: &Path) -> bool {
     ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| path == Path::new(name))
@@ -17,7 +17,7 @@ pub fn is_file_name(path: &Path) -> bool {
 pub(crate) fn is_special(path: &Path) -> bool {
     let is_descriptor =
         ["/dev/fd", "/proc/self/fd", "/dev/stderr"].iter().any(|folder| path.starts_with(folder));
-    is_descriptor || fs::metadata(path).is_ok_and(|about| !about.is_file())
+    is_descriptor || MemoryFile::is_at(path) || fs::metadata(path).is_ok_and(|about| !about.is_file())
 }
 
 /// The file that writing to `path` makes or replaces: that behind any symbolic links.
@@ -69,7 +69,7 @@ pub fn check_paths(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
         return Err(Error::usage(problem).in_file(output.display()));
     }
     // Better now than after the files before it have been worked through.
-    for input in inputs.iter().filter(|&&input| input != stream) {
+    for input in inputs.iter().filter(|&&input| input != stream && !MemoryFile::is_at(input)) {
         fs::metadata(input).map_err(|cause| Error::io("cannot open", &cause).in_file(input.display()))?;
     }
     Ok(())

@@ -21,6 +21,9 @@ pub struct Replayable {
 impl Replayable {
     /// Copies the input now, unless it is an ordinary file.
     pub fn new(path: &Path) -> Result<Self> {
+        if let Some(contents) = crate::memory::find(path) {
+            return Ok(Self { path: path.into(), copy: None, size: contents.size(), stamp: 0 });
+        }
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let is_standard = path == Path::new("-");
         if let Some(about) = path.metadata().ok().filter(|about| about.is_file() && !is_standard) {
@@ -52,9 +55,9 @@ impl Replayable {
         Ok(Self { path: name.into(), copy: Some(Arc::new(copy)), size, stamp })
     }
 
-    /// Changes with a file's size or time of modification, and with a stream's content.
+    /// Changes with a file's size or time of modification, and with the content of anything else.
     pub fn stamp(&self) -> u64 {
-        self.stamp
+        crate::memory::find(&self.path).map_or(self.stamp, |contents| contents.stamp())
     }
 
     /// Reads from the start.

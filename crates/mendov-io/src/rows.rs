@@ -124,6 +124,13 @@ impl Pen<'_> {
         self.first(integer.text.to_le_bytes(), integer.length);
     }
 
+    /// A number with all its bits, for an output that [takes columns](crate::Output::takes_columns).
+    #[inline(always)]
+    pub fn exact(&mut self, value: f64) {
+        let cell = crate::exact_cell(value);
+        self.first(cell, cell.len());
+    }
+
     /// A probability, to six significant digits.
     #[inline(always)]
     pub fn probability(&mut self, p: f64) {

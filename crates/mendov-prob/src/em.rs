@@ -116,6 +116,7 @@ fn fit_run<P: Problem>(
     let mut longest_jump = GROWTH;
     let mut before_cycle = f64::NEG_INFINITY;
     while fit.trace.len() < options.passes && !fit.converged {
+        mendov_simd::check_interrupt();
         if let [first, second, third] = &recent[..] {
             let (mut jump, length) = extrapolate([first, second, third], longest_jump);
             problem.project(&mut jump);

@@ -1,10 +1,13 @@
-//! Run-time choice of the vector instruction set, and threads that deliver results in order.
+//! Run-time choice of the vector instruction set, and threads that deliver results in order and can
+//! be interrupted.
 //!
 //! Vector code is written once against [`fearless_simd`] and instantiated by [`dispatch!`].
 
+mod interrupt;
 mod isa;
 mod ordered;
 
 pub use fearless_simd;
+pub use interrupt::{Interrupt, check_interrupt};
 pub use isa::{Isa, UnknownIsa, accumulators};
 pub use ordered::{ordered_map, ordered_pipeline};

@@ -53,6 +53,7 @@ fn run<S, J, T: Send, E: Send>(
         let _guard = StopOnPanic(&line);
         let mut state = None;
         while !lock(&line.queue).ended {
+            crate::check_interrupt();
             let state = state.get_or_insert_with(&init);
             // Holding the producer while claiming a number keeps numbers in the order of the jobs.
             let mut produce = lock(&produce);

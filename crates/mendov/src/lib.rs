@@ -36,4 +36,4 @@ pub use mendov_plot as plot;
 pub use mendov_popgen as popgen;
 pub use mendov_prob as prob;
 pub use mendov_seq as seq;
-pub use mendov_simd::Isa;
+pub use mendov_simd::{Interrupt, Isa};

@@ -3,7 +3,7 @@
 mod edges;
 mod grid;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use mendov_io::{Error, Input, Result, Sheet, excerpt};
 use mendov_seq::Alphabet;
@@ -35,7 +35,7 @@ impl Matrix {
     /// Tells the layout from the content.
     pub fn read(mut input: Input) -> Result<Self> {
         let head = input.peek()?;
-        let mut matrix = if head
+        let matrix = if head
             .trim_ascii_start()
             .get(..14)
             .is_some_and(|start| start.eq_ignore_ascii_case(b"%%MatrixMarket"))
@@ -48,9 +48,49 @@ impl Matrix {
         } else {
             grid::read(Sheet::open(input)?)?
         };
-        let mut values = std::mem::replace(&mut matrix.values, Sparse::new(0));
-        normalise_rows(&mut values, |row, problem| matrix.row_error(row, &problem))?;
-        Ok(Self { values, ..matrix })
+        matrix.normalised()
+    }
+
+    /// From rows whose entries are in order. Either list of `[row, column]` names may be empty, and
+    /// `name` stands for the file in errors.
+    pub fn new(name: &str, values: Sparse, [row_names, column_names]: [Vec<String>; 2]) -> Result<Self> {
+        let (height, width) = (values.height(), values.width());
+        let repeats = |names: &[String]| names.iter().collect::<HashSet<_>>().len() < names.len();
+        let problem =
+            if !(1..=Chain::MOST_STATES).contains(&height.max(width)) || height == 0 || !values.is_in_order()
+            {
+                "a chain needs at least one state, and each row's entries in order".into()
+            } else if ![0, height].contains(&row_names.len()) || ![0, width].contains(&column_names.len()) {
+                format!("the names do not fit {height} rows and {width} columns")
+            } else if repeats(&row_names) || repeats(&column_names) {
+                "two states have one name; rename one".into()
+            } else {
+                return Self { file: name.into(), row_names, column_names, lines: Vec::new(), values }
+                    .normalised();
+            };
+        Err(Error::new(problem).in_file(name))
+    }
+
+    fn normalised(mut self) -> Result<Self> {
+        let mut values = std::mem::replace(&mut self.values, Sparse::new(0));
+        normalise_rows(&mut values, |row, problem| self.row_error(row, &problem))?;
+        Ok(Self { values, ..self })
+    }
+
+    /// The probabilities.
+    pub fn values(&self) -> &Sparse {
+        &self.values
+    }
+
+    /// The names of the rows and of the columns. Unnamed states count from 1.
+    pub fn names(&self) -> [Vec<String>; 2] {
+        let [rows, columns] = [&self.row_names, &self.column_names];
+        [(rows, columns, self.values.height()), (columns, rows, self.values.width())].map(
+            |(own, other, count)| {
+                let given = [own, other].into_iter().find(|names| names.len() == count).cloned();
+                given.unwrap_or_else(|| (1..=count).map(|state| state.to_string()).collect())
+            },
+        )
     }
 
     fn row_error(&self, row: usize, problem: &str) -> Error {

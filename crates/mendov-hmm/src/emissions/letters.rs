@@ -101,23 +101,32 @@ pub struct Letters<'a> {
 impl<'a> Letters<'a> {
     pub(crate) fn new(sequences: Vec<Symbols<'a>>, model: &Model) -> Result<Self, Error> {
         let alphabet = model.alphabet();
-        let mut codes = alphabet.len();
-        for (index, sequence) in sequences.iter().enumerate() {
-            let largest = dispatch!(Isa::current(), simd => sequence.largest()) as usize;
-            if largest >= alphabet.code_count() {
-                let position = sequence
-                    .iter()
-                    .position(|code| code as usize >= alphabet.code_count())
-                    .unwrap_or_default();
-                let code = sequence.at(position);
-                return Err(Error::invalid(format_args!(
-                    "sequence {index} has the code {code} at position {position}, which the alphabet lacks"
-                )));
-            }
-            codes = codes.max(largest + 1);
-        }
+        let codes = codes_in_use(&sequences, alphabet.code_count())?.max(alphabet.len());
         Ok(Self { sequences, contexts: model.contexts(), table: emission_table(model, codes) })
     }
+
+    /// Each code is a row of the table.
+    pub(crate) fn plain(sequences: Vec<Symbols<'a>>, table: Table) -> Result<Self, Error> {
+        codes_in_use(&sequences, table.rows())?;
+        Ok(Self { sequences, contexts: Contexts { letters: table.rows(), order: 0 }, table })
+    }
+}
+
+/// One more than the largest code, which must be below `limit`.
+fn codes_in_use(sequences: &[Symbols<'_>], limit: usize) -> Result<usize, Error> {
+    let mut codes = 0;
+    for (index, sequence) in sequences.iter().enumerate() {
+        let largest = dispatch!(Isa::current(), simd => sequence.largest()) as usize;
+        if largest >= limit {
+            let position = sequence.iter().position(|code| code as usize >= limit).unwrap_or_default();
+            let code = sequence.at(position);
+            return Err(Error::invalid(format_args!(
+                "sequence {index} has the code {code} at position {position}, which the alphabet lacks"
+            )));
+        }
+        codes = codes.max(largest + 1);
+    }
+    Ok(codes)
 }
 
 impl Emissions for Letters<'_> {

@@ -3,6 +3,7 @@
 //! Work goes in two phases. [`boundaries`] finds the exact vectors between short [`tiles`]. Each
 //! tile is then a small problem of its own, solved in any lane of any thread.
 
+pub(crate) mod across;
 mod arithmetic;
 pub(crate) mod boundaries;
 pub(crate) mod compact;

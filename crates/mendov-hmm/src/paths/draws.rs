@@ -51,6 +51,7 @@ impl Engine<'_> {
                         .collect();
                 }
                 for ((position, &row), beta) in (start..).zip(&rows).zip(betas.chunks_exact(states)) {
+                    mendov_simd::check_interrupt();
                     (0..states).for_each(|state| {
                         ahead[state] = table.weight(row as usize, state) * compact::expand(beta[state])
                     });

@@ -1,9 +1,58 @@
 //! The E step for a batch of sequences, in terms of the model's own parameters.
 
-use super::{Batch, Method, Training};
+use super::{Batch, Method};
 use crate::{Block, Counts, Emissions, Engine, Error, Functions, Labelled, Model, Run};
 
+/// What training asks of the data.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pass {
+    /// Counts, as [`Training`](super::Training) describes them.
+    Count {
+        /// Where they come from.
+        method: Method,
+        /// Whether every position counts as a start.
+        start_from_frequencies: bool,
+    },
+    /// The log-likelihood alone.
+    Score,
+}
+
+/// What a [`Pass`] finds in some sequences. Empty ones are left out.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tally {
+    /// The log-likelihood, or for Viterbi training that of the best paths.
+    pub objective: f64,
+    /// The length of the sequences together.
+    pub letters: usize,
+    /// The uses of each of the model's parameters, if they were counted.
+    pub counts: Vec<f64>,
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, other: &Self) {
+        self.objective += other.objective;
+        self.letters += other.letters;
+        self.counts.iter_mut().zip(&other.counts).for_each(|(sum, count)| *sum += count);
+    }
+}
+
 impl Batch<'_> {
+    /// One pass of training over these sequences.
+    pub fn tally(&self, model: &Model, pass: Pass) -> Result<Tally, Error> {
+        let mut counts = Vec::new();
+        let objective = match pass {
+            Pass::Count { method, start_from_frequencies } => {
+                counts.resize(model.layout().len(), 0.0);
+                count(model, self, method, start_from_frequencies, &mut counts)?
+            }
+            Pass::Score => {
+                let scores = self.sequences.iter().zip(self.log_likelihoods(model)?);
+                scores.filter(|(sequence, _)| !sequence.is_empty()).map(|(_, score)| score).sum()
+            }
+        };
+        Ok(Tally { objective, letters: self.sequences.iter().map(|sequence| sequence.len()).sum(), counts })
+    }
+
     /// Calls `run` with the emissions, which are also given as such if labels restrict them.
     pub(super) fn with_emissions<T>(
         &self,
@@ -22,24 +71,24 @@ impl Batch<'_> {
     }
 }
 
-/// Adds a batch's counts to `totals`. Returns the objective: the log-likelihood, or for Viterbi
-/// training that of the best paths.
-pub(super) fn count(
+/// Adds a batch's counts to `totals`, and returns the objective.
+fn count(
     model: &Model,
     batch: &Batch<'_>,
-    training: &Training,
+    method: Method,
+    start_from_frequencies: bool,
     totals: &mut [f64],
 ) -> Result<f64, Error> {
     batch.with_emissions(model, |data, labelled| {
-        let best_routes = training.method == Method::Viterbi;
+        let best_routes = method == Method::Viterbi;
         let engine = Engine::new(if best_routes { model.best_routes() } else { model.graph() }, data)?;
-        let mut counts = if training.method == Method::BaumWelch {
+        let mut counts = if method == Method::BaumWelch {
             engine.expected_counts()?
         } else {
-            along_paths(model, &engine, training.method)?
+            along_paths(model, &engine, method)?
         };
         labelled.into_iter().for_each(|labelled| labelled.merge_copies(&mut counts.rows));
-        if training.start_from_frequencies {
+        if start_from_frequencies {
             counts.start.fill(0.0);
             model
                 .owners()

@@ -9,6 +9,7 @@ use mendov_prob::random::{dirichlet, stream};
 use mendov_seq::Symbols;
 
 use crate::{Engine, Error, Labelling, Model};
+pub use count::{Pass, Tally};
 use estimate::Estimator;
 
 /// Where a pass takes its counts from.
@@ -103,6 +104,11 @@ pub trait Corpus {
         visit: &mut dyn FnMut(&Batch<'_>) -> Result<(), Error>,
     ) -> Result<(), Self::Error>;
 
+    /// Shows `add` the tally of each batch, in order. Data that lives elsewhere is counted there.
+    fn tally(&mut self, model: &Model, pass: Pass, add: &mut dyn FnMut(Tally)) -> Result<(), Self::Error> {
+        self.for_each_batch(&mut |batch| batch.tally(model, pass).map(&mut *add))
+    }
+
     /// Called whenever training has found its best model so far, so that it can be saved.
     fn improved(&mut self, _checkpoint: &dyn Fn() -> Result<Checkpoint, Error>) -> Result<(), Self::Error> {
         Ok(())
@@ -190,21 +196,7 @@ impl Model {
             .as_ref()
             .map_or(0, |partners| strands::constraints(self, partners, &trainer.estimator.trained));
         let free_parameters = trainer.estimator.degrees_of_freedom().saturating_sub(symmetries);
-        let (mut log_likelihood, mut letters) = (0.0, 0);
-        corpus.for_each_batch(&mut |batch| {
-            for (sequence, score) in batch
-                .sequences
-                .iter()
-                .zip(batch.log_likelihoods(&model)?)
-                .filter(|(sequence, _)| !sequence.is_empty())
-            {
-                (log_likelihood, letters) = (log_likelihood + score, letters + sequence.len());
-            }
-            Ok(())
-        })?;
-        if letters == 0 {
-            return Err(no_letters().into());
-        }
+        let Tally { objective: log_likelihood, letters, .. } = total(corpus, &model, Pass::Score)?;
         let traces = fits.iter_mut().map(|fit| std::mem::take(&mut fit.trace)).collect();
         Ok(Trained {
             model,
@@ -218,8 +210,13 @@ impl Model {
     }
 }
 
-fn no_letters() -> Error {
-    Error::invalid("there are no letters to train on")
+fn total<C: Corpus>(corpus: &mut C, model: &Model, pass: Pass) -> Result<Tally, C::Error> {
+    let mut total = Tally { counts: vec![0.0; model.layout().len()], ..Tally::default() };
+    corpus.tally(model, pass, &mut |tally| total.add(&tally))?;
+    if total.letters == 0 {
+        return Err(Error::invalid("there are no letters to train on").into());
+    }
+    Ok(total)
 }
 
 struct Trainer<'a, C> {
@@ -285,26 +282,20 @@ impl<C: Corpus> Problem for Trainer<'_, C> {
 
     fn step(&mut self, parameters: &[f64]) -> Result<Step, C::Error> {
         let model = self.model.with_parameters(parameters)?;
-        let (mut counts, mut has_letters) = (vec![0.0; parameters.len()], false);
-        let mut objective: f64 = parameters
+        let Training { method, start_from_frequencies, .. } = *self.training;
+        let Tally { objective, mut counts, .. } =
+            total(self.corpus, &model, Pass::Count { method, start_from_frequencies })?;
+        let log_prior: f64 = parameters
             .iter()
             .zip(&self.pseudocounts)
             .filter(|(_, count)| **count > 0.0)
             .map(|(p, count)| count * p.ln())
             .sum();
-        self.corpus.for_each_batch(&mut |batch| {
-            objective += count::count(&model, batch, self.training, &mut counts)?;
-            has_letters |= batch.sequences.iter().any(|sequence| !sequence.is_empty());
-            Ok(())
-        })?;
-        if !has_letters {
-            return Err(no_letters().into());
-        }
         if let Some(partners) = &self.partners {
             counts = strands::pool(partners, &counts);
         }
         counts.iter_mut().zip(&self.pseudocounts).for_each(|(count, pseudocount)| *count += pseudocount);
-        Ok(Step { objective, next: self.estimator.estimate(&counts, parameters) })
+        Ok(Step { objective: log_prior + objective, next: self.estimator.estimate(&counts, parameters) })
     }
 
     fn project(&self, parameters: &mut [f64]) {

@@ -208,6 +208,7 @@ impl Sampler for Lattice {
     type State = Self;
 
     fn step(&mut self, rng: &mut Stream) -> Result<()> {
+        mendov_simd::check_interrupt();
         for colour in 0..2 {
             dispatch!(Isa::current(), simd => self.update(simd, colour, rng));
         }

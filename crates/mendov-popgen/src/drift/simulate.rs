@@ -148,6 +148,7 @@ impl<'a> Breeder<'a> {
         );
         let mut active: Vec<_> = waiting.by_ref().take(SIDE_BY_SIDE).collect();
         while !active.is_empty() {
+            mendov_simd::check_interrupt();
             let mut lane = 0;
             while let Some((index, (state, rng))) = active.get_mut(lane) {
                 if !self.is_over(state) {
@@ -208,6 +209,7 @@ impl WrightFisher {
             while !breeder.is_over(&state)
                 && state.generations < simulation.generations.unwrap_or(breeder.patience)
             {
+                mendov_simd::check_interrupt();
                 points.extend((state.generations % every == 0).then_some(state));
                 if points.len() > 1000 {
                     every *= 2;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Number, Output, Power, Result};
+use mendov_io::{Number, Output, Pen, Power, Result, Rows};
 use mendov_plot::Picture;
 use mendov_prob::Extended;
 
@@ -32,8 +32,11 @@ impl Destination {
             &self.plot.as_deref().into_iter().chain([&*self.output]).collect::<Vec<_>>(),
         )?;
         let separator = if mendov_io::format_extension(&self.output) == "csv" { ',' } else { '\t' };
+        let output = outputs::create(&self.output, extensions)?;
         Ok(Table {
-            output: outputs::create(&self.output, extensions)?,
+            is_exact: output.takes_columns(),
+            line: Rows::default(),
+            output,
             plot: self.plot.as_deref().map(PlotFile::create).transpose()?,
             separator,
         })
@@ -44,6 +47,9 @@ pub(super) struct Table {
     pub output: Output,
     plot: Option<PlotFile>,
     separator: char,
+    /// Whether the output takes columns, which need neither digits nor quotes.
+    is_exact: bool,
+    line: Rows,
 }
 
 impl Table {
@@ -53,17 +59,22 @@ impl Table {
         names: impl IntoIterator<Item = impl AsRef<str>>,
         numbers: impl IntoIterator<Item = impl Into<Value>>,
     ) -> Result<()> {
-        use std::fmt::Write;
-        let mut line = String::new();
+        self.line.clear();
         for name in names {
-            line += &self.quoted(name.as_ref());
-            line.push(self.separator);
+            let name = self.quoted(name.as_ref());
+            write!(self.line, "{name}{}", self.separator);
         }
-        numbers
-            .into_iter()
-            .for_each(|number| write!(line, "{}{}", number.into(), self.separator).expect("strings grow"));
-        line.pop();
-        writeln!(self.output, "{line}")
+        for number in numbers.into_iter().map(Into::into) {
+            match number {
+                Value::Plain(value) if self.is_exact => self.line.append(Pen::WIDEST_NUMBER, |pen| {
+                    pen.exact(value);
+                    pen.byte(b'\t');
+                }),
+                _ => write!(self.line, "{number}{}", self.separator),
+            }
+        }
+        self.output.write(self.line.as_bytes().split_last().map_or(&[], |(_, cells)| cells))?;
+        self.output.write(b"\n")
     }
 
     pub fn header(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
@@ -71,10 +82,12 @@ impl Table {
     }
 
     fn quoted<'a>(&self, name: &'a str) -> Cow<'a, str> {
-        if name.contains([self.separator, '"', '\n', '\r']) {
-            format!("\"{}\"", name.replace('"', "\"\"")).into()
-        } else {
+        if !name.contains([self.separator, '"', '\n', '\r']) {
             name.into()
+        } else if self.is_exact {
+            name.replace(char::is_control, " ").into()
+        } else {
+            format!("\"{}\"", name.replace('"', "\"\"")).into()
         }
     }
 

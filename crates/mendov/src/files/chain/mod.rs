@@ -12,20 +12,33 @@ pub use analyze::analyze;
 pub(super) use analyze::diagram;
 pub use fit::{Fit, Order};
 use mendov_chain::{Chain, Matrix, Predictor, Sparse};
-use mendov_io::{Input, Result};
+use mendov_io::{Input, MemoryFile, Result};
 pub use sequences::{Sample, score};
 pub use solve::{absorb, passage, stationary, step};
 
+use super::Destination;
 use super::table::Table;
 
-/// Reads a matrix, an edge list or Matrix Market.
+/// Reads a matrix, an edge list or Matrix Market, or takes the [`Matrix`] of a file in memory.
+pub fn read_matrix(path: impl AsRef<Path>) -> Result<Matrix> {
+    MemoryFile::take_value(path.as_ref()).map_or_else(|| Matrix::read(Input::open(path)?), Ok)
+}
+
+/// Reads the same as a chain.
 pub fn read_chain(path: impl AsRef<Path>) -> Result<Chain> {
-    Matrix::read(Input::open(path)?)?.into_chain()
+    read_matrix(path)?.into_chain()
 }
 
 /// Reads the same as a model of sequences.
 pub fn read_predictor(path: impl AsRef<Path>) -> Result<Predictor> {
-    Matrix::read(Input::open(path)?)?.into_predictor()
+    read_matrix(path)?.into_predictor()
+}
+
+/// Writes a chain file, as TSV or CSV.
+pub fn save_matrix(matrix: &Matrix, path: &Path) -> Result<()> {
+    let (mut table, [rows, columns]) = (Destination::file(path).open(&[], &["tsv", "csv"])?, matrix.names());
+    write_matrix(&mut table, matrix.values(), |row| rows[row].clone(), &columns)?;
+    table.finish()
 }
 
 /// Writes a chain file: a matrix, or an edge list if it is square, large and mostly zero.
@@ -35,6 +48,13 @@ fn write_matrix(
     row_name: impl Fn(usize) -> String,
     columns: &[String],
 ) -> Result<()> {
+    let whole = || {
+        let rows = (0..matrix.height()).map(&row_name).collect();
+        Matrix::new("the chain", matrix.clone(), [rows, columns.to_vec()])
+    };
+    if table.output.offer(whole)? {
+        return Ok(());
+    }
     if matrix.width() > 1000
         && matrix.height() == matrix.width()
         && 4 * matrix.count() < matrix.width().pow(2)

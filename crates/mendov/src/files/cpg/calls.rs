@@ -51,9 +51,11 @@ impl CallWriter {
             copies => format!(".{copies}"),
         };
         self.count += islands.len();
+        let is_exact = self.output.takes_columns();
         for island in islands {
             let (start, end, confidence) = (island.range.start, island.range.end, island.confidence());
             let (name, score) = (format!("CpG_{id}_{start}{copy}"), (confidence * 1000.0).round());
+            let score = if is_exact { confidence } else { score };
             let counts = &island.composition;
             let (length, cpg, gc, ratio, bits) = (
                 end - start,

@@ -1,7 +1,7 @@
 //! Finding the islands of a genome.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use mendov_cpg::{Classes, Finder, Island, Rule};
 use mendov_io::{Error, Output, Result};
@@ -194,7 +194,8 @@ impl Default for Batch {
 impl Batch {
     /// Takes the genome's next records and, if it `has_islands`, searches them.
     fn search(&mut self, genome: &Mutex<Genome<'_>>, caller: &Caller, has_islands: bool) {
-        let mut genome = genome.lock().expect("no search panicked");
+        let mut genome = genome.lock().unwrap_or_else(PoisonError::into_inner);
+        mendov_simd::check_interrupt();
         self.number = genome.take_turn();
         let read = genome.next_batch(&mut self.records);
         drop(genome);

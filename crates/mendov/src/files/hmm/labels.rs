@@ -44,6 +44,13 @@ pub enum Unlabelled {
     Label(String),
 }
 
+impl From<Option<String>> for Unlabelled {
+    /// Reads a label or `unknown`.
+    fn from(name: Option<String>) -> Self {
+        name.map_or(Self::Refuse, |name| if name == "unknown" { Self::Unknown } else { Self::Label(name) })
+    }
+}
+
 /// Labels for the records of an input.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Labels {
@@ -79,6 +86,12 @@ fn label_index(model: &Model, name: &str) -> Result<usize> {
 }
 
 impl Labels {
+    /// From `[LABEL=]FILE`s and a label or `unknown`; None if there are no files.
+    pub fn parse(files: &[String], unlabelled: Option<String>) -> Option<Self> {
+        let files: Vec<LabelFile> = files.iter().map(|file| LabelFile::from(&**file)).collect();
+        (!files.is_empty()).then(|| Self { files, unlabelled: unlabelled.into() })
+    }
+
     pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(|file| file.path.as_path())
     }

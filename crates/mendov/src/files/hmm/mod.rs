@@ -9,6 +9,7 @@ mod posterior;
 mod records;
 mod sample;
 mod score;
+mod shard;
 mod show;
 mod train;
 
@@ -19,5 +20,6 @@ pub use new::write_new;
 pub use posterior::{Posterior, Wanted};
 pub use sample::Sample;
 pub use score::{Known, Score};
+pub use shard::{Shard, Shards};
 pub use show::show;
 pub use train::Train;

@@ -57,8 +57,9 @@ impl Posterior {
         let (report, output) = if self.wanted == Wanted::AllLabels {
             let (mut output, mut header) =
                 (outputs::create(&self.output, &["tsv"])?, Some(columns.names.join("\t")));
+            let is_exact = output.takes_columns();
             let format = |id: &str, start: usize, values: &[f64]| {
-                table_rows(id, start, values, columns.names.len(), self.digits)
+                table_rows(id, start, values, columns.names.len(), self.digits, is_exact)
             };
             let report = self.stream(&model, &columns, &mut sketch, format, |_, rows| {
                 header
@@ -209,11 +210,18 @@ impl Posterior {
     }
 }
 
-fn table_rows(id: &str, start: usize, values: &[f64], width: usize, digits: Option<u32>) -> Rows {
+fn table_rows(
+    id: &str,
+    start: usize,
+    values: &[f64],
+    width: usize,
+    digits: Option<u32>,
+    is_exact: bool,
+) -> Rows {
     let (mut rows, positions) = (Rows::default(), values.len() / width);
     let row = id.len()
         + Integer::new((start + positions) as u64).width()
-        + width * digits.map_or(13, |places| places as usize + 3)
+        + width * digits.map_or(if is_exact { 18 } else { 13 }, |places| places as usize + 3)
         + 2;
     let (id, scale) = (Field::new(id), 10f64.powi(digits.unwrap_or(0) as i32));
     rows.append(positions * row, |pen| {
@@ -225,6 +233,7 @@ fn table_rows(id: &str, start: usize, values: &[f64], width: usize, digits: Opti
                 pen.byte(b'\t');
                 match digits {
                     Some(places) => pen.decimal((p * scale + 0.5) as i64, places),
+                    None if is_exact => pen.exact(p),
                     None => pen.probability(p),
                 }
             }

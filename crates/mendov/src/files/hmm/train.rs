@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use mendov_hmm::{Batch, Checkpoint, Corpus, Labelling, Model, Trained, Training};
-use mendov_io::{Number, Output, Replayable, Result};
+use mendov_hmm::{Batch, Checkpoint, Corpus, Model, Pass, Tally, Trained, Training};
+use mendov_io::{MemoryFile, Number, Output, Replayable, Result};
 use mendov_plot::Lines;
-use mendov_seq::{Layouts, Sequences};
+use mendov_seq::Layouts;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::checkpoint::Keeper;
 use super::labels::{Annotation, Labels};
-use super::records::{batch_size, locate};
+use super::shard::{Loaded, Shards, warnings};
 use crate::files::model::{Failure, plain, read_model};
 use crate::files::outputs::{self, PlotFile};
 use crate::files::{Report, Source, counted};
@@ -23,7 +23,7 @@ const MOST_KEPT_BYTES: usize = 32 << 20;
 pub struct Train {
     /// The model file to start from.
     pub model: PathBuf,
-    /// The sequences.
+    /// The sequences, or a file in memory that holds [`Shards`].
     pub source: Source,
     /// What is known of their labels.
     pub labels: Option<Labels>,
@@ -74,6 +74,7 @@ impl Train {
             inputs,
             annotation,
             keeper,
+            shards: self.source.paths().find_map(MemoryFile::take_value),
             kept: None,
             warnings: Vec::new(),
         };
@@ -125,6 +126,8 @@ impl Train {
         let Training { method, pseudocount, seed, strand_symmetric, start_from_frequencies, .. } =
             self.training;
         let Source { files, text, region, .. } = &self.source;
+        // The name of a file in memory changes from run to run.
+        let files: Vec<_> = files.iter().filter(|path| !MemoryFile::is_at(path)).collect();
         let stamps: Vec<u64> = inputs.iter().map(Replayable::stamp).collect();
         let job = (
             method,
@@ -184,32 +187,13 @@ fn convergence(curves: &[Curve]) -> Lines {
     }
 }
 
-/// A batch with its labels and its file.
-#[derive(Clone)]
-struct Loaded {
-    sequences: Sequences,
-    labellings: Option<Vec<Labelling>>,
-    file: String,
-}
-
-impl Loaded {
-    fn show(&self, visit: &mut dyn FnMut(&Batch<'_>) -> Result<(), mendov_hmm::Error>) -> Result<()> {
-        let batch = Batch { labellings: self.labellings.as_deref(), ..Batch::new(self.sequences.iter()) };
-        let file = if self.labellings.is_some() {
-            format!("{} with its labels and any min_duration", self.file)
-        } else {
-            self.file.clone()
-        };
-        visit(&batch).map_err(|error| locate(error.into(), &file, &self.sequences))
-    }
-}
-
 struct Files<'a> {
     source: &'a Source,
     model: &'a Model,
     inputs: Vec<Replayable>,
     annotation: Option<Annotation>,
     keeper: Keeper,
+    shards: Option<Shards>,
     kept: Option<Vec<Loaded>>,
     warnings: Vec<String>,
 }
@@ -222,7 +206,7 @@ impl Corpus for Files<'_> {
         visit: &mut dyn FnMut(&Batch<'_>) -> Result<(), mendov_hmm::Error>,
     ) -> Result<(), Failure> {
         if let Some(kept) = &self.kept {
-            return Ok(kept.iter().try_for_each(|loaded| loaded.show(visit))?);
+            return Ok(kept.iter().try_for_each(|loaded| loaded.show(&mut *visit))?);
         }
         let (alphabet, meter) = (self.model.alphabet(), self.source.meter.clone());
         let mut reader = self.source.read(
@@ -230,27 +214,23 @@ impl Corpus for Files<'_> {
             alphabet,
             Layouts::Any,
         )?;
-        let mut loaded =
-            Loaded { sequences: Sequences::new(alphabet), labellings: None, file: String::new() };
-        let (mut kept, mut batches, mut bytes) = (Vec::new(), 0, 0);
-        while reader.read_batch(&mut loaded.sequences, batch_size(self.model))? {
-            loaded.labellings = self
-                .annotation
-                .as_mut()
-                .map(|annotation| annotation.labellings(self.model, &loaded.sequences))
-                .transpose()?;
-            reader.name().clone_into(&mut loaded.file);
-            loaded.show(visit)?;
+        let (mut loaded, mut kept, mut batches, mut bytes) = (Loaded::new(self.model), Vec::new(), 0, 0);
+        while loaded.read(&mut reader, self.model, self.annotation.as_mut())? {
+            loaded.show(&mut *visit)?;
             (batches, bytes) = (batches + 1, bytes + loaded.sequences.bytes());
             if bytes <= MOST_KEPT_BYTES { kept.push(loaded.clone()) } else { kept.clear() }
         }
         self.kept =
             if batches == 1 { Some(vec![loaded]) } else { (bytes <= MOST_KEPT_BYTES).then_some(kept) };
-        // Without labels, ids play no part in training.
-        if let Some(annotation) = &self.annotation {
-            self.warnings = Report::of(String::new(), &reader).warnings;
-            self.warnings.extend(annotation.unmatched(self.source.region.is_some())?);
-        }
+        self.warnings = warnings(self.source, &reader, self.annotation.as_ref())?;
+        Ok(())
+    }
+
+    fn tally(&mut self, model: &Model, pass: Pass, add: &mut dyn FnMut(Tally)) -> Result<(), Failure> {
+        let Some(shards) = &mut self.shards else {
+            return self.for_each_batch(&mut |batch| batch.tally(model, pass).map(&mut *add));
+        };
+        shards(model, pass)?.into_iter().for_each(add);
         Ok(())
     }
 

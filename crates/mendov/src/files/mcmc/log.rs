@@ -1,8 +1,10 @@
 //! One file of draws: Stan's CSV, a log of BEAST or MrBayes, or a plain table.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
-use mendov_io::{Error, Input, Result, Row, Sheet, excerpt, parse_number};
+use mendov_io::{Error, Input, MemoryFile, Result, Row, Sheet, excerpt, parse_number};
+use mendov_mcmc::Draws;
 
 use super::Selection;
 use super::samples::stands_for;
@@ -49,8 +51,33 @@ struct Columns {
     is_numbered: bool,
 }
 
+/// Draws that a caller holds. As the value of a [`MemoryFile`], they stand for a file of draws.
+#[derive(Clone, Debug)]
+pub struct NamedDraws {
+    /// One for each quantity.
+    pub names: Vec<String>,
+    /// The draws.
+    pub draws: Draws,
+}
+
 impl Log {
-    pub fn read(mut input: Input, selection: &Selection) -> Result<Self> {
+    pub fn open(path: &Path, selection: &Selection) -> Result<Self> {
+        let Some(NamedDraws { names: header, draws }) = MemoryFile::take_value(path) else {
+            return Self::read(Input::open(path)?, selection);
+        };
+        let (file, width, mut chains) = (path.display().to_string(), draws.quantities(), draws.into_chains());
+        if header.len() != width || header.iter().collect::<HashSet<_>>().len() != width {
+            return Err(
+                Error::new(format_args!("give each of the {width} quantities its own name")).in_file(file)
+            );
+        }
+        let kept: Vec<usize> = (0..width).filter(|&k| selection.takes(&header[k])).collect();
+        chains.iter_mut().for_each(|chain| rearrange(chain, width, &kept));
+        let names = kept.iter().map(|&k| header[k].clone()).collect();
+        Ok(Self { file, header, names, chains, warm_up: 0, has_burn_in: false, warnings: Vec::new() })
+    }
+
+    fn read(mut input: Input, selection: &Selection) -> Result<Self> {
         let saved = saved_warm_up(&String::from_utf8_lossy(input.peek()?));
         let (text, input) = Text::read(input)?;
         let mut sheet = Sheet::open(input)?;

@@ -8,6 +8,7 @@ mod text;
 
 pub use diagnose::Diagnose;
 pub use ising::IsingRun;
+pub use log::NamedDraws;
 pub use samples::{BurnIn, Samples, Selection};
 
 #[cfg(doctest)]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use mendov_io::{Error, Input, Meter, Result, excerpt, parse_number};
+use mendov_io::{Error, Meter, Result, excerpt, parse_number};
 use mendov_mcmc::Draws;
 use rayon::prelude::*;
 
@@ -86,7 +86,7 @@ impl Samples {
         meter: &Meter,
     ) -> Result<Self> {
         meter.start(Some(files.len() as u64));
-        let read = |path| Log::read(Input::open(path)?, selection).inspect(|_| meter.advance(1));
+        let read = |path: &PathBuf| Log::open(path, selection).inspect(|_| meter.advance(1));
         let logs: Vec<Result<Log>> = files.par_iter().map(read).collect();
         let logs = logs.into_iter().collect::<Result<Vec<Log>>>()?;
         let first = logs.first().ok_or_else(|| Error::usage("no file of draws was given"))?;

@@ -1,0 +1,77 @@
+//! Transition matrices.
+
+use std::path::PathBuf;
+
+use mendov::chain::{self, Sparse};
+use mendov::files::chain::{read_matrix, save_matrix};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use crate::arrays::Vector;
+use crate::errors::{invalid, located};
+use crate::threads::{compute, launch};
+
+type Names = [Vec<String>; 2];
+
+#[pyclass(frozen, module = "mendov._native")]
+pub struct Matrix(pub chain::Matrix);
+
+#[pymethods]
+impl Matrix {
+    #[new]
+    fn read(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        launch(py, || read_matrix(path))?.map(Self).map_err(located)
+    }
+
+    #[staticmethod]
+    fn dense(py: Python<'_>, name: &str, values: PyReadonlyArray2<'_, f64>, names: Names) -> PyResult<Self> {
+        let (width, values) = (values.shape()[1], values.as_slice()?);
+        let build = || {
+            let mut sparse = Sparse::new(width);
+            values.chunks(width.max(1)).for_each(|row| sparse.push_row(row.iter().copied().enumerate()));
+            chain::Matrix::new(name, sparse, names)
+        };
+        compute(py, 16 * values.len(), build)?.map(Self).map_err(located)
+    }
+
+    /// From compressed rows, as SciPy has them.
+    #[staticmethod]
+    fn sparse(
+        name: &str,
+        width: usize,
+        starts: PyReadonlyArray1<'_, i64>,
+        columns: PyReadonlyArray1<'_, i64>,
+        values: PyReadonlyArray1<'_, f64>,
+        names: Names,
+    ) -> PyResult<Self> {
+        let (columns, values, mut sparse) = (columns.as_slice()?, values.as_slice()?, Sparse::new(width));
+        for bounds in starts.as_slice()?.windows(2) {
+            let range = bounds[0] as usize..bounds[1] as usize;
+            let row = columns.get(range.clone()).zip(values.get(range));
+            let (columns, values) =
+                row.ok_or_else(|| invalid(format_args!("{name} is no valid sparse matrix")))?;
+            sparse.push_row(columns.iter().map(|&column| column as usize).zip(values.iter().copied()));
+        }
+        chain::Matrix::new(name, sparse, names).map(Self).map_err(located)
+    }
+
+    fn names(&self) -> Names {
+        self.0.names()
+    }
+
+    fn shape(&self) -> (usize, usize) {
+        (self.0.values().height(), self.0.values().width())
+    }
+
+    /// The arguments of [`Matrix::sparse`]: starts, columns and values.
+    fn rows<'py>(&self, py: Python<'py>) -> (Vector<'py, i64>, Vector<'py, i64>, Vector<'py>) {
+        let (matrix, mut starts) = (self.0.values(), vec![0]);
+        (0..matrix.height()).for_each(|row| starts.push(starts[row] + matrix.row(row).len() as i64));
+        let (columns, values) = matrix.entries().map(|(_, column, value)| (column as i64, value)).unzip();
+        (PyArray1::from_vec(py, starts), PyArray1::from_vec(py, columns), PyArray1::from_vec(py, values))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        compute(py, usize::MAX, || save_matrix(&self.0, &path))?.map_err(located)
+    }
+}
