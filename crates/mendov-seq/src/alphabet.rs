@@ -65,10 +65,17 @@ impl Alphabet {
         Self::built_in("dna", DNA, &[("U", "T")], &ambiguous)
     }
 
-    /// The twenty amino acids with X, B, Z and J. U is read as C, O as K, and `*` as X.
+    /// The twenty amino acids with X, B, Z and J. U is read as C and O as K. The stop `*` has a
+    /// code of its own, the last, with the meaning of X.
     pub fn protein() -> Self {
-        let ambiguous = [("X*", PROTEIN), ("B", "DN"), ("Z", "EQ"), ("J", "IL")];
+        let ambiguous = [("X", PROTEIN), ("B", "DN"), ("Z", "EQ"), ("J", "IL"), ("*", PROTEIN)];
         Self::built_in("protein", PROTEIN, &[("U", "C"), ("O", "K")], &ambiguous)
+    }
+
+    /// Every letter in each case, `*` and the gaps, for reading a [`Record`](crate::Record).
+    pub fn written() -> Self {
+        let symbols: String = ('A'..='Z').chain('a'..='z').chain("*-.~".chars()).collect();
+        Self::built_in("DNA or protein", &symbols, &[], &[])
     }
 
     fn built_in(
@@ -205,7 +212,7 @@ impl Alphabet {
     /// How a code is written: its symbol, or the first ambiguity letter for it.
     pub fn spelling(&self, code: u32) -> String {
         let letter =
-            || (b'A'..=b'Z').find(|&letter| u32::from(self.bytes[letter as usize]) == code).map(char::from);
+            || (b'*'..=b'Z').find(|&letter| u32::from(self.bytes[letter as usize]) == code).map(char::from);
         self.symbols.get(code as usize).cloned().unwrap_or_else(|| letter().into_iter().collect())
     }
 

@@ -59,6 +59,11 @@ pub enum Symbols<'a> {
 }
 
 impl<'a> Symbols<'a> {
+    /// The codes, if they take a byte each, as those of DNA and protein do.
+    pub fn narrow(self) -> Option<&'a [u8]> {
+        if let Self::Narrow(codes) = self { Some(codes) } else { None }
+    }
+
     /// The number of symbols.
     pub fn len(self) -> usize {
         match self {
@@ -134,7 +139,9 @@ pub struct Sequences {
 
 #[derive(Clone, Debug, PartialEq)]
 struct Entry {
+    /// Any description follows it, up to the next id.
     id: Range<usize>,
+    line: u64,
     codes: Range<usize>,
     offset: usize,
     record_length: usize,
@@ -181,6 +188,17 @@ impl Sequences {
         &self.ids[self.records[index].id.clone()]
     }
 
+    /// The rest of a record's header, if the reader was asked to keep it.
+    pub fn description(&self, index: usize) -> &str {
+        let end = self.records.get(index + 1).map_or(self.ids.len(), |next| next.id.start);
+        &self.ids[self.records[index].id.end..end]
+    }
+
+    /// The line on which a record starts; 0 if its file has no lines.
+    pub fn line(&self, index: usize) -> u64 {
+        self.records[index].line
+    }
+
     /// A record's symbols.
     pub fn get(&self, index: usize) -> Symbols<'_> {
         self.codes.symbols().slice(self.records[index].codes.clone())
@@ -207,13 +225,19 @@ impl Sequences {
         self.records.clear();
     }
 
+    /// Gives the last record its description.
+    pub(crate) fn describe(&mut self, description: &str) {
+        self.ids.push_str(description);
+    }
+
     /// Makes a record of the codes appended since the last one.
-    pub(crate) fn close_record(&mut self, id: &str, offset: usize, record_length: usize) {
+    pub(crate) fn close_record(&mut self, id: &str, line: u64, offset: usize, record_length: usize) {
         let start = self.records.last().map_or(0, |entry| entry.codes.end);
         let id_start = self.ids.len();
         self.ids.push_str(id);
         self.records.push(Entry {
             id: id_start..self.ids.len(),
+            line,
             codes: start..self.codes.len(),
             offset,
             record_length,

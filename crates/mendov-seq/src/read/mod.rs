@@ -55,6 +55,8 @@ pub struct SequenceReader {
     region: Option<Region>,
     region_found: bool,
     id: String,
+    /// Of the current record, if descriptions are kept.
+    description: Option<String>,
     ids: Ids,
     /// Records that were a line of 60, 70 or 80 letters with no header.
     full_lines: u64,
@@ -73,6 +75,7 @@ impl SequenceReader {
             region: None,
             region_found: false,
             id: String::new(),
+            description: None,
             ids: Ids::default(),
             full_lines: 0,
             piece: Codes::new(alphabet),
@@ -87,6 +90,11 @@ impl SequenceReader {
     /// Makes [`SequenceReader::read_batch`] give only this region, or fail if it is absent.
     pub fn restrict(&mut self, region: Option<Region>) {
         self.region = region;
+    }
+
+    /// Makes [`SequenceReader::read_batch`] keep what follows the id in each header.
+    pub fn keep_descriptions(&mut self) {
+        self.description = Some(String::new());
     }
 
     /// The file's name as errors show it.
@@ -117,6 +125,12 @@ impl SequenceReader {
             if !filled && wanted.is_some() {
                 batch.clear();
             }
+            let text = if let Format::Text(text) = &self.format { Some(text) } else { None };
+            let line = text.map_or(0, |text| text.line - u64::from(text.layout != Layout::Lines));
+            if let Some(description) = &mut self.description {
+                description.clear();
+                *description += &String::from_utf8_lossy(text.map_or(&[], |text| text.description()));
+            }
             let keep = wanted.clone().unwrap_or(0..0);
             let (mut length, mut more) = (0, true);
             while more {
@@ -136,7 +150,8 @@ impl SequenceReader {
                     region.clip(wanted, length).map_err(|e| e.in_file(self.name()))?;
                 }
                 (self.region_found, filled) = (true, true);
-                batch.close_record(&self.id, keep.start, length);
+                batch.close_record(&self.id, line, keep.start, length);
+                batch.describe(self.description.as_deref().unwrap_or_default());
             }
         }
         match &self.region {

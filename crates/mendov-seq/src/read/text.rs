@@ -151,6 +151,12 @@ impl Text {
         Ok(true)
     }
 
+    /// What follows the id in the header that was just read.
+    pub fn description(&self) -> &[u8] {
+        let header = if self.layout == Layout::Lines { &[] } else { self.scratch[1..].trim_ascii() };
+        header[header.iter().take_while(|byte| !byte.is_ascii_whitespace()).count()..].trim_ascii()
+    }
+
     /// Appends the next piece of the record; false once the record has ended.
     pub fn read(&mut self, input: &mut Input, codes: &mut Codes) -> Result<bool> {
         let piece_end = self.position + PIECE;

@@ -1,0 +1,136 @@
+//! Sequences with their letters as written, for work that must give them back unchanged.
+
+use mendov_io::{Error, Result, excerpt};
+
+use crate::alphabet::NO_CODE;
+use crate::{Alphabet, SequenceReader, Sequences};
+
+/// A named sequence that keeps its letter case, its rare letters and any gaps.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Record {
+    /// The first word of the header.
+    pub id: String,
+    /// The rest of the header.
+    pub description: String,
+    /// Letters, `*`, and the gaps `-`, `.` and `~`.
+    pub letters: Vec<u8>,
+    /// Where the record starts in its file; 0 if it has no line.
+    pub line: u64,
+}
+
+/// Whether a byte of [`Record::letters`] is a gap.
+pub fn is_gap(letter: u8) -> bool {
+    matches!(letter, b'-' | b'.' | b'~')
+}
+
+impl Record {
+    /// A record that comes from no file.
+    pub fn new(id: impl Into<String>, letters: impl Into<Vec<u8>>) -> Self {
+        Self { id: id.into(), letters: letters.into(), ..Self::default() }
+    }
+
+    /// Every record of a reader that was opened with [`Alphabet::written`].
+    pub fn read_all(reader: &mut SequenceReader) -> Result<Vec<Self>> {
+        let written = Alphabet::written();
+        let bytes: Vec<u8> = written.symbols().iter().map(|symbol| symbol.as_bytes()[0]).collect();
+        let (mut batch, mut records) = (Sequences::new(&written), Vec::new());
+        reader.keep_descriptions();
+        while reader.read_batch(&mut batch, 1 << 20)? {
+            records.extend((0..batch.len()).map(|index| Self {
+                id: batch.id(index).into(),
+                description: batch.description(index).into(),
+                letters: batch.get(index).iter().map(|code| bytes[code as usize]).collect(),
+                line: batch.line(index),
+            }));
+        }
+        Ok(records)
+    }
+
+    /// The letters without the gaps.
+    pub fn residues(&self) -> impl Iterator<Item = u8> {
+        self.letters.iter().copied().filter(|&letter| !is_gap(letter))
+    }
+
+    /// The codes of the residues, in an alphabet that [`Record::alphabet_of`] gave or accepted.
+    pub fn codes(&self, alphabet: &Alphabet) -> Vec<u8> {
+        let table = alphabet.byte_table().expect("symbols of one byte");
+        self.residues().map(|letter| table[letter as usize]).collect()
+    }
+
+    /// An error in this record.
+    pub fn error(&self, message: impl std::fmt::Display) -> Error {
+        let error = Error::new(message).in_record(&self.id);
+        if self.line > 0 { error.at_line(self.line) } else { error }
+    }
+
+    /// DNA or protein, whichever the records are; a mix of both is an error. A `chosen` alphabet is
+    /// only checked.
+    pub fn alphabet_of(records: &[Self], chosen: Option<&Alphabet>) -> Result<Alphabet> {
+        let alphabet = chosen.cloned().map_or_else(|| Self::guess_alphabet(records), Ok)?;
+        let table =
+            alphabet.byte_table().ok_or_else(|| Error::usage("the alphabet must be dna or protein"))?;
+        for record in records {
+            let mut letters = record.residues().enumerate();
+            if let Some((at, letter)) = letters.find(|&(_, letter)| table[letter as usize] == NO_CODE) {
+                return Err(record.error(alphabet.explain(&[letter], at + 1)));
+            }
+        }
+        Ok(alphabet)
+    }
+
+    fn guess_alphabet(records: &[Self]) -> Result<Alphabet> {
+        let (mut all, mut dna, mut protein) = (LetterCounts::default(), None, None);
+        for record in records {
+            let counts = LetterCounts::of(record.residues());
+            dna = dna.or(counts.is_surely_dna().then_some(record));
+            protein = protein.or((counts.sum(b"EFILPQ") > 0).then_some((record, counts.is_mostly_dna())));
+            all.0.iter_mut().zip(counts.0).for_each(|(sum, count)| *sum += count);
+        }
+        match (dna, protein) {
+            (Some(dna), Some((protein, false))) => {
+                let (odd, kind, other, its_kind) = if all.is_mostly_dna() {
+                    (protein, "protein", dna, "DNA")
+                } else {
+                    (dna, "DNA", protein, "protein")
+                };
+                let other = excerpt(other.id.as_bytes());
+                Err(odd.error(format_args!(
+                    "this looks like {kind}, but '{other}' like {its_kind}; keep one kind, or give --alphabet"
+                )))
+            }
+            (None, Some((_, false))) => Ok(Alphabet::protein()),
+            _ => Ok(if all.is_mostly_dna() { Alphabet::dna() } else { Alphabet::protein() }),
+        }
+    }
+}
+
+/// How often each letter occurs, in either case.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LetterCounts([usize; 32]);
+
+impl LetterCounts {
+    /// Counts `letters`.
+    pub fn of(letters: impl IntoIterator<Item = u8>) -> Self {
+        let mut counts = Self::default();
+        letters.into_iter().for_each(|letter| counts.0[usize::from(letter & 31)] += 1);
+        counts
+    }
+
+    fn sum(&self, letters: &[u8]) -> usize {
+        letters.iter().map(|letter| self.0[usize::from(letter & 31)]).sum()
+    }
+
+    fn is_mostly_dna(&self) -> bool {
+        self.sum(b"ACGTUN") * 10 >= self.0.iter().sum::<usize>() * 8
+    }
+
+    /// Whether no real protein has such letters. Silks are all glycine and alanine, so each base
+    /// must have its share.
+    pub fn is_surely_dna(&self) -> bool {
+        let (total, bases) = (self.0.iter().sum::<usize>(), self.sum(b"ACGTU"));
+        let has_share = |base: &[u8]| self.sum(base) * 20 >= bases;
+        bases >= 20
+            && self.sum(b"ACGTUN") * 100 >= total * 98
+            && [&b"A"[..], b"C", b"G", b"TU"].into_iter().all(has_share)
+    }
+}
