@@ -16,8 +16,3 @@ def mendov(tmp_path):
         return subprocess.run(command, cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True).stdout
 
     return run
-
-
-@pytest.fixture
-def example():
-    return ROOT / "examples/chr20_slice.fa.gz"

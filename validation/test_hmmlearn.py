@@ -1,10 +1,10 @@
 """Likelihood, Viterbi, posterior and Baum-Welch against hmmlearn."""
 
 import gzip
-import tomllib
 
 import numpy as np
 import pytest
+import tomllib
 from hmmlearn.hmm import CategoricalHMM
 
 

@@ -115,7 +115,9 @@ impl Column {
                 }
             }
             Self::Reals { values, .. } => {
-                if let Some((cell @ [EXACT, ..], [b'\t' | b'\n', ..])) = line.split_first_chunk() {
+                if let Some((cell @ [EXACT, ..], [b'\t' | b'\n', ..])) =
+                    line.split_first_chunk::<EXACT_WIDTH>()
+                {
                     values.push(from_exact(cell));
                     return Ok(EXACT_WIDTH);
                 }

@@ -136,6 +136,12 @@ impl File {
         MemoryFile::value_output(name).into()
     }
 
+    /// A number that changes with the file at a path, on disk or in memory.
+    #[staticmethod]
+    fn stamp(path: std::path::PathBuf) -> PyResult<u64> {
+        Ok(mendov::io::Replayable::new(&path).map_err(crate::errors::located)?.stamp())
+    }
+
     #[getter]
     fn path(&self) -> String {
         self.file.path().display().to_string()

@@ -140,6 +140,10 @@ impl Model {
         self.0.to_string()
     }
 
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        compute(py, usize::MAX, || mendov::files::hmm::write_new(&self.0, &path))?.map(drop).map_err(located)
+    }
+
     fn states(&self) -> Vec<Described> {
         let describe =
             |s: &State| (s.name.clone(), s.label.clone(), s.start, s.next.clone(), s.end, s.emit.clone());

@@ -31,6 +31,7 @@ pub(crate) struct Matrices {
     logs: OnceLock<[Vec<f64>; 3]>,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Across<'a> {
     model: &'a Categorical,
     symbols: Symbols<'a>,

@@ -1,0 +1,70 @@
+"""Probabilistic sequence analysis and statistical genetics.
+
+Each area of the ``mendov`` command is a module, each verb a function, and each flag an argument:
+``mendov cpg find --min-confidence 0.5`` is ``mendov.cpg.find(..., min_confidence=0.5)``. An argument
+left at None takes the command's default. These mean the same everywhere:
+
+sequences
+    Letters as str or bytes, an array of codes, FASTA text, a path, a list of sequences or of paths,
+    or a dict from id to sequence.
+region
+    ``"ID"`` or ``"ID:START-END"``, counted from 1 with both ends included.
+output
+    Writes the result to this file, as ``-o`` does, in place of returning its columns.
+plot
+    True puts a `Picture` in the result's ``picture``; a path writes SVG or PNG.
+further outputs, such as ``trace``
+    True puts a table under that name in the result's ``extras``; a path writes the file.
+
+>>> import mendov
+>>> mendov.cpg.score(["CGCG", "ATTA"])["log_odds_bits"].round(4)
+array([ 4.085 , -2.6532])
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from . import chain, cpg, digest, hmm, mcmc, pop
+    from ._inputs import read
+    from ._native import VERSION as __version__
+    from ._results import InputWarning, Picture, Table
+    from ._threads import get_threads, set_threads, using_threads
+
+__all__ = [
+    "InputWarning",
+    "Picture",
+    "Table",
+    "__version__",
+    "chain",
+    "cpg",
+    "digest",
+    "get_threads",
+    "hmm",
+    "mcmc",
+    "pop",
+    "read",
+    "set_threads",
+    "using_threads",
+]
+
+_HOMES = {
+    "read": "_inputs",
+    **dict.fromkeys(["InputWarning", "Picture", "Table"], "_results"),
+    **dict.fromkeys(["get_threads", "set_threads", "using_threads"], "_threads"),
+}
+
+if not TYPE_CHECKING:
+    # Parts load when first used, so that the command starts without NumPy.
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("._native", __name__).VERSION
+        if name in _HOMES:
+            return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        if name in __all__ or name == "dask":
+            return import_module(f".{name}", __name__)
+        raise AttributeError(f"module 'mendov' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,204 @@
+"""Python's values as the files that pipelines read."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arrays, _native
+from ._native import File
+
+FilePath: TypeAlias = str | os.PathLike[str]
+#: Letters, codes, FASTA text or a path; or a list or dict of sequences, or a list of paths.
+Sequences: TypeAlias = FilePath | bytes | NDArray[Any] | Iterable[Any] | Mapping[str, Any]
+#: A path, the text of a file, or columns: a `Table`, a DataFrame or a dict.
+Tabular: TypeAlias = FilePath | bytes | Mapping[str, Any] | Any
+#: A name such as ``"dna"``, characters as in ``"HT"``, or a list of symbols.
+Alphabet: TypeAlias = str | Sequence[str]
+#: A real path, or a file in memory.
+Source: TypeAlias = str | File
+
+_MOST_PATH = 4096
+#: The starts of FASTA and FASTQ, and of gzip, zstd, xz and 2bit.
+_WHOLE_FILE = rb"(\xef\xbb\xbf)?\s*[>@]|\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|\x43\x27\x41\x1a"
+
+
+def path_of(source: Source | FilePath) -> str:
+    return source.path if isinstance(source, File) else os.path.expanduser(os.fsdecode(source))
+
+
+def translated(message: str) -> str:
+    """Speaks of arguments where the command speaks of flags and files."""
+    message = re.sub(r"memory:\d+/(\w+(?:\[\d+\])?)(?:\.\w+)?", r"\1", message)
+    flag = r"(?<![\w-])--([a-z][a-z-]*)(?: <[^>]*>(?:\.\.\.)?)?"
+    return re.sub(flag, lambda found: found[1].replace("-", "_"), message).replace(" -m ", " model= ")
+
+
+def is_path(name: str, value: object) -> bool:
+    """A str is a path if it has a folder or an extension, which letters do not."""
+    if not isinstance(value, str) or len(value) > _MOST_PATH or "\n" in value or value.startswith(">"):
+        return isinstance(value, os.PathLike)
+    if re.search(r"[/\\]|\.[A-Za-z0-9]+$", value):
+        return True
+    if os.path.isfile(value):
+        raise ValueError(f"{name}: {value!r} could be letters or the file of that name; give bytes or a Path")
+    return False
+
+
+def _is_whole_file(text: str | bytes) -> bool:
+    head = text[:256]
+    return bool(re.match(_WHOLE_FILE, head.encode(errors="replace") if isinstance(head, str) else head))
+
+
+class _Speller:
+    """Writes one sequence, in whatever form, as its letters."""
+
+    def __init__(self, name: str, alphabet: Alphabet | None) -> None:
+        self.name = name
+        self.symbols = None if alphabet is None else _native.Model.spellings(alphabet)
+
+    def are_symbols(self, items: Sequence[Any]) -> bool:
+        """Whether the items make up one sequence, and are not sequences themselves."""
+        if not isinstance(items[0], str):
+            return isinstance(items[0], int | float | np.number)
+        known = {symbol.lower() for symbol in self.symbols or ()}
+        return all(isinstance(item, str) and len(item) < 256 and item.lower() in known for item in items)
+
+    def __call__(self, value: Any) -> str | bytes:
+        if isinstance(value, str | bytes):
+            return value
+        if isinstance(value, np.ndarray):
+            if value.dtype == "S1":
+                return value.tobytes()
+        elif hasattr(value, "seq"):
+            return str(value.seq)
+        elif (
+            isinstance(value, bytearray) or hasattr(value, "__bytes__") and not isinstance(value, os.PathLike)
+        ):
+            return bytes(value)
+        if not hasattr(value, "__len__"):
+            raise ValueError(f"{self.name} holds a {type(value).__name__}, which is no sequence")
+        if len(value) > 0 and isinstance(next(iter(value)), str):
+            is_spaced = any(len(symbol) > 1 for symbol in self.symbols or map(str, value))
+            return (" " * is_spaced).join(map(str, value))
+        return self.of_codes(_arrays.symbols(self.name, value))
+
+    def of_codes(self, codes: _arrays.Integers) -> str | bytes:
+        if self.symbols is None and codes.size > 0 and codes.max() > 9:
+            _native.Observations(self.name, codes, 2**32, None)
+            return " ".join(map(str, codes.tolist()))
+        symbols = self.symbols or list("0123456789")
+        letters = "".join(symbols).encode()
+        if len(letters) == len(symbols):
+            return File.spell(self.name, codes, letters)
+        _native.Observations(self.name, codes, len(symbols), None)
+        return (" " * any(len(symbol) > 1 for symbol in symbols)).join(np.array(symbols, object)[codes])
+
+
+def sequences(name: str, value: Any, alphabet: Alphabet | None) -> list[Source]:
+    """The alphabet gives codes their meaning; without one they are states named by their numbers."""
+    if is_path(name, value):
+        return [path_of(value)]
+    if isinstance(value, str | bytes):
+        return [File.text(name, value) if _is_whole_file(value) else File.records(name, [value], None)]
+    spell, ids = _Speller(name, alphabet), None
+    if isinstance(value, Mapping) or hasattr(value, "columns"):
+        ids, items = [str(key) for key in value.keys()], [item for _, item in value.items()]
+    elif hasattr(value, "seq"):
+        items = [value]
+    elif hasattr(value, "__array__") and np.asarray(value).dtype.kind not in "OUST" or _is_letters(value):
+        is_many = np.ndim(value) == 2 and np.shape(value)[1] != 1
+        items = list(value) if is_many else [value]
+    elif isinstance(value, Iterable):
+        items = value.tolist() if hasattr(value, "tolist") else list(value)
+        if items and spell.are_symbols(items):
+            items = [items]
+        elif items and is_path(name, items[0]):
+            if not all(isinstance(item, str | os.PathLike) for item in items):
+                raise ValueError(f"{name} mixes paths and sequences; give one kind")
+            return [path_of(item) for item in items]
+        elif alphabet is None and set(map(type, items)) == {str} and not _is_whole_file(items[0]):
+            # The reader tells a column of states from a list of sequences.
+            return [File.text(name, "\n".join(items))]
+    else:
+        raise ValueError(f"{name} must be letters, an array of codes or a path, not {type(value).__name__}")
+    if not items:
+        raise ValueError(f"{name} is empty")
+    if ids is None and hasattr(items[0], "seq"):
+        ids = [str(item.id) for item in items]
+    if not set(map(type, items)) <= {str, bytes}:
+        items = [spell(item) for item in items]
+    return [File.records(name, items, ids)]
+
+
+def _is_letters(value: object) -> bool:
+    if isinstance(value, np.ndarray):
+        return bool(value.dtype == "S1")
+    return isinstance(value, bytearray) or hasattr(value, "__bytes__")
+
+
+def document(name: str, value: object) -> Source:
+    """A path, or the contents of a file: bytes, or a str of several lines."""
+    if isinstance(value, bytes) or isinstance(value, str) and "\n" in value:
+        return File.text(name, value)
+    if isinstance(value, str | os.PathLike):
+        return path_of(value)
+    raise ValueError(f"{name} cannot be a {type(value).__name__}; give a path")
+
+
+def has_columns(value: object) -> bool:
+    return isinstance(value, Mapping) or hasattr(value, "columns")
+
+
+def table(name: str, value: Any, header: bool = True) -> Source:
+    """As `document`, or columns, which are written as TSV."""
+    if not has_columns(value):
+        return document(name, value)
+    columns = [_cells(column) for _, column in value.items()]
+    if len(set(map(len, columns))) > 1:
+        raise ValueError(f"the columns of {name} differ in length")
+    rows = [_cells(list(value.keys()))] * header + list(zip(*columns, strict=True))  # type: ignore[arg-type]
+    text = "".join("\t".join(row) + "\n" for row in rows)
+    if text.count("\n") != len(rows) or text.count("\t") != len(rows) * (len(columns) - 1):
+        raise ValueError(f"{name} has a tab or a line break within a cell")
+    return File.text(name, text)
+
+
+def _cells(column: Any) -> list[str]:
+    def cell(value: object) -> str:
+        if isinstance(value, float):
+            return "NA" if value != value else str(value).removesuffix(".0")
+        return "NA" if value is None or type(value).__name__ == "NAType" else str(value)
+
+    return [cell(value) for value in (column.tolist() if hasattr(column, "tolist") else column)]
+
+
+def read(
+    source: Sequences, alphabet: Alphabet = "dna", *, region: str | None = None
+) -> dict[str, _arrays.Integers]:
+    """Each record's codes by its id. A, C, G and T are 0 to 3, N is 4, and other IUPAC codes follow.
+
+    >>> mendov.read(">a first\\nACGT\\n>b\\nnnA\\n")
+    {'a': array([0, 1, 2, 3], dtype=uint8), 'b': array([4, 4, 0], dtype=uint8)}
+    """
+    files = sequences("source", source, alphabet)
+    with translating():
+        records = _native.read_sequences([path_of(file) for file in files], alphabet, region)
+    found = dict(records)
+    if len(found) < len(records):
+        raise ValueError("source has two records with one id; give each its own")
+    return found
+
+
+class translating:
+    """Applies `translated` to the errors of a block."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, ValueError | OSError) and len(error.args) == 1:
+            error.args = (translated(str(error)),)

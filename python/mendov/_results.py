@@ -1,0 +1,149 @@
+"""What the verbs return."""
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas
+
+#: Rows shown at each end of a long table.
+_SHOWN = 5
+
+
+class InputWarning(UserWarning):
+    """Something about the input or the result that the command would print as a warning."""
+
+
+class Picture:
+    """A drawing, which shows by itself in Jupyter.
+
+    >>> picture = mendov.pop.select(fitness=[0.9, 1, 0.2], frequency=0.5, plot=True).picture
+    >>> picture.save("selection.svg")
+    """
+
+    def __init__(self, svg: str) -> None:
+        #: The SVG document.
+        self.svg = svg
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the SVG. For PNG, give the function ``plot="NAME.png"``."""
+        if not os.fspath(path).lower().endswith(".svg"):
+            raise ValueError("path must end in .svg; for PNG, give the function plot='NAME.png'")
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(self.svg)
+
+    def __repr__(self) -> str:
+        return f"<Picture of {len(self.svg):,} characters of SVG>"
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+class Result:
+    """What comes with any result."""
+
+    #: The line with which the command would close.
+    summary: str
+    #: What was issued as an `InputWarning`.
+    warnings: list[str]
+    #: The picture, if ``plot=True`` asked for one.
+    picture: Picture | None
+    #: The further outputs that were asked for with True, by argument name.
+    extras: dict[str, Any]
+
+    def __init__(self) -> None:
+        self.summary, self.warnings, self.picture, self.extras = "", [], None, {}
+
+
+class Table(dict[str, Any], Result):
+    """A dict of NumPy columns, which ``pandas.DataFrame(table)`` takes as it is.
+
+    A table of ``quantity`` and ``value`` also gives each value by its name.
+
+    >>> table = mendov.pop.cross("Aa", "aa")
+    >>> table
+    genotype  probability  phenotype  phenotype_probability
+          Aa          0.5         A_                    0.5
+          aa          0.5         aa                    0.5
+    >>> table["probability"], table.n_rows
+    (array([0.5, 0.5]), 2)
+    >>> round(mendov.pop.drift(100, start=10)["p_fixation"], 12)
+    0.1
+    """
+
+    def __init__(self, *columns: Any, **named: Any) -> None:
+        dict.__init__(self, *columns, **named)
+        Result.__init__(self)
+
+    def __missing__(self, name: str) -> float:
+        quantities = dict(zip(self.get("quantity", ()), self.get("value", ()), strict=False))
+        if name in quantities:
+            return float(quantities[name])
+        raise KeyError(
+            f"{name!r} is not among {', '.join([*self, *quantities]) or 'the columns: there are none'}"
+        )
+
+    def __eq__(self, other: object) -> bool:
+        """Whether the columns are the same, with NaN equal to NaN."""
+        if not isinstance(other, Table) or list(self) != list(other) or self.n_rows != other.n_rows:
+            return False
+        pairs = zip(self.values(), other.values(), strict=True)
+        return all(((a == b) | ((a != a) & (b != b))).all() for a, b in pairs)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows; ``len`` counts the columns, as for any dict."""
+        return len(next(iter(self.values()), ()))
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """Each row as a dict of plain Python values."""
+        for cells in zip(*(column.tolist() for column in self.values()), strict=True):
+            yield dict(zip(self, cells, strict=True))
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The same as a DataFrame; this needs pandas."""
+        import pandas
+
+        return pandas.DataFrame(self)
+
+    def _cells(self) -> list[list[str]]:
+        def row(index: int) -> list[str]:
+            return [_shown(column[index]) for column in self.values()]
+
+        if self.n_rows <= 4 * _SHOWN:
+            return [list(self), *map(row, range(self.n_rows))]
+        return [list(self), *map(row, range(_SHOWN)), ["…"] * len(self), *map(row, range(-_SHOWN, 0))]
+
+    def __repr__(self) -> str:
+        if not self:
+            return f"<Table with no columns: {self.summary}>"
+        rows = self._cells()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
+        return "\n".join(lines + [f"[{self.n_rows:,} rows]"] * (self.n_rows >= len(rows)))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
+    def _repr_html_(self) -> str:
+        from base64 import b64encode
+        from html import escape
+
+        rows = (
+            "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            for index, row in enumerate(self._cells())
+            for tag in ["td" if index else "th"]
+        )
+        svg = b64encode(self.picture.svg.encode()).decode() if self.picture else ""
+        image = svg and f'<img src="data:image/svg+xml;base64,{svg}">'
+        return f"{image}<table>{''.join(rows)}</table><p>{self.n_rows:,} rows; {escape(self.summary)}</p>"
+
+
+def _shown(cell: object) -> str:
+    if isinstance(cell, tuple):
+        return ",".join(map(_shown, cell))
+    return f"{cell:.6g}" if isinstance(cell, float) else str(cell)

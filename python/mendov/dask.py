@@ -1,0 +1,225 @@
+"""Work that outgrows one machine, on a ``dask.distributed`` cluster. It needs ``mendov[dask]``.
+
+``files`` are paths that every worker can read, and a file is the unit of work. Results are the
+same as those of a single process, bit for bit, and the work of a worker that dies is done again.
+``client`` is by default the current one, and each task uses ``threads`` threads. Further arguments
+are those of the function of the same name.
+"""
+
+import os
+import pathlib
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+try:
+    from distributed import Client
+except ImportError as error:
+    raise ImportError("mendov.dask needs dask.distributed; install mendov[dask]") from error
+
+from . import _inputs, _native, cpg, hmm
+from ._call import Call, Wanted, warn
+from ._inputs import FilePath
+from ._results import Table
+from ._threads import using_threads
+from .hmm._model import ModelLike, as_model, model_file
+from .hmm._verbs import Labels, Trained, finish_training, label_files
+
+__all__ = ["cpg_find", "hmm_decode", "hmm_train"]
+
+Files = FilePath | Iterable[FilePath]
+_TRAINING = (
+    "method iterations tolerance pseudocount restarts plain strand_symmetric start seed checkpoint".split()
+)
+
+
+def _absolute(path: FilePath) -> pathlib.Path:
+    """A worker may run in another folder."""
+    return pathlib.Path(os.path.abspath(_inputs.path_of(path)))
+
+
+def _listed(files: Files) -> list[FilePath]:
+    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise ValueError("files must be one or more paths")
+    return paths
+
+
+def _gather(client: Any, function: Callable[..., Any], *arguments: Sequence[Any], **shared: Any) -> list[Any]:
+    futures = client.map(function, *arguments, pure=False, **shared)
+    try:
+        return list(client.gather(futures))
+    except BaseException:
+        client.cancel(futures)
+        raise
+
+
+def _client(client: Any) -> Any:
+    return client or Client.current()  # type: ignore[no-untyped-call, unused-ignore]
+
+
+def _run(path: pathlib.Path, options: dict[str, Any], verb: Callable[..., Table], threads: int) -> Table:
+    with using_threads(threads):
+        return verb(path, **options)
+
+
+def _each_file(
+    verb: Callable[..., Table], files: Files, client: Any, threads: int, options: dict[str, Any]
+) -> dict[str, Table]:
+    paths = _listed(files)
+    jobs = [dict(options) for _ in paths]
+    for name in ("output", "plot", "scores", "track", "save_model"):
+        if isinstance(pattern := options.get(name), str | os.PathLike):
+            for job, path in zip(jobs, paths, strict=True):
+                job[name] = _absolute(os.fspath(pattern).replace("{name}", _name(path)))
+            if len({job[name] for job in jobs}) < len(jobs):
+                raise ValueError(
+                    f"{name} would be the same for two files; put {{name}} in it, and name them apart"
+                )
+            if {job[name].resolve() for job in jobs} & {_absolute(path).resolve() for path in paths}:
+                raise ValueError(f"{name} would overwrite one of the files")
+    tables = _gather(_client(client), _run, list(map(_absolute, paths)), jobs, verb=verb, threads=threads)
+    warn(
+        f"{path}: {message}" for path, table in zip(paths, tables, strict=True) for message in table.warnings
+    )
+    return dict(zip(map(os.fspath, paths), tables, strict=True))
+
+
+def _name(path: FilePath) -> str:
+    path = pathlib.Path(path)
+    return pathlib.Path(path.stem).stem if path.suffix in (".gz", ".bgz", ".zst", ".xz") else path.stem
+
+
+def cpg_find(
+    files: Files, *, client: Client | None = None, threads: int = 1, **options: Any
+) -> dict[str, Table]:
+    """`mendov.cpg.find` on each file; returns the tables by path.
+
+    In the path of an output, ``{name}`` stands for the file's name without its extensions.
+
+    >>> islands = mendov.dask.cpg_find(["chr20_slice.fa.gz"], client=client)
+    >>> islands["chr20_slice.fa.gz"] == mendov.cpg.find("chr20_slice.fa.gz")
+    True
+    """
+    if options.get("model") is not None:
+        options["model"] = as_model(options["model"])
+    return _each_file(cpg.find, files, client, threads, options)
+
+
+def _decode(path: pathlib.Path, model: ModelLike, **options: Any) -> Table:
+    return hmm.decode(model, path, **options)
+
+
+def hmm_decode(
+    model: ModelLike, files: Files, *, client: Client | None = None, threads: int = 1, **options: Any
+) -> dict[str, Table]:
+    """`mendov.hmm.decode` on each file, with results and outputs as for `cpg_find`.
+
+    >>> model = mendov.hmm.new("cpg")
+    >>> done = mendov.dask.hmm_decode(model, "chr20_slice.fa.gz", output="{name}.bed", client=client)
+    >>> open("chr20_slice.bed").readline().split()[3]
+    'background'
+    """
+    return _each_file(_decode, files, client, threads, {**options, "model": as_model(model)})
+
+
+class _Shard:
+    """One file in a worker's memory. Where Dask moves or spills it, it is read again."""
+
+    def __init__(
+        self, path: pathlib.Path, labels: Labels | None, model: hmm.Model, unlabelled: str | None
+    ) -> None:
+        self.recipe = (path, labels, model, unlabelled)
+        self.loaded: _native.Shard | None = None
+
+    def native(self) -> _native.Shard:
+        if self.loaded is None:
+            path, labels, model, unlabelled = self.recipe
+            files = label_files(labels)
+            with _inputs.translating():
+                named = [prefix + _inputs.path_of(file) for prefix, file in files]
+                self.loaded = _native.Shard([str(path)], model._native, named, unlabelled)
+        return self.loaded
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Shard, self.recipe
+
+    def __sizeof__(self) -> int:
+        return self.loaded.nbytes() if self.loaded else 0
+
+
+def _load(path: pathlib.Path, labels: Labels | None, model: hmm.Model, unlabelled: str | None) -> _Shard:
+    shard = _Shard(path, labels, model, unlabelled)
+    with using_threads(1):
+        shard.native()
+    return shard
+
+
+def _describe(shard: _Shard) -> tuple[str, list[str]]:
+    """Text that changes with the shard's data, and its warnings."""
+    path, labels, _, unlabelled = shard.recipe
+    files = [("", str(path)), *label_files(labels)]
+    stamps = [(prefix, _native.File.stamp(_inputs.path_of(file))) for prefix, file in files]
+    return repr((str(path), stamps, unlabelled)), shard.native().warnings()
+
+
+def _tally(shard: _Shard, model: str, question: int, threads: int) -> list[Any]:
+    with using_threads(threads):
+        return shard.native().tally(hmm.Model.parse(model)._native, question)
+
+
+def _portable(labels: Any) -> Any:
+    if isinstance(labels, os.PathLike) or isinstance(labels, str) and "\n" not in labels:
+        return _absolute(labels)
+    if type(labels) is dict:
+        return {
+            name: _portable(item) if isinstance(item, str | os.PathLike) else item
+            for name, item in labels.items()
+        }
+    return labels
+
+
+def hmm_train(
+    model: ModelLike,
+    files: Files,
+    *,
+    labels: Sequence[Labels] | None = None,
+    unlabelled: str | None = None,
+    trace: Wanted = False,
+    plot: Wanted = False,
+    client: Client | None = None,
+    threads: int = 1,
+    **options: Any,
+) -> Trained:
+    """`mendov.hmm.train` on all files together. ``labels`` has an entry for each file.
+
+    Each file is read once, and stays in its worker's memory at a byte a letter. In each iteration
+    only the model goes out, and only counts come back.
+
+    >>> model = mendov.hmm.new(states=2)
+    >>> trained = mendov.dask.hmm_train(model, ["chr20_slice.fa.gz"], tolerance=1, client=client)
+    >>> trained.model == mendov.hmm.train(model, "chr20_slice.fa.gz", tolerance=1).model
+    True
+    """
+    if unknown := sorted(set(options) - set(_TRAINING)):
+        raise TypeError(f"hmm_train() got an unexpected keyword argument {unknown[0]!r}")
+    paths, cluster, start = [_absolute(path) for path in _listed(files)], _client(client), as_model(model)
+    if labels is not None and (not isinstance(labels, list | tuple) or len(labels) != len(paths)):
+        raise ValueError(f"labels must be a list with an entry for each of the {len(paths)} files")
+    if labels is None and unlabelled is not None:
+        raise ValueError("unlabelled needs labels")
+    known = [_portable(item) for item in labels or [None] * len(paths)]
+    shards = cluster.map(_load, paths, known, model=start, unlabelled=unlabelled, pure=False)
+
+    def gather(model: str, question: int) -> list[Any]:
+        answers = _gather(cluster, _tally, shards, model=model, question=question, threads=threads)
+        return [tally for answer in answers for tally in answer]
+
+    try:
+        stamps, messages = zip(*_gather(cluster, _describe, shards), strict=True)
+        warn(_inputs.translated(message) for own in messages for message in own)
+        call = Call("hmm train", model=model_file("model", start), **options)
+        return finish_training(
+            call.inputs([_native.File.shards("files", "\n".join(stamps), gather)]), trace, plot
+        )
+    finally:
+        cluster.cancel(shards)

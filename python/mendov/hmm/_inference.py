@@ -1,0 +1,80 @@
+"""The engine on a caller's own emission log-likelihoods."""
+
+from typing import NamedTuple
+
+from numpy.typing import ArrayLike
+
+from .. import _arrays, _native
+from .._arrays import Reals
+from ._model import Path
+
+
+class ExpectedCounts(NamedTuple):
+    """The E step of Baum-Welch, summed over the sequences. That of the emissions is the posterior."""
+
+    log_likelihood: float
+    #: Sequences that start in each state.
+    start: Reals
+    #: Uses of each transition, from row to column.
+    transitions: Reals
+    #: Sequences that end in each state.
+    end: Reals
+
+
+class Inference:
+    """Inference for any family of emissions.
+
+    ``log_likelihoods`` has shape (positions, states), and holds the natural logarithm of each
+    observation's density under each state; ``-inf`` rules a state out. Several sequences lie end to
+    end, with their ``lengths``.
+
+    >>> x = np.array([0.1, -0.3, 5.2, 4.9])
+    >>> logs = -0.5 * (x[:, None] - [0, 5]) ** 2
+    >>> inference = mendov.hmm.Inference([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], logs)
+    >>> inference.viterbi().states
+    array([0, 0, 1, 1], dtype=uint16)
+    >>> inference.expected_counts().transitions.round(2)
+    array([[1., 1.],
+           [0., 1.]])
+    """
+
+    def __init__(
+        self,
+        start: ArrayLike,
+        transitions: ArrayLike,
+        log_likelihoods: ArrayLike,
+        lengths: ArrayLike | None = None,
+    ) -> None:
+        start = _arrays.reals("start", start, (None,))
+        self._states = states = len(start)
+        self._arguments = (
+            start,
+            _arrays.reals("transitions", transitions, (states, states)),
+            _arrays.reals("log_likelihoods", log_likelihoods, (None, states)),
+            _arrays.lengths(lengths),
+        )
+        self._native = _native.Inference(*self._arguments)
+
+    def log_likelihoods(self) -> Reals:
+        """Of each sequence; ``-inf`` if it is impossible."""
+        return self._native.log_likelihoods()
+
+    def log_likelihood(self) -> float:
+        """Of all sequences together."""
+        return float(self.log_likelihoods().sum())
+
+    def viterbi(self) -> Path:
+        """The most probable paths end to end, and the sum of their log-probabilities."""
+        return Path(*self._native.viterbi())
+
+    def posterior(self) -> Reals:
+        """Of shape (positions, states)."""
+        return self._native.posterior().reshape(-1, self._states)
+
+    def expected_counts(self) -> ExpectedCounts:
+        """How often each start, transition and end is expected to be used."""
+        log_likelihood, (start, transitions, end) = self._native.counts()
+        return ExpectedCounts(log_likelihood, start, transitions.reshape(self._states, -1), end)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Inference, self._arguments

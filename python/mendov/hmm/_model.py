@@ -1,0 +1,248 @@
+"""Models with names."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _arrays, _inputs, _native
+from .._arrays import Reals
+from .._call import Call, Layout
+from .._inputs import Alphabet, FilePath, Sequences, Source
+from .._results import Result
+
+#: A diagram of more states is too crowded to show unasked.
+_MOST_DRAWN = 16
+
+
+class Path(NamedTuple):
+    """A path of hidden states."""
+
+    #: The index of the state at each position.
+    states: NDArray[np.uint16]
+    #: The natural logarithm of its joint probability with the sequence.
+    log_probability: float
+
+
+class Model(Result):
+    """A hidden Markov model that cannot change. In Jupyter a small one shows as a state diagram.
+
+    ``emissions`` has a row for each state. For order k, it has shape (states, letters**k, letters),
+    with the contexts in alphabetical order. `Model.parse` and `Model.load` take the model file, which
+    can also say silent states, ends, minimum durations, ties and priors.
+
+    >>> casino = mendov.hmm.Model(
+    ...     start=[0.5, 0.5],
+    ...     transitions=[[0.95, 0.05], [0.1, 0.9]],
+    ...     emissions=[[1 / 6] * 6, [0.1] * 5 + [0.5]],
+    ...     alphabet="123456",
+    ...     states=["fair", "loaded"],
+    ... )
+    >>> casino.viterbi("31524312456666666").states
+    array([0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1], dtype=uint16)
+    """
+
+    def __init__(
+        self,
+        start: ArrayLike,
+        transitions: ArrayLike,
+        emissions: ArrayLike,
+        alphabet: Alphabet = "dna",
+        states: Sequence[str] | None = None,
+        labels: Sequence[str] | None = None,
+    ) -> None:
+        super().__init__()
+        start = _arrays.reals("start", start, (None,))
+        count, emissions = len(start), _arrays.reals("emissions", emissions)
+        transitions = _arrays.reals("transitions", transitions, (count, count))
+        if emissions.ndim not in (2, 3) or len(emissions) != count or emissions.size == 0:
+            raise ValueError(
+                f"emissions must have a row for each of {count} states, not shape {emissions.shape}"
+            )
+        states = [f"S{number + 1}" for number in range(count)] if states is None else states
+        labels = states if labels is None else labels
+        if len(states) != count or len(labels) != count:
+            raise ValueError(f"states and labels must each have {count} names")
+        names, rows = list(zip(states, labels, strict=True)), emissions.reshape(count, -1)
+        self._native = _native.Model.from_arrays(alphabet, names, start.tolist(), transitions, rows)
+        if emissions.shape[-1] != len(self.symbols):
+            raise ValueError(f"emissions must have a column for each of the {len(self.symbols)} letters")
+
+    @classmethod
+    def _read(cls, source: Source) -> "Model":
+        model = cls.__new__(cls)
+        Result.__init__(model)
+        with _inputs.translating():
+            model._native = _native.Model(_inputs.path_of(source))
+        return model
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Model":
+        """Reads a model file."""
+        return cls._read(_inputs.path_of(path))
+
+    @classmethod
+    def parse(cls, text: str) -> "Model":
+        """Reads the text of a model file; ``str(model)`` gives it back, bit for bit."""
+        return cls._read(_native.File.text("model", text))
+
+    def save(self, path: FilePath) -> None:
+        """Writes a model file."""
+        self._native.save(_inputs.path_of(path))
+
+    @cached_property
+    def _described(self) -> list[Any]:
+        return list(zip(*self._native.states(), strict=True))
+
+    @property
+    def states(self) -> list[str]:
+        """The states' names."""
+        return list(self._described[0])
+
+    @property
+    def state_labels(self) -> list[str]:
+        """Each state's label."""
+        return list(self._described[1])
+
+    @property
+    def labels(self) -> list[str]:
+        """The distinct labels, in the order of the columns of `posterior`."""
+        return self._native.labels()
+
+    @property
+    def symbols(self) -> list[str]:
+        """The letters, in the order of their codes."""
+        return self._native.alphabet()[1]
+
+    @property
+    def alphabet(self) -> Alphabet:
+        """``"dna"``, ``"protein"`` or the list of symbols."""
+        name, symbols = self._native.alphabet()
+        return name or symbols
+
+    @property
+    def start(self) -> Reals:
+        """Each state's probability of being the first."""
+        return _frozen(np.array(self._described[2]))
+
+    @property
+    def transitions(self) -> Reals:
+        """The matrix, from row to column."""
+        matrix = np.zeros((len(self.states),) * 2)
+        for row, moves in zip(matrix, self._described[3], strict=True):
+            row[[target for target, _ in moves]] = [p for _, p in moves]
+        return _frozen(matrix)
+
+    @property
+    def end(self) -> Reals:
+        """Each state's probability of stopping; all zero if a sequence may stop anywhere."""
+        return _frozen(np.array(self._described[4]))
+
+    @property
+    def emissions(self) -> Reals:
+        """As the constructor takes them. A silent state has zeros."""
+        size, letters = max(map(len, self._described[5])), len(self.symbols)
+        rows = np.array([np.resize(row or 0.0, size) for row in self._described[5]])
+        return _frozen(rows if size == letters else rows.reshape(len(rows), -1, letters))
+
+    def _run(self, method: Any, sequence: Any, *arguments: object) -> Any:
+        if isinstance(sequence, np.ndarray) and sequence.dtype.kind not in "OSUT":
+            return method(_arrays.symbols("sequence", sequence), *arguments)
+        files = _inputs.sequences("sequence", sequence, self.alphabet)
+        if len(files) > 1:
+            raise ValueError("sequence is several files; the functions of mendov.hmm take those")
+        with _inputs.translating():
+            return method(_inputs.path_of(files[0]), *arguments)
+
+    def log_likelihood(self, sequence: Sequences) -> float:
+        """The natural logarithm of one sequence's probability; ``-inf`` if it is impossible.
+
+        >>> round(mendov.hmm.new("promoter").log_likelihood("GCAAATGC"), 9)
+        -11.140251313
+        """
+        return float(self._run(self._native.log_likelihood, sequence))
+
+    def viterbi(self, sequence: Sequences) -> Path:
+        """The most probable path through one sequence, as indices of `states`.
+
+        >>> mendov.hmm.new("promoter").viterbi("ATTACCGCCCGCCTAA").states
+        array([0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0], dtype=uint16)
+        """
+        return Path(*self._run(self._native.viterbi, sequence))
+
+    def posterior(self, sequence: Sequences, label: str | None = None) -> Reals:
+        """One sequence's posteriors, of shape (positions, labels), or for one ``label`` (positions,).
+
+        >>> mendov.hmm.new("promoter").posterior("GCAAATGC", "promoter")[:3].round(6)
+        array([0.540905, 0.469643, 0.276684])
+        """
+        values: Reals = self._run(self._native.posterior, sequence, label)
+        return values.reshape(-1, len(self.labels)) if label is None else values
+
+    def sample(
+        self, length: int | None = None, *, seed: int = 1
+    ) -> tuple[NDArray[np.uint32], NDArray[np.uint16]]:
+        """Draws the codes of one sequence, and its states. A model with an end needs no length.
+
+        >>> codes, states = mendov.hmm.new("promoter").sample(1000)
+        >>> codes.shape, set(states.tolist())
+        ((1000,), {0, 1})
+        """
+        return self._native.sample(
+            None if length is None else _arrays.whole("length", length), _arrays.seed(seed)
+        )
+
+    @cached_property
+    def _text(self) -> str:
+        return self._native.text()
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return f"<Model of {len(self.states):,} states over {len(self.symbols):,} letters>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        result = {name: getattr(self, name) for name in vars(Result())}
+        return Model.parse, (str(self),), result
+
+    def _repr_svg_(self) -> str | None:
+        if len(self.states) > _MOST_DRAWN:
+            return None
+        shown = Call("hmm show", model=model_file("model", self)).plot(True).table(SHOWN)
+        return shown.picture.svg if shown.picture else None
+
+
+ModelLike: TypeAlias = Model | FilePath
+SHOWN = Layout("state label reachable")
+
+
+def _frozen(array: Reals) -> Reals:
+    """Changing a copy would silently change nothing."""
+    array.flags.writeable = False
+    return array
+
+
+def model_file(name: str, model: object) -> Source:
+    return _native.File.text(name, str(model)) if isinstance(model, Model) else _inputs.document(name, model)
+
+
+def as_model(model: object) -> Model:
+    return model if isinstance(model, Model) else Model._read(_inputs.document("model", model))
+
+
+def alphabet_for(model: object, sequences: object) -> Alphabet | None:
+    """Text and files need none, which saves reading a model file twice."""
+    return (
+        None
+        if isinstance(sequences, str | bytes) or hasattr(sequences, "__fspath__")
+        else as_model(model).alphabet
+    )

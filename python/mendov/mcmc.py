@@ -1,0 +1,274 @@
+"""Markov chain Monte Carlo: samplers and annealing for your own functions, and diagnostics."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arrays, _inputs, _native
+from ._arrays import Reals, whole
+from ._call import Call, Layout, Wanted
+from ._inputs import FilePath, Tabular
+from ._results import Table
+
+__all__ = ["Minimum", "Run", "anneal", "diagnose", "gibbs", "ising", "metropolis"]
+
+Propose = Callable[[Any, "np.random.Generator"], Any]
+
+
+class Run(NamedTuple):
+    """What a sampler gives; `diagnose` takes it as it is."""
+
+    #: Of shape (chains, draws, quantities).
+    draws: Reals
+    #: Each chain's share of accepted moves.
+    acceptance: Reals
+    #: Whether ``until`` was given and met.
+    converged: bool
+
+
+class Minimum(NamedTuple):
+    """The best state that `anneal` visited."""
+
+    state: Any
+    energy: float
+    #: The step that reached it.
+    step: int
+
+
+def diagnose(
+    draws: Run | ArrayLike | Tabular | Sequence[FilePath],
+    *,
+    names: Sequence[str] | None = None,
+    burn_in: float | None = None,
+    parameters: str | Sequence[str] | None = None,
+    exclude: str | Sequence[str] | None = None,
+    max_rhat: float | None = None,
+    min_ess: float | None = None,
+    plot: Wanted = False,
+    output: FilePath | None = None,
+) -> Table:
+    """Means, Monte Carlo errors, effective sample sizes and R-hat, with a verdict in ``status``.
+
+    ``draws`` is an array of shape (chains, draws) or (chains, draws, quantities), which ``names``
+    may name; a dict of arrays of shape (chains, draws); a DataFrame with a ``chain`` column; or files
+    from Stan, BEAST or MrBayes. ``burn_in`` is a number of draws, or a fraction.
+
+    >>> mendov.mcmc.diagnose([[1, 2, 3, 4], [2, 3, 4, 5], [4, 5, 6, 9]])["rhat_classic"].round(8)
+    array([1.40312152])
+    """
+    call = Call("mcmc diagnose", burn_in=burn_in, parameters=parameters, exclude=exclude)
+    call.options(max_rhat=max_rhat, min_ess=min_ess).plot(plot).inputs(_draws(draws, names))
+    return call.table(Layout("parameter status"), output)
+
+
+def _draws(draws: Any, names: Sequence[str] | None) -> list[_inputs.Source]:
+    if isinstance(draws, Run):
+        draws = draws.draws
+    if isinstance(draws, dict) and draws and all(np.ndim(values) == 2 for values in draws.values()):
+        shape = np.shape(next(iter(draws.values())))
+        parts = [_arrays.reals(f"draws[{name!r}]", values, shape) for name, values in draws.items()]
+        names, draws = names or list(draws), np.stack(parts, axis=-1)
+    files = draws if isinstance(draws, list | tuple) and draws else [draws]
+    if isinstance(files[0], str | bytes | os.PathLike) or _inputs.has_columns(files[0]):
+        if names is not None:
+            raise ValueError("names is for arrays; files and tables name their own columns")
+        return [_inputs.table("draws", file) for file in files]
+    array = _arrays.reals("draws", draws)
+    if not 1 <= array.ndim <= 3:
+        raise ValueError(
+            f"draws must have shape (chains, draws) or (chains, draws, quantities), not {array.shape}"
+        )
+    array = np.atleast_3d(array)
+    names = [f"x[{index}]" for index in range(array.shape[2])] if names is None else names
+    return [_native.File.draws("draws", [str(name) for name in names], array)]
+
+
+def ising(
+    size: int,
+    temperature: ArrayLike,
+    *,
+    sweeps: int | None = None,
+    burn_in: float | None = None,
+    thin: int | None = None,
+    chains: int | None = None,
+    field: float | None = None,
+    coupling: float | None = None,
+    open: bool = False,
+    random_start: bool = False,
+    seed: int = 1,
+    trace: Wanted = False,
+    plot: Wanted = False,
+    output: FilePath | None = None,
+) -> Table:
+    """Samples the Ising model on a torus, or with ``open`` a square: 4 chains of 10,000 sweeps.
+
+    One temperature gives a table of quantities, and several give a row each.
+
+    >>> round(mendov.mcmc.ising(4, 2.0, sweeps=50_000)["energy_per_site"], 1)
+    -1.8
+    """
+    call = Call("mcmc ising", size=size, temperature=temperature, sweeps=sweeps, burn_in=burn_in, thin=thin)
+    call.options(
+        chains=chains, field=field, coupling=coupling, open=open, random_start=random_start, seed=seed
+    )
+    call.plot(plot).extra("trace", trace, Layout(integers="chain draw"))
+    return call.table(Layout("quantity"), output)
+
+
+def _plan(chains: int, burn_in: int, draws: int, thin: int, seed: int, until: Any) -> Any:
+    goal = None if until is None else tuple(_arrays.reals("until", until, (2,)).tolist())
+    sizes = whole("chains", chains, 1, 65_535), whole("burn_in", burn_in), whole("draws", draws, 1)
+    return (*sizes, whole("thin", thin, 1), _arrays.seed(seed), goal)
+
+
+def _walker(start: Any, scale: float, one_at_a_time: bool) -> tuple[Any, Any]:
+    state = _arrays.reals("start", start)
+    if state.ndim > 1 or state.size == 0 or not np.isfinite(state).all():
+        raise ValueError("start must be a finite number or vector; for other states, give propose")
+    if not 0 < _arrays.reals("scale", scale, ()) < np.inf:
+        raise ValueError(f"scale must be above zero, not {scale}")
+    return state.tolist(), (float(scale), bool(one_at_a_time))
+
+
+def _mover(start: Any, propose: Propose, log_q: Any, seed: int, chain: int) -> tuple[Any, Any]:
+    rng = np.random.default_rng([_arrays.seed(seed), chain])
+    # A copy lets the function change its argument, although the move may be refused.
+    return start, (lambda state: propose(copy(state), rng), log_q)
+
+
+def _numbers(observe: Callable[[Any], ArrayLike] | None, state: Any) -> Any:
+    return (
+        _arrays.reals("observe" if observe else "a state", observe(state) if observe else state)
+        .ravel()
+        .tolist()
+    )
+
+
+def metropolis(
+    log_density: Callable[[Any], float],
+    start: Any = None,
+    *,
+    scale: float = 1.0,
+    one_at_a_time: bool = False,
+    propose: Propose | None = None,
+    log_q: Callable[[Any, Any], float] | None = None,
+    observe: Callable[[Any], ArrayLike] | None = None,
+    starts: Sequence[Any] | None = None,
+    chains: int = 4,
+    draws: int = 1000,
+    burn_in: int = 1000,
+    thin: int = 1,
+    until: tuple[float, float] | None = None,
+    seed: int = 1,
+) -> Run:
+    """Metropolis-Hastings on a function that gives ln π up to a constant, or ``-inf``.
+
+    By default a state is a float or a vector, and moves by Gaussian noise of ``scale``, in all
+    components or ``one_at_a_time``. With ``propose(x, rng)``, which returns a candidate, a state is
+    any object. ``log_q(x, y)`` is the log-density of proposing y from x, unless that is symmetric;
+    an independence sampler ignores x in both. ``observe`` turns a state into the numbers to keep.
+
+    All chains begin at ``start``, or each at one of ``starts``. ``until=(rhat, ess)`` stops as soon
+    as every quantity meets both. An exception in any of the functions ends the run and is raised.
+
+    >>> run = mendov.mcmc.metropolis(lambda x: -0.5 * (x - 3) ** 2, 0.0, scale=2.4, draws=5000)
+    >>> run.draws.shape, run.draws.mean().round().item()
+    ((4, 5000, 1), 3.0)
+    """
+    if (start is None) == (starts is None):
+        raise ValueError("give either start or starts")
+    if log_q is not None and propose is None:
+        raise ValueError("log_q needs propose")
+    plan = _plan(chains if starts is None else len(starts), burn_in, draws, thin, seed, until)
+    begun = [
+        _mover(state, propose, log_q, seed, chain) if propose else _walker(state, scale, one_at_a_time)
+        for chain, state in enumerate([start] * chains if starts is None else starts)
+    ]
+    first = begun[0][0] if propose or np.ndim(begun[0][0]) == 0 else np.array(begun[0][0])
+    width = len(_numbers(observe, first))
+    seen = partial(_numbers, observe) if observe or propose else None
+    values, acceptance, converged = _native.metropolis(log_density, begun, seen, width, plan)
+    return Run(values.reshape(len(begun), -1, width), np.array(acceptance), converged)
+
+
+def gibbs(
+    levels: Sequence[int],
+    cliques: Iterable[tuple[Sequence[int], Callable[..., float] | ArrayLike]],
+    *,
+    start: Sequence[int] | None = None,
+    blocks: Iterable[Sequence[int]] | None = None,
+    visiting: Literal["systematic", "random"] = "systematic",
+    chains: int = 4,
+    draws: int = 1000,
+    burn_in: int = 1000,
+    thin: int = 1,
+    until: tuple[float, float] | None = None,
+    seed: int = 1,
+) -> Run:
+    """Gibbs sampling of a Markov random field, π(x) ∝ exp(−Σ V). A draw is the state after a sweep.
+
+    Site i takes the values 0 to ``levels[i] - 1``. A clique is its sites and its potential V: a
+    function with an argument for each site, or an array with an axis for each. Potentials are
+    tabulated once, so the sampling runs at full speed. ``blocks`` lists sites to update jointly.
+
+    >>> run = mendov.mcmc.gibbs([2, 2], [((0, 1), lambda a, b: np.log(3) * (a != b))], draws=20_000)
+    >>> (run.draws[..., 0] == run.draws[..., 1]).mean().round(2).item()
+    0.75
+    """
+    if visiting not in ("systematic", "random"):
+        raise ValueError(f"visiting is {visiting!r}; use systematic or random")
+    sizes = [whole("levels", level, 1) for level in levels]
+
+    def sites(name: str, given: Iterable[int]) -> list[int]:
+        return [whole(f"a site of {name}", site, 0, len(sizes) - 1) for site in given]
+
+    def clique(members: list[int], potential: Any) -> tuple[list[int], Any]:
+        shape = tuple(sizes[site] for site in members)
+        return members, potential if callable(potential) else _arrays.reals("cliques", potential, shape).item
+
+    plan = _plan(chains, burn_in, draws, thin, seed, until)
+    values, converged = _native.gibbs(
+        sizes,
+        [clique(sites("cliques", members), potential) for members, potential in cliques],
+        [[site] for site in range(len(sizes))]
+        if blocks is None
+        else [sites("blocks", block) for block in blocks],
+        visiting == "random",
+        [0] * len(sizes) if start is None else [whole("start", value) for value in start],
+        plan,
+    )
+    return Run(values.reshape(chains, -1, len(sizes)), np.ones(chains), converged)
+
+
+def anneal(
+    energy: Callable[[Any], float],
+    start: Any,
+    *,
+    steps: int = 10_000,
+    cooling: Literal["geometric", "inverse", "logarithmic"] = "geometric",
+    temperature: float = 1.0,
+    final_temperature: float | None = None,
+    scale: float = 1.0,
+    one_at_a_time: bool = False,
+    propose: Propose | None = None,
+    goal: float | None = None,
+    seed: int = 1,
+) -> Minimum:
+    """Simulated annealing: looks for the state of least energy. States and moves are as in `metropolis`.
+
+    At step t the temperature is c/t (``"inverse"``) or c/ln(1 + t) (``"logarithmic"``), where c is
+    ``temperature``; or it falls geometrically from c to ``final_temperature`` (c/1000). An energy
+    of ``goal`` or less ends the run.
+
+    >>> hop = lambda x, rng: x + int(rng.integers(-3, 4))
+    >>> mendov.mcmc.anneal(lambda x: abs(x - 40), 0, propose=hop).state
+    40
+    """
+    begun = _mover(start, propose, None, seed, 0) if propose else _walker(start, scale, one_at_a_time)
+    schedule = (cooling, temperature, temperature / 1000 if final_temperature is None else final_temperature)
+    return Minimum(*_native.anneal(energy, begun, schedule, whole("steps", steps), goal, _arrays.seed(seed)))
