@@ -102,6 +102,26 @@ impl Pen<'_> {
         self.at += bytes.len();
     }
 
+    /// Any bytes, quicker than [`Pen::bytes`] if they are few: two words that overlap make the copy.
+    #[inline(always)]
+    pub fn short(&mut self, bytes: &[u8]) {
+        #[inline(always)]
+        fn ends<const N: usize>(to: &mut [u8], from: &[u8]) {
+            let last = from.len() - N;
+            to[..N].copy_from_slice(&from[..N]);
+            to[last..last + N].copy_from_slice(&from[last..last + N]);
+        }
+        let to = &mut self.paper[self.at..][..bytes.len()];
+        match bytes.len() {
+            1 => to[0] = bytes[0],
+            2..4 => ends::<2>(to, bytes),
+            4..8 => ends::<4>(to, bytes),
+            8..=16 => ends::<8>(to, bytes),
+            _ => to.copy_from_slice(bytes),
+        }
+        self.at += bytes.len();
+    }
+
     /// A text that many rows share.
     #[inline(always)]
     pub fn field(&mut self, field: &Field<'_>) {

@@ -85,6 +85,9 @@ fn plink_files_count_founders_and_must_match() {
     sandbox.write("a.bed", [0x6c, 0x1b, 1, 0b01_00_10_11, 0b11_10]);
     assert_eq!(tallies(&sandbox.ok("mendov pop hwe a.bed")), ["4 1 2 2 0 exact 0 0"]);
     assert_eq!(tallies(&sandbox.ok("mendov pop hwe a --nonfounders --keep a,c")), ["2 0 1 0 1 exact 0 0"]);
+    sandbox.write("a.fam", format!("FID IID PAT MAT SEX PHENO\n{}", fam.replace(" 0 0", " \"0\" NA")));
+    sandbox.write("a.bim", format!("\"Y\"  \"{}\" 0 5 \"C\" \"A\" ", "r".repeat(70)));
+    assert_eq!(tallies(&sandbox.both("mendov pop hwe a.bed").0), ["1 4 0 0 0 none 1 0"]);
     sandbox.fails("mendov pop hwe a.bed -o a.fam", 2, "also an input");
     for (file, text, message) in [
         ("a.bim", "1 rs1 0 5 C A\n1 rs2 0 6 C A\n", "line 2: the .bed ends"),
@@ -163,8 +166,12 @@ fn names_of_phenotypes() {
     sandbox.fails("mendov pop freq --phenotypes IA=186,IB=38,i=284 --recessive i", 2, "one allele or two");
     sandbox.write("a.csv", "pop,N,A,B,AB,O\np,530,186,38,13,284\n");
     assert_numbers(&freq("a.csv --recessive O"), &abo, 1e-6);
-    sandbox.write("a.csv", "pop,M,MN,N\np,30,20,50\n");
-    assert_numbers(&freq("a.csv"), &[0.4, 0.6], 1e-9);
+    for text in ["pop,M,MN,N\np,30,20,50", "pop,N,M,MN,N\np,100,30,20,50", "pop,M,MN,N,N\np,30,20,50,100"] {
+        sandbox.write("a.csv", text);
+        assert_numbers(&freq("a.csv"), &[0.4, 0.6], 1e-9);
+    }
+    sandbox.write("a.csv", "pop,N,M,MN,N\np,103,30,20,50\n");
+    sandbox.fails("mendov pop freq a.csv", 1, "N heads several columns");
 }
 
 #[test]
@@ -174,8 +181,11 @@ fn headings_of_tables() {
         ("pop,N,MM,MN,NN\na,101,30,50,20", "100 0 30 50 20", ""),
         ("snp,A1,A2,AA,AB,BB,NA\na,A,G,30,50,20,10", "100 10 30 50 20", ""),
         ("pop,0/0,0/1,1/1,./.\na,30,50,20,10", "100 10 30 50 20", ""),
-        ("id,T,T.1,B1,B2\np,01,1,3,4\nq,00,000,3,3\nr,1,2,4,4", "2 1 1 1 0", "(B1, B2)"),
+        ("id,T,T.1,B1,B2\np,01,01,3,4\nq,00,000,3,3\nr,01,02,4,4", "2 1 1 1 0", "(B1, B2)"),
         ("id,A.1,A.2\np,1,1\nq,1,2\nr,,", "2 1 1 1 0", ""),
+        ("id,A.1,A.2\np,12,1.2E+01\nq,12,9.3\nTotal,24,21.3", "2 0 1 1 0", ""),
+        ("AA,AB,BB,\n30,50,20,7", "100 0 30 50 20", ""),
+        ("pop,AA,AB,BB,pA\na,30,50,20,0.55\nb,0,0,0,NA", "100 0 30 50 20", ""),
     ] {
         sandbox.write("a.csv", text);
         let (table, notes) = sandbox.both("mendov pop hwe a.csv");
@@ -186,11 +196,16 @@ fn headings_of_tables() {
         ("pop,AA,ab,BB\na,30,50,20", "column ab"),
         ("id,SNP_1,SNP_2,SNP_3\np,0,1,2", "two markers"),
         ("id,SNP_1,SNP_2\np,AA,CT", "two markers"),
+        ("id,SNP_1,SNP_2\np,1,2\nq,1,1", "dosages of two markers"),
+        ("id,m_1,m_2\np,1,2\nq,0,1\nr,2,2", "line 3: m_1 and m_2 hold only 0, 1 and 2"),
+        ("id,A.1,A.2\np,0101,0101\nq,0101,101", "line 3: A has the alleles 0101 and 101"),
         ("id,A.1,A.2,B.1,B.2\np,a,a,x,x\nq,a,b,y,x\nr,b,b", "line 4: the row ends"),
     ] {
         sandbox.write("a.csv", text);
         sandbox.fails("mendov pop hwe a.csv", 1, message);
     }
+    sandbox.write("a.csv", "id,A.1,A.2\np,0101,0101\nq,0101,0201");
+    assert_eq!(rows(&sandbox.ok("mendov pop hwe a.csv"))[1][3..5], ["0101", "0201"]);
 }
 
 #[test]

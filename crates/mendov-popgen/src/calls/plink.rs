@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use mendov_io::{Error, Input, Meter, Result};
-use mendov_simd::ordered_pipeline;
+use mendov_simd::fearless_simd::{prelude::*, u8x32};
+use mendov_simd::{Isa, dispatch, ordered_pipeline};
 
 use super::chunks::{CHUNK, Loader, Source};
 use super::site::{Calls, LOW, Site, position};
@@ -22,15 +23,31 @@ pub(super) fn files(path: &Path) -> Option<[PathBuf; 3]> {
     (!path.is_file() && files[0].exists()).then_some(files)
 }
 
-#[inline]
-fn six_columns(line: &[u8]) -> Result<[&[u8]; 6]> {
-    let (mut columns, mut count) = ([line; 6], 0);
-    for cell in line.split(|&byte| byte <= b' ').filter(|cell| !cell.is_empty()) {
-        (columns[count.min(5)], count) = (cell, count + 1);
+/// Follows the last line of a text, so that vectors may read past its end.
+const PADDING: [u8; 32] = [0; 32];
+
+/// The cells in the first `length` bytes of a padded text.
+#[inline(always)]
+fn six_columns<S: Simd>(simd: S, text: &[u8], length: usize) -> Result<[&[u8]; 6]> {
+    let (mut bounds, mut found, mut inside) = ([0; 16], 0, 0);
+    for at in (0..=length).step_by(32) {
+        let bytes = u8x32::from_slice(simd, &text[at..at + 32]);
+        let filled = bytes.simd_gt(b' ').to_bitmask() & ((1 << (length - at).min(32)) - 1);
+        let mut edges = (filled ^ (filled << 1 | inside)) as u32;
+        inside = filled >> 31;
+        while edges != 0 {
+            bounds[found % 16] = at + edges.trailing_zeros() as usize;
+            (found, edges) = (found + 1, edges & (edges - 1));
+        }
     }
-    if count == 6 {
-        return Ok(columns);
+    if found == 12 {
+        // R writes quotes around text.
+        let cell = |column: usize| match &text[bounds[2 * column]..bounds[2 * column + 1]] {
+            [b'"', cell @ .., b'"'] | cell => cell,
+        };
+        return Ok([cell(0), cell(1), cell(2), cell(3), cell(4), cell(5)]);
     }
+    let count = found / 2;
     Err(Error::new(format_args!("the row has {count} columns; it needs 6, with spaces or tabs between them")))
 }
 
@@ -59,9 +76,16 @@ impl Plink {
             if bytes.trim_ascii().is_empty() {
                 continue;
             }
-            let columns = six_columns(&bytes).map_err(|error| error.in_file(fam.name()).at_line(line))?;
+            bytes.extend(PADDING);
+            let columns =
+                dispatch!(Isa::current(), simd => six_columns(simd, &bytes, bytes.len() - PADDING.len()))
+                    .map_err(|error| error.in_file(fam.name()).at_line(line))?;
             let [family, id, father, mother, sex, _] = columns.map(String::from_utf8_lossy);
-            let (sex, is_founder) = (Sex::parse(&sex).unwrap_or_default(), father == "0" && mother == "0");
+            if cohort.samples.is_empty() && id.eq_ignore_ascii_case("iid") {
+                continue;
+            }
+            let is_founder = !(Sample::names_parent(&father) || Sample::names_parent(&mother));
+            let sex = Sex::parse(&sex).unwrap_or_default();
             cohort.samples.push(Sample { id: id.into(), family: family.into(), sex, is_founder });
         }
         let row = cohort.samples.len().div_ceil(4) as u64;
@@ -96,6 +120,7 @@ impl Plink {
                     ends.push((text.len(), line));
                 }
             }
+            text.extend(PADDING);
             match (self.bed.claim(row * ends.len().max(1), loader)?, ends.first()) {
                 (None, None) => Ok(None),
                 (Some(_), None) => {
@@ -109,21 +134,29 @@ impl Plink {
                 claim.map(|claim| loader.load(claim)).transpose()?.unwrap_or(&[]).chunks_exact(row);
             let (mut batch, mut calls, mut start) = (B::default(), Calls::default(), 0);
             calls.reset(samples);
-            for (end, line) in ends {
-                let site =
-                    site(&text[std::mem::replace(&mut start, end)..end], rows.next(), samples, &mut calls);
-                site.and_then(|site| visit(&mut batch, &site)).map_err(at(line))?;
-            }
-            Ok(batch)
+            dispatch!(Isa::current(), simd => {
+                for (end, line) in ends {
+                    let columns = six_columns(simd, &text[start..], end - start).map_err(at(line))?;
+                    let site = site(columns, rows.next(), samples, &mut calls).map_err(at(line))?;
+                    visit(&mut batch, &site).map_err(at(line))?;
+                    start = end;
+                }
+                Ok(batch)
+            })
         };
         ordered_pipeline(2, Loader::default, produce, work, consume)
     }
 }
 
-#[inline]
-fn site<'a>(line: &'a [u8], row: Option<&[u8]>, samples: usize, calls: &'a mut Calls) -> Result<Site<'a>> {
+#[inline(always)]
+fn site<'a>(
+    columns: [&'a [u8]; 6],
+    row: Option<&[u8]>,
+    samples: usize,
+    calls: &'a mut Calls,
+) -> Result<Site<'a>> {
     let row = row.ok_or_else(|| Error::new(format_args!("the .bed ends before this site; {MISMATCH}")))?;
-    let [chrom, id, _, at, alternates, reference] = six_columns(line)?;
+    let [chrom, id, _, at, alternates, reference] = columns;
     calls.packed[..row.len()].copy_from_slice(row);
     if let used @ 1.. = samples % 4 * 2 {
         // Spare bits are zero, or with some writers say "missing".
@@ -133,7 +166,7 @@ fn site<'a>(line: &'a [u8], row: Option<&[u8]>, samples: usize, calls: &'a mut C
         }
         *last |= padding << used;
     }
-    let [reference, alternates] =
-        [reference, alternates].map(|allele| if allele == b"0" { b"." } else { allele });
+    let named = |allele: &'a [u8]| if allele == b"0" { b"." } else { allele };
+    let (reference, alternates) = (named(reference), named(alternates));
     Ok(Site { chrom, position: position(at)?, id, reference, alternates, alleles: 2, calls })
 }

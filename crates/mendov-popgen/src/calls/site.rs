@@ -52,10 +52,12 @@ pub(super) const LOW: u64 = 0x5555_5555_5555_5555;
 #[derive(Clone, Debug, Default)]
 pub struct Calls {
     /// Two bits a sample as in PLINK: 0 for 1/1, 1 for none of these, 2 for 0/1 and 3 for 0/0.
-    /// Whole words of eight bytes.
+    /// Whole blocks of 64 bytes, so that vector loops leave no rest.
     pub(super) packed: Vec<u8>,
     /// The calls that two bits cannot hold, in the order of the samples.
     pub(super) others: Vec<(u32, Call)>,
+    /// Room for the VCF parser to gather the starts of cells.
+    pub(super) heads: Vec<[u8; 4]>,
 }
 
 impl Calls {
@@ -63,7 +65,7 @@ impl Calls {
     #[inline]
     pub(super) fn reset(&mut self, samples: usize) {
         self.packed.clear();
-        self.packed.resize(samples.div_ceil(32) * 8, LOW as u8);
+        self.packed.resize(samples.div_ceil(256) * 64, LOW as u8);
         self.others.clear();
     }
 

@@ -22,7 +22,8 @@ pub struct Table {
 /// `TH01` and then `TH01` or `TH01.1`.
 fn locus<'a>(first: &'a str, second: &str) -> Option<&'a str> {
     if first == second || second.strip_suffix(".1") == Some(first) {
-        return Some(first).filter(|name| !name.is_empty());
+        // `N` twice is a phenotype and a total.
+        return Some(first).filter(|name| !["", "N"].contains(name));
     }
     [("1", "2"), ("2", "1"), ("a", "b"), ("A", "B")].into_iter().find_map(|(one, two)| {
         let stem = first.strip_suffix(one).filter(|&stem| second.strip_suffix(two) == Some(stem))?;
@@ -33,20 +34,18 @@ fn locus<'a>(first: &'a str, second: &str) -> Option<&'a str> {
     })
 }
 
-/// Spreadsheets may write the repeat counts 9.3 and 12 as `9,3` and `12.0`, and 01 as `1`.
+/// Spreadsheets may write the repeat counts 9.3 and 12 as `9,3` and `12.0` or `1.2E+01`.
 fn allele(cell: &str) -> String {
     let name = cell.replace(',', ".").replace(char::is_control, " ");
-    let name = name.strip_suffix(".0").unwrap_or(&name);
-    name.parse::<u64>()
-        .ok()
-        .filter(|_| name.starts_with('0'))
-        .map_or_else(|| name.to_owned(), |n| n.to_string())
+    match name.parse::<f32>() {
+        Ok(number) if name.contains("E+") || name.contains("e+") => number.to_string(),
+        _ => name.strip_suffix(".0").unwrap_or(&name).to_owned(),
+    }
 }
 
 fn is_missing(cell: &str) -> bool {
-    ["", "0", ".", "-", "?", "-9", "NA", "N/A", "#N/A", "NaN"]
-        .iter()
-        .any(|mark| cell.eq_ignore_ascii_case(mark))
+    let marks = [".", "-", "?", "-9", "NA", "N/A", "#N/A", "NaN"];
+    cell.bytes().all(|byte| byte == b'0') || marks.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
 }
 
 /// Whether a cell holds both of a person's alleles, as `AG` and `0/1` do.
@@ -84,8 +83,11 @@ impl Table {
             .in_file(sheet.name()));
         };
         let header = rows.drain(..=first).next_back().expect("it was just found");
-        let unnamed = rows.iter().all(|row| row.len() == header.len() + 1).then(String::new);
-        let headings: Vec<_> = unnamed.into_iter().chain(header.cells().map(str::to_owned)).collect();
+        let mut headings: Vec<_> = header.cells().map(str::to_owned).collect();
+        if rows.iter().all(|row| row.len() == header.len() + 1) {
+            let is_last = rows.iter().all(|row| row.written_len() == header.written_len());
+            headings.insert(if is_last { header.len() } else { 0 }, String::new());
+        }
         if let Some(row) = rows.iter().find(|row| row.len() > headings.len()) {
             return Err(row.error(format_args!(
                 "the row has {} cells, but the header {}",
@@ -93,7 +95,13 @@ impl Table {
                 headings.len()
             )));
         }
-        let table = Self { name: sheet.name().to_owned(), headings, rows };
+        let mut table = Self { name: sheet.name().to_owned(), headings, rows };
+        if table.rows.len() > 1 && !table.loci().is_empty() {
+            // A spreadsheet's row of sums is nobody.
+            table
+                .rows
+                .pop_if(|row| ["total", "sum"].iter().any(|word| row.cell(0).eq_ignore_ascii_case(word)));
+        }
         table.check_pairs()?;
         if let Some((last, &(_, column))) = table.rows.last().zip(table.loci().last())
             && last.len().max(written.get(last.line as usize - 1).copied().unwrap_or(0)) < column + 2
@@ -106,7 +114,7 @@ impl Table {
     /// Refuses numbered markers with one column each, which would pass for the halves of a locus.
     fn check_pairs(&self) -> Result<()> {
         let headings: HashSet<_> = self.headings.iter().map(String::as_str).collect();
-        for (_, column) in self.loci() {
+        for (name, column) in self.loci() {
             let (first, second) = (&self.headings[column], &self.headings[column + 1]);
             let has_third = first != second
                 && first.strip_suffix(['1', '2']).is_some_and(|stem| {
@@ -122,8 +130,31 @@ impl Table {
                 ))
                 .in_file(&self.name));
             }
+            self.check_dosages(name, column)?;
         }
         Ok(())
+    }
+
+    /// Refuses two columns of 0, 1 and 2 that may count alleles, unless every 0 is beside another.
+    fn check_dosages(&self, name: &str, column: usize) -> Result<()> {
+        let pair = |row: &Row| [column, column + 1].map(|column| allele(row.cell(column)));
+        let is_small = |cell: String| cell == "1" || cell == "2" || is_missing(&cell);
+        if !self.rows.iter().flat_map(pair).all(is_small) {
+            return Ok(());
+        }
+        let has_lone_zero =
+            |row: &&Row| pair(row).contains(&"0".into()) && !pair(row).iter().all(|cell| is_missing(cell));
+        let is_numbered = self.headings[column + 1].len() == name.len() + 2
+            && ["snp", "snv", "marker", "locus", "variant", "site"].contains(&&*name.to_lowercase());
+        match self.rows.iter().find(has_lone_zero).or(self.rows.first().filter(|_| is_numbered)) {
+            Some(row) => Err(row.error(format_args!(
+                "{} and {} hold only 0, 1 and 2, as the dosages of two markers would; give each locus two \
+                 columns such as rs1.a1 and rs1.a2, with alleles other than 0, and NA for a missing one",
+                excerpt(self.headings[column].as_bytes()),
+                excerpt(self.headings[column + 1].as_bytes())
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// The headings after the first that belong to no locus.
@@ -183,6 +214,15 @@ impl Table {
             let mut names: Vec<&str> = copies.keys().map(String::as_str).collect();
             names.sort_by_key(|&name| (std::cmp::Reverse(copies[name]), name));
             let alleles = check_alleles(names.len().max(1))?;
+            let mut spellings = HashMap::new();
+            for &padded in &names {
+                if let Some(other) = spellings.insert(padded.trim_start_matches('0'), padded) {
+                    let row = self.rows.iter().find(|row| cells(row).iter().any(|cell| cell == padded));
+                    return Err(row.expect("it was counted").error(format_args!(
+                        "{name} has the alleles {other} and {padded}, which differ only in leading zeros; spell them alike"
+                    )));
+                }
+            }
             calls.reset(self.rows.len());
             for (sample, row) in self.rows.iter().enumerate() {
                 let copies = cells(row).map(|cell| Ok(names.iter().position(|name| *name == cell)));

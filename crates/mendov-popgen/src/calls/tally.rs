@@ -116,13 +116,30 @@ impl Tally {
 /// The numbers of 0/0, 0/1 and 1/1 among words of calls, each with the samples that count.
 #[inline(always)]
 fn count(words: impl Iterator<Item = (u64, u64)>) -> [u64; 3] {
-    let (mut both, mut high, mut none) = (0, 0, 0);
-    for (word, mask) in words {
-        both += u64::from((word & word >> 1 & mask).count_ones());
-        high += u64::from((word >> 1 & mask).count_ones());
-        none += u64::from((!(word | word >> 1) & mask).count_ones());
+    count_bits(words.map(|(word, mask)| (word >> 1 & mask, !word & mask)))
+}
+
+/// The same for all samples. Two words share a popcount: one takes the even bits, one the odd.
+#[inline(always)]
+fn count_all(words: &[[u8; 8]]) -> [u64; 3] {
+    let (front, back) = words.split_at(words.len() / 2);
+    let word = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes);
+    let pairs = front.iter().map(word).zip(back.iter().map(word));
+    let most = count_bits(pairs.map(|(a, b)| (a >> 1 & LOW | b & !LOW, !(a & LOW | (b & LOW) << 1))));
+    let rest = count(back[front.len()..].iter().map(|last| (word(last), LOW)));
+    std::array::from_fn(|call| most[call] + rest[call])
+}
+
+/// Takes the high bits of calls, and their low bits inverted.
+#[inline(always)]
+fn count_bits(words: impl Iterator<Item = (u64, u64)>) -> [u64; 3] {
+    let (mut with_ref, mut with_alt, mut het) = (0, 0, 0);
+    for (has_ref, has_alt) in words {
+        with_ref += u64::from(has_ref.count_ones());
+        with_alt += u64::from(has_alt.count_ones());
+        het += u64::from((has_ref & has_alt).count_ones());
     }
-    [both, high - both, none]
+    [with_ref - het, het, with_alt - het]
 }
 
 impl Groups {
@@ -167,8 +184,7 @@ impl Groups {
             (tally.missing, tally.oddities) = (group.size, [0; 4]);
             if inheritance == Inheritance::Autosomal {
                 let people = if group.size == self.members.len() as u64 {
-                    let all = words.iter().map(|&word| (u64::from_le_bytes(word), LOW));
-                    dispatch!(self.isa, _simd => count(all))
+                    dispatch!(self.isa, _simd => count_all(words))
                 } else {
                     masked(&group.all)
                 };

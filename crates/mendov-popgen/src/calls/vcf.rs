@@ -118,7 +118,7 @@ fn leading_genotypes<S: Simd>(
         (at, sample) = (at + 64, sample + 16);
     }
     // Otherwise find the cells of a stretch first, so that neither loop has a branch to mispredict.
-    let mut starts = [0_u16; STRETCH + 8];
+    let (mut starts, mut heads) = ([0_u16; STRETCH + 8], std::mem::take(&mut calls.heads));
     let text = &text[at..];
     let mut count = 1;
     for offset in (0..text.len().max(1)).step_by(STRETCH) {
@@ -142,21 +142,34 @@ fn leading_genotypes<S: Simd>(
             count = end;
         }
         let cells = &starts[..count.min(samples.saturating_sub(sample))];
-        cells_at(simd, rest, cells, sample, alleles, calls)?;
+        gather(rest, cells, sample % 16, &mut heads);
+        cells_at(simd, rest, (cells, &heads), sample, alleles, calls)?;
         sample += std::mem::take(&mut count);
     }
+    calls.heads = heads;
     Ok(sample)
 }
 
 /// The bytes whose cells are found at once.
 const STRETCH: usize = 8192;
 
+/// Puts the first four bytes of each cell in `heads`, from place `lane` on and with zeros around.
+/// Done ahead for many cells, since a vector load stalls on narrow stores that are still under way.
+#[inline(always)]
+fn gather(text: &[u8], starts: &[u16], lane: usize, heads: &mut Vec<[u8; 4]>) {
+    heads.clear();
+    heads.resize(lane, [0; 4]);
+    let head = |&start: &u16| text.get(usize::from(start)..usize::from(start) + 4)?.first_chunk().copied();
+    heads.extend(starts.iter().map(|start| head(start).unwrap_or_default()));
+    heads.extend([[0; 4]; 16]);
+}
+
 /// Reads the cells that begin at `starts`, the first of which is that of the sample `first`.
 #[inline(always)]
 fn cells_at<S: Simd>(
     simd: S,
     text: &[u8],
-    starts: &[u16],
+    (starts, heads): (&[u16], &[[u8; 4]]),
     first: usize,
     alleles: usize,
     calls: &mut Calls,
@@ -164,13 +177,13 @@ fn cells_at<S: Simd>(
     let keep = pattern(simd, &KEEP);
     let (phased, unphased) = (pattern(simd, b"0|0\t"), pattern(simd, b"0/0:"));
     let mut done = 0;
-    while done < starts.len() {
-        // Gather the first four bytes of the cells that share a word of calls.
-        let (lane, mut heads) = ((first + done) % 16, [[0; 4]; 16]);
-        let part = &starts[done..starts.len().min(done + 16 - lane)];
-        for (head, &start) in heads[lane..].iter_mut().zip(part) {
-            *head = text.get(usize::from(start)..).and_then(<[u8]>::first_chunk).map_or([0; 4], |head| *head);
+    // Sixteen cells share a word of calls.
+    for heads in heads.as_chunks::<16>().0 {
+        if done == starts.len() {
+            break;
         }
+        let lane = (first + done) % 16;
+        let part = &starts[done..starts.len().min(done + 16 - lane)];
         let bytes = u8x64::from_slice(simd, heads.as_flattened());
         let kept = bytes & keep;
         let usual = (kept.simd_eq(phased) | kept.simd_eq(unphased)).to_bitmask();

@@ -93,7 +93,10 @@ impl Chromosomes {
                 () => Inheritance::Autosomal,
             });
         }
-        let beyond = |last| str::from_utf8(name).ok()?.parse::<u64>().ok()?.checked_sub(last);
+        let push = |number: u64, &digit: &u8| {
+            number.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into())
+        };
+        let beyond = |last| name.iter().try_fold(0, push)?.checked_sub(last);
         match self.autosomes.and_then(beyond) {
             Some(1) => Ok(Inheritance::X),
             Some(2) => Ok(Inheritance::Y),

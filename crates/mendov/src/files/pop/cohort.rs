@@ -72,6 +72,9 @@ fn rows(path: &Path) -> Result<Vec<Row>> {
 
 /// `3 ids (a, b, c)`.
 pub(super) fn listed(ids: &[&str], noun: &str) -> String {
+    if ids.is_empty() {
+        return counted(0, noun);
+    }
     let shown: Vec<_> = ids.iter().take(5).map(|id| excerpt(id.as_bytes())).collect();
     format!("{} ({}{})", counted(ids.len(), noun), shown.join(", "), if ids.len() > 5 { ", …" } else { "" })
 }

@@ -24,6 +24,28 @@ fn count(text: &str) -> Option<u64> {
     groups.concat().parse::<u32>().ok().filter(|_| is_grouped).map(u64::from)
 }
 
+/// The column that is a total, if `N` heads more of the `used` columns than any other phenotype.
+fn total_among(table: &Table, used: &[usize]) -> Result<Option<usize>> {
+    let headed = |name: &str| {
+        used.iter().copied().filter(|&column| table.headings[column] == name).collect::<Vec<_>>()
+    };
+    let (twins, others) =
+        (headed("N"), used.iter().map(|&column| &*table.headings[column]).filter(|&name| name != "N"));
+    if twins.len() <= others.map(|name| headed(name).len()).max().unwrap_or(1) {
+        return Ok(None);
+    }
+    let is_sum = |&column: &usize| {
+        table.rows.iter().all(|row| {
+            let all: Option<u64> = used.iter().map(|&other| count(row.cell(other))).sum();
+            all == count(row.cell(column)).map(|total| 2 * total)
+        })
+    };
+    twins.into_iter().find(is_sum).map(Some).ok_or_else(|| {
+        Error::new("N heads several columns, and none is the sum of all counts; name the one that is a total 'total'")
+            .in_file(&table.name)
+    })
+}
+
 /// Reads the `columns` asked for, or else all whose headings are phenotypes.
 pub(super) fn read(
     table: &Table,
@@ -37,7 +59,8 @@ pub(super) fn read(
         |column: usize, names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(&headings[column]));
     let is_whole = |column: usize| cells(column).all(|cell| count(cell).is_some());
     let is_shares = |column: usize| {
-        !is_whole(column) && cells(column).all(|cell| parse_number(cell).is_some_and(|x| x <= 1.0))
+        let numbers = || cells(column).filter_map(parse_number).filter(|x| x.is_finite());
+        numbers().any(|x| x.fract() != 0.0) && numbers().all(|x| x <= 1.0)
     };
     let is_label = |column: usize| is_named(column, &["", "id", "no", "nr"]);
     if let Some(name) = columns.iter().find(|name| !headings.contains(name)) {
@@ -74,7 +97,7 @@ pub(super) fn read(
     let is_total = |&column: &usize| {
         is_named(column, &["total", "sum"]) || (is_named(column, &["n"]) && !is_allele(&headings[column]))
     };
-    let totals: Vec<_> = guessed().filter(is_total).chain(uncalled.iter().copied()).collect();
+    let mut totals: Vec<_> = guessed().filter(is_total).chain(uncalled.iter().copied()).collect();
     used.retain(|column| !totals.contains(column));
     let shown = dominance.alleles_in(&used.iter().map(|&column| &*headings[column]).collect::<Vec<_>>());
     let is_shown = |column: usize| shown.contains_key(&*headings[column]);
@@ -94,6 +117,9 @@ pub(super) fn read(
     }
     used.retain(|&column| is_shown(column));
     used.extend(all.clone().filter(|&column| columns.contains(&headings[column])));
+    let total = total_among(table, &used)?;
+    used.retain(|&column| Some(column) != total);
+    totals.extend(total);
     if used.len() < 2 {
         return Err(Error::new(
             "found neither counts under headings such as AA, AB and BB, nor loci under pairs such as DRB.a1 and DRB.a2",

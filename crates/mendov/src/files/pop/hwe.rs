@@ -85,10 +85,15 @@ impl Recorder {
             let verdict = if let Some(place) = rare.and_then(|rare| rare.place(group, tally)) {
                 let figures = place.get_or_init(|| {
                     let (mut text, mut totals) = Default::default();
-                    Box::new(Figures { verdict: finish_row(&mut text, &mut totals), text, totals })
+                    let verdict = finish_row(&mut text, &mut totals);
+                    Box::new(Figures {
+                        verdict,
+                        text,
+                        totals: (totals != Totals::default()).then_some(totals),
+                    })
                 });
                 start_row(&mut batch.rows, site, name, figures.text.as_bytes());
-                batch.totals.add(&figures.totals);
+                figures.totals.iter().for_each(|totals| batch.totals.add(totals));
                 figures.verdict
             } else {
                 start_row(&mut batch.rows, site, name, b"");

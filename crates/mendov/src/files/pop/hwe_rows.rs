@@ -36,16 +36,12 @@ fn integer(pen: &mut Pen<'_>, value: u64) {
 }
 
 /// Starts a row with the columns up to `group`, and any `figures` that are at hand.
-#[inline]
+#[inline(always)]
 pub(super) fn start_row(rows: &mut Rows, site: &Site<'_>, group: &str, figures: &[u8]) {
     let texts = [site.id, site.reference, site.alternates, group.as_bytes()];
     let width = site.chrom.len() + texts.iter().map(|text| text.len()).sum::<usize>() + figures.len();
     rows.append(width + 5 + Pen::WIDEST_NUMBER, |pen| {
-        // Most of these are one letter, for which a call to copy memory is slow.
-        let text = |pen: &mut Pen<'_>, text: &[u8]| {
-            if let [byte] = *text { pen.byte(byte) } else { pen.bytes(text) }
-        };
-        text(pen, site.chrom);
+        pen.short(site.chrom);
         if site.position == 0 && site.chrom == b"." {
             pen.bytes(b"\t.")
         } else {
@@ -53,7 +49,7 @@ pub(super) fn start_row(rows: &mut Rows, site: &Site<'_>, group: &str, figures: 
         }
         for bytes in texts {
             pen.byte(b'\t');
-            text(pen, bytes);
+            pen.short(bytes);
         }
         pen.bytes(figures);
     });
@@ -63,7 +59,8 @@ pub(super) fn start_row(rows: &mut Rows, site: &Site<'_>, group: &str, figures: 
 pub(super) struct Figures {
     pub text: Rows,
     pub verdict: Verdict,
-    pub totals: Totals,
+    /// None if it adds nothing, as is usual.
+    pub totals: Option<Totals>,
 }
 
 /// Most variants are rare, and so have one of few tables of counts. Each is tested and written once.
@@ -172,7 +169,7 @@ impl Scribe {
 }
 
 /// What the summary tells.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Totals {
     pub sites: usize,
     pub failing: usize,
@@ -202,6 +199,7 @@ impl Totals {
         }
     }
 
+    #[inline]
     pub fn add(&mut self, other: &Self) {
         self.sites += other.sites;
         self.failing += other.failing;
