@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from timing import Command, best, build, mendov
+from timing import Command, Measured, best, build, mendov, once
 
 HAPLO_EM = """
 arguments <- commandArgs(TRUE)
@@ -74,7 +74,15 @@ def make_inputs(source: Path, folder: Path, sites: int) -> None:
     run(["plink1.9", "--vcf", folder / "a.vcf", "--keep-allele-order", "--make-bed", "--out", folder / "a"])
 
 
-def time_hwe(folder: Path, files: list[str], runs: int) -> None:
+def time_hwe(folder: Path, files: list[str], runs: int, replace: bool) -> None:
+    def timed(command: Command) -> Measured:
+        for old in [] if replace else [*folder.glob("peer.*"), *folder.glob("hwe.tsv")]:
+            old.unlink()
+        return once(command)
+
+    def fastest(command: Command, runs: int) -> Measured:
+        return min((timed(command) for _ in range(runs)), key=lambda measured: measured.seconds)
+
     print(
         "input\tseconds\tplink1.9\tplink2\ttimes_faster_plink\ttwo_threads_gain\tmb_one_thread\tmb_two_threads"
     )
@@ -84,10 +92,11 @@ def time_hwe(folder: Path, files: list[str], runs: int) -> None:
         rest: Command = ["--hardy", "--freq", "--threads", "1", "--memory", "2000", "--out", folder / "peer"]
         source = flags.get(path.suffix, ["--vcf", path])
         peers = [
-            best([peer, *source, *rest, "--allow-extra-chr"], runs).seconds for peer in ("plink1.9", "plink2")
+            fastest([peer, *source, *rest, "--allow-extra-chr"], runs).seconds
+            for peer in ("plink1.9", "plink2")
         ]
         ours = (mendov("pop", "hwe", path, "-o", folder / "hwe.tsv", threads=threads) for threads in (1, 2))
-        one, two = (best(command, 2 * runs) for command in ours)
+        one, two = (fastest(command, 2 * runs) for command in ours)
         times = "\t".join(f"{seconds:.3f}" for seconds in [one.seconds, *peers])
         gains = f"{min(peers) / one.seconds:.1f}\t{one.seconds / two.seconds:.2f}"
         print(f"{file}\t{times}\t{gains}\t{one.megabytes:.0f}\t{two.megabytes:.0f}", flush=True)
@@ -127,6 +136,7 @@ def main() -> None:
     parser.add_argument("--sites", type=int, default=50_000, help="rows to repeat up to (default 50,000)")
     parser.add_argument("--runs", type=int, default=3, help="runs of each peer (default 3)")
     parser.add_argument("--folder", type=Path, help="keep the inputs here, and use them again")
+    parser.add_argument("--replace", action="store_true", help="write over the last run's tables")
     files = ["a.vcf", "a.vcf.gz", "a.bcf", "a.bed", "fields.vcf", "wide.vcf"]
     parser.add_argument("--only", nargs="*", choices=[*files, "haplotypes"], default=[*files, "haplotypes"])
     options = parser.parse_args()
@@ -135,7 +145,7 @@ def main() -> None:
         folder = options.folder or Path(name)
         if not (folder / "a.bed").exists():
             make_inputs(options.cohort, folder, options.sites)
-        time_hwe(folder, [file for file in files if file in options.only], options.runs)
+        time_hwe(folder, [file for file in files if file in options.only], options.runs, options.replace)
         if "haplotypes" in options.only:
             print("input\tseconds\thaplo.em\ttimes_haplo.em\tworst_score\tbest_score\tbest_of_haplo.em")
             loci = snp_table(options.cohort, folder / "snps.tsv", 20)

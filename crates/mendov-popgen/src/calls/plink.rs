@@ -111,7 +111,7 @@ impl Plink {
         };
         let (mut bytes, mut line) = (Vec::new(), 0);
         let produce = |loader: &mut Loader| {
-            let sites = (CHUNK / row).clamp(1, 2048);
+            let sites = (2 * CHUNK / row).clamp(1, 2048);
             let (mut text, mut ends) = (Vec::with_capacity(40 * sites), Vec::with_capacity(sites));
             while ends.len() < sites && self.bim.read_line(&mut bytes, MOST_LINE_BYTES)? {
                 line += 1;

@@ -188,7 +188,7 @@ impl Groups {
                 } else {
                     masked(&group.all)
                 };
-                tally.counts.genotypes[..3].copy_from_slice(&people);
+                tally.counts.genotypes.iter_mut().zip(people).for_each(|(count, people)| *count = people);
                 tally.missing -= people.iter().sum::<u64>();
                 continue;
             }

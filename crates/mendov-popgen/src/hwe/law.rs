@@ -162,7 +162,8 @@ fn first(Range { mut start, mut end }: Range<u64>, passes: impl Fn(u64) -> bool)
 }
 
 /// A series from its first term and the ratios of its terms, until these no longer matter.
-#[inline(always)]
+/// Inlined into a large caller, the sum is kept in memory and every term waits for it.
+#[inline(never)]
 fn sum(mut term: f64, ratios: impl Iterator<Item = (f64, f64)>) -> f64 {
     let mut sum = term;
     for (above, below) in ratios {
