@@ -147,7 +147,8 @@ def jobs(folder: Path) -> Iterator[Job]:
     path, text = genome(folder, 20)
     codes, model, saved = mendov.read(path)["1"], hmm.new("cpg"), folder / "model.toml"
     model.save(saved)
-    for form, given in [("a path", path), ("a str", text), ("codes", codes)]:
+    forms: dict[str, Any] = {"a path": path, "a str": text, "codes": codes}
+    for form, given in forms.items():
         yield f"cpg.find, {form}", partial(cpg.find, given), ["cpg", "find", path]
     reads = [text[start : start + 100] for start in range(0, len(text), 100)]
     (short := folder / "reads.fa").write_text("".join(f">{n}\n{read}\n" for n, read in enumerate(reads, 1)))
@@ -156,14 +157,18 @@ def jobs(folder: Path) -> Iterator[Job]:
     yield "hmm.score, a list of them", partial(hmm.score, model, reads), ["hmm", "score", "-m", saved, short]
     yield "hmm.decode", partial(hmm.decode, model, text), ["hmm", "decode", "-m", saved, path]
     part = ["--region", "1:1-2000000", "-m", saved, path]
-    yield "hmm.posterior", partial(hmm.posterior, model, path, region=part[1]), ["hmm", "posterior", *part]
+    yield (
+        "hmm.posterior",
+        partial(hmm.posterior, model, path, region="1:1-2000000"),
+        ["hmm", "posterior", *part],
+    )
     steps = ["hmm", "train", "-m", saved, path, "--iterations", 2]
     yield "hmm.train", partial(hmm.train, model, text, iterations=2), steps
     yield "hmm.sample", partial(hmm.sample, model, 10**7), ["hmm", "sample", "-m", saved, "--length", 10**7]
     yield "chain.fit", partial(chain.fit, text, 5), ["chain", "fit", path, "--order", 5]
     yield "digest.cut", partial(digest.cut, text, "MspI"), ["digest", "cut", path, "-e", "MspI"]
-    for form in cohort(folder, 200_000, 2504):
-        yield f"pop.hwe, {form.suffix}", partial(pop.hwe, form), ["pop", "hwe", form]
+    for file in cohort(folder, 200_000, 2504):
+        yield f"pop.hwe, {file.suffix}", partial(pop.hwe, file), ["pop", "hwe", file]
     yield "pop.drift", partial(pop.drift, 6000, 1), ["pop", "drift", "--copies", 6000, "--start", 1]
     course = ["pop", "select", "--frequency", 0.3, "--generations", 200_000]
     yield "pop.select", partial(pop.select, frequency=0.3, generations=200_000), course

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -160,7 +161,7 @@ def table(name: str, value: Any, header: bool = True) -> Source:
     columns = [_cells(column) for _, column in value.items()]
     if len(set(map(len, columns))) > 1:
         raise ValueError(f"the columns of {name} differ in length")
-    rows = [_cells(list(value.keys()))] * header + list(zip(*columns, strict=True))  # type: ignore[arg-type]
+    rows = [_cells(list(value.keys()))] * header + list(zip(*columns, strict=True))
     text = "".join("\t".join(row) + "\n" for row in rows)
     if text.count("\n") != len(rows) or text.count("\t") != len(rows) * (len(columns) - 1):
         raise ValueError(f"{name} has a tab or a line break within a cell")
@@ -186,9 +187,13 @@ def read(
     """
     files = sequences("source", source, alphabet)
     with translating():
-        records = _native.read_sequences([path_of(file) for file in files], alphabet, region)
-    found = dict(records)
-    if len(found) < len(records):
+        batches = _native.read_sequences([path_of(file) for file in files], alphabet, region)
+    found = {
+        name: codes[end - length : end]
+        for ids, lengths, codes in batches
+        for name, length, end in zip(ids, lengths, accumulate(lengths), strict=True)
+    }
+    if len(found) < sum(len(ids) for ids, _, _ in batches):
         raise ValueError("source has two records with one id; give each its own")
     return found
 

@@ -81,7 +81,7 @@ def _each_file(
     warn(
         f"{path}: {message}" for path, table in zip(paths, tables, strict=True) for message in table.warnings
     )
-    return dict(zip(map(os.fspath, paths), tables, strict=True))
+    return {os.fspath(path): table for path, table in zip(paths, tables, strict=True)}
 
 
 def _name(path: FilePath) -> str:

@@ -61,11 +61,10 @@ def hwe(
     """
     if (genotypes is None) == (counts is None):
         raise ValueError("give either genotypes or counts")
-    if counts is not None and (counts := _arrays.integers("counts", counts)).ndim == 2:
-        if counts.shape[1] != 3 or (counts < 0).any():
+    if counts is not None and (rows := _arrays.integers("counts", counts)).ndim == 2:
+        if rows.shape[1] != 3 or (rows < 0).any():
             raise ValueError("counts for several loci must have shape (n, 3), and none may be negative")
-        lines = "%d\t%d\t%d\n" * len(counts) % tuple(counts.ravel().tolist())
-        genotypes, counts = "AA\tAB\tBB\n" + lines, None
+        genotypes, counts = "AA\tAB\tBB\n" + "%d\t%d\t%d\n" * len(rows) % tuple(rows.ravel().tolist()), None
     call = _cohort(
         "pop hwe", genotypes, samples, counts=counts, males=males, midp=midp, chi_square=chi_square
     )

@@ -15,6 +15,12 @@ impl Sparse {
         Self { width, starts: vec![0], columns: Vec::new(), values: Vec::new() }
     }
 
+    /// Makes room for this many more entries.
+    pub fn reserve(&mut self, entries: usize) {
+        self.columns.reserve(entries);
+        self.values.reserve(entries);
+    }
+
     /// Appends a row from `(column, value)` in order of column. Zeros are left out.
     pub fn push_row(&mut self, entries: impl IntoIterator<Item = (usize, f64)>) {
         for (column, value) in entries.into_iter().filter(|entry| entry.1 != 0.0) {

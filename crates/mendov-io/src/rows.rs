@@ -66,6 +66,18 @@ impl Rows {
         std::io::Write::write_fmt(&mut self.0, text).expect("memory takes every write");
     }
 
+    /// Appends a tab and a number with all its digits: as [`Pen::exact`] does if `is_exact`, and
+    /// otherwise as a [`Number`](crate::Number).
+    #[inline]
+    pub fn cell(&mut self, value: f64, is_exact: bool) {
+        self.0.push(b'\t');
+        if is_exact {
+            self.0.extend(crate::exact_cell(value))
+        } else {
+            write!(self, "{}", crate::Number(value))
+        }
+    }
+
     /// Appends what `write` puts down, which must be at most `most_bytes`.
     #[inline(always)]
     pub fn append(&mut self, most_bytes: usize, write: impl FnOnce(&mut Pen<'_>)) {

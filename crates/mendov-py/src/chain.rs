@@ -1,6 +1,7 @@
 //! Transition matrices.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use mendov::chain::{self, Sparse};
 use mendov::files::chain::{read_matrix, save_matrix};
@@ -14,13 +15,19 @@ use crate::threads::{compute, launch};
 type Names = [Vec<String>; 2];
 
 #[pyclass(frozen, module = "mendov._native")]
-pub struct Matrix(pub chain::Matrix);
+pub struct Matrix(pub Arc<chain::Matrix>);
+
+impl From<chain::Matrix> for Matrix {
+    fn from(matrix: chain::Matrix) -> Self {
+        Self(matrix.into())
+    }
+}
 
 #[pymethods]
 impl Matrix {
     #[new]
     fn read(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        launch(py, || read_matrix(path))?.map(Self).map_err(located)
+        launch(py, || read_matrix(path))?.map(Self::from).map_err(located)
     }
 
     #[staticmethod]
@@ -28,10 +35,11 @@ impl Matrix {
         let (width, values) = (values.shape()[1], values.as_slice()?);
         let build = || {
             let mut sparse = Sparse::new(width);
+            sparse.reserve(values.iter().filter(|&&value| value != 0.0).count());
             values.chunks(width.max(1)).for_each(|row| sparse.push_row(row.iter().copied().enumerate()));
             chain::Matrix::new(name, sparse, names)
         };
-        compute(py, 16 * values.len(), build)?.map(Self).map_err(located)
+        compute(py, 16 * values.len(), build)?.map(Self::from).map_err(located)
     }
 
     /// From compressed rows, as SciPy has them.
@@ -52,7 +60,7 @@ impl Matrix {
                 row.ok_or_else(|| invalid(format_args!("{name} is no valid sparse matrix")))?;
             sparse.push_row(columns.iter().map(|&column| column as usize).zip(values.iter().copied()));
         }
-        chain::Matrix::new(name, sparse, names).map(Self).map_err(located)
+        chain::Matrix::new(name, sparse, names).map(Self::from).map_err(located)
     }
 
     fn names(&self) -> Names {

@@ -176,7 +176,7 @@ impl File {
     }
 
     fn take_matrix(&self) -> Option<Matrix> {
-        MemoryFile::take_value(self.file.path()).map(Matrix)
+        MemoryFile::take_value::<mendov::chain::Matrix>(self.file.path()).map(Matrix::from)
     }
 
     /// Raises what this file's callback raised, if anything.

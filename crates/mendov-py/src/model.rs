@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use mendov::files::{Source, read_model};
 use mendov::hmm::{self, Engine, Functions, Sampler, State};
-use mendov::seq::{Alphabet, Layouts, Sequences, Symbols};
+use mendov::seq::{Alphabet, Codes, Layouts, Sequences, Symbols};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
@@ -52,23 +52,25 @@ fn read(py: Python<'_>, source: Source, alphabet: Alphabet) -> PyResult<Vec<Sequ
     launch(py, work)?.map_err(located)
 }
 
-/// The id and the codes of every record.
+/// A file's ids, the length of each record, and their codes end to end.
+type Read<'py> = (Vec<String>, Vec<usize>, Bound<'py, PyAny>);
+
 #[pyfunction]
 pub fn read_sequences<'py>(
     py: Python<'py>,
     files: Vec<PathBuf>,
     alphabet: Spelling,
     region: Option<&str>,
-) -> PyResult<Vec<(String, Bound<'py, PyAny>)>> {
-    let batches = read(py, source(files, region)?, alphabet.alphabet()?)?;
-    let record = |batch: &Sequences, index: usize| {
-        let codes = match batch.get(index) {
-            Symbols::Narrow(codes) => PyArray1::from_slice(py, codes).into_any(),
-            Symbols::Wide(codes) => PyArray1::from_slice(py, codes).into_any(),
-        };
-        (batch.id(index).to_owned(), codes)
+) -> PyResult<Vec<Read<'py>>> {
+    let convert = |batch: Sequences| {
+        let (ids, lengths) =
+            (0..batch.len()).map(|index| (batch.id(index).to_owned(), batch.get(index).len())).unzip();
+        match batch.into_codes() {
+            Codes::Narrow(codes) => (ids, lengths, PyArray1::from_vec(py, codes).into_any()),
+            Codes::Wide(codes) => (ids, lengths, PyArray1::from_vec(py, codes).into_any()),
+        }
     };
-    Ok(batches.iter().flat_map(|batch| (0..batch.len()).map(move |index| record(batch, index))).collect())
+    Ok(read(py, source(files, region)?, alphabet.alphabet()?)?.into_iter().map(convert).collect())
 }
 
 impl Model {

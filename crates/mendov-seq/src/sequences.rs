@@ -219,6 +219,11 @@ impl Sequences {
         (0..self.len()).map(|index| self.get(index))
     }
 
+    /// The same, end to end.
+    pub fn into_codes(self) -> Codes {
+        self.codes
+    }
+
     pub(crate) fn clear(&mut self) {
         self.codes.remove(0..self.codes.len());
         self.ids.clear();

@@ -203,12 +203,14 @@ class CategoricalHMM:
 
     def get_stationary_distribution(self) -> Reals:
         """The long-run share of each state; if there are several such, that of the first class."""
-        from ..chain import _matrix, stationary
+        from ..chain import stationary
 
-        table, shares = (
-            stationary(_matrix("transmat_", self._parameter("transmat_"))),
-            np.zeros(self.n_components),
-        )  # type: ignore[arg-type]
+        try:
+            table = stationary(self._parameter("transmat_", (self.n_components,) * 2))
+        except ValueError as error:
+            error.args = (str(error).replace("chain:", "transmat_:"),)
+            raise
+        shares = np.zeros(self.n_components)
         first = table["class"] == table["class"][0]
         shares[table["state"][first].astype(int) - 1] = table["probability"][first]
         return shares
@@ -269,10 +271,8 @@ class CategoricalHMM:
     def _prior(self, code: str, name: str) -> Reals | None:
         if code not in self.params:
             return None
-        given, prior = (
-            _arrays.reals(f"{name}prior", getattr(self, f"{name}prior")),
-            np.empty_like(getattr(self, name)),
-        )
+        given = _arrays.reals(f"{name}prior", getattr(self, f"{name}prior"))
+        prior = np.empty(getattr(self, name).shape)
         try:
             prior[...] = given
         except ValueError:

@@ -1,5 +1,6 @@
 //! Enumeration checks the textbook algorithms, and those check the engine.
 
+mod categorical;
 mod engine;
 mod enumeration;
 mod model_file;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mendov_io::{Error, Number, Output, Result, Rows};
+use mendov_io::{Error, Output, Result, Rows};
 use mendov_seq::{Alphabet, Sequences};
 use mendov_simd::ordered_map;
 
@@ -58,27 +58,36 @@ impl Comparison {
                 columns[..4 + usize::from(self.names.len() > 1) + usize::from(self.with_odds)].join("\t")
             )?;
         }
+        let is_exact = output.takes_columns();
         let rows = |(): &mut (), job: usize| {
             let mut rows = Rows::default();
             (job * JOB..batch.len().min((job + 1) * JOB))
-                .for_each(|index| self.push_record(&mut rows, batch, index, scores));
+                .for_each(|index| self.push_record(&mut rows, batch, index, scores, is_exact));
             Ok(rows)
         };
         ordered_map(batch.len().div_ceil(JOB), || (), rows, |rows| output.write(rows.as_bytes()))
     }
 
-    fn push_record(&self, rows: &mut Rows, batch: &Sequences, index: usize, scores: &[Vec<f64>]) {
+    fn push_record(
+        &self,
+        rows: &mut Rows,
+        batch: &Sequences,
+        index: usize,
+        scores: &[Vec<f64>],
+        is_exact: bool,
+    ) {
         let own: Vec<f64> = scores.iter().map(|scores| scores[index]).collect();
         let posteriors = if own.len() > 1 { mendov_prob::bayes(&self.priors, &own) } else { Vec::new() };
         for (model, name) in self.names.iter().enumerate() {
-            write!(rows, "{}\t{name}\t{}\t{}", batch.id(index), batch.get(index).len(), Number(own[model]));
-            posteriors.get(model).into_iter().for_each(|&posterior| write!(rows, "\t{}", Number(posterior)));
+            write!(rows, "{}\t{name}\t{}", batch.id(index), batch.get(index).len());
+            rows.cell(own[model], is_exact);
+            posteriors.get(model).into_iter().for_each(|&posterior| rows.cell(posterior, is_exact));
             if self.with_odds {
                 let rival = (0..own.len())
                     .filter(|&other| other != model)
                     .map(|other| own[other])
                     .fold(f64::NEG_INFINITY, f64::max);
-                write!(rows, "\t{}", Number((own[model] - rival) / std::f64::consts::LN_2));
+                rows.cell((own[model] - rival) / std::f64::consts::LN_2, is_exact);
             }
             writeln!(rows);
         }

@@ -7,6 +7,7 @@ mod solve;
 mod states;
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub use analyze::analyze;
 pub(super) use analyze::diagram;
@@ -19,9 +20,10 @@ pub use solve::{absorb, passage, stationary, step};
 use super::Destination;
 use super::table::Table;
 
-/// Reads a matrix, an edge list or Matrix Market, or takes the [`Matrix`] of a file in memory.
+/// Reads a matrix, an edge list or Matrix Market, or takes the `Arc<Matrix>` of a file in memory.
 pub fn read_matrix(path: impl AsRef<Path>) -> Result<Matrix> {
-    MemoryFile::take_value(path.as_ref()).map_or_else(|| Matrix::read(Input::open(path)?), Ok)
+    let held = MemoryFile::take_value(path.as_ref()).map(Arc::unwrap_or_clone);
+    held.map_or_else(|| Matrix::read(Input::open(path)?), Ok)
 }
 
 /// Reads the same as a chain.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use mendov_cpg::Dinucleotides;
-use mendov_io::{Number, Result, Rows};
+use mendov_io::{Result, Rows};
 use mendov_seq::{Alphabet, Layouts, Sequences, Symbols};
 use mendov_simd::ordered_map;
 
@@ -15,6 +15,7 @@ pub fn score(source: &Source, output: &Path) -> Result<Report> {
     const JOB: usize = 1024;
     mendov_io::check_paths(&source.paths().collect::<Vec<_>>(), &[output])?;
     let mut output = outputs::create(output, &["tsv"])?;
+    let is_exact = output.takes_columns();
     let dna = Alphabet::dna();
     let (mut reader, mut batch, mut records) = (source.open(&dna, Layouts::Any)?, Sequences::new(&dna), 0);
     while reader.read_batch(&mut batch, 1 << 21)? {
@@ -26,14 +27,10 @@ pub fn score(source: &Source, output: &Path) -> Result<Report> {
             for index in job * JOB..batch.len().min((job + 1) * JOB) {
                 let Symbols::Narrow(codes) = batch.get(index) else { unreachable!("DNA has one-byte codes") };
                 let bits = Dinucleotides::of(codes).log_odds_bits();
-                writeln!(
-                    rows,
-                    "{}\t{}\t{}\t{}",
-                    batch.id(index),
-                    codes.len(),
-                    Number(bits),
-                    Number(bits / codes.len().max(1) as f64)
-                );
+                write!(rows, "{}\t{}", batch.id(index), codes.len());
+                rows.cell(bits, is_exact);
+                rows.cell(bits / codes.len().max(1) as f64, is_exact);
+                writeln!(rows);
             }
             Ok(rows)
         };

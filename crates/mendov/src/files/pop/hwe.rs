@@ -195,12 +195,13 @@ impl Hwe {
         }
         let as_bed = |path| outputs::format_of(path, &[("txt", false), ("tsv", false), ("bed", true)]);
         let mut recorder = Recorder {
-            scribe: Scribe { options: self.options, all_digits: true },
+            scribe: Scribe { options: self.options, all_digits: true, is_exact: false },
             ln_min_p: self.min_p.ln(),
             passing: self.passing.as_deref().map(as_bed).transpose()?,
             draws: self.plot.is_some() || self.qq.is_some(),
         };
         let mut output = outputs::create(&self.output, &["tsv"])?;
+        recorder.scribe.is_exact = output.takes_columns();
         let mut passing = self.passing.as_ref().map(Output::create).transpose()?;
         let [plot, qq] = [&self.plot, &self.qq].map(|path| path.as_deref().map(PlotFile::create).transpose());
         let (plot, qq) = (plot?, qq?);

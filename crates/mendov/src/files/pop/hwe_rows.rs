@@ -96,12 +96,16 @@ pub(super) struct Scribe {
     pub options: Options,
     /// Typed counts get 13 digits, and sites 6.
     pub all_digits: bool,
+    /// An output that takes columns gets every bit.
+    pub is_exact: bool,
 }
 
 impl Scribe {
     #[inline(always)]
     fn number(self, pen: &mut Pen<'_>, x: f64) {
-        if x.is_nan() {
+        if self.is_exact {
+            return pen.exact(x);
+        } else if x.is_nan() {
             return pen.bytes(b"nan");
         } else if self.all_digits {
             return pen.bytes(Number(format!("{x:.12e}").parse().unwrap_or(x)).to_string().as_bytes());
