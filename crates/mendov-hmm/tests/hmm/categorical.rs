@@ -1,7 +1,7 @@
 //! Plain matrices, with lanes across the states or along the sequence, against the textbook.
 
 use mendov_hmm::textbook::Tables;
-use mendov_hmm::{Categorical, Engine, Graph, Likelihoods};
+use mendov_hmm::{Categorical, Emissions, Engine, Graph, Likelihoods};
 use mendov_prob::normalise;
 use mendov_prob::random::stream;
 use rand::Rng;
@@ -42,7 +42,8 @@ fn short_and_long_sequences_with_zeros_and_tiny_weights() {
             continue;
         }
         possible += 1;
-        assert_close(score.unwrap(), tables.viterbi[length - 1][tables.path[length - 1]], 1e-9);
+        let best = tables.viterbi[length - 1][tables.path[length - 1]];
+        assert_close(score.unwrap(), best + data.log_factor(0), 1e-9);
         model.posterior_into(&sequences, &mut posterior).unwrap();
         posterior.iter().zip(tables.posterior.concat()).for_each(|(&found, p)| assert_close(found, p, 1e-8));
         let edges = Engine::new(&graph, &data).unwrap().expected_counts().unwrap().edges;

@@ -22,7 +22,7 @@ use super::table::Table;
 
 /// Reads a matrix, an edge list or Matrix Market, or takes the `Arc<Matrix>` of a file in memory.
 pub fn read_matrix(path: impl AsRef<Path>) -> Result<Matrix> {
-    let held = MemoryFile::take_value(path.as_ref()).map(Arc::unwrap_or_clone);
+    let held = MemoryFile::take_value::<Arc<Matrix>>(path.as_ref()).map(Arc::unwrap_or_clone);
     held.map_or_else(|| Matrix::read(Input::open(path)?), Ok)
 }
 
