@@ -18,10 +18,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import mendov
 import numpy as np
 import timing
-
-import mendov
 from mendov import chain, cpg, digest, hmm, mcmc, pop
 
 STATES = [2, 4, 8, 16, 32, 64]
