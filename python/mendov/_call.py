@@ -107,7 +107,7 @@ class Call:
     def options(self, **options: object) -> "Call":
         """None and False leave a flag out. Lists and dicts are joined by commas."""
         for name, value in options.items():
-            flag = "--" + name.replace("_", "-") if len(name) > 1 or name.islower() else "-" + name
+            flag = "--" + name.rstrip("_").replace("_", "-")
             if isinstance(value, bool | np.bool_):
                 self.flags += [flag] * bool(value)
             elif value is not None:
@@ -123,7 +123,7 @@ class Call:
         self.operands += [self._kept("input", source) for source in sources]
         return self
 
-    def sequences(self, value: object, alphabet: _inputs.Alphabet | None, name: str = "sequences") -> "Call":
+    def sequences(self, value: object, alphabet: _inputs.Meaning, name: str = "sequences") -> "Call":
         return self.inputs(_inputs.sequences(name, value, alphabet))
 
     def keep(self, value: object) -> "Call":
@@ -196,7 +196,14 @@ class Call:
             return self.run(_inputs.path_of(output), Records)
         file = File.bytes_output("output.fa")
         separator = " " * any(len(symbol) > 1 for symbol in _native.Model.spellings(alphabet or "dna"))
-        return self.run(file, lambda: Records(zip(*file.take_records(separator), strict=True)))
+
+        def take() -> Records:
+            ids, sequences = file.take_records(separator)
+            if len(set(ids)) < len(ids):
+                raise ValueError("two sequences have one id; give each its own, or give an output file")
+            return Records(zip(ids, sequences, strict=True))
+
+        return self.run(file, take)
 
 
 class Records(dict[str, str], Result):

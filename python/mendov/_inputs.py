@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,11 @@ Sequences: TypeAlias = FilePath | bytes | NDArray[Any] | Iterable[Any] | Mapping
 Tabular: TypeAlias = FilePath | bytes | Mapping[str, Any] | Any
 #: A name such as ``"dna"``, characters as in ``"HT"``, or a list of symbols.
 Alphabet: TypeAlias = str | Sequence[str]
+#: A path, a file's text, a list of rows, or a dict from id to row.
+Aligned: TypeAlias = FilePath | bytes | Iterable[Any] | Mapping[str, Any]
+Residues: TypeAlias = Literal["dna", "protein"]
+#: An alphabet; or a function that tells DNA from protein, called only for codes; or None for states.
+Meaning: TypeAlias = Alphabet | Callable[[], str] | None
 #: A real path, or a file in memory.
 Source: TypeAlias = str | File
 
@@ -27,12 +33,17 @@ _MOST_PATH = 4096
 _WHOLE_FILE = rb"(\xef\xbb\xbf)?\s*[>@]|\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|\x43\x27\x41\x1a"
 
 
+def spelling(alphabet: Alphabet) -> Alphabet:
+    return alphabet if isinstance(alphabet, str) else [str(symbol) for symbol in alphabet]
+
+
 def path_of(source: Source | FilePath) -> str:
     return source.path if isinstance(source, File) else os.path.expanduser(os.fsdecode(source))
 
 
 def translated(message: str) -> str:
     """Speaks of arguments where the command speaks of flags and files."""
+    message = re.sub(r"(?<=\.records), line \d+", "", message)
     message = re.sub(r"memory:\d+/(\w+(?:\[\d+\])?)(?:\.\w+)?", r"\1", message)
     flag = r"(?<![\w-])--([a-z][a-z-]*)(?: <[^>]*>(?:\.\.\.)?)?"
     return re.sub(flag, lambda found: found[1].replace("-", "_"), message).replace(" -m ", " model= ")
@@ -57,16 +68,32 @@ def _is_whole_file(text: str | bytes) -> bool:
 class _Speller:
     """Writes one sequence, in whatever form, as its letters."""
 
-    def __init__(self, name: str, alphabet: Alphabet | None) -> None:
-        self.name = name
-        self.symbols = None if alphabet is None else _native.Model.spellings(alphabet)
+    def __init__(self, name: str, alphabet: Meaning) -> None:
+        self.name, self.alphabet = name, alphabet
+        #: Without an alphabet, all sequences must agree on whether spaces part their states.
+        self.is_alone = True
+
+    @cached_property
+    def symbols(self) -> list[str] | None:
+        alphabet = self.alphabet() if callable(self.alphabet) else self.alphabet
+        return None if alphabet is None else _native.Model.spellings(spelling(alphabet))
+
+    @cached_property
+    def separator(self) -> str:
+        if callable(self.alphabet):
+            return ""
+        return " " * (self.symbols is None or any(len(symbol) > 1 for symbol in self.symbols))
 
     def are_symbols(self, items: Sequence[Any]) -> bool:
         """Whether the items make up one sequence, and are not sequences themselves."""
         if not isinstance(items[0], str):
             return isinstance(items[0], int | float | np.number)
+        if callable(self.alphabet):
+            return all(isinstance(item, str) and len(item) == 1 for item in items)
         known = {symbol.lower() for symbol in self.symbols or ()}
-        return all(isinstance(item, str) and len(item) < 256 and item.lower() in known for item in items)
+        return all(
+            isinstance(item, str) and len(item) < 256 and _joined(item).lower() in known for item in items
+        )
 
     def __call__(self, value: Any) -> str | bytes:
         if isinstance(value, str | bytes):
@@ -76,69 +103,126 @@ class _Speller:
                 return value.tobytes()
         elif hasattr(value, "seq"):
             return str(value.seq)
-        elif (
-            isinstance(value, bytearray) or hasattr(value, "__bytes__") and not isinstance(value, os.PathLike)
-        ):
+        elif _is_letters(value):
             return bytes(value)
         if not hasattr(value, "__len__"):
-            raise ValueError(f"{self.name} holds a {type(value).__name__}, which is no sequence")
-        if len(value) > 0 and isinstance(next(iter(value)), str):
-            is_spaced = any(len(symbol) > 1 for symbol in self.symbols or map(str, value))
-            return (" " * is_spaced).join(map(str, value))
-        return self.of_codes(_arrays.symbols(self.name, value))
+            raise ValueError(f"{self.name} holds {value!r}, which is no sequence")
+        if len(value) == 0 or not isinstance(next(iter(value)), str):
+            return self.of_codes(_arrays.symbols(self.name, value))
+        if not all(isinstance(symbol, str) for symbol in value):
+            raise ValueError(f"{self.name} has a missing or mixed value among its symbols")
+        return self.separator.join(map(_joined, value))
 
     def of_codes(self, codes: _arrays.Integers) -> str | bytes:
-        if self.symbols is None and codes.size > 0 and codes.max() > 9:
-            _native.Observations(self.name, codes, 2**32, None)
+        if self.symbols is None and not (
+            self.is_alone and codes.size and 0 <= codes.min() <= codes.max() <= 9
+        ):
             return " ".join(map(str, codes.tolist()))
         symbols = self.symbols or list("0123456789")
         letters = "".join(symbols).encode()
         if len(letters) == len(symbols):
             return File.spell(self.name, codes, letters)
         _native.Observations(self.name, codes, len(symbols), None)
-        return (" " * any(len(symbol) > 1 for symbol in symbols)).join(np.array(symbols, object)[codes])
+        return self.separator.join(np.array(symbols, object)[codes])
 
 
-def sequences(name: str, value: Any, alphabet: Alphabet | None) -> list[Source]:
-    """The alphabet gives codes their meaning; without one they are states named by their numbers."""
-    if is_path(name, value):
+def _joined(symbol: str) -> str:
+    """Within a sequence, a state's name has _ for a space."""
+    return symbol.replace(" ", "_") if len(symbol) > 1 else symbol
+
+
+def sequences(name: str, value: Any, alphabet: Meaning) -> list[Source]:
+    """The alphabet gives codes their meaning; without one, integers are the names of states."""
+    if hasattr(value, "read"):
+        value = value.read()
+    elif is_path(name, value):
         return [path_of(value)]
     if isinstance(value, str | bytes):
-        return [File.text(name, value) if _is_whole_file(value) else File.records(name, [value], None)]
+        return [File.text(name, value) if _is_whole_file(value) else _records(name, [value], None)]
+    if hasattr(value, "columns") or not (isinstance(value, Iterable) or hasattr(value, "seq")):
+        raise ValueError(
+            f"{name} must be letters, codes, a path, or a list or dict, not {type(value).__name__}"
+        )
     spell, ids = _Speller(name, alphabet), None
-    if isinstance(value, Mapping) or hasattr(value, "columns"):
-        ids, items = [str(key) for key in value.keys()], [item for _, item in value.items()]
-    elif hasattr(value, "seq"):
+    if isinstance(value, Mapping):
+        ids, items = [str(key) for key in value], list(value.values())
+    elif _is_letters(value) or hasattr(value, "seq") and not hasattr(value, "__array__"):
         items = [value]
-    elif hasattr(value, "__array__") and np.asarray(value).dtype.kind not in "OUST" or _is_letters(value):
-        is_many = np.ndim(value) == 2 and np.shape(value)[1] != 1
-        items = list(value) if is_many else [value]
-    elif isinstance(value, Iterable):
+    elif hasattr(value, "__array__") and np.asarray(value).dtype.kind not in "OUST":
+        items = list(value) if np.ndim(value) == 2 and np.shape(value)[1] != 1 else [value]
+    else:
         items = value.tolist() if hasattr(value, "tolist") else list(value)
         if items and spell.are_symbols(items):
             items = [items]
-        elif items and is_path(name, items[0]):
-            if not all(isinstance(item, str | os.PathLike) for item in items):
-                raise ValueError(f"{name} mixes paths and sequences; give one kind")
+        elif items and _are_paths(name, items, alphabet is None):
             return [path_of(item) for item in items]
         elif alphabet is None and set(map(type, items)) == {str} and not _is_whole_file(items[0]):
             # The reader tells a column of states from a list of sequences.
             return [File.text(name, "\n".join(items))]
-    else:
-        raise ValueError(f"{name} must be letters, an array of codes or a path, not {type(value).__name__}")
+        elif items and hasattr(value, "iloc") and isinstance(value.index[0], str):
+            ids = value.index.tolist()
     if not items:
         raise ValueError(f"{name} is empty")
     if ids is None and hasattr(items[0], "seq"):
         ids = [str(item.id) for item in items]
     if not set(map(type, items)) <= {str, bytes}:
+        spell.is_alone = len(items) == 1
         items = [spell(item) for item in items]
-    return [File.records(name, items, ids)]
+    return [_records(name, items, ids)]
+
+
+def _records(name: str, letters: Sequence[str | bytes], ids: Sequence[str] | None) -> File:
+    return File.records(f"{name}.records", letters, ids)
+
+
+def _are_paths(name: str, items: Sequence[Any], may_be_states: bool) -> bool:
+    if not is_path(name, items[0]):
+        return False
+    if not all(isinstance(item, str | os.PathLike) for item in items):
+        raise ValueError(f"{name} mixes paths and sequences; give one kind")
+    # States such as "A/G" repeat, and are no files.
+    return not may_be_states or len(set(items)) == len(items) or os.path.exists(items[0])
+
+
+def one_file(name: str, value: Any, alphabet: Meaning) -> Source:
+    first, *others = sequences(name, value, alphabet)
+    if others:
+        raise ValueError(f"{name} must be one file, not several")
+    return first
+
+
+def residues(alphabet: str | None) -> Meaning:
+    """For a verb that tells DNA from protein by the letters, which codes do not have."""
+
+    def given() -> str:
+        if alphabet is None:
+            raise ValueError("an array of codes needs alphabet='dna' or alphabet='protein'")
+        return alphabet
+
+    return given
+
+
+def alignments(name: str, value: Any, alphabet: str | None) -> list[Source]:
+    if isinstance(value, str | bytes | os.PathLike):
+        return [document(name, value)]
+    if isinstance(value, list | tuple) and all(isinstance(row, str) for row in value):
+        # A dot may be a gap, so these are paths only if the first exists.
+        if value and not (is_path(name, value[0]) and os.path.exists(path_of(value[0]))):
+            return [_records(name, value, None)]
+    return sequences(name, value, residues(alphabet))
+
+
+def aligned(name: str, value: Any, alphabet: str | None) -> Source:
+    first, *others = alignments(name, value, alphabet)
+    if others:
+        raise ValueError(f"{name} must be one alignment, not several files")
+    return first
 
 
 def _is_letters(value: object) -> bool:
     if isinstance(value, np.ndarray):
         return bool(value.dtype == "S1")
-    return isinstance(value, bytearray) or hasattr(value, "__bytes__")
+    return isinstance(value, bytearray) or hasattr(value, "__bytes__") and not isinstance(value, os.PathLike)
 
 
 def document(name: str, value: object) -> Source:
@@ -185,6 +269,7 @@ def read(
     >>> mendov.read(">a first\\nACGT\\n>b\\nnnA\\n")
     {'a': array([0, 1, 2, 3], dtype=uint8), 'b': array([4, 4, 0], dtype=uint8)}
     """
+    alphabet = spelling(alphabet)
     files = sequences("source", source, alphabet)
     with translating():
         batches = _native.read_sequences([path_of(file) for file in files], alphabet, region)

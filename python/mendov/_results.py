@@ -15,7 +15,23 @@ class InputWarning(UserWarning):
     """Something about the input or the result that the command would print as a warning."""
 
 
-class Picture:
+class Result:
+    """What comes with any result."""
+
+    #: The line with which the command would close.
+    summary: str
+    #: What was issued as an `InputWarning`.
+    warnings: list[str]
+    #: The picture, if ``plot=True`` asked for one.
+    picture: "Picture | None"
+    #: The further outputs that were asked for with True, by argument name.
+    extras: dict[str, Any]
+
+    def __init__(self) -> None:
+        self.summary, self.warnings, self.picture, self.extras = "", [], None, {}
+
+
+class Picture(Result):
     """A drawing, which shows by itself in Jupyter.
 
     >>> picture = mendov.pop.select(fitness=[0.9, 1, 0.2], frequency=0.5, plot=True).picture
@@ -23,6 +39,7 @@ class Picture:
     """
 
     def __init__(self, svg: str) -> None:
+        super().__init__()
         #: The SVG document.
         self.svg = svg
 
@@ -40,20 +57,17 @@ class Picture:
         return self.svg
 
 
-class Result:
-    """What comes with any result."""
+class Page:
+    """A report, which shows by itself in Jupyter."""
 
-    #: The line with which the command would close.
-    summary: str
-    #: What was issued as an `InputWarning`.
-    warnings: list[str]
-    #: The picture, if ``plot=True`` asked for one.
-    picture: Picture | None
-    #: The further outputs that were asked for with True, by argument name.
-    extras: dict[str, Any]
+    def __init__(self, html: str) -> None:
+        #: The whole document.
+        self.html = html
 
-    def __init__(self) -> None:
-        self.summary, self.warnings, self.picture, self.extras = "", [], None, {}
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        return f'<iframe sandbox width="100%" height="600" srcdoc="{escape(self.html)}"></iframe>'
 
 
 class Table(dict[str, Any], Result):

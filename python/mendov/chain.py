@@ -131,7 +131,7 @@ def _matrix(name: str, value: Any, states: Sequence[object] | None = None) -> _n
     return _native.Matrix.dense(name, _arrays.reals(name, value, (None, None)), names)
 
 
-def _file(name: str, value: object) -> Source:
+def chain_file(name: str, value: object) -> Source:
     return (
         _inputs.document(name, value)
         if _is_document(value)
@@ -159,11 +159,11 @@ def _start(start: Start | None) -> object:
 
 def _steps(verb: str, chains: object, steps: float, **options: object) -> Call:
     call = Call(verb, steps="inf" if steps == math.inf else steps, **options)
-    return call.inputs(named("chain", _chains(chains), _file)[0])
+    return call.inputs(named("chain", _chains(chains), chain_file)[0])
 
 
 def _taking_chain(call: Call) -> Chain:
-    file = _native.File.matrix_output("output.tsv")
+    file = _native.File.value_output("output.tsv")
     return call.run(file, lambda: Chain(file.take_matrix()))  # type: ignore[arg-type]
 
 
@@ -210,18 +210,20 @@ def score(
 ) -> Table:
     """Each sequence's log-likelihood under each chain, and for several their posterior and log-odds.
 
-    A dict names the chains. In an array of codes, 0 is the first chain's first state.
+    A dict names the chains. Where states are numbered, as unnamed ones are from 1, integers are
+    those numbers. Otherwise they are codes: 0 is the first chain's first state.
 
     >>> chains = {"sticky": [[0.9, 0.1], [0.1, 0.9]], "fair": [[0.5, 0.5], [0.5, 0.5]]}
-    >>> mendov.chain.score(chains, [0, 0, 0])["posterior"].round(4)
+    >>> mendov.chain.score(chains, [1, 1, 1])["posterior"].round(4)
     array([0.7642, 0.2358])
     """
     chains = _chains(chains)
-    files, names = named("chains", chains, _file)
+    files, names = named("chains", chains, chain_file)
     call = Call("chain score", prior=prior, region=region).repeated("model", files)
     is_text = _is_document(sequences) or not files
     first = None if is_text else next(iter(chains.values() if isinstance(chains, Mapping) else chains))
-    call.sequences(sequences, None if first is None else _symbols(_matrix("chains", first)))
+    symbols = [] if first is None else _symbols(_matrix("chains", first))
+    call.sequences(sequences, None if all(symbol.lstrip("-").isdigit() for symbol in symbols) else symbols)
     return rename_models(call.table(Layout("id model", "length"), output), len(files), names)
 
 
@@ -245,7 +247,7 @@ def sample(
     """
     matrix = _matrix("chain", chain)
     call = Call("chain sample", length=length, count=count, start=_start(start), seed=seed)
-    return call.inputs([_file("chain", matrix)]).records(_symbols(matrix), output)
+    return call.inputs([chain_file("chain", matrix)]).records(_symbols(matrix), output)
 
 
 def step(
@@ -279,7 +281,7 @@ def stationary(chain: ChainLike, *, output: FilePath | None = None) -> Table:
         1      1     0.833333
         1      2     0.166667
     """
-    return Call("chain stationary").inputs([_file("chain", chain)]).table(Layout("class state"), output)
+    return Call("chain stationary").inputs([chain_file("chain", chain)]).table(Layout("class state"), output)
 
 
 def absorb(chain: ChainLike, *, output: FilePath | None = None) -> Table:
@@ -290,7 +292,7 @@ def absorb(chain: ChainLike, *, output: FilePath | None = None) -> Table:
         2      1          0.4               2                  2
         2      3          0.6               2                  2
     """
-    return Call("chain absorb").inputs([_file("chain", chain)]).table(Layout("class state"), output)
+    return Call("chain absorb").inputs([chain_file("chain", chain)]).table(Layout("class state"), output)
 
 
 def passage(chain: ChainLike, to: str | Sequence[str], *, output: FilePath | None = None) -> Table:
@@ -299,7 +301,7 @@ def passage(chain: ChainLike, to: str | Sequence[str], *, output: FilePath | Non
     >>> mendov.chain.passage([[0.9, 0.1], [0.5, 0.5]], to="2")["expected_steps"].round(9)
     array([10.,  6.])
     """
-    return Call("chain passage", to=to).inputs([_file("chain", chain)]).table(Layout("state"), output)
+    return Call("chain passage", to=to).inputs([chain_file("chain", chain)]).table(Layout("state"), output)
 
 
 class Analysis(dict[str, Any], Result):
@@ -320,5 +322,5 @@ def analyze(chain: ChainLike, *, plot: Wanted = False) -> Analysis:
     >>> found["irreducible"], found["classes"][0]["period"]
     (True, 2)
     """
-    call = Call("chain analyze").inputs([_file("chain", chain)]).plot(plot)
+    call = Call("chain analyze").inputs([chain_file("chain", chain)]).plot(plot)
     return call.text("json", lambda text: Analysis(json.loads(text)))

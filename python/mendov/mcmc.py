@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _inputs, _native
 from ._arrays import Reals, whole
-from ._call import Call, Layout, Wanted
+from ._call import Call, Layout, Wanted, warn
 from ._inputs import FilePath, Tabular
 from ._results import Table
 
@@ -84,6 +84,12 @@ def _draws(draws: Any, names: Sequence[str] | None) -> list[_inputs.Source]:
             f"draws must have shape (chains, draws) or (chains, draws, quantities), not {array.shape}"
         )
     array = np.atleast_3d(array)
+    if array.shape[0] > max(array.shape[1], 16):
+        warn(
+            [
+                f"draws was read as {array.shape[0]} chains of {array.shape[1]} draws; chains are the first axis"
+            ]
+        )
     names = [f"x[{index}]" for index in range(array.shape[2])] if names is None else names
     return [_native.File.draws("draws", [str(name) for name in names], array)]
 

@@ -76,6 +76,18 @@ def test_scoring_fitting_and_sampling_chains():
 
 
 @pytest.mark.parametrize(
+    "a, b", [(1, 2), (0, 11), (-1, 1), ("x", "yy"), ("A/G", "G/G"), ("light rain", "sun")]
+)
+def test_states_keep_their_names_from_fit_to_score(a, b):
+    walk = [a, a, b, a, a, a, b, b]
+    for data in (walk, np.array(walk), pd.Series(walk), [walk, [b]]):
+        fitted = chain.fit(data)
+        assert fitted.states == [str(state).replace(" ", "_") for state in (a, b)]
+        assert_allclose(fitted.matrix, [[0.6, 0.4], [0.5, 0.5]])
+        assert_allclose(chain.score(fitted, data)["log_likelihood"][0], np.log(0.6**3 * 0.4**2 * 0.5**2))
+
+
+@pytest.mark.parametrize(
     "matrix, message",
     [
         ([[0.5, 0.4], [0, 1]], "chain: row 1 sums to 0.9"),

@@ -1,6 +1,7 @@
 """Models, the verbs of hmm and cpg, and a caller's own emissions."""
 
 import gzip
+import io
 import itertools
 import pickle
 from pathlib import Path
@@ -69,6 +70,8 @@ def test_many_sequences_short_and_long():
     table = hmm.score({"a": PROMOTER, "b": hmm.new("cpg")}, iter(sequences))
     assert table["length"][::2].tolist() == list(map(len, sequences))
     assert table["model"][:4].tolist() == ["a", "b"] * 2 and table["id"][-1] == str(len(sequences))
+    assert cpg.score(pd.Series(["CG", "AT"], ["p", "seq"]))["id"].tolist() == ["p", "seq"]
+    assert cpg.score(io.StringIO(">a\nCG\nCG\n"))["length"].tolist() == [4]
     assert hmm.score(PROMOTER, np.stack([CODES] * 3)).n_rows == 3
 
 
@@ -82,8 +85,9 @@ def test_many_sequences_short_and_long():
         (np.zeros((2, 2, 2), int), "sequences must have shape"),
         ({"a b": "ACGT"}, "sequences: the id 'a b'"),
         (["ACGT", ">a\nACGT"], "sequences: item 1"),
-        (["ACGT", None], "sequences holds a NoneType"),
+        (["ACGT", None], "sequences holds None"),
         ([], "sequences is empty"),
+        (pd.DataFrame({"seq": ["ACGT"]}), "sequences must be"),
         (None, "sequences must be"),
     ],
 )

@@ -56,16 +56,25 @@ def listed(*words):
 def test_every_area_verb_and_flag_is_in_python():
     assert listed() == set(AREAS)
     # These have an argument of another name, or no meaning here.
-    elsewhere = {"help", "version", "threads", "quiet", "isa", "output", "seed", "seq", "model", "json"}
+    elsewhere = {
+        "help",
+        "version",
+        "threads",
+        "quiet",
+        "isa",
+        "output",
+        "seed",
+        "seq",
+        "model",
+        "json",
+        "local",
+    }
     for area in AREAS:
         for verb in listed(area):
             flags = re.findall(r"^ +(?:-\w, )?--([\w-]+)", command(area, verb, "--help").stdout, re.MULTILINE)
             function = getattr(getattr(mendov, area), verb)
-            missing = (
-                {flag.replace("-", "_") for flag in flags}
-                - elsewhere
-                - set(inspect.signature(function).parameters)
-            )
+            names = {name.rstrip("_").replace("_", "-") for name in inspect.signature(function).parameters}
+            missing = set(flags) - elsewhere - names
             assert not missing and ">>>" in function.__doc__, (area, verb)
 
 

@@ -64,15 +64,16 @@ impl File {
         sequences: Vec<Bound<'_, PyAny>>,
         ids: Option<Vec<PyBackedStr>>,
     ) -> PyResult<Self> {
+        let argument = name.split('.').next().unwrap_or(name);
         let (mut pieces, mut joined): (Vec<Piece>, _) = (Vec::new(), mendov::io::Rows::default());
         for (index, sequence) in sequences.iter().enumerate() {
             let (id, text) = (ids.as_ref().and_then(|ids| ids.get(index)), Text::of(sequence)?);
             if let Some(id) = id.filter(|id| id.is_empty() || id.contains(char::is_whitespace)) {
-                return Err(invalid(format_args!("{name}: the id '{id}' is empty or holds white space")));
+                return Err(invalid(format_args!("{argument}: the id '{id}' is empty or holds white space")));
             }
             if memchr::memchr(b'>', text.as_ref()).is_some() {
                 return Err(invalid(format_args!(
-                    "{name}: item {index} holds '>'; give FASTA as one string"
+                    "{argument}: item {index} holds '>'; give FASTA as one string"
                 )));
             }
             let copied = Some(text.as_ref()).filter(|bytes| bytes.len() < LENT_FROM);
@@ -132,7 +133,7 @@ impl File {
     }
 
     #[staticmethod]
-    fn matrix_output(name: &str) -> Self {
+    fn value_output(name: &str) -> Self {
         MemoryFile::value_output(name).into()
     }
 

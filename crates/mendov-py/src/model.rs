@@ -161,6 +161,11 @@ impl Model {
         (self.0.alphabet().name(), self.0.alphabet().symbols().to_vec())
     }
 
+    #[staticmethod]
+    fn letter_count(alphabet: Spelling) -> PyResult<usize> {
+        Ok(alphabet.alphabet()?.len())
+    }
+
     /// How each code of an alphabet is written, ambiguity codes included.
     #[staticmethod]
     fn spellings(alphabet: Spelling) -> PyResult<Vec<String>> {

@@ -65,10 +65,13 @@ class Model(Result):
         labels = states if labels is None else labels
         if len(states) != count or len(labels) != count:
             raise ValueError(f"states and labels must each have {count} names")
-        names, rows = list(zip(states, labels, strict=True)), emissions.reshape(count, -1)
-        self._native = _native.Model.from_arrays(alphabet, names, start.tolist(), transitions, rows)
-        if emissions.shape[-1] != len(self.symbols):
-            raise ValueError(f"emissions must have a column for each of the {len(self.symbols)} letters")
+        names, rows = list(zip(map(str, states), map(str, labels), strict=True)), emissions.reshape(count, -1)
+        letters = _native.Model.letter_count(_inputs.spelling(alphabet))
+        if emissions.shape[-1] != letters:
+            raise ValueError(f"emissions must have a column for each of the alphabet's {letters} letters")
+        self._native = _native.Model.from_arrays(
+            _inputs.spelling(alphabet), names, start.tolist(), transitions, rows
+        )
 
     @classmethod
     def _read(cls, source: Source) -> "Model":

@@ -53,6 +53,11 @@ def new(
     >>> mendov.hmm.new(states=["fair", "loaded"], alphabet="123456").emissions.shape
     (2, 6)
     """
+    # Without a comma, these would be read as a number of states, and as characters.
+    if isinstance(states, list | tuple) and len(states) == 1 and str(states[0]).isdigit():
+        raise ValueError("states: a lone state's name cannot be a number")
+    if isinstance(alphabet, list | tuple) and len(alphabet) < 2:
+        raise ValueError("alphabet needs at least two symbols")
     call = Call("hmm new", preset=preset, states=states, alphabet=alphabet, order=order)
     return call.options(left_to_right=left_to_right, seed=seed).text("toml", Model.parse)
 
