@@ -2,8 +2,10 @@
 
 pub mod em;
 mod extended;
+mod mixture;
 pub mod random;
 mod vector;
 
 pub use extended::Extended;
+pub use mixture::DirichletMixture;
 pub use vector::{bayes, log_sum_exp, normalise};

@@ -1,0 +1,188 @@
+//! A profile from a multiple alignment.
+
+use std::ops::Range;
+
+use mendov_io::{Error, Result};
+use mendov_seq::Alignment;
+
+use crate::counts::Counts;
+use crate::prior::Prior;
+use crate::{Profile, Slot, calibrate, weights};
+
+/// Which columns become match states.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Columns {
+    /// Those where at least this share of the weight has a residue.
+    Filled(f64),
+    /// Those that the alignment's file marks.
+    Marked,
+}
+
+/// How many sequences the counts stand for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Effective {
+    /// As many as give a match state a usual relative entropy, which suits searching.
+    #[default]
+    ByEntropy,
+    /// All of them.
+    All,
+    /// This many.
+    Fixed(f64),
+}
+
+/// The choices in building a profile. The defaults are those of HMMER's `hmmbuild`.
+///
+/// ```
+/// use mendov_profile::Builder;
+///
+/// let alignment = mendov_seq::Alignment::parse(">a\nVGA--HAGEY\n>b\nV----NVDEV\n>c\nVEA--DVAGH\n>d\nIAGADNGAGV")?;
+/// let profile = Builder::default().build("globin", &alignment)?;
+/// assert_eq!(profile.len(), 8);
+/// # Ok::<(), mendov_io::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Builder {
+    /// Which columns become match states.
+    pub columns: Columns,
+    /// Whether similar sequences share their weight.
+    pub weighted: bool,
+    /// How much the counts weigh against the priors.
+    pub effective: Effective,
+    /// For the random sequences that calibrate E-values.
+    pub seed: u64,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self { columns: Columns::Filled(0.5), weighted: true, effective: Effective::ByEntropy, seed: 1 }
+    }
+}
+
+/// A row's residues with their columns, and the columns that it speaks for.
+struct Row {
+    codes: Vec<u8>,
+    columns: Vec<u32>,
+    span: Range<usize>,
+}
+
+impl Row {
+    fn new(alignment: &Alignment, index: usize) -> Self {
+        let residues = (0..).zip(alignment.codes(index)).filter(|&(_, code)| code != Alignment::GAP);
+        let (columns, codes): (Vec<u32>, Vec<u8>) = residues.unzip();
+        let span = match columns[..] {
+            _ if 2 * codes.len() > alignment.width() => 0..alignment.width(),
+            [] => 0..0,
+            [first, ..] => first as usize..columns[columns.len() - 1] as usize + 1,
+        };
+        Self { codes, columns, span }
+    }
+}
+
+/// For each column, whether residues have `share` of the weight that speaks for it.
+fn filled(rows: &[Row], weights: &[f64], width: usize, share: f64) -> Vec<bool> {
+    let (mut residues, mut changes) = (vec![0.0; width], vec![0.0; width + 1]);
+    for (row, weight) in rows.iter().zip(weights) {
+        row.columns.iter().for_each(|&column| residues[column as usize] += weight);
+        changes[row.span.start] += weight;
+        changes[row.span.end] -= weight;
+    }
+    let speaking = mendov_prob::random::cumulative(changes);
+    residues
+        .iter()
+        .zip(speaking)
+        .map(|(&residues, all)| residues > 0.0 && residues >= share * all - 1e-9)
+        .collect()
+}
+
+impl Builder {
+    /// Builds and calibrates. The alignment's accession, description and thresholds carry over.
+    pub fn build(&self, name: &str, alignment: &Alignment) -> Result<Profile> {
+        let (width, letters) = (alignment.width(), alignment.alphabet().len());
+        let rows: Vec<Row> = (0..alignment.rows().len()).map(|index| Row::new(alignment, index)).collect();
+        let chosen = |weights: &[f64]| match self.columns {
+            Columns::Filled(share) => Ok(filled(&rows, weights, width, share)),
+            Columns::Marked => alignment.consensus.clone().ok_or_else(|| {
+                Error::new(
+                    "no columns are marked; add a '#=GC RF' line, or write inserted columns in lower case",
+                )
+            }),
+        };
+        let mut weights = vec![1.0; rows.len()];
+        if self.weighted {
+            let counted = chosen(&weights)?;
+            weights = weights::position_based(rows.len(), (width, letters), |index, show| {
+                let residues = rows[index]
+                    .columns
+                    .iter()
+                    .zip(&rows[index].codes)
+                    .map(|(&at, &code)| (at as usize, code.into()));
+                residues
+                    .filter(|&(at, code)| counted[at] && code < letters)
+                    .for_each(|(at, code)| show(at, code));
+            });
+        }
+        let (mut columns, mut slots) = (Vec::new(), Vec::new());
+        for (column, is_match) in chosen(&weights)?.into_iter().enumerate() {
+            columns.extend(is_match.then_some(column + 1));
+            slots.push(if is_match { Slot::matched(columns.len()) } else { Slot::insert(columns.len()) });
+        }
+        if columns.is_empty() {
+            return Err(Error::new("no column has enough residues to be a match state; lower --min-filled"));
+        }
+        check_nodes(columns.len())?;
+        let mut counts = Counts::new(alignment.alphabet(), columns.len());
+        for (row, &weight) in rows.iter().zip(&weights) {
+            let slots: Vec<Slot> = row.columns.iter().map(|&column| slots[column as usize]).collect();
+            counts.add(&row.codes, &slots, 2 * row.codes.len() <= width, weight);
+        }
+        let mut profile = self.finish(name, &counts, rows.len());
+        profile.marks.iter_mut().zip(columns).for_each(|(marks, column)| marks.column = Some(column));
+        profile.accession =
+            alignment.note("AC").and_then(|text| text.split_whitespace().next()).map(Into::into);
+        profile.description = alignment.note("DE").filter(|text| !text.is_empty()).map(Into::into);
+        profile.gathering = alignment.note("GA").and_then(thresholds);
+        for tag in ["TC", "NC"] {
+            let text = |[sequence, domain]: [f64; 2]| (tag.into(), format!("{sequence:.2} {domain:.2}"));
+            profile.notes.extend(alignment.note(tag).and_then(thresholds).map(text));
+        }
+        Ok(profile)
+    }
+
+    /// The calibrated profile for the counts of some sequences.
+    pub(crate) fn finish(&self, name: &str, counts: &Counts<'_>, sequences: usize) -> Profile {
+        let nodes = counts.nodes() as f64;
+        let (mut profile, effective) = match self.effective {
+            Effective::All => (counts.estimate(counts.weight, counts.weight), counts.weight),
+            Effective::Fixed(number) => (counts.estimate(number, number), number),
+            // A short profile needs more bits a node if a whole match is to stand out.
+            Effective::ByEntropy => counts.estimate_at_entropy(
+                Prior::of(counts.alphabet)
+                    .target_bits
+                    .max((45.0 + (nodes * (nodes + 1.0) / 2.0).log2()) / nodes),
+            ),
+        };
+        profile.name = name.replace(char::is_whitespace, "_");
+        profile.notes =
+            vec![("NSEQ".into(), sequences.to_string()), ("EFFN".into(), format!("{effective:.6}"))];
+        profile.composition = Some(profile.mean_emissions());
+        profile.calibration = Some(calibrate(&profile, self.seed));
+        profile
+    }
+}
+
+pub(crate) fn check_nodes(nodes: usize) -> Result<()> {
+    let most = Profile::MOST_NODES;
+    let too_many = || {
+        Error::new(format_args!(
+            "the profile would have {nodes} nodes, and the limit is {most}; cut the sequences into parts"
+        ))
+    };
+    (nodes <= most).then_some(()).ok_or_else(too_many)
+}
+
+fn thresholds(text: &str) -> Option<[f64; 2]> {
+    let mut numbers =
+        text.split([' ', '\t', ';']).filter_map(|word| word.parse().ok().filter(|x: &f64| x.is_finite()));
+    let sequence = numbers.next()?;
+    Some([sequence, numbers.next().unwrap_or(sequence)])
+}

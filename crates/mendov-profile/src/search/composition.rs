@@ -1,0 +1,46 @@
+//! A sterner null model for the filters: background, with stretches of the profile's own composition.
+
+use crate::Profile;
+
+pub struct Composition {
+    /// By code: the odds of staying in a stretch and emitting it, then of emitting it alone.
+    odds: [[f64; 2]; 32],
+    leave: f64,
+}
+
+impl Composition {
+    /// A profile that states no composition gets no stretches.
+    pub fn new(profile: &Profile) -> Self {
+        let (alphabet, mean_length) = (&profile.alphabet, profile.len() as f64 / 8.0);
+        let (leave, stop) = (1.0 / (mean_length + 1.0), alphabet.code("*"));
+        let mut odds = [[0.0; 2]; 32];
+        for (code, odds) in (0..alphabet.code_count() as u32).zip(&mut odds) {
+            let share =
+                |of: &[f64]| alphabet.members(code).iter().map(|&letter| of[letter as usize]).sum::<f64>();
+            let own = profile.composition.as_deref().map_or(0.0, share) / share(profile.background());
+            let own = if stop == Some(code) { 1.0 } else { own };
+            *odds = [(1.0 - leave) * own, own];
+        }
+        Self { odds, leave }
+    }
+
+    /// The log-odds of a sequence that is not empty against plain background, by Forward.
+    pub fn ln_odds(&self, codes: &[u8]) -> f64 {
+        let enter = 1.0 / (codes.len() as f64 + 1.0);
+        let (mut plain, mut biased, mut ln_scale) =
+            (0.999, 0.001 * self.odds[usize::from(codes[0] & 31)][1], 0.0);
+        // So few letters cannot overflow.
+        for part in codes[1..].chunks(100) {
+            for &code in part {
+                let [stay, own] = self.odds[usize::from(code & 31)];
+                (plain, biased) =
+                    (plain * (1.0 - enter) + biased * self.leave, plain * (enter * own) + biased * stay);
+            }
+            let sum: f64 = plain + biased;
+            if !(1e-30..1e30).contains(&sum) {
+                (plain, biased, ln_scale) = (plain / sum, biased / sum, ln_scale + sum.ln());
+            }
+        }
+        ln_scale + (plain + biased).ln()
+    }
+}
