@@ -8,6 +8,7 @@ mod evolution;
 mod genotypes;
 mod hmm;
 mod mcmc;
+mod profile;
 mod progress;
 #[cfg(unix)]
 mod signals;
@@ -40,6 +41,9 @@ enum Area {
     /// Write, run and train hidden Markov models
     #[command(subcommand)]
     Hmm(hmm::Verb),
+    /// Build and learn profile HMMs, align to them, and search with them
+    #[command(subcommand)]
+    Profile(profile::Verb),
     /// Fit, run and analyse Markov chains
     #[command(subcommand)]
     Chain(chain::Verb),
@@ -102,6 +106,7 @@ fn run(area: Area, common: &Common) -> Result<Report> {
     match area {
         Area::Cpg(verb) => verb.run(common),
         Area::Hmm(verb) => verb.run(common),
+        Area::Profile(verb) => verb.run(common),
         Area::Chain(verb) => verb.run(common),
         Area::Pop(Pop::Genotypes(verb)) => verb.run(common),
         Area::Pop(Pop::Evolution(verb)) => verb.run(common),

@@ -3,6 +3,7 @@
 mod canvas;
 mod chains;
 mod diagram;
+mod domains;
 mod equilibrium;
 mod lines;
 mod tracks;
@@ -10,6 +11,7 @@ mod tracks;
 pub use canvas::{RestrictionMap, spins};
 pub use chains::{Mixing, trace_and_rank};
 pub use diagram::Diagram;
+pub use domains::{DomainMap, Protein};
 pub use equilibrium::{DeFinetti, Quantiles};
 use kuva::backend::png::PngBackend;
 use kuva::backend::svg::SvgBackend;

@@ -10,7 +10,7 @@ use crate::kernel::backward::{Backward, CELLS, FLANKS, TALLY};
 use crate::kernel::forward::{Flanks, Lattice, Task};
 use crate::kernel::lanes::{Best, Floats, Line, Logs, Odds, Real};
 use crate::kernel::stripes::place;
-use crate::kernel::walk::{Greedy, State, walk};
+use crate::kernel::walk::{Greedy, walk};
 use crate::scorer::ln_null;
 use crate::{Path, Scorer, Slot};
 
@@ -57,13 +57,8 @@ impl Scorer {
             Method::Accuracy => self.accurate_path(codes, flanks, false, work),
             Method::Viterbi => self.best_path(codes, flanks, work),
         };
-        let none = || Path {
-            slots: vec![Slot::insert(0); codes.len()],
-            confidence: vec![0.0; codes.len()],
-            score_bits: 0.0,
-        };
-        let (total, path) = found.unwrap_or_else(|| (f64::NEG_INFINITY, none()));
-        Path { score_bits: (total - ln_null(codes.len())) / LN_2, ..path }
+        let scored = |(total, path)| Path { score_bits: (total - ln_null(codes.len())) / LN_2, ..path };
+        found.map_or_else(|| Path::unaligned(codes.len()), scored)
     }
 
     /// The logarithm of the total odds, leaving the flanks' posteriors in the workspace.
@@ -92,12 +87,7 @@ impl Scorer {
         let total = Some(work.lattice.fill::<Best, true>(task)).filter(|total| total.is_finite())?;
         let (nodes, mut path) = (self.nodes(), Path::default());
         walk::<Best>(task, &mut work.lattice, nodes, 1, &mut Greedy::default(), |_, _, state, _| {
-            path.slots.push(match state {
-                State::Match(cell) => Slot::matched(cell as usize + 1),
-                State::Insert(cell) => Slot::insert(cell as usize + 1),
-                State::Left | State::Between => Slot::insert(0),
-                State::Right => Slot::insert(nodes),
-            });
+            path.slots.push(state.slot(nodes));
         });
         path.slots.reverse();
         in_range!(self, codes, flanks, work.confidence(nodes, &mut path))?;

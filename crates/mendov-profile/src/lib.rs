@@ -7,18 +7,23 @@ mod counts;
 mod decode;
 mod file;
 mod kernel;
+mod learn;
+mod multiple;
 mod path;
 mod prior;
 mod profile;
 mod scorer;
 pub mod search;
-pub mod train;
+#[cfg(test)]
+mod tests;
 mod weights;
 
 pub use build::{Builder, Columns, Effective};
 pub use calibrate::calibrate;
 pub use decode::{Method, Workspace};
 pub use file::{ProfileReader, ProfileText};
+pub use learn::{Learned, Learner};
+pub use multiple::MultipleAlignment;
 pub use path::{Path, Slot};
 pub use profile::{Calibration, Marks, Profile, Tail, Transitions};
 pub use scorer::{Mode, Scorer};

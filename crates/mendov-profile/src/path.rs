@@ -24,6 +24,21 @@ impl Slot {
     pub fn node(self) -> usize {
         self.0.div_ceil(2) as usize
     }
+
+    /// How many of `length` letters inserted here belong with the match before, not the one after.
+    pub(crate) fn leaning_left(self, length: usize, nodes: usize) -> usize {
+        match self.node() {
+            0 => 0,
+            node if node == nodes => length,
+            _ => length.div_ceil(2),
+        }
+    }
+
+    /// From the first node that a path matches to the last.
+    pub(crate) fn matched_nodes(path: &[Self]) -> Option<std::ops::RangeInclusive<usize>> {
+        let mut nodes = path.iter().filter(|slot| slot.is_match()).map(|slot| slot.node());
+        nodes.next().map(|first| first..=nodes.next_back().unwrap_or(first))
+    }
 }
 
 /// One sequence aligned to a profile. The nodes that it passes over are deleted.
@@ -38,6 +53,15 @@ pub struct Path {
 }
 
 impl Path {
+    /// For a sequence that no path can emit.
+    pub(crate) fn unaligned(length: usize) -> Self {
+        Self {
+            slots: vec![Slot::insert(0); length],
+            confidence: vec![0.0; length],
+            score_bits: f64::NEG_INFINITY,
+        }
+    }
+
     /// The letters from the first match to the last.
     pub fn aligned(&self) -> Option<std::ops::Range<usize>> {
         let first = self.slots.iter().position(|slot| slot.is_match())?;

@@ -35,5 +35,6 @@ pub use mendov_mcmc as mcmc;
 pub use mendov_plot as plot;
 pub use mendov_popgen as popgen;
 pub use mendov_prob as prob;
+pub use mendov_profile as profile;
 pub use mendov_seq as seq;
 pub use mendov_simd::Isa;

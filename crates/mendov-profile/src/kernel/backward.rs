@@ -39,6 +39,11 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// In the order of the fields.
+    pub fn to_array(self) -> [Floats; 5] {
+        [self.entered, self.left, self.opened_insert, self.opened_delete, self.inserted]
+    }
+
     const NONE: Self = {
         let none = Floats([FLOOR; 16]);
         Self { entered: none, left: none, opened_insert: none, opened_delete: none, inserted: none }

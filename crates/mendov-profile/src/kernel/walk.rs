@@ -3,6 +3,7 @@
 use super::forward::{Lattice, Outer, Task};
 use super::lanes::{Floats, Real};
 use super::stripes::place;
+use crate::Slot;
 
 /// The state that emitted the letter a walker has just passed. Cells count from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -12,6 +13,18 @@ pub enum State {
     Right,
     Match(u32),
     Insert(u32),
+}
+
+impl State {
+    /// Its slot in a path with one domain.
+    pub fn slot(self, nodes: usize) -> Slot {
+        match self {
+            Self::Match(cell) => Slot::matched(cell as usize + 1),
+            Self::Insert(cell) => Slot::insert(cell as usize + 1),
+            Self::Left | Self::Between => Slot::insert(0),
+            Self::Right => Slot::insert(nodes),
+        }
+    }
 }
 
 /// Picks one of the ways into a state, which are offered in turn.

@@ -123,14 +123,19 @@ impl Search {
             for (at, symbols) in batch.iter().enumerate() {
                 let (codes, mut target) =
                     (symbols.narrow().expect("DNA and protein take a byte a letter"), None);
-                panel.search(codes, (self.seed, self.alignments), buffers, |profile, hit| {
+                panel.search(codes, (self.seed, self.alignments), buffers, |profile, mut hit| {
+                    for range in
+                        hit.domains.iter_mut().flat_map(|domain| [&mut domain.letters, &mut domain.envelope])
+                    {
+                        *range = range.start + batch.offset(at)..range.end + batch.offset(at);
+                    }
                     let (id, description) = (batch.id(at).into(), batch.description(at).into());
                     let new = || {
                         Arc::new(Target {
                             index: so_far - batch.len() + at,
                             id,
                             description,
-                            length: codes.len(),
+                            length: batch.record_length(at),
                         })
                     };
                     found.push(Found { profile, target: target.get_or_insert_with(new).clone(), hit });

@@ -10,8 +10,9 @@ pub mod hmm;
 pub mod mcmc;
 mod model;
 mod outputs;
+mod peaks;
 pub mod pop;
-mod profile;
+pub mod profile;
 mod source;
 mod table;
 

@@ -80,8 +80,17 @@ impl Table {
 
     /// Commits the table, and the picture if one was asked for.
     pub fn finish_with(self, draw: impl FnOnce() -> Result<Picture>) -> Result<()> {
+        self.finish_beside([], draw)
+    }
+
+    /// The same with other files of the run.
+    pub fn finish_beside(
+        self,
+        others: impl IntoIterator<Item = Output>,
+        draw: impl FnOnce() -> Result<Picture>,
+    ) -> Result<()> {
         let plot = self.plot.map(|plot| plot.finish(&draw()?)).transpose()?;
-        Output::commit_all([self.output].into_iter().chain(plot))
+        Output::commit_all([self.output].into_iter().chain(plot).chain(others))
     }
 
     pub fn finish(self) -> Result<()> {

@@ -6,7 +6,7 @@ use mendov_cpg::{Composition, Finder, Island};
 use mendov_plot::{Panel, Picture, Tracks};
 use mendov_seq::PackedDna;
 
-use crate::files::profile::Profile;
+use crate::files::peaks::Peaks;
 
 /// Composition in sliding windows, the posterior if there is a model, and the calls.
 pub(super) fn draw(
@@ -16,7 +16,7 @@ pub(super) fn draw(
     finder: Option<&Finder>,
     islands: &[Island],
 ) -> Result<Picture, mendov_hmm::Error> {
-    let mut posterior = Profile::new(span.clone());
+    let mut posterior = Peaks::new(span.clone());
     let reach = posterior.bin().max(100);
     let window = |centre: usize| {
         (centre as f64, Composition::of(dna, centre.saturating_sub(reach)..dna.len().min(centre + reach)))

@@ -9,7 +9,7 @@ use mendov_plot::{Picture, Tracks};
 use mendov_seq::{Layouts, SequenceReader, Sequences};
 
 use crate::files::model::{Failure, read_model};
-use crate::files::profile::Profile;
+use crate::files::peaks::Peaks;
 use crate::files::{Report, Source, counted};
 
 /// Enough to keep every thread busy. The engine keeps a few vectors for each record, so a model
@@ -64,7 +64,7 @@ pub(super) fn for_each_batch(
 pub(super) struct Sketch {
     names: Vec<String>,
     /// The record's number in the whole input, its id and span, and a profile for each name.
-    record: Option<(usize, String, Range<usize>, Vec<Profile>)>,
+    record: Option<(usize, String, Range<usize>, Vec<Peaks>)>,
 }
 
 impl Sketch {
@@ -83,7 +83,7 @@ impl Sketch {
     pub fn choose(&mut self, batch: &Sequences, before: usize) -> Option<usize> {
         if self.record.is_none() {
             let index = batch.iter().position(|symbols| !symbols.is_empty())?;
-            let profiles = vec![Profile::new(span(batch, index)); self.names.len()];
+            let profiles = vec![Peaks::new(span(batch, index)); self.names.len()];
             self.record = Some((before + index, batch.id(index).to_owned(), span(batch, index), profiles));
         }
         self.record.as_ref()?.0.checked_sub(before)

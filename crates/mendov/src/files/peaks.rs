@@ -9,12 +9,12 @@ const BINS: usize = 2000;
 
 /// The highest value in each bin of a span, so that narrow peaks stay visible.
 #[derive(Clone)]
-pub(super) struct Profile {
+pub(super) struct Peaks {
     span: Range<usize>,
     highest: Vec<Option<f64>>,
 }
 
-impl Profile {
+impl Peaks {
     pub fn new(span: Range<usize>) -> Self {
         Self { highest: vec![None; span.len().div_ceil(span.len().div_ceil(BINS).max(1))], span }
     }

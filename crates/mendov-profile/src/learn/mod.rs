@@ -1,0 +1,172 @@
+//! Learning a profile from unaligned sequences.
+//!
+//! Plain Baum-Welch sharpens the profile around its first guesses and stays there. So the counts stand
+//! for only a few sequences at first and for more round by round, which anneals; several sequences are
+//! tried as the start; and between rounds sequences are weighted afresh, and nodes added and removed.
+
+mod expected;
+mod model;
+mod surgery;
+
+use mendov_io::{Error, Result};
+use mendov_prob::random::stream;
+use mendov_seq::Alphabet;
+use rand::seq::SliceRandom;
+
+pub use self::expected::Expected;
+use self::model::Model;
+pub use self::model::Sample;
+use crate::multiple::Insertion;
+use crate::{Builder, MultipleAlignment, Profile, Slot};
+
+pub fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().map_or(default, |text| text.parse().unwrap())
+}
+
+/// The most sequences to learn from, and to compare starts on. Long ones count for more.
+const MOST_SEQUENCES: usize = 2000;
+const MOST_SCOUTED: usize = 250;
+const MOST_CELLS_A_PASS: usize = 200_000_000;
+
+/// The share of the sequences that are shorter than each start.
+const STARTS: [f64; 5] = [0.6, 0.85, 0.4, 0.7, 0.95];
+
+/// Insertions this long are aligned with each other by a profile of their own, and its insertions in
+/// turn, down to this depth.
+const LEAST_ALIGNED: usize = 5;
+const MOST_ALIGNED: usize = 3000;
+const DEPTH: usize = 3;
+
+/// The choices in learning a profile.
+///
+/// ```
+/// use mendov_seq::{Alphabet, Record};
+///
+/// let protein = Alphabet::protein();
+/// let codes = ["CPECGKSFSQKSNLIRHQRTH", "CDVCGKAFSRSSHLTRHMRIH", "MSCEECGKTFSQSSNLTRHKRVH"]
+///     .map(|text| Record::new("", text).codes(&protein));
+/// let sequences = codes.each_ref().map(|codes| &codes[..]);
+/// let alignment = mendov_profile::Learner::default().learn(&protein, &sequences)?.align(&sequences);
+/// assert_eq!(alignment.columns(0).next(), alignment.columns(2).nth(2));
+/// # Ok::<(), mendov_io::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Learner {
+    /// How many sequences to try as the start.
+    pub restarts: usize,
+    /// How many rounds of Baum-Welch, with surgery between.
+    pub rounds: usize,
+    /// For the choice of starts, and of sequences where there are thousands.
+    pub seed: u64,
+}
+
+impl Default for Learner {
+    fn default() -> Self {
+        Self {
+            restarts: knob("STARTS", 3.0) as usize,
+            rounds: knob("ROUNDS", 6.0) as usize,
+            seed: knob("SEED", 1.0) as u64,
+        }
+    }
+}
+
+/// The outcome of learning.
+pub struct Learned<'a> {
+    learner: Learner,
+    model: Model<'a>,
+    expected: Expected<'a>,
+    sequences: usize,
+}
+
+impl Learner {
+    /// Learns from the codes of DNA or protein sequences, on threads.
+    pub fn learn<'a>(&self, alphabet: &'a Alphabet, sequences: &[&[u8]]) -> Result<Learned<'a>> {
+        let chosen = self.choose(sequences)?;
+        let (rounds, scouted) = (self.rounds.max(1), &chosen[..chosen.len().min(MOST_SCOUTED)]);
+        let mut by_length = scouted.to_vec();
+        by_length.sort_by_key(|codes| codes.len());
+        let start = |restart: usize| {
+            let rank =
+                (STARTS[restart % STARTS.len()] * by_length.len() as f64) as usize + restart / STARTS.len();
+            let codes = by_length[rank % by_length.len()];
+            let (sample, path) =
+                (Sample::unweighted(vec![codes]), (1..=codes.len()).map(Slot::matched).collect());
+            Expected::along(alphabet, &sample, &[path], codes.len())
+        };
+        let mut expected = start(0);
+        let mut model = Model::estimate(&expected, knob("S0", 0.5));
+        if chosen.len() > 1 {
+            let (scouting, mut best) =
+                ((rounds as f64 * knob("SCOUT", 0.5)).ceil() as usize, f64::NEG_INFINITY);
+            for restart in 0..self.restarts.clamp(1, scouted.len()) {
+                let first = Model::estimate(&start(restart), knob("S0", 0.5));
+                let found = (0..scouting)
+                    .fold((first, expected), |(model, _), round| model.round(scouted, round, rounds));
+                expected = found.1;
+                if expected.mean_ln_odds > best {
+                    (best, model) = (expected.mean_ln_odds, found.0);
+                }
+            }
+            for round in scouting.min(rounds - 1)..rounds {
+                (model, expected) = model.round(&chosen, round, rounds);
+            }
+        }
+        Ok(Learned { learner: *self, model, expected, sequences: sequences.len() })
+    }
+
+    /// Distinct sequences in random order, without any that dwarf the rest. Their order in the input
+    /// does not matter.
+    fn choose<'a>(&self, sequences: &[&'a [u8]]) -> Result<Vec<&'a [u8]>> {
+        let mut chosen: Vec<&[u8]> = sequences.iter().copied().filter(|codes| !codes.is_empty()).collect();
+        chosen.sort_unstable_by_key(|&codes| (codes.len(), codes));
+        chosen.dedup();
+        let usual = chosen
+            .get(chosen.len().saturating_sub(1) / 2)
+            .ok_or_else(|| Error::new("every sequence is empty"))?
+            .len();
+        crate::build::check_nodes(usual)?;
+        chosen.retain(|codes| codes.len() <= (5 * usual).clamp(3000, Profile::MOST_NODES));
+        chosen.shuffle(&mut stream(self.seed, 0));
+        chosen.truncate((MOST_CELLS_A_PASS / usual.pow(2)).clamp(50, MOST_SEQUENCES));
+        Ok(chosen)
+    }
+}
+
+impl Learned<'_> {
+    /// The number of match states.
+    pub fn nodes(&self) -> usize {
+        self.model.nodes()
+    }
+
+    /// The calibrated profile for the last expected counts. Of the builder only the effective number and
+    /// the seed matter.
+    pub fn profile(&self, name: &str, builder: &Builder) -> Profile {
+        builder.finish(name, &self.expected.with_open_ends(), self.sequences)
+    }
+
+    /// Aligns any number of sequences, each on its own. Long insertions at one place are then aligned with
+    /// each other in the same way, so that what only a subfamily has is aligned too.
+    pub fn align(&self, sequences: &[&[u8]]) -> MultipleAlignment {
+        self.align_to_depth(sequences, knob("DEPTH", DEPTH as f64) as usize)
+    }
+
+    fn align_to_depth(&self, sequences: &[&[u8]], depth: usize) -> MultipleAlignment {
+        let inner = |insertions: &mut [Insertion]| {
+            let is_aligned = |insertion: &Insertion| {
+                (knob("LEAST", LEAST_ALIGNED as f64) as usize..=MOST_ALIGNED)
+                    .contains(&insertion.letters.len())
+            };
+            insertions.sort_by_key(|insertion| !is_aligned(insertion));
+            let aligned = insertions.iter().take_while(|insertion| is_aligned(insertion));
+            let pieces: Vec<&[u8]> =
+                aligned.map(|insertion| &sequences[insertion.row][insertion.letters.clone()]).collect();
+            if depth == 0 || pieces.len() < 2 {
+                return None;
+            }
+            let learner = Learner { restarts: 1, rounds: self.learner.rounds.min(3), ..self.learner };
+            Some(learner.learn(self.model.alphabet, &pieces).ok()?.align_to_depth(&pieces, depth - 1))
+        };
+        MultipleAlignment::with_insertions(self.model.paths(sequences), self.nodes(), inner)
+            .without_empty_columns()
+    }
+}
