@@ -152,8 +152,8 @@ impl Builder {
     pub(crate) fn finish(&self, name: &str, counts: &Counts<'_>, sequences: usize) -> Profile {
         let nodes = counts.nodes() as f64;
         let (mut profile, effective) = match self.effective {
-            Effective::All => (counts.estimate(counts.weight, counts.weight), counts.weight),
-            Effective::Fixed(number) => (counts.estimate(number, number), number),
+            Effective::All => (counts.estimate(counts.weight), counts.weight),
+            Effective::Fixed(number) => (counts.estimate(number), number),
             // A short profile needs more bits a node if a whole match is to stand out.
             Effective::ByEntropy => counts.estimate_at_entropy(
                 Prior::of(counts.alphabet)

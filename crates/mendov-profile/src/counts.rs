@@ -94,9 +94,8 @@ impl<'a> Counts<'a> {
         }
     }
 
-    /// The posterior means, with emission counts scaled to `effective` sequences and transition
-    /// counts to `effective_gaps`.
-    pub fn estimate(&self, effective: f64, effective_gaps: f64) -> Profile {
+    /// The posterior means, with the counts scaled to `effective` sequences.
+    pub fn estimate(&self, effective: f64) -> Profile {
         let (prior, nodes) = (Prior::of(self.alphabet), self.nodes());
         let mut scaled = vec![0.0; self.alphabet.len()];
         let mean = |row: &[f64]| {
@@ -104,9 +103,8 @@ impl<'a> Counts<'a> {
             prior.matches.posterior_mean(&scaled)
         };
         let transitions = |(node, counts): (usize, &[f64; 7])| {
-            let mut t: [f64; 7] = std::array::from_fn(|kind| {
-                counts[kind] * effective_gaps / self.weight + prior.transitions[kind]
-            });
+            let mut t: [f64; 7] =
+                std::array::from_fn(|kind| counts[kind] * effective / self.weight + prior.transitions[kind]);
             t[MD] = if node == nodes { 0.0 } else { t[MD] };
             t[DD] = if node == nodes || node == 0 { 0.0 } else { t[DD] };
             for state in [MM..IM, IM..DM, DM..7] {
@@ -134,7 +132,7 @@ impl<'a> Counts<'a> {
     /// bits of relative entropy on average; and that number. Fewer make a profile find remoter kin.
     pub fn estimate_at_entropy(&self, target: f64) -> (Profile, f64) {
         let at = |ln_effective: f64| {
-            let profile = self.estimate(ln_effective.exp(), ln_effective.exp());
+            let profile = self.estimate(ln_effective.exp());
             ((profile.mean_relative_entropy_bits() / target).ln(), profile)
         };
         // The logarithm of the entropy is concave and smooth in that of the number, so secants do well.

@@ -19,10 +19,6 @@ pub use self::model::Sample;
 use crate::multiple::Insertion;
 use crate::{Builder, MultipleAlignment, Profile, Slot};
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().map_or(default, |text| text.parse().unwrap())
-}
-
 /// The most sequences to learn from, and to compare starts on. Long ones count for more.
 const MOST_SEQUENCES: usize = 2000;
 const MOST_SCOUTED: usize = 250;
@@ -30,6 +26,9 @@ const MOST_CELLS_A_PASS: usize = 200_000_000;
 
 /// The share of the sequences that are shorter than each start.
 const STARTS: [f64; 5] = [0.6, 0.85, 0.4, 0.7, 0.95];
+
+/// A start counts as half a sequence, so that its remote kin can align to it.
+const FIRST_EFFECTIVE: f64 = 0.5;
 
 /// Insertions this long are aligned with each other by a profile of their own, and its insertions in
 /// turn, down to this depth.
@@ -62,11 +61,7 @@ pub struct Learner {
 
 impl Default for Learner {
     fn default() -> Self {
-        Self {
-            restarts: knob("STARTS", 3.0) as usize,
-            rounds: knob("ROUNDS", 6.0) as usize,
-            seed: knob("SEED", 1.0) as u64,
-        }
+        Self { restarts: 3, rounds: 6, seed: 1 }
     }
 }
 
@@ -94,17 +89,17 @@ impl Learner {
             Expected::along(alphabet, &sample, &[path], codes.len())
         };
         let mut expected = start(0);
-        let mut model = Model::estimate(&expected, knob("S0", 0.5));
+        let mut model = Model::estimate(&expected, FIRST_EFFECTIVE);
         if chosen.len() > 1 {
-            let (scouting, mut best) =
-                ((rounds as f64 * knob("SCOUT", 0.5)).ceil() as usize, f64::NEG_INFINITY);
+            // Each start has the first half of the rounds, on a part of the sequences.
+            let (scouting, mut best) = (rounds.div_ceil(2), f64::NEG_INFINITY);
             for restart in 0..self.restarts.clamp(1, scouted.len()) {
-                let first = Model::estimate(&start(restart), knob("S0", 0.5));
-                let found = (0..scouting)
-                    .fold((first, expected), |(model, _), round| model.round(scouted, round, rounds));
-                expected = found.1;
+                let mut tried = Model::estimate(&start(restart), FIRST_EFFECTIVE);
+                for round in 0..scouting {
+                    (tried, expected) = tried.round(scouted, round, rounds);
+                }
                 if expected.mean_ln_odds > best {
-                    (best, model) = (expected.mean_ln_odds, found.0);
+                    (best, model) = (expected.mean_ln_odds, tried);
                 }
             }
             for round in scouting.min(rounds - 1)..rounds {
@@ -147,15 +142,13 @@ impl Learned<'_> {
     /// Aligns any number of sequences, each on its own. Long insertions at one place are then aligned with
     /// each other in the same way, so that what only a subfamily has is aligned too.
     pub fn align(&self, sequences: &[&[u8]]) -> MultipleAlignment {
-        self.align_to_depth(sequences, knob("DEPTH", DEPTH as f64) as usize)
+        self.align_to_depth(sequences, DEPTH)
     }
 
     fn align_to_depth(&self, sequences: &[&[u8]], depth: usize) -> MultipleAlignment {
         let inner = |insertions: &mut [Insertion]| {
-            let is_aligned = |insertion: &Insertion| {
-                (knob("LEAST", LEAST_ALIGNED as f64) as usize..=MOST_ALIGNED)
-                    .contains(&insertion.letters.len())
-            };
+            let is_aligned =
+                |insertion: &Insertion| (LEAST_ALIGNED..=MOST_ALIGNED).contains(&insertion.letters.len());
             insertions.sort_by_key(|insertion| !is_aligned(insertion));
             let aligned = insertions.iter().take_while(|insertion| is_aligned(insertion));
             let pieces: Vec<&[u8]> =

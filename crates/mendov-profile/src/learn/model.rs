@@ -7,12 +7,32 @@ use mendov_prob::em;
 use mendov_seq::Alphabet;
 
 use super::expected::Expected;
-use super::{knob, surgery};
+use super::surgery;
 use crate::kernel::forward::Flanks;
 use crate::multiple::in_runs;
 use crate::prior::Prior;
 use crate::scorer::Ends;
 use crate::{Path, Profile, Scorer, Slot, Workspace, weights};
+
+/// The number of sequences that the counts stand for rises from the first to the second.
+const EFFECTIVE: [f64; 2] = [2.0, 20.0];
+
+const PASSES_A_ROUND: usize = 3;
+
+/// Position-based weights still favour a large subfamily; this power of them favours it less.
+const WEIGHT_POWER: f64 = 1.5;
+
+/// Sequences are expected to reach a few letters beyond the model.
+const FLANKS: Flanks = Flanks { stay: 0.8, again: 0.0 };
+
+/// The prior's share in the probabilities of entering and leaving. It falls by a factor with each node
+/// inwards, but for a part that is spread over all nodes.
+const ENDS_PRIOR: f64 = 0.2;
+const ENDS_FALL: f64 = 0.7;
+const ENDS_SPREAD: f64 = 0.03;
+
+/// Nats added to each match, so that sequences are aligned to their ends where the evidence is weak.
+const MATCH_BONUS: f64 = 0.1;
 
 /// Sequences with their weights.
 pub struct Sample<'a> {
@@ -33,8 +53,7 @@ impl<'a> Sample<'a> {
                 .filter(|&(&code, slot)| slot.is_match() && usize::from(code) < size.1);
             matched.for_each(|(&code, slot)| show(slot.node() - 1, code.into()));
         });
-        let p = knob("WPOW", 1.5);
-        weights.iter_mut().for_each(|w| *w = w.powf(p));
+        weights.iter_mut().for_each(|weight| *weight = weight.powf(WEIGHT_POWER));
         Self { sequences: sequences.to_vec(), weights }
     }
 }
@@ -49,63 +68,59 @@ pub struct Model<'a> {
     exit: Vec<f64>,
 }
 
-pub fn flanks() -> Flanks {
-    Flanks { stay: knob("STAY", 0.8), again: 0.0 }
-}
-
 impl<'a> Model<'a> {
     /// The posterior mean, had the counts come from `effective` sequences.
     pub fn estimate(expected: &Expected<'a>, effective: f64) -> Self {
         let Expected { counts, entered, left, .. } = expected;
-        let (uniform, decay, strength) = (knob("UNI", 0.03), knob("DECAY", 0.7), knob("ENDS", 0.8));
         // `seen` starts at the end of the model in question.
         let smoothed = |seen: &mut dyn Iterator<Item = &f64>| {
-            let prior = |inwards: i32| {
-                uniform / counts.nodes() as f64
-                    + (1.0 - uniform) * (1.0 - decay) * decay.powi(inwards.min(200))
-            };
-            (0..)
-                .zip(seen)
-                .map(|(inwards, seen)| strength * seen / counts.weight + (1.0 - strength) * prior(inwards))
-                .collect::<Vec<_>>()
+            let near_end = |inwards: i32| (1.0 - ENDS_FALL) * ENDS_FALL.powi(inwards.min(200));
+            let prior =
+                |inwards| ENDS_SPREAD / counts.nodes() as f64 + (1.0 - ENDS_SPREAD) * near_end(inwards);
+            let mixed =
+                |(inwards, seen)| (1.0 - ENDS_PRIOR) * seen / counts.weight + ENDS_PRIOR * prior(inwards);
+            (0..).zip(seen).map(mixed).collect::<Vec<f64>>()
         };
         let (entry, mut exit) = (smoothed(&mut entered.iter()), smoothed(&mut left.iter().rev()));
         exit.reverse();
-        let mut profile =
-            counts.estimate(effective.min(counts.weight), (effective * knob("GAP", 1.0)).min(counts.weight));
-        let (open, p) = (knob("OPEN", 1.0), knob("TPOW", 1.0));
-        for t in &mut profile.transitions {
-            t.mi *= open;
-            t.md *= open;
-            *t = t.to_array().map(|x| x.powf(p)).into();
+        Self {
+            alphabet: counts.alphabet,
+            profile: counts.estimate(effective.min(counts.weight)),
+            entry,
+            exit,
         }
-        Self { alphabet: counts.alphabet, profile, entry, exit }
     }
 
     pub fn nodes(&self) -> usize {
         self.profile.len()
     }
 
-    pub fn scorer(&self) -> Scorer {
+    /// Unmatched letters are taken to be halfway between the background and the family's composition,
+    /// and as much more polar as insertions are.
+    fn scorer(&self) -> Scorer {
         let ln = |weights: &[f64]| weights.iter().map(|weight| weight.ln()).collect();
-        let mix = knob("BG", 0.5);
-        let own = self.profile.mean_emissions();
-        let (pol, shift) = (knob("POL", 1.0), knob("SHIFT", 0.1).exp());
-        let bg: Vec<f64> = (0..own.len())
-            .map(|a| {
-                let f = self.profile.background()[a];
-                ((1.0 - mix) * f + mix * own[a]) * (Prior::of(self.alphabet).inserts[a] / f).powf(pol) / shift
-            })
+        let letters = self
+            .profile
+            .background()
+            .iter()
+            .zip(self.profile.mean_emissions())
+            .zip(Prior::of(self.alphabet).inserts);
+        let unmatched: Vec<f64> = letters
+            .map(|((&usual, own), inserted)| usual.midpoint(own) * inserted / usual / MATCH_BONUS.exp())
             .collect();
-        Scorer::with_ends(&self.profile, &Ends { ln_entry: ln(&self.entry), ln_exit: ln(&self.exit) }, &bg)
+        Scorer::with_ends(
+            &self.profile,
+            &Ends { ln_entry: ln(&self.entry), ln_exit: ln(&self.exit) },
+            &unmatched,
+        )
     }
 
     pub fn paths(&self, sequences: &[&[u8]]) -> Vec<Path> {
-        let (scorer, mut paths, flanks) = (self.scorer(), Vec::with_capacity(sequences.len()), flanks());
+        let (scorer, mut paths) = (self.scorer(), Vec::with_capacity(sequences.len()));
         let align = |work: &mut Workspace, run: Range<usize>| {
             let path = |codes: &&[u8]| {
                 scorer
-                    .accurate_path(codes, flanks, false, work)
+                    .accurate_path(codes, FLANKS, false, work)
                     .map_or_else(|| Path::unaligned(codes.len()), |found| found.1)
             };
             sequences[run].iter().map(path).collect()
@@ -117,7 +132,7 @@ impl<'a> Model<'a> {
     /// Aligns, weights, mends the length and runs Baum-Welch. Returns the last counts too.
     pub fn round(mut self, sequences: &[&[u8]], round: usize, rounds: usize) -> (Self, Expected<'a>) {
         let progress = (round + 1) as f64 / rounds as f64;
-        let effective = knob("E0", 2.0) * (knob("E1", 20.0) / knob("E0", 2.0)).powf(progress);
+        let effective = EFFECTIVE[0] * (EFFECTIVE[1] / EFFECTIVE[0]).powf(progress);
         let mut sample = Sample::unweighted(sequences.to_vec());
         if round > 0 {
             let mut paths: Vec<_> = self.paths(sequences).into_iter().map(|path| path.slots).collect();
@@ -128,7 +143,7 @@ impl<'a> Model<'a> {
         let (start, last) =
             (self.parameters().map(|p| *p).collect(), Expected::new(self.alphabet, self.nodes()));
         let mut problem = BaumWelch { model: self, sample, effective, last };
-        let options = em::Options { passes: knob("PASS", 3.0) as usize, tolerance: 0.01, accelerate: false };
+        let options = em::Options { passes: PASSES_A_ROUND, tolerance: 0.01, accelerate: false };
         let Ok(_) = em::fit(&mut problem, start, &options);
         (problem.model, problem.last)
     }
@@ -155,7 +170,7 @@ impl em::Problem for BaumWelch<'_, '_> {
 
     fn step(&mut self, parameters: &[f64]) -> Result<em::Step, Infallible> {
         self.model.parameters().zip(parameters).for_each(|(own, given)| *own = *given);
-        self.last = Expected::under(self.model.alphabet, &self.sample, &self.model.scorer(), flanks());
+        self.last = Expected::under(self.model.alphabet, &self.sample, &self.model.scorer(), FLANKS);
         self.model = Model::estimate(&self.last, self.effective);
         Ok(em::Step {
             objective: self.last.mean_ln_odds,

@@ -1,7 +1,10 @@
 //! Removing the nodes that few sequences use, and adding nodes where many insert (Krogh et al. 1994).
 
-use super::knob;
 use crate::{Profile, Slot};
+
+/// A node stays if this share of the weight matches it, and one is added where this share inserts.
+const KEEP: f64 = 0.25;
+const ADD: f64 = 0.35;
 
 /// Rewrites the paths for the mended profile, and returns its number of nodes.
 pub fn operate(paths: &mut [Vec<Slot>], weights: &[f64], nodes: usize) -> usize {
@@ -20,13 +23,12 @@ pub fn operate(paths: &mut [Vec<Slot>], weights: &[f64], nodes: usize) -> usize 
             }
         }
     }
-    // A fragment has no say on the nodes beyond its ends.
-    let least = knob("FLOORW", 0.5) * weights.iter().sum::<f64>();
+    // A fragment has no say on the nodes beyond its ends, but a few sequences cannot speak for all.
+    let least = 0.5 * weights.iter().sum::<f64>();
     let voters = |node: usize| passing[node.max(1)].max(least);
-    let (keep, add) = (knob("KEEP", 0.25), knob("ADD", 0.35));
-    let is_kept = |node: usize| matched[node] > keep * voters(node);
+    let is_kept = |node: usize| matched[node] > KEEP * voters(node);
     let added: Vec<usize> =
-        (0..=nodes).map(|node| longer[node].partition_point(|&weight| weight > add * voters(node))).collect();
+        (0..=nodes).map(|node| longer[node].partition_point(|&weight| weight > ADD * voters(node))).collect();
     // The last new node at or before each old match.
     let (mut renamed, mut count) = (Vec::new(), 0);
     for (node, added) in added.iter().enumerate() {

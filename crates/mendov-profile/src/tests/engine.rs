@@ -56,10 +56,13 @@ fn check(profile: &Profile, mode: Mode, codes: &[u8], work: &mut Workspace) {
             (scorer.align(codes, Method::Accuracy, work), scorer.align(codes, Method::Viterbi, work));
         assert_close(accurate.score_bits, bits(forward), 1e-3);
         assert_close(best.score_bits, bits(viterbi), 1e-3);
-        let differing =
-            best.slots.iter().zip(&states).filter(|(slot, state)| name(**slot) != **state).count();
-        // Only DNA repeats itself enough for exact ties.
-        assert!(differing == 0 || profile.alphabet.is_dna());
+        // Equal letters can change places at no cost.
+        let emissions = |names: Vec<String>| {
+            let flanks = [0, profile.len()].map(|node| name(Slot::insert(node)));
+            let inner = names.into_iter().zip(codes).filter(|(name, _)| !flanks.contains(name));
+            inner.map(|(name, code)| (name.starts_with('M').then_some(code), name)).collect::<Vec<_>>()
+        };
+        assert_eq!(emissions(best.slots.iter().copied().map(name).collect()), emissions(states.clone()));
         for path in [&accurate, &best] {
             assert!(path.slots.is_sorted() && path.slots.len() == codes.len());
             for (letter, (&slot, &p)) in path.slots.iter().zip(&path.confidence).enumerate() {

@@ -16,7 +16,7 @@ use crate::{Profile, Transitions};
 
 /// Some of its gaps are impossible. The smaller `spread`, the more conserved its columns.
 fn random_profile(alphabet: &Alphabet, nodes: usize, spread: f64, rng: &mut Stream) -> Profile {
-    let mut profile = Counts { weight: 1.0, ..Counts::new(alphabet, nodes) }.estimate(1.0, 1.0);
+    let mut profile = Counts { weight: 1.0, ..Counts::new(alphabet, nodes) }.estimate(1.0);
     let letters = alphabet.len();
     let row =
         |_| dirichlet(&vec![spread; letters], rng).into_iter().map(|p| 0.99 * p + 0.01 / letters as f64);
