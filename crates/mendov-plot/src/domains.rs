@@ -7,11 +7,12 @@ use kuva::render::render::TextAnchor;
 use crate::Picture;
 use crate::canvas::{rectangle, text, titled};
 
-/// Light enough for black text.
-const FILLS: [&str; 10] = [
-    "#77aadd", "#ee8866", "#eedd88", "#ffaabb", "#99ddff", "#44bb99", "#bbcc33", "#c2a5cf", "#aaaa00",
-    "#dddddd",
-];
+/// The fill of a family: light enough for black text. Hues a golden angle apart stay distinct longest.
+fn fill(index: usize) -> String {
+    let (hue, light) = ((210.0 + 137.5 * index as f64).to_radians(), [180.0, 205.0, 160.0][index / 5 % 3]);
+    let channel = |turn: f64| (light + 55.0 * (hue - turn.to_radians()).cos()) as u8;
+    format!("#{:02x}{:02x}{:02x}", channel(0.0), channel(120.0), channel(240.0))
+}
 
 /// A sequence, with the letters and the name of each of its domains.
 #[derive(Clone, Debug)]
@@ -37,7 +38,7 @@ impl DomainMap {
         const MOST: usize = 60;
         const WIDTH: f64 = 800.0;
         const TIER: f64 = 20.0;
-        const LETTER: f64 = 7.2;
+        const LETTER: f64 = 8.0;
         let shown = &self.proteins[..self.proteins.len().min(MOST)];
         let widest = |names: &mut dyn Iterator<Item = &String>| {
             LETTER * names.map(|name| name.chars().count().min(81)).max().unwrap_or(0) as f64
@@ -70,14 +71,14 @@ impl DomainMap {
                 if !names.contains(&name) {
                     names.push(name);
                 }
-                let fill = FILLS[names.iter().take_while(|&&known| known != name).count() % FILLS.len()];
+                let colour = fill(names.iter().take_while(|&&known| known != name).count());
                 let (x, top, width) = (
                     left + letters.start as f64 * scale,
                     y + TIER * tier as f64,
                     (letters.len() as f64 * scale).max(1.0),
                 );
                 marks.push(rectangle([x - 0.5, top, width + 1.0, 18.0], "#333333"));
-                marks.push(rectangle([x, top + 0.5, width, 17.0], fill));
+                marks.push(rectangle([x, top + 0.5, width, 17.0], &colour));
                 if width > 6.6 * name.chars().count() as f64 + 2.0 {
                     marks.push(text(x + width / 2.0, top + 13.0, name, 11, TextAnchor::Middle));
                 }
@@ -86,10 +87,10 @@ impl DomainMap {
         }
         let (full, entry) = (left + WIDTH + 70.0, 45.0 + widest(&mut names.iter().copied()));
         let across = (((full - 40.0) / entry) as usize).max(1);
-        for (index, (name, fill)) in names.iter().zip(FILLS.iter().cycle()).enumerate() {
+        for (index, name) in names.iter().enumerate() {
             let (x, top) =
                 (20.0 + entry * (index % across) as f64, y + 12.0 + TIER * (index / across) as f64);
-            marks.push(rectangle([x, top, 18.0, 12.0], fill));
+            marks.push(rectangle([x, top, 18.0, 12.0], &fill(index)));
             marks.push(text(x + 24.0, top + 11.0, name, 12, TextAnchor::Start));
         }
         let title = match self.proteins.len() {

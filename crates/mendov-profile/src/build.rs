@@ -99,8 +99,8 @@ impl Builder {
     pub fn build(&self, name: &str, alignment: &Alignment) -> Result<Profile> {
         let (width, letters) = (alignment.width(), alignment.alphabet().len());
         let rows: Vec<Row> = (0..alignment.rows().len()).map(|index| Row::new(alignment, index)).collect();
-        let chosen = |weights: &[f64]| match self.columns {
-            Columns::Filled(share) => Ok(filled(&rows, weights, width, share)),
+        let chosen = |weights: &[f64], margin: f64| match self.columns {
+            Columns::Filled(share) => Ok(filled(&rows, weights, width, (share + margin).min(1.0))),
             Columns::Marked => alignment.consensus.clone().ok_or_else(|| {
                 Error::new(
                     "no columns are marked; add a '#=GC RF' line, or write inserted columns in lower case",
@@ -109,7 +109,8 @@ impl Builder {
         };
         let mut weights = vec![1.0; rows.len()];
         if self.weighted {
-            let counted = chosen(&weights)?;
+            // Leaving out columns that are just half full keeps two sequences equal.
+            let counted = chosen(&weights, 1e-7)?;
             weights = weights::position_based(rows.len(), (width, letters), |index, show| {
                 let residues = rows[index]
                     .columns
@@ -122,7 +123,7 @@ impl Builder {
             });
         }
         let (mut columns, mut slots) = (Vec::new(), Vec::new());
-        for (column, is_match) in chosen(&weights)?.into_iter().enumerate() {
+        for (column, is_match) in chosen(&weights, 0.0)?.into_iter().enumerate() {
             columns.extend(is_match.then_some(column + 1));
             slots.push(if is_match { Slot::matched(columns.len()) } else { Slot::insert(columns.len()) });
         }
@@ -133,7 +134,7 @@ impl Builder {
         let mut counts = Counts::new(alignment.alphabet(), columns.len());
         for (row, &weight) in rows.iter().zip(&weights) {
             let slots: Vec<Slot> = row.columns.iter().map(|&column| slots[column as usize]).collect();
-            counts.add(&row.codes, &slots, 2 * row.codes.len() <= width, weight);
+            counts.add(&row.codes, &slots, [row.span.start > 0, row.span.end < width], weight);
         }
         let mut profile = self.finish(name, &counts, rows.len());
         profile.marks.iter_mut().zip(columns).for_each(|(marks, column)| marks.column = Some(column));

@@ -52,17 +52,16 @@ impl<'a> Counts<'a> {
     }
 
     /// Counts one aligned sequence. The model has no step between an insert and a delete, so there an
-    /// inserted letter takes the deleted match. A fragment says nothing of the nodes beyond its ends.
-    pub fn add(&mut self, codes: &[u8], slots: &[Slot], is_fragment: bool, weight: f64) {
+    /// inserted letter takes the deleted match. A sequence that is `cut` at its start or its end says
+    /// nothing of the nodes beyond.
+    pub fn add(&mut self, codes: &[u8], slots: &[Slot], cut: [bool; 2], weight: f64) {
         self.weight += weight;
-        let nodes = self.nodes();
-        let mut span = 0..slots.len();
-        if is_fragment {
-            let Some(first) = slots.iter().position(|slot| slot.is_match()) else { return };
-            span = first..slots.iter().rposition(|slot| slot.is_match()).unwrap_or(first) + 1;
-        }
+        let (nodes, mut matches) = (self.nodes(), (0..slots.len()).filter(|&at| slots[at].is_match()));
+        let matched = matches.next().map(|first| first..matches.next_back().unwrap_or(first) + 1);
+        let Some(matched) = matched.or((cut == [false; 2]).then_some(0..0)) else { return };
+        let span = if cut[0] { matched.start } else { 0 }..if cut[1] { matched.end } else { slots.len() };
         let (codes, slots) = (&codes[span.clone()], &slots[span]);
-        let mut last = if is_fragment { None } else { Some(Slot::insert(0)) };
+        let mut last = (!cut[0]).then_some(Slot::insert(0));
         let mut has_inserted = false;
         for at in 0..=slots.len() {
             let end = Slot::matched(nodes + 1);
@@ -73,7 +72,7 @@ impl<'a> Counts<'a> {
             } else if !slot.is_match() && after > Slot::matched(node + 1) {
                 slot = Slot::matched(node + 1);
             }
-            if let Some(last) = last.filter(|_| !is_fragment || slot != end) {
+            if let Some(last) = last.filter(|_| !cut[1] || slot != end) {
                 let (from, to) = (last.node(), slot.node());
                 let first = match (has_inserted, to - from) {
                     (true, 0) => II,

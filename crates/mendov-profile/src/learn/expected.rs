@@ -34,7 +34,7 @@ impl<'a> Expected<'a> {
     pub fn along(alphabet: &'a Alphabet, sample: &Sample<'_>, paths: &[Vec<Slot>], nodes: usize) -> Self {
         let mut all = Self::new(alphabet, nodes);
         for ((codes, path), &weight) in sample.sequences.iter().zip(paths).zip(&sample.weights) {
-            all.counts.add(codes, path, true, weight);
+            all.counts.add(codes, path, [true; 2], weight);
             if let Some(nodes) = Slot::matched_nodes(path) {
                 all.entered[nodes.start() - 1] += weight;
                 all.left[nodes.end() - 1] += weight;

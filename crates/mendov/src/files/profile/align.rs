@@ -121,8 +121,9 @@ impl Align {
             Model::Given { path, name, mode, method } => {
                 let profile = one_profile(path, name.as_deref())?;
                 let family = Family::read(&self.source, Some(profile.alphabet()))?;
-                let letters = family.records.iter().flat_map(Record::residues).take(100_000);
-                if !profile.alphabet().is_dna() && LetterCounts::of(letters).is_surely_dna() {
+                let letters =
+                    LetterCounts::of(family.records.iter().flat_map(Record::residues).take(100_000));
+                if !profile.alphabet().is_dna() && letters.is_surely_dna() {
                     return Err(super::dna_for_protein(&family.name));
                 }
                 format.check(&family.records).map_err(|e| e.in_file(&family.name))?;
