@@ -1,0 +1,29 @@
+//! Profile hidden Markov models: build one from an alignment, learn one from unaligned sequences,
+//! align sequences to it, and search with many.
+
+mod build;
+mod calibrate;
+mod counts;
+mod decode;
+mod file;
+mod kernel;
+mod learn;
+mod multiple;
+mod path;
+mod prior;
+mod profile;
+mod scorer;
+pub mod search;
+#[cfg(test)]
+mod tests;
+mod weights;
+
+pub use build::{Builder, Columns, Effective};
+pub use calibrate::calibrate;
+pub use decode::{Method, Workspace};
+pub use file::{ProfileReader, ProfileText};
+pub use learn::{Learned, Learner};
+pub use multiple::MultipleAlignment;
+pub use path::{Path, Slot};
+pub use profile::{Calibration, Marks, Profile, Tail, Transitions};
+pub use scorer::{Mode, Scorer};
