@@ -25,7 +25,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from . import chain, cpg, digest, hmm, mcmc, pop
+    from . import chain, cpg, digest, hmm, mcmc, pop, profile
     from ._inputs import read
     from ._native import VERSION as __version__
     from ._results import InputWarning, Picture, Table
@@ -43,6 +43,7 @@ __all__ = [
     "hmm",
     "mcmc",
     "pop",
+    "profile",
     "read",
     "set_threads",
     "using_threads",

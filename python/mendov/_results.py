@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from . import _native
+
 if TYPE_CHECKING:
     import pandas
 
@@ -47,8 +49,7 @@ class Picture(Result):
         """Writes the SVG. For PNG, give the function ``plot="NAME.png"``."""
         if not os.fspath(path).lower().endswith(".svg"):
             raise ValueError("path must end in .svg; for PNG, give the function plot='NAME.png'")
-        with open(path, "w", encoding="utf-8") as file:
-            file.write(self.svg)
+        _native.save_text(self.svg, os.path.expanduser(path))
 
     def __repr__(self) -> str:
         return f"<Picture of {len(self.svg):,} characters of SVG>"

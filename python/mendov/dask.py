@@ -6,6 +6,7 @@ same as those of a single process, bit for bit, and the work of a worker that di
 are those of the function of the same name.
 """
 
+import inspect
 import os
 import pathlib
 from collections.abc import Callable, Iterable, Sequence
@@ -16,15 +17,15 @@ try:
 except ImportError as error:
     raise ImportError("mendov.dask needs dask.distributed; install mendov[dask]") from error
 
-from . import _inputs, _native, cpg, hmm
-from ._call import Call, Wanted, warn
+from . import _inputs, _native, cpg, hmm, profile
+from ._call import Call, Wanted, several, warn
 from ._inputs import FilePath
-from ._results import Table
+from ._results import Result, Table
 from ._threads import using_threads
 from .hmm._model import ModelLike, as_model, model_file
 from .hmm._verbs import Labels, Trained, finish_training, label_files
 
-__all__ = ["cpg_find", "hmm_decode", "hmm_train"]
+__all__ = ["cpg_find", "hmm_decode", "hmm_train", "profile_search"]
 
 Files = FilePath | Iterable[FilePath]
 _TRAINING = (
@@ -223,3 +224,53 @@ def hmm_train(
         )
     finally:
         cluster.cancel(shards)
+
+
+def _search(
+    path: pathlib.Path, profiles: Any, options: dict[str, Any], needed: list[str], threads: int
+) -> tuple[bytes, list[str]]:
+    file, call = _native.File.value_output("hits.tsv"), profile.searching(profiles, **options)
+    for name in needed:
+        call.extra_text(name, True, "txt", str)
+    with using_threads(threads):
+        messages = call.inputs([str(path)]).run(file, Result).warnings
+    return file.take_hits(), messages
+
+
+def profile_search(
+    profiles: profile.ProfilesLike,
+    files: Files,
+    *,
+    client: Client | None = None,
+    threads: int = 1,
+    **options: Any,
+) -> Table:
+    """`mendov.profile.search` on the shards of one database.
+
+    Workers return their hits, and the client ranks them together. So E-values count the sequences
+    of all files, and thresholds, ``scan`` and ``best`` act as in a single search.
+
+    >>> finger = mendov.profile.build(["CPECGKSFSQKSNLIRHQRTH", "CDVCGKAFSRSSHLTRHMRIH"])
+    >>> print(">p\\nMSTAYKCEECGKTFSQSSNLTRHKRVHGE", file=open("a.faa", "w"), flush=True)
+    >>> print(">q\\nMKVLAAGIVG", file=open("b.faa", "w"), flush=True)
+    >>> mendov.dask.profile_search(finger, ["a.faa", "b.faa"], client=client).summary
+    'found 1 domain of 1 profile in 2 sequences'
+    """
+    inspect.signature(profile.search).bind(profiles, files, **options)
+    if options.pop("region", None) is not None:
+        raise ValueError("region would be missing from all shards but one; search that file alone")
+    outputs = {
+        name: options.pop(name, None) for name in ("tblout", "domtblout", "alignments", "plot", "output")
+    }
+    # A worker keeps descriptions, and alignments, only if it is asked for a file that needs them.
+    needed = [name for name in ("tblout", "domtblout", "alignments") if outputs[name]]
+    paths, portable = _listed(files), [_portable(item) for item in several(profiles)]
+    shared = {"profiles": portable, "options": options, "needed": needed, "threads": threads}
+    found = _gather(_client(client), _search, list(map(_absolute, paths)), **shared)
+    warn(
+        f"{path}: {message}" for path, (_, messages) in zip(paths, found, strict=True) for message in messages
+    )
+    call = profile.searching(profiles, **options).inputs(
+        _native.File.hits("files", hits) for hits, _ in found
+    )
+    return profile.finish_search(call, **outputs)

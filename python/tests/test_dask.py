@@ -5,8 +5,9 @@ import signal
 
 import distributed
 import mendov
+import numpy as np
 import pytest
-from mendov import cpg, hmm
+from mendov import cpg, hmm, profile
 
 TRAINING = {"iterations": 12, "tolerance": 0}
 
@@ -104,3 +105,48 @@ def test_errors_come_back_as_they_are(client, genomes):
         mendov.dask.hmm_train(hmm.Model([1], [[1]], [[1, 0, 0, 0]]), genomes[:1])
     with pytest.raises(ValueError, match="output would be the same"):
         mendov.dask.cpg_find(genomes, output="all.bed")
+
+
+@pytest.fixture(scope="module")
+def database(tmp_path_factory):
+    """Two families, and shards of unequal size with near and far copies of them."""
+    rng, letters, folder = (
+        np.random.default_rng(0),
+        list("ACDEFGHIKLMNPQRSTVWY"),
+        tmp_path_factory.mktemp("shards"),
+    )
+    ancestors = rng.choice(letters, (2, 50))
+
+    def copy(family, changed):
+        return "".join(np.where(rng.random(50) < changed, rng.choice(letters, 50), ancestors[family]))
+
+    profiles = [
+        profile.build([copy(family, 0.2) for _ in range(20)], name=f"f{family}")[0] for family in (0, 1)
+    ]
+    for shard, size in enumerate([3, 400, 60, 150]):
+        proteins = (
+            "".join(copy(rng.integers(2), rng.uniform(0.5, 1.4)) for _ in range(3)) for _ in range(size)
+        )
+        (folder / f"{shard}.fa").write_text(
+            "".join(f">p{shard}_{n} a note\n{p}\n" for n, p in enumerate(proteins))
+        )
+    return profiles, sorted(folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"e_value": 1e-4, "domain_e_value": 0.01}, {"scan": True, "best": True}, {"comparisons": 1e6}],
+)
+def test_search_has_the_e_values_of_the_whole_database(client, database, options):
+    options = {**options, "domtblout": True, "alignments": True}
+    alone, shared = profile.search(*database, **options), mendov.dask.profile_search(*database, **options)
+    assert alone.n_rows > 100 and (shared, shared.summary, shared.extras) == (
+        alone,
+        alone.summary,
+        alone.extras,
+    )
+
+
+def test_search_outlives_a_worker(database, kill):
+    kill("search", 2)
+    assert mendov.dask.profile_search(*database) == profile.search(*database)

@@ -1,7 +1,7 @@
 //! Where each letter of a sequence lies in a profile.
 
 /// The state that emits a letter. Slots are in the order of the model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct Slot(u32);
 
 impl Slot {
@@ -42,7 +42,7 @@ impl Slot {
 }
 
 /// One sequence aligned to a profile. The nodes that it passes over are deleted.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Path {
     /// For each letter.
     pub slots: Vec<Slot>,

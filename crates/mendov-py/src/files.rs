@@ -1,14 +1,17 @@
 //! Python's values as files in memory, and back.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use mendov::io::{Columns, MemoryFile, Piece};
+use mendov::io::{Columns, Integer, MemoryFile, Output, Piece, Rows};
+use mendov::profile::search::Unranked;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::{PyBytes, PyString};
 
 use crate::chain::Matrix;
-use crate::errors::{Caught, invalid};
+use crate::errors::{Caught, invalid, located};
+use crate::threads::launch;
 use crate::{arrays, mcmc, shards, table};
 
 /// Shorter sequences are copied together, and longer ones lent.
@@ -65,7 +68,7 @@ impl File {
         ids: Option<Vec<PyBackedStr>>,
     ) -> PyResult<Self> {
         let argument = name.split('.').next().unwrap_or(name);
-        let (mut pieces, mut joined): (Vec<Piece>, _) = (Vec::new(), mendov::io::Rows::default());
+        let (mut pieces, mut joined): (Vec<Piece>, _) = (Vec::new(), Rows::default());
         for (index, sequence) in sequences.iter().enumerate() {
             let (id, text) = (ids.as_ref().and_then(|ids| ids.get(index)), Text::of(sequence)?);
             if let Some(id) = id.filter(|id| id.is_empty() || id.contains(char::is_whitespace)) {
@@ -81,7 +84,7 @@ impl File {
                 pen.bytes(if index == 0 { b">" } else { b"\n>" });
                 match id {
                     Some(id) => pen.bytes(id.as_bytes()),
-                    None => pen.integer(mendov::io::Integer::new(index as u64 + 1)),
+                    None => pen.integer(Integer::new(index as u64 + 1)),
                 }
                 pen.byte(b'\n');
                 pen.bytes(copied.unwrap_or_default());
@@ -122,6 +125,14 @@ impl File {
         Self { file: MemoryFile::input(name, vec![Box::new(stamp)]).with_value(shards), caught }
     }
 
+    /// What [`File::take_hits`] gave for one shard of a search.
+    #[staticmethod]
+    fn hits(name: &str, packed: &[u8]) -> PyResult<Self> {
+        let hits: Unranked =
+            postcard::from_bytes(packed).map_err(|_| invalid("the workers run another version of mendov"))?;
+        Ok(MemoryFile::input(name, Vec::new()).with_value(hits).into())
+    }
+
     #[staticmethod]
     fn bytes_output(name: &str) -> Self {
         MemoryFile::output(name).into()
@@ -139,8 +150,8 @@ impl File {
 
     /// A number that changes with the file at a path, on disk or in memory.
     #[staticmethod]
-    fn stamp(path: std::path::PathBuf) -> PyResult<u64> {
-        Ok(mendov::io::Replayable::new(&path).map_err(crate::errors::located)?.stamp())
+    fn stamp(path: PathBuf) -> PyResult<u64> {
+        Ok(mendov::io::Replayable::new(&path).map_err(located)?.stamp())
     }
 
     #[getter]
@@ -180,8 +191,24 @@ impl File {
         MemoryFile::take_value::<mendov::chain::Matrix>(self.file.path()).map(Matrix::from)
     }
 
+    fn take_hits(&self) -> PyResult<Vec<u8>> {
+        let hits: Unranked = MemoryFile::take_value(self.file.path()).unwrap_or_default();
+        postcard::to_extend(&hits, Vec::new()).map_err(invalid)
+    }
+
     /// Raises what this file's callback raised, if anything.
     fn reraise(&self) -> PyResult<()> {
         self.caught.raise()
     }
+}
+
+/// Writes a file whole or not at all.
+#[pyfunction]
+pub fn save_text(py: Python<'_>, text: String, path: PathBuf) -> PyResult<()> {
+    let save = move || {
+        let mut output = Output::create(path)?;
+        output.write(text.as_bytes())?;
+        output.commit()
+    };
+    launch(py, save)?.map_err(located)
 }

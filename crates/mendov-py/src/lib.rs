@@ -13,6 +13,7 @@ mod likelihoods;
 mod mcmc;
 mod model;
 mod pipeline;
+mod profile;
 mod shards;
 mod table;
 mod threads;
@@ -24,11 +25,12 @@ mod native {
         arrays::Observations,
         categorical::Categorical,
         chain::Matrix,
-        files::File,
+        files::{File, save_text},
         likelihoods::Inference,
         mcmc::{anneal, gibbs, metropolis},
         model::{Model, read_sequences},
         pipeline::{main, run},
+        profile::{describe_profile, read_profiles},
         shards::Shard,
         threads::{get_threads, set_local_threads, set_threads},
     };

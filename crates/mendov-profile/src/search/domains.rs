@@ -24,7 +24,7 @@ const SECOND_DOMAIN: f32 = 0.20;
 const BIAS_ODDS: f64 = 1.0 / 256.0;
 
 /// One match of a profile within a sequence. Ranges count from 0 and leave out their end.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Domain {
     /// The letters that hold nearly all of its probability.
     pub envelope: Range<usize>,
@@ -45,7 +45,7 @@ pub struct Domain {
 }
 
 /// How the domains of a hit were arrived at.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Regions {
     /// The expected number of domains.
     pub expected: f32,
@@ -60,7 +60,7 @@ pub struct Regions {
 }
 
 /// A profile's domains in one sequence.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Hit {
     /// The log-odds of the whole sequence, less the bias.
     pub score_bits: f64,

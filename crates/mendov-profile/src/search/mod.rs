@@ -15,5 +15,5 @@ mod run;
 
 pub use domains::{Domain, Hit, Regions};
 pub use query::Query;
-pub use report::{Found, Ranking, Reported, Target, Threshold};
+pub use report::{Found, Ranking, Reported, Target, Threshold, Unranked};
 pub use run::{Results, Search};

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Deserializer, Serialize};
+
 use super::{Domain, Hit, Query};
 
 /// A sequence that has hits.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     /// Its place in the input, from 0.
     pub index: usize,
@@ -18,14 +20,41 @@ pub struct Target {
 }
 
 /// A hit with what it joins.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Found {
     /// The profile's place among the queries.
     pub profile: usize,
     /// The sequence.
+    #[serde(serialize_with = "Target::serialize", deserialize_with = "shared")]
     pub target: Arc<Target>,
     /// Its scores and domains.
     pub hit: Hit,
+}
+
+fn shared<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<Target>, D::Error> {
+    Target::deserialize(from).map(Arc::new)
+}
+
+/// The hits in some sequences, before E-values and order. Shards of a database are searched apart,
+/// perhaps on other machines, and then joined and ranked as one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Unranked {
+    /// All that may yet be reported.
+    pub found: Vec<Found>,
+    /// How many sequences were searched.
+    pub sequences: usize,
+    /// Their letters in all.
+    pub letters: usize,
+}
+
+impl Unranked {
+    /// Adds the shard that comes next.
+    pub fn append(&mut self, mut next: Self) {
+        next.found.iter_mut().for_each(|found| Arc::make_mut(&mut found.target).index += self.sequences);
+        self.found.append(&mut next.found);
+        self.sequences += next.sequences;
+        self.letters += next.letters;
+    }
 }
 
 /// What a sequence or a domain must reach.

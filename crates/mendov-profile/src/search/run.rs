@@ -7,7 +7,7 @@ use mendov_seq::Sequences;
 use mendov_simd::ordered_pipeline;
 
 use super::cascade::{Buffers, Panel};
-use super::{Found, Query, Ranking, Reported, Target, Threshold};
+use super::{Found, Query, Ranking, Reported, Target, Threshold, Unranked};
 use crate::{Profile, ProfileReader};
 
 /// Results that may wait for a slow one before them. They are only hits, so many may.
@@ -97,7 +97,17 @@ impl Search {
     }
 
     /// Searches batches of sequences in the profiles' alphabet. Only the hits are kept.
-    pub fn run(&self, mut batches: impl Iterator<Item = Result<Sequences>> + Send) -> Result<Results> {
+    pub fn run(&self, batches: impl Iterator<Item = Result<Sequences>> + Send) -> Result<Results> {
+        self.find(batches).map(|found| self.rank(found))
+    }
+
+    /// The second half of [`Search::run`].
+    pub fn rank(&self, Unranked { found, sequences, letters }: Unranked) -> Results {
+        Results { hits: self.ranking.rank(&self.queries, found, sequences), sequences, letters }
+    }
+
+    /// The first half, for one shard of the sequences.
+    pub fn find(&self, mut batches: impl Iterator<Item = Result<Sequences>> + Send) -> Result<Unranked> {
         let ranking = &self.ranking;
         if [ranking.sequence, ranking.domain].contains(&Threshold::Gathering)
             && let Some(query) = self.queries.iter().find(|query| query.gathering.is_none())
@@ -121,6 +131,7 @@ impl Search {
         let work = |buffers: &mut Buffers, (panel, batch, so_far): (&Panel<'_>, Arc<Sequences>, usize)| {
             let mut found = Vec::new();
             for (at, symbols) in batch.iter().enumerate() {
+                mendov_simd::check_interrupt();
                 let (codes, mut target) =
                     (symbols.narrow().expect("DNA and protein take a byte a letter"), None);
                 panel.search(codes, (self.seed, self.alignments), buffers, |profile, mut hit| {
@@ -153,6 +164,6 @@ impl Search {
             }
             Ok(())
         })?;
-        Ok(Results { hits: ranking.rank(&self.queries, found, sequences), sequences, letters })
+        Ok(Unranked { found, sequences, letters })
     }
 }

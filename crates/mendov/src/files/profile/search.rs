@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::f64::consts::LN_2;
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Input, Output, Result};
+use mendov_io::{Input, MemoryFile, Output, Result};
 use mendov_plot::{DomainMap, Protein};
 use mendov_prob::Extended;
-use mendov_profile::search::{self, Query, Ranking, Reported};
+use mendov_profile::search::{self, Query, Ranking, Reported, Unranked};
 use mendov_seq::{Layouts, LetterCounts, Sequences};
 
 use super::{display, hmmer};
@@ -23,9 +23,10 @@ const COLUMNS: &str = "target profile score_bits e_value domain_score_bits domai
 pub struct Search {
     /// HMMER3 text files.
     pub profiles: Vec<PathBuf>,
-    /// The sequences, which are read once.
+    /// The sequences, which are read once; or files in memory that each hold a shard's [`Unranked`].
     pub source: Source,
-    /// The table, and a picture of the domains along each sequence.
+    /// The table, and a picture of the domains along each sequence. A file in memory that takes a
+    /// value gets the [`Unranked`] instead.
     pub destination: Destination,
     /// Which hits to report, and in what order.
     pub ranking: Ranking,
@@ -58,10 +59,38 @@ impl Search {
         let mut search = search::Search::read(self.profiles.iter().map(Input::open))?;
         (search.ranking, search.filtered, search.seed) = (self.ranking, self.filtered, self.seed);
         search.alignments = alignments.is_some();
-        let (queries, mut checked) = (search.queries(), String::new());
-        let alphabet = queries[0].alphabet();
+        let (mut found, mut warnings) = (Unranked::default(), Vec::new());
+        let shards: Vec<Unranked> = self.source.paths().filter_map(MemoryFile::take_value).collect();
+        if shards.is_empty() {
+            (found, warnings) = self.find(&search, extras.iter().any(Option::is_some))?;
+        }
+        shards.into_iter().for_each(|shard| found.append(shard));
+        if table.output.offer(|| Ok(std::mem::take(&mut found)))? {
+            return Ok(Report { summary: "searched a shard".into(), warnings });
+        }
+
+        let (queries, results) = (search.queries(), search.rank(found));
+        let hits = &results.hits;
+        if !silenced {
+            write_domains(&mut table, queries, hits)?;
+        }
+        sequences.iter_mut().try_for_each(|file| hmmer::sequences(file, queries, hits, self.ranking.scan))?;
+        domains.iter_mut().try_for_each(|file| hmmer::domains(file, queries, hits, self.ranking.scan))?;
+        alignments.iter_mut().try_for_each(|file| display::alignments(file, queries, hits))?;
+        table.finish_beside([sequences, domains, alignments].into_iter().flatten(), || {
+            Ok(picture(queries, hits).draw())
+        })?;
+        let found = counted(hits.iter().map(|hit| hit.shown.len()).sum(), "domain");
+        let (profiles, targets) = (counted(queries.len(), "profile"), counted(results.sequences, "sequence"));
+        let strand = if queries[0].alphabet().is_dna() { ", on the given strand" } else { "" };
+        Ok(Report { summary: format!("found {found} of {profiles} in {targets}{strand}"), warnings })
+    }
+
+    /// Reads and searches the sequences; returns the reader's warnings too.
+    fn find(&self, search: &search::Search, with_descriptions: bool) -> Result<(Unranked, Vec<String>)> {
+        let (alphabet, mut checked) = (search.queries()[0].alphabet(), String::new());
         let mut reader = self.source.open(alphabet, Layouts::Named)?;
-        if extras.iter().any(Option::is_some) {
+        if with_descriptions {
             reader.keep_descriptions();
         }
         let mut next = || {
@@ -79,22 +108,8 @@ impl Search {
             }
             Ok(more.then_some(batch))
         };
-        let results = search.run(std::iter::from_fn(|| next().transpose()))?;
-
-        let hits = &results.hits;
-        if !silenced {
-            write_domains(&mut table, queries, hits)?;
-        }
-        sequences.iter_mut().try_for_each(|file| hmmer::sequences(file, queries, hits, self.ranking.scan))?;
-        domains.iter_mut().try_for_each(|file| hmmer::domains(file, queries, hits, self.ranking.scan))?;
-        alignments.iter_mut().try_for_each(|file| display::alignments(file, queries, hits))?;
-        table.finish_beside([sequences, domains, alignments].into_iter().flatten(), || {
-            Ok(picture(queries, hits).draw())
-        })?;
-        let found = counted(hits.iter().map(|hit| hit.shown.len()).sum(), "domain");
-        let (profiles, targets) = (counted(queries.len(), "profile"), counted(results.sequences, "sequence"));
-        let strand = if alphabet.is_dna() { ", on the given strand" } else { "" };
-        Ok(Report::of(format!("found {found} of {profiles} in {targets}{strand}"), &reader))
+        let found = search.find(std::iter::from_fn(|| next().transpose()))?;
+        Ok((found, Report::of(String::new(), &reader).warnings))
     }
 }
 
