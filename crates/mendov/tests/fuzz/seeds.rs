@@ -1,0 +1,161 @@
+//! Small valid files that use most of what each format has.
+
+use std::io::Write;
+
+use mendov::hmm::Model;
+use mendov::profile::Builder;
+use mendov::seq::Alignment;
+
+pub const FASTA: [&str; 3] = [
+    ">a one\nACGTNNNNacgtRYCGCGCGCGCGCGCGATATATATTTACGATCGATCGACTAGCTAGCTACGACGCGCGCGGCGATCG\nAC\n>b\n\n>c\nUU\n",
+    "A title.\r\n; note\r\n>a\r\nACG T \r\n>a\r\nCG",
+    "ACGTACGT\nCGCG\n",
+];
+pub const FASTQ: [&str; 2] = ["@a one\nACGTN\n+\nII@+I\n@b\n\n+b\n\n", "@a\r\nAC\r\nGT\r\n+\r\n@I\r\n+I\r\n"];
+pub const BED: [&str; 2] = [
+    "track name=x\na\t2\t9\tpromoter\t0\t+\na\t12\t14\tpromoter\nb\t0\t1\tbackground\n",
+    "chrom,start,end,name\r\n\"a\",0,20,promoter\r\n,,\r\n",
+];
+pub const REGIONS: [&str; 3] = ["a:1,0-2,0", "a:3", "a"];
+pub const ENZYMES: [&str; 4] = ["EcoRI-HF", "Mine=GT^MKAC", "CC^TCA_GC", "GGTCTC(1/5)"];
+pub const CHAINS: [&str; 8] = [
+    "Weather;;\n;dry;wet\ndry;0,9;10%\nwet;1/2;0,5\nSource: a diary\n",
+    "0.5 0.5 0\n0 0 1\n0 0 1\n",
+    "0\t1\n0\t0.9\t0.1\n1\t0.5\t0.5\n",
+    "context,H,T\nHH,0.1,0.9\nHT,0.5,0.5\nTH,0.7,0.3\nTT,0.8,0.2\n",
+    "from,to,probability\n1,1,0.9\n1,b,0.1\nb,1,1\n",
+    "     [,1] [,2]\n[1,]  0.9  0.1\n[2,]  0.5  0.5\n",
+    "%%MatrixMarket matrix coordinate real general\n% note\n2 2 3\n1 1 0.9\n2 1 1\n1 2 0.1\n",
+    "%%MatrixMarket matrix array real symmetric\n2 2\n0.9\n0.1\n0.9\n",
+];
+pub const STATES: [&str; 4] = [
+    "wet wet dry NA wet dry\ndry dry\n",
+    "day,state\n1,w\n2,w\n3,d\n4,\"very d\"\n5,d\n",
+    "state\n1\n2\n2\n10\n1\n",
+    ">a\nHHTHT\nTTH\n",
+];
+pub const GENOTYPES: [&str; 2] = [
+    "id,DRB.a1,DRB.a2,B-1,B-2\np1,4,11,7,7\np2,4,4,7,9.3\np3,11,13,NA,\np4,4,13,9.3,8\n",
+    "Title\nTH01\tTH01\tx\tx.1\n\"1\"\tA\tC\t5\t6\n\"2\"\tA\tA\t6\t6\n",
+];
+pub const COUNTS: [&str; 3] = [
+    "marker,AA,AB,BB,total,NA\nm1,298,489,213,1000,2\nm2,1,0,5,6,0\n",
+    "pop;MM;MN;NN;N\nx;1 200;38;13;1251\n",
+    "1/1\t1/2\t2/2\t1/3\t2/3\t3/3\n4\t5\t6\t1\t0\t2\n",
+];
+pub const PHENOTYPES: [&str; 1] = ["pop,A,B,AB,O\nx,186,38,13,284\ny,10,0,2,20\n"];
+pub const SAMPLES: [&str; 2] = [
+    "Title\nsample,sex,father,mother,pop\ns0,M,0,0,n\ns1,female,,,s\ns2,1,s0,s1,n\n",
+    "#FID\tIID\tSEX\tpop\n0\ts0\t1\tn\n0\ts3\tNA\ts\n",
+];
+pub const KEEP: [&str; 2] = ["s0\ns1\ns2\n", "FID IID\nf s0\nf s3\n"];
+pub const FAM: &str = "f s0 0 0 1 -9\nf s1 0 0 2 -9\nf s2 s0 s1 1 2\ng s3 0 0 0 1\ng s4 0 0 2 1\n";
+pub const BIM: &str = "1\trs1\t0\t100\tA\tC\n23\trs2\t0\t5000000\t0\tG\n24\trs3\t0\t7\tT\tG\n";
+pub const PLINK_BED: &[u8] = b"l\x1b\x01\xe4\x03\xff\x02\x0f\x01";
+pub const LOGS: [&str; 5] = [
+    "# num_warmup = 1\n# save_warmup = true\n# thin = 1\nlp__,a.1\n-7,0.1\n# Adaptation terminated\n-6,0.3\n-8,0.2\n",
+    "[ID: 1]\nGen\tLnL\t\n0\t-1.5e+02\t\n10\t-1.2e+02\t\n20\t-99\t\n30\t-98\t\n40\t-99\t\n50\t-97\t\n60\t-9",
+    "\"\";chain;x\n1;a;0,5\n2;b;1\n3;a;2\n4;b;3\n",
+    "# mu sigma\n1 2\n3 4\n1 5\n2 2\n0 1\n7 1\n2 2\n1 1\n",
+    "0,1\n1.5,2\n2.5,4\n",
+];
+pub const ALIGNMENTS: [&str; 4] = [
+    "# STOCKHOLM 1.0\n#=GF ID x\n#=GF GA 1.5 2;\n#=GS a DE y\na MKV.L\nb MR-aL\n#=GC RF xxx.x\n\na WE\nb WD\n#=GC RF xx\n//\n",
+    "CLUSTAL W (1.83)\n\na ACGT- 4\nb AC-TT 4\n  ** *\n\na AA\nb A-\n",
+    ">a\nACgtG-\n>b\nA-GT\n",
+    ">a\nMKV-L\n>b\nMRVAL\n",
+];
+
+pub fn models() -> Vec<Vec<u8>> {
+    let typed = r#"format = 1
+alphabet = ["H", "T"]
+[[state]]
+name = "s"
+start = 1
+next = { a = 0.5, b = 0.5 }
+[[state]]
+name = "a"
+label = "x"
+min_duration = 2
+emit.H = { H = 0.5, T = 0.5 }
+emit.T = { H = 1 }
+next = { a = 0.5, s = 0.4 }
+end = 0.1
+frozen = ["emit.H", "next.s"]
+tie = { stay = "next.a" }
+[[state]]
+name = "b"
+emit = { H = 0.9, T = 0.1 }
+next = { b = 0.5, a = 0.5 }
+tie = { stay = ["next.b"] }
+prior = { emit = 1, next.a = 10 }
+"#;
+    vec![typed.into(), Model::preset("promoter").unwrap().to_string().into()]
+}
+
+pub fn profiles() -> Vec<Vec<u8>> {
+    let build =
+        |text| Builder::default().build("x", &Alignment::parse(text).unwrap()).unwrap().to_string().into();
+    ALIGNMENTS[..2].iter().copied().map(build).collect()
+}
+
+/// One record with a run of N and a masked run, in each version and byte order.
+pub fn two_bit() -> Vec<Vec<u8>> {
+    let file = |word: fn(u32) -> [u8; 4], version: u32, offset: &[u32]| {
+        let words = |values: &[u32]| values.iter().copied().flat_map(word).collect::<Vec<_>>();
+        let record = words(&[22, 1, 2, 3, 1, 0, 4, 0]);
+        [words(&[0x1a41_2743, version, 1, 0]), b"\x01a".into(), words(offset), record, vec![0x1b; 6]].concat()
+    };
+    vec![file(u32::to_le_bytes, 0, &[22]), file(u32::to_be_bytes, 1, &[0, 26])]
+}
+
+/// Enough for the readers that take sixteen calls at once.
+const PEOPLE: usize = 35;
+
+fn header() -> String {
+    let names: String = (0..PEOPLE).map(|i| format!("\ts{i}")).collect();
+    format!(
+        "##fileformat=VCFv4.2\n##contig=<ID=1,IDX=0>\n##contig=<ID=X,length=156040895>\n##FORMAT=<ID=GT>\n\
+         ##PEDIGREE=<ID=s9,Father=s0>\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT{names}\n"
+    )
+}
+
+pub fn vcf() -> Vec<u8> {
+    let row = |start: &str, calls: [&str; 5]| format!("{start}\t{}\n", calls.repeat(PEOPLE / 5).join("\t"));
+    let rows = [
+        row("1\t5\trs1\tA\tC\t.\t.\t.\tGT", ["0/0", "0|1", "1/1", "./.", "0/0"]),
+        row("X\t5000000\t.\tA\tC,G\t.\t.\t.\tGT:DP", ["0/2:7", "1:12", "./1", "0/0/1:3", "0|0:1"]),
+        row("1\t9\t.\tA\t.\t.\t.\t.\tDP:GT", ["1:0/0", ".", "3:0/0", "4:0", "5:./."]),
+    ];
+    (header() + &rows.concat()).into()
+}
+
+pub fn bcf() -> Vec<u8> {
+    let record = |chrom: u32, shape: u8, calls: &[u8]| {
+        let calls = calls.repeat(PEOPLE / 5);
+        let words = [33, 3 + calls.len() as u32, chrom, 4, 1, 0, 3 << 16, 1 << 24 | PEOPLE as u32];
+        [&words.map(u32::to_le_bytes).concat(), &b"\x07\x17A\x17C\x17G\x11\0\x11\x01"[..], &[shape], &calls]
+            .concat()
+    };
+    let text = header();
+    [
+        [b"BCF\x02\x02", &(text.len() as u32).to_le_bytes()[..], text.as_bytes()].concat(),
+        record(0, 0x21, &[2, 2, 2, 5, 4, 6, 0, 0, 4, 0x81]),
+        record(1, 0x12, &[2, 0, 4, 0, 6, 0, 0, 0, 2, 0]),
+    ]
+    .concat()
+}
+
+/// Small blocks, so that much of the file is their headers.
+pub fn bgzf(bytes: &[u8]) -> Vec<u8> {
+    let block = |part: &[u8]| {
+        let builder = flate2::GzBuilder::new().extra(*b"BC\x02\0\0\0");
+        let mut encoder = builder.write(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(part).unwrap();
+        let mut block = encoder.finish().unwrap();
+        let last = block.len() as u16 - 1;
+        block[16..18].copy_from_slice(&last.to_le_bytes());
+        block
+    };
+    bytes.chunks(300).chain([&[][..]]).flat_map(block).collect()
+}
