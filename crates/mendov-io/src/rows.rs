@@ -132,11 +132,15 @@ impl Pen<'_> {
             let zeros = usize::from(p < 0.1) + usize::from(p < 0.01) + usize::from(p < 0.001);
             return self.decimal((p * SCALES[zeros] + 0.5) as i64, 6 + zeros as u32);
         }
-        let exponent = -p.log10().floor() as i32;
-        self.decimal(
-            (p * 10f64.powi(exponent / 2) * 10f64.powi(exponent - exponent / 2 + 5) + 0.5) as i64,
-            5,
-        );
+        // P-values are mostly in reach of the table, and a logarithm would take longer than their row.
+        let (exponent, digits) = if p >= 1e-10 {
+            let exponent = 5 + (5..10).filter(|&k| p * (POWERS[k] as f64) < 1.0).count();
+            (exponent as i32, p * POWERS[exponent + 5] as f64)
+        } else {
+            let exponent = -p.log10().floor() as i32;
+            (exponent, p * 10f64.powi(exponent / 2) * 10f64.powi(exponent - exponent / 2 + 5))
+        };
+        self.decimal((digits + 0.5) as i64, 5);
         self.first(*b"e-", 2);
         self.integer(Integer::new(exponent as u64));
     }
@@ -236,6 +240,9 @@ mod tests {
             0.001_234_567,
             1e-4,
             9.999_999e-5,
+            1e-5,
+            2.345_678_9e-8,
+            1e-10,
             3.141_592_9e-17,
             1e-300,
         ] {

@@ -7,7 +7,7 @@ use crate::{COLOURS, Picture, label};
 const MARGIN: f64 = 20.0;
 const HEADING: f64 = 50.0;
 
-fn rectangle([x, y, width, height]: [f64; 4], fill: &str) -> Primitive {
+pub(crate) fn rectangle([x, y, width, height]: [f64; 4], fill: &str) -> Primitive {
     Primitive::Rect {
         x,
         y,

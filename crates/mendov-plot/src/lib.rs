@@ -4,7 +4,10 @@ mod canvas;
 mod chains;
 mod diagram;
 mod equilibrium;
+mod glyphs;
 mod lines;
+mod logo;
+mod report;
 mod tracks;
 
 pub use canvas::{RestrictionMap, spins};
@@ -15,6 +18,8 @@ use kuva::backend::png::PngBackend;
 use kuva::backend::svg::SvgBackend;
 use kuva::render::render::Scene;
 pub use lines::Lines;
+pub use logo::Logo;
+pub use report::{MotifReport, MotifSection};
 pub use tracks::{Panel, Tracks};
 
 /// Okabe and Ito's colours, which stay apart for colour-blind readers.

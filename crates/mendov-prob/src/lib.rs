@@ -2,6 +2,7 @@
 
 pub mod em;
 mod extended;
+pub mod information;
 pub mod random;
 mod vector;
 

@@ -15,6 +15,10 @@ pub struct Feature<'a> {
     pub range: Range<usize>,
     /// The fourth column, if there is one.
     pub name: Option<&'a str>,
+    /// Whether the sixth column is `-`.
+    pub is_reverse: bool,
+    /// narrowPeak's tenth and last column: the summit, counted from the start.
+    pub summit: Option<usize>,
     /// Its line in the file, counted from 1.
     pub line: u64,
 }
@@ -73,18 +77,26 @@ pub fn read(mut input: Input, mut visit: impl FnMut(Feature<'_>) -> Result<()>) 
 
 const SEPARATORS: [&[char]; 4] = [&['\t'], &[' ', '\t'], &[';'], &[',']];
 
-fn columns<'a>(text: &'a str, separator: &[char]) -> [Option<&'a str>; 4] {
+/// One more than narrowPeak has, to tell it from longer formats.
+type Columns<'a> = [Option<&'a str>; 11];
+
+fn columns<'a>(text: &'a str, separator: &[char]) -> Columns<'a> {
     let mut cells = text.split(separator).filter(|cell| !cell.is_empty() || separator.len() == 1);
     std::array::from_fn(|_| cells.next().map(|cell| cell.trim().trim_matches('"')))
 }
 
-fn feature([chrom, start, end, name]: [Option<&str>; 4], line: u64) -> Option<Feature<'_>> {
+fn feature(
+    [chrom, start, end, name, _, strand, .., summit, more]: Columns<'_>,
+    line: u64,
+) -> Option<Feature<'_>> {
     let name = name.filter(|name| !name.is_empty());
-    Some(Feature { chrom: chrom?, range: start?.parse().ok()?..end?.parse().ok()?, name, line })
+    let summit = summit.filter(|_| more.is_none_or(str::is_empty)).and_then(|summit| summit.parse().ok());
+    let range = start?.parse().ok()?..end?.parse().ok()?;
+    Some(Feature { chrom: chrom?, range, name, is_reverse: strand == Some("-"), summit, line })
 }
 
 /// Tells a damaged first feature from a title, which must not be skipped in its place.
-fn looks_like_data([_, start, end, _]: [Option<&str>; 4]) -> bool {
+fn looks_like_data([_, start, end, ..]: Columns<'_>) -> bool {
     let number = |cell: Option<&str>| {
         cell.is_some_and(|cell| cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()))
     };

@@ -11,4 +11,6 @@ mod genotypes_validation;
 mod hmm;
 mod manual;
 mod mcmc;
+mod motif;
+mod motif_validation;
 mod sandbox;

@@ -9,6 +9,7 @@ pub mod evolution;
 pub mod hmm;
 pub mod mcmc;
 mod model;
+pub mod motif;
 mod outputs;
 pub mod pop;
 mod profile;

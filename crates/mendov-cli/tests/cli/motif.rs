@@ -1,0 +1,217 @@
+//! `mendov motif`.
+
+use crate::sandbox::{
+    Sandbox, assert_numbers, column, fasta, in_repository, intervals, reverse_complement, rows, slice,
+};
+
+const TWO_MOTIFS: &str = ">M1 E-box\nA 0 0 20 0 0 0 0 2\nC 9 20 0 20 0 0 0 9\nG 9 0 0 0 20 0 20 9\nT 2 0 0 0 0 20 0 0\n\
+                          >M2 short\nA 9 0\nC 0 9\nG 0 0\nT 0 0\n";
+
+fn examples() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("cp '{}'/{{crp,lipo,col,chr}}* .", in_repository("examples").display()));
+    sandbox.write("two.jaspar", TWO_MOTIFS);
+    sandbox
+}
+
+#[test]
+fn the_crp_sites_are_found_from_nine_seeds_in_ten() {
+    let sandbox = examples();
+    let known = sandbox.read("crp18.sites.tsv");
+    let is_known = |(id, start, _): &&(String, usize, usize)| {
+        rows(&known)[1..]
+            .iter()
+            .any(|row| row[0] == id && row[1].parse::<usize>().unwrap().abs_diff(start + 1) <= 3)
+    };
+    for method in ["gibbs", "em"] {
+        let succeeds = |seed: &u32| {
+            let options = format!("--width 22 --sites oops --method {method} --seed {seed}");
+            let sites = sandbox.ok(&format!("mendov motif find crp18.fa {options} --sites-out - -o m.meme"));
+            intervals(&sites).iter().filter(is_known).count() >= 17
+        };
+        assert!((1..=10).filter(succeeds).count() >= 9, "{method}");
+    }
+}
+
+#[test]
+fn both_lipocalin_motifs_are_found_in_all_five_proteins() {
+    let sandbox = examples();
+    let proteins = sandbox.read("lipocalin5.fa").replace('\n', "");
+    for options in ["", "--width 16 --sites oops --seed 2"] {
+        let sites = intervals(
+            &sandbox
+                .ok(&format!("mendov motif find lipocalin5.fa --motifs 2 {options} --sites-out - -o m.meme")),
+        );
+        let cores = ["GAWH", "GTWY", "GKWW", "GTWY", "GEWH", "TDY", "TDY", "TDN", "TDY", "TDY"];
+        assert_eq!(sites.len(), 10);
+        for ((id, start, end), core) in sites.iter().zip(cores) {
+            assert!(proteins.split_once(id).unwrap().1[*start..*end].contains(core), "{id} {core}");
+        }
+    }
+}
+
+/// A genome with a word 5 bases past most summits, and its narrowPeak file.
+fn peaks(sandbox: &Sandbox) {
+    let (mut genome, mut peaks) = (slice(), String::new());
+    for peak in 0..1500 {
+        let (start, word) = (600 * peak, "GATTCCAGTCAG");
+        peaks +=
+            &format!("chr\t{start}\t{}\tp{peak}\t0\t{}\t1\t1\t1\t90\n", start + 400, ["+", "-"][peak % 2]);
+        if peak % 5 > 1 {
+            genome.replace_range(start + 95..start + 107, &[word.into(), reverse_complement(word)][peak % 2]);
+        }
+    }
+    sandbox.write("genome.fa", fasta("other", "ACGT") + &fasta("chr", &genome));
+    sandbox.write("peaks.narrowPeak", peaks);
+}
+
+#[test]
+fn peaks_are_cut_around_their_summits_and_threads_change_nothing() {
+    let sandbox = examples();
+    peaks(&sandbox);
+    let command = "mendov motif find peaks.narrowPeak --genome genome.fa";
+    for options in ["--motifs 2", "--strand given", "--window 30 --method em"] {
+        let run = |threads| {
+            sandbox.ok(&format!(
+                "{command} {options} --threads {threads} --sites-out s.bed --report r.html; cat r.html s.bed"
+            ))
+        };
+        assert!(run(1) == run(3));
+        let sites = sandbox.ok("awk '$4 ~ /^1-/' s.bed");
+        let planted = rows(&sites).into_iter().filter(|row| row[1].parse::<usize>().unwrap() % 600 == 95);
+        assert!(planted.count() == 900 && sites.lines().count() < 910, "{options}");
+    }
+    assert!(sandbox.both(&format!("{command} --strand given")).1.contains("1-GATTCCAGTCAG"));
+    sandbox.fails("mendov motif find peaks.narrowPeak", 2, "--genome");
+    sandbox.fails(
+        "mendov motif find peaks.narrowPeak --genome crp18.fa -o m.meme",
+        1,
+        "line 1: the genome has no record 'chr'",
+    );
+    sandbox.fails(
+        "echo 'other 7 9' | mendov motif find - --genome genome.fa",
+        1,
+        "line 1: this peak starts at 7",
+    );
+    let (_, said) =
+        sandbox.both("(cat peaks.narrowPeak; echo 'chrUn 1 9') | mendov motif find - --genome genome.fa");
+    assert!(said.contains("left out 1 peak"), "{said}");
+}
+
+#[test]
+fn untidy_sequences_are_searched_and_bad_requests_refused() {
+    let sandbox = examples();
+    let clean = sandbox.ok("mendov motif find crp18.fa --width 22");
+    assert_eq!(
+        clean,
+        sandbox.ok(
+            "sed '/>/!y/ACGT/acgu/; s/>.*/>same/; s/$/\\r/' crp18.fa | gzip | mendov motif find - --width 22"
+        )
+    );
+    let (_, said) = sandbox.both("(cat crp18.fa; printf '>a\\nACGT\\n>b\\n>c\\nNNNNNNNNNNNNNNNNNNNNNNNNNN\\n') | mendov motif find - --width 22 --sites oops");
+    assert!(said.contains("18 sites") && said.contains("2 sequences too short"), "{said}");
+    sandbox.fails("mendov motif find crp18.fa --width 61", 2, "widths must lie");
+    sandbox.fails("mendov motif find columns20x30.fa --width 31 -o m.meme", 1, "no sequence has 31");
+    sandbox.fails("mendov motif find lipocalin5.fa --palindrome", 2, "needs both strands");
+    sandbox.fails("mendov motif find --seq ACGTACGTACGT", 1, "--sites any");
+    sandbox.fails("mendov motif find crp18.fa --control lipocalin5.fa", 1, "looks like protein");
+    sandbox.fails("mendov motif find crp18.fa --sites-out crp18.fa", 2, "crp18.fa");
+}
+
+#[test]
+fn names_stay_text_in_the_report_and_in_logos() {
+    let sandbox = examples();
+    sandbox.write("db.jaspar", TWO_MOTIFS.replace("E-box", "<script>$x$&\""));
+    sandbox.ok(
+        "cp crp18.fa '<b>.fa'; mendov motif find '<b>.fa' --database db.jaspar --report r.html --plot m.png",
+    );
+    let (page, logo) = (sandbox.read("r.html"), sandbox.ok("mendov motif logo db.jaspar"));
+    for text in [&page, &logo] {
+        assert!(
+            text.contains("&lt;script&gt;$x$&amp;") && !text.contains("<script") && !text.contains("<b>")
+        );
+    }
+    assert!(page.contains("&lt;b&gt;.fa") && !page.contains("src=") && !page.contains("href="));
+}
+
+#[test]
+fn hits_have_fimos_columns_and_the_letters_of_their_place() {
+    let (sandbox, genome) = (examples(), slice());
+    let command = "mendov motif scan -m two.jaspar chr20_slice.fa.gz";
+    let (table, said) = sandbox.both(command);
+    assert!(said.contains("1 motif too short to reach p = 1e-4: M2"), "{said}");
+    assert!(table.starts_with("motif_id\tmotif_alt_id\tsequence_name\tstart\tstop\tstrand\tscore\tp-value\tq-value\tmatched_sequence\n"));
+    let bed = intervals(&sandbox.ok(&format!("{command} -o h.bed; cat h.bed")));
+    assert!(bed.len() > 50 && bed.len() + 1 == table.lines().count());
+    for (row, (_, start, end)) in rows(&table)[1..].iter().zip(bed) {
+        assert_eq!([row[3], row[4]], [(start + 1).to_string(), end.to_string()]);
+        assert_eq!(
+            if row[5] == "+" { row[9].into() } else { reverse_complement(row[9]) },
+            genome[start..end]
+        );
+    }
+    assert!(table == sandbox.ok("cat chr20_slice.fa.gz | mendov motif scan -m two.jaspar - --threads 3"));
+    assert!(table == sandbox.ok(&format!("{command} --background chr20_slice.fa.gz --motif e-box")));
+
+    let uniform = |options: &str| sandbox.ok(&format!("{command} --background {options}"));
+    sandbox.write("flat.txt", "# order 0\nA 0.3\nC 0.2\nG 0.3\nT 0.2\nAA 0.1\n");
+    assert!(uniform("uniform") == uniform("flat.txt") && uniform("uniform") != table);
+    assert_numbers(&column(&uniform("1,1,1,1"), "p-value")[..1], &[4.0 / 65536.0], 1e-10);
+    let later: Vec<f64> =
+        column(&uniform("uniform"), "start").into_iter().filter(|&start| start > 500_000.0).collect();
+    assert_eq!(
+        column(&uniform(&format!("uniform --region {}:500001-1000000", rows(&table)[1][2])), "start"),
+        later
+    );
+
+    sandbox.write("bad.jaspar", TWO_MOTIFS.replace("C 9 20", "C 20"));
+    sandbox.fails("mendov motif scan -m bad.jaspar crp18.fa -o h.tsv", 1, "bad.jaspar, line 3");
+    sandbox.fails("mendov motif scan -m two.jaspar lipocalin5.fa -o h.tsv", 1, "looks like protein");
+    sandbox.fails(&format!("{command} --motif M3"), 1, "no motif has the id or name 'M3'");
+    sandbox.fails(&format!("{command} --background 1,2"), 2, "for each of ACGT");
+}
+
+#[test]
+fn the_textbook_columns() {
+    let sandbox = examples();
+    let table = sandbox.ok("mendov motif columns columns20x30.fa --background A=.285,C=.225,G=.255,T=.235");
+    assert_numbers(&column(&table, "relative_entropy_bits")[14..16], &[0.615317, 0.678115], 1e-6);
+    assert_numbers(&column(&table, "mutual_information_next_bits")[14..15], &[1.278898], 1e-6);
+    let smoothed = sandbox.ok("mendov motif columns columns20x30.fa --pseudocount 20");
+    assert_numbers(
+        &["a", "c", "g", "t"].map(|letter| column(&smoothed, letter)[14]),
+        &[0.33, 0.23, 0.24, 0.2],
+        1e-12,
+    );
+    let pairs = sandbox.ok("mendov motif columns columns20x30.fa --pairs --small-sample | sort -k3,3g");
+    assert!(
+        pairs.lines().count() == 1 + 30 * 29 / 2 && pairs.lines().last().unwrap().starts_with("15\t16\t")
+    );
+}
+
+#[test]
+fn every_alignment_format_gives_one_logo_whose_stacks_shrink_with_gaps() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.fa", ">a\nAA-\n>b\nA--\n");
+    sandbox.write("a.sto", "# STOCKHOLM 1.0\na AA.\nb a..\n//\n");
+    sandbox.write("a.aln", "CLUSTAL W\n\na AA-\nb A--\n  *\n");
+    let logo = sandbox.ok("mendov motif logo a.fa");
+    assert!(
+        logo == sandbox.ok("mendov motif logo a.sto")
+            && logo == sandbox.ok("mendov motif columns a.aln --plot l.svg -o t.tsv; cat l.svg")
+    );
+    // The outline of an A starts with its left foot and its top.
+    let height = |path: &str| {
+        let numbers: Vec<f64> =
+            path.split([' ', 'M', 'L']).filter_map(|number| number.parse().ok()).collect();
+        numbers[1] - numbers[3]
+    };
+    assert_eq!(logo.split("<path d=\"").skip(1).map(height).collect::<Vec<_>>(), [110.0, 55.0]);
+    assert_eq!(column(&sandbox.read("t.tsv"), "gap_share"), [0.0, 0.5, 1.0]);
+    sandbox.fails(
+        "printf '>a\\nACG\\n>b\\nAC\\n>c\\nACG\\n' | mendov motif logo - -o l.png",
+        1,
+        "line 3, record b",
+    );
+    sandbox.fails("mendov motif logo a.fa --columns 2-4", 1, "last column, 3");
+}

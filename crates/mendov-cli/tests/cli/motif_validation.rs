@@ -1,0 +1,78 @@
+//! Motif discovery and scanning on real peaks.
+
+use mendov::io::Input;
+use mendov::motif::{Motif, file};
+
+use crate::sandbox::{Sandbox, data};
+
+const FACTORS: [&str; 9] = ["CEBPA", "CTCF", "GABPA", "KLF1", "MYC", "OCT4", "REST", "SP1", "USF1"];
+
+fn pearson(a: &[f64], b: &[f64]) -> f64 {
+    let product = |x: &[f64], y: &[f64]| x.iter().zip(y).map(|(x, y)| (x - 0.25) * (y - 0.25)).sum::<f64>();
+    product(a, b) / (product(a, a) * product(b, b)).sqrt()
+}
+
+/// Over the expected matrix's columns, at the best offset and strand.
+fn correlation(found: &Motif, expected: &Motif) -> f64 {
+    let (cells, padding) = (expected.frequencies(), vec![0.25; expected.frequencies().len()]);
+    let best = |motif: Motif| {
+        let padded = [&padding[..], motif.frequencies(), &padding].concat();
+        padded.windows(cells.len()).step_by(4).map(|part| pearson(part, cells)).fold(0.0, f64::max)
+    };
+    best(found.clone()).max(best(found.reverse_complement()))
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn the_first_motif_is_the_factors_own() {
+    for factor in FACTORS {
+        let expected =
+            file::read(Input::open(data(&format!("motif/chip/{factor}.expected.meme"))).unwrap()).unwrap();
+        let peaks = data(&format!("motif/chip/{factor}.fa.gz"));
+        for options in ["", "--method em --motifs 2"] {
+            let found = file::parse(
+                &Sandbox::new().ok(&format!("mendov motif find '{}' {options}", peaks.display())),
+            )
+            .unwrap();
+            assert!(
+                correlation(&found[0], &expected[0]) >= 0.8 && found[0].is_significant(),
+                "{factor} {options}: {}",
+                found[0].id
+            );
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn shuffled_peaks_seldom_give_a_significant_motif() {
+    let is_fooled = |(seed, factor): &(usize, &str)| {
+        let peaks = data(&format!("motif/chip/{factor}.fa.gz"));
+        let shuffle = format!(
+            "awk -v FS= 'BEGIN {{ srand({seed}) }} /^>/ || NR > 4000 {{ if (NR <= 4000) print; next }}
+             {{ n = split($0, c); for (i = n; i; i--) {{ j = int(rand() * i) + 1; printf \"%s\", c[j]; c[j] = c[i] }} print \"\" }}'"
+        );
+        let found = Sandbox::new()
+            .ok(&format!("gzip -dc '{}' | {shuffle} | mendov motif find - --seed {seed}", peaks.display()));
+        file::parse(&found).unwrap()[0].is_significant()
+    };
+    assert!(FACTORS.into_iter().cycle().take(30).enumerate().filter(is_fooled).count() <= 3);
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn both_formats_of_jaspar_hold_the_same_motifs() {
+    let read = |kind| {
+        file::read(Input::open(data(&format!("motif/jaspar/JASPAR2024_CORE_vertebrates.{kind}"))).unwrap())
+            .unwrap()
+    };
+    let (counts, frequencies) = (read("jaspar"), read("meme"));
+    assert_eq!((counts.len(), frequencies.len()), (879, 879));
+    for (a, b) in counts.iter().zip(&frequencies) {
+        assert!(
+            a.id == b.id
+                && a.name == b.name
+                && a.frequencies().iter().zip(b.frequencies()).all(|(a, b)| (a - b).abs() < 1e-5)
+        );
+    }
+}

@@ -1,0 +1,140 @@
+//! MEME's text format, minimal or full.
+
+use std::f64::consts::LN_10;
+use std::fmt::Write;
+
+use mendov_io::{Result, excerpt};
+
+use super::{Line, is_numeric, number, order_of};
+use crate::{Motif, Residues};
+
+pub(super) fn is_matrix(line: &Line<'_>) -> bool {
+    line.after("letter-probability").is_some()
+}
+
+pub(super) fn parse(lines: &[Line<'_>]) -> Result<Vec<Motif>> {
+    let (mut motifs, mut residues) = (Vec::new(), None);
+    // The last MOTIF line, until its matrix comes.
+    let mut open: Option<(&Line<'_>, &str)> = None;
+    let unfinished = |(line, _): (&Line<'_>, &str)| {
+        Err(line.error("this motif has no 'letter-probability matrix'; add one or remove the motif"))
+    };
+    for (i, line) in lines.iter().enumerate() {
+        if let Some(letters) = line.after("ALPHABET").and_then(|rest| rest.strip_prefix('=')) {
+            residues = Some(alphabet(line, letters.trim())?);
+        } else if let Some(names) = line.after("MOTIF").filter(|_| is_title(line)) {
+            // The full format adds the width and more to the line.
+            let names = names.split("width =").next().unwrap_or(names).trim();
+            open.replace((line, names)).map_or(Ok(()), unfinished)?;
+        } else if is_matrix(line) {
+            let (title, names) = open
+                .take()
+                .ok_or_else(|| line.error("this matrix has no name; put 'MOTIF name' above it"))?;
+            if names.is_empty() {
+                return Err(title.error("this motif has no name; add one after MOTIF"));
+            }
+            motifs.push(matrix(line, &lines[i + 1..], names, residues)?);
+        }
+    }
+    open.map_or(Ok(()), unfinished)?;
+    Ok(motifs)
+}
+
+/// The full format heads its other sections with "Motif …", and has a table with the column "MOTIF".
+fn is_title(line: &Line<'_>) -> bool {
+    const SECTIONS: [&str; 5] =
+        ["Description", "sites sorted", "block diagrams", "in BLOCKS", "regular expr"];
+    !line.text.contains("position-specific")
+        && !SECTIONS.iter().any(|section| line.text.contains(section))
+        && line.after("MOTIF DIAGRAM").is_none()
+}
+
+fn alphabet(line: &Line<'_>, letters: &str) -> Result<Residues> {
+    let order = order_of(letters.split("").filter(|letter| !letter.trim().is_empty()));
+    order.filter(|(_, codes)| codes.is_sorted()).map(|(residues, _)| residues).ok_or_else(|| {
+        let (found, protein) = (excerpt(letters.as_bytes()), Residues::Protein.letters());
+        line.error(format_args!("found the alphabet '{found}'; only ACGT, ACGU and {protein} are read"))
+    })
+}
+
+fn matrix(header: &Line<'_>, below: &[Line<'_>], names: &str, residues: Option<Residues>) -> Result<Motif> {
+    let spaced = header.text.replace('=', " ");
+    let text_of =
+        |key: &str| spaced.split_whitespace().skip_while(|word| !word.eq_ignore_ascii_case(key)).nth(1);
+    let value_of = |key: &str| {
+        let refused = || header.error(format_args!("'{key}=' needs a number, 0 or more"));
+        text_of(key).map(|text| number(text).filter(|&value| value >= 0.0).ok_or_else(refused)).transpose()
+    };
+    let rows: Vec<&Line<'_>> = below.iter().take_while(|line| is_row(line)).collect();
+    let first = rows.first().ok_or_else(|| header.error("no rows of numbers follow this line; add them"))?;
+    let letters = value_of("alength")?.unwrap_or(first.words().count() as f64);
+    let residues = residues.unwrap_or(if letters == 20.0 { Residues::Protein } else { Residues::Dna });
+    let mut frequencies = Vec::new();
+    for row in &rows {
+        let numbers = row.numbers(row.words())?;
+        if numbers.len() != residues.count() {
+            let (found, letters) = (numbers.len(), residues.letters());
+            return Err(
+                row.error(format_args!("found {found} numbers; a row needs one for each of {letters}"))
+            );
+        }
+        let sum: f64 = numbers.iter().sum();
+        if (sum - 1.0).abs() > 0.05 {
+            return Err(row.error(format_args!("this row sums to {sum:.3}; its probabilities must sum to 1")));
+        }
+        frequencies.extend(numbers);
+    }
+    if let Some(width) = value_of("w")?.filter(|&width| width != rows.len() as f64) {
+        return Err(header.error(format_args!("w= is {width}, but {} rows follow; correct one", rows.len())));
+    }
+    let sites = value_of("nsites")?.filter(|&sites| sites > 0.0).unwrap_or(Motif::USUAL_SITES);
+    let motif = header.motif(names, residues, frequencies)?;
+    let mut motif = motif.with_sites(sites).map_err(|error| error.at_line(header.number))?;
+    motif.ln_e_value = text_of("E").and_then(logarithm);
+    Ok(motif)
+}
+
+/// A row whose first number is damaged must not end its matrix in silence.
+fn is_row(line: &Line<'_>) -> bool {
+    let mut rest = line.words().skip(1);
+    is_numeric(line.first_word()) || (rest.clone().count() >= 3 && rest.all(is_numeric))
+}
+
+/// Of a number that may lie below the range of `f64`.
+fn logarithm(text: &str) -> Option<f64> {
+    let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    Some(number(digits)?.ln() + f64::from(exponent.parse::<i32>().ok()?) * LN_10).filter(|ln| ln.is_finite())
+}
+
+/// `e` to a power with two significant digits, as in `3.1e-450`.
+pub fn scientific(ln: f64) -> String {
+    let exponent = ((ln - 0.995_f64.ln()) / LN_10).floor();
+    format!("{:.1}e{exponent:+03}", (ln - exponent * LN_10).exp())
+}
+
+/// Motifs of one alphabet in the minimal MEME format.
+pub fn meme_text(motifs: &[Motif], background: &[f64], both_strands: bool) -> String {
+    let residues = if background.len() == 20 { Residues::Protein } else { Residues::Dna };
+    let mut text = format!("MEME version 4\n\nALPHABET= {}\n\n", residues.letters());
+    if residues == Residues::Dna {
+        text += if both_strands { "strands: + -\n\n" } else { "strands: +\n\n" };
+    }
+    let shares: Vec<String> =
+        residues.letters().chars().zip(background).map(|(letter, q)| format!("{letter} {q:.6}")).collect();
+    text += &format!("Background letter frequencies\n{}\n", shares.join(" "));
+    for motif in motifs {
+        let names = format!("{} {}", motif.id, motif.name);
+        let (letters, width, sites) = (residues.count(), motif.width(), motif.sites().round().max(1.0));
+        let e_value = motif.ln_e_value.map_or("0".into(), scientific);
+        writeln!(
+            text,
+            "\nMOTIF {}\nletter-probability matrix: alength= {letters} w= {width} nsites= {sites} E= {e_value}",
+            names.split_whitespace().collect::<Vec<_>>().join(" ")
+        )
+        .expect("strings grow");
+        for column in motif.columns() {
+            text.extend(column.iter().map(|f| format!(" {f:.6}")).chain(["\n".into()]));
+        }
+    }
+    text
+}

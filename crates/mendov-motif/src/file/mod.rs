@@ -1,0 +1,141 @@
+//! Motif files. MEME, JASPAR and TRANSFAC are read, and minimal MEME is written.
+//!
+//! ```
+//! use mendov_motif::file;
+//!
+//! let motifs = file::parse(">MA1 short\nA [ 3 0 ]\nC [ 1 0 ]\nG [ 0 4 ]\nT [ 0 0 ]\n")?;
+//! assert_eq!(file::parse(&file::meme_text(&motifs, &[0.25; 4], true))?[0].frequencies(), motifs[0].frequencies());
+//! # Ok::<(), mendov_io::Error>(())
+//! ```
+
+mod background;
+mod jaspar;
+mod meme;
+mod transfac;
+
+use mendov_io::{Error, Input, Result, excerpt};
+
+use crate::{Motif, Residues};
+pub use background::parse_background;
+pub use meme::{meme_text, scientific};
+
+/// The largest motif file, after decompression.
+pub const MOST_BYTES: u64 = 256 << 20;
+
+/// Reads every motif of a file, whose content tells the format.
+pub fn read(input: Input) -> Result<Vec<Motif>> {
+    let name = input.name().to_owned();
+    parse(&input.read_text(MOST_BYTES)?).map_err(|error| error.in_file(name))
+}
+
+/// Whether the start of a file looks like motifs, and not like sequences or an alignment.
+pub fn is_motif_file(head: &str) -> bool {
+    let is_counts = |line: &Line<'_>| {
+        let mut rest = line.words().skip(1).peekable();
+        !line.text.starts_with('>') && rest.peek().is_some() && rest.all(is_numeric)
+    };
+    let is_header = |line: &Line<'_>| {
+        line.after("MEME version").is_some() || (transfac::is_matrix(line) && line.words().count() > 4)
+    };
+    lines(head).iter().any(|line| is_header(line) || is_counts(line))
+}
+
+/// Like [`read`] for text in memory.
+pub fn parse(text: &str) -> Result<Vec<Motif>> {
+    let lines = lines(text);
+    let has = |test: fn(&Line<'_>) -> bool| lines.iter().any(test);
+    let motifs = if has(meme::is_matrix) || has(|line| line.after("MEME version").is_some()) {
+        meme::parse(&lines)?
+    } else if has(transfac::is_matrix) {
+        transfac::parse(&lines)?
+    } else {
+        jaspar::parse(&lines)?
+    };
+    if motifs.is_empty() {
+        return Err(Error::new("found no motif; give a MEME, JASPAR or TRANSFAC file"));
+    }
+    Ok(motifs)
+}
+
+/// A line with something on it.
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    text: &'a str,
+    number: u64,
+}
+
+/// Leaves out empty rows and comments.
+fn lines(text: &str) -> Vec<Line<'_>> {
+    let all = text.lines().flat_map(|line| line.split('\r'));
+    let trimmed = (1..).zip(all).map(|(number, text)| Line { text: text.trim_matches(is_padding), number });
+    trimmed.filter(|line| !line.text.is_empty() && !line.text.starts_with('#')).collect()
+}
+
+fn is_padding(c: char) -> bool {
+    c.is_whitespace() || matches!(c, ',' | ';' | '"' | '\u{feff}')
+}
+
+impl<'a> Line<'a> {
+    /// Commas separate words only where nothing else does, since they may be decimal marks.
+    fn words(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+        let separates = |c: char| c.is_whitespace() || c == ';';
+        let commas = !self.text.contains(separates);
+        let words = self.text.split(move |c| separates(c) || "[]|".contains(c) || (commas && c == ','));
+        words.map(|word| word.trim_matches(is_padding)).filter(|word| !word.is_empty())
+    }
+
+    fn first_word(&self) -> &'a str {
+        self.words().next().unwrap_or("")
+    }
+
+    /// What follows a keyword in any letter case.
+    fn after(&self, keyword: &str) -> Option<&'a str> {
+        let (start, rest) = self.text.split_at_checked(keyword.len())?;
+        let whole = !(rest.starts_with(char::is_alphanumeric) && keyword.ends_with(char::is_alphanumeric));
+        (whole && start.eq_ignore_ascii_case(keyword)).then(|| rest.trim_matches(is_padding))
+    }
+
+    fn error(&self, message: impl std::fmt::Display) -> Error {
+        Error::new(message).at_line(self.number)
+    }
+
+    fn numbers(&self, words: impl Iterator<Item = &'a str>) -> Result<Vec<f64>> {
+        let checked = |word: &str| {
+            number(word).filter(|&value| value >= 0.0).ok_or_else(|| {
+                let found = excerpt(word.as_bytes());
+                self.error(format_args!("found '{found}' in a matrix; give a count or frequency, 0 or more"))
+            })
+        };
+        words.map(checked).collect()
+    }
+
+    /// A motif that this line names. Counts that sum to one are taken for frequencies.
+    fn motif(&self, names: &str, residues: Residues, counts: Vec<f64>) -> Result<Motif> {
+        let (id, name) = names.split_once(char::is_whitespace).unwrap_or((names, ""));
+        let mut motif = Motif::from_counts(id, residues, counts).map_err(|e| e.at_line(self.number))?;
+        motif.name = name.split_whitespace().collect::<Vec<_>>().join(" ");
+        if motif.sites() < 1.05 && motif.frequencies().iter().any(|f| f.fract() != 0.0) {
+            return motif.with_sites(Motif::USUAL_SITES);
+        }
+        Ok(motif)
+    }
+}
+
+/// Refuses a comma that could mark thousands.
+fn number(word: &str) -> Option<f64> {
+    mendov_io::parse_number(word).filter(|value| value.is_finite() && word != "1,000")
+}
+
+/// Whether a word is meant as a number, though it may be a damaged one.
+fn is_numeric(word: &str) -> bool {
+    word.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// The alphabet that these letters spell in some order, and the code of each.
+fn order_of<'a>(letters: impl Iterator<Item = &'a str> + Clone) -> Option<(Residues, Vec<usize>)> {
+    [Residues::Dna, Residues::Protein].into_iter().find_map(|residues| {
+        let codes: Vec<usize> = letters.clone().map(|letter| residues.code(letter)).collect::<Option<_>>()?;
+        let complete = codes.len() == residues.count() && (0..codes.len()).all(|code| codes.contains(&code));
+        complete.then_some((residues, codes))
+    })
+}

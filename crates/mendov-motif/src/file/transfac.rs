@@ -1,0 +1,66 @@
+//! TRANSFAC's format: lines under two-letter keys, and `//` after each motif.
+
+use mendov_io::Result;
+
+use super::{Line, is_numeric, number, order_of};
+use crate::Motif;
+
+pub(super) fn is_matrix(line: &Line<'_>) -> bool {
+    line.after("P0").or(line.after("PO")).is_some()
+}
+
+pub(super) fn parse(lines: &[Line<'_>]) -> Result<Vec<Motif>> {
+    let mut motifs = Vec::new();
+    for record in lines.split(|line| line.text.starts_with("//")) {
+        let mut headers = (0..record.len()).filter(|&i| is_matrix(&record[i]));
+        let Some(first) = headers.next() else {
+            if let Some(line) = record.iter().find(|line| line.after("AC").or(line.after("ID")).is_some()) {
+                return Err(line.error("this motif has no matrix; add one under 'P0 A C G T'"));
+            }
+            continue;
+        };
+        if let Some(second) = headers.next() {
+            return Err(record[second].error("a second matrix starts here; end the first motif with '//'"));
+        }
+        let value = |key| record.iter().find_map(|line| line.after(key)).filter(|value| !value.is_empty());
+        let mut names: Vec<String> =
+            ["AC", "ID", "NA"].into_iter().filter_map(value).map(String::from).collect();
+        names.dedup();
+        let names = match &names[..] {
+            [] => (motifs.len() + 1).to_string(),
+            [only] => only.clone(),
+            [id, .., name] => format!("{id} {name}"),
+        };
+        motifs.push(matrix(&record[first], &record[first + 1..], &names)?);
+    }
+    Ok(motifs)
+}
+
+fn matrix(header: &Line<'_>, below: &[Line<'_>], names: &str) -> Result<Motif> {
+    let (residues, codes) = order_of(header.words().skip(1))
+        .ok_or_else(|| header.error("this line must name each letter once, as in 'P0 A C G T'"))?;
+    let mut counts = Vec::new();
+    let mut rows = below.iter().filter(|line| is_numeric(line.first_word())).peekable();
+    let from_zero = rows.peek().is_some_and(|row| number(row.first_word()) == Some(0.0));
+    for (position, row) in (u32::from(!from_zero)..).zip(rows) {
+        if number(row.first_word()) != Some(position.into()) {
+            return Err(
+                row.error(format_args!("row {position} of the matrix should come here; add it or renumber"))
+            );
+        }
+        let mut words: Vec<&str> = row.words().skip(1).collect();
+        words.pop_if(|consensus| consensus.len() == 1 && !is_numeric(consensus));
+        let numbers = row.numbers(words.into_iter())?;
+        if numbers.len() != codes.len() {
+            return Err(row.error(format_args!(
+                "found {} counts; a row needs {}",
+                numbers.len(),
+                codes.len()
+            )));
+        }
+        let start = counts.len();
+        counts.resize(start + codes.len(), 0.0);
+        codes.iter().zip(numbers).for_each(|(code, count)| counts[start + code] = count);
+    }
+    header.motif(names, residues, counts)
+}

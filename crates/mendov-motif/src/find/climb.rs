@@ -1,0 +1,176 @@
+//! The search for one motif: many starts, of which the best are followed further.
+
+use mendov_prob::random::{Stream, stream};
+use rayon::prelude::*;
+
+use super::em::{self, Expectation};
+use super::frame::reframe;
+use super::seeds::{Seed, enriched_words, shared_windows};
+use super::significance::{Enrichment, best_ratios};
+use super::text::Text;
+use super::windows::{EXHAUSTIVE_UP_TO, Windows};
+use super::{Method, Model, Occupancy, Setting, gibbs};
+
+/// Texts up to this many letters are also seeded from their own windows, since few sites share no
+/// exact word.
+const WINDOW_SEEDS_UP_TO: usize = 100_000;
+
+/// The share of the background in a seed's matrix, so that sites unlike the seed can come in.
+const SOFTENING: f64 = 0.2;
+
+/// A sequence's further matches speak for a motif too, but a tandem repeat must not count without end.
+const MATCHES_COUNTED: usize = 3;
+
+/// Evidence chooses among the models of one run that have this share of its best merit. Enrichment
+/// alone would be content with half of a long motif.
+const NEAR_ENOUGH: f64 = 0.85;
+
+/// A model that a run has passed.
+#[derive(Clone)]
+pub(super) struct Candidate {
+    pub model: Model,
+    pub enrichment: Option<Enrichment>,
+    pub merit: f64,
+    evidence: f64,
+}
+
+/// One restart.
+struct Run {
+    next: Model,
+    /// Whether the frame of `next` is on trial, and so no candidate.
+    on_trial: bool,
+    passed: Vec<Candidate>,
+    rng: Stream,
+}
+
+impl Run {
+    fn merit(&self) -> f64 {
+        self.passed.iter().fold(f64::NEG_INFINITY, |top, candidate| candidate.merit.max(top))
+    }
+
+    fn best(&self) -> Option<Candidate> {
+        let merit = self.merit();
+        let near = self.passed.iter().filter(|candidate| candidate.merit >= merit.min(NEAR_ENOUGH * merit));
+        near.max_by(|a, b| a.evidence.total_cmp(&b.evidence)).map(|best| Candidate { merit, ..best.clone() })
+    }
+}
+
+pub(super) struct Climb<'a> {
+    pub setting: &'a Setting<'a>,
+    pub text: &'a Text,
+    pub control: &'a Text,
+    /// Whether there are enough sequences to compare motifs by their enrichment.
+    pub discriminates: bool,
+}
+
+impl Climb<'_> {
+    pub fn best(&self, seed: u64) -> Option<Candidate> {
+        let start = |(index, start): (usize, Seed)| Run {
+            next: self.start(&start),
+            on_trial: false,
+            passed: Vec::new(),
+            rng: stream(seed, index as u64),
+        };
+        let mut runs: Vec<Run> = self.seeds().into_par_iter().enumerate().map(start).collect();
+        let rounds = if self.is_small() { [3, 6, 12] } else { [2, 3, 3] };
+        for (stage, rounds) in rounds.into_iter().enumerate() {
+            runs.par_iter_mut()
+                .for_each(|run| (0..rounds).for_each(|round| self.round(run, stage > 0 && round % 3 == 0)));
+            runs.sort_by(|a, b| b.merit().total_cmp(&a.merit()));
+            runs.truncate(runs.len().div_ceil(3).max(2));
+        }
+        runs.first()?.best()
+    }
+
+    fn is_small(&self) -> bool {
+        self.text.codes.len() <= EXHAUSTIVE_UP_TO
+    }
+
+    fn seeds(&self) -> Vec<Seed> {
+        let Setting { search, widths, .. } = self.setting;
+        let uses_windows = self.text.codes.len() <= WINDOW_SEEDS_UP_TO;
+        let restarts = search.restarts.unwrap_or(if uses_windows { 48 } else { 12 });
+        let mut seeds = enriched_words(
+            self.setting,
+            self.text,
+            self.control,
+            restarts.div_ceil(if uses_windows { 4 } else { 1 }),
+        );
+        if uses_windows || seeds.is_empty() {
+            let mut tried: Vec<usize> =
+                [8, 14, 22].iter().map(|&w| w.clamp(*widths.start(), *widths.end())).collect();
+            tried.dedup();
+            let each = (restarts - seeds.len()).div_ceil(tried.len());
+            seeds.extend(
+                tried.into_iter().flat_map(|width| shared_windows(self.setting, self.text, width, each)),
+            );
+        }
+        seeds.truncate(restarts);
+        seeds
+    }
+
+    fn start(&self, seed: &Seed) -> Model {
+        let (occupancy, sequences) = (self.setting.search.occupancy, self.text.len() as f64);
+        let sites = seed.places.iter().map(|&place| (place, 1.0));
+        let mut model =
+            reframe(self.setting, self.text, sites, seed.width, self.text.codes.len() as f64, false);
+        for (p, q) in model.frequencies.iter_mut().zip(self.setting.prior.background.iter().cycle()) {
+            *p += SOFTENING * (q - *p);
+        }
+        if occupancy == Occupancy::ZeroOrOne {
+            model.rate = (seed.places.len() as f64 / sequences).clamp(0.1, 0.8);
+        }
+        model
+    }
+
+    /// Fits the sites within the present frame, judges the result, and moves the frame.
+    fn round(&self, run: &mut Run, then_trial: bool) {
+        let (setting, model) = (self.setting, &run.next);
+        let windows = Windows::new(setting, self.text, model);
+        if windows.places.is_empty() {
+            return;
+        }
+        let sweeps = if self.is_small() { 8 } else { 3 };
+        let weights = match setting.search.method {
+            Method::Gibbs => gibbs::sample(setting, &windows, model, sweeps, &mut run.rng),
+            Method::Em => {
+                Expectation::new(setting, &windows, &em::fit(setting, &windows, model, sweeps)).posteriors
+            }
+        };
+        if !run.on_trial && weights.iter().sum::<f64>() >= 1.5 {
+            run.passed.push(self.judge(&windows, model, self.estimate(&windows, &weights)));
+        }
+        let sites = windows.places.iter().copied().zip(weights);
+        run.next = reframe(setting, self.text, sites, windows.width, windows.capacity, then_trial);
+        run.on_trial = then_trial && setting.widths.start() < setting.widths.end();
+    }
+
+    fn estimate(&self, windows: &Windows, weights: &[f64]) -> Model {
+        let (setting, width) = (self.setting, windows.width);
+        let counts = windows.count(setting, weights);
+        let model = Model {
+            width,
+            frequencies: counts
+                .chunks(self.text.residues.count())
+                .flat_map(|c| setting.prior.mean(c))
+                .collect(),
+            rate: setting.search.occupancy.rate(weights.iter().sum(), windows.capacity, width),
+        };
+        // A few sites make a noisy sample, and would be judged by their luck.
+        if self.is_small() { em::fit(setting, windows, &model, 3) } else { model }
+    }
+
+    /// A repeat has much evidence and little enrichment, and an overfitted motif the reverse. So a
+    /// motif is worth the lesser of the two. The controls pass the sieve of `sifter`, as `windows` did.
+    fn judge(&self, windows: &Windows, sifter: &Model, model: Model) -> Candidate {
+        let evidence = em::evidence(self.setting, windows, &model);
+        let enrichment = self.discriminates.then(|| {
+            let controls = Windows::new(self.setting, self.control, sifter);
+            let ratios = |text, windows| best_ratios(text, windows, &model, MATCHES_COUNTED);
+            Enrichment::of(&ratios(self.text, windows), &ratios(self.control, &controls))
+        });
+        // Evidence also settles ties, as when every sequence has a site and no control has.
+        let merit = enrichment.map_or(evidence, |found| found.strength().min(evidence) + 0.02 * evidence);
+        Candidate { model, enrichment, merit, evidence }
+    }
+}

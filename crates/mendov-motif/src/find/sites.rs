@@ -1,0 +1,104 @@
+//! The last step for a motif: its sites in all sequences, and their erasure.
+
+use super::occupancy::Layout;
+use super::text::Text;
+use super::windows::{Group, Windows, rows};
+use super::{Model, Occupancy, Setting, em};
+use crate::{Motif, Strand};
+
+/// An occurrence of a discovered motif.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Site {
+    /// The index of its sequence.
+    pub sequence: usize,
+    /// Its leftmost position, counted from 0, on either strand.
+    pub start: usize,
+    /// The strand that reads like the motif.
+    pub strand: Strand,
+    /// Its log-odds against the background.
+    pub score_bits: f64,
+}
+
+pub(super) struct Placed {
+    model: Model,
+    pub windows: Windows,
+    /// The windows that are sites.
+    pub sites: Vec<usize>,
+}
+
+/// Moves `model` to the nearest mode on all of `text`, and takes the likeliest sites.
+pub(super) fn place(setting: &Setting<'_>, text: &Text, model: &Model) -> Placed {
+    let windows = Windows::new(setting, text, model);
+    let occupancy = setting.search.occupancy;
+    let choose = |model: &Model, factor: f64| -> Vec<usize> {
+        windows.groups.iter().flat_map(best_of(setting, &windows, model, occupancy, factor)).collect()
+    };
+    let fitted = em::fit(setting, &windows, model, if windows.groups.len() < 100 { 20 } else { 2 });
+    let sites = choose(&fitted, 1.0);
+    if sites.len() >= 2 {
+        return Placed { model: fitted, windows, sites };
+    }
+    // In random sequence the mode has no sites. The best that chance offers is shown, with its E-value.
+    let sites = (0..20).map(|doublings| choose(model, 2_f64.powi(doublings))).find(|sites| sites.len() >= 2);
+    Placed { model: model.clone(), sites: sites.unwrap_or_default(), windows }
+}
+
+/// Chooses a sequence's sites as `occupancy` would, with the search's own odds times `factor`.
+fn best_of<'a>(
+    setting: &Setting<'_>,
+    windows: &'a Windows,
+    model: &Model,
+    occupancy: Occupancy,
+    factor: f64,
+) -> impl FnMut(&Group) -> Vec<usize> + use<'a> {
+    let (table, mut odds) = (rows(&model.frequencies, setting.search.residues.count()), Vec::new());
+    let prior = factor * setting.search.occupancy.prior(model.rate, model.width);
+    move |group| {
+        windows.weigh(group.windows.clone(), &table, prior * group.share, &mut odds);
+        let layout = Layout { places: &windows.places[group.windows.clone()], width: windows.width };
+        occupancy.best(layout, &odds).into_iter().map(|site| group.windows.start + site).collect()
+    }
+}
+
+impl Placed {
+    /// The motif, turned so that most of its sites are on the forward strand; None without two sites.
+    pub fn describe(&self, setting: &Setting<'_>, text: &Text) -> Option<(Motif, Vec<Site>)> {
+        let Self { model, windows, sites } = self;
+        let (table, mut ratio) = (rows(&model.frequencies, text.residues.count()), Vec::new());
+        let site = |&window: &usize| {
+            let sequence =
+                windows.groups[windows.groups.partition_point(|group| group.windows.end <= window)].sequence;
+            let place = windows.places[window];
+            windows.weigh(window..window + 1, &table, 1.0, &mut ratio);
+            let strand = if setting.search.palindrome { Strand::Forward } else { place.strand };
+            Site {
+                sequence,
+                start: place.at as usize - text.range(sequence).start,
+                strand,
+                score_bits: ratio[0].log2(),
+            }
+        };
+        let mut found: Vec<Site> = sites.iter().map(site).collect();
+        let counts = windows.count(setting, &windows.indicators(sites));
+        let mut motif = Motif::from_counts("", text.residues, counts).ok().filter(|_| sites.len() >= 2)?;
+        if 2 * found.iter().filter(|site| site.strand == Strand::Reverse).count() > found.len() {
+            found.iter_mut().for_each(|site| site.strand = site.strand.opposite());
+            motif = motif.reverse_complement();
+        }
+        Some((motif, found))
+    }
+
+    /// Erases the sites from a text, and any further match that would be a site if it stood alone at
+    /// even odds. Otherwise a sequence's second site would bring the motif back.
+    pub fn erase(&self, setting: &Setting<'_>, text: &mut Text) {
+        let (model, occupancy) = (&self.model, setting.search.occupancy);
+        let windows = Windows::new(setting, text, model);
+        let even =
+            if occupancy == Occupancy::Any { 1.0 } else { 1.0 / occupancy.prior(model.rate, model.width) };
+        let own = windows.groups.iter().flat_map(best_of(setting, &windows, model, occupancy, 1.0));
+        let further = windows.groups.iter().flat_map(best_of(setting, &windows, model, Occupancy::Any, even));
+        text.erase(
+            own.chain(further).map(|site| windows.places[site].at as usize).map(|at| at..at + model.width),
+        );
+    }
+}

@@ -1,0 +1,30 @@
+//! Ungapped motifs of DNA and protein: discovery, scanning, comparison and column statistics.
+//!
+//! Sequences are slices of the codes of [`Residues::alphabet`]. No site holds an ambiguous letter.
+//!
+//! ```
+//! use mendov_motif::{Residues, Search};
+//!
+//! let letters = ["TTGACGTCATCA", "CATGACGTCAGG", "ATGACGTCACCT", "GGCTGACGTCAA"];
+//! let codes = letters.map(|text| Residues::Dna.encode(text).unwrap());
+//! let search = Search { widths: 8..=8, ..Search::new(Residues::Dna) };
+//! let found = search.run(&codes.each_ref().map(Vec::as_slice), None)?;
+//! assert_eq!(found.motifs[0].motif.consensus(), "TGACGTCA");
+//! # Ok::<(), mendov_io::Error>(())
+//! ```
+
+mod columns;
+mod compare;
+pub mod file;
+mod find;
+mod motif;
+mod residues;
+mod scan;
+mod sieve;
+
+pub use columns::{Column, Columns, Estimator};
+pub use compare::{Match, best_matches};
+pub use find::{Discovered, Discovery, Method, Occupancy, Search, Significance, Site};
+pub use motif::Motif;
+pub use residues::{Composition, Residues, Strand};
+pub use scan::{Hit, QValues, Scanner, Scoring, Tally};

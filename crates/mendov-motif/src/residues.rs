@@ -1,0 +1,189 @@
+//! The two alphabets of motifs, strands, and letter frequencies.
+
+use std::ops::Range;
+
+use mendov_io::{Error, Result, excerpt};
+use mendov_prob::normalise;
+use mendov_seq::Alphabet;
+
+/// What the letters are. Codes from [`Residues::count`] on are gaps or ambiguous.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Residues {
+    /// A, C, G and T; U is read as T.
+    Dna,
+    /// The twenty amino acids.
+    Protein,
+}
+
+/// The strand that a site is read on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Strand {
+    /// As given.
+    Forward,
+    /// The reverse complement.
+    Reverse,
+}
+
+impl Strand {
+    /// `+` or `-`.
+    pub fn sign(self) -> char {
+        if self == Self::Forward { '+' } else { '-' }
+    }
+
+    /// The other strand.
+    pub fn opposite(self) -> Self {
+        if self == Self::Forward { Self::Reverse } else { Self::Forward }
+    }
+
+    /// The codes of a stretch as this strand reads them. Ambiguous codes stay as they are.
+    #[inline]
+    pub fn read(self, codes: &[u8]) -> impl ExactSizeIterator<Item = u8> {
+        (0..codes.len()).map(move |i| match self {
+            Self::Forward => codes[i],
+            Self::Reverse => {
+                let code = codes[codes.len() - 1 - i];
+                if code < 4 { 3 - code } else { code }
+            }
+        })
+    }
+
+    pub(crate) fn searched(both: bool) -> &'static [Self] {
+        if both { &[Self::Forward, Self::Reverse] } else { &[Self::Forward] }
+    }
+}
+
+impl Residues {
+    /// The letters in the order of their codes.
+    pub fn letters(self) -> &'static str {
+        match self {
+            Self::Dna => "ACGT",
+            Self::Protein => "ACDEFGHIKLMNPQRSTVWY",
+        }
+    }
+
+    /// 4 or 20.
+    pub fn count(self) -> usize {
+        self.letters().len()
+    }
+
+    /// The alphabet that sequence readers take.
+    pub fn alphabet(self) -> Alphabet {
+        match self {
+            Self::Dna => Alphabet::dna(),
+            Self::Protein => Alphabet::protein(),
+        }
+    }
+
+    /// `DNA` or `protein`.
+    pub fn name(self) -> &'static str {
+        if self == Self::Dna { "DNA" } else { "protein" }
+    }
+
+    /// The codes of some letters. The gaps `-` and `.` get the code of N or X.
+    pub fn encode(self, letters: &str) -> Result<Vec<u8>> {
+        let alphabet = self.alphabet();
+        let code = |letter: u8| match alphabet.code([letter]) {
+            Some(code) => Ok(code as u8),
+            None if b"-.".contains(&letter) => Ok(self.count() as u8),
+            None => Err(Error::new(format_args!("'{}' is no {} letter", excerpt(&[letter]), self.name()))),
+        };
+        letters.bytes().map(code).collect()
+    }
+
+    /// The code of an unambiguous letter, in either case.
+    pub fn code(self, letter: &str) -> Option<usize> {
+        let &[letter] = letter.as_bytes() else { return None };
+        let letter = match letter.to_ascii_uppercase() {
+            b'U' if self == Self::Dna => b'T',
+            other => other,
+        };
+        self.letters().bytes().position(|known| known == letter)
+    }
+
+    /// Equal frequencies.
+    pub fn uniform(self) -> Vec<f64> {
+        vec![1.0 / self.count() as f64; self.count()]
+    }
+
+    /// Checks that there is a positive weight for each letter, and scales them to sum to one.
+    pub fn background(self, weights: &[f64]) -> Result<Vec<f64>> {
+        let mut frequencies = weights.to_vec();
+        normalise(&mut frequencies);
+        if weights.len() != self.count() || !weights.iter().chain(&frequencies).all(|&f| f >= 1e-12) {
+            return Err(Error::new(format_args!(
+                "a {} background needs a frequency above 0 for each of {}",
+                self.name(),
+                self.letters()
+            )));
+        }
+        Ok(frequencies)
+    }
+
+    /// The longest stretches that hold only letters.
+    pub(crate) fn runs(self, codes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        let (count, mut end) = (self.count() as u8, 0);
+        std::iter::from_fn(move || {
+            let start = end + codes[end..].iter().position(|&code| code < count)?;
+            let is_clean = |piece: &&[u8]| piece.iter().fold(0, |top, &code| code.max(top)) < count;
+            end = start + 32 * codes[start..].chunks_exact(32).take_while(is_clean).count();
+            end += codes[end..].iter().take_while(|&&code| code < count).count();
+            Some(start..end)
+        })
+    }
+
+    /// The bits that hold a letter in a packed word.
+    pub(crate) fn bits(self) -> usize {
+        if self == Self::Dna { 2 } else { 5 }
+    }
+}
+
+/// Averages a DNA matrix, or one row of frequencies, with its reverse complement.
+pub(crate) fn symmetrise(cells: &mut [f64]) {
+    for (i, j) in (0..cells.len() / 2).zip((0..cells.len()).rev()) {
+        let mean = (cells[i] + cells[j]) / 2.0;
+        (cells[i], cells[j]) = (mean, mean);
+    }
+}
+
+/// How often each letter has been seen.
+///
+/// ```
+/// use mendov_motif::{Composition, Residues};
+///
+/// let composition = Composition::of(Residues::Dna, [&Residues::Dna.encode("AACGTN-")?[..]]);
+/// assert_eq!(composition.frequencies(), [0.4, 0.2, 0.2, 0.2]);
+/// # Ok::<(), mendov_io::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Composition(Vec<u64>);
+
+impl Composition {
+    /// Counts some sequences.
+    pub fn of<'a>(residues: Residues, sequences: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let mut composition = Self(vec![0; residues.count()]);
+        sequences.into_iter().for_each(|codes| composition.add(codes));
+        composition
+    }
+
+    /// Counts one more.
+    pub fn add(&mut self, codes: &[u8]) {
+        // Sums that fit a byte are vectorised.
+        for piece in codes.chunks(224) {
+            for (letter, count) in (0_u8..).zip(&mut self.0) {
+                *count += u64::from(piece.iter().map(|&code| u8::from(code == letter)).sum::<u8>());
+            }
+        }
+    }
+
+    /// The count of each letter.
+    pub fn counts(&self) -> &[u64] {
+        &self.0
+    }
+
+    /// The share of each letter. One that was never seen counts once, so that none has a share of 0.
+    pub fn frequencies(&self) -> Vec<f64> {
+        let mut frequencies: Vec<f64> = self.0.iter().map(|&count| count.max(1) as f64).collect();
+        normalise(&mut frequencies);
+        frequencies
+    }
+}

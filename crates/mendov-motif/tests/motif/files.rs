@@ -1,0 +1,90 @@
+use mendov_motif::{Motif, Residues, file};
+use mendov_prob::random::stream;
+use rand::Rng;
+
+const JASPAR: &str = ">M1 two words\nA [ 6 0 1 ]\nC [ 2 0 1 ]\nG [ 0 8 2 ]\nT [ 0 0 4 ]\n";
+const TRANSFAC: &str = "VV 1\nXX\n//\nAC  M1\nXX\nID  V$X\nNA  two words\nP0  A  C  T  G\n01  6 2 0 0 A\n02  0 0 0 8 G\n03 1 1 4 2 K\nXX\n//\n";
+const MEME: &str = "MEME version 5\n\nALPHABET= ACGT\n\nMOTIF M1 two words\nletter-probability matrix: alength= 4 w= 3 nsites= 8 E= 2.5e-400\n0.75 0.25 0 0\n0 0 1 0\n0.125 0.125 0.25 0.5\nURL none\n";
+
+#[test]
+fn every_format_gives_the_same_motif() {
+    let counts = vec![6.0, 2.0, 0.0, 0.0, 0.0, 0.0, 8.0, 0.0, 1.0, 1.0, 2.0, 4.0];
+    let mut expected = Motif::from_counts("M1", Residues::Dna, counts).unwrap();
+    expected.name = "two words".into();
+    let bare = ">M1 two words\n6 0 1\n2 0 1\n0 8 2\n0 0 4";
+    let full = MEME.replace("MOTIF M1 two words", "MOTIF M1 two words\twidth =   3  sites =   8\n\tMotif M1 block diagrams\nSEQUENCE NAME  MOTIF DIAGRAM\n\tMotif M1 position-specific scoring matrix\nlog-odds matrix: alength= 4 w= 3\n -5 1 2 3");
+    for text in [
+        JASPAR,
+        TRANSFAC,
+        MEME,
+        bare,
+        &full,
+        &MEME.replace("0.", "0,"),
+        &MEME.replace("= ", "=").replace("ACGT", "ACGU"),
+    ] {
+        for saved in [
+            text.to_owned(),
+            text.replace('\n', "\r\n\r\n"),
+            text.replace('\n', " \r"),
+            format!("My motifs\n\n{text}"),
+        ] {
+            let mut found = file::parse(&saved).unwrap();
+            found[0].ln_e_value = None;
+            assert_eq!(found, [expected.clone()], "{saved}");
+            assert!(file::is_motif_file(&saved), "{saved}");
+        }
+    }
+    assert_eq!(file::scientific(file::parse(MEME).unwrap()[0].ln_e_value.unwrap()), "2.5e-400");
+    assert_eq!(
+        [0.0, 0.0999_f64.ln(), 994.0_f64.ln()].map(file::scientific),
+        ["1.0e+00", "1.0e-01", "9.9e+02"]
+    );
+}
+
+#[test]
+fn optional_keys_may_be_missing_and_proteins_come_back() {
+    let least = file::parse("MOTIF a\nletter-probability matrix:\n1 0 0 0\n.5 .5 0 0\nMOTIF b\nletter-probability matrix: w= 1\n0 0 0 1").unwrap();
+    assert_eq!((least[0].consensus(), least[0].sites(), least[1].width()), ("AM".into(), 20.0, 1));
+    let protein = [Motif::from_counts("p", Residues::Protein, [vec![0.0; 19], vec![7.0]].concat()).unwrap()];
+    assert_eq!(file::parse(&file::meme_text(&protein, &[0.05; 20], false)).unwrap(), protein);
+    assert!(!file::is_motif_file(">a 1 2\nACGT\n") && !file::is_motif_file("CLUSTAL W\n\nP0 ACGT 4\n"));
+}
+
+#[test]
+fn a_malformed_matrix_is_named_with_its_line() {
+    for (text, from, to, message) in [
+        (JASPAR, "2 0 1", "2 0", "line 3: found 2 counts, and 3"),
+        (JASPAR, "0 8", "0 x", "line 4: found 'x'"),
+        (JASPAR, "0 8", "0 -8", "line 4: found '-8'"),
+        (JASPAR, "0 8", "0 0", "line 1: column 2"),
+        (JASPAR, "T [ 0 0 4 ]", "", "line 1: this matrix has 3 rows"),
+        (TRANSFAC, "02 ", "04 ", "line 10: row 2"),
+        (TRANSFAC, "0 0 0 8", "0 0 8", "line 10: found 3 counts"),
+        (MEME, "0 0 1 0", "0 1 0", "line 8: found 3 numbers"),
+        (MEME, "0 0 1 0", "0 1 1 0", "line 8: this row sums to 2"),
+        (MEME, "0 0 1 0", "nan 0 1 0", "line 8: found 'nan'"),
+        (MEME, "w= 3", "w= 4", "line 6: w= is 4"),
+        (MEME, "letter-", "", "line 5: this motif has no"),
+        (MEME, "ACGT", "ACGTM", "line 3: found the alphabet"),
+        (">a\nACGT\n", "", "", "line 2: found 'ACGT'"),
+        ("", "", "", "found no motif"),
+    ] {
+        let error = file::parse(&text.replacen(from, to, 1)).unwrap_err().to_string();
+        assert!(error.starts_with(message), "{error}");
+    }
+}
+
+#[test]
+fn damage_gives_an_error_or_a_valid_motif() {
+    let rng = &mut stream(1, 0);
+    for text in [JASPAR, TRANSFAC, MEME].repeat(2000) {
+        let mut letters: Vec<char> = text.chars().collect();
+        for _ in 0..rng.random_range(1..4) {
+            let at = rng.random_range(0..letters.len());
+            letters[at] = ['\n', ' ', '>', '9', 'e', '-', ',', 'é', '=', '/'][rng.random_range(0..10)];
+        }
+        for motif in file::parse(&String::from_iter(letters)).into_iter().flatten() {
+            assert!(motif.columns().all(|column| (column.iter().sum::<f64>() - 1.0).abs() < 1e-12));
+        }
+    }
+}

@@ -1,0 +1,209 @@
+use mendov_motif::{Discovered, Method, Occupancy, Residues, Search, Significance, Strand};
+use mendov_prob::random::{Stream, stream};
+use rand::Rng;
+
+/// Random sequences, and the sites planted in them as sequence and start.
+struct Planted {
+    residues: Residues,
+    sequences: Vec<Vec<u8>>,
+    sites: Vec<(usize, usize)>,
+    rng: Stream,
+}
+
+impl Planted {
+    fn new(residues: Residues, count: usize, length: usize, seed: u64) -> Self {
+        let mut rng = stream(seed, 7);
+        let mut sequence = |_| (0..length).map(|_| rng.random_range(0..residues.count() as u8)).collect();
+        Self { residues, sequences: (0..count).map(&mut sequence).collect(), sites: Vec::new(), rng }
+    }
+
+    /// Plants `word` once in each of `sequences`, keeping 19 letters in 20. DNA gets either strand.
+    fn with(mut self, word: &str, sequences: impl Iterator<Item = usize>) -> Self {
+        let codes = self.residues.encode(word).unwrap();
+        for sequence in sequences {
+            let start = self.rng.random_range(0..=self.sequences[sequence].len() - codes.len());
+            let strand = if self.residues == Residues::Dna && self.rng.random() {
+                Strand::Reverse
+            } else {
+                Strand::Forward
+            };
+            for (letter, code) in self.sequences[sequence][start..].iter_mut().zip(strand.read(&codes)) {
+                if usize::from(code) < self.residues.count() && self.rng.random_bool(0.95) {
+                    *letter = code;
+                }
+            }
+            self.sites.push((sequence, start));
+        }
+        self
+    }
+
+    fn slices(&self) -> Vec<&[u8]> {
+        self.sequences.iter().map(Vec::as_slice).collect()
+    }
+
+    fn find(&self, search: &Search) -> Vec<Discovered> {
+        search.run(&self.slices(), None).unwrap().motifs
+    }
+
+    /// The share of planted sites that were found, and of found sites that were planted.
+    fn agreement(&self, found: &Discovered) -> f64 {
+        let is_planted = |site: &&mendov_motif::Site| {
+            self.sites
+                .iter()
+                .any(|&(sequence, start)| sequence == site.sequence && start.abs_diff(site.start) <= 2)
+        };
+        found.sites.iter().filter(is_planted).count() as f64 / self.sites.len().max(found.sites.len()) as f64
+    }
+}
+
+fn spells(found: &Discovered, word: &str) -> bool {
+    [found.motif.consensus(), found.motif.reverse_complement().consensus()].iter().any(|text| text == word)
+}
+
+const WORD: &str = "GATTCCAGTCAG";
+
+#[test]
+fn both_methods_find_a_planted_word_and_its_width_in_every_mode() {
+    for (count, seed) in [(20, 1), (1500, 2)] {
+        let random = || Planted::new(Residues::Dna, count, 80, seed);
+        let cases = [
+            (Occupancy::One, random().with(WORD, 0..count)),
+            (Occupancy::ZeroOrOne, random().with(WORD, 0..count * 3 / 5)),
+            (Occupancy::Any, random().with(WORD, (0..count / 2).chain(0..count / 4))),
+        ];
+        for ((occupancy, planted), method) in
+            cases.iter().flat_map(|case| [(case, Method::Gibbs), (case, Method::Em)])
+        {
+            let found =
+                &planted.find(&Search { method, occupancy: *occupancy, ..Search::new(Residues::Dna) })[0];
+            let case = format!("{count} {occupancy:?} {method:?} {}", found.motif.id);
+            assert!(
+                spells(found, WORD) && planted.agreement(found) > 0.79 && found.motif.is_significant(),
+                "{case}"
+            );
+            assert_eq!(found.significance == Significance::Alignments, count == 20, "{case}");
+        }
+    }
+}
+
+#[test]
+fn the_matrix_counts_the_letters_of_the_sites() {
+    let planted = Planted::new(Residues::Dna, 60, 50, 3).with(WORD, 0..40);
+    let Discovered { motif, sites, .. } = &planted.find(&Search::new(Residues::Dna))[0];
+    let mut counts = vec![0.0; 4 * motif.width()];
+    for site in sites {
+        let letters = site.strand.read(&planted.sequences[site.sequence][site.start..][..motif.width()]);
+        letters.enumerate().for_each(|(j, code)| counts[4 * j + code as usize] += 1.0);
+    }
+    assert!(
+        counts.iter().zip(motif.frequencies()).all(|(count, f)| (count - f * motif.sites()).abs() < 1e-9)
+    );
+}
+
+#[test]
+fn a_spaced_palindrome_is_found_with_and_without_the_constraint() {
+    let word = "TCGGNNNNNNNNNNNCCGA";
+    let planted = Planted::new(Residues::Dna, 1200, 100, 4).with(word, 0..400);
+    for palindrome in [false, true] {
+        let found = &planted.find(&Search { palindrome, ..Search::new(Residues::Dna) })[0];
+        assert!(spells(found, word), "{}", found.motif.id);
+        assert_eq!(found.motif.frequencies().iter().eq(found.motif.frequencies().iter().rev()), palindrome);
+    }
+}
+
+#[test]
+fn erasing_gives_the_next_motif_and_then_nothing_significant() {
+    let planted = Planted::new(Residues::Dna, 1200, 100, 5)
+        .with("CCTAAGGTAC", 800..1200)
+        .with(WORD, (0..700).chain(0..300));
+    let found = planted.find(&Search { motifs: 3, ..Search::new(Residues::Dna) });
+    assert!(spells(&found[0], WORD) && spells(&found[1], "CCTAAGGTAC") && !found[2].motif.is_significant());
+}
+
+#[test]
+fn a_motif_that_the_controls_share_is_passed_over() {
+    for count in [30, 600] {
+        let common = |seed| Planted::new(Residues::Dna, count, 100, seed).with(WORD, 0..count);
+        let (planted, controls) = (common(6).with("CCTAAGGTAC", 0..count * 2 / 3), common(7));
+        let search = Search::new(Residues::Dna);
+        assert!(spells(&planted.find(&search)[0], WORD));
+        let found = &search.run(&planted.slices(), Some(&controls.slices())).unwrap().motifs[0];
+        assert!(spells(found, "CCTAAGGTAC"), "{}", found.motif.id);
+    }
+}
+
+#[test]
+fn proteins_few_and_many_and_one_long_sequence() {
+    for count in [8, 400] {
+        let planted = Planted::new(Residues::Protein, count, 300, 8).with("WCHXXDEKMF", 0..count * 3 / 4);
+        let found = &planted.find(&Search::new(Residues::Protein))[0];
+        assert!(
+            found.motif.consensus().contains("WCHXXDEKMF") && planted.agreement(found) > 0.9,
+            "{}",
+            found.motif.id
+        );
+    }
+    for length in [3000, 200_000] {
+        let planted =
+            Planted::new(Residues::Dna, 1, length, 9).with(WORD, std::iter::repeat_n(0, 15 + length / 1000));
+        let found = &planted.find(&Search { occupancy: Occupancy::Any, ..Search::new(Residues::Dna) })[0];
+        assert!(spells(found, WORD) && found.motif.is_significant(), "{}", found.motif.id);
+    }
+}
+
+#[test]
+fn random_sequences_seldom_give_a_significant_motif() {
+    let is_fooled = |seed: &u64| {
+        let search = Search { seed: *seed, restarts: Some(8), ..Search::new(Residues::Dna) };
+        let random = Planted::new(Residues::Dna, [10, 60, 1500][*seed as usize % 3], 80, *seed);
+        random.find(&search).iter().any(|found| found.motif.is_significant())
+    };
+    assert!((0..30).filter(is_fooled).count() <= 3);
+}
+
+#[test]
+fn odd_inputs_give_valid_sites_or_an_error() {
+    for seed in 0..150 {
+        let rng = &mut stream(seed, 9);
+        let residues = if seed % 4 == 0 { Residues::Protein } else { Residues::Dna };
+        let (kinds, longest) =
+            (rng.random_range(1..=residues.count() as u8 + 1), [4, 12, 90][rng.random_range(0..3)]);
+        let mut sequence =
+            |_| (0..rng.random_range(0..=longest)).map(|_| rng.random_range(0..kinds)).collect();
+        let sequences: Vec<Vec<u8>> =
+            (0..[0, 1, 2, 5, 45, 300][seed as usize % 6]).map(&mut sequence).collect();
+        let sequences: Vec<&[u8]> = sequences.iter().map(Vec::as_slice).collect();
+        let least = [2, 6, 60][rng.random_range(0..3)];
+        let search = Search {
+            motifs: 2,
+            widths: least..=rng.random_range(least..=60),
+            method: if rng.random() { Method::Gibbs } else { Method::Em },
+            occupancy: [Occupancy::One, Occupancy::ZeroOrOne, Occupancy::Any][rng.random_range(0..3)],
+            palindrome: residues == Residues::Dna && rng.random_bool(0.2),
+            restarts: Some(2),
+            ..Search::new(residues)
+        };
+        let Ok(found) =
+            search.run(&sequences, rng.random_bool(0.3).then(|| &sequences[sequences.len() / 2..]))
+        else {
+            continue;
+        };
+        let mut covered = std::collections::HashSet::new();
+        for Discovered { motif, sites, .. } in &found.motifs {
+            assert!(
+                search.widths.contains(&motif.width()) && motif.ln_e_value.unwrap().is_finite(),
+                "seed {seed}"
+            );
+            for (site, at) in sites
+                .iter()
+                .flat_map(|site| (site.start..site.start + motif.width()).map(move |at| (site, at)))
+            {
+                let is_letter = usize::from(sequences[site.sequence][at]) < residues.count();
+                assert!(
+                    is_letter && covered.insert((site.sequence, at)) && site.score_bits.is_finite(),
+                    "seed {seed}"
+                );
+            }
+        }
+    }
+}

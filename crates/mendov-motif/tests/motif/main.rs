@@ -1,0 +1,6 @@
+//! Motifs against enumeration, plain versions and planted signals.
+
+mod columns;
+mod files;
+mod find;
+mod scan;

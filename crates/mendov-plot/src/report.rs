@@ -1,0 +1,127 @@
+//! The page that describes discovered motifs. It loads nothing and runs no script.
+
+use kuva::render::render::TextAnchor;
+
+use crate::canvas::{rectangle, text, titled};
+use crate::{COLOURS, Logo, Picture};
+
+const STYLE: &str = "\
+body{font:15px/1.45 system-ui,sans-serif;color:#222;background:#fff;max-width:72em;margin:2em auto;padding:0 1em;\
+overflow-wrap:anywhere}\
+h1{font-size:1.5em}h2{font-size:1.2em;border-top:1px solid #ccc;padding-top:1em;margin-top:1.5em}h3{font-size:1em}\
+dl{display:grid;grid-template-columns:max-content 1fr;gap:.2em 1.5em}dt{color:#555}dd{margin:0}\
+figure{display:inline-block;margin:.5em 2em .5em 0;max-width:100%;vertical-align:top}\
+figcaption{color:#555;font-size:.9em}svg{max-width:100%;height:auto}\
+.match{display:block}.warning{background:#fff3cd;padding:.5em 1em}";
+
+/// One self-contained HTML page. All its strings are shown as text.
+#[derive(Clone, Debug)]
+pub struct MotifReport {
+    /// The heading.
+    pub title: String,
+    /// Names and values that describe the search.
+    pub facts: Vec<(String, String)>,
+    /// Best first.
+    pub motifs: Vec<MotifSection>,
+}
+
+/// One motif of a [`MotifReport`].
+#[derive(Clone, Debug)]
+pub struct MotifSection {
+    /// The heading.
+    pub title: String,
+    /// Shown prominently.
+    pub warning: Option<String>,
+    /// Names and values.
+    pub facts: Vec<(String, String)>,
+    /// Its logos, each with a caption.
+    pub logos: Vec<(String, Logo)>,
+    /// How far the middle of each site lies from the centre of its sequence.
+    pub offsets: Vec<f64>,
+    /// Half the length of a long sequence; the histogram of offsets reaches at least this far.
+    pub reach: f64,
+    /// Similar motifs, each with a caption and logos that are drawn one below another.
+    pub matches: Vec<(String, Vec<Logo>)>,
+}
+
+fn escaped(text: &str) -> String {
+    let shown = text.replace(char::is_control, " ");
+    shown.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+fn list(facts: &[(String, String)]) -> String {
+    let item =
+        |(name, value): &(String, String)| format!("<dt>{}</dt><dd>{}</dd>", escaped(name), escaped(value));
+    format!("<dl>{}</dl>\n", facts.iter().map(item).collect::<String>())
+}
+
+fn figure(class: &str, caption: &str, picture: &Picture) -> String {
+    // Without a view box, a picture would be cut off on a narrow screen and not scaled.
+    let view = format!("<svg role=\"img\" viewBox=\"0 0 {} {}\"", picture.0.width, picture.0.height);
+    let svg = picture.svg().replacen("<svg", &view, 1);
+    format!("<figure class=\"{class}\"><figcaption>{}</figcaption>{svg}</figure>\n", escaped(caption))
+}
+
+impl MotifReport {
+    /// The page.
+    pub fn html(&self) -> String {
+        let title = escaped(&self.title);
+        let sections: String = self.motifs.iter().map(MotifSection::html).collect();
+        format!(
+            "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+             <title>{title}</title>\n<style>{STYLE}</style>\n</head>\n\
+             <body>\n<h1>{title}</h1>\n{}{sections}</body>\n</html>\n",
+            list(&self.facts)
+        )
+    }
+}
+
+impl MotifSection {
+    fn html(&self) -> String {
+        let mut html = format!("<section>\n<h2>{}</h2>\n", escaped(&self.title));
+        html.extend(self.warning.iter().map(|text| format!("<p class=\"warning\">{}</p>\n", escaped(text))));
+        html += &list(&self.facts);
+        let logo = |(caption, logo): &(String, Logo)| {
+            figure("logo", caption, &Logo::draw(std::slice::from_ref(logo)))
+        };
+        html.extend(self.logos.iter().map(logo));
+        html +=
+            &figure("positions", "Sites by distance from the centre of their sequence", &self.positions());
+        if !self.matches.is_empty() {
+            html += "<h3>Closest motifs in the database, each below this one</h3>\n";
+        }
+        html.extend(self.matches.iter().map(|(caption, logos)| figure("match", caption, &Logo::draw(logos))));
+        html + "</section>\n"
+    }
+
+    fn positions(&self) -> Picture {
+        const LEFT: f64 = 52.0;
+        const WIDTH: f64 = 400.0;
+        const BASE: f64 = 122.0;
+        const HEIGHT: f64 = 110.0;
+        // Bins hold whole positions, or some would get one more than their neighbours.
+        let reach = self.reach.max(1.0);
+        let step = (reach / if self.offsets.len() < 200 { 5.0 } else { 12.0 }).ceil();
+        let side = (reach / step - 0.5).ceil();
+        let mut bins = vec![0_usize; 2 * side as usize + 1];
+        for bin in self.offsets.iter().map(|offset| (offset / step + 0.5).floor() + side) {
+            bins.get_mut(bin as usize).filter(|_| bin >= 0.0).into_iter().for_each(|count| *count += 1);
+        }
+        let (top, width) = (bins.iter().fold(1, |top, &count| count.max(top)), WIDTH / bins.len() as f64);
+        let mut scene = titled(LEFT + WIDTH + 20.0, BASE + 28.0, "");
+        for (bin, &count) in bins.iter().enumerate() {
+            let height = HEIGHT * count as f64 / top as f64;
+            scene.add(rectangle([LEFT + width * bin as f64, BASE - height, width - 1.0, height], COLOURS[0]));
+        }
+        scene.add(rectangle([LEFT, BASE, WIDTH, 1.0], "#000000"));
+        for (count, y) in [(0, BASE), (top, BASE - HEIGHT)] {
+            scene.add(text(LEFT - 6.0, y + 4.0, &count.to_string(), 11, TextAnchor::End));
+        }
+        for bin in [-side, -(side / 2.0).floor(), 0.0, (side / 2.0).floor(), side] {
+            let label = ((bin * step) as i64).to_string();
+            scene.add(text(LEFT + width * (bin + side + 0.5), BASE + 16.0, &label, 11, TextAnchor::Middle));
+        }
+        Picture(scene)
+    }
+}
