@@ -66,6 +66,18 @@ impl Rows {
         std::io::Write::write_fmt(&mut self.0, text).expect("memory takes every write");
     }
 
+    /// Appends a tab and a number with all its digits: as [`Pen::exact`] does if `is_exact`, and
+    /// otherwise as a [`Number`](crate::Number).
+    #[inline]
+    pub fn cell(&mut self, value: f64, is_exact: bool) {
+        self.0.push(b'\t');
+        if is_exact {
+            self.0.extend(crate::exact_cell(value))
+        } else {
+            write!(self, "{}", crate::Number(value))
+        }
+    }
+
     /// Appends what `write` puts down, which must be at most `most_bytes`.
     #[inline(always)]
     pub fn append(&mut self, most_bytes: usize, write: impl FnOnce(&mut Pen<'_>)) {
@@ -102,6 +114,26 @@ impl Pen<'_> {
         self.at += bytes.len();
     }
 
+    /// Any bytes, quicker than [`Pen::bytes`] if they are few: two words that overlap make the copy.
+    #[inline(always)]
+    pub fn short(&mut self, bytes: &[u8]) {
+        #[inline(always)]
+        fn ends<const N: usize>(to: &mut [u8], from: &[u8]) {
+            let last = from.len() - N;
+            to[..N].copy_from_slice(&from[..N]);
+            to[last..last + N].copy_from_slice(&from[last..last + N]);
+        }
+        let to = &mut self.paper[self.at..][..bytes.len()];
+        match bytes.len() {
+            1 => to[0] = bytes[0],
+            2..4 => ends::<2>(to, bytes),
+            4..8 => ends::<4>(to, bytes),
+            8..=16 => ends::<8>(to, bytes),
+            _ => to.copy_from_slice(bytes),
+        }
+        self.at += bytes.len();
+    }
+
     /// A text that many rows share.
     #[inline(always)]
     pub fn field(&mut self, field: &Field<'_>) {
@@ -122,6 +154,13 @@ impl Pen<'_> {
     #[inline(always)]
     pub fn integer(&mut self, integer: Integer) {
         self.first(integer.text.to_le_bytes(), integer.length);
+    }
+
+    /// A number with all its bits, for an output that [takes columns](crate::Output::takes_columns).
+    #[inline(always)]
+    pub fn exact(&mut self, value: f64) {
+        let cell = crate::exact_cell(value);
+        self.first(cell, cell.len());
     }
 
     /// A probability, to six significant digits.

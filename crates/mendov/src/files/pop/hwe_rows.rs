@@ -36,16 +36,12 @@ fn integer(pen: &mut Pen<'_>, value: u64) {
 }
 
 /// Starts a row with the columns up to `group`, and any `figures` that are at hand.
-#[inline]
+#[inline(always)]
 pub(super) fn start_row(rows: &mut Rows, site: &Site<'_>, group: &str, figures: &[u8]) {
     let texts = [site.id, site.reference, site.alternates, group.as_bytes()];
     let width = site.chrom.len() + texts.iter().map(|text| text.len()).sum::<usize>() + figures.len();
     rows.append(width + 5 + Pen::WIDEST_NUMBER, |pen| {
-        // Most of these are one letter, for which a call to copy memory is slow.
-        let text = |pen: &mut Pen<'_>, text: &[u8]| {
-            if let [byte] = *text { pen.byte(byte) } else { pen.bytes(text) }
-        };
-        text(pen, site.chrom);
+        pen.short(site.chrom);
         if site.position == 0 && site.chrom == b"." {
             pen.bytes(b"\t.")
         } else {
@@ -53,7 +49,7 @@ pub(super) fn start_row(rows: &mut Rows, site: &Site<'_>, group: &str, figures: 
         }
         for bytes in texts {
             pen.byte(b'\t');
-            text(pen, bytes);
+            pen.short(bytes);
         }
         pen.bytes(figures);
     });
@@ -63,7 +59,8 @@ pub(super) fn start_row(rows: &mut Rows, site: &Site<'_>, group: &str, figures: 
 pub(super) struct Figures {
     pub text: Rows,
     pub verdict: Verdict,
-    pub totals: Totals,
+    /// None if it adds nothing, as is usual.
+    pub totals: Option<Totals>,
 }
 
 /// Most variants are rare, and so have one of few tables of counts. Each is tested and written once.
@@ -99,12 +96,16 @@ pub(super) struct Scribe {
     pub options: Options,
     /// Typed counts get 13 digits, and sites 6.
     pub all_digits: bool,
+    /// An output that takes columns gets every bit.
+    pub is_exact: bool,
 }
 
 impl Scribe {
     #[inline(always)]
     fn number(self, pen: &mut Pen<'_>, x: f64) {
-        if x.is_nan() {
+        if self.is_exact {
+            return pen.exact(x);
+        } else if x.is_nan() {
             return pen.bytes(b"nan");
         } else if self.all_digits {
             return pen.bytes(Number(format!("{x:.12e}").parse().unwrap_or(x)).to_string().as_bytes());
@@ -172,7 +173,7 @@ impl Scribe {
 }
 
 /// What the summary tells.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Totals {
     pub sites: usize,
     pub failing: usize,
@@ -202,6 +203,7 @@ impl Totals {
         }
     }
 
+    #[inline]
     pub fn add(&mut self, other: &Self) {
         self.sites += other.sites;
         self.failing += other.failing;
