@@ -38,7 +38,7 @@ def random_matrices() -> str:
     rng, lines = np.random.default_rng(1), []
     for number, width in enumerate(6 + rng.poisson(4, 879)):
         rows = rng.multinomial(1000, rng.dirichlet([0.2] * 4, width)).T
-        lines += [f">m{number} m", *(f"{a} [ {' '.join(map(str, row))} ]" for a, row in zip("ACGT", rows))]
+        lines += [f">m{number} m", *(f"{a} [ {' '.join(map(str, rows[i]))} ]" for i, a in enumerate("ACGT"))]
     return "\n".join(lines) + "\n"
 
 

@@ -1,4 +1,6 @@
-//! The letters of logos, as outlines that fill a square of side 100. Holes run against their outline.
+//! The letters of logos, as outlines that fill a square of side 100.
+//!
+//! The PNG backend fills each contour on its own, so a hole is joined to its outline by a cut of no width.
 
 /// The SVG path of a letter that fills a box. The PNG backend would ignore a transform.
 pub(crate) fn path(letter: char, [x, y, width, height]: [f64; 4]) -> String {
@@ -18,12 +20,12 @@ pub(crate) fn path(letter: char, [x, y, width, height]: [f64; 4]) -> String {
 /// A letter that is no base or amino acid is a box.
 fn outline(letter: char) -> &'static str {
     match letter {
-        'A' => "M0 100L39 0H61L100 100H78L69 75H31L22 100ZM37 58H63L50 22Z",
+        'A' => "M0 100L39 0H61L100 100H78L69 75H31L22 100L0 100L37 58H63L50 22L37 58Z",
         'C' => {
             "M100 30C94 10 77 0 53 0C19 0 0 20 0 50C0 80 19 100 53 100C77 100 94 90 100 68L80 63C76 77 67 83 53 83C32 83 21 71 21 50C21 29 32 17 53 17C67 17 76 23 80 35Z"
         }
         'D' => {
-            "M0 0H44C81 0 100 18 100 50C100 82 81 100 44 100H0ZM22 17V83H42C66 83 77 73 77 50C77 27 66 17 42 17Z"
+            "M0 0H44C81 0 100 18 100 50C100 82 81 100 44 100H0L0 0L22 17V83H42C66 83 77 73 77 50C77 27 66 17 42 17L22 17Z"
         }
         'E' => "M0 0H98V17H23V41H92V58H23V83H100V100H0Z",
         'F' => "M0 0H100V17H24V42H90V59H24V100H0Z",
@@ -37,13 +39,13 @@ fn outline(letter: char) -> &'static str {
         'M' => "M0 0H28L50 68L72 0H100V100H81V26L59 100H41L19 26V100H0Z",
         'N' => "M0 0H23L78 67V0H100V100H77L22 33V100H0Z",
         'P' => {
-            "M0 0H56C85 0 100 11 100 31C100 51 85 62 56 62H23V100H0ZM23 17V45H52C68 45 76 41 76 31C76 21 68 17 52 17Z"
+            "M0 0H56C85 0 100 11 100 31C100 51 85 62 56 62H23V100H0L0 0L23 17V45H52C68 45 76 41 76 31C76 21 68 17 52 17L23 17Z"
         }
         'Q' => {
-            "M48 0C79 0 96 18 96 47C96 60 93 70 86 78L100 89L88 100L72 88C65 92 57 94 48 94C17 94 0 76 0 47C0 18 17 0 48 0ZM48 16C30 16 21 27 21 47C21 67 30 78 48 78L57 76L45 66L57 55L70 65C73 60 75 54 75 47C75 27 66 16 48 16Z"
+            "M48 0C79 0 96 18 96 47C96 60 93 70 86 78L100 89L88 100L72 88C65 92 57 94 48 94C17 94 0 76 0 47C0 18 17 0 48 0L48 0L48 16C30 16 21 27 21 47C21 67 30 78 48 78L57 76L45 66L57 55L70 65C73 60 75 54 75 47C75 27 66 16 48 16L48 16Z"
         }
         'R' => {
-            "M0 0H53C80 0 93 10 93 29C93 43 84 52 67 56L100 100H74L44 58H22V100H0ZM22 17V42H49C64 42 70 38 70 29C70 21 64 17 49 17Z"
+            "M0 0H53C80 0 93 10 93 29C93 43 84 52 67 56L100 100H74L44 58H22V100H0L0 0L22 17V42H49C64 42 70 38 70 29C70 21 64 17 49 17L22 17Z"
         }
         'S' => {
             "M96 29C94 10 78 0 49 0C20 0 4 11 4 28C4 45 18 52 46 57C68 61 77 64 77 72C77 80 68 84 52 84C34 84 24 78 22 66L0 68C3 89 20 100 52 100C83 100 100 89 100 70C100 53 87 46 57 40C34 36 26 33 26 26C26 20 34 16 49 16C64 16 72 21 74 30Z"

@@ -12,7 +12,7 @@ fn rounded(text: &str) -> String {
 
 fn follow(page: &str) {
     let (sandbox, text) = (Sandbox::new(), std::fs::read_to_string(in_repository(page)).unwrap());
-    sandbox.write("chr20_slice.fa.gz", std::fs::read(in_repository("examples/chr20_slice.fa.gz")).unwrap());
+    sandbox.ok(&format!("cp -R '{}'/* .", in_repository("examples").display()));
     let mut commands = 0;
     for (heading, body) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
         if let Some((_, name)) = heading.split_once(' ') {
@@ -47,4 +47,9 @@ fn the_digest_manual() {
 #[test]
 fn the_genotypes_page() {
     follow("docs/genotypes.md");
+}
+
+#[test]
+fn the_motif_manual() {
+    follow("docs/motifs.md");
 }

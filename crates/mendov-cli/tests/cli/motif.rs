@@ -70,7 +70,7 @@ fn peaks_are_cut_around_their_summits_and_threads_change_nothing() {
     let sandbox = examples();
     peaks(&sandbox);
     let command = "mendov motif find peaks.narrowPeak --genome genome.fa";
-    for options in ["--motifs 2", "--strand given", "--window 30 --method em"] {
+    for options in ["--motifs 2", "--strand given", "--window 40 --method em"] {
         let run = |threads| {
             sandbox.ok(&format!(
                 "{command} {options} --threads {threads} --sites-out s.bed --report r.html; cat r.html s.bed"
@@ -167,6 +167,7 @@ fn hits_have_fimos_columns_and_the_letters_of_their_place() {
     sandbox.write("bad.jaspar", TWO_MOTIFS.replace("C 9 20", "C 20"));
     sandbox.fails("mendov motif scan -m bad.jaspar crp18.fa -o h.tsv", 1, "bad.jaspar, line 3");
     sandbox.fails("mendov motif scan -m two.jaspar lipocalin5.fa -o h.tsv", 1, "looks like protein");
+    sandbox.fails("mendov motif find lipocalin5.fa | mendov motif scan -m - crp18.fa", 1, "looks like DNA");
     sandbox.fails(&format!("{command} --motif M3"), 1, "no motif has the id or name 'M3'");
     sandbox.fails(&format!("{command} --background 1,2"), 2, "for each of ACGT");
 }

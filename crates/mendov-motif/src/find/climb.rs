@@ -4,7 +4,7 @@ use mendov_prob::random::{Stream, stream};
 use rayon::prelude::*;
 
 use super::em::{self, Expectation};
-use super::frame::reframe;
+use super::frame::{column_cost, reframe};
 use super::seeds::{Seed, enriched_words, shared_windows};
 use super::significance::{Enrichment, best_ratios};
 use super::text::Text;
@@ -31,7 +31,8 @@ pub(super) struct Candidate {
     pub model: Model,
     pub enrichment: Option<Enrichment>,
     pub merit: f64,
-    evidence: f64,
+    /// Less the price of its columns.
+    net_evidence: f64,
 }
 
 /// One restart.
@@ -51,7 +52,8 @@ impl Run {
     fn best(&self) -> Option<Candidate> {
         let merit = self.merit();
         let near = self.passed.iter().filter(|candidate| candidate.merit >= merit.min(NEAR_ENOUGH * merit));
-        near.max_by(|a, b| a.evidence.total_cmp(&b.evidence)).map(|best| Candidate { merit, ..best.clone() })
+        near.max_by(|a, b| a.net_evidence.total_cmp(&b.net_evidence))
+            .map(|best| Candidate { merit, ..best.clone() })
     }
 }
 
@@ -164,6 +166,7 @@ impl Climb<'_> {
     /// motif is worth the lesser of the two. The controls pass the sieve of `sifter`, as `windows` did.
     fn judge(&self, windows: &Windows, sifter: &Model, model: Model) -> Candidate {
         let evidence = em::evidence(self.setting, windows, &model);
+
         let enrichment = self.discriminates.then(|| {
             let controls = Windows::new(self.setting, self.control, sifter);
             let ratios = |text, windows| best_ratios(text, windows, &model, MATCHES_COUNTED);
@@ -171,6 +174,7 @@ impl Climb<'_> {
         });
         // Evidence also settles ties, as when every sequence has a site and no control has.
         let merit = enrichment.map_or(evidence, |found| found.strength().min(evidence) + 0.02 * evidence);
-        Candidate { model, enrichment, merit, evidence }
+        let net_evidence = evidence - model.width as f64 * column_cost(model.rate * windows.capacity);
+        Candidate { model, enrichment, merit, net_evidence }
     }
 }

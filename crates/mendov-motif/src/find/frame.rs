@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use mendov_prob::normalise;
+use mendov_prob::{information::relative_entropy_bits, normalise};
 
 use super::prior::Prior;
 use super::text::{Place, Text};
@@ -15,14 +15,25 @@ use super::{Model, Setting};
 /// faintest bias in their flanks part of the motif.
 const WORTH_A_SITE: f64 = 0.05;
 
+/// What a column must gain besides, so that few sites do not take in one that fits by luck.
+const WORTH_A_COLUMN: f64 = 0.3;
+
+/// A column beside the sites with less relative entropy than this shows their surroundings.
+const SURROUNDINGS_BITS: f64 = 0.3;
+
 /// What a column loses for each site that ends before it.
 const COST_OF_A_LOST_SITE: f64 = 1.0;
 
-/// The share of both costs that a trial frame pays.
+/// The share of these costs that a trial frame pays.
 const ON_TRIAL: f64 = 0.15;
 
 /// The furthest that an end moves in one step, unless the width demands more.
 const REACH: usize = 12;
+
+/// The price of a column of so many sites, in nats.
+pub(super) fn column_cost(sites: f64) -> f64 {
+    WORTH_A_COLUMN + WORTH_A_SITE * sites
+}
 
 /// The model of the best frame around some weighted sites. A frame `on_trial` takes in doubtful
 /// columns too: false sites dilute the rest of a long motif until those columns help to choose them.
@@ -46,14 +57,17 @@ pub(super) fn reframe(
     // Sites of GC-rich motifs lie in GC-rich sequence, so columns are judged against their own flanks.
     let mut local: Vec<f64> = setting.prior.background.iter().map(|q| 2000.0 * q).collect();
     for column in columns[..flank].iter().chain(&columns[flank + width..]) {
-        local.iter_mut().zip(*column).for_each(|(sum, count)| *sum += count);
+        let mut shares = column.to_vec();
+        normalise(&mut shares);
+        if relative_entropy_bits(&shares, &setting.prior.background) < SURROUNDINGS_BITS {
+            local.iter_mut().zip(*column).for_each(|(sum, count)| *sum += count);
+        }
     }
     normalise(&mut local);
     let prior = Prior::new(text.residues, &local);
     let gain = |column: &[f64], sites: f64| {
         let lost = sites - column.iter().sum::<f64>();
-        let cost =
-            (WORTH_A_SITE * sites + COST_OF_A_LOST_SITE * lost) * if on_trial { ON_TRIAL } else { 1.0 };
+        let cost = (column_cost(sites) + COST_OF_A_LOST_SITE * lost) * if on_trial { ON_TRIAL } else { 1.0 };
         prior.ln_marginal(column) - prior.ln_plain(column) - cost
     };
     // Column i of a palindrome is pooled with the complement of column `mirror - i`.

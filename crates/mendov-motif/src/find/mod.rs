@@ -199,6 +199,9 @@ impl Search {
                 Self::MOST_LETTERS
             )));
         }
+        if sequences.is_empty() {
+            return Err(Error::new("there are no sequences to search"));
+        }
         let mut all = Text::new(self.residues, sequences.iter().copied());
         let ((setting, order), mut rng) = (self.setting(&all, controls)?, stream(self.seed, 0));
         let (mut searched, mut held) = split(self.residues, sequences, controls, &mut rng)?;
@@ -226,6 +229,7 @@ impl Search {
                 let parts = held.iter_mut().chain([&mut searched]);
                 let texts = parts.flat_map(|part| part.given.iter_mut().chain([&mut part.text]));
                 texts.chain([&mut all]).for_each(|text| placed.erase(&setting, text));
+                all.erase(placed.covered());
             }
             // A held-out tenth tells whether a motif is real, but is too small to rank real ones.
             let is_real = held.is_some() && motif.is_significant();

@@ -211,7 +211,12 @@ pub(super) fn shared_windows(setting: &Setting<'_>, text: &Text, width: usize, c
         total
     };
     let scratch = || [0, 1].map(|_| vec![0; text.codes.len()]);
-    let stride = (text.codes.len().pow(2) * width * setting.strands.len()).div_ceil(COMPARISONS);
+    let stride = text
+        .codes
+        .len()
+        .saturating_pow(2)
+        .saturating_mul(width * setting.strands.len())
+        .div_ceil(COMPARISONS);
     let starts = text.runs().iter().flat_map(|(_, run)| run.start..(run.end + 1).saturating_sub(width));
     let starts: Vec<usize> = starts.step_by(stride).collect();
     let mut scored: Vec<(u64, usize)> =

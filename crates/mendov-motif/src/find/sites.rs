@@ -1,5 +1,7 @@
 //! The last step for a motif: its sites in all sequences, and their erasure.
 
+use std::ops::Range;
+
 use super::occupancy::Layout;
 use super::text::Text;
 use super::windows::{Group, Windows, rows};
@@ -88,8 +90,13 @@ impl Placed {
         Some((motif, found))
     }
 
-    /// Erases the sites from a text, and any further match that would be a site if it stood alone at
-    /// even odds. Otherwise a sequence's second site would bring the motif back.
+    /// The letters of the sites, in the text that they were placed in.
+    pub fn covered(&self) -> impl Iterator<Item = Range<usize>> {
+        self.sites.iter().map(|&site| self.windows.range(site))
+    }
+
+    /// Erases what would be sites from any text, and each further match that would be one if it stood
+    /// alone at even odds. Otherwise a sequence's second site would bring the motif back.
     pub fn erase(&self, setting: &Setting<'_>, text: &mut Text) {
         let (model, occupancy) = (&self.model, setting.search.occupancy);
         let windows = Windows::new(setting, text, model);
@@ -97,8 +104,6 @@ impl Placed {
             if occupancy == Occupancy::Any { 1.0 } else { 1.0 / occupancy.prior(model.rate, model.width) };
         let own = windows.groups.iter().flat_map(best_of(setting, &windows, model, occupancy, 1.0));
         let further = windows.groups.iter().flat_map(best_of(setting, &windows, model, Occupancy::Any, even));
-        text.erase(
-            own.chain(further).map(|site| windows.places[site].at as usize).map(|at| at..at + model.width),
-        );
+        text.erase(own.chain(further).map(|site| windows.range(site)));
     }
 }

@@ -113,6 +113,11 @@ impl Windows {
         self.inverses.push(setting.background.inverse(codes));
     }
 
+    /// The positions that a window covers.
+    pub fn range(&self, window: usize) -> Range<usize> {
+        self.places[window].at as usize..self.places[window].at as usize + self.width
+    }
+
     #[inline]
     pub fn letters(&self, window: usize) -> &[u8] {
         &self.letters[window * self.width..][..self.width]

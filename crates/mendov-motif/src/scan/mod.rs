@@ -20,6 +20,7 @@ pub use tally::{QValues, Tally};
 const PARTS: f64 = 1e6;
 /// The loss of an ambiguous letter, which no budget covers.
 const RULED_OUT: u64 = 1 << 50;
+const HITS_A_BLOCK: f64 = 1e5;
 
 /// How windows are scored.
 #[derive(Clone, Debug, PartialEq)]
@@ -93,6 +94,8 @@ pub struct Scanner {
     residues: Residues,
     strands: &'static [Strand],
     matrices: Vec<Matrix>,
+    /// The windows in a block: fewer where so many would be hits that they would fill memory.
+    starts: usize,
     isa: Isa,
 }
 
@@ -126,9 +129,11 @@ impl Scanner {
             symmetrise(&mut background);
         }
         let prepare = |motif: &Motif| Matrix::new(motif, &background, scoring, strands.len());
+        let hits_a_window = scoring.p_value * (motifs.len() * strands.len()) as f64;
         Ok(Self {
             residues,
             strands,
+            starts: ((HITS_A_BLOCK / hits_a_window) as usize).clamp(256, Block::STARTS),
             matrices: motifs.par_iter().map(prepare).collect(),
             isa: Isa::current(),
         })
@@ -196,7 +201,7 @@ impl Scanner {
         for (sequence, codes) in sequences.iter().enumerate() {
             while next <= codes.len() {
                 jobs.push(Job { sequence, position: next });
-                next += Block::STARTS;
+                next += self.starts;
             }
             next -= codes.len() + 1;
         }
@@ -209,13 +214,13 @@ impl Scanner {
         let (mut pieces, mut length) = (Vec::new(), 0);
         for codes in &sequences[job.sequence..] {
             let codes = &codes[if pieces.is_empty() { job.position } else { 0 }..];
-            pieces.push((length, &codes[..codes.len().min(Block::STARTS + Motif::WIDEST - length)]));
+            pieces.push((length, &codes[..codes.len().min(self.starts + Motif::WIDEST - length)]));
             length += codes.len() + 1;
-            if length >= Block::STARTS {
+            if length >= self.starts {
                 break;
             }
         }
-        block.load(pieces.iter().map(|piece| piece.1), length.min(Block::STARTS));
+        block.load(pieces.iter().map(|piece| piece.1), length.min(self.starts));
         let (mut hits, mut passed, stride) = (Vec::new(), Vec::new(), self.residues.count() + 1);
         for (motif, matrix) in (0..).zip(&self.matrices) {
             let Some(budget) = matrix.tail.budget() else { continue };

@@ -118,6 +118,6 @@ impl Draw {
             self.title.iter().for_each(|title| logo.title.clone_from(title));
         }
         plot.finish(&picture(&logos)?)?.commit()?;
-        Ok(Report::new(format!("drew {summary}")))
+        Ok(Report::new(format!("drew {} from {summary}", counted(logos.len(), "logo"))))
     }
 }

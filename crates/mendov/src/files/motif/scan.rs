@@ -5,9 +5,9 @@
 
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Field, Input, Integer, Output, Pen, Replayable, Result, Rows, excerpt};
+use mendov_io::{Error, Field, Input, Integer, Output, Pen, Replayable, Result, Rows, excerpt};
 use mendov_motif::{Hit, Motif, QValues, Residues, Scanner, Scoring, Strand, Tally, file};
-use mendov_seq::{Layouts, SequenceReader, Sequences};
+use mendov_seq::{Layouts, LetterCounts, SequenceReader, Sequences};
 use mendov_simd::ordered_map;
 
 use super::background::composition;
@@ -65,11 +65,23 @@ impl Run<'_> {
         let (mut reader, mut batch) = (self.open()?, Sequences::new(&self.residues.alphabet()));
         let (mut records, mut letters) = (0, 0);
         while reader.read_batch(&mut batch, 1 << 22)? {
-            visit(&batch, &codes_of(&batch))?;
+            let codes = codes_of(&batch);
+            if records == 0 && self.residues == Residues::Protein && is_dna(&codes) {
+                return Err(
+                    Error::new("this looks like DNA, and the motifs are protein").in_file(reader.name())
+                );
+            }
+            visit(&batch, &codes)?;
             (records, letters) = (records + batch.len(), letters + batch.total_length());
         }
         Ok(Report::of(format!("{} ({})", counted(records, "record"), counted(letters, "letter")), &reader))
     }
+}
+
+/// Every base is also an amino acid, so the reader cannot tell.
+fn is_dna(protein: &[&[u8]]) -> bool {
+    let letter = |&code: &u8| *Residues::Protein.letters().as_bytes().get(usize::from(code)).unwrap_or(&b'X');
+    LetterCounts::of(protein.iter().copied().flatten().take(100_000).map(letter)).is_surely_dna()
 }
 
 impl Scan {
