@@ -36,5 +36,6 @@ pub use mendov_motif as motif;
 pub use mendov_plot as plot;
 pub use mendov_popgen as popgen;
 pub use mendov_prob as prob;
+pub use mendov_profile as profile;
 pub use mendov_seq as seq;
 pub use mendov_simd::{Interrupt, Isa};

@@ -13,4 +13,5 @@ mod manual;
 mod mcmc;
 mod motif;
 mod motif_validation;
+mod profile;
 mod sandbox;

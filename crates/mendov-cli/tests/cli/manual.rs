@@ -12,7 +12,7 @@ fn rounded(text: &str) -> String {
 
 fn follow(page: &str) {
     let (sandbox, text) = (Sandbox::new(), std::fs::read_to_string(in_repository(page)).unwrap());
-    sandbox.ok(&format!("cp -R '{}'/* .", in_repository("examples").display()));
+    sandbox.ok(&format!("cp {:?}/* .", in_repository("examples")));
     let mut commands = 0;
     for (heading, body) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
         if let Some((_, name)) = heading.split_once(' ') {
@@ -52,4 +52,10 @@ fn the_genotypes_page() {
 #[test]
 fn the_motif_manual() {
     follow("docs/motifs.md");
+}
+
+#[test]
+fn the_pages_on_profiles() {
+    follow("docs/profiles.md");
+    follow("docs/search.md");
 }

@@ -154,7 +154,7 @@ impl Climb<'_> {
             width,
             frequencies: counts
                 .chunks(self.text.residues.count())
-                .flat_map(|c| setting.prior.mean(c))
+                .flat_map(|c| setting.prior.mixture.posterior_mean(c))
                 .collect(),
             rate: setting.search.occupancy.rate(weights.iter().sum(), windows.capacity, width),
         };

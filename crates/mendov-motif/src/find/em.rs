@@ -43,7 +43,8 @@ pub(super) fn evidence(setting: &Setting<'_>, windows: &Windows, model: &Model) 
     let fitted: f64 = counts.iter().zip(&model.frequencies).map(|(count, p)| count * p.ln()).sum();
     let copies = if setting.search.palindrome { 2.0 } else { 1.0 };
     let marginal = |column: &[f64]| {
-        setting.prior.ln_marginal(&column.iter().map(|count| copies * count).collect::<Vec<_>>()) / copies
+        setting.prior.mixture.ln_evidence(&column.iter().map(|count| copies * count).collect::<Vec<_>>())
+            / copies
     };
     let integrated: f64 = counts.chunks(setting.search.residues.count()).map(marginal).sum();
     expectation.log_likelihood_ratio - fitted + integrated

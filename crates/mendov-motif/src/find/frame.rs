@@ -68,7 +68,7 @@ pub(super) fn reframe(
     let gain = |column: &[f64], sites: f64| {
         let lost = sites - column.iter().sum::<f64>();
         let cost = (column_cost(sites) + COST_OF_A_LOST_SITE * lost) * if on_trial { ON_TRIAL } else { 1.0 };
-        prior.ln_marginal(column) - prior.ln_plain(column) - cost
+        prior.ln_factor(column) - cost
     };
     // Column i of a palindrome is pooled with the complement of column `mirror - i`.
     let pooled = |i: usize, mirror: usize| -> Vec<f64> {
@@ -98,9 +98,9 @@ pub(super) fn reframe(
         scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).expect("the flanks make room");
     let column = |i: usize| {
         if setting.search.palindrome {
-            setting.prior.mean(&pooled(i, frame.start + frame.end - 1))
+            setting.prior.mixture.posterior_mean(&pooled(i, frame.start + frame.end - 1))
         } else {
-            setting.prior.mean(columns[i])
+            setting.prior.mixture.posterior_mean(columns[i])
         }
     };
     Model {

@@ -1,82 +1,47 @@
-//! What columns are expected to look like: a mixture of Dirichlet distributions.
+//! What columns are expected to look like: background, conserved, or one class of amino acids.
 
-use mendov_prob::{bayes, log_sum_exp};
-use statrs::function::gamma::ln_gamma;
+use mendov_prob::DirichletMixture;
 
 use crate::Residues;
 
 /// Amino acids that often replace one another.
 const CLASSES: [&str; 10] = ["ILVM", "IV", "FWY", "FLMYI", "DEN", "KRQH", "EQKR", "STN", "AGS", "ACV"];
 
+/// A concentration that leaves no room to differ from the mean.
+const FIXED: f64 = 1e7;
+
 pub(super) struct Prior {
     pub background: Vec<f64>,
-    /// The weight of a column that is just background.
-    plain: f64,
-    components: Vec<Component>,
-}
-
-struct Component {
-    weight: f64,
-    alphas: Vec<f64>,
-    ln_gammas: Vec<f64>,
-    total: f64,
+    pub mixture: DirichletMixture,
 }
 
 impl Prior {
     pub fn new(residues: Residues, background: &[f64]) -> Self {
-        // `mean` is the background with the letters of `class` favoured.
-        let component = |weight: f64, total: f64, class: &str| {
-            let is_favoured = residues.letters().chars().map(|letter| class.contains(letter));
-            let mut alphas: Vec<f64> =
-                background.iter().zip(is_favoured).map(|(q, yes)| if yes { 15.0 * q } else { *q }).collect();
-            let sum: f64 = alphas.iter().sum();
-            alphas.iter_mut().for_each(|alpha| *alpha *= total / sum);
-            Component { weight, ln_gammas: alphas.iter().map(|&a| ln_gamma(a)).collect(), alphas, total }
+        // Each mean is the background with the letters of a class favoured.
+        let component = |(weight, total, class): (f64, f64, &str)| {
+            let favour =
+                residues.letters().chars().map(|letter| if class.contains(letter) { 15.0 } else { 1.0 });
+            let shares = background.iter().zip(favour).map(|(q, favour)| q * favour);
+            let sum: f64 = shares.clone().sum();
+            (weight, shares.map(|share| total * share / sum).collect())
         };
-        let components: Vec<Component> = match residues {
-            Residues::Dna => vec![component(0.35, 1.0, ""), component(0.35, 4.0, "")],
+        let components = match residues {
+            Residues::Dna => vec![(0.3, FIXED, ""), (0.35, 1.0, ""), (0.35, 4.0, "")],
             Residues::Protein => {
-                let classes = CLASSES.iter().map(|class| component(0.04, 6.0, class));
-                classes.chain([component(0.15, 0.5, ""), component(0.2, 6.0, "")]).collect()
+                let classes = CLASSES.map(|class| (0.04, 6.0, class));
+                [&[(0.25, FIXED, ""), (0.15, 0.5, ""), (0.2, 6.0, "")][..], &classes].concat()
             }
         };
-        let plain = 1.0 - components.iter().map(|component| component.weight).sum::<f64>();
-        Self { background: background.to_vec(), plain, components }
+        Self {
+            background: background.to_vec(),
+            mixture: DirichletMixture::new(components.into_iter().map(component)),
+        }
     }
 
-    /// The log-probability of a column's letters under the background.
-    pub fn ln_plain(&self, counts: &[f64]) -> f64 {
-        counts.iter().zip(&self.background).map(|(count, q)| count * q.ln()).sum()
-    }
-
-    fn ln_likelihoods(&self, counts: &[f64]) -> Vec<f64> {
-        let n: f64 = counts.iter().sum();
-        let of = |c: &Component| {
-            let seen = counts.iter().zip(&c.alphas).zip(&c.ln_gammas).filter(|((count, _), _)| **count > 0.0);
-            let letters: f64 = seen.map(|((count, alpha), before)| ln_gamma(count + alpha) - before).sum();
-            letters + ln_gamma(c.total) - ln_gamma(c.total + n)
-        };
-        [self.ln_plain(counts)].into_iter().chain(self.components.iter().map(of)).collect()
-    }
-
-    fn weights(&self) -> Vec<f64> {
-        [self.plain].into_iter().chain(self.components.iter().map(|component| component.weight)).collect()
-    }
-
-    /// The log-probability of a column's letters, with its frequencies integrated out.
-    pub fn ln_marginal(&self, counts: &[f64]) -> f64 {
-        log_sum_exp(self.ln_likelihoods(counts).iter().zip(self.weights()).map(|(ln, w)| ln + w.ln()))
-    }
-
-    /// The posterior mean of a column's frequencies.
-    pub fn mean(&self, counts: &[f64]) -> Vec<f64> {
-        let (posterior, n) =
-            (bayes(&self.weights(), &self.ln_likelihoods(counts)), counts.iter().sum::<f64>());
-        let letter = |(a, q): (usize, &f64)| {
-            let shares = self.components.iter().zip(&posterior[1..]);
-            posterior[0] * q + shares.map(|(c, p)| p * (counts[a] + c.alphas[a]) / (n + c.total)).sum::<f64>()
-        };
-        self.background.iter().enumerate().map(letter).collect()
+    /// The log Bayes factor of a column's letters under the mixture over the background.
+    pub fn ln_factor(&self, counts: &[f64]) -> f64 {
+        let plain: f64 = counts.iter().zip(&self.background).map(|(count, q)| count * q.ln()).sum();
+        self.mixture.ln_evidence(counts) - plain
     }
 
     /// The pseudocounts of the single Dirichlet that the sampler and EM use within a round.

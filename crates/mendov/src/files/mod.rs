@@ -11,8 +11,9 @@ pub mod mcmc;
 mod model;
 pub mod motif;
 mod outputs;
+mod peaks;
 pub mod pop;
-mod profile;
+pub mod profile;
 mod source;
 mod table;
 
