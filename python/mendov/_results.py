@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from . import _native
+
 if TYPE_CHECKING:
     import pandas
 
@@ -15,31 +17,6 @@ class InputWarning(UserWarning):
     """Something about the input or the result that the command would print as a warning."""
 
 
-class Picture:
-    """A drawing, which shows by itself in Jupyter.
-
-    >>> picture = mendov.pop.select(fitness=[0.9, 1, 0.2], frequency=0.5, plot=True).picture
-    >>> picture.save("selection.svg")
-    """
-
-    def __init__(self, svg: str) -> None:
-        #: The SVG document.
-        self.svg = svg
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the SVG. For PNG, give the function ``plot="NAME.png"``."""
-        if not os.fspath(path).lower().endswith(".svg"):
-            raise ValueError("path must end in .svg; for PNG, give the function plot='NAME.png'")
-        with open(path, "w", encoding="utf-8") as file:
-            file.write(self.svg)
-
-    def __repr__(self) -> str:
-        return f"<Picture of {len(self.svg):,} characters of SVG>"
-
-    def _repr_svg_(self) -> str:
-        return self.svg
-
-
 class Result:
     """What comes with any result."""
 
@@ -48,12 +25,50 @@ class Result:
     #: What was issued as an `InputWarning`.
     warnings: list[str]
     #: The picture, if ``plot=True`` asked for one.
-    picture: Picture | None
+    picture: "Picture | None"
     #: The further outputs that were asked for with True, by argument name.
     extras: dict[str, Any]
 
     def __init__(self) -> None:
         self.summary, self.warnings, self.picture, self.extras = "", [], None, {}
+
+
+class Picture(Result):
+    """A drawing, which shows by itself in Jupyter.
+
+    >>> picture = mendov.pop.select(fitness=[0.9, 1, 0.2], frequency=0.5, plot=True).picture
+    >>> picture.save("selection.svg")
+    """
+
+    def __init__(self, svg: str) -> None:
+        super().__init__()
+        #: The SVG document.
+        self.svg = svg
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the SVG. For PNG, give the function ``plot="NAME.png"``."""
+        if not os.fspath(path).lower().endswith(".svg"):
+            raise ValueError("path must end in .svg; for PNG, give the function plot='NAME.png'")
+        _native.save_text(self.svg, os.path.expanduser(path))
+
+    def __repr__(self) -> str:
+        return f"<Picture of {len(self.svg):,} characters of SVG>"
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+class Page:
+    """A report, which shows by itself in Jupyter."""
+
+    def __init__(self, html: str) -> None:
+        #: The whole document.
+        self.html = html
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        return f'<iframe sandbox width="100%" height="600" srcdoc="{escape(self.html)}"></iframe>'
 
 
 class Table(dict[str, Any], Result):
