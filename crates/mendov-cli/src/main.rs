@@ -8,6 +8,7 @@ mod evolution;
 mod genotypes;
 mod hmm;
 mod mcmc;
+mod motif;
 mod profile;
 mod progress;
 #[cfg(unix)]
@@ -56,6 +57,9 @@ enum Area {
     /// Cut DNA with restriction enzymes, and map double digests
     #[command(subcommand)]
     Digest(digest::Verb),
+    /// Find, scan for and draw motifs of DNA and protein
+    #[command(subcommand)]
+    Motif(motif::Verb),
 }
 
 #[derive(Subcommand)]
@@ -140,5 +144,6 @@ fn run_area(area: Area, common: &Common) -> Result<Report> {
         Area::Pop(Pop::Evolution(verb)) => verb.run(common),
         Area::Mcmc(verb) => verb.run(common),
         Area::Digest(verb) => verb.run(common),
+        Area::Motif(verb) => verb.run(common),
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod em;
 mod extended;
+pub mod information;
 mod mixture;
 pub mod random;
 mod vector;

@@ -11,5 +11,7 @@ mod genotypes_validation;
 mod hmm;
 mod manual;
 mod mcmc;
+mod motif;
+mod motif_validation;
 mod profile;
 mod sandbox;
