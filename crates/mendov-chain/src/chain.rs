@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use mendov_io::{Error, Result, excerpt};
+use mendov_prob::{NoDistribution, is_near_one, make_distribution};
 
 use crate::Sparse;
 
@@ -96,29 +97,28 @@ impl Chain {
 
 /// Makes each row a distribution, or blames one with `error(row, problem)`.
 pub(crate) fn normalise_rows(matrix: &mut Sparse, error: impl Fn(usize, String) -> Error) -> Result<()> {
-    let is_one = |sum: f64| (sum - 1.0).abs() <= 0.01 + 1e-12;
-    let sum_of = |matrix: &Sparse, row| matrix.row(row).map(|entry| entry.1).sum::<f64>();
-    if let Some((row, _, value)) = matrix.entries().find(|entry| !(0.0..f64::INFINITY).contains(&entry.2)) {
-        return Err(error(row, format!("holds {value}, which is no probability")));
-    }
-    if let Some(row) = (0..matrix.height()).find(|&row| !is_one(sum_of(matrix, row))) {
-        let (columns, sum) = (matrix.transpose(), sum_of(matrix, row));
+    for row in 0..matrix.height() {
+        let sum = match make_distribution(matrix.values_mut(row)) {
+            Ok(()) => continue,
+            Err(NoDistribution::Entry(p)) => {
+                return Err(error(row, format!("holds {p}, which is no probability")));
+            }
+            Err(NoDistribution::Sum(sum)) => sum,
+        };
+        let columns = matrix.transpose();
+        let sum_of = |column| columns.row(column).map(|entry| entry.1).sum::<f64>();
         let advice = match sum {
-            _ if (0..columns.height()).all(|column| is_one(sum_of(&columns, column))) => {
+            _ if (0..columns.height()).map(sum_of).all(is_near_one) => {
                 "the columns sum to 1, so transpose the matrix: a row is the state moved from"
             }
             0.0 => "a state that is never left needs a 1 to itself",
             99.0..101.0 => "write percentages with a % sign",
+            _ if is_near_one(sum / 2.0) && matrix.width() == matrix.height() + 1 => {
+                "remove the column of totals"
+            }
             _ => "each row must be a distribution",
         };
-        return Err(error(row, format!("sums to {}, not 1; {advice}", (sum * 1e9).round().abs() / 1e9)));
-    }
-    for row in 0..matrix.height() {
-        let (sum, values) = (sum_of(matrix, row), matrix.values_mut(row));
-        // A row that is right to within rounding keeps its bits.
-        if (sum - 1.0).abs() > 2.0 * f64::EPSILON * values.len() as f64 {
-            values.iter_mut().for_each(|value| *value /= sum);
-        }
+        return Err(error(row, format!("sums to {sum}, not 1; {advice}")));
     }
     Ok(())
 }

@@ -2,10 +2,14 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
+use liblzma::stream::{CONCATENATED, Stream};
 use sirocco::Format;
 use sirocco::inflate::Reader as Inflate;
 
 pub(crate) type Bytes = Box<dyn Read + Send>;
+
+/// Genomes are often packed with `zstd --long=31`.
+const MOST_WINDOW_BYTES: u64 = 1 << 31;
 
 const BUFFER: usize = 64 << 10;
 
@@ -20,12 +24,12 @@ pub(crate) fn decompress(mut raw: Bytes) -> io::Result<(Bytes, bool)> {
         [31, 139, ..] => ("gzip", Box::new(Members::new(buffered(raw), is_bgzf(&head).unwrap_or(false)))),
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
             let mut decoder = zstd::Decoder::with_buffer(buffered(raw))?;
-            // Genomes are often packed with `zstd --long=31`.
-            decoder.window_log_max(31)?;
+            decoder.window_log_max(MOST_WINDOW_BYTES.ilog2())?;
             ("zstd", Box::new(decoder))
         }
         [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
-            ("xz", Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(buffered(raw))))
+            let stream = Stream::new_auto_decoder(MOST_WINDOW_BYTES, CONCATENATED)?;
+            ("xz", Box::new(liblzma::bufread::XzDecoder::new_stream(buffered(raw), stream)))
         }
         [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => return Err(unsupported("bzip2")),
         [b'P', b'K', 3, 4, ..] => return Err(unsupported("zip")),
@@ -99,6 +103,13 @@ impl Read for Explained {
         self.decoder.read(buffer).map_err(|error| {
             if error.raw_os_error().is_some() {
                 return error;
+            }
+            // Neither library tells this by the kind of its error.
+            if error.to_string().contains("memory") {
+                return io::Error::other(format!(
+                    "the {} data asks for a window above 2 GiB or above the free memory; compress it again with a smaller one",
+                    self.format
+                ));
             }
             let state = if error.kind() == io::ErrorKind::UnexpectedEof { "truncated" } else { "corrupt" };
             let message =

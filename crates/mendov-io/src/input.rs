@@ -157,11 +157,21 @@ impl Input {
 
     /// Replaces `line` by the next line without its LF, CRLF or CR. Returns false at the end.
     pub fn read_line(&mut self, line: &mut Vec<u8>, most_bytes: usize) -> Result<bool> {
+        self.read_line_and_end(line, most_bytes).map(|is_ended| is_ended.is_some())
+    }
+
+    /// The same, and tells whether the line had an ending. None at the end.
+    #[inline]
+    pub(crate) fn read_line_and_end(
+        &mut self,
+        line: &mut Vec<u8>,
+        most_bytes: usize,
+    ) -> Result<Option<bool>> {
         line.clear();
         loop {
             let bytes = self.peek()?;
             if bytes.is_empty() {
-                return Ok(!line.is_empty());
+                return Ok((!line.is_empty()).then_some(false));
             }
             let end = memchr::memchr2(b'\n', b'\r', bytes);
             let ending = end.map(|end| bytes[end]);
@@ -177,7 +187,7 @@ impl Input {
                 self.consume(1);
             }
             if ending.is_some() {
-                return Ok(true);
+                return Ok(Some(true));
             }
         }
     }

@@ -21,5 +21,5 @@ pub use output::{Output, discard_unfinished_outputs, on_interrupt};
 pub use paths::{check_paths, format_extension, is_file_name};
 pub use replay::Replayable;
 pub use rows::{Field, Integer, Pen, Rows};
-pub use sheet::{Row, Sheet, parse_number};
+pub use sheet::{Row, Sheet, parse_count, parse_number};
 pub use table::{Number, Power};

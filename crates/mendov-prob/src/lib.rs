@@ -9,4 +9,6 @@ mod vector;
 
 pub use extended::Extended;
 pub use mixture::DirichletMixture;
-pub use vector::{bayes, log_sum_exp, normalise};
+pub use vector::{
+    NoDistribution, bayes, is_near_one, is_probability, log_sum_exp, make_distribution, normalise,
+};

@@ -1,5 +1,55 @@
 //! Probability vectors.
 
+use std::borrow::BorrowMut;
+
+/// How far from one the sum of typed, and so rounded, probabilities may be.
+const SLACK: f64 = 0.01 + 1e-12;
+
+/// Whether typed probabilities with this sum pass for a distribution.
+pub fn is_near_one(sum: f64) -> bool {
+    (sum - 1.0).abs() <= SLACK
+}
+
+/// Whether a number can be in a row that passes for a distribution.
+pub fn is_probability(value: f64) -> bool {
+    (0.0..=1.0 + SLACK).contains(&value)
+}
+
+/// Why some numbers are no distribution.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NoDistribution {
+    /// This one is negative or not finite.
+    Entry(f64),
+    /// They have this sum, rounded for a message.
+    Sum(f64),
+}
+
+/// Normalises a row that sums to within 0.01 of one, and leaves any other as it is.
+///
+/// A row that is right to within rounding keeps its bits, so saving and loading is exact.
+///
+/// ```
+/// use mendov_prob::{NoDistribution, make_distribution};
+///
+/// let mut row = [0.498, 0.498];
+/// assert_eq!((make_distribution(&mut row), row), (Ok(()), [0.5, 0.5]));
+/// assert_eq!(make_distribution(&mut [0.7, 0.2]), Err(NoDistribution::Sum(0.9)));
+/// ```
+pub fn make_distribution(row: &mut [impl BorrowMut<f64>]) -> Result<(), NoDistribution> {
+    let values = || row.iter().map(|p| *p.borrow());
+    if let Some(value) = values().find(|p: &f64| !(0.0..f64::INFINITY).contains(p)) {
+        return Err(NoDistribution::Entry(value));
+    }
+    let sum: f64 = values().sum();
+    if !is_near_one(sum) {
+        return Err(NoDistribution::Sum((sum * 1e9).round().abs() / 1e9));
+    }
+    if (sum - 1.0).abs() > 4.0 * f64::EPSILON * row.len() as f64 {
+        row.iter_mut().for_each(|p| *p.borrow_mut() /= sum);
+    }
+    Ok(())
+}
+
 /// Scales `weights` to sum to one and returns their former sum. All zeros stay as they are.
 pub fn normalise(weights: &mut [f64]) -> f64 {
     let sum: f64 = weights.iter().sum();

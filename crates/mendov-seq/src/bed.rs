@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mendov_io::{Input, Result, excerpt};
+use mendov_io::{Input, Result, excerpt, parse_count};
 
 const MOST_LINE_BYTES: usize = 16 << 20;
 
@@ -42,7 +42,8 @@ pub fn read(mut input: Input, mut visit: impl FnMut(Feature<'_>) -> Result<()>) 
     while input.read_line(&mut bytes, MOST_LINE_BYTES)? {
         line += 1;
         let text = String::from_utf8_lossy(&bytes);
-        let text = text.trim();
+        // A spreadsheet's table may start further right than its first column.
+        let text = text.trim().trim_start_matches([',', ';']);
         let directive = matches!(text.split_whitespace().next(), Some("track" | "browser"));
         if directive || text.starts_with('#') || text.chars().all(|c| ",;\"".contains(c) || c.is_whitespace())
         {
@@ -91,7 +92,7 @@ fn feature(
 ) -> Option<Feature<'_>> {
     let name = name.filter(|name| !name.is_empty());
     let summit = summit.filter(|_| more.is_none_or(str::is_empty)).and_then(|summit| summit.parse().ok());
-    let range = start?.parse().ok()?..end?.parse().ok()?;
+    let range = parse_count(start?)? as usize..parse_count(end?)? as usize;
     Some(Feature { chrom: chrom?, range, name, is_reverse: strand == Some("-"), summit, line })
 }
 

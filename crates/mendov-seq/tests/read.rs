@@ -236,3 +236,17 @@ fn bed_as_people_save_it() {
         assert!(read(text).unwrap_err().to_string().contains(problem));
     }
 }
+
+#[test]
+fn bed_as_r_and_spreadsheets_write_it() {
+    for text in ["a\t1e+05\t100200", "a\t100000.0\t100200.0", "a 100,000 100,200", ",,a,100000,100200"] {
+        let mut ranges = Vec::new();
+        bed::read(Input::from_bytes("a", text).unwrap(), |feature| {
+            ranges.push((feature.chrom.to_owned(), feature.range));
+            Ok(())
+        })
+        .unwrap();
+        assert_eq!(ranges, [("a".to_owned(), 100_000..100_200)], "{text}");
+    }
+    assert!(bed::read(Input::from_bytes("a", "a\t1.23E+08\t1.24E+08").unwrap(), |_| Ok(())).is_err());
+}

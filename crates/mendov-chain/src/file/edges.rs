@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use mendov_io::{Error, Input, Result, Row, Sheet, excerpt, parse_number};
+use mendov_prob::is_probability;
 
 use super::Matrix;
 use crate::{Chain, Sparse};
@@ -47,7 +48,7 @@ pub(super) fn edge_list(mut sheet: Sheet, [from, to, probability]: [usize; 3]) -
     let (mut names, mut edges) = (Names::default(), Vec::new());
     while let Some(row) = sheet.next_row()? {
         let p = row.number(probability)?;
-        if !(0.0..=1.01).contains(&p) || row.cell(from).is_empty() || row.cell(to).is_empty() {
+        if !is_probability(p) || row.cell(from).is_empty() || row.cell(to).is_empty() {
             return Err(
                 row.error(format_args!("an edge needs two states and a probability from 0 to 1, not {p}"))
             );
@@ -146,7 +147,7 @@ pub(super) fn matrix_market(mut input: Input) -> Result<Matrix> {
                 };
                 let entry = place
                     .filter(|&(row, column)| row < size && column < size)
-                    .zip(words.next().and_then(parse_number).filter(|p| (0.0..=1.01).contains(p)));
+                    .zip(words.next().and_then(parse_number).filter(|&p| is_probability(p)));
                 let ((row, column), p) = entry.ok_or_else(|| {
                     expected(&format!("a probability from 0 to 1, in a row and column from 1 to {size}"))
                 })?;

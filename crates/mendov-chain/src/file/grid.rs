@@ -1,6 +1,7 @@
 //! A matrix with or without titles, a header and row names.
 
-use mendov_io::{Error, Result, Row, Sheet, parse_number};
+use mendov_io::{Error, Result, Row, Sheet, excerpt, parse_number};
+use mendov_prob::is_near_one;
 
 use super::{Matrix, edges};
 use crate::Sparse;
@@ -39,6 +40,31 @@ fn spell_like_rows(columns: &mut [String], rows: &[String]) {
     }
 }
 
+/// Whether words above the columns read as a phrase, such as `Weather model`, `Table 1` or `P =`.
+fn reads_as_title(words: &[String]) -> bool {
+    const USUAL: &str =
+        "= matrix transition transitions probability probabilities markov chain model table example exercise";
+    let [opening, rest @ ..] = words else { return false };
+    let is_lower = |word: &str| !word.contains(char::is_uppercase);
+    let is_sentence = opening.len() > 2
+        && opening
+            .strip_prefix(char::is_uppercase)
+            .is_some_and(|rest| is_lower(rest) && rest.chars().all(char::is_alphabetic))
+        && rest.iter().all(|word| is_lower(word));
+    let is_usual = |word: &String| USUAL.split(' ').any(|usual| usual.eq_ignore_ascii_case(word));
+    rest.last().is_some_and(|last| is_sentence || last.ends_with(':') || words.iter().any(is_usual))
+}
+
+/// Whether a row below a whole matrix is its totals or, if it `may_be_prose`, a remark.
+fn is_footer(row: &Row, may_be_prose: bool) -> bool {
+    let is_entry = |cell: &str| cell == "NA" || parse_number(cell).is_some_and(|p| 0.0 < p && p < 1.0);
+    let is_prose = || {
+        sum_from(row, 0).is_none() && !sum_from(row, 1).is_some_and(is_near_one) && !row.cells().any(is_entry)
+    };
+    let is_total = ["total", "sum"].iter().any(|word| row.cell(0).eq_ignore_ascii_case(word));
+    (is_total && !sum_from(row, 1).is_some_and(is_near_one)) || (may_be_prose && is_prose())
+}
+
 pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
     let mut head: Vec<Row> = Vec::new();
     while head.len() < HEAD
@@ -50,18 +76,23 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
         head.push(row.clone());
     }
     let file = sheet.name().to_owned();
-    let Some(last) = head.iter().rposition(|row| sum_from(row, 1).or(sum_from(row, 0)).is_some()) else {
+    let sums = |row: &Row| [0, 1].map(|first| sum_from(row, first)).into_iter().flatten();
+    let is_distribution =
+        |row: &Row| sums(row).any(is_near_one) && row.cells().filter(|&cell| is_number(cell)).count() > 1;
+    let last = head
+        .iter()
+        .rposition(is_distribution)
+        .or_else(|| head.iter().rposition(|row| sums(row).next().is_some()));
+    let Some(last) = last else {
         return Err(Error::new(
-            "it holds no rows of numbers; give a matrix, or an edge list headed `from to probability`",
+            "no row is all numbers after its name; give a matrix without further columns, or an edge list headed `from to probability`",
         )
         .in_file(file));
     };
     // The first column holds names if one of them is text, or if the rows sum to one without it.
     let later =
         || head[last / 2..=last].iter().filter(|row| sum_from(row, 1).is_some() && !row.cell(0).is_empty());
-    let fits = |first| {
-        later().filter(|row| sum_from(row, first).is_some_and(|sum| (sum - 1.0).abs() < 0.011)).count()
-    };
+    let fits = |first| later().filter(|row| sum_from(row, first).is_some_and(is_near_one)).count();
     let first =
         usize::from(!is_number(head[last].cell(0)) && !head[last].cell(0).is_empty() || fits(1) > fits(0));
     let is_data = |row: &Row| sum_from(row, first).is_some() && (first == 0 || !row.cell(0).is_empty());
@@ -125,14 +156,25 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
     };
     // States numbered 0 and 1 make a header that sums to one; only the count of rows gives it away.
     if header.is_none()
-        && last + 1 - start == widest - first + 1
+        && last + first == start + widest
         && [0, first].into_iter().any(|corner| head[start].cells().skip(corner).eq(["0", "1"]))
     {
         (header, start) = (Some(&head[start]), start + 1);
     }
-    head[start..].iter().try_for_each(&mut add)?;
+    let (is_spaced, mut rows, mut footer) = (sheet.is_spaced(), 0, None);
+    let mut take = |row: &Row| {
+        if rows + first >= widest && is_footer(row, is_spaced || row.len() != widest) {
+            footer.get_or_insert_with(|| {
+                row.error("this row is not numbers, but more rows follow; remove it, or put # before it")
+            });
+            return Ok(());
+        }
+        rows += 1;
+        footer.take().map_or_else(|| add(row), Err)
+    };
+    head[start..].iter().try_for_each(&mut take)?;
     while let Some(row) = sheet.next_row()? {
-        add(row)?;
+        take(row)?;
     }
 
     let height = lines.len();
@@ -142,6 +184,12 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
     let has_corner = first == 1 && (names.len() > used || names.first() == Some(&""));
     let mut column_names: Vec<String> =
         names.iter().skip(usize::from(has_corner)).map(|&name| name.to_owned()).collect();
+    // R prints `[1,]` and `[,1]` in place of names.
+    for (names, marks) in [(&mut row_names, ["[", ",]"]), (&mut column_names, ["[,", "]"])] {
+        if names.iter().zip(1..).all(|(name, number): (_, u32)| *name == marks.join(&number.to_string())) {
+            names.clear();
+        }
+    }
     spell_like_rows(&mut column_names, &row_names);
     let shares_names = row_names.is_empty()
         || height != column_names.len()
@@ -149,6 +197,14 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
     // Other words above the numbers are a title, or a spreadsheet's own names for the columns.
     if !shares_names || (column_names.len() != used && column_names.len() != height) {
         column_names.clear();
+    }
+    if let Some(header) =
+        header.filter(|_| is_spaced && row_names.is_empty() && reads_as_title(&column_names))
+    {
+        return Err(header.error(format_args!(
+            "'{}' could be a title or the states' names; put # before a title, and names before their rows too",
+            excerpt(column_names.join(" ").as_bytes())
+        )));
     }
     let usual = lengths
         .iter()

@@ -123,19 +123,7 @@ pub fn check_time(steps: Extended) -> Result<()> {
     if steps.to_f64() * factors::SMALLEST_PIVOT < 1.0 { Ok(()) } else { Err(factors::out_of_range()) }
 }
 
-/// The most memory that one problem may ask for.
-const MOST_BYTES: f64 = 16e9;
-
 /// Refuses a problem that needs more memory than the limit, or than the system will give.
 pub fn check_memory(bytes: f64, what: &str) -> Result<()> {
-    if bytes <= MOST_BYTES && std::hint::black_box(Vec::<u8>::new().try_reserve_exact(bytes as usize)).is_ok()
-    {
-        return Ok(());
-    }
-    let limit = if bytes > MOST_BYTES {
-        format!("the limit of {} GB", MOST_BYTES / 1e9)
-    } else {
-        "what is free".into()
-    };
-    Err(Error::new(format_args!("{what} needs {:.1} GB of memory, which is above {limit}", bytes / 1e9)))
+    mendov_simd::check_memory(bytes, what).map_err(Error::new)
 }

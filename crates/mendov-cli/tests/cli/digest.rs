@@ -99,3 +99,11 @@ fn close_maps_are_listed_and_hopeless_ones_told() {
     let summary = map("--a 3000,7000 --b 4000,6000 --ab 5000,5000").1;
     assert!(summary.contains("no map was found that fits") && !summary.contains("no other"));
 }
+
+#[test]
+fn with_an_error_no_flag_promises_every_map() {
+    let command =
+        "mendov digest map --a 1,3,3,12 --b 1,2,3,3,4,6 --ab 1,1,1,1,2,2,2,3,6 --error 2% --max-maps 2";
+    let warning = Sandbox::new().both(command).1;
+    assert!(warning.contains("may still be missed") && !warning.contains("--all"), "{warning}");
+}

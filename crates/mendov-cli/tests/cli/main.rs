@@ -9,6 +9,7 @@ mod faults;
 mod genotypes;
 mod genotypes_validation;
 mod hmm;
+mod limits;
 mod manual;
 mod mcmc;
 mod motif;

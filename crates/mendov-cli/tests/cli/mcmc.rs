@@ -145,6 +145,9 @@ fn headers_counters_and_cut_rows_are_no_draws() {
         ("Unnamed: 0,x\n0,3\n1,1\n", &[2.0], ""),
         ("Sample\tx\n0\t1\n1\t3\n1\t1\n2\t3\n3\t1\n4\t3\n", &[2.0], "repeats"),
         ("x\n90\n# Adaptation terminated\n1\n3\n", &[2.0], "1 early draw"),
+        ("#cycle\tx\n1\t3\n2\t1\n", &[2.0], "try --burn-in"),
+        (",,x,y\n,,1,2\n,,3,4\nEnd of the run\n", &[2.0, 3.0], ""),
+        ("b[1,1],b[1,2]\n1,2\n3,4\n", &[2.0, 3.0], ""),
         ("x\n2\n", &[2.0], "1 few_draws"),
     ] {
         sandbox.write("a", text);
@@ -156,6 +159,9 @@ fn headers_counters_and_cut_rows_are_no_draws() {
         ("a b c\n1 2 3\n1 3\n1 2 3\n", "--parameters b", "line 3: this row has 2 cells"),
         ("iter,x\n0,1\n1,3\n2,1\n0,3\n1,1\n2,3\n", "", "restarts"),
         ("x,y\nN/A,N/A\n1,2\n3,4\n", "", "the draw of 'x' is 'N/A'"),
+        ("x,y\n1,2\nx,y\n3,4\n", "", "line 3: the header comes again"),
+        ("x\n1\n# Adaptation terminated\n2\n# Adaptation terminated\n3\n", "", "several runs"),
+        ("x\n1\n2\n# Adaptation terminated\n", "", "all draws are among"),
         ("x\n1\n2\n", "--exclude nope", "no column 'nope'"),
     ] {
         sandbox.write("a", text);

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use mendov_prob::{NoDistribution, make_distribution};
 use mendov_seq::Alphabet;
 
 use super::{Model, Parameters, State};
@@ -110,23 +111,16 @@ pub(super) fn too_many_emissions(alphabet: &Alphabet) -> String {
     )
 }
 
-/// A row that is a distribution to within rounding keeps its bits, so saving and loading is exact.
 fn distribution(row: &mut [&mut f64], what: &str) -> Result<(), String> {
-    if let Some(p) = row.iter().find(|p| !(0.0..=1.01).contains(&***p)) {
-        return Err(format!("{what} holds {p}, which is no probability; use numbers from 0 to 1"));
-    }
-    let sum: f64 = row.iter().map(|p| **p).sum();
-    match (sum - 1.0).abs() {
-        _ if sum == 0.0 => {
-            return Err(format!("{what} is missing or all zero; give probabilities that sum to 1"));
+    make_distribution(row).map_err(|problem| match problem {
+        NoDistribution::Entry(p) => {
+            format!("{what} holds {p}, which is no probability; use numbers from 0 to 1")
         }
-        error if error > 0.01 + 1e-12 => {
-            return Err(format!("{what} sums to {}; make it sum to 1", (sum * 1e9).round() / 1e9));
+        NoDistribution::Sum(0.0) => {
+            format!("{what} is missing or all zero; give probabilities that sum to 1")
         }
-        error if error > 4.0 * f64::EPSILON * row.len() as f64 => row.iter_mut().for_each(|p| **p /= sum),
-        _ => {}
-    }
-    Ok(())
+        NoDistribution::Sum(sum) => format!("{what} sums to {sum}; make it sum to 1"),
+    })
 }
 
 fn check_constraints(alphabet: &Alphabet, states: &[State]) -> Result<(), Fault> {

@@ -311,7 +311,7 @@ fn number(value: &Value<'_>) -> Result<f64, Problem> {
 
 fn probability(value: &Value<'_>) -> Result<f64, Problem> {
     match number(value)? {
-        p @ 0.0..=1.01 => Ok(p.abs()),
+        p if mendov_prob::is_probability(p) => Ok(p.abs()),
         other => Err(at(value, format!("{other} is no probability; use a number from 0 to 1"))),
     }
 }

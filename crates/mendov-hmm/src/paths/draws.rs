@@ -76,6 +76,9 @@ impl Engine<'_> {
                             }
                         }
                     }
+                    if (position + 1).is_power_of_two() {
+                        check_growth(&walkers, (position + 1) as f64 / self.data.length(sequence) as f64)?;
+                    }
                 }
                 if start + rows.len() < self.data.length(sequence) {
                     return Ok(());
@@ -88,6 +91,20 @@ impl Engine<'_> {
             },
         )
     }
+}
+
+/// Refuses paths whose runs would outgrow memory, judged from the `share` of the sequence that is done.
+fn check_growth(walkers: &[Walker], share: f64) -> Result<(), Error> {
+    // Early runs say little about the rest, so only many of them count.
+    const FEW_RUNS: usize = 1 << 22;
+    let runs: usize = walkers.iter().map(|walker| walker.runs.len()).sum();
+    if runs < FEW_RUNS {
+        return Ok(());
+    }
+    // Lists that grow by doubling hold half as much again.
+    let to_come = 1.5 * (runs * size_of::<Run>()) as f64 * (share.recip() - 1.0);
+    mendov_simd::check_memory(to_come, "keeping the drawn paths")
+        .map_err(|why| Error::invalid(format_args!("{why}; draw fewer, or through a shorter region")))
 }
 
 #[derive(Default)]

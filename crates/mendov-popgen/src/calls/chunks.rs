@@ -141,7 +141,7 @@ impl Source {
     }
 }
 
-fn check_length(length: usize) -> Result<()> {
+pub(super) fn check_length(length: usize) -> Result<()> {
     if length <= MOST_BYTES {
         return Ok(());
     }
@@ -192,16 +192,21 @@ pub(super) enum Framing {
     Lengths,
 }
 
+/// The bytes that a BCF record says it has, once its first eight are there.
+fn claimed_length<'a>(mut bytes: impl Iterator<Item = &'a u8>) -> Option<usize> {
+    let mut head = [0; 8];
+    head.iter_mut().try_for_each(|byte| bytes.next().map(|next| *byte = *next))?;
+    let both = u64::from_le_bytes(head);
+    Some((8 + (both >> 32) + (both & 0xffff_ffff)) as usize)
+}
+
 impl Framing {
     /// How many bytes of `next` complete the record that starts with `begun`.
     fn end(self, begun: &[u8], next: &[u8]) -> Option<usize> {
         match self {
             Self::Lines(ending) => memchr::memchr(ending, next).map(|at| at + 1),
             Self::Lengths => {
-                let (mut head, mut bytes) = ([0; 8], begun.iter().chain(next));
-                head.iter_mut().try_for_each(|byte| bytes.next().map(|next| *byte = *next))?;
-                let both = u64::from_le_bytes(head);
-                let rest = (8 + (both >> 32) + (both & 0xffff_ffff)) as usize - begun.len();
+                let rest = claimed_length(begun.iter().chain(next))? - begun.len();
                 (rest <= next.len()).then_some(rest)
             }
         }
@@ -222,7 +227,8 @@ impl Carry {
     pub fn cut(&mut self, chunk: &[u8], framing: Framing) -> Result<Option<(Vec<u8>, Vec<usize>)>> {
         let Some(mut at) = framing.end(&self.begun, chunk) else {
             self.begun.extend_from_slice(chunk);
-            return check_length(self.begun.len()).map(|()| None);
+            let claimed = claimed_length(self.begun.iter()).filter(|_| matches!(framing, Framing::Lengths));
+            return check_length(claimed.unwrap_or(self.begun.len())).map(|()| None);
         };
         self.begun.extend_from_slice(&chunk[..at]);
         let mut bounds = vec![at];

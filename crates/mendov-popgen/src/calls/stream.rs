@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use mendov_io::{Error, Result};
 use mendov_simd::{Isa, dispatch, ordered_pipeline};
 
-use super::chunks::{CHUNK, Carry, Claim, Framing, Loader, Source};
+use super::chunks::{CHUNK, Carry, Claim, Framing, Loader, Source, check_length};
 use super::header::Header;
 use super::{Calls, Cohort, Site, bcf, vcf};
 
@@ -45,6 +45,7 @@ impl Stream {
                 return Err(Error::new("this is not BCF version 2; convert it with bcftools view"));
             };
             let end = 9 + u32::from_le_bytes([a, b, c, d]) as usize;
+            check_length(end)?;
             while bytes.len() < end {
                 if !source.append(&mut bytes)? {
                     return Err(Error::new("the file ends inside its header; fetch it again"));

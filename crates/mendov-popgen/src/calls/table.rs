@@ -59,14 +59,8 @@ fn is_genotype(cell: &str) -> bool {
 
 impl Table {
     /// Reads a table, passing over titles above its header.
-    pub fn read(mut input: Input) -> Result<Self> {
-        // A sheet drops the empty cells that end a row, which tell missing calls from a cut.
-        let (mut text, mut line, mut written) = (Vec::new(), Vec::new(), Vec::new());
-        while input.read_line(&mut line, 256 << 20)? {
-            written.push(1 + line.iter().filter(|byte| b"\t,;".contains(byte)).count());
-            text.extend(line.iter().chain(b"\n"));
-        }
-        let (mut sheet, mut rows) = (Sheet::open(Input::from_bytes(input.name(), text)?)?, Vec::<Row>::new());
+    pub fn read(input: Input) -> Result<Self> {
+        let (mut sheet, mut rows) = (Sheet::open(input)?, Vec::<Row>::new());
         while let Some(row) = sheet.next_row()? {
             rows.push(row.clone());
         }
@@ -104,7 +98,7 @@ impl Table {
         }
         table.check_pairs()?;
         if let Some((last, &(_, column))) = table.rows.last().zip(table.loci().last())
-            && last.len().max(written.get(last.line as usize - 1).copied().unwrap_or(0)) < column + 2
+            && last.written_len() < column + 2
         {
             return Err(last.error("the row ends before the last locus; is the file truncated?"));
         }

@@ -34,13 +34,9 @@ pub(crate) fn alleles_of(genotypes: usize) -> Result<usize> {
 /// Frequencies that sum to one within 0.01, made to do so exactly.
 pub(crate) fn distribution(values: &[f64]) -> Result<Vec<f64>> {
     let mut values = values.to_vec();
-    let is_valid =
-        values.iter().all(|p| *p >= 0.0) && (mendov_prob::normalise(&mut values) - 1.0).abs() <= 0.01 + 1e-12;
-    if is_valid {
-        Ok(values)
-    } else {
-        Err(Error::usage("frequencies must not be negative, and must sum to 1"))
-    }
+    mendov_prob::make_distribution(&mut values)
+        .map_err(|_| Error::usage("frequencies must not be negative, and must sum to 1"))?;
+    Ok(values)
 }
 
 /// One generation before selection.

@@ -12,9 +12,15 @@ use mendov_io::{Error, Output, Result, Rows};
 use super::Run;
 
 /// bigtools writes the record index as one node, whose count has 16 bits.
-const MOST_RECORDS: usize = u16::MAX as usize;
+pub(super) const MOST_RECORDS: usize = u16::MAX as usize;
+
+pub(super) const TOO_MANY: &str = "more than 65,535 records";
 
 const RUN_BYTES: usize = 12;
+
+pub(super) fn cannot_hold(problem: &str) -> Error {
+    Error::new(format_args!("bigWig cannot hold {problem}; write a .bedGraph instead"))
+}
 
 pub(super) fn push(runs: impl ExactSizeIterator<Item = Run>, scale: f64, rows: &mut Rows) {
     let words = |run: Run| [run.start as u32, run.end as u32, ((run.level as f64 / scale) as f32).to_bits()];
@@ -41,14 +47,14 @@ impl BigWig {
         let problem = match u32::try_from(length) {
             Ok(0) => return Ok(()),
             Err(_) => "a record of 2^32 bases or more",
-            Ok(_) if self.records.len() == MOST_RECORDS => "more than 65,535 records",
+            Ok(_) if self.records.len() == MOST_RECORDS => TOO_MANY,
             Ok(length) if self.lengths.insert(id.to_owned(), length).is_some() => "two records with one id",
             Ok(_) => {
                 self.records.push((id.to_owned(), 0));
                 return Ok(());
             }
         };
-        Err(Error::new(format_args!("bigWig cannot hold {problem}; write a .bedGraph instead")).in_record(id))
+        Err(cannot_hold(problem).in_record(id))
     }
 
     pub fn spool(&mut self, runs: &[u8]) -> Result<()> {

@@ -183,6 +183,15 @@ impl Writer {
         self.encoder.clone()
     }
 
+    /// Refuses, before any work is done, more records than the format holds. `count` gives the number
+    /// that are not empty, and is called only if the format has a limit.
+    pub fn check_records(&self, count: impl FnOnce() -> Result<usize>) -> Result<()> {
+        if self.bigwig.is_some() && count()? > bigwig::MOST_RECORDS {
+            return Err(bigwig::cannot_hold(bigwig::TOO_MANY).in_file(self.output.name()));
+        }
+        Ok(())
+    }
+
     /// Says that the pieces to come belong to a record of this id and whole length.
     pub fn start_record(&mut self, id: &str, length: usize) -> Result<()> {
         self.close_run()?;

@@ -15,6 +15,9 @@ pub fn read_model(path: impl AsRef<Path>) -> Result<Model> {
     if input.peek()?.starts_with(b">") {
         return Err(input.error("this is FASTA, but a model file is needed; `mendov hmm new` writes one"));
     }
+    if input.peek()?.contains(&0) {
+        return Err(input.error("this is not text, but a model file is needed; `mendov hmm new` writes one"));
+    }
     Model::parse(&input.read_text(MOST_MODEL_BYTES)?).map_err(|error| plain(error).in_file(name))
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mendov_io::{Error, Input, Meter, Result, excerpt};
-use mendov_seq::{Alphabet, Layouts, Region, SequenceReader};
+use mendov_seq::{Alphabet, Layouts, Region, SequenceReader, Sequences};
 
 use super::{Report, counted};
 
@@ -55,6 +55,26 @@ impl Source {
         };
         reader.restrict(self.region.clone());
         Ok(reader)
+    }
+
+    /// The records that are not empty, by a pass of its own. Zero for a region, or for input that can
+    /// be read only once.
+    pub(super) fn count_ahead(&self, alphabet: &Alphabet, layouts: Layouts) -> Result<usize> {
+        let mut count = 0;
+        if self.region.is_none() && self.paths().all(|path| path != Path::new("-") && path.is_file()) {
+            let (mut reader, mut batch) = (self.open(alphabet, layouts)?, Sequences::new(alphabet));
+            if alphabet.is_dna() {
+                reader.for_each_packed(|_, dna| {
+                    count += usize::from(!dna.is_empty());
+                    Ok(())
+                })?;
+            } else {
+                while reader.read_batch(&mut batch, 1 << 20)? {
+                    count += batch.iter().filter(|sequence| !sequence.is_empty()).count();
+                }
+            }
+        }
+        Ok(count)
     }
 
     /// Stands for the input in an error that cannot tell one file from another.

@@ -45,10 +45,7 @@ pub(super) fn start_of(chain: &Chain, text: &str) -> Result<Vec<f64>> {
         Err(_) if text.contains(',') => start = text.split(',').map(number).collect::<Result<_>>()?,
         Err(error) => return Err(error),
     }
-    if start.len() != chain.size()
-        || start.iter().any(|p| *p < 0.0)
-        || (mendov_prob::normalise(&mut start) - 1.0).abs() > 0.01 + 1e-12
-    {
+    if start.len() != chain.size() || mendov_prob::make_distribution(&mut start).is_err() {
         return Err(Error::usage(format_args!(
             "--start must be a distribution over the {}",
             counted(chain.size(), "state")

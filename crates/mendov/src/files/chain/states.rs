@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mendov_io::{Error, Input, Result};
+use mendov_io::{Error, Input, Result, Sheet, parse_count};
 use mendov_seq::{Alphabet, Layouts, SequenceReader};
 
 use crate::files::Source;
@@ -38,6 +38,8 @@ pub(super) fn open(source: &Source, alphabet: Option<&Alphabet>) -> Result<(Alph
         let text = input.read_text(MOST_TEXT_BYTES)?;
         let text = if has_headers(&text) {
             text
+        } else if let Some(column) = state_column(&name, &text)? {
+            tidy_rows(&[column.iter().map(String::as_str).collect()], alphabet)
         } else {
             tidy(&text, alphabet).map_err(|error| error.in_file(&name))?
         };
@@ -94,32 +96,71 @@ fn tidy(text: &str, alphabet: Option<&Alphabet>) -> Result<String> {
     let lines: Vec<&str> = lines(text).collect();
     let rows = column(&lines, alphabet)?
         .map_or_else(|| lines.iter().map(|line| cells(line)).collect(), |column| vec![column]);
+    Ok(tidy_rows(&rows, alphabet))
+}
+
+fn tidy_rows(rows: &[Vec<&str>], alphabet: Option<&Alphabet>) -> String {
     let is_missing = |cell: &&str| {
-        ["NA", "N/A", "NaN"].contains(cell) && alphabet.is_none_or(|alphabet| alphabet.code(cell).is_none())
+        ["", "NA", "N/A", "NaN"].contains(cell)
+            && alphabet.is_none_or(|alphabet| alphabet.code(cell).is_none())
     };
     let joined =
         |run: &[&str]| run.iter().map(|cell| cell.replace(' ', "_")).collect::<Vec<_>>().join(" ") + "\n";
-    Ok(rows.iter().flat_map(|row| row.split(is_missing)).map(joined).collect())
+    rows.iter().flat_map(|row| row.split(is_missing)).map(joined).collect()
 }
 
-/// The states, if they stand one a line: alone, or in the `state` column of a table.
+fn is_heading(cell: &str) -> bool {
+    ["state", "states"].iter().any(|heading| cell.eq_ignore_ascii_case(heading))
+}
+
+/// The cells under `state`, if the text is a table of several columns with that heading.
+fn state_column(name: &str, text: &str) -> Result<Option<Vec<String>>> {
+    const MOST_TITLES: usize = 10;
+    if !text[..text.floor_char_boundary(4096)].split(|c: char| !c.is_alphabetic()).any(is_heading) {
+        return Ok(None);
+    }
+    let mut sheet = Sheet::open(Input::from_bytes(name, text)?)?;
+    let (mut header, mut column, mut rows, mut ragged) = (None, Vec::new(), 0, 0);
+    while let Some(row) = sheet.next_row()? {
+        rows += 1;
+        match (row.cells().position(is_heading), header) {
+            (Some(place), _) if rows <= MOST_TITLES && row.len() > 1 => {
+                (header, column, ragged) = (Some((place, row.written_len())), Vec::new(), 0);
+            }
+            // It is the name of a state.
+            (Some(_), _) if rows > MOST_TITLES => return Ok(None),
+            (_, Some((place, width))) => {
+                // R leaves the column of row names out of the header.
+                let shift = usize::from(row.written_len() == width + 1 && parse_count(row.cell(0)).is_some());
+                if row.written_len() != width + shift && ragged == 0 {
+                    ragged = row.line;
+                }
+                column.push(row.cell(place + shift).to_owned());
+            }
+            _ if rows > MOST_TITLES => break,
+            _ => {}
+        }
+    }
+    if ragged > 0 && column.len() > 1 {
+        let problem =
+            "this row has another number of cells than the header, so its state is unclear; give it all";
+        return Err(Error::new(problem).in_file(name).at_line(ragged));
+    }
+    Ok((column.len() > 1).then_some(column))
+}
+
+/// The states, if they stand one a line.
 fn column<'a>(lines: &[&'a str], alphabet: Option<&Alphabet>) -> Result<Option<Vec<&'a str>>> {
     let [top, below @ ..] = lines else { return Ok(None) };
-    let (headings, is_heading) =
-        (cells(top), |cell: &str| ["state", "states"].contains(&&*cell.to_lowercase()));
-    if headings.len() > 1 && below.len() > 1 && top.len() < 4096 {
-        let is_even = below.iter().all(|line| cells(line).len() == headings.len());
-        if let Some(place) = headings.iter().position(|cell| is_heading(cell)).filter(|_| is_even) {
-            return Ok(Some(below.iter().map(|line| cells(line)[place]).collect()));
-        }
-        if below.len() > 3
-            && (1..).zip(below).all(|(row, line)| {
-                cells(line).len() > 1
-                    && [row, row - 1, row + 1].map(Some).contains(&cells(line)[0].parse::<usize>().ok())
-            })
-        {
-            return Err(Error::new("this is a table with numbered rows; head the column of states 'state'"));
-        }
+    if cells(top).len() > 1
+        && top.len() < 4096
+        && below.len() > 3
+        && (1..).zip(below).all(|(row, line)| {
+            cells(line).len() > 1
+                && [row, row - 1, row + 1].map(Some).contains(&cells(line)[0].parse::<usize>().ok())
+        })
+    {
+        return Err(Error::new("this is a table with numbered rows; head the column of states 'state'"));
     }
     let mut cells: Vec<&str> = lines.iter().map(|line| line.trim_matches('"')).collect();
     let is_lone = cells.len() > 2 && !cells[1..].contains(&cells[0]);

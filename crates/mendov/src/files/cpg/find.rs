@@ -88,6 +88,7 @@ impl Find {
         let mut results = self.create_outputs()?;
         let mut genome = Genome::open(&self.source)?;
         let (caller, note) = self.choose_caller(&mut genome, &mut results)?;
+        results.track.iter().try_for_each(|track| track.check_records(|| genome.count_ahead()))?;
         let (mut records, mut bases) = (0, 0);
         let mut batches: Vec<Batch> =
             (0..rayon::current_num_threads().min(SIDE_BY_SIDE)).map(|_| Batch::default()).collect();

@@ -25,6 +25,8 @@ pub(super) struct Genome<'a> {
     source: &'a Source,
     pub reader: SequenceReader,
     spool: Option<Spool>,
+    /// The records that are not empty, once they are in the spool.
+    spooled: usize,
     found_any: bool,
     batches: usize,
 }
@@ -35,6 +37,7 @@ impl<'a> Genome<'a> {
             source,
             reader: source.open(&Alphabet::dna(), Layouts::Named)?,
             spool: None,
+            spooled: 0,
             found_any: false,
             batches: 0,
         })
@@ -47,6 +50,7 @@ impl<'a> Genome<'a> {
             sample.add(dna);
             if self.source.region.as_ref().is_none_or(|region| region.range_in(id).is_some()) {
                 bases += dna.len() as u64;
+                self.spooled += usize::from(!dna.is_empty());
                 spool.push(id, dna)?;
             }
             Ok(())
@@ -54,6 +58,15 @@ impl<'a> Genome<'a> {
         self.source.meter.start(Some(bases));
         self.spool = Some(spool);
         Ok(sample)
+    }
+
+    /// The records that a track will have, or zero if that cannot be told yet.
+    pub fn count_ahead(&self) -> Result<usize> {
+        if self.spool.is_some() {
+            Ok(self.spooled)
+        } else {
+            self.source.count_ahead(&Alphabet::dna(), Layouts::Named)
+        }
     }
 
     /// Numbers the batch that is about to be read.

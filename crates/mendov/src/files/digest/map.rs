@@ -80,7 +80,11 @@ impl Mapping {
             Ending::TooManyMaps => Some(format!(
                 "stopped at {}, and there are more; {}",
                 counted(maps.len(), "map"),
-                further("--max-maps")
+                if self.error > 0.0 {
+                    "--max-maps lists more, but with --error close ones may still be missed".into()
+                } else {
+                    further("--max-maps")
+                }
             )),
             Ending::OutOfSteps => Some(format!(
                 "the search stopped before its end, so exact maps may be missing; {}",

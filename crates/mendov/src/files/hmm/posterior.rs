@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use mendov_hmm::{Block, Engine, Functions, Model};
 use mendov_io::{Error, Field, Integer, Output, Result, Rows};
-use mendov_seq::{Sequences, track};
+use mendov_seq::{Layouts, Sequences, track};
 
 use super::records::{Sketch, for_each_batch, start};
 use crate::files::model::{Failure, plain};
@@ -72,6 +72,7 @@ impl Posterior {
             (report, output)
         } else {
             let mut track = outputs::create_track(&self.output, self.places())?;
+            track.check_records(|| self.source.count_ahead(model.alphabet(), Layouts::Any))?;
             let encoder = track.encoder();
             let report = self.stream(
                 &model,

@@ -10,6 +10,9 @@ use mendov_plot::Lines;
 use crate::files::outputs::{self, PlotFile};
 use crate::files::{Report, counted};
 
+/// A draw, its ranks and its Fourier transform.
+const BYTES_A_DRAW: f64 = 180.0;
+
 /// A run of `mendov mcmc ising`.
 #[derive(Clone, Debug)]
 pub struct IsingRun {
@@ -42,16 +45,17 @@ impl IsingRun {
         if self.models.is_empty() || (self.trace.is_some() && !is_single) {
             return Err(Error::usage("give one temperature, or several without --trace"));
         }
-        if self
-            .models
-            .iter()
-            .any(|model| model.size.saturating_pow(2).saturating_mul(self.chains.count) > Self::MOST_SITES)
-        {
+        let count = self.chains.count as f64;
+        let sites =
+            self.models.iter().map(|model| model.size as f64 * model.size as f64 * count).fold(0.0, f64::max);
+        if sites > Self::MOST_SITES as f64 {
             return Err(Error::usage(format_args!(
                 "the chains may hold {} in all",
                 counted(Self::MOST_SITES, "site")
             )));
         }
+        mendov_simd::check_memory(2.0 * sites + BYTES_A_DRAW * count * self.chains.draws as f64, "this run")
+            .map_err(|why| Error::usage(format_args!("{why}; raise --thin, or lower --size or --chains")))?;
         let mut output = outputs::create(&self.output, &["tsv"])?;
         let plot = self.plot.as_deref().map(PlotFile::create).transpose()?;
         let mut trace = self.trace.as_deref().map(|path| outputs::create(path, &["tsv"])).transpose()?;

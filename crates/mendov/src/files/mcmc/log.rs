@@ -8,16 +8,16 @@ use mendov_mcmc::Draws;
 
 use super::Selection;
 use super::samples::stands_for;
-use super::text::{Text, saved_warm_up};
+use super::warm_up::{adaptations, saved_warm_up};
 
 const CHAIN_NAMES: [&str; 4] = ["chain", ".chain", "chain__", "chain_id"];
 
 /// A column of such a name, or of none, is no parameter if it rises from row to row.
 const COUNTER_NAMES: &str =
-    "state sample gen generation iteration iter draw step index .iteration .draw iter__ draw__";
+    "state sample gen generation cycle iteration iter draw step index .iteration .draw iter__ draw__";
 
-/// The counters of BEAST and MrBayes.
-const LOG_COUNTERS: [&str; 3] = ["state", "Sample", "Gen"];
+/// The counters of BEAST, MrBayes and PhyloBayes.
+const LOG_COUNTERS: [&str; 4] = ["state", "Sample", "Gen", "cycle"];
 
 /// How programs write a missing draw.
 const MISSING: [&str; 9] = ["NA", "N/A", "<NA>", "null", "none", "missing", "?", "-", "."];
@@ -39,6 +39,8 @@ pub(super) struct Log {
     pub has_burn_in: bool,
     pub warnings: Vec<String>,
 }
+
+type Chains = Vec<Vec<f64>>;
 
 /// What each column of the file is for.
 struct Columns {
@@ -79,19 +81,12 @@ impl Log {
 
     fn read(mut input: Input, selection: &Selection) -> Result<Self> {
         let saved = saved_warm_up(&String::from_utf8_lossy(input.peek()?));
-        let (text, input) = Text::read(input)?;
         let mut sheet = Sheet::open(input)?;
-        let (file, columns) = (sheet.name().to_owned(), Columns::find(&mut sheet, &text, selection)?);
+        let (file, columns) = (sheet.name().to_owned(), Columns::find(&mut sheet, selection)?);
         let fail = |message: String| Err(Error::new(message).in_file(&file));
-        let (adapted, unended) = text.landmarks();
-        if adapted.len() > 1 && sheet.current().line < adapted[0] {
-            return fail("this file holds several runs with their warm-up; give each its own file".into());
-        }
         let mut warnings = Vec::new();
-        let (mut chains, early) =
-            columns.rows(&mut sheet, &text, (adapted.first().copied(), unended), &mut warnings)?;
-        let (width, warm_up) =
-            (columns.read.len(), if adapted.is_empty() { vec![saved; chains.len()] } else { early });
+        let (mut chains, early) = columns.rows(&mut sheet, &mut warnings)?;
+        let (width, warm_up) = (columns.read.len(), early.unwrap_or_else(|| vec![saved; chains.len()]));
         for (chain, &warm_up) in chains.iter_mut().zip(&warm_up) {
             if chain.len() <= warm_up.saturating_mul(width) {
                 return fail(format!("all draws are among the {warm_up} of the warm-up"));
@@ -167,11 +162,14 @@ pub(super) fn rearrange(rows: &mut Vec<f64>, width: usize, columns: &[usize]) {
 
 impl Columns {
     /// Reads up to the first row of numbers. The row before it is the header.
-    fn find(sheet: &mut Sheet, text: &Text, selection: &Selection) -> Result<Self> {
+    fn find(sheet: &mut Sheet, selection: &Selection) -> Result<Self> {
         let mut is_numbered = false;
         let mut header: Vec<String> = Vec::new();
         for _ in 0..MOST_TITLES {
-            let Some(row) = sheet.next_row()? else { break };
+            if sheet.next_row()?.is_none() {
+                break;
+            }
+            let row = sheet.current();
             let is_missing = |cell: &str| {
                 cell == "NA"
                     || (!header.is_empty() && MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell)))
@@ -187,7 +185,7 @@ impl Columns {
                 continue;
             }
             if header.is_empty() {
-                header = text.commented_header(row.line, row.len()).unwrap_or_default();
+                header = sheet.commented_header().unwrap_or_default();
             }
             if header.len() != row.len() && row.cells().enumerate().all(|(i, cell)| cell == i.to_string()) {
                 (header, is_numbered) = (row.cells().map(str::to_owned).collect(), true);
@@ -206,12 +204,6 @@ impl Columns {
     }
 
     fn new(header: Vec<String>, is_numbered: bool, selection: &Selection) -> Result<Self> {
-        // Read as one column, `1,2` would pass for a number with a decimal comma.
-        if matches!(&header[..], [only] if only.contains(',') && !only.contains(['[', '('])) {
-            return Err(Error::new(
-                "the header has commas that many rows lack; give every row all its cells",
-            ));
-        }
         let mut seen = std::collections::HashSet::new();
         if let Some(twice) = header.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
             return Err(Error::new(format_args!(
@@ -236,24 +228,18 @@ impl Columns {
         Ok(Self { header, chain, read, counters: counters.len(), is_numbered })
     }
 
-    /// Reads from the current row on. Gives the chains, and how many rows of each lie above line `adapted`.
-    fn rows(
-        &self,
-        sheet: &mut Sheet,
-        text: &Text,
-        (adapted, unended): (Option<u64>, Option<u64>),
-        warnings: &mut Vec<String>,
-    ) -> Result<(Vec<Vec<f64>>, Vec<usize>)> {
-        let (mut chains, mut early, mut labels) = (Vec::<Vec<f64>>::new(), Vec::new(), HashMap::new());
-        let (mut row, mut lines, mut draws) = (sheet.current(), text.lines(), Vec::new());
+    /// Reads from the current row on. Gives the chains, and how many rows of each lie above the end of
+    /// Stan's warm-up, if that is marked.
+    fn rows(&self, sheet: &mut Sheet, warnings: &mut Vec<String>) -> Result<(Chains, Option<Vec<usize>>)> {
+        let (mut chains, mut labels, mut draws) = (Chains::new(), HashMap::new(), Vec::new());
+        let mut early = (adaptations(sheet) > 0).then(Vec::new);
         // Samplers end every line they finish; people often leave the last one open.
         let is_of_sampler =
             LOG_COUNTERS.contains(&&*self.header[0]) || self.header.iter().any(|name| name == "lp__");
         loop {
-            let (found, wanted, is_unended) = (row.len(), self.header.len(), unended == Some(row.line));
-            let is_whole = found == wanted
-                || (found < wanted
-                    && lines.find(|line| line.0 == row.line).is_some_and(|line| self.covers(row, line.1)));
+            let row = sheet.current();
+            let (found, wanted, is_unended) = (row.len(), self.header.len(), !row.is_ended);
+            let is_whole = found == wanted || (found < wanted && self.covers(row));
             draws.clear();
             let outcome = if !is_whole {
                 Err(row.error(format_args!("this row has {found} cells and the header has {wanted}")))
@@ -263,6 +249,9 @@ impl Columns {
                 self.append(row, &mut draws)
             };
             if let Err(fault) = outcome {
+                if row.cells().eq(&self.header) {
+                    return Err(row.error("the header comes again; give each run its own file"));
+                }
                 let may_be_cut = found <= wanted && (is_unended || !is_whole);
                 if !may_be_cut || chains.is_empty() || sheet.next_row()?.is_some() {
                     return Err(fault);
@@ -279,21 +268,29 @@ impl Columns {
             let chain = labels.get(label).copied().unwrap_or_else(|| {
                 labels.insert(label.to_owned(), chains.len());
                 chains.push(Vec::new());
-                early.push(0);
                 chains.len() - 1
             });
             chains[chain].extend(&draws);
-            early[chain] += usize::from(adapted.is_some_and(|line| row.line < line));
-            let Some(next) = sheet.next_row()? else { break };
-            row = next;
+            let has_more = sheet.next_row()?.is_some();
+            match (&early, adaptations(sheet)) {
+                (_, 0) => {}
+                (None, 1) => early = Some(chains.iter().map(|chain| chain.len() / self.read.len()).collect()),
+                (Some(rows), _) if rows.is_empty() => {}
+                _ => {
+                    let problem = "this file holds several runs with their warm-up; give each its own file";
+                    return Err(Error::new(problem).in_file(sheet.name()));
+                }
+            }
+            if !has_more {
+                break;
+            }
         }
         Ok((chains, early))
     }
 
     /// Whether a short row only ends in empty cells that are not needed. Otherwise cells may have shifted.
-    fn covers(&self, row: &Row, line: &[u8]) -> bool {
-        let last = line.iter().rfind(|byte| !b" \"\r\n".contains(byte)).filter(|byte| b"\t;,".contains(byte));
-        last.is_some_and(|last| line.iter().filter(|&byte| byte == last).count() + 1 >= self.header.len())
+    fn covers(&self, row: &Row) -> bool {
+        row.written_len() >= self.header.len()
             && self.read.iter().chain(&self.chain).all(|&column| column < row.len())
     }
 

@@ -4,7 +4,7 @@ mod diagnose;
 mod ising;
 mod log;
 mod samples;
-mod text;
+mod warm_up;
 
 pub use diagnose::Diagnose;
 pub use ising::IsingRun;

@@ -311,6 +311,15 @@ impl Genotypes {
         }
         let mut names = BTreeSet::new();
         names.extend(members.iter().flatten().map(|member| member.0).chain((people == 0).then_some("all")));
+        let mut folded = HashMap::new();
+        if let Some(twins) =
+            names.iter().find_map(|&name| Some([folded.insert(name.to_lowercase(), name)?, name]))
+        {
+            warnings.push(format!(
+                "{} differ only in letter case; spell them alike if they are one",
+                listed(&twins, "group")
+            ));
+        }
         let numbers: HashMap<_, _> = names.iter().copied().zip(0..).collect();
         let mut summary = counted(people, "sample");
         if self.by.is_some() {

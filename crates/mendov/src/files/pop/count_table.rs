@@ -1,6 +1,6 @@
 //! Tables with a locus or population in each row, and a phenotype's counts in each column.
 
-use mendov_io::{Error, Result, Row, excerpt, parse_number};
+use mendov_io::{Error, Result, Row, excerpt, parse_count, parse_number};
 use mendov_popgen::calls::Table;
 use mendov_popgen::counting::Dominance;
 
@@ -15,13 +15,9 @@ pub(super) struct Counted {
     pub missing: u64,
 }
 
-/// A whole number, perhaps with `.0` after it or with commas or spaces between its thousands.
+/// Small enough that no sum overflows.
 fn count(text: &str) -> Option<u64> {
-    let text = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| text.strip_suffix(zeros)).unwrap_or(text);
-    let groups: Vec<_> = text.split([',', ' ', '\u{a0}', '\u{202f}', '\'']).collect();
-    let is_grouped =
-        groups[1..].iter().all(|group| group.len() == 3) && (groups.len() == 1 || !text.starts_with('0'));
-    groups.concat().parse::<u32>().ok().filter(|_| is_grouped).map(u64::from)
+    parse_count(text).filter(|&count| count <= u32::MAX.into())
 }
 
 /// The column that is a total, if `N` heads more of the `used` columns than any other phenotype.
