@@ -8,6 +8,7 @@ mod evolution;
 mod genotypes;
 mod hmm;
 mod mcmc;
+mod pair;
 mod progress;
 #[cfg(unix)]
 mod signals;
@@ -52,6 +53,9 @@ enum Area {
     /// Cut DNA with restriction enzymes, and map double digests
     #[command(subcommand)]
     Digest(digest::Verb),
+    /// Score and align pairs of sequences, and make substitution matrices
+    #[command(subcommand)]
+    Pair(pair::Verb),
 }
 
 #[derive(Subcommand)]
@@ -107,5 +111,6 @@ fn run(area: Area, common: &Common) -> Result<Report> {
         Area::Pop(Pop::Evolution(verb)) => verb.run(common),
         Area::Mcmc(verb) => verb.run(common),
         Area::Digest(verb) => verb.run(common),
+        Area::Pair(verb) => verb.run(common),
     }
 }

@@ -32,6 +32,7 @@ pub use mendov_hmm as hmm;
 pub use mendov_io as io;
 pub use mendov_io::{Error, Result};
 pub use mendov_mcmc as mcmc;
+pub use mendov_pair as pair;
 pub use mendov_plot as plot;
 pub use mendov_popgen as popgen;
 pub use mendov_prob as prob;

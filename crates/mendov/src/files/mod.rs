@@ -10,6 +10,7 @@ pub mod hmm;
 pub mod mcmc;
 mod model;
 mod outputs;
+pub mod pair;
 pub mod pop;
 mod profile;
 mod source;

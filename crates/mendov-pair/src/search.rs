@@ -1,0 +1,157 @@
+//! Every query against every target.
+
+use mendov_io::{Error, Meter, Result};
+use mendov_seq::Alphabet;
+use mendov_simd::ordered_map;
+
+use crate::{Aligner, Judge, Pairing};
+
+/// The scores held at once, and the pairs in one job of finishing them.
+const BATCH: usize = 1 << 19;
+const JOB: usize = 256;
+
+/// One query against one target.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hit {
+    /// The query's index.
+    pub query: usize,
+    /// The target's index.
+    pub target: usize,
+    /// Whether it is the query's reverse complement that scores best; `pairing` then counts along that.
+    pub is_reversed: bool,
+    /// In the units of the matrix.
+    pub score: f64,
+    /// The same as log-odds in bits; NaN if the matrix has no λ.
+    pub score_bits: f64,
+    /// The logarithm of the number of targets that would score as well by chance; NaN if not known.
+    pub ln_e_value: f64,
+    /// The alignment, if those were asked for.
+    pub pairing: Option<Pairing>,
+}
+
+/// Scores, judges and perhaps aligns all pairs, on rayon's threads.
+///
+/// ```
+/// use mendov_pair::{Aligner, EValues, Judge, Matrix, Mode, Search};
+///
+/// let matrix = Matrix::named("BLOSUM62")?;
+/// let (query, other) = (matrix.encode("MKWVTFISLLFLFSSAYS")?, matrix.encode("GDVEKGKKIFIMKCSQCH")?);
+/// let aligner = Aligner::new(matrix.clone(), matrix.usual_gaps(), Mode::Local)?;
+/// let search = Search { max_e_value: 0.01, ..Search::new(Judge::new(&aligner, EValues::Auto, 1)) };
+/// let hits = search.hits(&[&query], &[&other, &query])?;
+/// assert_eq!((hits.len(), hits[0].target), (1, 1));
+/// # Ok::<(), mendov_io::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Search<'a> {
+    /// Gives the aligner, and the E-values.
+    pub judge: Judge<'a>,
+    /// Also try each query's reverse complement, and keep the better.
+    pub both_strands: bool,
+    /// Pairs with a larger E-value are left out.
+    pub max_e_value: f64,
+    /// The comparisons that E-values allow for; by default the number of targets.
+    pub comparisons: Option<f64>,
+    /// Find each hit's alignment too.
+    pub aligns: bool,
+    /// Counts the pairs done.
+    pub meter: Meter,
+}
+
+impl<'a> Search<'a> {
+    /// Scores of all pairs, on one strand.
+    pub fn new(judge: Judge<'a>) -> Self {
+        let meter = Meter::default();
+        Self {
+            judge,
+            both_strands: false,
+            max_e_value: f64::INFINITY,
+            comparisons: None,
+            aligns: false,
+            meter,
+        }
+    }
+
+    /// All hits, by query and then by target.
+    pub fn hits(&self, queries: &[&[u8]], targets: &[&[u8]]) -> Result<Vec<Hit>> {
+        let mut hits = Vec::new();
+        let keep = |batch: Vec<Hit>| {
+            hits.extend(batch);
+            Ok(())
+        };
+        self.scan(queries, targets, Vec::push, keep).map(|()| hits)
+    }
+
+    /// Runs `visit` on every hit. Neighbours share a batch, and `consume` takes the batches in
+    /// order. Neither may call into rayon.
+    pub fn scan<B: Default + Send>(
+        &self,
+        queries: &[&[u8]],
+        targets: &[&[u8]],
+        visit: impl Fn(&mut B, Hit) + Sync,
+        mut consume: impl FnMut(B) -> Result<()> + Send,
+    ) -> Result<()> {
+        let (aligner, count) = (self.judge.aligner(), targets.len());
+        aligner.check(queries, targets)?;
+        if self.both_strands && !aligner.matrix().alphabet().is_dna() {
+            return Err(Error::usage("only DNA has two strands"));
+        }
+        let strands = 1 + usize::from(self.both_strands);
+        let comparisons = self.comparisons.unwrap_or(count as f64) * strands as f64;
+        let complements = if self.both_strands { complements() } else { Vec::new() };
+        let panel = (!Aligner::prefers_swapped(queries, targets)).then(|| aligner.panel(targets));
+        let subjects = self.judge.subjects(targets);
+        self.meter.start(Some(queries.len() as u64 * count as u64));
+        let size = (BATCH / count.max(1)).max(1);
+        for (first, queries) in (0..).step_by(size).zip(queries.chunks(size)) {
+            let reverse =
+                |query: &&[u8]| query.iter().rev().map(|&code| complements[usize::from(code)]).collect();
+            let reversed: Vec<Vec<u8>> = queries.iter().filter(|_| self.both_strands).map(reverse).collect();
+            let both = queries
+                .iter()
+                .enumerate()
+                .map(|(i, &query)| [Some(query), reversed.get(i).map(Vec::as_slice)]);
+            let queries: Vec<&[u8]> = both.flatten().flatten().collect();
+            let scores = panel
+                .as_ref()
+                .map_or_else(|| aligner.scores(&queries, targets), |panel| panel.scores(&queries));
+            let pairs = scores.len() / strands;
+            let job =
+                if self.aligns || self.judge.shuffles() { pairs.div_ceil(256).clamp(1, JOB) } else { JOB };
+            let work = |(grids, trial): &mut (_, Option<(usize, _)>), number: usize| {
+                let (mut batch, range) = (B::default(), number * job..pairs.min((number + 1) * job));
+                for (query, target) in range.clone().map(|pair| (pair / count, pair % count)) {
+                    let rows = query * strands..(query + 1) * strands;
+                    let row = rows.rev().max_by_key(|row| scores[row * count + target]).expect("a strand");
+                    let score = aligner.unscaled(scores[row * count + target].into());
+                    trial.take_if(|trial| trial.0 != row);
+                    let (_, trial) = trial.get_or_insert_with(|| (row, self.judge.trial(queries[row])));
+                    let ln_e_value = trial.ln_e_value(&subjects[target], score, comparisons);
+                    if ln_e_value > self.max_e_value.ln() {
+                        continue;
+                    }
+                    let pairing = self.aligns.then(|| aligner.trace(grids, queries[row], targets[target]));
+                    let (query, is_reversed, score_bits) =
+                        (first + query, row % strands == 1, self.judge.bits(score));
+                    visit(
+                        &mut batch,
+                        Hit { query, target, is_reversed, score, score_bits, ln_e_value, pairing },
+                    );
+                }
+                self.meter.advance(range.len() as u64);
+                Ok(batch)
+            };
+            ordered_map(pairs.div_ceil(job), || (aligner.grids(), None), work, &mut consume)?;
+        }
+        Ok(())
+    }
+}
+
+/// The code on the other strand of each DNA code.
+fn complements() -> Vec<u8> {
+    let dna = Alphabet::dna();
+    let bases = |code: usize| dna.members(code as u32).iter().fold(0_u8, |bits, base| bits | 1 << base);
+    let other =
+        |code| (0..dna.code_count()).position(|other| bases(other) == bases(code).reverse_bits() >> 4);
+    (0..dna.code_count()).map(|code| other(code).expect("IUPAC has every set") as u8).collect()
+}
