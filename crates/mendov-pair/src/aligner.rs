@@ -172,7 +172,7 @@ impl Aligner {
             Mode::Overlap => scoring.gap(m.min(n)),
         };
         let rise = m.min(n) as i64 * i64::from(scoring.highest);
-        if rise.max(fall + 2 * scoring.gap(m.max(n).min(2048) + 64)) < 1 << 30 {
+        if rise.max(fall + 2 * scoring.gap(m.max(n).min(4096) + 64)) < 1 << 30 {
             return Ok(());
         }
         Err(Error::new(format_args!(

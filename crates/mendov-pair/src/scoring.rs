@@ -80,6 +80,14 @@ impl Scoring {
             .map_or(0, |further| i64::from(self.open) + further as i64 * i64::from(self.extend))
     }
 
+    /// The most letters of one sequence in a local alignment that has this `score` or more, and at
+    /// most `length` letters of the other. A longer gap could not be paid for.
+    pub fn reach(&self, length: usize, score: i32) -> usize {
+        let spare =
+            (length as i64 * i64::from(self.highest) - i64::from(score)).checked_div(self.extend.into());
+        spare.map_or(usize::MAX, |spare| length + spare as usize)
+    }
+
     /// Whether a byte holds each score and cost, with room to spare for sums.
     pub fn fits_bytes(&self) -> bool {
         self.lowest >= -100 && self.highest <= 64 && self.open <= 100

@@ -152,10 +152,10 @@ fn short_pairs_match_the_plain_table() {
 
 #[test]
 fn paths_cross_tiles_and_halves() {
-    for seed in 0..14 {
+    for seed in 0..10 {
         let rng = &mut stream(seed, 2);
         let scoring = scoring(rng);
-        let query = random(&scoring.0, [2048, 2500, 4200][seed as usize % 3], rng);
+        let query = random(&scoring.0, [4096, 2500, 4400][seed as usize % 3], rng);
         let target = relative(&scoring.0, &query, [30, 900][seed as usize % 2], rng);
         check(seed, scoring, &query, &target);
     }
@@ -185,7 +185,11 @@ fn all_against_all_matches_the_plain_table() {
             };
             (0..count).map(member).collect()
         };
-        let owned = if seed % 2 == 0 { [family(3), family(100)] } else { [family(70), family(2)] };
+        let mut owned = if seed % 2 == 0 { [family(3), family(100)] } else { [family(70), family(2)] };
+        if seed < 12 {
+            owned[seed as usize % 2][0]
+                .splice(..0, random(&matrix, [1990, 4030, 4500][seed as usize % 3], rng));
+        }
         let [queries, targets] =
             owned.each_ref().map(|family| family.iter().map(Vec::as_slice).collect::<Vec<_>>());
         let mode = if seed % 5 == 0 { Mode::Global } else { Mode::Local };

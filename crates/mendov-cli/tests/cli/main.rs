@@ -11,4 +11,5 @@ mod genotypes_validation;
 mod hmm;
 mod manual;
 mod mcmc;
+mod pair;
 mod sandbox;

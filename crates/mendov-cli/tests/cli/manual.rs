@@ -48,3 +48,8 @@ fn the_digest_manual() {
 fn the_genotypes_page() {
     follow("docs/genotypes.md");
 }
+
+#[test]
+fn the_page_on_pairs() {
+    follow("docs/pairs.md");
+}

@@ -29,7 +29,10 @@ const SHORT: Design =
 const TARGETS: usize = 64;
 
 /// What these fits give for the usual protein and DNA scores, which a test repeats: λ, K, entropy and γ.
-const USUAL: [[[f64; PARAMETERS]; 2]; 2] = [[[0.2731, 0.0549, 0.1379, 1.1718], [0.2864, 0.0405, 0.2965, 0.7210]], [[0.6439, 0.5604, 0.4554, 0.9751], [0.6506, 0.5999, 0.6380, 0.8341]]];
+const USUAL: [[[f64; PARAMETERS]; 2]; 2] = [
+    [[0.2731, 0.0549, 0.1379, 1.1718], [0.2864, 0.0405, 0.2965, 0.7210]],
+    [[0.6439, 0.5604, 0.4554, 0.9751], [0.6506, 0.5999, 0.6380, 0.8341]],
+];
 
 /// Compositions are drawn from a Dirichlet distribution this concentrated around the background.
 const CONCENTRATION: f64 = 200.0;

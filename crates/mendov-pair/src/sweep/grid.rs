@@ -7,7 +7,7 @@ use crate::Mode;
 use crate::scoring::Scoring;
 
 /// A tile's column stays in the first cache. Its rows fill whole vectors of any width.
-pub(super) const ROWS: usize = 2048;
+pub(super) const ROWS: usize = 4096;
 pub(super) const COLUMNS: usize = 2048;
 
 /// The memory to sweep tables with one scoring and mode.
@@ -84,14 +84,16 @@ impl<'a> Grid<'a> {
         let may_stop = is_local && !records;
         let reach = i64::from(high)
             + if may_stop { 0 } else { i64::from(highest) * rows.min(tile.target.len()) as i64 };
-        let window = |top: i32| {
-            let (margin, zero) = (open.max(-lowest), least - open.max(-lowest) + top + 1);
+        let window = |top: i32, margin: i32| {
+            let zero = least - margin + top + 1;
             let window = Window { zero, least, most: zero + top - highest };
-            (margin.max(highest) <= top && reach <= window.most.into()).then_some(window)
+            (open.max(-lowest).max(highest) <= top && reach <= window.most.into()).then_some(window)
         };
-        let wide = Window { zero: 0, least, most: i32::MAX };
-        self.was_wide = window(i16::MAX.into()).is_none();
-        let done = match (window(i8::MAX.into()).filter(|_| may_stop), window(i16::MAX.into()), is_local) {
+        let narrow = window(i8::MAX.into(), 0).filter(|_| may_stop && least == 0);
+        let (middle, wide) =
+            (window(i16::MAX.into(), open.max(-lowest)), Window { zero: 0, least, most: i32::MAX });
+        self.was_wide = middle.is_none();
+        let done = match (narrow, middle, is_local) {
             (Some(window), ..) => self.run::<i8, true>(window, &mut tile, records),
             (_, Some(window), true) => self.run::<i16, true>(window, &mut tile, records),
             (_, Some(window), false) => self.run::<i16, false>(window, &mut tile, records),

@@ -20,8 +20,8 @@ const PASS: usize = 4;
 /// Fills lanes past their sequence's end, and scores as low as can be.
 const PADDING: u8 = CODES as u8 - 1;
 
-/// Past this many rows a column outgrows the second cache.
-const MOST_ROWS: usize = 6000;
+/// The rows of a strip, whose column stays in the second cache.
+const ROWS: usize = 2048;
 
 /// Sequences sorted by length into groups that fill a vector.
 pub(crate) struct Panel<'a> {
@@ -86,15 +86,26 @@ impl<'a> Panel<'a> {
     }
 
     fn group(&self, (grid, cells): &mut (Grid<'a>, Aligned<i8>), query: &[u8], group: &Group) -> Vec<i32> {
-        let mut found = [i8::MAX; 64];
-        if !group.columns.is_empty() && query.len() <= MOST_ROWS {
-            dispatch!(self.isa, simd => sweep(simd, self.scoring, query, &group.columns, cells, &mut found));
+        let mut strips = Vec::new();
+        if !group.columns.is_empty() {
+            dispatch!(self.isa, simd => sweep(simd, self.scoring, query, &group.columns, cells, &mut strips));
         }
-        let score = |(&member, found): (&usize, i8)| match found {
-            i8::MAX => grid.best(query, self.sequences[member]).score,
-            _ => i32::from(found) + 128,
+        let score = |(lane, &member): (usize, &usize)| {
+            let (target, found) = (self.sequences[member], || strips.iter().map(|strip| strip[lane]));
+            let rows = match (found().max(), found().position(|best| best == i8::MAX)) {
+                (Some(best), None) => return i32::from(best) + 128,
+                // The best alignment passes through a strip that overflowed.
+                (_, Some(first)) => {
+                    let last = found().rposition(|best| best == i8::MAX).unwrap_or(first);
+                    let reach = self.scoring.reach(target.len(), 0);
+                    (first * ROWS).saturating_sub(reach)
+                        ..query.len().min(((last + 1) * ROWS).saturating_add(reach))
+                }
+                (None, _) => 0..query.len(),
+            };
+            grid.best(&query[rows], target).score
         };
-        group.members.iter().zip(found).map(score).collect()
+        group.members.iter().enumerate().map(score).collect()
     }
 }
 
@@ -102,6 +113,7 @@ fn lanes<S: Simd>(_: S) -> usize {
     S::i8s::LEN
 }
 
+/// Gives each lane's best in each strip of rows.
 #[inline(always)]
 fn sweep<S: Simd>(
     simd: S,
@@ -109,7 +121,7 @@ fn sweep<S: Simd>(
     query: &[u8],
     columns: &[u8],
     cells: &mut Aligned<i8>,
-    found: &mut [i8],
+    strips: &mut Vec<[i8; 64]>,
 ) {
     let (lanes, zero) = (S::i8s::LEN, S::i8s::splat(simd, i8::MIN));
     let (open, extend) = (S::i8s::splat(simd, scoring.open as i8), S::i8s::splat(simd, scoring.extend as i8));
@@ -123,34 +135,44 @@ fn sweep<S: Simd>(
             (own, table)
         })
         .collect();
-    let (cells, mut profile, mut best) = (cells.take(2 * lanes * query.len()), [[zero; PASS]; CODES], zero);
-    cells.fill(i8::MIN);
-    for columns in columns.chunks_exact(PASS * lanes) {
-        for (j, codes) in columns.chunks_exact(lanes).enumerate() {
-            let codes = S::u8s::from_slice(simd, codes);
-            let (is_low, index) = (codes.simd_lt(16), codes & 15);
-            for (own, table) in &tables {
-                let low = S::i8s::block_splat(i8x16::from_slice(simd, &table[..16]));
-                let high = S::i8s::block_splat(i8x16::from_slice(simd, &table[16..]));
-                profile[own % CODES][j] = is_low
-                    .select(low.swizzle_dyn_within_blocks(index), high.swizzle_dyn_within_blocks(index));
+    let mut profile = [[zero; PASS]; CODES];
+    // What each pass hands to the same columns of the next strip.
+    let mut handed =
+        vec![[[zero; PASS]; 2]; if query.len() > ROWS { columns.len() / (PASS * lanes) } else { 0 }];
+    for query in query.chunks(ROWS) {
+        let (cells, mut best, mut found) = (cells.take(2 * lanes * query.len()), zero, [0; 64]);
+        cells.fill(i8::MIN);
+        for (pass, columns) in columns.chunks_exact(PASS * lanes).enumerate() {
+            for (j, codes) in columns.chunks_exact(lanes).enumerate() {
+                let codes = S::u8s::from_slice(simd, codes);
+                let (is_low, index) = (codes.simd_lt(16), codes & 15);
+                for (own, table) in &tables {
+                    let low = S::i8s::block_splat(i8x16::from_slice(simd, &table[..16]));
+                    let high = S::i8s::block_splat(i8x16::from_slice(simd, &table[16..]));
+                    profile[own % CODES][j] = is_low
+                        .select(low.swizzle_dyn_within_blocks(index), high.swizzle_dyn_within_blocks(index));
+                }
+            }
+            let [mut diagonals, mut fs] = handed.get(pass).copied().unwrap_or([[zero; PASS]; 2]);
+            for (cells, &code) in cells.chunks_exact_mut(2 * lanes).zip(query) {
+                let (hs, es) = cells.split_at_mut(lanes);
+                let (mut left, mut e) = (S::i8s::from_slice(simd, hs), S::i8s::from_slice(simd, es));
+                for j in 0..PASS {
+                    let paired = diagonals[j].saturating_add(profile[usize::from(code) % CODES][j]);
+                    let h = paired.max(fs[j]).max(e);
+                    let opened = h.saturating_sub(open);
+                    e = e.saturating_sub(extend).max(opened);
+                    fs[j] = fs[j].saturating_sub(extend).max(opened);
+                    (best, diagonals[j], left) = (best.max(paired), left, h);
+                }
+                left.store_slice(hs);
+                e.store_slice(es);
+            }
+            if let Some(handed) = handed.get_mut(pass) {
+                *handed = [diagonals, fs];
             }
         }
-        let (mut diagonals, mut fs) = ([zero; PASS], [zero; PASS]);
-        for (cells, &code) in cells.chunks_exact_mut(2 * lanes).zip(query) {
-            let (hs, es) = cells.split_at_mut(lanes);
-            let (mut left, mut e) = (S::i8s::from_slice(simd, hs), S::i8s::from_slice(simd, es));
-            for j in 0..PASS {
-                let paired = diagonals[j].saturating_add(profile[usize::from(code) % CODES][j]);
-                let h = paired.max(fs[j]).max(e);
-                let opened = h.saturating_sub(open);
-                e = e.saturating_sub(extend).max(opened);
-                fs[j] = fs[j].saturating_sub(extend).max(opened);
-                (best, diagonals[j], left) = (best.max(paired), left, h);
-            }
-            left.store_slice(hs);
-            e.store_slice(es);
-        }
+        best.store_slice(&mut found[..lanes]);
+        strips.push(found);
     }
-    best.store_slice(&mut found[..lanes]);
 }

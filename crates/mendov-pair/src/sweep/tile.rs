@@ -3,13 +3,19 @@
 //! The query is striped (Farrar 2007): lane `k` holds rows `k × depth` to `(k + 1) × depth`, so a
 //! column is `depth` vectors that wait only for their own lane. What a vertical gap carries from
 //! one lane into the next is found by a prefix scan after the column, and applied as the next
-//! column reads it. So the time does not depend on the scores, as that of a "lazy F" loop does.
+//! column reads it. So long gaps cost no second pass, as they do in a "lazy F" loop.
 //!
 //! Scores are held relative to the borders, so 16 bits serve however large they have grown.
+
+use std::hint::black_box;
 
 use mendov_simd::fearless_simd::{SimdIntElement, prelude::*};
 
 use crate::scoring::{CODES, Scoring};
+
+/// Between unrelated stretches, a local gap seldom stays above zero for this many rows of the next
+/// lane. Then there is no scan, and the other rows take no carry.
+const NEAR: usize = 16;
 
 /// A cell of a border.
 #[derive(Clone, Copy, Debug, Default)]
@@ -189,7 +195,10 @@ impl<T: Lane> Stripes<T> {
             (&*self.profile.take(CODES * lanes * depth), self.column.take(2 * lanes * depth));
         let splat = |value: T| T::Vector::<S>::splat(simd, value);
         let load = |cells: &[T]| T::Vector::<S>::from_slice(simd, cells);
-        let (lowest, hold) = (least - scoring.open, |value: i32, least: i32| T::of(value.max(least) - zero));
+        // In bytes the lowest value is the score 0, so saturation is the floor.
+        let is_bytes = size_of::<T>() == 1;
+        let lowest = if is_bytes { 0 } else { least - scoring.open };
+        let hold = |value: i32, least: i32| T::of(value.max(least) - zero);
         for (step, cells) in column.chunks_exact_mut(2 * lanes).enumerate() {
             for lane in 0..lanes {
                 let edge =
@@ -199,42 +208,60 @@ impl<T: Lane> Stripes<T> {
         }
         let (open, extend, never) =
             (splat(T::of(scoring.open)), splat(T::of(scoring.extend)), hold(lowest, lowest));
-        let floor = splat(hold(0, least));
+        let (floor, near) = (splat(hold(0, least)), NEAR.min(depth));
+        let fading = splat(hold((near as i32 * scoring.extend).min(most), least));
         let (last_lane, last_step) = ((rows - 1) / depth, (rows - 1) % depth);
         let (mut carry, mut bar, mut done) = (splat(never), splat(hold(peak.score.min(most), least)), 0);
         // H in the last row of each lane, with the gaps from above.
         let mut bottom = load(&column[2 * lanes * (depth - 1)..][..lanes]);
-        let mut spill = [T::default(); 64];
+        let (mut spill, mut carried) = ([T::default(); 65], 0);
         for (&code, top) in tile.target.iter().zip(&mut *tile.top) {
             let scores = &profile[usize::from(code) * lanes * depth..][..lanes * depth];
             let entering = hold((top.gap - scoring.extend).max(top.best - scoring.open), lowest);
             let mut diagonal = bottom.shift_elements_right::<1>(hold(*tile.corner, least));
             let mut f = splat(never).shift_elements_right::<1>(entering);
             let (mut highest, mut h) = (bar, bottom);
-            for (cells, scores) in column.chunks_exact_mut(2 * lanes).zip(scores.chunks_exact(lanes)) {
-                let (hs, es) = cells.split_at_mut(lanes);
-                let left = load(hs).max(carry);
-                let e = less(load(es), extend).max(less(left, open));
-                let mut own = (diagonal + load(scores)).max(e);
-                if LOCAL {
-                    own = own.max(floor);
-                    highest = highest.max(own);
-                }
-                h = own.max(f);
-                // A gap never gains by opening right after itself, so F need not wait for H.
-                f = less(f, extend).max(less(own, open));
-                (diagonal, carry) = (left, less(carry, extend));
-                h.store_slice(hs);
-                e.store_slice(es);
+            macro_rules! down {
+                ($column:expr, $scores:expr, $carries:literal) => {
+                    for (cells, scores) in
+                        $column.chunks_exact_mut(2 * lanes).zip($scores.chunks_exact(lanes))
+                    {
+                        let (hs, es) = cells.split_at_mut(lanes);
+                        let left = if $carries { load(hs).max(carry) } else { load(hs) };
+                        let e = less(load(es), extend).max(less(left, open));
+                        let paired = if is_bytes {
+                            diagonal.saturating_add(load(scores))
+                        } else {
+                            diagonal + load(scores)
+                        };
+                        let own = if LOCAL && !is_bytes { paired.max(e).max(floor) } else { paired.max(e) };
+                        highest = if LOCAL { highest.max(own) } else { highest };
+                        h = own.max(f);
+                        // A gap never gains by opening right after itself, so F need not wait for H.
+                        f = less(f, extend).max(less(own, open));
+                        (diagonal, carry) = (left, if $carries { less(carry, extend) } else { carry });
+                        h.store_slice(hs);
+                        e.store_slice(es);
+                    }
+                };
             }
-            f = scan(f, depth as i32 * scoring.extend, never);
+            let split = if LOCAL { carried * lanes } else { scores.len() };
+            down!(column[..2 * split], scores[..split], true);
+            down!(column[2 * split..], scores[split..], false);
+            carried = near;
+            if !LOCAL || least > 0 || f.simd_gt(fading).any_true() {
+                (f, carried) = (scan(f, depth as i32 * scoring.extend, never), depth);
+            }
             carry = f.shift_elements_right::<1>(never);
             bottom = h.max(much_less(carry, (depth as i32 - 1) * scoring.extend));
-            carry.store_slice(&mut spill[..lanes]);
+            spill[0] = never;
+            f.store_slice(&mut spill[1..=lanes]);
+            // If it sees one lane of F being read, the compiler takes F apart in the inner loop.
+            let spill = black_box(&spill);
             let from_above = spill[last_lane].into() - last_step as i32 * scoring.extend;
             *tile.corner = top.best;
             top.best = zero + from_above.max(column[2 * lanes * last_step + last_lane].into());
-            top.gap = zero + f[lanes - 1].into() + scoring.extend;
+            top.gap = zero + spill[lanes].into() + scoring.extend;
             done += 1;
             if records {
                 column

@@ -42,18 +42,13 @@ struct Frame<'a> {
 impl Grid<'_> {
     /// A best alignment. Of equal ones it prefers, from the end, a pair to a gap.
     pub fn trace(&mut self, query: &[u8], target: &[u8]) -> Pairing {
-        let scoring = self.scoring;
         let Peak { score, row, column } = match self.mode {
             Mode::Global => Peak { score: 0, row: query.len(), column: target.len() },
             _ => self.best(query, target),
         };
         let mut path = Path { row, column, gap: None, is_whole: false, steps: Vec::new() };
-        // No path with this score can have paid for a longer gap.
-        let spare =
-            (row as i64 * i64::from(scoring.highest) - i64::from(score)).checked_div(scoring.extend.into());
-        let start = spare
-            .filter(|_| self.mode == Mode::Local)
-            .map_or(0, |spare| column.saturating_sub(row + spare as usize));
+        let start =
+            if self.mode == Mode::Local { column.saturating_sub(self.scoring.reach(row, score)) } else { 0 };
         let (left, top) = (self.border(0, row), self.border(start, column - start));
         self.follow(
             [query, target],
