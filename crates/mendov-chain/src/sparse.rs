@@ -15,6 +15,12 @@ impl Sparse {
         Self { width, starts: vec![0], columns: Vec::new(), values: Vec::new() }
     }
 
+    /// Makes room for this many more entries.
+    pub fn reserve(&mut self, entries: usize) {
+        self.columns.reserve(entries);
+        self.values.reserve(entries);
+    }
+
     /// Appends a row from `(column, value)` in order of column. Zeros are left out.
     pub fn push_row(&mut self, entries: impl IntoIterator<Item = (usize, f64)>) {
         for (column, value) in entries.into_iter().filter(|entry| entry.1 != 0.0) {
@@ -22,6 +28,14 @@ impl Sparse {
             self.values.push(value);
         }
         self.starts.push(self.columns.len());
+    }
+
+    /// Whether each row's columns rise, and stay within the width.
+    pub(crate) fn is_in_order(&self) -> bool {
+        (0..self.height()).map(|row| self.columns_of(row)).all(|columns| {
+            columns.is_sorted_by(|a, b| a < b)
+                && columns.last().is_none_or(|&last| (last as usize) < self.width)
+        })
     }
 
     /// From `(row, column, value)`; the entries of a row keep their order.
