@@ -61,8 +61,9 @@ impl Matrix {
     fn parse(name: &str, text: &str) -> Result<Self> {
         let mut sheet = Sheet::open(Input::from_bytes(name, text)?)?;
         let letters = loop {
-            let missing =
-                || Error::new("no row of letters such as A C G T heads the scores; is this a matrix?");
+            let missing = || {
+                Error::new("no row of letters alone, such as A C G T, heads the scores; is this a matrix?")
+            };
             if let Some(letters) = header(sheet.next_row()?.ok_or_else(missing)?) {
                 break letters;
             }
@@ -122,7 +123,12 @@ impl fmt::Display for Matrix {
                 found.lambda, found.k, found.entropy_bits
             )?;
         }
-        if self.background != usual_background(&self.alphabet) {
+        if self
+            .background
+            .iter()
+            .zip(usual_background(&self.alphabet))
+            .any(|(own, usual)| (own - usual).abs() > 1e-9)
+        {
             let entry = |(letter, share): (&String, &f64)| format!("{letter}={share:.6}");
             let list: Vec<_> = self.alphabet.symbols().iter().zip(&self.background).map(entry).collect();
             write!(f, "\n{BACKGROUND}{}", list.join(" "))?;

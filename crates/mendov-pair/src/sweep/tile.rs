@@ -26,6 +26,14 @@ pub(super) struct Edge {
     pub gap: i32,
 }
 
+impl Edge {
+    /// The best gap in the first cell beyond the border.
+    #[inline(always)]
+    fn across(&self, scoring: &Scoring) -> i32 {
+        (self.gap - scoring.extend).max(self.best - scoring.open)
+    }
+}
+
 /// The highest H so far and the first cell that has it, with rows and columns counted from 1.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Peak {
@@ -93,7 +101,7 @@ pub(super) struct Stripes<T> {
     query: Vec<u8>,
     /// A bit for each code whose scores are there.
     ready: u32,
-    /// H, before any gap from the lanes above, and E, a vector of each in turn.
+    /// H, before any gap from the lanes above, and the next E, a vector of each in turn.
     column: Aligned<T>,
     /// The columns of a recorded tile: `depth` vectors of H, and the F that enters each lane.
     history: Vec<T>,
@@ -201,8 +209,10 @@ impl<T: Lane> Stripes<T> {
         let hold = |value: i32, least: i32| T::of(value.max(least) - zero);
         for (step, cells) in column.chunks_exact_mut(2 * lanes).enumerate() {
             for lane in 0..lanes {
-                let edge =
-                    tile.left.get(lane * depth + step).map_or((least, lowest), |edge| (edge.best, edge.gap));
+                let edge = tile
+                    .left
+                    .get(lane * depth + step)
+                    .map_or((least, lowest), |edge| (edge.best, edge.across(scoring)));
                 (cells[lane], cells[lanes + lane]) = (hold(edge.0, least), hold(edge.1, lowest));
             }
         }
@@ -217,7 +227,7 @@ impl<T: Lane> Stripes<T> {
         let (mut spill, mut carried) = ([T::default(); 65], 0);
         for (&code, top) in tile.target.iter().zip(&mut *tile.top) {
             let scores = &profile[usize::from(code) * lanes * depth..][..lanes * depth];
-            let entering = hold((top.gap - scoring.extend).max(top.best - scoring.open), lowest);
+            let entering = hold(top.across(scoring), lowest);
             let mut diagonal = bottom.shift_elements_right::<1>(hold(*tile.corner, least));
             let mut f = splat(never).shift_elements_right::<1>(entering);
             let (mut highest, mut h) = (bar, bottom);
@@ -228,7 +238,7 @@ impl<T: Lane> Stripes<T> {
                     {
                         let (hs, es) = cells.split_at_mut(lanes);
                         let left = if $carries { load(hs).max(carry) } else { load(hs) };
-                        let e = less(load(es), extend).max(less(left, open));
+                        let e = load(es);
                         let paired = if is_bytes {
                             diagonal.saturating_add(load(scores))
                         } else {
@@ -237,11 +247,13 @@ impl<T: Lane> Stripes<T> {
                         let own = if LOCAL && !is_bytes { paired.max(e).max(floor) } else { paired.max(e) };
                         highest = if LOCAL { highest.max(own) } else { highest };
                         h = own.max(f);
-                        // A gap never gains by opening right after itself, so F need not wait for H.
-                        f = less(f, extend).max(less(own, open));
+                        // Nothing need open from F: a gap never gains by opening right after itself,
+                        // and two gaps that touch score the same with the horizontal one first.
+                        let opened = less(own, open);
+                        f = less(f, extend).max(opened);
                         (diagonal, carry) = (left, if $carries { less(carry, extend) } else { carry });
                         h.store_slice(hs);
-                        e.store_slice(es);
+                        less(e, extend).max(opened).store_slice(es);
                     }
                 };
             }
@@ -284,7 +296,7 @@ impl<T: Lane> Stripes<T> {
         for (lane, edges) in tile.left.chunks_mut(depth).enumerate() {
             for (step, (edge, cells)) in edges.iter_mut().zip(column.chunks_exact(2 * lanes)).enumerate() {
                 edge.best = zero + cells[lane].into().max(spill[lane].into() - step as i32 * scoring.extend);
-                edge.gap = zero + cells[lanes + lane].into();
+                edge.gap = zero + cells[lanes + lane].into() + scoring.extend;
             }
         }
         done
