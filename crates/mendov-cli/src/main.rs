@@ -9,6 +9,7 @@ mod genotypes;
 mod hmm;
 mod mcmc;
 mod pair;
+mod profile;
 mod progress;
 #[cfg(unix)]
 mod signals;
@@ -41,6 +42,9 @@ enum Area {
     /// Write, run and train hidden Markov models
     #[command(subcommand)]
     Hmm(hmm::Verb),
+    /// Build and learn profile HMMs, align to them, and search with them
+    #[command(subcommand)]
+    Profile(profile::Verb),
     /// Fit, run and analyse Markov chains
     #[command(subcommand)]
     Chain(chain::Verb),
@@ -134,6 +138,7 @@ fn run_area(area: Area, common: &Common) -> Result<Report> {
     match area {
         Area::Cpg(verb) => verb.run(common),
         Area::Hmm(verb) => verb.run(common),
+        Area::Profile(verb) => verb.run(common),
         Area::Chain(verb) => verb.run(common),
         Area::Pop(Pop::Genotypes(verb)) => verb.run(common),
         Area::Pop(Pop::Evolution(verb)) => verb.run(common),

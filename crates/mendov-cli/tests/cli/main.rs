@@ -12,4 +12,5 @@ mod hmm;
 mod manual;
 mod mcmc;
 mod pair;
+mod profile;
 mod sandbox;

@@ -47,15 +47,14 @@ impl Substitutions {
             used.map(|(_, code)| if usize::from(code) < size { code } else { Alignment::GAP }).collect()
         };
         let rows: Vec<Vec<u8>> = (0..alignment.rows().len()).map(row).collect();
-        let clusters = clusters(&rows, self.identity);
+        let rows_of = |members: Vec<usize>| members.into_iter().map(|row| &rows[row][..]).collect();
+        let clusters: Vec<Vec<&[u8]>> = clusters(&rows, self.identity).into_iter().map(rows_of).collect();
         let (mut earlier, mut own) = (vec![0.0; size], vec![0.0; size]);
         for column in 0..rows[0].len() {
             earlier.fill(0.0);
             for members in &clusters {
                 own.fill(0.0);
-                for code in
-                    members.iter().map(|&row| rows[row][column]).filter(|&code| code != Alignment::GAP)
-                {
+                for code in members.iter().map(|row| row[column]).filter(|&code| code != Alignment::GAP) {
                     own[usize::from(code)] += 1.0 / members.len() as f64;
                 }
                 for (a, share) in own.iter().enumerate().filter(|entry| *entry.1 > 0.0) {

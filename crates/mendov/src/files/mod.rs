@@ -11,8 +11,9 @@ pub mod mcmc;
 mod model;
 mod outputs;
 pub mod pair;
+mod peaks;
 pub mod pop;
-mod profile;
+pub mod profile;
 mod source;
 mod table;
 

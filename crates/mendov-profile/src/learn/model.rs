@@ -1,0 +1,183 @@
+//! The profile while it is learned, and one round of learning.
+
+use std::convert::Infallible;
+use std::ops::Range;
+
+use mendov_prob::em;
+use mendov_seq::Alphabet;
+
+use super::expected::Expected;
+use super::surgery;
+use crate::kernel::forward::Flanks;
+use crate::multiple::in_runs;
+use crate::prior::Prior;
+use crate::scorer::Ends;
+use crate::{Path, Profile, Scorer, Slot, Workspace, weights};
+
+/// The number of sequences that the counts stand for rises from the first to the second.
+const EFFECTIVE: [f64; 2] = [2.0, 20.0];
+
+const PASSES_A_ROUND: usize = 3;
+
+/// Position-based weights still favour a large subfamily; this power of them favours it less.
+const WEIGHT_POWER: f64 = 1.5;
+
+/// Sequences are expected to reach a few letters beyond the model.
+const FLANKS: Flanks = Flanks { stay: 0.8, again: 0.0 };
+
+/// The prior's share in the probabilities of entering and leaving. It falls by a factor with each node
+/// inwards, but for a part that is spread over all nodes.
+const ENDS_PRIOR: f64 = 0.2;
+const ENDS_FALL: f64 = 0.7;
+const ENDS_SPREAD: f64 = 0.03;
+
+/// Nats added to each match, so that sequences are aligned to their ends where the evidence is weak.
+const MATCH_BONUS: f64 = 0.1;
+
+/// Sequences with their weights.
+pub struct Sample<'a> {
+    pub sequences: Vec<&'a [u8]>,
+    pub weights: Vec<f64>,
+}
+
+impl<'a> Sample<'a> {
+    pub fn unweighted(sequences: Vec<&'a [u8]>) -> Self {
+        Self { weights: vec![1.0; sequences.len()], sequences }
+    }
+
+    fn weighted(sequences: &[&'a [u8]], paths: &[Vec<Slot>], size: (usize, usize)) -> Self {
+        let mut weights = weights::position_based(sequences.len(), size, |row, show| {
+            let matched = sequences[row]
+                .iter()
+                .zip(&paths[row])
+                .filter(|&(&code, slot)| slot.is_match() && usize::from(code) < size.1);
+            matched.for_each(|(&code, slot)| show(slot.node() - 1, code.into()));
+        });
+        weights.iter_mut().for_each(|weight| *weight = weight.powf(WEIGHT_POWER));
+        Self { sequences: sequences.to_vec(), weights }
+    }
+}
+
+/// A profile with its own probabilities of entering and leaving at each node. Most sequences span the
+/// family, which a local model would not use, and a few are fragments, which a whole one would distort.
+#[derive(Clone)]
+pub struct Model<'a> {
+    pub alphabet: &'a Alphabet,
+    profile: Profile,
+    entry: Vec<f64>,
+    exit: Vec<f64>,
+}
+
+impl<'a> Model<'a> {
+    /// The posterior mean, had the counts come from `effective` sequences.
+    pub fn estimate(expected: &Expected<'a>, effective: f64) -> Self {
+        let Expected { counts, entered, left, .. } = expected;
+        // `seen` starts at the end of the model in question.
+        let smoothed = |seen: &mut dyn Iterator<Item = &f64>| {
+            let near_end = |inwards: i32| (1.0 - ENDS_FALL) * ENDS_FALL.powi(inwards.min(200));
+            let prior =
+                |inwards| ENDS_SPREAD / counts.nodes() as f64 + (1.0 - ENDS_SPREAD) * near_end(inwards);
+            let mixed =
+                |(inwards, seen)| (1.0 - ENDS_PRIOR) * seen / counts.weight + ENDS_PRIOR * prior(inwards);
+            (0..).zip(seen).map(mixed).collect::<Vec<f64>>()
+        };
+        let (entry, mut exit) = (smoothed(&mut entered.iter()), smoothed(&mut left.iter().rev()));
+        exit.reverse();
+        Self {
+            alphabet: counts.alphabet,
+            profile: counts.estimate(effective.min(counts.weight)),
+            entry,
+            exit,
+        }
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.profile.len()
+    }
+
+    /// Unmatched letters are taken to be halfway between the background and the family's composition,
+    /// and as much more polar as insertions are.
+    fn scorer(&self) -> Scorer {
+        let ln = |weights: &[f64]| weights.iter().map(|weight| weight.ln()).collect();
+        let letters = self
+            .profile
+            .background()
+            .iter()
+            .zip(self.profile.mean_emissions())
+            .zip(Prior::of(self.alphabet).inserts);
+        let unmatched: Vec<f64> = letters
+            .map(|((&usual, own), inserted)| usual.midpoint(own) * inserted / usual / MATCH_BONUS.exp())
+            .collect();
+        Scorer::with_ends(
+            &self.profile,
+            &Ends { ln_entry: ln(&self.entry), ln_exit: ln(&self.exit) },
+            &unmatched,
+        )
+    }
+
+    pub fn paths(&self, sequences: &[&[u8]]) -> Vec<Path> {
+        let (scorer, mut paths) = (self.scorer(), Vec::with_capacity(sequences.len()));
+        let align = |work: &mut Workspace, run: Range<usize>| {
+            let path = |codes: &&[u8]| {
+                scorer
+                    .accurate_path(codes, FLANKS, false, work)
+                    .map_or_else(|| Path::unaligned(codes.len()), |found| found.1)
+            };
+            sequences[run].iter().map(path).collect()
+        };
+        in_runs(sequences, self.nodes(), align, |found: Vec<Path>| paths.extend(found));
+        paths
+    }
+
+    /// Aligns, weights, mends the length and runs Baum-Welch. Returns the last counts too.
+    pub fn round(mut self, sequences: &[&[u8]], round: usize, rounds: usize) -> (Self, Expected<'a>) {
+        let progress = (round + 1) as f64 / rounds as f64;
+        let effective = EFFECTIVE[0] * (EFFECTIVE[1] / EFFECTIVE[0]).powf(progress);
+        let mut sample = Sample::unweighted(sequences.to_vec());
+        if round > 0 {
+            let mut paths: Vec<_> = self.paths(sequences).into_iter().map(|path| path.slots).collect();
+            sample = Sample::weighted(sequences, &paths, (self.nodes(), self.alphabet.len()));
+            let nodes = surgery::operate(&mut paths, &sample.weights, self.nodes());
+            self = Self::estimate(&Expected::along(self.alphabet, &sample, &paths, nodes), effective);
+        }
+        let (start, last) =
+            (self.parameters().map(|p| *p).collect(), Expected::new(self.alphabet, self.nodes()));
+        let mut problem = BaumWelch { model: self, sample, effective, last };
+        let options = em::Options { passes: PASSES_A_ROUND, tolerance: 0.01, accelerate: false };
+        let Ok(_) = em::fit(&mut problem, start, &options);
+        (problem.model, problem.last)
+    }
+
+    fn parameters(&mut self) -> impl Iterator<Item = &mut f64> {
+        let transitions = self
+            .profile
+            .transitions
+            .iter_mut()
+            .flat_map(|t| [&mut t.mm, &mut t.mi, &mut t.md, &mut t.im, &mut t.ii, &mut t.dm, &mut t.dd]);
+        self.profile.matches.iter_mut().chain(transitions).chain(&mut self.entry).chain(&mut self.exit)
+    }
+}
+
+struct BaumWelch<'a, 'b> {
+    model: Model<'a>,
+    sample: Sample<'b>,
+    effective: f64,
+    last: Expected<'a>,
+}
+
+impl em::Problem for BaumWelch<'_, '_> {
+    type Error = Infallible;
+
+    fn step(&mut self, parameters: &[f64]) -> Result<em::Step, Infallible> {
+        self.model.parameters().zip(parameters).for_each(|(own, given)| *own = *given);
+        self.last = Expected::under(self.model.alphabet, &self.sample, &self.model.scorer(), FLANKS);
+        self.model = Model::estimate(&self.last, self.effective);
+        Ok(em::Step {
+            objective: self.last.mean_ln_odds,
+            next: self.model.parameters().map(|p| *p).collect(),
+        })
+    }
+
+    /// A round is too short for extrapolation.
+    fn project(&self, _: &mut [f64]) {}
+}
