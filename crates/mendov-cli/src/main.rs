@@ -8,6 +8,7 @@ mod evolution;
 mod genotypes;
 mod hmm;
 mod mcmc;
+mod motif;
 mod pair;
 mod profile;
 mod progress;
@@ -57,6 +58,9 @@ enum Area {
     /// Cut DNA with restriction enzymes, and map double digests
     #[command(subcommand)]
     Digest(digest::Verb),
+    /// Find, scan for and draw motifs of DNA and protein
+    #[command(subcommand)]
+    Motif(motif::Verb),
     /// Score and align pairs of sequences, and make substitution matrices
     #[command(subcommand)]
     Pair(pair::Verb),
@@ -144,6 +148,7 @@ fn run_area(area: Area, common: &Common) -> Result<Report> {
         Area::Pop(Pop::Evolution(verb)) => verb.run(common),
         Area::Mcmc(verb) => verb.run(common),
         Area::Digest(verb) => verb.run(common),
+        Area::Motif(verb) => verb.run(common),
         Area::Pair(verb) => verb.run(common),
     }
 }

@@ -11,6 +11,8 @@ mod genotypes_validation;
 mod hmm;
 mod manual;
 mod mcmc;
+mod motif;
+mod motif_validation;
 mod pair;
 mod profile;
 mod sandbox;
