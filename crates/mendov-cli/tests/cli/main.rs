@@ -14,5 +14,6 @@ mod manual;
 mod mcmc;
 mod motif;
 mod motif_validation;
+mod pair;
 mod profile;
 mod sandbox;

@@ -55,6 +55,11 @@ fn the_motif_manual() {
 }
 
 #[test]
+fn the_page_on_pairs() {
+    follow("docs/pairs.md");
+}
+
+#[test]
 fn the_pages_on_profiles() {
     follow("docs/profiles.md");
     follow("docs/search.md");
