@@ -227,3 +227,17 @@ fn people_who_count() {
     sandbox.fails("mendov pop hwe a.vcf --keep other.txt", 1, "holds 1 id (t0)");
     sandbox.fails("mendov pop haplotypes x.vcf --samples sexes.txt", 1, "give --par");
 }
+
+#[test]
+fn blank_rows_margins_and_footers_change_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("g.csv", "id,x.1,x.2\np,4,5\nq,4,4\nr,5,5\n");
+    sandbox.write("saved.csv", ",id,x.1,x.2\n,p,4,5\n,q,4,4\n,r,5,5\nSource: a survey\n");
+    sandbox.write("keep", "FID IID\np\n\u{a0}\nq\n");
+    assert_eq!(
+        sandbox.ok("mendov pop hwe saved.csv --keep keep"),
+        sandbox.ok("mendov pop hwe g.csv --keep p,q")
+    );
+    sandbox.write("groups", "id,pop\np,North\nq,NORTH\nr,South\n");
+    assert!(sandbox.both("mendov pop hwe g.csv --samples groups --by pop").1.contains("only in letter case"));
+}

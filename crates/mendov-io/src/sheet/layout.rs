@@ -26,9 +26,11 @@ impl Layout {
             Some(b'|')
         } else {
             // A footer may outvote the later rows of a small table, and so may short rows.
+            let has_fraction = |line: &[u8]| line.windows(2).any(|w| w[0] == b'.' && w[1].is_ascii_digit());
+            let may_have_footer = lines.last().is_some_and(|line| !has_fraction(line));
             let is_unspaced = !lines.iter().any(|line| line.trim_ascii().contains(&b' '));
             vote(later)
-                .or_else(|| vote(&lines))
+                .or_else(|| vote(&lines).filter(|_| may_have_footer))
                 .or_else(|| vote(&lines[..lines.len().min(1)]).filter(|_| is_unspaced))
         };
         // Columns lined up by hand have runs of tabs, or tabs and spaces, between them.

@@ -69,9 +69,9 @@ impl Sheet {
         // Rows of one cell may be titles, so they set the margin only if there are no others.
         let indents = lines.iter().map(|line| {
             row.split(line, layout);
-            (row.len() <= row.indent() + 1, row.indent())
+            (row.len() == 0, row.len() == row.indent() + 1, row.indent())
         });
-        sheet.layout = Layout { margin: indents.min().map_or(0, |least| least.1), ..layout };
+        sheet.layout = Layout { margin: indents.min().map_or(0, |least| least.2), ..layout };
         Ok(sheet)
     }
 
@@ -140,16 +140,23 @@ impl Sheet {
 
     /// The next row that has a cell with something in it.
     pub fn next_row(&mut self) -> Result<Option<&Row>> {
-        let (spare, was_wide) = (std::mem::take(&mut self.current.bytes), self.row.len() > 1);
-        self.current = match self.ahead.pop_front() {
-            Some(line) => line,
-            None => self.read_line(spare)?,
-        };
-        if self.current.bytes.is_empty() {
-            return Ok(None);
+        let was_wide = self.row.len() > 1;
+        let mut comments = Vec::new();
+        loop {
+            let spare = std::mem::take(&mut self.current.bytes);
+            self.current = self.ahead.pop_front().map_or_else(|| self.read_line(spare), Ok)?;
+            self.current.comments.splice(..0, comments);
+            if self.current.bytes.is_empty() {
+                return Ok(None);
+            }
+            self.row.split(&self.current.bytes, self.layout);
+            // Only the cells show that a line of no-break spaces or of `| |` is empty.
+            if self.row.len() > 0 {
+                break;
+            }
+            comments = std::mem::take(&mut self.current.comments);
         }
         (self.row.line, self.row.is_ended) = (self.current.number, self.current.is_ended);
-        self.row.split(&self.current.bytes, self.layout);
         if self.layout.margin > 0 {
             self.row.leave_out(self.layout.margin)?;
         }
@@ -210,6 +217,8 @@ mod tests {
             "a\t0.5  0.5\nb\t\t0.25 0.75",
             "Title,,,,\n,,a,0.5,0.5\n,,b,0.25,0.75\nSource: a survey,,,,\n\x1a",
             "a,0.5,0.5\nb,0.25,0.75\nTwo lines of\nremarks end it",
+            "One title, here\nanother, too\nand, more\na 0.5 0.5\nb 0.25 0.75",
+            ",a,0.5,0.5\n\u{a0}\n,b,0.25,0.75\n\u{a0}",
             "```\n| a | 0.5 | 0.5 |\n|---|:-:|---|\n| b | 0.25 | 0.75 |\n```",
             "array([[a, 0.5, 0.5],\n       [b, 0.25, 0.75]])",
         ];
@@ -217,6 +226,9 @@ mod tests {
             let (mut sheet, mut found) =
                 (Sheet::open(Input::from_bytes("a", form).unwrap()).unwrap(), Vec::new());
             while let Some(row) = sheet.next_row().unwrap() {
+                if found.is_empty() && row.cell(0) != "a" {
+                    continue;
+                }
                 found.push((
                     row.len(),
                     row.cell(0).to_owned(),
