@@ -21,7 +21,7 @@ from typing import Any
 import mendov
 import numpy as np
 import timing
-from mendov import chain, cpg, digest, hmm, mcmc, pop
+from mendov import chain, cpg, digest, hmm, mcmc, motif, pair, pop, profile
 
 STATES = [2, 4, 8, 16, 32, 64]
 METHODS = ["score", "decode", "predict_proba", "fit"]
@@ -150,7 +150,7 @@ def jobs(folder: Path) -> Iterator[Job]:
     for form, given in forms.items():
         yield f"cpg.find, {form}", partial(cpg.find, given), ["cpg", "find", path]
     reads = [text[start : start + 100] for start in range(0, len(text), 100)]
-    (short := folder / "reads.fa").write_text("".join(f">{n}\n{read}\n" for n, read in enumerate(reads, 1)))
+    short = fasta(folder / "reads.fa", reads)
     yield "cpg.score, short reads", partial(cpg.score, short), ["cpg", "score", short]
     yield "hmm.score, short reads", partial(hmm.score, model, short), ["hmm", "score", "-m", saved, short]
     yield "hmm.score, a list of them", partial(hmm.score, model, reads), ["hmm", "score", "-m", saved, short]
@@ -173,6 +173,42 @@ def jobs(folder: Path) -> Iterator[Job]:
     yield "pop.select", partial(pop.select, frequency=0.3, generations=200_000), course
     spins = ["mcmc", "ising", "--size", 64, "--temperature", 3, "--sweeps", 5000]
     yield "mcmc.ising", partial(mcmc.ising, 64, 3, sweeps=5000), spins
+    yield from family_jobs(folder, path, text)
+
+
+def fasta(path: Path, sequences: list[str]) -> Path:
+    path.write_text("".join(f">{number}\n{letters}\n" for number, letters in enumerate(sequences, 1)))
+    return path
+
+
+def family_jobs(folder: Path, path: Path, text: str) -> Iterator[Job]:
+    motifs, known = motif.Motifs(), folder / "known.meme"
+    motifs += [motif.Motif(RNG.dirichlet(np.full(4, 0.3), 12), f"m{number}") for number in range(20)]
+    motifs.save(known)
+    yield "motif.scan", partial(motif.scan, motifs, text), ["motif", "scan", "-m", known, path]
+    peaks = [text[at : at + 50] + "TGACGTCA" + text[at + 50 : at + 100] for at in range(0, 200_000, 100)]
+    yield "motif.find", partial(motif.find, peaks), ["motif", "find", fasta(folder / "peaks.fa", peaks)]
+
+    letters = list("ACDEFGHIKLMNPQRSTVWY")
+    ancestor = RNG.choice(letters, 200)
+    family = [
+        "".join(np.where(RNG.random(200) < 0.4, RNG.choice(letters, 200), ancestor)) for _ in range(300)
+    ]
+    proteins = family + ["".join(row) for row in RNG.choice(letters, (20_000, 300))]
+    rows, database, model = (
+        fasta(folder / "family.fa", family),
+        fasta(folder / "all.fa", proteins),
+        folder / "f.hmm",
+    )
+    profile.build(family).save(model)
+    yield (
+        "profile.search",
+        partial(profile.search, model, proteins),
+        ["profile", "search", "-m", model, database],
+    )
+    yield "profile.align", partial(profile.align, family), ["profile", "align", rows]
+    yield "pair.score", partial(pair.score, family), ["pair", "score", rows]
+    yield "pair.align", partial(pair.align, family), ["pair", "align", rows]
 
 
 def verbs(folder: Path) -> None:
@@ -185,10 +221,8 @@ def verbs(folder: Path) -> None:
 
 
 def importing() -> None:
-    for names in [
-        "mendov",
-        ", ".join(f"mendov.{name}" for name in ["hmm", "cpg", "chain", "pop", "mcmc", "digest"]),
-    ]:
+    areas = "hmm cpg chain pop mcmc digest motif profile pair".split()
+    for names in ["mendov", ", ".join(f"mendov.{name}" for name in areas)]:
         code = f"import numpy, time; t = time.perf_counter(); import {names}; print(time.perf_counter() - t)"
         seconds = min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5))
         print(f"import {names}: {1000 * seconds:.1f} ms after numpy")

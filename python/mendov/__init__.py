@@ -25,7 +25,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from . import chain, cpg, digest, hmm, mcmc, pop, profile
+    from . import chain, cpg, digest, hmm, mcmc, motif, pair, pop, profile
     from ._inputs import read
     from ._native import VERSION as __version__
     from ._results import InputWarning, Picture, Table
@@ -42,6 +42,8 @@ __all__ = [
     "get_threads",
     "hmm",
     "mcmc",
+    "motif",
+    "pair",
     "pop",
     "profile",
     "read",

@@ -220,7 +220,7 @@ class Records(dict[str, str], Result):
 
 def several(value: Any) -> list[Any]:
     """The items of a list or tuple, or else the value alone."""
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return list(value) if isinstance(value, list | tuple) else [value] * (value is not None)
 
 
 def named(

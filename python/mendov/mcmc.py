@@ -85,11 +85,7 @@ def _draws(draws: Any, names: Sequence[str] | None) -> list[_inputs.Source]:
         )
     array = np.atleast_3d(array)
     if array.shape[0] > max(array.shape[1], 16):
-        warn(
-            [
-                f"draws was read as {array.shape[0]} chains of {array.shape[1]} draws; chains are the first axis"
-            ]
-        )
+        warn([f"draws was read as {array.shape[0]} chains of {array.shape[1]} draws; chains come first"])
     names = [f"x[{index}]" for index in range(array.shape[2])] if names is None else names
     return [_native.File.draws("draws", [str(name) for name in names], array)]
 

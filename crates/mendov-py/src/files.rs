@@ -11,6 +11,7 @@ use pyo3::types::{PyBytes, PyString};
 
 use crate::chain::Matrix;
 use crate::errors::{Caught, invalid, located};
+use crate::motif::{self, Motif};
 use crate::threads::launch;
 use crate::{arrays, mcmc, shards, table};
 
@@ -113,6 +114,11 @@ impl File {
     }
 
     #[staticmethod]
+    fn motifs(name: &str, motifs: Vec<PyRef<'_, Motif>>) -> Self {
+        MemoryFile::input(name, Vec::new()).with_value(motif::unwrapped(&motifs)).into()
+    }
+
+    #[staticmethod]
     fn draws(name: &str, names: Vec<String>, values: numpy::PyReadonlyArray3<'_, f64>) -> PyResult<Self> {
         Ok(MemoryFile::input(name, Vec::new()).with_value(mcmc::named_draws(name, names, &values)?).into())
     }
@@ -189,6 +195,11 @@ impl File {
 
     fn take_matrix(&self) -> Option<Matrix> {
         MemoryFile::take_value::<mendov::chain::Matrix>(self.file.path()).map(Matrix::from)
+    }
+
+    fn take_motifs(&self) -> Vec<Motif> {
+        let motifs: Vec<mendov::motif::Motif> = MemoryFile::take_value(self.file.path()).unwrap_or_default();
+        motifs.into_iter().map(Motif).collect()
     }
 
     fn take_hits(&self) -> PyResult<Vec<u8>> {

@@ -12,6 +12,7 @@ mod files;
 mod likelihoods;
 mod mcmc;
 mod model;
+mod motif;
 mod pipeline;
 mod profile;
 mod shards;
@@ -29,6 +30,7 @@ mod native {
         likelihoods::Inference,
         mcmc::{anneal, gibbs, metropolis},
         model::{Model, read_sequences},
+        motif::Motif,
         pipeline::{main, run},
         profile::{describe_profile, read_profiles},
         shards::Shard,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Input, Output, Result};
+use mendov_io::{Output, Result};
 use mendov_motif::{Discovery, Estimator, Motif, Residues, Search, Strand, file};
 use mendov_plot::Logo;
 
@@ -51,8 +51,7 @@ impl Find {
         let mut output = outputs::create(&self.output, &["meme"])?;
         let (mut sites, mut page) = (create(&self.sites, &["bed"])?, create(&self.report, &["html"])?);
         let plot = self.plot.as_deref().map(PlotFile::create).transpose()?;
-        let database =
-            self.database.as_deref().map_or(Ok(Vec::new()), |path| file::read(Input::open(path)?))?;
+        let database = self.database.as_deref().map_or(Ok(Vec::new()), super::read_motifs)?;
 
         let read = |source, residues| {
             Peaks::read(source, self.genome.as_deref(), self.window, residues, !self.search.both_strands)
@@ -67,7 +66,10 @@ impl Find {
             .map_err(|error| if error.is_usage() { error } else { error.in_file(&name) })?;
 
         let motifs: Vec<Motif> = found.motifs.iter().map(|found| found.motif.clone()).collect();
-        output.write(file::meme_text(&motifs, &found.background, search.reads_both_strands()).as_bytes())?;
+        if !output.offer(|| Ok(motifs.clone()))? {
+            output
+                .write(file::meme_text(&motifs, &found.background, search.reads_both_strands()).as_bytes())?;
+        }
         sites.iter_mut().try_for_each(|output| write_sites(&peaks, &found, output))?;
         if let Some(page) = &mut page {
             page.write(report(&name, &peaks.slices(), &search, &found, &database).html().as_bytes())?;

@@ -96,8 +96,10 @@ impl Draw {
             Estimator { pseudocount: self.pseudocount, background: None, corrected: self.corrected };
         let (name, is_motif_file) =
             (input.name().to_owned(), file::is_motif_file(&String::from_utf8_lossy(input.peek()?)));
-        let (mut logos, summary) = if is_motif_file || !self.motifs.is_empty() {
-            let motifs = select(file::read(input)?, &self.motifs).map_err(|error| error.in_file(&name))?;
+        let held = mendov_io::MemoryFile::take_value(&self.input);
+        let (mut logos, summary) = if held.is_some() || is_motif_file || !self.motifs.is_empty() {
+            let all = held.map_or_else(|| file::read(input), Ok)?;
+            let motifs = select(all, &self.motifs).map_err(|error| error.in_file(&name))?;
             let titled = |motif: &Motif| Logo {
                 title: format!("{} {}", motif.id, motif.name),
                 ..logo_of_motif(motif, &estimator)

@@ -5,8 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Error, Field, Input, Integer, Output, Pen, Replayable, Result, Rows, excerpt};
-use mendov_motif::{Hit, Motif, QValues, Residues, Scanner, Scoring, Strand, Tally, file};
+use mendov_io::{Error, Field, Integer, Output, Pen, Replayable, Result, Rows, excerpt};
+use mendov_motif::{Hit, Motif, QValues, Residues, Scanner, Scoring, Strand, Tally};
 use mendov_seq::{Layouts, LetterCounts, SequenceReader, Sequences};
 use mendov_simd::ordered_map;
 
@@ -95,8 +95,7 @@ impl Scan {
         mendov_io::check_paths(&inputs, &[&self.output])?;
         let is_bed = outputs::format_of(&self.output, &[("tsv", false), ("bed", true)])?;
         let mut output = Output::create(&self.output)?;
-        let all =
-            self.motif_files.iter().map(|path| file::read(Input::open(path)?)).collect::<Result<Vec<_>>>()?;
+        let all = self.motif_files.iter().map(|path| super::read_motifs(path)).collect::<Result<Vec<_>>>()?;
         let motifs = select(all.into_iter().flatten().collect(), &self.motifs)?;
         let residues = motifs.first().map_or(Residues::Dna, Motif::residues);
         let background = self.background.frequencies(residues)?;
@@ -106,7 +105,7 @@ impl Scan {
         let background = background
             .map_or_else(|| composition(&mut run.open()?, residues).map(|all| all.frequencies()), Ok)?;
         let scanner = Scanner::new(&motifs, &Scoring { background, ..self.scoring.clone() })?;
-        let mut writer = Writer::new(&scanner, &motifs);
+        let mut writer = Writer { is_exact: output.takes_columns(), ..Writer::new(&scanner, &motifs) };
         let (mut report, hits) = if is_bed {
             writer.stream(&run, &mut output)?
         } else {
@@ -173,12 +172,13 @@ struct Writer<'a> {
     /// The first two cells of each motif's rows.
     names: Vec<String>,
     q_values: Option<QValues>,
+    is_exact: bool,
 }
 
 impl<'a> Writer<'a> {
     fn new(scanner: &'a Scanner, motifs: &'a [Motif]) -> Self {
         let names = motifs.iter().map(|motif| format!("{}\t{}\t", motif.id, motif.name)).collect();
-        Self { scanner, motifs, names, q_values: None }
+        Self { scanner, motifs, names, q_values: None, is_exact: false }
     }
 
     fn stream(&self, run: &Run<'_>, output: &mut Output) -> Result<(Report, usize)> {
@@ -248,10 +248,14 @@ impl<'a> Writer<'a> {
         cell(pen, end);
         pen.bytes(&[b'\t', sign, b'\t']);
         let score = self.scanner.score_bits(hit) * 1e6;
-        pen.decimal((score + 0.5_f64.copysign(score)) as i64, 6);
+        if self.is_exact {
+            pen.exact(self.scanner.score_bits(hit))
+        } else {
+            pen.decimal((score + 0.5_f64.copysign(score)) as i64, 6)
+        }
         for value in [p, q_values.of(hit)] {
             pen.byte(b'\t');
-            pen.probability(value);
+            if self.is_exact { pen.exact(value) } else { pen.probability(value) }
         }
         pen.byte(b'\t');
         pen.bytes(letters);
