@@ -207,7 +207,6 @@ impl Search {
         let (mut searched, mut held) = split(self.residues, sequences, controls, &mut rng)?;
         let mut motifs = Vec::new();
         while motifs.len() < self.motifs {
-            mendov_simd::check_interrupt();
             let control = searched.control(order, 1, &mut rng);
             let discriminates = held.is_some() || (controls.is_some() && control.len() >= 8);
             let climb = Climb { setting: &setting, text: &searched.text, control: &control, discriminates };

@@ -74,6 +74,7 @@ impl<'a> Grid<'a> {
 
     /// Sweeps at most [`ROWS`] by [`COLUMNS`], and if it `records` keeps every H for [`Grid::recorded`].
     pub(super) fn tile(&mut self, mut tile: Tile<'_>, records: bool) {
+        mendov_simd::check_interrupt();
         let Scoring { open, lowest, highest, .. } = *self.scoring;
         let (borders, corner) = (tile.left.iter().chain(&*tile.top).map(|edge| edge.best), *tile.corner);
         let (low, high) = borders.fold((corner, corner), |(low, high), best| (best.min(low), best.max(high)));

@@ -86,6 +86,7 @@ impl<'a> Panel<'a> {
     }
 
     fn group(&self, (grid, cells): &mut (Grid<'a>, Aligned<i8>), query: &[u8], group: &Group) -> Vec<i32> {
+        mendov_simd::check_interrupt();
         let mut strips = Vec::new();
         if !group.columns.is_empty() {
             dispatch!(self.isa, simd => sweep(simd, self.scoring, query, &group.columns, cells, &mut strips));

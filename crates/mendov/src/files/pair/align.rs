@@ -111,8 +111,15 @@ impl Align {
         let codes: Vec<_> = sides.iter_mut().map(|side| side.encode(&alphabet, aligns)).collect();
         let codes: Vec<Vec<&[u8]>> =
             codes.iter().map(|side| side.iter().map(Vec::as_slice).collect()).collect();
-        let (last, scribe) =
-            (sides.len() - 1, Scribe { format, strands: self.both_strands, matrix: aligner.matrix() });
+        let (last, scribe) = (
+            sides.len() - 1,
+            Scribe {
+                format,
+                strands: self.both_strands,
+                matrix: aligner.matrix(),
+                is_exact: output.takes_columns(),
+            },
+        );
         let search = Search {
             judge,
             both_strands: self.both_strands,

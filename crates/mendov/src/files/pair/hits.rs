@@ -93,6 +93,8 @@ pub(super) struct Scribe<'a> {
     /// Whether both strands were tried.
     pub strands: bool,
     pub matrix: &'a Matrix,
+    /// An output that takes columns gets every bit.
+    pub is_exact: bool,
 }
 
 impl Scribe<'_> {
@@ -146,6 +148,13 @@ impl Scribe<'_> {
     fn scores(&self, rows: &mut Rows, hit: &Hit, ids: [&str; 2], between: [&str; 4]) {
         rows.append(ids[0].len() + ids[1].len() + 128, |pen| {
             [ids[0], between[0], ids[1], between[1]].into_iter().for_each(|text| pen.short(text.as_bytes()));
+            if self.is_exact {
+                pen.exact(hit.score);
+                return [hit.score_bits, hit.ln_e_value.exp()].into_iter().for_each(|value| {
+                    pen.byte(b'\t');
+                    pen.exact(value);
+                });
+            }
             pen.decimal((hit.score * 1e3).round() as i64, 3);
             pen.short(between[2].as_bytes());
             number(pen, hit.score_bits);

@@ -103,12 +103,8 @@ impl Describe {
             Origin::Given => Ok(self.scores.demands()?.0),
             &Origin::Pam { distance, ref chain, kappa } => {
                 let mutation = match (chain, kappa) {
-                    (Some(path), _) => {
-                        let input = Input::open(path)?;
-                        let name = input.name().to_owned();
-                        Mutation::new(&mendov_chain::Matrix::read(input)?.into_chain()?)
-                            .map_err(|error| error.in_file(name))?
-                    }
+                    (Some(path), _) => Mutation::new(&crate::files::chain::read_chain(path)?)
+                        .map_err(|error| error.in_file(path.display()))?,
                     (None, None) if !self.scores.alphabet.as_ref().is_some_and(Alphabet::is_dna) => {
                         Mutation::dayhoff()
                     }

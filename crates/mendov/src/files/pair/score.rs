@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Error, Input, Meter, Number, Power, Result, Rows};
+use mendov_io::{Error, Input, Meter, Power, Result, Rows};
 use mendov_pair::{EValues, Judge, Mode};
 use mendov_seq::{Alignment, AlignmentReader, Record};
 use mendov_simd::ordered_map;
@@ -70,6 +70,7 @@ impl Score {
         let (judge, mut pairs, mut unknown) = (Judge::new(&local, self.e_values, self.seed), 0, 0);
         writeln!(output, "query\ttarget\tscore\tscore_bits\te_value\tlength\tidentities\tgaps")?;
         self.meter.start(Some(alignments.iter().map(|alignment| alignment.rows().len() as u64).sum()));
+        let is_exact = output.takes_columns();
         for alignment in &alignments {
             let records = alignment.rows();
             let rows: Vec<_> = (0..records.len()).map(|row| alignment.codes(row)).collect();
@@ -79,14 +80,14 @@ impl Score {
                 for j in i + 1..rows.len() {
                     let pairing = scorer.score_rows(&rows[i], &rows[j])?;
                     let ln_e_value = judge.ln_e_value(&codes[i], &codes[j], pairing.score, 1.0)?;
-                    let [score, bits] = [pairing.score, judge.bits(pairing.score)].map(Number);
-                    write!(
-                        text,
-                        "{}\t{}\t{score}\t{bits}\t{}",
-                        records[i].id,
-                        records[j].id,
-                        Power(ln_e_value)
-                    );
+                    write!(text, "{}\t{}", records[i].id, records[j].id);
+                    text.cell(pairing.score, is_exact);
+                    text.cell(judge.bits(pairing.score), is_exact);
+                    if is_exact {
+                        text.cell(ln_e_value.exp(), true)
+                    } else {
+                        write!(text, "\t{}", Power(ln_e_value))
+                    }
                     writeln!(text, "\t{}\t{}\t{}", pairing.columns(), pairing.identities(), pairing.gaps());
                     unknown += usize::from(ln_e_value.is_nan());
                 }
