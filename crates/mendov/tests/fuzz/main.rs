@@ -15,7 +15,8 @@ use mendov::prob::random::stream;
 use rand::seq::IndexedRandom;
 use targets::{Case, Target};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+/// Waited one by one, so that time in which the process is suspended does not count.
+const PATIENCE_SECONDS: usize = 120;
 /// A new thread's heap alone reserves 128 MB.
 const MOST_GROWTH_KB: u64 = 400_000;
 
@@ -38,9 +39,10 @@ fn fuzz(target: &Target, cases: u64, folder: &Path) -> Result<u64, String> {
         let (case, before) = (Case::new(folder, bytes), peak_kb());
         let fault = |what| format!("{} {what} on \"{}\"", target.name, case.bytes.escape_ascii());
         ask.send(case.clone()).expect("the reader waits");
-        match told.recv_timeout(PATIENCE) {
-            Err(RecvTimeoutError::Timeout) => Err(fault("hangs")),
-            Err(RecvTimeoutError::Disconnected) => Err(fault("panics")),
+        let mut waits = (0..PATIENCE_SECONDS).map(|_| told.recv_timeout(Duration::from_secs(1)));
+        let answer = waits.find(|answer| !matches!(answer, Err(RecvTimeoutError::Timeout)));
+        match answer.ok_or_else(|| fault("hangs"))? {
+            Err(_) => Err(fault("panics")),
             Ok(_) if peak_kb() > before.map(|kb| kb + MOST_GROWTH_KB) => Err(fault("takes too much memory")),
             Ok(outcome) => Ok(outcome),
         }
