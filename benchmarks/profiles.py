@@ -40,10 +40,8 @@ def output_of(command: Command) -> str:
 
 def compare(name: str, ours: Command, theirs: Command, runs: int) -> None:
     own, peer = best(ours, runs), best(theirs, runs)
-    print(
-        f"{name}\t{own.seconds:.4f} s\t{own.megabytes:.0f} MB\t{peer.seconds / own.seconds:.1f} x {theirs[0]}",
-        flush=True,
-    )
+    ratio = peer.seconds / own.seconds
+    print(f"{name}\t{own.seconds:.4f} s\t{own.megabytes:.0f} MB\t{ratio:.1f} x {theirs[0]}", flush=True)
 
 
 def search(options: argparse.Namespace, folder: Path) -> None:

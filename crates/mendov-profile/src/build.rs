@@ -67,8 +67,13 @@ struct Row {
 
 impl Row {
     fn new(alignment: &Alignment, index: usize) -> Self {
-        let residues = (0..).zip(alignment.codes(index)).filter(|&(_, code)| code != Alignment::GAP);
-        let (columns, codes): (Vec<u32>, Vec<u8>) = residues.unzip();
+        let (mut codes, mut columns, mut count) = (alignment.codes(index), vec![0; alignment.width()], 0);
+        // Gaps come too irregularly for a branch.
+        for column in 0..alignment.width() {
+            (codes[count], columns[count]) = (codes[column], column as u32);
+            count += usize::from(codes[column] != Alignment::GAP);
+        }
+        let (codes, columns) = (codes[..count].to_vec(), columns[..count].to_vec());
         let span = match columns[..] {
             _ if 2 * codes.len() > alignment.width() => 0..alignment.width(),
             [] => 0..0,

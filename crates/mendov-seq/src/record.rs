@@ -32,15 +32,24 @@ impl Record {
     /// Every record of a reader that was opened with [`Alphabet::written`].
     pub fn read_all(reader: &mut SequenceReader) -> Result<Vec<Self>> {
         let written = Alphabet::written();
-        let bytes: Vec<u8> = written.symbols().iter().map(|symbol| symbol.as_bytes()[0]).collect();
+        let bytes: [u8; 256] =
+            std::array::from_fn(|code| written.symbols().get(code).map_or(0, |symbol| symbol.as_bytes()[0]));
         let (mut batch, mut records) = (Sequences::new(&written), Vec::new());
         reader.keep_descriptions();
         while reader.read_batch(&mut batch, 1 << 20)? {
-            records.extend((0..batch.len()).map(|index| Self {
-                id: batch.id(index).into(),
-                description: batch.description(index).into(),
-                letters: batch.get(index).iter().map(|code| bytes[code as usize]).collect(),
-                line: batch.line(index),
+            records.extend((0..batch.len()).map(|index| {
+                Self {
+                    id: batch.id(index).into(),
+                    description: batch.description(index).into(),
+                    letters: batch
+                        .get(index)
+                        .narrow()
+                        .unwrap_or_default()
+                        .iter()
+                        .map(|&code| bytes[usize::from(code)])
+                        .collect(),
+                    line: batch.line(index),
+                }
             }));
         }
         Ok(records)
@@ -54,7 +63,11 @@ impl Record {
     /// The codes of the residues, in an alphabet that [`Record::alphabet_of`] gave or accepted.
     pub fn codes(&self, alphabet: &Alphabet) -> Vec<u8> {
         let table = alphabet.byte_table().expect("symbols of one byte");
-        self.residues().map(|letter| table[letter as usize]).collect()
+        let mut codes: Vec<u8> = self.letters.iter().map(|&letter| table[letter as usize]).collect();
+        if codes.contains(&NO_CODE) {
+            codes.retain(|&code| code != NO_CODE);
+        }
+        codes
     }
 
     /// An error in this record.
@@ -69,7 +82,10 @@ impl Record {
         let alphabet = chosen.cloned().map_or_else(|| Self::guess_alphabet(records), Ok)?;
         let table =
             alphabet.byte_table().ok_or_else(|| Error::usage("the alphabet must be dna or protein"))?;
-        for record in records {
+        let is_wrong: [bool; 256] = std::array::from_fn(|byte| table[byte] == NO_CODE && !is_gap(byte as u8));
+        for record in records.iter().filter(|record| {
+            record.letters.iter().fold(false, |any, &letter| any | is_wrong[usize::from(letter)])
+        }) {
             let mut letters = record.residues().enumerate();
             if let Some((at, letter)) = letters.find(|&(_, letter)| table[letter as usize] == NO_CODE) {
                 return Err(record.error(alphabet.explain(&[letter], at + 1)));
@@ -81,7 +97,7 @@ impl Record {
     fn guess_alphabet(records: &[Self]) -> Result<Alphabet> {
         let (mut all, mut dna, mut protein) = (LetterCounts::default(), None, None);
         for record in records {
-            let counts = LetterCounts::of(record.residues());
+            let counts = LetterCounts::of(record.letters.iter().copied());
             dna = dna.or(counts.is_surely_dna().then_some(record));
             protein = protein.or((counts.sum(b"EFILPQ") > 0).then_some((record, counts.is_mostly_dna())));
             all.0.iter_mut().zip(counts.0).for_each(|(sum, count)| *sum += count);
@@ -109,10 +125,12 @@ impl Record {
 pub struct LetterCounts([usize; 32]);
 
 impl LetterCounts {
-    /// Counts `letters`.
+    /// Counts the letters among some bytes.
     pub fn of(letters: impl IntoIterator<Item = u8>) -> Self {
         let mut counts = Self::default();
-        letters.into_iter().for_each(|letter| counts.0[usize::from(letter & 31)] += 1);
+        letters
+            .into_iter()
+            .for_each(|letter| counts.0[usize::from(letter & 31)] += usize::from(letter & 0xc0 == 0x40));
         counts
     }
 

@@ -15,8 +15,11 @@ use mendov_simd::{Isa, dispatch};
 
 use super::filter::Ungapped;
 
-/// The choices of R. Sixteen registers hold thirteen vectors beside the maxima.
-const DEPTHS: [usize; 8] = [2, 3, 4, 6, 8, 10, 12, 13];
+/// The choices of R. Sixteen registers hold no more beside the maxima.
+const DEPTHS: [usize; 9] = [1, 2, 3, 4, 6, 8, 9, 10, 11];
+
+/// A pack is taken to have rows for this many codes, so that a masked code needs no bounds check.
+const CODES: usize = 32;
 
 /// Cells hold a diagonal's sum plus this, so that saturation restarts a diagonal at zero.
 const START: i8 = i8::MIN;
@@ -37,8 +40,8 @@ pub struct Tape {
 
 #[derive(Default)]
 pub struct Buffers {
-    /// For each letter, the cell that one pack hands to the next.
-    handed: Vec<i8>,
+    /// For each letter, the cell that a pack is handed by the one before, and hands to the next.
+    handed: [Vec<i8>; 2],
     /// The best of each run.
     tops: Vec<i8>,
 }
@@ -58,7 +61,7 @@ impl Tape {
         let packs =
             |depth| profiles.iter().map(|profile| runs_of(profile, depth)).sum::<usize>().div_ceil(lanes);
         let depth = DEPTHS.into_iter().min_by_key(|&depth| packs(depth) * (depth + 3)).expect("some depths");
-        let mut scores = vec![i8::MIN; packs(depth) * codes * depth * lanes + WIDEST];
+        let mut scores = vec![i8::MIN; (packs(depth) * codes + CODES) * depth * lanes + WIDEST];
         let (start, mut runs) =
             (scores.as_ptr().align_offset(WIDEST).min(WIDEST), Vec::<Range<usize>>::new());
         for profile in profiles {
@@ -78,20 +81,16 @@ impl Tape {
     /// Replaces `sums` by each profile's highest sum along a diagonal, up to 255. Returns whether all
     /// are exact: a sum of over 128 may run on into the next profile, whose own is then too high.
     pub fn best_diagonals(&self, codes: &[u8], buffers: &mut Buffers, sums: &mut Vec<u8>) -> bool {
-        buffers.handed.clear();
-        buffers.handed.resize(codes.len() + WIDEST, START);
+        buffers
+            .handed
+            .iter_mut()
+            .for_each(|handed| handed.resize(handed.len().max(codes.len() + WIDEST), START));
         buffers.tops.clear();
-        for pack in self.scores[self.start..].chunks_exact(self.codes * self.depth * self.lanes) {
-            match self.depth {
-                2 => self.pack::<2>(pack, codes, buffers),
-                3 => self.pack::<3>(pack, codes, buffers),
-                4 => self.pack::<4>(pack, codes, buffers),
-                6 => self.pack::<6>(pack, codes, buffers),
-                8 => self.pack::<8>(pack, codes, buffers),
-                10 => self.pack::<10>(pack, codes, buffers),
-                12 => self.pack::<12>(pack, codes, buffers),
-                _ => self.pack::<13>(pack, codes, buffers),
-            }
+        for pack in 0..self.runs[self.runs.len() - 1].end.div_ceil(self.lanes) {
+            let scores = &self.scores[self.start + pack * self.codes * self.depth * self.lanes..];
+            let sweep = if pack == 0 { Self::sweep_of::<true> } else { Self::sweep_of::<false> }(self.depth);
+            sweep(self.isa, scores, codes, buffers);
+            buffers.handed.swap(0, 1);
         }
         sums.clear();
         let top = |runs: &Range<usize>| buffers.tops[runs.clone()].iter().copied().fold(START, i8::max);
@@ -99,21 +98,43 @@ impl Tape {
         sums.iter().all(|&sum| sum <= 128)
     }
 
-    #[inline(never)]
-    fn pack<const R: usize>(&self, scores: &[i8], codes: &[u8], buffers: &mut Buffers) {
-        dispatch!(self.isa, simd => sweep::<_, R>(simd, scores, codes, buffers));
+    fn sweep_of<const FIRST: bool>(depth: usize) -> fn(Isa, &[i8], &[u8], &mut Buffers) {
+        fn on<const R: usize, const FIRST: bool>(
+            isa: Isa,
+            scores: &[i8],
+            codes: &[u8],
+            buffers: &mut Buffers,
+        ) {
+            dispatch!(isa, simd => sweep::<_, R, FIRST>(simd, scores, codes, buffers));
+        }
+        match depth {
+            1 => on::<1, FIRST>,
+            2 => on::<2, FIRST>,
+            3 => on::<3, FIRST>,
+            4 => on::<4, FIRST>,
+            6 => on::<6, FIRST>,
+            8 => on::<8, FIRST>,
+            9 => on::<9, FIRST>,
+            10 => on::<10, FIRST>,
+            _ => on::<11, FIRST>,
+        }
     }
 }
 
 #[inline(always)]
-fn sweep<S: Simd, const R: usize>(simd: S, scores: &[i8], codes: &[u8], buffers: &mut Buffers) {
-    let lanes = lanes(simd);
-    let (mut row, mut tops) = ([S::i8s::splat(simd, START); R], [S::i8s::splat(simd, START); 2]);
-    let handed = &mut buffers.handed[..codes.len() + WIDEST];
-    for (letter, &code) in codes.iter().enumerate() {
-        let scores = &scores[usize::from(code) * R * lanes..][..R * lanes];
-        let arriving = row[R - 1].slide::<1>(S::i8s::from_slice(simd, &handed[letter..][..lanes]));
-        handed[letter] = row[R - 1][0];
+fn sweep<S: Simd, const R: usize, const FIRST: bool>(
+    simd: S,
+    scores: &[i8],
+    codes: &[u8],
+    buffers: &mut Buffers,
+) {
+    let (lanes, start) = (lanes(simd), S::i8s::splat(simd, START));
+    let (scores, [from_before, to_next]) = (&scores[..CODES * R * lanes], &mut buffers.handed);
+    let (mut row, mut tops) = ([start; R], [start; 2]);
+    for ((&code, handed), hand) in codes.iter().zip(from_before.windows(lanes)).zip(to_next) {
+        let scores = &scores[usize::from(code) % CODES * R * lanes..][..R * lanes];
+        let arriving = row[R - 1].slide::<1>(if FIRST { start } else { S::i8s::from_slice(simd, handed) });
+        *hand = row[R - 1][0];
         for vector in (0..R).rev() {
             let diagonal = if vector == 0 { arriving } else { row[vector - 1] };
             row[vector] =
