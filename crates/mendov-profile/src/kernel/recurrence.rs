@@ -91,8 +91,6 @@ pub fn backward<R: Real, S: Simd>(
     let (emissions, ends, row) = (stripes.emissions(code), &reversed.ends[..vectors], &mut row[..vectors]);
     let mut diagonal = row[0][0].load(simd).shift_elements_left::<1>(R::ZERO);
     let mut d = carry.shift_elements_left::<1>(R::ZERO);
-    let zero = f32x16::splat(simd, R::ZERO);
-    let (mut begin, mut carry, mut emitted) = (R::splat(simd, R::ZERO.into()), zero, zero);
     for (q, at) in stripes.moves.iter().enumerate().rev() {
         let ([entry, exit], next_i) = (&ends[q], row[q][1].load(simd));
         let (entry, exit) = (entry.load(simd), exit.load(simd));
@@ -106,14 +104,19 @@ pub fn backward<R: Real, S: Simd>(
         let i = R::times_plus::<S>(next_i, at.extend_insert.load(simd), diagonal);
         let (by_insert, by_delete) = (R::times::<S>(next_i, open_insert), R::times::<S>(d, open_delete));
         d = R::times_plus::<S>(d, at.extend_delete.load(simd), diagonal);
-        carry = R::times_plus::<S>(carry, at.extend_delete.load(simd), emitted);
-        emitted = R::times::<S>(m, emissions[q].load(simd));
-        begin = R::times_plus::<S>(emitted, entry, begin);
+        let emitted = R::times::<S>(m, emissions[q].load(simd));
         diagonal = row[q][0].load(simd);
         row[q] = [Floats::of(emitted), Floats::of(i)];
         visit(q, Finish { m, i, by_insert, by_delete, by_exit, entering: R::floored::<S>(emitted, entry) });
     }
-    let jumps = &reversed.jumps;
+    // In the loop above, these two sums would not fit AVX2's registers.
+    let (mut carry, mut emitted) = (f32x16::splat(simd, R::ZERO), f32x16::splat(simd, R::ZERO));
+    let (mut begin, jumps) = (R::splat(simd, R::ZERO.into()), &reversed.jumps);
+    for (q, at) in stripes.moves.iter().enumerate().rev() {
+        carry = R::times_plus::<S>(carry, at.extend_delete.load(simd), emitted);
+        emitted = row[q][0].load(simd);
+        begin = R::times_plus::<S>(emitted, ends[q][0].load(simd), begin);
+    }
     carry = R::times_plus::<S>(emitted.shift_elements_left::<1>(R::ZERO), reversed.reach.load(simd), carry);
     carry = R::times_plus::<S>(carry.shift_elements_left::<1>(R::ZERO), jumps[0].load(simd), carry);
     carry = R::times_plus::<S>(carry.shift_elements_left::<2>(R::ZERO), jumps[1].load(simd), carry);
