@@ -10,6 +10,7 @@ mod hmm;
 mod mcmc;
 mod profile;
 mod progress;
+mod shell;
 #[cfg(unix)]
 mod signals;
 mod train;
@@ -18,7 +19,7 @@ use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::time::Instant;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use common::Common;
 use mendov::files::Report;
 use mendov::{Error, Result};
@@ -56,6 +57,10 @@ enum Area {
     /// Cut DNA with restriction enzymes, and map double digests
     #[command(subcommand)]
     Digest(digest::Verb),
+    /// Write the script with which a shell completes these commands
+    Completions(shell::Completions),
+    /// Write a manual page for each command
+    Man(shell::Man),
 }
 
 #[derive(Subcommand)]
@@ -140,5 +145,7 @@ fn run_area(area: Area, common: &Common) -> Result<Report> {
         Area::Pop(Pop::Evolution(verb)) => verb.run(common),
         Area::Mcmc(verb) => verb.run(common),
         Area::Digest(verb) => verb.run(common),
+        Area::Completions(job) => job.run(Command::command(), &common.output),
+        Area::Man(job) => job.run(Command::command()),
     }
 }

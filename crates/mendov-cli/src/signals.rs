@@ -4,14 +4,21 @@ use std::io::IsTerminal;
 
 use mendov::io::discard_unfinished_outputs;
 use mendov::{Error, Result};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
+/// Whether the caller asked for a hang-up to be ignored, as nohup does. Only Linux tells; elsewhere a
+/// run without a terminal is taken to be such a one.
+fn ignores_hang_up() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.map_or_else(|| !std::io::stderr().is_terminal(), |mask| mask >> (SIGHUP - 1) & 1 == 1)
+}
+
 pub fn watch() -> Result<()> {
-    // Under nohup there is no terminal, and a hang-up must stay ignored.
-    let hang_up = std::io::stderr().is_terminal().then_some(SIGHUP);
+    let hang_up = (!ignores_hang_up()).then_some(SIGHUP);
     let start = || {
-        let mut signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ].into_iter().chain(hang_up))?;
+        let mut signals = Signals::new([SIGINT, SIGQUIT, SIGTERM, SIGXFSZ].into_iter().chain(hang_up))?;
         // Once SIGXFSZ is caught, a write past the size limit fails like one to a full disk.
         std::thread::Builder::new().spawn(move || {
             signals

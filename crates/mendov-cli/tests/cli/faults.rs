@@ -93,16 +93,20 @@ fn a_closed_pipe_ends_the_run_quietly() {
     assert_eq!(sandbox.read("a.bed"), sandbox.ok("mendov cpg find a.fa"));
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[test]
-fn an_interrupt_leaves_no_temporary_file() {
+fn a_signal_leaves_no_temporary_file_unless_nohup_lets_the_run_finish() {
     let sandbox = Sandbox::new();
-    let mut child = sandbox.shell("exec mendov cpg find - -o a.bed").stdin(Stdio::piped()).spawn().unwrap();
-    // More than a pipe holds, so the command is under way once this returns.
-    let mut input = child.stdin.take().unwrap();
-    input.write_all(fasta("a", &slice()).as_bytes()).unwrap();
-    assert_eq!(sandbox.files().len(), 1);
-    sandbox.ok(&format!("kill -INT {}", child.id()));
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert!(sandbox.files().is_empty());
+    for (wrapper, signal, code) in [("", "INT", 130), ("", "TERM", 143), ("env --default-signal", "HUP", 129), ("nohup", "HUP", 0)] {
+        let script = format!("exec {wrapper} mendov cpg find - -q -o a.bed > /dev/null 2>&1");
+        let mut child = sandbox.shell(&script).stdin(Stdio::piped()).spawn().unwrap();
+        // More than a pipe holds, so the command is under way once this returns.
+        let mut input = child.stdin.take();
+        input.as_mut().unwrap().write_all(fasta("a", &slice()).as_bytes()).unwrap();
+        assert_eq!(sandbox.files().len(), 1);
+        sandbox.ok(&format!("kill -{signal} {}", child.id()));
+        input.take_if(|_| code == 0);
+        assert_eq!(child.wait().unwrap().code(), Some(code));
+        assert_eq!(sandbox.files(), ["a.bed"][..usize::from(code == 0)]);
+    }
 }

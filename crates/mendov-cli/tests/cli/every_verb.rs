@@ -1,0 +1,101 @@
+//! What must hold for all commands alike.
+
+use std::collections::BTreeSet;
+
+use crate::sandbox::{Sandbox, in_repository};
+
+/// A small run of each verb.
+const RUNS: &str = "\
+cpg find dna.fa
+cpg score dna.fa
+hmm new --states 2
+hmm show -m model.toml
+hmm score -m model.toml dna.fa
+hmm decode -m model.toml dna.fa
+hmm posterior -m model.toml dna.fa
+hmm explain -m model.toml --seq GCAAATGC
+hmm train -m model.toml dna.fa --iterations 3
+hmm sample -m model.toml --length 100
+profile build fn3.sto
+profile train few.fa
+profile align few.fa
+profile search -m fn3.hmm fn3.fa
+pair align few.fa
+pair score --seq HEAG --seq HE-G
+pair matrix BLOSUM62
+motif find crp18.fa --width 8 --restarts 4
+motif scan -m crp.meme crp18.fa
+motif columns columns20x30.fa
+motif logo columns20x30.fa
+chain fit dna.fa
+chain score -m chain.tsv dna.fa
+chain sample chain.tsv --length 100
+chain step chain.tsv --steps 3
+chain analyze chain.tsv
+chain stationary chain.tsv
+chain absorb walk.csv
+chain passage chain.tsv --to A
+pop hwe --counts 298,489,213
+pop freq --phenotypes A=186,B=38,AB=13,O=284 --recessive O
+pop haplotypes calls.vcf
+pop cross AaBb AaBb
+pop select --fitness 0.9,1,0.2 --frequency 0.5
+pop drift --copies 100 --start 5 --simulate 500
+mcmc diagnose draws.csv
+mcmc ising --size 8 --temperature 3 --sweeps 500
+digest cut dna.fa --enzyme MspI
+digest map --a 1,3,3,12 --b 1,2,3,3,4,6 --ab 1,1,1,1,2,2,2,3,6
+digest enzymes";
+
+fn with_inputs() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("cp {:?}/* .", in_repository("examples")));
+    sandbox.write("walk.csv", "1,0,0\n.25,.5,.25\n0,0,1\n");
+    sandbox.write("draws.csv", (0..200).fold("chain,x\n".to_owned(), |text, n| text + &format!("{},{}\n", n / 100, n * 37 % 23)));
+    let header = "##fileformat=VCFv4.2\n#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT a b c\n";
+    sandbox.write("calls.vcf", format!("{header}1 1 . A C . . . GT 0/0 0/1 1/1\n1 2 . A C . . . GT 0/0 0/1 0/1\n").replace(' ', "\t"));
+    sandbox.ok("zcat chr20_slice.fa.gz | sed -n 1,3000p > dna.fa; head -12 fn3.fa > few.fa
+                mendov hmm new --preset promoter -o model.toml; mendov chain fit dna.fa -o chain.tsv
+                mendov profile build fn3.sto -o fn3.hmm; mendov motif find crp18.fa --width 12 -o crp.meme");
+    sandbox
+}
+
+#[test]
+fn each_has_a_run_here_a_manual_page_and_completions() {
+    let sandbox = Sandbox::new();
+    let verbs: BTreeSet<String> = RUNS.lines().map(|run| run.split(' ').take(2).collect::<Vec<_>>().join("-")).collect();
+    let pages = sandbox.ok("mendov man pages; ls pages");
+    let of_verbs = pages.lines().filter_map(|page| page.strip_prefix("mendov-")?.strip_suffix(".1")).filter(|name| name.contains('-'));
+    assert_eq!(of_verbs.map(String::from).collect::<BTreeSet<_>>(), verbs);
+    assert!(sandbox.read("pages/mendov-cpg-find.1").contains(r"min\-confidence"));
+    let completed = "source <(mendov completions bash); COMP_WORDS=(mendov cpg find --min); COMP_CWORD=3
+                     _mendov mendov --min find; echo $COMPREPLY";
+    assert_eq!(sandbox.ok(completed), "--min-confidence\n");
+}
+
+#[test]
+fn threads_change_nothing_and_a_file_gets_what_standard_output_does() {
+    let sandbox = with_inputs();
+    for run in RUNS.lines() {
+        let (alone, summary) = sandbox.both(&format!("mendov {run} --threads 1"));
+        assert!(!alone.is_empty() && summary.starts_with("mendov: "), "{run}");
+        assert_eq!(sandbox.ok(&format!("mendov --threads 3 {run} -o result; cat result")), alone, "{run}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_a_missing_folder_and_a_closed_pipe_harm_nothing() {
+    let sandbox = with_inputs();
+    sandbox.write("old", "old");
+    for run in RUNS.lines() {
+        sandbox.fails(&format!("mendov {run} > /dev/full"), 1, "No space left");
+        sandbox.fails(&format!("ulimit -f 0; mendov {run} -o old"), 1, "old: cannot write");
+        sandbox.fails(&format!("mendov {run} -o nowhere/new"), 1, "nowhere/new: cannot create");
+        let (reader, closed) = std::io::pipe().unwrap();
+        drop(reader);
+        let ended = sandbox.shell(&format!("mendov {run}")).stdout(closed).output().unwrap();
+        assert!(ended.status.success() && ended.stderr.is_empty(), "{run}");
+        assert_eq!(sandbox.read("old"), "old", "{run}");
+    }
+}
