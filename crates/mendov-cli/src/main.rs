@@ -8,6 +8,7 @@ mod evolution;
 mod genotypes;
 mod hmm;
 mod mcmc;
+mod motif;
 mod profile;
 mod progress;
 mod shell;
@@ -57,6 +58,9 @@ enum Area {
     /// Cut DNA with restriction enzymes, and map double digests
     #[command(subcommand)]
     Digest(digest::Verb),
+    /// Find, scan for and draw motifs of DNA and protein
+    #[command(subcommand)]
+    Motif(motif::Verb),
     /// Write the script with which a shell completes these commands
     Completions(shell::Completions),
     /// Write a manual page for each command
@@ -145,6 +149,7 @@ fn run_area(area: Area, common: &Common) -> Result<Report> {
         Area::Pop(Pop::Evolution(verb)) => verb.run(common),
         Area::Mcmc(verb) => verb.run(common),
         Area::Digest(verb) => verb.run(common),
+        Area::Motif(verb) => verb.run(common),
         Area::Completions(job) => job.run(Command::command(), &common.output),
         Area::Man(job) => job.run(Command::command()),
     }

@@ -9,7 +9,9 @@ use mendov::io::Output;
 use mendov::{Error, Result};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  mendov completions bash > ~/.local/share/bash-completion/completions/mendov")]
+#[command(
+    after_help = "Example:\n  mendov completions bash > ~/.local/share/bash-completion/completions/mendov"
+)]
 pub struct Completions {
     /// The shell that is to read them
     #[arg(ignore_case = true)]

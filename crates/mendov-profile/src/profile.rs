@@ -161,6 +161,24 @@ impl Profile {
         self.transitions[..self.len()].iter().scan(1.0, step).collect()
     }
 
+    /// A length that under one in ten million sequences from the whole model exceed, by Chernoff's
+    /// bound. Letters inserted before the first node and after the last do not count.
+    pub(crate) fn most_letters(&self) -> usize {
+        let bound = |step: i32| {
+            // The expectation of z to the power of the letters so far, in the match and in the delete.
+            let z = 1.0 + 0.7_f64.powi(step);
+            let (mut m, mut d, mut ln_scale) = (z, 0.0, 0.0);
+            for t in &self.transitions[1..self.len()] {
+                let inserting =
+                    if t.ii * z < 1.0 { t.mi * z * t.im / (1.0 - t.ii * z) } else { f64::INFINITY };
+                (m, d) = (z * (m * (t.mm + inserting) + d * t.dm), m * t.md + d * t.dd);
+                (m, d, ln_scale) = (m / (m + d), d / (m + d), ln_scale + (m + d).ln());
+            }
+            (ln_scale + (m + d).ln() - 1e-7_f64.ln()) / z.ln()
+        };
+        (0..30).map(bound).fold(1e6, f64::min).ceil().max(self.len() as f64) as usize
+    }
+
     /// The expected letter shares of a sequence from the whole model.
     pub(crate) fn mean_emissions(&self) -> Vec<f64> {
         let (letters, used) = (self.alphabet.len(), self.occupancy());

@@ -1,5 +1,7 @@
 //! Sequences with their letters as written, for work that must give them back unchanged.
 
+use std::sync::Arc;
+
 use mendov_io::{Error, Result, excerpt};
 
 use crate::alphabet::NO_CODE;
@@ -16,6 +18,8 @@ pub struct Record {
     pub letters: Vec<u8>,
     /// Where the record starts in its file; 0 if it has no line.
     pub line: u64,
+    /// That file, where records of several are mixed.
+    pub file: Option<Arc<str>>,
 }
 
 /// Whether a byte of [`Record::letters`] is a gap.
@@ -37,6 +41,7 @@ impl Record {
         let (mut batch, mut records) = (Sequences::new(&written), Vec::new());
         reader.keep_descriptions();
         while reader.read_batch(&mut batch, 1 << 20)? {
+            let file: Arc<str> = reader.name().into();
             records.extend((0..batch.len()).map(|index| {
                 Self {
                     id: batch.id(index).into(),
@@ -49,6 +54,7 @@ impl Record {
                         .map(|&code| bytes[usize::from(code)])
                         .collect(),
                     line: batch.line(index),
+                    file: Some(file.clone()),
                 }
             }));
         }
@@ -72,7 +78,7 @@ impl Record {
 
     /// An error in this record.
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
-        let error = Error::new(message).in_record(&self.id);
+        let error = self.file.iter().fold(Error::new(message).in_record(&self.id), Error::in_file);
         if self.line > 0 { error.at_line(self.line) } else { error }
     }
 
@@ -142,13 +148,13 @@ impl LetterCounts {
         self.sum(b"ACGTUN") * 10 >= self.0.iter().sum::<usize>() * 8
     }
 
-    /// Whether no real protein has such letters. Silks are all glycine and alanine, so each base
-    /// must have its share.
+    /// Whether no real protein has such letters. Silks are all glycine and alanine, so three
+    /// bases must have their share.
     pub fn is_surely_dna(&self) -> bool {
         let (total, bases) = (self.0.iter().sum::<usize>(), self.sum(b"ACGTU"));
         let has_share = |base: &[u8]| self.sum(base) * 20 >= bases;
         bases >= 20
             && self.sum(b"ACGTUN") * 100 >= total * 98
-            && [&b"A"[..], b"C", b"G", b"TU"].into_iter().all(has_share)
+            && [&b"A"[..], b"C", b"G", b"TU"].into_iter().filter(|base| has_share(base)).count() >= 3
     }
 }

@@ -51,9 +51,16 @@ fn with_inputs() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.ok(&format!("cp {:?}/* .", in_repository("examples")));
     sandbox.write("walk.csv", "1,0,0\n.25,.5,.25\n0,0,1\n");
-    sandbox.write("draws.csv", (0..200).fold("chain,x\n".to_owned(), |text, n| text + &format!("{},{}\n", n / 100, n * 37 % 23)));
+    sandbox.write(
+        "draws.csv",
+        (0..200).fold("chain,x\n".to_owned(), |text, n| text + &format!("{},{}\n", n / 100, n * 37 % 23)),
+    );
     let header = "##fileformat=VCFv4.2\n#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT a b c\n";
-    sandbox.write("calls.vcf", format!("{header}1 1 . A C . . . GT 0/0 0/1 1/1\n1 2 . A C . . . GT 0/0 0/1 0/1\n").replace(' ', "\t"));
+    sandbox.write(
+        "calls.vcf",
+        format!("{header}1 1 . A C . . . GT 0/0 0/1 1/1\n1 2 . A C . . . GT 0/0 0/1 0/1\n")
+            .replace(' ', "\t"),
+    );
     sandbox.ok("zcat chr20_slice.fa.gz | sed -n 1,3000p > dna.fa; head -12 fn3.fa > few.fa
                 mendov hmm new --preset promoter -o model.toml; mendov chain fit dna.fa -o chain.tsv
                 mendov profile build fn3.sto -o fn3.hmm; mendov motif find crp18.fa --width 12 -o crp.meme");
@@ -63,9 +70,13 @@ fn with_inputs() -> Sandbox {
 #[test]
 fn each_has_a_run_here_a_manual_page_and_completions() {
     let sandbox = Sandbox::new();
-    let verbs: BTreeSet<String> = RUNS.lines().map(|run| run.split(' ').take(2).collect::<Vec<_>>().join("-")).collect();
+    let verbs: BTreeSet<String> =
+        RUNS.lines().map(|run| run.split(' ').take(2).collect::<Vec<_>>().join("-")).collect();
     let pages = sandbox.ok("mendov man pages; ls pages");
-    let of_verbs = pages.lines().filter_map(|page| page.strip_prefix("mendov-")?.strip_suffix(".1")).filter(|name| name.contains('-'));
+    let of_verbs = pages
+        .lines()
+        .filter_map(|page| page.strip_prefix("mendov-")?.strip_suffix(".1"))
+        .filter(|name| name.contains('-'));
     assert_eq!(of_verbs.map(String::from).collect::<BTreeSet<_>>(), verbs);
     assert!(sandbox.read("pages/mendov-cpg-find.1").contains(r"min\-confidence"));
     let completed = "source <(mendov completions bash); COMP_WORDS=(mendov cpg find --min); COMP_CWORD=3

@@ -97,7 +97,9 @@ fn a_closed_pipe_ends_the_run_quietly() {
 #[test]
 fn a_signal_leaves_no_temporary_file_unless_nohup_lets_the_run_finish() {
     let sandbox = Sandbox::new();
-    for (wrapper, signal, code) in [("", "INT", 130), ("", "TERM", 143), ("env --default-signal", "HUP", 129), ("nohup", "HUP", 0)] {
+    for (wrapper, signal, code) in
+        [("", "INT", 130), ("", "TERM", 143), ("env --default-signal", "HUP", 129), ("nohup", "HUP", 0)]
+    {
         let script = format!("exec {wrapper} mendov cpg find - -q -o a.bed > /dev/null 2>&1");
         let mut child = sandbox.shell(&script).stdin(Stdio::piped()).spawn().unwrap();
         // More than a pipe holds, so the command is under way once this returns.

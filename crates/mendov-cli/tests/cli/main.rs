@@ -12,6 +12,8 @@ mod genotypes_validation;
 mod hmm;
 mod manual;
 mod mcmc;
+mod motif;
+mod motif_validation;
 mod profile;
 mod references;
 mod sandbox;

@@ -50,6 +50,11 @@ fn the_genotypes_page() {
 }
 
 #[test]
+fn the_motif_manual() {
+    follow("docs/motifs.md");
+}
+
+#[test]
 fn the_pages_on_profiles() {
     follow("docs/profiles.md");
     follow("docs/search.md");

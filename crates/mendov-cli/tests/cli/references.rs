@@ -4,13 +4,21 @@ use crate::sandbox::{Sandbox, assert_numbers, column};
 
 #[test]
 fn a_small_hardy_weinberg_p_value() {
-    assert_numbers(&column(&Sandbox::new().ok("mendov pop hwe --counts 8,5,87"), "p"), &[2.130_704_3e-8], 1e-15);
+    assert_numbers(
+        &column(&Sandbox::new().ok("mendov pop hwe --counts 8,5,87"), "p"),
+        &[2.130_704_3e-8],
+        1e-15,
+    );
 }
 
 #[test]
 fn drift_from_one_copy() {
     let value = |flags: &str, quantity: &str| {
-        column(&Sandbox::new().ok(&format!("mendov pop drift --start 1 {flags} | grep -P '^(quantity|{quantity})\\t'")), "value")
+        column(
+            &Sandbox::new()
+                .ok(&format!("mendov pop drift --start 1 {flags} | grep -P '^(quantity|{quantity})\\t'")),
+            "value",
+        )
     };
     assert_numbers(&value("--copies 100", "time_to_absorption"), &[10.536_923_06], 1e-8);
     let all_forces = "--copies 2000 --selection 0.001 --dominance 0.5 --mutation 1e-4,1e-9";
@@ -40,8 +48,14 @@ fn the_island_chains_letters_and_pairs() {
 /// The counts of A, B, C and D are 13, 3, 4 and 0.
 #[test]
 fn a_dirichlet_priors_mode_and_mean() {
-    let run = |flags: &str| Sandbox::new().ok(&format!("mendov pop freq --phenotypes AA=6,AB=1,BB=1,CC=2,DD=0 {flags}"));
+    let run = |flags: &str| {
+        Sandbox::new().ok(&format!("mendov pop freq --phenotypes AA=6,AB=1,BB=1,CC=2,DD=0 {flags}"))
+    };
     assert_numbers(&column(&run(""), "frequency"), &[0.65, 0.15, 0.20, 0.0], 1e-9);
     assert_numbers(&column(&run("--prior 20"), "posterior_mean"), &[0.33, 0.23, 0.24, 0.20], 1e-9);
-    assert_numbers(&column(&run("--prior 20"), "frequency"), &[32.0, 22.0, 23.0, 19.0].map(|mode| mode / 96.0), 1e-9);
+    assert_numbers(
+        &column(&run("--prior 20"), "frequency"),
+        &[32.0, 22.0, 23.0, 19.0].map(|mode| mode / 96.0),
+        1e-9,
+    );
 }

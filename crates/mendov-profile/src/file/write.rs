@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{MARK_TAGS, TAILS};
+use super::{CONSENSUS, MARK_TAGS, MASK, REFERENCE, STRUCTURE, TAILS};
 use crate::Profile;
 
 /// A label of seven characters, then each number in nine.
@@ -36,8 +36,8 @@ impl Display for Profile {
         line("LENG", &self.len().to_string())?;
         line("ALPH", if self.alphabet.is_dna() { "DNA" } else { "amino" })?;
         let answer = |yes| if yes { "yes" } else { "no" };
-        for kind in [1, 2, 0, 3] {
-            line(MARK_TAGS[kind], answer(kind == 0 || self.marks[0].letters[kind].is_some()))?;
+        for kind in [REFERENCE, MASK, CONSENSUS, STRUCTURE] {
+            line(MARK_TAGS[kind], answer(kind == CONSENSUS || self.marks[0].letters[kind].is_some()))?;
         }
         line("MAP", answer(self.marks[0].column.is_some()))?;
         self.notes.iter().try_for_each(|(tag, text)| line(tag, text))?;
@@ -61,7 +61,7 @@ impl Display for Profile {
                 let marks = self.marks[node - 1];
                 let [_, reference, mask, structure] =
                     marks.letters.map(|mark| char::from(mark.unwrap_or(b'-')));
-                let letter = char::from(marks.letters[0].unwrap_or(consensus[node - 1]));
+                let letter = char::from(marks.letters[CONSENSUS].unwrap_or(consensus[node - 1]));
                 let column = marks.column.map_or("-".into(), |column| column.to_string());
                 row(f, node, self.emissions(node))?;
                 writeln!(f, " {column:>6} {letter} {reference} {mask} {structure}")?;

@@ -8,6 +8,9 @@ mod expected;
 mod model;
 mod surgery;
 
+use std::collections::HashMap;
+use std::ops::Range;
+
 use mendov_io::{Error, Result};
 use mendov_prob::random::stream;
 use mendov_seq::Alphabet;
@@ -24,11 +27,9 @@ const MOST_SEQUENCES: usize = 2000;
 const MOST_SCOUTED: usize = 250;
 const MOST_CELLS_A_PASS: usize = 200_000_000;
 
-/// The share of the sequences that are shorter than each start.
-const STARTS: [f64; 5] = [0.6, 0.85, 0.4, 0.7, 0.95];
-
-/// A start counts as half a sequence, so that its remote kin can align to it.
-const FIRST_EFFECTIVE: f64 = 0.5;
+/// The share of the sequences that are shorter than each start. Where most are fragments, only the
+/// longest spans the family.
+const STARTS: [f64; 5] = [0.6, 1.0, 0.8, 0.4, 0.9];
 
 /// Insertions this long are aligned with each other by a profile of their own, and its insertions in
 /// turn, down to this depth.
@@ -70,6 +71,8 @@ pub struct Learned<'a> {
     learner: Learner,
     model: Model<'a>,
     expected: Expected<'a>,
+    /// The sequences that were learned from, numbered.
+    taught: HashMap<Vec<u8>, usize>,
     sequences: usize,
 }
 
@@ -81,36 +84,32 @@ impl Learner {
         let mut by_length = scouted.to_vec();
         by_length.sort_by_key(|codes| codes.len());
         let start = |restart: usize| {
-            let rank =
-                (STARTS[restart % STARTS.len()] * by_length.len() as f64) as usize + restart / STARTS.len();
-            let codes = by_length[rank % by_length.len()];
+            let rank = (STARTS[restart % STARTS.len()] * by_length.len() as f64) as usize;
+            let codes = by_length[(rank.min(by_length.len() - 1) + restart / STARTS.len()) % by_length.len()];
             let (sample, path) =
                 (Sample::unweighted(vec![codes]), (1..=codes.len()).map(Slot::matched).collect());
-            Expected::along(alphabet, &sample, &[path], codes.len())
+            let expected = Expected::along(alphabet, &sample, &[path], codes.len());
+            (Model::of_start(&expected), expected)
         };
-        let mut expected = start(0);
-        let mut model = Model::estimate(&expected, FIRST_EFFECTIVE);
-        if chosen.len() > 1 {
+        let run = |first: (Model<'a>, Expected<'a>), sample: &[&[u8]], part: Range<usize>| {
+            part.fold(first, |(model, _), round| model.round(sample, round, rounds))
+        };
+        let (model, expected) = if chosen.len() == 1 {
+            start(0)
+        } else {
             // Each start has the first half of the rounds, on a part of the sequences.
-            let (scouting, mut best) = (rounds.div_ceil(2), f64::NEG_INFINITY);
-            for restart in 0..self.restarts.clamp(1, scouted.len()) {
-                let mut tried = Model::estimate(&start(restart), FIRST_EFFECTIVE);
-                for round in 0..scouting {
-                    (tried, expected) = tried.round(scouted, round, rounds);
-                }
-                if expected.mean_ln_odds > best {
-                    (best, model) = (expected.mean_ln_odds, tried);
-                }
-            }
-            for round in scouting.min(rounds - 1)..rounds {
-                (model, expected) = model.round(&chosen, round, rounds);
-            }
-        }
-        Ok(Learned { learner: *self, model, expected, sequences: sequences.len() })
+            let scouts = (0..self.restarts.clamp(1, scouted.len()))
+                .map(|restart| run(start(restart), scouted, 0..rounds.div_ceil(2)));
+            let best = scouts
+                .reduce(|best, next| if next.1.mean_ln_odds > best.1.mean_ln_odds { next } else { best });
+            run(best.expect("there is a start"), &chosen, rounds.div_ceil(2)..rounds)
+        };
+        let taught = chosen.into_iter().map(Into::into).zip(0..).collect();
+        Ok(Learned { learner: *self, model, expected, taught, sequences: sequences.len() })
     }
 
-    /// Distinct sequences in random order, without any that dwarf the rest. Their order in the input
-    /// does not matter.
+    /// Distinct sequences, without any that dwarf the rest: the longest, then the others in random
+    /// order. Their order in the input does not matter.
     fn choose<'a>(&self, sequences: &[&'a [u8]]) -> Result<Vec<&'a [u8]>> {
         let mut chosen: Vec<&[u8]> = sequences.iter().copied().filter(|codes| !codes.is_empty()).collect();
         chosen.sort_unstable_by_key(|&codes| (codes.len(), codes));
@@ -120,8 +119,9 @@ impl Learner {
             .ok_or_else(|| Error::new("every sequence is empty"))?
             .len();
         crate::build::check_nodes(usual)?;
-        chosen.retain(|codes| codes.len() <= (5 * usual).clamp(3000, Profile::MOST_NODES));
-        chosen.shuffle(&mut stream(self.seed, 0));
+        chosen.retain(|codes| codes.len() <= (5 * usual).clamp(10_000, Profile::MOST_NODES));
+        chosen.reverse();
+        chosen[1..].shuffle(&mut stream(self.seed, 0));
         chosen.truncate((MOST_CELLS_A_PASS / usual.pow(2)).clamp(50, MOST_SEQUENCES));
         Ok(chosen)
     }
@@ -159,7 +159,14 @@ impl Learned<'_> {
             let learner = Learner { restarts: 1, rounds: self.learner.rounds.min(3), ..self.learner };
             Some(learner.learn(self.model.alphabet, &pieces).ok()?.align_to_depth(&pieces, depth - 1))
         };
-        MultipleAlignment::with_insertions(self.model.paths(sequences), self.nodes(), inner)
-            .without_empty_columns()
+        let (mut paths, mut rows) = (self.model.paths(sequences), vec![Vec::new(); self.taught.len()]);
+        for (row, codes) in sequences.iter().enumerate() {
+            self.taught.get(*codes).into_iter().for_each(|&number| rows[number].push(row));
+        }
+        rows.retain(|copies| !copies.is_empty());
+        if rows.len() > 1 {
+            self.model.cross_validate(sequences, &mut paths, &rows);
+        }
+        MultipleAlignment::with_insertions(paths, self.nodes(), inner).without_empty_columns()
     }
 }

@@ -1,7 +1,6 @@
 //! The profile while it is learned, and one round of learning.
 
 use std::convert::Infallible;
-use std::ops::Range;
 
 use mendov_prob::em;
 use mendov_seq::Alphabet;
@@ -9,13 +8,15 @@ use mendov_seq::Alphabet;
 use super::expected::Expected;
 use super::surgery;
 use crate::kernel::forward::Flanks;
-use crate::multiple::in_runs;
 use crate::prior::Prior;
 use crate::scorer::Ends;
-use crate::{Path, Profile, Scorer, Slot, Workspace, weights};
+use crate::{Method, Path, Profile, Scorer, Slot, Workspace, weights};
 
 /// The number of sequences that the counts stand for rises from the first to the second.
 const EFFECTIVE: [f64; 2] = [2.0, 20.0];
+
+/// A start counts as half a sequence, so that its remote kin can align to it.
+const FIRST_EFFECTIVE: f64 = 0.5;
 
 const PASSES_A_ROUND: usize = 3;
 
@@ -34,6 +35,12 @@ const ENDS_SPREAD: f64 = 0.03;
 /// Nats added to each match, so that sequences are aligned to their ends where the evidence is weak.
 const MATCH_BONUS: f64 = 0.1;
 
+/// The parts into which sequences are cut to judge their confidence.
+const FOLDS: usize = 4;
+
+pub fn knob(n: &str, d: f64) -> f64 {
+    std::env::var(n).map_or(d, |t| t.parse().unwrap())
+}
 /// Sequences with their weights.
 pub struct Sample<'a> {
     pub sequences: Vec<&'a [u8]>,
@@ -83,12 +90,22 @@ impl<'a> Model<'a> {
         };
         let (entry, mut exit) = (smoothed(&mut entered.iter()), smoothed(&mut left.iter().rev()));
         exit.reverse();
-        Self {
-            alphabet: counts.alphabet,
-            profile: counts.estimate(effective.min(counts.weight)),
-            entry,
-            exit,
+        let profile = counts.estimate(effective.min(counts.weight));
+        Self { alphabet: counts.alphabet, profile, entry, exit }.with_longer_gaps(knob("CLOSE", 1.0))
+    }
+
+    /// The model of a single sequence. Nothing is known of its gaps yet, so they may be long.
+    pub fn of_start(expected: &Expected<'a>) -> Self {
+        Self::estimate(expected, FIRST_EFFECTIVE).with_longer_gaps(knob("FIRST", 0.2))
+    }
+
+    /// Multiplies each gap's probability of closing.
+    fn with_longer_gaps(mut self, closing: f64) -> Self {
+        for t in &mut self.profile.transitions {
+            (t.im, t.dm) = (t.im * closing, t.dm * closing);
+            (t.ii, t.dd) = (1.0 - t.im, 1.0 - t.dm);
         }
+        self
     }
 
     pub fn nodes(&self) -> usize {
@@ -108,25 +125,38 @@ impl<'a> Model<'a> {
         let unmatched: Vec<f64> = letters
             .map(|((&usual, own), inserted)| usual.midpoint(own) * inserted / usual / MATCH_BONUS.exp())
             .collect();
-        Scorer::with_ends(
-            &self.profile,
-            &Ends { ln_entry: ln(&self.entry), ln_exit: ln(&self.exit) },
-            &unmatched,
-        )
+        let ends = Ends { ln_entry: ln(&self.entry), ln_exit: ln(&self.exit) };
+        let mut scorer = Scorer::with_ends(&self.profile, &ends, &unmatched);
+        scorer.flanks = Some(FLANKS);
+        scorer
     }
 
     pub fn paths(&self, sequences: &[&[u8]]) -> Vec<Path> {
-        let (scorer, mut paths) = (self.scorer(), Vec::with_capacity(sequences.len()));
-        let align = |work: &mut Workspace, run: Range<usize>| {
-            let path = |codes: &&[u8]| {
-                scorer
-                    .accurate_path(codes, FLANKS, false, work)
-                    .map_or_else(|| Path::unaligned(codes.len()), |found| found.1)
-            };
-            sequences[run].iter().map(path).collect()
-        };
-        in_runs(sequences, self.nodes(), align, |found: Vec<Path>| paths.extend(found));
-        paths
+        self.scorer().align_all(sequences, Method::Accuracy)
+    }
+
+    /// A sequence fits a model that it helped to make, however unrelated it is to the rest. So the
+    /// `rows` that were learned from get their confidence from models made of the others' paths.
+    pub fn cross_validate(&self, sequences: &[&[u8]], paths: &mut [Path], rows: &[Vec<usize>]) {
+        let (own, slots): (Vec<&[u8]>, Vec<Vec<Slot>>) =
+            rows.iter().map(|copies| (sequences[copies[0]], paths[copies[0]].slots.clone())).unzip();
+        let (all, mut work) =
+            (Sample::weighted(&own, &slots, (self.nodes(), self.alphabet.len())), Workspace::default());
+        for fold in 0..FOLDS.min(rows.len()) {
+            let weights = (0..)
+                .zip(&all.weights)
+                .map(|(rank, &weight)| if rank % FOLDS == fold { 0.0 } else { weight + 1e-9 });
+            let others = Sample { sequences: own.clone(), weights: weights.collect() };
+            let scorer =
+                Self::estimate(&Expected::along(self.alphabet, &others, &slots, self.nodes()), EFFECTIVE[1])
+                    .scorer();
+            for copies in rows.iter().skip(fold).step_by(FOLDS) {
+                scorer.judge(sequences[copies[0]], &mut paths[copies[0]], &mut work);
+                copies[1..]
+                    .iter()
+                    .for_each(|&copy| paths[copy].confidence = paths[copies[0]].confidence.clone());
+            }
+        }
     }
 
     /// Aligns, weights, mends the length and runs Baum-Welch. Returns the last counts too.
@@ -170,7 +200,7 @@ impl em::Problem for BaumWelch<'_, '_> {
 
     fn step(&mut self, parameters: &[f64]) -> Result<em::Step, Infallible> {
         self.model.parameters().zip(parameters).for_each(|(own, given)| *own = *given);
-        self.last = Expected::under(self.model.alphabet, &self.sample, &self.model.scorer(), FLANKS);
+        self.last = Expected::under(self.model.alphabet, &self.sample, &self.model.scorer());
         self.model = Model::estimate(&self.last, self.effective);
         Ok(em::Step {
             objective: self.last.mean_ln_odds,

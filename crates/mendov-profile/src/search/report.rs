@@ -129,13 +129,19 @@ impl Reported {
     }
 }
 
+/// In the order of a profile's gathering thresholds.
+#[derive(Clone, Copy)]
+enum Level {
+    Sequence,
+    Domain,
+}
+
 impl Threshold {
-    /// `level` is 0 for a sequence and 1 for a domain.
-    fn admits(self, query: &Query, level: usize, (bits, ln_p): (f64, f64), comparisons: f64) -> bool {
+    fn admits(self, query: &Query, level: Level, (bits, ln_p): (f64, f64), comparisons: f64) -> bool {
         match self {
             Self::EValue(most) => ln_p + comparisons.ln() <= most.ln(),
             Self::Bits(least) => bits >= least,
-            Self::Gathering => query.gathering.is_some_and(|least| bits >= least[level]),
+            Self::Gathering => query.gathering.is_some_and(|least| bits >= least[level as usize]),
         }
     }
 
@@ -154,7 +160,7 @@ impl Ranking {
         let Found { profile, hit, .. } = found;
         self.sequence.admits(
             &queries[*profile],
-            0,
+            Level::Sequence,
             (hit.score_bits, hit.ln_p),
             self.count(queries.len(), sequences),
         )
@@ -188,7 +194,7 @@ impl Ranking {
             let admits = |index: usize| {
                 self.domain.admits(
                     &queries[found.profile],
-                    1,
+                    Level::Domain,
                     (domains[index].score_bits, domains[index].ln_p),
                     comparisons[1],
                 )
@@ -203,9 +209,15 @@ impl Ranking {
         for report in &mut reported {
             let (Found { profile, hit, .. }, [all, given]) = (&report.found, report.comparisons);
             let query = &queries[*profile];
-            let is_sound = self.sequence.for_inclusion().admits(query, 0, (hit.score_bits, hit.ln_p), all);
+            let is_sound =
+                self.sequence.for_inclusion().admits(query, Level::Sequence, (hit.score_bits, hit.ln_p), all);
             let included = |domain: &&Domain| {
-                self.domain.for_inclusion().admits(query, 1, (domain.score_bits, domain.ln_p), given)
+                self.domain.for_inclusion().admits(
+                    query,
+                    Level::Domain,
+                    (domain.score_bits, domain.ln_p),
+                    given,
+                )
             };
             report.included = if is_sound { report.domains().filter(included).count() } else { 0 };
         }
@@ -213,10 +225,11 @@ impl Ranking {
     }
 }
 
-/// Takes each sequence's domains from the best down, and drops those that share over this much of the
-/// shorter alignment with one already taken. True neighbours often share a few letters.
+/// The share of the shorter alignment that two domains may have in common. True neighbours often share
+/// a few letters.
 const MOST_SHARED: f64 = 0.2;
 
+/// Takes each sequence's domains from the best down, and drops those that overlap one already taken.
 fn keep_best(reported: &mut Vec<Reported>) {
     let mut all = Vec::new();
     for (at, report) in reported.iter().enumerate() {

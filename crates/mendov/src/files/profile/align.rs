@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mendov_io::{Error, Input, Output, Result, excerpt};
 use mendov_profile::{Builder, Learner, Method, Mode, MultipleAlignment, Profile, ProfileReader, Scorer};
-use mendov_seq::{Alphabet, Layouts, LetterCounts, Record, SequenceReader};
+use mendov_seq::{Alphabet, Layouts, Record, SequenceReader};
 
 use super::rows::Format;
 use crate::files::{Report, Source, counted, outputs};
@@ -117,33 +117,29 @@ impl Align {
         let format = self.format.map_or_else(|| outputs::format_of(&self.output, &Format::EXTENSIONS), Ok)?;
         let mut output = Output::create(&self.output)?;
         let mut saved = save.map(|path| outputs::create(path, &["hmm"])).transpose()?;
+        let read = |alphabet: Option<&Alphabet>| {
+            Family::read(&self.source, alphabet)
+                .and_then(|family| format.check(&family.records).map(|()| family))
+        };
         let (family, alignment) = match &self.model {
             Model::Given { path, name, mode, method } => {
                 let profile = one_profile(path, name.as_deref())?;
-                let family = Family::read(&self.source, Some(profile.alphabet()))?;
-                let letters =
-                    LetterCounts::of(family.records.iter().flat_map(Record::residues).take(100_000));
-                if !profile.alphabet().is_dna() && letters.is_surely_dna() {
-                    return Err(super::dna_for_protein(&family.name));
-                }
-                format.check(&family.records).map_err(|e| e.in_file(&family.name))?;
+                let family = read(Some(profile.alphabet()))?;
+                super::refuse_dna(profile.alphabet(), family.sequences().into_iter(), &family.name)?;
                 let paths = Scorer::new(&profile, *mode).align_all(&family.sequences(), *method);
                 (family, MultipleAlignment::of(paths, profile.len()))
             }
             Model::Learned { learner, alphabet, .. } => {
-                let family = Family::read(&self.source, alphabet.as_ref())?;
-                format.check(&family.records).map_err(|e| e.in_file(&family.name))?;
+                let family = read(alphabet.as_ref())?;
                 let sequences = family.sequences();
                 let learned =
                     learner.learn(&family.alphabet, &sequences).map_err(|e| e.in_file(&family.name))?;
                 if let Some(file) = &mut saved {
-                    let builder = Builder { seed: learner.seed, ..Builder::default() };
-                    file.write(
-                        learned
-                            .profile(&super::named_after(self.source.paths().next()), &builder)
-                            .to_string()
-                            .as_bytes(),
-                    )?;
+                    let (name, builder) = (
+                        super::named_after(self.source.paths().next()),
+                        Builder { seed: learner.seed, ..Builder::default() },
+                    );
+                    file.write(learned.profile(&name, &builder).to_string().as_bytes())?;
                 }
                 let alignment = learned.align(&sequences);
                 (family, alignment)
