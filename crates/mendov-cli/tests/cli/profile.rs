@@ -108,6 +108,36 @@ fn what_only_a_subfamily_has_is_aligned_too() {
 }
 
 #[test]
+fn many_pieces_and_a_long_deletion_line_up_with_the_one_whole_sequence() {
+    let sandbox = family();
+    let whole: String = [0, 20, 40].map(|record| letters(&sandbox, record)).concat().chars().rev().collect();
+    let pieces = (0..whole.len() - 40).step_by(15).map(|start| whole[start..start + 40].to_owned());
+    for others in [pieces.collect(), vec![format!("{}{}", &whole[..60], &whole[180..])]] {
+        sandbox.write(
+            "in.fa",
+            [&whole].into_iter().chain(&others).map(|letters| format!(">s\n{letters}\n")).collect::<String>(),
+        );
+        for row in sandbox.ok("mendov profile align in.fa").lines().skip(1).step_by(2) {
+            assert!(row.chars().zip(whole.chars()).all(|(own, above)| own == '-' || own == above), "{row}");
+        }
+    }
+}
+
+#[test]
+fn unrelated_sequences_get_little_confidence() {
+    let sandbox = family();
+    let sure = |script: &str| {
+        let text = sandbox.ok(&format!(
+            "{script} | mendov profile align - --format stockholm | grep '^#=GR' | sed 's/.* PP //'"
+        ));
+        text.matches('*').count() as f64 / text.matches(|mark| !".\n".contains(mark)).count() as f64
+    };
+    let tokens =
+        "mendov hmm new --states 1 --alphabet protein | mendov hmm sample -m - --length 90 --count 6";
+    assert!(sure(tokens) < 0.1 && sure("cat fn3.fa") > 0.3);
+}
+
+#[test]
 fn a_learned_profile_finds_its_family_and_an_alignment_can_be_built_from() {
     let sandbox = family();
     sandbox.ok("mendov profile train fn3.fa -o learned.hmm && mendov profile align fn3.fa -o own.sto --save-model saved.hmm");
@@ -171,13 +201,17 @@ fn errors_say_what_to_do() {
             "dna.fa: these sequences are DNA, but the profile is of protein; translate",
         ),
         ("align -m fn3.hmm dna.fa", "dna.fa: these sequences are DNA"),
+        ("search -m fn3.hmm <(printf '>r\\n%09000d\\n' 0 | tr 0 N; tail -1 dna.fa | tr T U)", "are DNA"),
+        ("build <(printf 'CLUSTAL\\n\\na MK\\na MR\\n')", "line 4, record a: this name comes twice"),
+        ("build <(sed 's/GA   24.50/GA   24,50/' fn3.sto)", "'#=GF GA 24,50 24.50;' should give scores"),
+        ("align fn3.sto", "this is a Stockholm or Clustal alignment"),
         ("search -m dna.hmm fn3.fa", "this looks like protein"),
         ("search -m raw.hmm fn3.fa", "raw.hmm, line 1, record fn3: this profile lacks the three STATS lines"),
         ("search -m plain.hmm fn3.fa --cut-ga", "'fn3' has no GA line"),
         ("search -m fn3.hmm -m dna.hmm fn3.fa", "differ in alphabet"),
         ("search -m <(head -50 fn3.hmm) fn3.fa", "line 50: the profile from line 1 has no closing '//'"),
         ("align -m <(cat fn3.hmm dna.hmm) fn3.fa", "choose one with --name"),
-        ("align <(cat fn3.fa dna.fa)", "line 197, record d: this looks like DNA"),
+        ("align fn3.fa dna.fa", "dna.fa, line 1, record d: this looks like DNA"),
         ("build fn3.fa", "align the sequences first"),
         ("build fn3.sto --hand", "no columns are marked"),
         ("train <(echo '>a')", "every sequence is empty"),

@@ -149,7 +149,7 @@ impl View<'_> {
     ) -> (State, bool) {
         let [stay, _, again, last] = self.flanks;
         let mut state = match after {
-            State::Match(cell) => match self.into_match::<R>(cell, total, chooser) {
+            State::Match(cell) => match self.before_match::<R>(cell, total, chooser) {
                 State::Between => {
                     chooser.start(R::add(self.outer.n, self.outer.j));
                     if self.task.flanks.again > 0.0 && chooser.takes(self.outer.j) {
@@ -186,7 +186,7 @@ impl View<'_> {
 
     /// The state before a match. [`State::Between`] stands for the begin state.
     #[inline(always)]
-    fn into_match<R: Real>(&self, cell: u32, total: f64, chooser: &mut impl Chooser) -> State {
+    fn before_match<R: Real>(&self, cell: u32, total: f64, chooser: &mut impl Chooser) -> State {
         let Some(before) = cell.checked_sub(1) else { return State::Between };
         chooser.start(total);
         if chooser.takes(self.weight(before, 0)) {

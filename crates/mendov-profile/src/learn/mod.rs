@@ -27,9 +27,14 @@ const MOST_SEQUENCES: usize = 2000;
 const MOST_SCOUTED: usize = 250;
 const MOST_CELLS_A_PASS: usize = 200_000_000;
 
-/// The share of the sequences that are shorter than each start. Where most are fragments, only the
-/// longest spans the family.
-const STARTS: [f64; 5] = [0.6, 1.0, 0.8, 0.4, 0.9];
+/// The share of the sequences that are shorter than each start.
+const STARTS: [f64; 5] = [0.6, 0.85, 0.4, 0.7, 0.5];
+
+/// Where most sequences are fragments, only the longest spans the family, so it is a start too if it is
+/// this much longer than the first. But a long model has room to keep subfamilies apart, which is
+/// likelier and wrong; so it must beat the others by this share of their log-odds.
+const MUCH_LONGER: f64 = 1.5;
+const MUCH_LIKELIER: f64 = 0.3;
 
 /// Insertions this long are aligned with each other by a profile of their own, and its insertions in
 /// turn, down to this depth.
@@ -83,9 +88,12 @@ impl Learner {
         let (rounds, scouted) = (self.rounds.max(1), &chosen[..chosen.len().min(MOST_SCOUTED)]);
         let mut by_length = scouted.to_vec();
         by_length.sort_by_key(|codes| codes.len());
-        let start = |restart: usize| {
-            let rank = (STARTS[restart % STARTS.len()] * by_length.len() as f64) as usize;
-            let codes = by_length[(rank.min(by_length.len() - 1) + restart / STARTS.len()) % by_length.len()];
+        let usual = |restart: usize| {
+            let rank =
+                (STARTS[restart % STARTS.len()] * by_length.len() as f64) as usize + restart / STARTS.len();
+            by_length[rank % by_length.len()]
+        };
+        let start = |codes: &[u8]| {
             let (sample, path) =
                 (Sample::unweighted(vec![codes]), (1..=codes.len()).map(Slot::matched).collect());
             let expected = Expected::along(alphabet, &sample, &[path], codes.len());
@@ -95,14 +103,21 @@ impl Learner {
             part.fold(first, |(model, _), round| model.round(sample, round, rounds))
         };
         let (model, expected) = if chosen.len() == 1 {
-            start(0)
+            start(chosen[0])
         } else {
             // Each start has the first half of the rounds, on a part of the sequences.
-            let scouts = (0..self.restarts.clamp(1, scouted.len()))
-                .map(|restart| run(start(restart), scouted, 0..rounds.div_ceil(2)));
-            let best = scouts
-                .reduce(|best, next| if next.1.mean_ln_odds > best.1.mean_ln_odds { next } else { best });
-            run(best.expect("there is a start"), &chosen, rounds.div_ceil(2)..rounds)
+            let scout = |codes| run(start(codes), scouted, 0..rounds.div_ceil(2));
+            let restarts = (1..self.restarts.min(scouted.len())).map(|restart| (usual(restart), 0.0));
+            let longest = (chosen[0].len() as f64 > MUCH_LONGER * usual(0).len() as f64)
+                .then_some((chosen[0], MUCH_LIKELIER));
+            let mut best = scout(usual(0));
+            for (codes, margin) in restarts.chain(longest.filter(|_| self.restarts > 1)) {
+                let (tried, to_beat) = (scout(codes), best.1.mean_ln_odds);
+                if tried.1.mean_ln_odds > to_beat + margin * to_beat.abs() {
+                    best = tried;
+                }
+            }
+            run(best, &chosen, rounds.div_ceil(2)..rounds)
         };
         let taught = chosen.into_iter().map(Into::into).zip(0..).collect();
         Ok(Learned { learner: *self, model, expected, taught, sequences: sequences.len() })

@@ -18,6 +18,9 @@ const EFFECTIVE: [f64; 2] = [2.0, 20.0];
 /// A start counts as half a sequence, so that its remote kin can align to it.
 const FIRST_EFFECTIVE: f64 = 0.5;
 
+/// Its gaps close this much less often than the prior says, so that a missing exon is found as one gap.
+const FIRST_CLOSING: f64 = 0.2;
+
 const PASSES_A_ROUND: usize = 3;
 
 /// Position-based weights still favour a large subfamily; this power of them favours it less.
@@ -38,9 +41,6 @@ const MATCH_BONUS: f64 = 0.1;
 /// The parts into which sequences are cut to judge their confidence.
 const FOLDS: usize = 4;
 
-pub fn knob(n: &str, d: f64) -> f64 {
-    std::env::var(n).map_or(d, |t| t.parse().unwrap())
-}
 /// Sequences with their weights.
 pub struct Sample<'a> {
     pub sequences: Vec<&'a [u8]>,
@@ -52,13 +52,18 @@ impl<'a> Sample<'a> {
         Self { weights: vec![1.0; sequences.len()], sequences }
     }
 
-    fn weighted(sequences: &[&'a [u8]], paths: &[Vec<Slot>], size: (usize, usize)) -> Self {
-        let mut weights = weights::position_based(sequences.len(), size, |row, show| {
-            let matched = sequences[row]
-                .iter()
-                .zip(&paths[row])
-                .filter(|&(&code, slot)| slot.is_match() && usize::from(code) < size.1);
-            matched.for_each(|(&code, slot)| show(slot.node() - 1, code.into()));
+    /// Only the well-used nodes count. A sequence would take nearly all of the weight for nodes that it
+    /// has to itself, and so keep them.
+    fn weighted(sequences: &[&'a [u8]], paths: &[Vec<Slot>], (nodes, letters): (usize, usize)) -> Self {
+        let mut uses = vec![0; nodes + 1];
+        paths.iter().flatten().filter(|slot| slot.is_match()).for_each(|slot| uses[slot.node()] += 1);
+        let enough = uses.iter().max().map_or(0, |most: &usize| most.div_ceil(3));
+        let mut weights = weights::position_based(sequences.len(), (nodes, letters), |row, show| {
+            for (&code, slot) in sequences[row].iter().zip(&paths[row]) {
+                if slot.is_match() && uses[slot.node()] >= enough && usize::from(code) < letters {
+                    show(slot.node() - 1, code.into());
+                }
+            }
         });
         weights.iter_mut().for_each(|weight| *weight = weight.powf(WEIGHT_POWER));
         Self { sequences: sequences.to_vec(), weights }
@@ -90,22 +95,22 @@ impl<'a> Model<'a> {
         };
         let (entry, mut exit) = (smoothed(&mut entered.iter()), smoothed(&mut left.iter().rev()));
         exit.reverse();
-        let profile = counts.estimate(effective.min(counts.weight));
-        Self { alphabet: counts.alphabet, profile, entry, exit }.with_longer_gaps(knob("CLOSE", 1.0))
+        Self {
+            alphabet: counts.alphabet,
+            profile: counts.estimate(effective.min(counts.weight)),
+            entry,
+            exit,
+        }
     }
 
-    /// The model of a single sequence. Nothing is known of its gaps yet, so they may be long.
+    /// The model of a single sequence.
     pub fn of_start(expected: &Expected<'a>) -> Self {
-        Self::estimate(expected, FIRST_EFFECTIVE).with_longer_gaps(knob("FIRST", 0.2))
-    }
-
-    /// Multiplies each gap's probability of closing.
-    fn with_longer_gaps(mut self, closing: f64) -> Self {
-        for t in &mut self.profile.transitions {
-            (t.im, t.dm) = (t.im * closing, t.dm * closing);
+        let mut model = Self::estimate(expected, FIRST_EFFECTIVE);
+        for t in &mut model.profile.transitions {
+            (t.im, t.dm) = (t.im * FIRST_CLOSING, t.dm * FIRST_CLOSING);
             (t.ii, t.dd) = (1.0 - t.im, 1.0 - t.dm);
         }
-        self
+        model
     }
 
     pub fn nodes(&self) -> usize {
