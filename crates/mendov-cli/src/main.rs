@@ -9,6 +9,7 @@ mod genotypes;
 mod hmm;
 mod mcmc;
 mod motif;
+mod pair;
 mod profile;
 mod progress;
 mod shell;
@@ -61,6 +62,9 @@ enum Area {
     /// Find, scan for and draw motifs of DNA and protein
     #[command(subcommand)]
     Motif(motif::Verb),
+    /// Score and align pairs of sequences, and make substitution matrices
+    #[command(subcommand)]
+    Pair(pair::Verb),
     /// Write the script with which a shell completes these commands
     Completions(shell::Completions),
     /// Write a manual page for each command
@@ -150,6 +154,7 @@ fn run_area(area: Area, common: &Common) -> Result<Report> {
         Area::Mcmc(verb) => verb.run(common),
         Area::Digest(verb) => verb.run(common),
         Area::Motif(verb) => verb.run(common),
+        Area::Pair(verb) => verb.run(common),
         Area::Completions(job) => job.run(Command::command(), &common.output),
         Area::Man(job) => job.run(Command::command()),
     }

@@ -10,7 +10,7 @@ use mendov::profile::search::{Ranking, Threshold};
 use mendov::profile::{Builder, Columns, Effective, Learner, Method, Mode};
 use mendov::seq::Alphabet;
 
-use crate::common::{Common, Sequences, non_negative, probability};
+use crate::common::{Common, Sequences, alphabet, non_negative, probability};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -184,15 +184,6 @@ pub struct Search {
     /// Draw the domains along each sequence, as FILE.svg or FILE.png
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
-}
-
-fn alphabet(text: &str) -> Result<Alphabet, &'static str> {
-    let name = match text.to_ascii_lowercase().as_str() {
-        "rna" => "dna",
-        "amino" => "protein",
-        _ => text,
-    };
-    Alphabet::named(name).ok_or("give dna or protein")
 }
 
 fn finite(text: &str) -> Result<f64, &'static str> {

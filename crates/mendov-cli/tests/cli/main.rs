@@ -14,6 +14,7 @@ mod manual;
 mod mcmc;
 mod motif;
 mod motif_validation;
+mod pair;
 mod profile;
 mod references;
 mod sandbox;

@@ -86,10 +86,10 @@ impl<'a> Expected<'a> {
                 ((*matched - mi - md - left).max(0.0), mi, md, mi, (inserted - mi).max(0.0));
         }
         // What flows into a state flows out, which gives the deletes' counts without their forward weights.
-        for node in 2..nodes {
+        for (node, next_matched) in matched.into_iter().enumerate().skip(2) {
             let before = all.counts.transitions[node - 1];
             let (t, deleted) = (&mut all.counts.transitions[node], before[MD] + before[DD]);
-            t[DM] = (matched[node] - all.entered[node] - t[MM] - t[IM]).clamp(0.0, deleted);
+            t[DM] = (next_matched - all.entered[node] - t[MM] - t[IM]).clamp(0.0, deleted);
             t[DD] = deleted - t[DM];
         }
         all

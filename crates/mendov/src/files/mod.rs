@@ -11,6 +11,7 @@ pub mod mcmc;
 mod model;
 pub mod motif;
 mod outputs;
+pub mod pair;
 mod peaks;
 pub mod pop;
 pub mod profile;
