@@ -80,6 +80,6 @@ impl Quantiles {
                 ScatterPlot::new().with_data(points.into_values()).with_color(COLOURS[0]).with_size(2.5),
             ));
         }
-        draw(plots, ["Hardy-Weinberg p-values", "expected -log10 p", "observed -log10 p"])
+        draw(plots, ["Hardy-Weinberg p-values", "expected −log₁₀ p", "observed −log₁₀ p"])
     }
 }

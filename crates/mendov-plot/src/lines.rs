@@ -29,10 +29,15 @@ impl Lines {
             Plot::Line(if named { line.with_legend(label(name)) } else { line })
         };
         let plots: Vec<Plot> = self.curves.iter().zip(COLOURS.iter().cycle()).map(curve).collect();
+        let along = || self.curves.iter().flat_map(|curve| &curve.1).map(|point| point.0);
+        let span = along().fold(f64::NEG_INFINITY, f64::max) - along().fold(f64::INFINITY, f64::min);
         let layout = Layout::auto_from_plots(&plots)
             .with_title(label(&self.title))
             .with_x_label(label(&self.x))
             .with_y_label(label(&self.y));
+        // A few iterations or generations would get ticks between them.
+        let is_counted = (1.0..25.0).contains(&span) && along().all(|x| x.fract() == 0.0);
+        let layout = if is_counted { layout.with_x_tick_step((span / 10.0).ceil()) } else { layout };
         Picture(render_multiple(plots, if self.log_y { layout.with_log_y() } else { layout }))
     }
 }

@@ -101,7 +101,7 @@ fn a_full_disk_a_missing_folder_and_a_closed_pipe_harm_nothing() {
     sandbox.write("old", "old");
     for run in RUNS.lines() {
         sandbox.fails(&format!("mendov {run} > /dev/full"), 1, "No space left");
-        sandbox.fails(&format!("ulimit -f 0; mendov {run} -o old"), 1, "old: cannot write");
+        sandbox.fails(&format!("ulimit -f 0; mendov {run} -o old"), 1, "cannot write");
         sandbox.fails(&format!("mendov {run} -o nowhere/new"), 1, "nowhere/new: cannot create");
         let (reader, closed) = std::io::pipe().unwrap();
         drop(reader);

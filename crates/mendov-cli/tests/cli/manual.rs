@@ -64,3 +64,8 @@ fn the_pages_on_profiles() {
     follow("docs/profiles.md");
     follow("docs/search.md");
 }
+
+#[test]
+fn the_pages_on_islands_monte_carlo_and_methods() {
+    ["docs/cpg.md", "docs/mcmc.md", "docs/methods.md"].into_iter().for_each(follow);
+}

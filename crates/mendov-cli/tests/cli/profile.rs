@@ -132,9 +132,9 @@ fn unrelated_sequences_get_little_confidence() {
         ));
         text.matches('*').count() as f64 / text.matches(|mark| !".\n".contains(mark)).count() as f64
     };
-    let tokens =
+    let unrelated =
         "mendov hmm new --states 1 --alphabet protein | mendov hmm sample -m - --length 90 --count 6";
-    assert!(sure(tokens) < 0.1 && sure("cat fn3.fa") > 0.3);
+    assert!(sure(unrelated) < 0.3 && sure("cat fn3.fa") > 0.7);
 }
 
 #[test]

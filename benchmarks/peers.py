@@ -1,0 +1,124 @@
+"""Other programs' seconds for everything.py's jobs. Libraries get their input in memory, and for free."""
+
+import shutil
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import timing
+from inputs import Inputs
+
+
+def seconds(call: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    call()
+    return time.perf_counter() - started
+
+
+def program(*command: str | Path) -> float:
+    if not shutil.which(command[0]):
+        raise ImportError(command[0])
+    return timing.once(list(command)).seconds
+
+
+def records(path: Path) -> list[str]:
+    return [part.partition("\n")[2].replace("\n", "") for part in path.read_text().split(">")[1:]]
+
+
+def hmmlearn(method: str, path: Path, **options: Any) -> float:
+    from hmmlearn.hmm import CategoricalHMM
+
+    texts, rng = records(path), np.random.default_rng(1)
+    codes = np.searchsorted(
+        np.frombuffer(b"ACGT", np.uint8), np.frombuffer("".join(texts).encode(), np.uint8)
+    )
+    model = CategoricalHMM(4, implementation="scaling", init_params="", tol=-np.inf, **options)
+    model.startprob_, model.transmat_, model.emissionprob_ = (
+        rng.dirichlet(np.full(4, 9), rows) for rows in (None, 4, 4)
+    )
+    return seconds(lambda: getattr(model, method)(codes[:, None], [len(text) for text in texts]))
+
+
+def parasail(given: Inputs) -> float:
+    import parasail
+
+    profiles = [parasail.profile_create_sat(query, parasail.blosum62) for query in records(given.query)]
+    targets = records(given.proteome)
+    return seconds(
+        lambda: [
+            parasail.sw_striped_profile_sat(profile, target, 12, 1).score
+            for profile in profiles
+            for target in targets
+        ]
+    )
+
+
+def moods(given: Inputs) -> float:
+    from motif import moods
+
+    scanner, text = moods(given.motifs), records(given.genome)[0]
+    return seconds(lambda: scanner.scan(text))
+
+
+def biopython(given: Inputs) -> float:
+    from Bio import Restriction, Seq
+
+    genome = Seq.Seq(records(given.genome)[0])  # type: ignore[no-untyped-call, unused-ignore]
+    return seconds(lambda: vars(Restriction)["MspI"].search(genome))
+
+
+def scipy_absorption(given: Inputs) -> float:
+    from scipy import sparse
+    from scipy.sparse.linalg import spsolve
+
+    start, end, p = np.loadtxt(given.trap.read_text().replace("s", "").splitlines()[1:], delimiter=",").T
+    moves = sparse.csc_array((p, (start.astype(int), end.astype(int))))
+    return seconds(
+        lambda: spsolve(sparse.eye(moves.shape[0] - 2, format="csc") - moves[2:, 2:], moves[2:, :2].toarray())
+    )
+
+
+def arviz(given: Inputs) -> float:
+    import arviz
+
+    draws = arviz.convert_to_dataset(
+        np.loadtxt(given.draws, delimiter=",", skiprows=1)[:, 1:].reshape(4, 1000, -1)
+    )
+    return seconds(lambda: (arviz.rhat(draws), arviz.ess(draws), arviz.ess(draws, method="tail")))
+
+
+#: By the name of the job.
+PEERS: dict[str, tuple[str, Callable[[Inputs], float]]] = {
+    "cpg find": ("newcpgreport", lambda given: program("newcpgreport", given.genome, "-auto", "-stdout")),
+    "hmm score": ("hmmlearn", lambda given: hmmlearn("score", given.genome)),
+    "hmm score, short records": ("hmmlearn", lambda given: hmmlearn("score", given.reads)),
+    "hmm decode": ("hmmlearn", lambda given: hmmlearn("decode", given.genome)),
+    "hmm posterior, a track": ("hmmlearn", lambda given: hmmlearn("predict_proba", given.genome)),
+    "hmm train": ("hmmlearn", lambda given: hmmlearn("fit", given.genome, n_iter=2)),
+    "profile build": (
+        "hmmbuild",
+        lambda given: program("hmmbuild", "--cpu", "0", "/dev/null", given.alignment),
+    ),
+    "profile align": ("clustalo", lambda given: program("clustalo", "--threads", "1", "-i", given.family)),
+    "profile align, to a profile": (
+        "hmmalign",
+        lambda given: program("hmmalign", given.profile, given.big_family),
+    ),
+    "profile search": (
+        "hmmsearch",
+        lambda given: program("hmmsearch", "--cpu", "0", "--noali", given.profile, given.proteome),
+    ),
+    "pair align": ("parasail", parasail),
+    "motif scan": ("MOODS", moods),
+    "chain absorb": ("SciPy", scipy_absorption),
+    "pop hwe": (
+        "plink2",
+        lambda given: program(
+            "plink2", "--threads", "1", "--vcf", given.cohort, "--hardy", "--out", given.folder / "p"
+        ),
+    ),
+    "mcmc diagnose": ("ArviZ", arviz),
+    "digest cut": ("Biopython", biopython),
+}
