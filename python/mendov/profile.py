@@ -231,9 +231,9 @@ def search(
     sequences: Sequences,
     *,
     cut_ga: bool = False,
-    e_value: float | None = None,
+    max_e: float | None = None,
     min_score: float | None = None,
-    domain_e_value: float | None = None,
+    max_domain_e: float | None = None,
     min_domain_score: float | None = None,
     scan: bool = False,
     best: bool = False,
@@ -259,8 +259,8 @@ def search(
     >>> hits["target"].tolist(), hits["target_from"].tolist(), hits["target_to"].tolist()
     (['p'], [7], [27])
     """
-    call = searching(profiles, cut_ga=cut_ga, e_value=e_value, min_score=min_score, scan=scan, best=best)
-    call.options(domain_e_value=domain_e_value, min_domain_score=min_domain_score, max=max, seed=seed)
+    call = searching(profiles, cut_ga=cut_ga, max_e=max_e, min_score=min_score, scan=scan, best=best)
+    call.options(max_domain_e=max_domain_e, min_domain_score=min_domain_score, max=max, seed=seed)
     call.options(comparisons=comparisons, domain_comparisons=domain_comparisons, region=region)
     call.sequences(sequences, lambda: _alphabet_of(profiles))
     return finish_search(call, tblout, domtblout, alignments, plot, output)

@@ -135,7 +135,7 @@ def database(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"e_value": 1e-4, "domain_e_value": 0.01}, {"scan": True, "best": True}, {"comparisons": 1e6}],
+    [{}, {"max_e": 1e-4, "max_domain_e": 0.01}, {"scan": True, "best": True}, {"comparisons": 1e6}],
 )
 def test_search_has_the_e_values_of_the_whole_database(client, database, options):
     options = {**options, "domtblout": True, "alignments": True}

@@ -55,7 +55,7 @@ pub enum Verb {
         #[arg(long)]
         json: bool,
         /// Draw the states, coloured by class
-        #[arg(long, value_name = "FILE.svg|png")]
+        #[arg(long, value_name = "FILE")]
         plot: Option<PathBuf>,
     },
     /// The stationary distribution of each recurrent class

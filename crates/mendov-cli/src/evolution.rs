@@ -60,7 +60,7 @@ pub struct Select {
     #[arg(long, conflicts_with_all = ["plot", "generations"])]
     equilibria: bool,
     /// Draw the allele frequencies
-    #[arg(long, value_name = "FILE.svg|png")]
+    #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
 }
 
@@ -94,7 +94,7 @@ pub struct Drift {
     #[arg(long, value_name = "RUNS", value_parser = value_parser!(u32).range(1..))]
     simulate: Option<u32>,
     /// Draw 20 simulated runs, or an exact distribution
-    #[arg(long, value_name = "FILE.svg|png")]
+    #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
 }
 

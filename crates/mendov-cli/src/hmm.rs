@@ -26,7 +26,7 @@ pub enum Verb {
         #[arg(short, long)]
         model: PathBuf,
         /// Draw the states, coloured by label
-        #[arg(long, value_name = "FILE.svg|png")]
+        #[arg(long, value_name = "FILE")]
         plot: Option<PathBuf>,
     },
     /// The log-likelihood of each sequence under one or more models

@@ -143,19 +143,19 @@ pub struct Search {
     #[arg(short, long = "model", value_name = "PROFILES", required = true)]
     models: Vec<PathBuf>,
     /// Report by each profile's gathering thresholds, as Pfam does
-    #[arg(long, alias = "cut_ga", conflicts_with_all = ["e_value", "min_score", "domain_e_value", "min_domain_score"])]
+    #[arg(long, alias = "cut_ga", conflicts_with_all = ["max_e", "min_score", "max_domain_e", "min_domain_score"])]
     cut_ga: bool,
     /// Report sequences up to this E-value
     #[arg(short = 'E', long, value_name = "X", default_value_t = 10.0, value_parser = non_negative)]
-    e_value: f64,
+    max_e: f64,
     /// Report sequences from this score, in place of an E-value
-    #[arg(short = 'T', long, value_name = "BITS", value_parser = finite, allow_negative_numbers = true, conflicts_with = "e_value")]
+    #[arg(short = 'T', long, value_name = "BITS", value_parser = finite, allow_negative_numbers = true, conflicts_with = "max_e")]
     min_score: Option<f64>,
     /// Report their domains up to this conditional E-value
     #[arg(long, alias = "domE", value_name = "X", default_value_t = 10.0, value_parser = non_negative)]
-    domain_e_value: f64,
+    max_domain_e: f64,
     /// Report their domains from this score, in place of an E-value
-    #[arg(long, alias = "domT", value_name = "BITS", value_parser = finite, allow_negative_numbers = true, conflicts_with = "domain_e_value")]
+    #[arg(long, alias = "domT", value_name = "BITS", value_parser = finite, allow_negative_numbers = true, conflicts_with = "max_domain_e")]
     min_domain_score: Option<f64>,
     /// Go sequence by sequence, with E-values that count the profiles, as hmmscan does
     #[arg(long)]
@@ -282,8 +282,8 @@ impl Search {
         };
         profile::Search {
             ranking: Ranking {
-                sequence: threshold(self.min_score, self.e_value),
-                domain: threshold(self.min_domain_score, self.domain_e_value),
+                sequence: threshold(self.min_score, self.max_e),
+                domain: threshold(self.min_domain_score, self.max_domain_e),
                 scan: self.scan,
                 best: self.best,
                 comparisons: self.comparisons,

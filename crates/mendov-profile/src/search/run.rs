@@ -114,7 +114,7 @@ impl Search {
         {
             let name = excerpt(query.name.as_bytes());
             return Err(Error::new(format_args!(
-                "the profile '{name}' has no GA line, which --cut-ga needs; use --e-value or --min-score"
+                "the profile '{name}' has no GA line, which --cut-ga needs; use --max-e or --min-score"
             )));
         }
         let panels = Panel::of(&self.queries, self.filtered);
