@@ -9,7 +9,7 @@ use mendov::pair::{EValues, Mode};
 use mendov::seq::{Alphabet, Region};
 use mendov::{Error, Result};
 
-use crate::common::{Common, non_negative};
+use crate::common::{Common, alphabet, non_negative};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -195,10 +195,6 @@ impl From<Method> for EValues {
 /// Some programs write costs as negative scores; a gap never earns, so the sign says nothing.
 fn cost(text: &str) -> Result<f64, &'static str> {
     non_negative(text.strip_prefix('-').unwrap_or(text))
-}
-
-fn alphabet(text: &str) -> Result<Alphabet, &'static str> {
-    Alphabet::parse(text).ok().filter(|alphabet| alphabet.name().is_some()).ok_or("give dna or protein")
 }
 
 fn identity(text: &str) -> Result<f64, &'static str> {

@@ -216,7 +216,7 @@ mod tests {
             "  a   0,5  0,5\r  b   0,25 0,75",
             "a\t0.5  0.5\nb\t\t0.25 0.75",
             "Title,,,,\n,,a,0.5,0.5\n,,b,0.25,0.75\nSource: a survey,,,,\n\x1a",
-            "a,0.5,0.5\nb,0.25,0.75\nTwo lines of\nremarks end it",
+            "name,x,y\na,0.5,0.5\nb,0.25,0.75\nTwo lines of\nremarks end it",
             "One title, here\nanother, too\nand, more\na 0.5 0.5\nb 0.25 0.75",
             ",a,0.5,0.5\n\u{a0}\n,b,0.25,0.75\n\u{a0}",
             "```\n| a | 0.5 | 0.5 |\n|---|:-:|---|\n| b | 0.25 | 0.75 |\n```",

@@ -143,14 +143,13 @@ fn many_domains_have_the_general_engines_posteriors_and_are_drawn_by_them() {
 fn expected_transitions_are_the_likelihoods_derivatives() {
     let (mut rng, protein, nodes) = (stream(5, 0), Alphabet::protein(), 19);
     let profile = random_profile(&protein, nodes, 0.5, &mut rng);
-    let (codes, flanks) = (random_sequence(&profile, 1, &mut rng), Flanks::one_domain(5));
+    let codes = random_sequence(&profile, 1, &mut rng);
     let ends = Ends { ln_entry: vec![-3.0; nodes], ln_exit: vec![-2.0; nodes] };
     let expect = |profile: &Profile| {
         Expected::under(
             &protein,
             &Sample::unweighted(vec![&codes]),
             &Scorer::with_ends(profile, &ends, profile.background()),
-            flanks,
         )
     };
     let counts = expect(&profile).counts.transitions;

@@ -62,7 +62,10 @@ impl AlignmentReader {
             self.line += 1;
             let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
             let added = match (format, text) {
-                (_, []) => Ok(()),
+                (_, []) => {
+                    blocks.block += 1;
+                    Ok(())
+                }
                 (None, _) => {
                     format = format_of(text);
                     let stray =
@@ -80,7 +83,10 @@ impl AlignmentReader {
                     blocks.annotate(&String::from_utf8_lossy(text));
                     Ok(())
                 }
-                (Some(Format::Clustal), _) if text.iter().all(|byte| b"*:.+ \t".contains(byte)) => Ok(()),
+                (Some(Format::Clustal), _) if text.iter().all(|byte| b"*:.+ \t".contains(byte)) => {
+                    blocks.block += 1;
+                    Ok(())
+                }
                 (Some(format), _) => blocks.add(text, format, self.line),
             };
             added.map_err(|e| e.at_line(self.line))?;
@@ -118,10 +124,14 @@ fn format_of(line: &[u8]) -> Option<Format> {
     let is_program = |name: &&str| {
         starts(line, name) && line.windows(18).take(60).any(|words| starts(words, "sequence alignment"))
     };
+    let first = line.split(u8::is_ascii_whitespace).next().unwrap_or_default();
+    let is_clustal = [&b"CLUSTAL"[..], b"CLUSTALW", b"CLUSTALW2", b"CLUSTALX"]
+        .iter()
+        .any(|name| first.eq_ignore_ascii_case(name));
     if line.strip_prefix(b"#").is_some_and(|rest| starts(rest.trim_ascii_start(), "STOCKHOLM")) {
         Some(Format::Stockholm)
     } else {
-        (starts(line, "CLUSTAL") || ["MUSCLE", "PROBCONS", "MSAPROBS", "Kalign"].iter().any(is_program))
+        (is_clustal || ["MUSCLE", "PROBCONS", "MSAPROBS", "Kalign"].iter().any(is_program))
             .then_some(Format::Clustal)
     }
 }
@@ -129,7 +139,10 @@ fn format_of(line: &[u8]) -> Option<Format> {
 #[derive(Default)]
 struct Blocks {
     rows: Vec<Record>,
-    index: HashMap<String, usize>,
+    /// Each name's row, and the block in which it was last seen.
+    index: HashMap<String, (usize, usize)>,
+    /// Goes up at each line between blocks.
+    block: usize,
     descriptions: HashMap<String, String>,
     notes: Vec<(String, String)>,
     reference: Vec<u8>,
@@ -153,8 +166,15 @@ impl Blocks {
             );
         }
         self.cells += letters.len();
-        let index = *self.index.entry(id.clone()).or_insert(self.rows.len());
-        match self.rows.get_mut(index) {
+        let (index, seen) = self.index.entry(id.clone()).or_insert((self.rows.len(), usize::MAX));
+        if std::mem::replace(seen, self.block) == self.block {
+            let advice = "names may have been cut short; make them differ, or use aligned FASTA";
+            return Err(Error::new(format_args!(
+                "this name comes twice with no empty line between: {advice}"
+            ))
+            .in_record(&id));
+        }
+        match self.rows.get_mut(*index) {
             Some(row) => row.letters.extend(letters),
             None => self.rows.push(Record { id, letters, line, ..Record::default() }),
         }
@@ -185,8 +205,15 @@ impl Blocks {
         }
         let mut alignment = Alignment::new(self.rows, alphabet)?;
         alignment.notes = self.notes;
-        if self.reference.len() == alignment.width() {
+        let (marks, width) = (self.reference.len(), alignment.width());
+        if marks == width {
             alignment.consensus = Some(self.reference.iter().map(|&mark| !is_gap(mark)).collect());
+        } else if marks > 0 {
+            return Err(Error::new(format_args!(
+                "the '#=GC RF' line has {marks} columns, but the rows have {width}"
+            )));
+        } else {
+            alignment.consensus.take_if(|columns| !columns.contains(&false));
         }
         Ok(alignment)
     }

@@ -40,6 +40,14 @@ impl Text {
         let (alphabet, scratch) = (alphabet.clone(), Vec::new());
         let mut text =
             Self { layout: Layout::Lines, alphabet, letters, characters, line: 1, position: 0, scratch };
+        if [&b"# STOCKHOLM"[..], b"CLUSTAL "]
+            .iter()
+            .any(|header| input.peek().is_ok_and(|head| head.starts_with(header)))
+        {
+            return Err(input.error(
+                "this is a Stockholm or Clustal alignment, but sequences are needed; save it as FASTA",
+            ));
+        }
         let Some(first) = text.skip_blanks(input)? else {
             return Err(input.error("it is empty, but should hold sequences"));
         };

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Error, Input, Result};
+use mendov_io::{Error, Input, Result, excerpt};
 use mendov_profile::Builder;
 use mendov_seq::{Alignment, AlignmentReader, Alphabet};
 use mendov_simd::ordered_pipeline;
@@ -55,8 +55,9 @@ impl Build {
             current = Some((AlignmentReader::new(input, self.alphabet.as_ref()), path, file, 0));
         };
         let build = |(): &mut (), (alignment, name, file): (Alignment, String, String)| {
-            let profile =
-                self.builder.build(&name, &alignment).map_err(|e| e.in_file(file).in_record(&name))?;
+            let profile = self.builder.build(&name, &alignment).map_err(|e| {
+                Error::new(format_args!("in the alignment '{}': {e}", excerpt(name.as_bytes()))).in_file(file)
+            })?;
             Ok((profile.to_string(), profile.len(), alignment.rows().len()))
         };
         let (mut nodes, mut rows) = (0, 0);
