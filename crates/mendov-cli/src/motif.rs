@@ -75,7 +75,7 @@ pub struct Find {
     /// Markov order of the background and the shuffles [default: 2 for DNA, less for little data; 0 for protein]
     #[arg(long, value_name = "K")]
     order: Option<usize>,
-    /// Starts for each motif [default: 48, or 12 above 100,000 letters]
+    /// Starts for each motif [default: 48, or 12 above 200 sequences or 100,000 letters]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=10_000))]
     restarts: Option<u16>,
     /// What the letters are [default: told from them]

@@ -4,16 +4,16 @@ use mendov_prob::random::{Stream, stream};
 use rayon::prelude::*;
 
 use super::em::{self, Expectation};
-use super::frame::{column_cost, reframe};
+use super::frame::{WORTH_A_SITE, reframe};
 use super::seeds::{Seed, enriched_words, shared_windows};
 use super::significance::{Enrichment, best_ratios};
 use super::text::Text;
 use super::windows::{EXHAUSTIVE_UP_TO, Windows};
 use super::{Method, Model, Occupancy, Setting, gibbs};
 
-/// Texts up to this many letters are also seeded from their own windows, since few sites share no
-/// exact word.
-const WINDOW_SEEDS_UP_TO: usize = 100_000;
+/// Texts up to this many letters and sequences are also seeded from their own windows, since a few
+/// sites may share no exact word.
+const WINDOW_SEEDS_UP_TO: (usize, usize) = (100_000, 200);
 
 /// The share of the background in a seed's matrix, so that sites unlike the seed can come in.
 const SOFTENING: f64 = 0.2;
@@ -51,9 +51,16 @@ impl Run {
 
     fn best(&self) -> Option<Candidate> {
         let merit = self.merit();
-        let near = self.passed.iter().filter(|candidate| candidate.merit >= merit.min(NEAR_ENOUGH * merit));
-        near.max_by(|a, b| a.net_evidence.total_cmp(&b.net_evidence))
-            .map(|best| Candidate { merit, ..best.clone() })
+        let is_near = |candidate: &&Candidate| candidate.merit >= merit.min(NEAR_ENOUGH * merit);
+        // The first frames hold the letters of the seed, wanted or not, so they are the last resort.
+        let settled = self
+            .passed
+            .iter()
+            .skip(2)
+            .filter(is_near)
+            .max_by(|a, b| a.net_evidence.total_cmp(&b.net_evidence));
+        let best = settled.or_else(|| self.passed.iter().rfind(is_near))?;
+        Some(Candidate { merit, ..best.clone() })
     }
 }
 
@@ -90,7 +97,8 @@ impl Climb<'_> {
 
     fn seeds(&self) -> Vec<Seed> {
         let Setting { search, widths, .. } = self.setting;
-        let uses_windows = self.text.codes.len() <= WINDOW_SEEDS_UP_TO;
+        let uses_windows =
+            self.text.codes.len() <= WINDOW_SEEDS_UP_TO.0 && self.text.len() <= WINDOW_SEEDS_UP_TO.1;
         let restarts = search.restarts.unwrap_or(if uses_windows { 48 } else { 12 });
         let mut seeds = enriched_words(
             self.setting,
@@ -166,7 +174,6 @@ impl Climb<'_> {
     /// motif is worth the lesser of the two. The controls pass the sieve of `sifter`, as `windows` did.
     fn judge(&self, windows: &Windows, sifter: &Model, model: Model) -> Candidate {
         let evidence = em::evidence(self.setting, windows, &model);
-
         let enrichment = self.discriminates.then(|| {
             let controls = Windows::new(self.setting, self.control, sifter);
             let ratios = |text, windows| best_ratios(text, windows, &model, MATCHES_COUNTED);
@@ -174,7 +181,7 @@ impl Climb<'_> {
         });
         // Evidence also settles ties, as when every sequence has a site and no control has.
         let merit = enrichment.map_or(evidence, |found| found.strength().min(evidence) + 0.02 * evidence);
-        let net_evidence = evidence - model.width as f64 * column_cost(model.rate * windows.capacity);
+        let net_evidence = evidence - model.width as f64 * WORTH_A_SITE * model.rate * windows.capacity;
         Candidate { model, enrichment, merit, net_evidence }
     }
 }

@@ -13,10 +13,7 @@ use super::{Model, Setting};
 
 /// What a column must gain for each site, in nats. Without it, thousands of sites would make the
 /// faintest bias in their flanks part of the motif.
-const WORTH_A_SITE: f64 = 0.05;
-
-/// What a column must gain besides, so that few sites do not take in one that fits by luck.
-const WORTH_A_COLUMN: f64 = 0.3;
+pub(super) const WORTH_A_SITE: f64 = 0.05;
 
 /// A column beside the sites with less relative entropy than this shows their surroundings.
 const SURROUNDINGS_BITS: f64 = 0.3;
@@ -29,11 +26,6 @@ const ON_TRIAL: f64 = 0.15;
 
 /// The furthest that an end moves in one step, unless the width demands more.
 const REACH: usize = 12;
-
-/// The price of a column of so many sites, in nats.
-pub(super) fn column_cost(sites: f64) -> f64 {
-    WORTH_A_COLUMN + WORTH_A_SITE * sites
-}
 
 /// The model of the best frame around some weighted sites. A frame `on_trial` takes in doubtful
 /// columns too: false sites dilute the rest of a long motif until those columns help to choose them.
@@ -67,7 +59,8 @@ pub(super) fn reframe(
     let prior = Prior::new(text.residues, &local);
     let gain = |column: &[f64], sites: f64| {
         let lost = sites - column.iter().sum::<f64>();
-        let cost = (column_cost(sites) + COST_OF_A_LOST_SITE * lost) * if on_trial { ON_TRIAL } else { 1.0 };
+        let cost =
+            (WORTH_A_SITE * sites + COST_OF_A_LOST_SITE * lost) * if on_trial { ON_TRIAL } else { 1.0 };
         prior.ln_factor(column) - cost
     };
     // Column i of a palindrome is pooled with the complement of column `mirror - i`.
