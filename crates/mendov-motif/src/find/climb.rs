@@ -24,6 +24,8 @@ const MATCHES_COUNTED: usize = 3;
 /// Evidence chooses among the models of one run that have this share of its best merit. Enrichment
 /// alone would be content with half of a long motif.
 const NEAR_ENOUGH: f64 = 0.85;
+/// With few sequences, merits differ this much by chance.
+const LUCK: f64 = 10.0;
 
 /// A model that a run has passed.
 #[derive(Clone)]
@@ -51,7 +53,7 @@ impl Run {
 
     fn best(&self) -> Option<Candidate> {
         let merit = self.merit();
-        let is_near = |candidate: &&Candidate| candidate.merit >= merit.min(NEAR_ENOUGH * merit);
+        let is_near = |candidate: &&Candidate| candidate.merit >= (NEAR_ENOUGH * merit).min(merit - LUCK);
         // The first frames hold the letters of the seed, wanted or not, so they are the last resort.
         let settled = self
             .passed
@@ -160,10 +162,7 @@ impl Climb<'_> {
         let counts = windows.count(setting, weights);
         let model = Model {
             width,
-            frequencies: counts
-                .chunks(self.text.residues.count())
-                .flat_map(|c| setting.prior.mixture.posterior_mean(c))
-                .collect(),
+            frequencies: setting.prior.estimate(&counts),
             rate: setting.search.occupancy.rate(weights.iter().sum(), windows.capacity, width),
         };
         // A few sites make a noisy sample, and would be judged by their luck.

@@ -38,6 +38,11 @@ impl Prior {
         }
     }
 
+    /// The posterior mean of each column's frequencies.
+    pub fn estimate(&self, counts: &[f64]) -> Vec<f64> {
+        counts.chunks(self.background.len()).flat_map(|column| self.mixture.posterior_mean(column)).collect()
+    }
+
     /// The log Bayes factor of a column's letters under the mixture over the background.
     pub fn ln_factor(&self, counts: &[f64]) -> f64 {
         let plain: f64 = counts.iter().zip(&self.background).map(|(count, q)| count * q.ln()).sum();

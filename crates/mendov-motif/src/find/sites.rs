@@ -8,6 +8,9 @@ use super::windows::{Group, Windows, rows};
 use super::{Model, Occupancy, Setting, em};
 use crate::{Motif, Strand};
 
+/// Below this many, each site has a marked effect on the matrix.
+const FEW: usize = 100;
+
 /// An occurrence of a discovered motif.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Site {
@@ -35,14 +38,37 @@ pub(super) fn place(setting: &Setting<'_>, text: &Text, model: &Model) -> Placed
     let choose = |model: &Model, factor: f64| -> Vec<usize> {
         windows.groups.iter().flat_map(best_of(setting, &windows, model, occupancy, factor)).collect()
     };
-    let fitted = em::fit(setting, &windows, model, if windows.groups.len() < 100 { 20 } else { 2 });
-    let sites = choose(&fitted, 1.0);
+    let fitted = em::fit(setting, &windows, model, if windows.groups.len() < FEW { 20 } else { 2 });
+    let mut sites = choose(&fitted, 1.0);
+    if occupancy != Occupancy::One && sites.len() < FEW {
+        sites = predicted(setting, &windows, &sites);
+    }
     if sites.len() >= 2 {
         return Placed { model: fitted, windows, sites };
     }
     // In random sequence the mode has no sites. The best that chance offers is shown, with its E-value.
     let sites = (0..20).map(|doublings| choose(model, 2_f64.powi(doublings))).find(|sites| sites.len() >= 2);
     Placed { model: model.clone(), sites: sites.unwrap_or_default(), windows }
+}
+
+/// The sites that the others predict. At the mode, a chance match holds its place by its own counts.
+fn predicted(setting: &Setting<'_>, windows: &Windows, sites: &[usize]) -> Vec<usize> {
+    let (occupancy, letters, width) =
+        (setting.search.occupancy, setting.search.residues.count(), windows.width);
+    let rate = occupancy.rate(sites.len() as f64 - 1.0, windows.capacity - 1.0, width);
+    let is_predicted = |&site: &usize| {
+        let others: Vec<usize> = sites.iter().copied().filter(|&other| other != site).collect();
+        let counts = windows.count(setting, &windows.indicators(&others));
+        let (table, mut odds) = (rows(&setting.prior.estimate(&counts), letters), Vec::new());
+        windows.weigh(
+            site..site + 1,
+            &table,
+            occupancy.prior(rate, width) * windows.group_of(site).share,
+            &mut odds,
+        );
+        odds[0] > 1.0
+    };
+    sites.iter().copied().filter(is_predicted).collect()
 }
 
 /// Chooses a sequence's sites as `occupancy` would, with the search's own odds times `factor`.
@@ -68,8 +94,7 @@ impl Placed {
         let Self { model, windows, sites } = self;
         let (table, mut ratio) = (rows(&model.frequencies, text.residues.count()), Vec::new());
         let site = |&window: &usize| {
-            let sequence =
-                windows.groups[windows.groups.partition_point(|group| group.windows.end <= window)].sequence;
+            let sequence = windows.group_of(window).sequence;
             let place = windows.places[window];
             windows.weigh(window..window + 1, &table, 1.0, &mut ratio);
             let strand = if setting.search.palindrome { Strand::Forward } else { place.strand };

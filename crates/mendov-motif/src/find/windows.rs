@@ -113,6 +113,10 @@ impl Windows {
         self.inverses.push(setting.background.inverse(codes));
     }
 
+    pub fn group_of(&self, window: usize) -> &Group {
+        &self.groups[self.groups.partition_point(|group| group.windows.end <= window)]
+    }
+
     /// The positions that a window covers.
     pub fn range(&self, window: usize) -> Range<usize> {
         self.places[window].at as usize..self.places[window].at as usize + self.width

@@ -21,7 +21,13 @@ impl Planted {
     fn with(mut self, word: &str, sequences: impl Iterator<Item = usize>) -> Self {
         let codes = self.residues.encode(word).unwrap();
         for sequence in sequences {
-            let start = self.rng.random_range(0..=self.sequences[sequence].len() - codes.len());
+            let mut starts = std::iter::repeat_with(|| {
+                self.rng.random_range(0..=self.sequences[sequence].len() - codes.len())
+            });
+            let is_free = |start: &usize| {
+                self.sites.iter().all(|site| site.0 != sequence || site.1.abs_diff(*start) >= WORD.len())
+            };
+            let start = starts.find(is_free).unwrap();
             let strand = if self.residues == Residues::Dna && self.rng.random() {
                 Strand::Reverse
             } else {
@@ -81,7 +87,8 @@ fn both_methods_find_a_planted_word_and_its_width_in_every_mode() {
         {
             let found =
                 &planted.find(&Search { method, occupancy: *occupancy, ..Search::new(Residues::Dna) })[0];
-            let case = format!("{count} {occupancy:?} {method:?} {}", found.motif.id);
+            let case =
+                format!("{count} {occupancy:?} {method:?} {} {}", found.motif.id, planted.agreement(found));
             assert!(
                 spells(found, WORD) && planted.agreement(found) > 0.79 && found.motif.is_significant(),
                 "{case}"
