@@ -9,6 +9,7 @@ mod genotypes;
 mod hmm;
 mod mcmc;
 mod motif;
+mod pair;
 mod profile;
 mod progress;
 #[cfg(unix)]
@@ -60,6 +61,9 @@ enum Area {
     /// Find, scan for and draw motifs of DNA and protein
     #[command(subcommand)]
     Motif(motif::Verb),
+    /// Score and align pairs of sequences, and make substitution matrices
+    #[command(subcommand)]
+    Pair(pair::Verb),
 }
 
 #[derive(Subcommand)]
@@ -145,5 +149,6 @@ fn run_area(area: Area, common: &Common) -> Result<Report> {
         Area::Mcmc(verb) => verb.run(common),
         Area::Digest(verb) => verb.run(common),
         Area::Motif(verb) => verb.run(common),
+        Area::Pair(verb) => verb.run(common),
     }
 }

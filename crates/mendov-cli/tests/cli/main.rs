@@ -13,5 +13,6 @@ mod manual;
 mod mcmc;
 mod motif;
 mod motif_validation;
+mod pair;
 mod profile;
 mod sandbox;
