@@ -27,6 +27,10 @@ const NEAR_ENOUGH: f64 = 0.85;
 /// With few sequences, merits differ this much by chance.
 const LUCK: f64 = 10.0;
 
+/// A matrix that is nearly the background costs little evidence and so can beat a weak motif, but it
+/// is less sure than this of where its sites are.
+const LEAST_CERTAINTY: f64 = 0.25;
+
 /// A model that a run has passed.
 #[derive(Clone)]
 pub(super) struct Candidate {
@@ -172,7 +176,10 @@ impl Climb<'_> {
     /// A repeat has much evidence and little enrichment, and an overfitted motif the reverse. So a
     /// motif is worth the lesser of the two. The controls pass the sieve of `sifter`, as `windows` did.
     fn judge(&self, windows: &Windows, sifter: &Model, model: Model) -> Candidate {
-        let evidence = em::evidence(self.setting, windows, &model);
+        let expectation = Expectation::new(self.setting, windows, &model);
+        let is_flat = !self.discriminates && expectation.certainty() < LEAST_CERTAINTY;
+        let evidence = em::evidence(self.setting, windows, &model, &expectation)
+            - if is_flat { 5.0 * LUCK } else { 0.0 };
         let enrichment = self.discriminates.then(|| {
             let controls = Windows::new(self.setting, self.control, sifter);
             let ratios = |text, windows| best_ratios(text, windows, &model, MATCHES_COUNTED);

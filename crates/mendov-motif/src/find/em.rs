@@ -33,12 +33,21 @@ impl Expectation {
         }
         Self { posteriors, log_likelihood_ratio }
     }
+
+    /// The mean posterior probability of a site.
+    pub fn certainty(&self) -> f64 {
+        self.posteriors.iter().map(|p| p * p).sum::<f64>() / self.posteriors.iter().sum::<f64>()
+    }
 }
 
 /// A lower bound on the log Bayes factor of a motif of this width over the background alone. It is
-/// the variational bound with sites distributed as under `model`.
-pub(super) fn evidence(setting: &Setting<'_>, windows: &Windows, model: &Model) -> f64 {
-    let expectation = Expectation::new(setting, windows, model);
+/// the variational bound with sites distributed as in `expectation`, which is that of `model`.
+pub(super) fn evidence(
+    setting: &Setting<'_>,
+    windows: &Windows,
+    model: &Model,
+    expectation: &Expectation,
+) -> f64 {
     let counts = windows.count(setting, &expectation.posteriors);
     let fitted: f64 = counts.iter().zip(&model.frequencies).map(|(count, p)| count * p.ln()).sum();
     let copies = if setting.search.palindrome { 2.0 } else { 1.0 };
