@@ -12,6 +12,7 @@ mod motif;
 mod pair;
 mod profile;
 mod progress;
+mod shell;
 #[cfg(unix)]
 mod signals;
 mod train;
@@ -20,7 +21,7 @@ use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::time::Instant;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use common::Common;
 use mendov::files::Report;
 use mendov::{Error, Result};
@@ -64,6 +65,10 @@ enum Area {
     /// Score and align pairs of sequences, and make substitution matrices
     #[command(subcommand)]
     Pair(pair::Verb),
+    /// Write the script with which a shell completes these commands
+    Completions(shell::Completions),
+    /// Write a manual page for each command
+    Man(shell::Man),
 }
 
 #[derive(Subcommand)]
@@ -150,5 +155,7 @@ fn run_area(area: Area, common: &Common) -> Result<Report> {
         Area::Digest(verb) => verb.run(common),
         Area::Motif(verb) => verb.run(common),
         Area::Pair(verb) => verb.run(common),
+        Area::Completions(job) => job.run(Command::command(), &common.output),
+        Area::Man(job) => job.run(Command::command()),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mendov_io::{Error, Result};
+use mendov_io::{Error, Result, excerpt};
 use mendov_seq::Alignment;
 
 use crate::counts::Counts;
@@ -67,8 +67,13 @@ struct Row {
 
 impl Row {
     fn new(alignment: &Alignment, index: usize) -> Self {
-        let residues = (0..).zip(alignment.codes(index)).filter(|&(_, code)| code != Alignment::GAP);
-        let (columns, codes): (Vec<u32>, Vec<u8>) = residues.unzip();
+        let (mut codes, mut columns, mut count) = (alignment.codes(index), vec![0; alignment.width()], 0);
+        // Gaps come too irregularly for a branch.
+        for column in 0..alignment.width() {
+            (codes[count], columns[count]) = (codes[column], column as u32);
+            count += usize::from(codes[column] != Alignment::GAP);
+        }
+        let (codes, columns) = (codes[..count].to_vec(), columns[..count].to_vec());
         let span = match columns[..] {
             _ if 2 * codes.len() > alignment.width() => 0..alignment.width(),
             [] => 0..0,
@@ -141,10 +146,10 @@ impl Builder {
         profile.accession =
             alignment.note("AC").and_then(|text| text.split_whitespace().next()).map(Into::into);
         profile.description = alignment.note("DE").filter(|text| !text.is_empty()).map(Into::into);
-        profile.gathering = alignment.note("GA").and_then(thresholds);
+        profile.gathering = thresholds(alignment, "GA")?;
         for tag in ["TC", "NC"] {
             let text = |[sequence, domain]: [f64; 2]| (tag.into(), format!("{sequence:.2} {domain:.2}"));
-            profile.notes.extend(alignment.note(tag).and_then(thresholds).map(text));
+            profile.notes.extend(thresholds(alignment, tag)?.map(text));
         }
         Ok(profile)
     }
@@ -165,6 +170,9 @@ impl Builder {
         profile.name = name.replace(char::is_whitespace, "_");
         profile.notes =
             vec![("NSEQ".into(), sequences.to_string()), ("EFFN".into(), format!("{effective:.6}"))];
+        if counts.alphabet.is_dna() {
+            profile.notes.insert(0, ("MAXL".into(), profile.most_letters().to_string()));
+        }
         profile.composition = Some(profile.mean_emissions());
         profile.calibration = Some(calibrate(&profile, self.seed));
         profile
@@ -181,9 +189,16 @@ pub(crate) fn check_nodes(nodes: usize) -> Result<()> {
     (nodes <= most).then_some(()).ok_or_else(too_many)
 }
 
-fn thresholds(text: &str) -> Option<[f64; 2]> {
-    let mut numbers =
-        text.split([' ', '\t', ';']).filter_map(|word| word.parse().ok().filter(|x: &f64| x.is_finite()));
-    let sequence = numbers.next()?;
-    Some([sequence, numbers.next().unwrap_or(sequence)])
+/// A note's thresholds for a sequence and for a domain; one number stands for both.
+fn thresholds(alignment: &Alignment, tag: &str) -> Result<Option<[f64; 2]>> {
+    let Some(text) = alignment.note(tag) else { return Ok(None) };
+    let words = text.split([' ', '\t', ';']).filter(|word| !word.is_empty());
+    match words.map(|word| word.parse().ok().filter(|x: &f64| x.is_finite())).collect::<Vec<_>>()[..] {
+        [Some(both)] => Ok(Some([both; 2])),
+        [Some(sequence), Some(domain), ..] => Ok(Some([sequence, domain])),
+        _ => Err(Error::new(format_args!(
+            "'#=GF {tag} {}' should give scores such as 24.5 24.5",
+            excerpt(text.as_bytes())
+        ))),
+    }
 }

@@ -63,7 +63,7 @@ impl<'a> Counts<'a> {
         let (codes, slots) = (&codes[span.clone()], &slots[span]);
         let mut last = (!cut[0]).then_some(Slot::insert(0));
         let mut has_inserted = false;
-        for at in 0..=slots.len() {
+        for (at, code) in codes.iter().map(Some).chain([None]).enumerate() {
             let end = Slot::matched(nodes + 1);
             let mut slot = slots.get(at).copied().unwrap_or(end);
             let (node, after) = (slot.node(), slots.get(at + 1).copied().unwrap_or(end));
@@ -86,8 +86,8 @@ impl<'a> Counts<'a> {
                     self.transitions[deleted][if deleted + 1 == to { DM } else { DD }] += weight
                 });
             }
-            if slot.is_match() && slot != end {
-                self.emit(slot.node(), codes[at], weight);
+            if let Some(&code) = code.filter(|_| slot.is_match()) {
+                self.emit(slot.node(), code, weight);
             }
             (last, has_inserted) = (Some(slot), !slot.is_match());
         }

@@ -24,7 +24,7 @@ pub fn operate(paths: &mut [Vec<Slot>], weights: &[f64], nodes: usize) -> usize 
         }
     }
     // A fragment has no say on the nodes beyond its ends, but a few sequences cannot speak for all.
-    let least = 0.5 * weights.iter().sum::<f64>();
+    let least = 0.5 * passing.iter().copied().fold(0.0, f64::max);
     let voters = |node: usize| passing[node.max(1)].max(least);
     let is_kept = |node: usize| matched[node] > KEEP * voters(node);
     let added: Vec<usize> =

@@ -151,10 +151,9 @@ fn too_large() -> Error {
     ))
 }
 
-/// The upper-case columns, if there are others and no column mixes the two kinds.
+/// The upper-case columns, if no column mixes the two kinds.
 fn consensus_by_case(rows: &[Record]) -> Option<Vec<bool>> {
     let kinds = |row: &Record| row.letters.iter().map(|&letter| !is_insertion(letter)).collect::<Vec<_>>();
     let first = kinds(&rows[0]);
-    (first.contains(&true) && first.contains(&false) && rows.iter().all(|row| kinds(row) == first))
-        .then_some(first)
+    (first.contains(&true) && rows.iter().all(|row| kinds(row) == first)).then_some(first)
 }

@@ -11,6 +11,8 @@ use std::path::Path;
 
 pub use align::{Align, Model, Train};
 pub use build::Build;
+use mendov_io::{Error, Result};
+use mendov_seq::{Alphabet, LetterCounts};
 pub use rows::Format;
 pub use search::Search;
 
@@ -23,8 +25,15 @@ fn named_after(path: Option<&Path>) -> String {
     if ["", "-"].contains(&stem) { "profile" } else { stem }.into()
 }
 
-fn dna_for_protein(file: &str) -> mendov_io::Error {
+/// Refuses DNA or RNA that was read as protein, whose letters it shares. The first letters decide.
+fn refuse_dna<'a>(alphabet: &Alphabet, sequences: impl Iterator<Item = &'a [u8]>, file: &str) -> Result<()> {
+    let letter =
+        |&code: &u8| alphabet.symbols().get(usize::from(code)).map_or(b'N', |symbol| symbol.as_bytes()[0]);
+    let letters = sequences.flatten().map(letter).filter(|&letter| letter != b'N').take(5000);
+    if alphabet.is_dna() || !LetterCounts::of(letters).is_surely_dna() {
+        return Ok(());
+    }
     let message =
         "these sequences are DNA, but the profile is of protein; translate them first, or use a DNA profile";
-    mendov_io::Error::new(message).in_file(file)
+    Err(Error::new(message).in_file(file))
 }

@@ -8,7 +8,7 @@ use mendov_io::{Input, MemoryFile, Output, Result};
 use mendov_plot::{DomainMap, Protein};
 use mendov_prob::Extended;
 use mendov_profile::search::{self, Query, Ranking, Reported, Unranked};
-use mendov_seq::{Layouts, LetterCounts, Sequences};
+use mendov_seq::{Layouts, Sequences, Symbols};
 
 use super::{display, hmmer};
 use crate::files::table::{Table, Value};
@@ -96,15 +96,9 @@ impl Search {
         let mut next = || {
             let mut batch = Sequences::new(alphabet);
             let more = reader.read_batch(&mut batch, search::Search::BATCH)?;
-            if more && !alphabet.is_dna() && checked != reader.name() {
+            if more && checked != reader.name() {
                 checked = reader.name().into();
-                let letters = batch.iter().flat_map(|codes| codes.iter()).take(5000);
-                let spell = |code: u32| {
-                    alphabet.symbols().get(code as usize).map_or(b'N', |symbol| symbol.as_bytes()[0])
-                };
-                if LetterCounts::of(letters.map(spell)).is_surely_dna() {
-                    return Err(super::dna_for_protein(&checked));
-                }
+                super::refuse_dna(alphabet, batch.iter().filter_map(Symbols::narrow), &checked)?;
             }
             Ok(more.then_some(batch))
         };
