@@ -250,7 +250,7 @@ def search(
 ) -> Table:
     """A row for each domain of each profile in each sequence. Positions count from 1.
 
-    Hits are reported up to an ``e_value`` (10), from a ``min_score``, or by each profile's gathering
+    Hits are reported up to a ``max_e`` (10), from a ``min_score``, or by each profile's gathering
     threshold. ``scan`` gives hmmscan's order and E-values, ``best`` keeps the best of overlapping
     domains, and ``comparisons`` is HMMER's Z. ``tblout``, ``domtblout`` and ``alignments`` give text.
 
