@@ -1,6 +1,6 @@
 """Times every verb on one thread: tiny, usual and tenfold input; command, Rust, Python and peer.
 
-pip install . hmmlearn parasail MOODS-python biopython scipy arviz
+pip install . hmmlearn parasail MOODS-python biopython scipy pandas arviz
 python3 benchmarks/everything.py [WORD…]
 
 Words pick the jobs whose names hold them. A peer that is not installed is left out.

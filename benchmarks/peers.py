@@ -1,4 +1,4 @@
-"""Other programs' seconds for everything.py's jobs. Libraries get their input in memory, and for free."""
+"""Other programs' seconds for everything.py's jobs. All libraries but one get their input in memory."""
 
 import shutil
 import time
@@ -70,14 +70,25 @@ def biopython(given: Inputs) -> float:
 
 
 def scipy_absorption(given: Inputs) -> float:
+    """From the file to the same table, since the command spends most of its time on text."""
+    import pandas as pd
     from scipy import sparse
-    from scipy.sparse.linalg import spsolve
+    from scipy.sparse.linalg import splu
 
-    start, end, p = np.loadtxt(given.trap.read_text().replace("s", "").splitlines()[1:], delimiter=",").T
-    moves = sparse.csc_array((p, (start.astype(int), end.astype(int))))
-    return seconds(
-        lambda: spsolve(sparse.eye(moves.shape[0] - 2, format="csc") - moves[2:, 2:], moves[2:, :2].toarray())
-    )
+    def solve() -> None:
+        edges = pd.read_csv(given.trap)
+        names = pd.Index(edges["from"].unique())
+        moves = sparse.csc_array(
+            (edges["probability"], [names.get_indexer(edges[end]) for end in ("from", "to")])
+        )
+        factors = splu(sparse.eye(len(names) - 2, format="csc") - moves[2:, 2:])
+        arrival, steps = factors.solve(moves[2:, :2].toarray()), factors.solve(np.ones(len(names) - 2))
+        columns = [names[2:].repeat(2), np.resize(names[:2], arrival.size), arrival.ravel(), steps.repeat(2)]
+        pd.DataFrame(dict(enumerate([*columns, (factors.solve(arrival) / arrival).ravel()]))).to_csv(
+            given.folder / "a.tsv", sep="\t"
+        )
+
+    return seconds(solve)
 
 
 def arviz(given: Inputs) -> float:
@@ -112,7 +123,7 @@ PEERS: dict[str, tuple[str, Callable[[Inputs], float]]] = {
     ),
     "pair align": ("parasail", parasail),
     "motif scan": ("MOODS", moods),
-    "chain absorb": ("SciPy", scipy_absorption),
+    "chain absorb": ("pandas and SciPy", scipy_absorption),
     "pop hwe": (
         "plink2",
         lambda given: program(

@@ -128,8 +128,6 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Result<Report> {
 fn run_alone(area: Area, common: &Common) -> Result<Report> {
     #[cfg(unix)]
     signals::watch()?;
-    // Freeing a large block teaches glibc to keep that much, not to return and refault each job's rows.
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
     if let Some(isa) = common.isa {
         isa.make_current();
     }

@@ -1,6 +1,30 @@
 //! Mixtures of Dirichlet distributions, as priors for a column of letters.
 
-use statrs::function::gamma::ln_gamma;
+/// Σ ln Γ(x) to about 1e-11 a term, by Stirling's series. Small terms are first raised by Γ(x + 1) = x Γ(x),
+/// and share the logarithm of those factors; that is several times as fast as a library call for each.
+fn sum_of_ln_gammas(terms: impl Iterator<Item = f64>) -> f64 {
+    const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;
+    let (mut sum, mut factors) = (0.0, 1.0_f64);
+    for mut x in terms {
+        if x < 8.0 {
+            // x (x + 1) … (x + 7), in pairs from the outside.
+            let outer = x * (x + 7.0);
+            factors *= (outer * (outer + 6.0)) * ((outer + 10.0) * (outer + 12.0));
+            x += 8.0;
+        }
+        let (inverse, square) = (x.recip(), (x * x).recip());
+        let series = 1.0 / 12.0 - square * (1.0 / 360.0 - square * (1.0 / 1260.0 - square / 1680.0));
+        sum += (x - 0.5) * x.ln() - x + HALF_LN_TAU + inverse * series;
+        if !(1e-100..1e100).contains(&factors) {
+            sum -= std::mem::replace(&mut factors, 1.0).ln();
+        }
+    }
+    sum - factors.ln()
+}
+
+fn ln_gamma(x: f64) -> f64 {
+    sum_of_ln_gammas([x].into_iter())
+}
 
 /// A prior that first picks a kind of column, then letter probabilities typical of that kind.
 ///
@@ -36,10 +60,10 @@ impl DirichletMixture {
     fn ln_joint(&self, counts: &[f64]) -> Vec<f64> {
         let seen: f64 = counts.iter().sum();
         let joint = |part: &Component| {
-            let letters =
-                counts.iter().zip(&part.alphas).zip(&part.ln_gammas).filter(|((n, _), _)| **n > 0.0);
-            let letters: f64 = letters.map(|((n, alpha), before)| ln_gamma(n + alpha) - before).sum();
-            part.constant - ln_gamma(part.total + seen) + letters
+            let used = || counts.iter().enumerate().filter(|(_, n)| **n > 0.0);
+            let before: f64 = used().map(|(letter, _)| part.ln_gammas[letter]).sum();
+            let after = sum_of_ln_gammas(used().map(|(letter, n)| n + part.alphas[letter]));
+            part.constant - ln_gamma(part.total + seen) + after - before
         };
         self.0.iter().map(joint).collect()
     }
@@ -65,6 +89,14 @@ impl DirichletMixture {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_series_is_the_gamma_functions() {
+        let terms = || (0..200).map(|step| 1e-4 * 1.11_f64.powi(step));
+        let exact = statrs::function::gamma::ln_gamma;
+        assert!(terms().all(|x| (ln_gamma(x) - exact(x)).abs() < 1e-10 + 1e-14 * exact(x).abs()));
+        assert!((sum_of_ln_gammas(terms()) - terms().map(exact).sum::<f64>()).abs() < 1e-7);
+    }
 
     /// Pólya's urn: a sequence's probability is the product of each letter's posterior mean.
     #[test]

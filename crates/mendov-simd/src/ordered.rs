@@ -46,6 +46,9 @@ fn run<S, J, T: Send, E: Send>(
     work: impl Fn(&mut S, J) -> Result<T, E> + Sync,
     consume: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
+    // Freeing a large block teaches glibc to keep that much, not to return and refault each job's result.
+    static TAUGHT: std::sync::Once = std::sync::Once::new();
+    TAUGHT.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20))));
     let queue = Queue { started: 0, consumed: 0, ended: false, ready: BTreeMap::new(), error: None };
     let line = Line { queue: Mutex::new(queue), moved: Condvar::new(), window: threads + waiting };
     let (produce, consume) = (Mutex::new(produce), Mutex::new(consume));
