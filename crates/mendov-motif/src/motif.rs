@@ -23,6 +23,8 @@ pub struct Motif {
     pub id: String,
     /// A further name, such as the factor's; it may be empty.
     pub name: String,
+    /// TRANSFAC's `ID`, where the id and the name are taken by `AC` and `NA`.
+    pub alias: Option<String>,
     /// The logarithm of its E-value, if it has one.
     pub ln_e_value: Option<f64>,
     residues: Residues,
@@ -60,6 +62,7 @@ impl Motif {
         Ok(Self {
             id: id.into(),
             name: String::new(),
+            alias: None,
             ln_e_value: None,
             residues,
             frequencies: counts,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mendov_io::{Input, Result, excerpt, parse_count};
+use mendov_io::{Input, Result, excerpt, parse_count, parse_number};
 
 const MOST_LINE_BYTES: usize = 16 << 20;
 
@@ -17,7 +17,7 @@ pub struct Feature<'a> {
     pub name: Option<&'a str>,
     /// Whether the sixth column is `-`.
     pub is_reverse: bool,
-    /// narrowPeak's tenth and last column: the summit, counted from the start.
+    /// narrowPeak's tenth column: the summit, counted from the start.
     pub summit: Option<usize>,
     /// Its line in the file, counted from 1.
     pub line: u64,
@@ -78,22 +78,42 @@ pub fn read(mut input: Input, mut visit: impl FnMut(Feature<'_>) -> Result<()>) 
 
 const SEPARATORS: [&[char]; 4] = [&['\t'], &[' ', '\t'], &[';'], &[',']];
 
-/// One more than narrowPeak has, to tell it from longer formats.
-type Columns<'a> = [Option<&'a str>; 11];
+/// As many as BED12 has.
+type Columns<'a> = [Option<&'a str>; 12];
 
 fn columns<'a>(text: &'a str, separator: &[char]) -> Columns<'a> {
     let mut cells = text.split(separator).filter(|cell| !cell.is_empty() || separator.len() == 1);
     std::array::from_fn(|_| cells.next().map(|cell| cell.trim().trim_matches('"')))
 }
 
-fn feature(
-    [chrom, start, end, name, _, strand, .., summit, more]: Columns<'_>,
-    line: u64,
-) -> Option<Feature<'_>> {
+fn feature(columns: Columns<'_>, line: u64) -> Option<Feature<'_>> {
+    let [chrom, start, end, name, _, strand, ..] = columns;
     let name = name.filter(|name| !name.is_empty());
-    let summit = summit.filter(|_| more.is_none_or(str::is_empty)).and_then(|summit| summit.parse().ok());
     let range = parse_count(start?)? as usize..parse_count(end?)? as usize;
+    let summit = summit(columns, &range);
     Some(Feature { chrom: chrom?, range, name, is_reverse: strand == Some("-"), summit, line })
+}
+
+/// Columns 7 to 10 are a signal, two significances and the summit in narrowPeak. In BED12 they are
+/// the ends of the thick part, a colour and the number of blocks.
+fn summit(
+    [.., seventh, eighth, ninth, tenth, _, starts]: Columns<'_>,
+    range: &Range<usize>,
+) -> Option<usize> {
+    let whole = |cell: &str| parse_count(cell).map(|count| count as usize);
+    let (summit, cells) = (whole(tenth?)?, [seventh?, eighth?, ninth?]);
+    let are_scores =
+        cells.iter().all(|&cell| matches!(cell, "" | "." | "NA") || parse_number(cell).is_some());
+    // Scores can fall within a peak at the very start of a record, so that alone is not enough.
+    let is_thick = whole(cells[0]).zip(whole(cells[1])).is_some_and(|(from, to)| {
+        [range.start, from, to, range.end].is_sorted()
+            && (matches!(cells[2], "0" | ".") || from == range.start || to == range.end)
+    });
+    let has_blocks = starts.is_some_and(|starts| {
+        let mut starts = starts.split_terminator(',');
+        starts.next() == Some("0") && starts.count() + 1 == summit
+    });
+    (are_scores && !is_thick && !has_blocks).then_some(summit)
 }
 
 /// Tells a damaged first feature from a title, which must not be skipped in its place.

@@ -250,3 +250,27 @@ fn bed_as_r_and_spreadsheets_write_it() {
     }
     assert!(bed::read(Input::from_bytes("a", "a\t1.23E+08\t1.24E+08").unwrap(), |_| Ok(())).is_err());
 }
+
+#[test]
+fn narrowpeak_has_a_summit_and_bed12_has_none() {
+    for (columns, expected) in [
+        ("300 700 p 0 . 5 5 5 200", Some(200)),
+        ("300 700 p 0 . 5.5 -1 -1 200.0", Some(200)),
+        ("300 700 p 0 . 5 5 5 200 GENE", Some(200)),
+        ("300 700 p 0 . 5 5 5 200 1.2 0 300 700", Some(200)),
+        ("0 400 p 0 . 5 5 5 200", Some(200)),
+        ("300 700 p 0 . 5 5 5 -1", None),
+        ("300 700 p 0 + 300 700 0 1", None),
+        ("300 700 p 0 + 350 600 255,0,0 1", None),
+        ("300 700 p 0 + 0 0 0 2 10,10, 0,390,", None),
+        ("300 700 p 0 + chr1 250 800 7 0 +", None),
+    ] {
+        let (input, mut found) = (Input::from_bytes("a", format!("chr1 {columns}")).unwrap(), Vec::new());
+        bed::read(input, |feature| {
+            found.push(feature.summit);
+            Ok(())
+        })
+        .unwrap();
+        assert_eq!(found, [expected], "{columns}");
+    }
+}

@@ -1,8 +1,8 @@
 //! The motif pipelines, where the command does not reach.
 
 use mendov::files::Source;
-use mendov::files::motif::{Background, Scan};
-use mendov::motif::Scoring;
+use mendov::files::motif::{Background, Draw, Scan};
+use mendov::motif::{Residues, Scoring};
 
 #[test]
 fn hits_that_do_not_fit_in_memory_give_the_same_table() {
@@ -23,4 +23,35 @@ fn hits_that_do_not_fit_in_memory_give_the_same_table() {
     };
     let whole = table(Scan::MEMORY);
     assert!(whole.1.lines().count() > 1000 && whole == table(10_000));
+}
+
+#[test]
+fn a_background_without_letters_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("n.fa");
+    std::fs::write(&path, ">a\nNNNN\n").unwrap();
+    let error = Background::File(path).frequencies(Residues::Dna).unwrap_err();
+    assert!(error.to_string().contains("no unambiguous letter"), "{error}");
+}
+
+#[test]
+fn a_motif_is_chosen_by_any_of_its_names() {
+    let folder = tempfile::tempdir().unwrap();
+    let input = folder.path().join("m.dat");
+    std::fs::write(&input, "AC MA0035.4\nID V$GATA_01\nNA GATA-1\nP0 A C G T\n01 0 0 9 0\n//\n").unwrap();
+    let is_found = |name: &str| {
+        let draw = Draw {
+            input: input.clone(),
+            residues: None,
+            motifs: vec![name.into()],
+            columns: None,
+            pseudocount: 0.0,
+            corrected: false,
+            title: None,
+            output: folder.path().join("m.svg"),
+        };
+        draw.run().is_ok()
+    };
+    assert_eq!(["MA0035.4", "ma0035", "V$GATA_01", "GATA-1"].map(is_found), [true; 4]);
+    assert_eq!(["MA0035.3", "MA003"].map(is_found), [false; 2]);
 }

@@ -26,8 +26,17 @@ pub fn parse_background(text: &str, residues: Residues) -> Result<Vec<f64>> {
             bare.extend(line.numbers(words)?);
             continue;
         }
-        while let Some(code) = words.next().and_then(|letter| residues.code(letter)) {
-            named[code] = frequency(line, words.next().unwrap_or(""), named[code])?;
+        while let Some(letter) = words.next() {
+            let value = words.next().unwrap_or("");
+            match residues.code(letter) {
+                Some(code) => named[code] = frequency(line, value, named[code])?,
+                None if is_amino_acid(letter) && is_numeric(value) => {
+                    return Err(line.error(format_args!(
+                        "found a frequency for '{letter}', as in a protein background; give one for DNA"
+                    )));
+                }
+                None => break,
+            }
         }
     }
     let is_named = named.iter().any(|&frequency| frequency > 0.0);
@@ -35,6 +44,11 @@ pub fn parse_background(text: &str, residues: Residues) -> Result<Vec<f64>> {
         return Err(Error::new("some frequencies have a letter and some have none; give each its letter"));
     }
     residues.background(if is_named { &named } else { &bare })
+}
+
+/// Leaves out N, which counts of DNA may list.
+fn is_amino_acid(letter: &str) -> bool {
+    Residues::Protein.code(letter).is_some() && !letter.eq_ignore_ascii_case("N")
 }
 
 fn frequency(line: &Line<'_>, word: &str, earlier: f64) -> Result<f64> {

@@ -12,6 +12,10 @@ pub(super) fn is_matrix(line: &Line<'_>) -> bool {
     line.after("letter-probability").is_some()
 }
 
+pub(super) fn is_version(line: &Line<'_>) -> bool {
+    line.after("MEME version").is_some()
+}
+
 pub(super) fn parse(lines: &[Line<'_>]) -> Result<Vec<Motif>> {
     let (mut motifs, mut residues) = (Vec::new(), None);
     // The last MOTIF line, until its matrix comes.
@@ -19,10 +23,14 @@ pub(super) fn parse(lines: &[Line<'_>]) -> Result<Vec<Motif>> {
     let unfinished = |(line, _): (&Line<'_>, &str)| {
         Err(line.error("this motif has no 'letter-probability matrix'; add one or remove the motif"))
     };
+    // What stands above the version is a title, whatever word it starts with.
+    let start = lines.iter().take_while(|line| !is_matrix(line)).position(is_version).unwrap_or(0);
     for (i, line) in lines.iter().enumerate() {
         if let Some(letters) = line.after("ALPHABET").and_then(|rest| rest.strip_prefix('=')) {
             residues = Some(alphabet(line, letters.trim())?);
-        } else if let Some(names) = line.after("MOTIF").filter(|_| is_title(line)) {
+        } else if i >= start && line.after("ALPHABET").is_some() {
+            residues = Some(alphabet(line, &core_letters(&lines[i + 1..]))?);
+        } else if let Some(names) = line.after("MOTIF").filter(|_| i >= start && is_title(line)) {
             // The full format adds the width and more to the line.
             let names = names.split("width =").next().unwrap_or(names).trim();
             open.replace((line, names)).map_or(Ok(()), unfinished)?;
@@ -42,11 +50,27 @@ pub(super) fn parse(lines: &[Line<'_>]) -> Result<Vec<Motif>> {
 
 /// The full format heads its other sections with "Motif …", and has a table with the column "MOTIF".
 fn is_title(line: &Line<'_>) -> bool {
-    const SECTIONS: [&str; 5] =
-        ["Description", "sites sorted", "block diagrams", "in BLOCKS", "regular expr"];
-    !line.text.contains("position-specific")
-        && !SECTIONS.iter().any(|section| line.text.contains(section))
+    const SECTIONS: [&str; 6] =
+        ["Description", "sites sorted", "block diagrams", "in BLOCKS", "regular expr", "position-specific"];
+    (line.text.starts_with("MOTIF") || !SECTIONS.iter().any(|section| line.text.contains(section)))
         && line.after("MOTIF DIAGRAM").is_none()
+}
+
+/// The letters that an alphabet's definition gives columns to, in the order of those columns. A line
+/// defines a letter, two complements around `~`, or with `=` an ambiguous letter. Names are quoted.
+fn core_letters(below: &[Line<'_>]) -> String {
+    let is_rule = |line: &Line<'_>| line.text.starts_with("**");
+    let ends =
+        |line: &Line<'_>| is_rule(line) || line.after("END ALPHABET").or(line.after("MOTIF")).is_some();
+    let mut letters = Vec::new();
+    for line in below.iter().skip_while(|line| is_rule(line)).take_while(|line| !ends(line)) {
+        let unnamed: String = line.text.split('"').step_by(2).collect();
+        if !unnamed.contains('=') {
+            letters.extend(unnamed.split('~').filter_map(|half| half.trim().chars().next()));
+        }
+    }
+    letters.sort_unstable();
+    letters.into_iter().collect()
 }
 
 fn alphabet(line: &Line<'_>, letters: &str) -> Result<Residues> {
@@ -84,6 +108,16 @@ fn matrix(header: &Line<'_>, below: &[Line<'_>], names: &str, residues: Option<R
         }
         frequencies.extend(numbers);
     }
+    if let [gap, next, ..] = &below[rows.len()..]
+        && gap.after("log-odds").is_none()
+        && next.words().count() == residues.count()
+        && next.words().all(is_numeric)
+    {
+        let found = excerpt(gap.text.as_bytes());
+        return Err(
+            gap.error(format_args!("found '{found}' among the rows of a matrix; correct or remove it"))
+        );
+    }
     if let Some(width) = value_of("w")?.filter(|&width| width != rows.len() as f64) {
         return Err(header.error(format_args!("w= is {width}, but {} rows follow; correct one", rows.len())));
     }
@@ -97,7 +131,9 @@ fn matrix(header: &Line<'_>, below: &[Line<'_>], names: &str, residues: Option<R
 /// A row whose first number is damaged must not end its matrix in silence.
 fn is_row(line: &Line<'_>) -> bool {
     let mut rest = line.words().skip(1);
-    is_numeric(line.first_word()) || (rest.clone().count() >= 3 && rest.all(is_numeric))
+    let is_missing =
+        ["nan", "-nan", "na", "inf", "-inf"].iter().any(|word| line.first_word().eq_ignore_ascii_case(word));
+    is_numeric(line.first_word()) || is_missing || (rest.clone().count() >= 3 && rest.all(is_numeric))
 }
 
 /// Of a number that may lie below the range of `f64`.

@@ -32,11 +32,11 @@ pub fn read(input: Input) -> Result<Vec<Motif>> {
 pub fn is_motif_file(head: &str) -> bool {
     let is_counts = |line: &Line<'_>| {
         let mut rest = line.words().skip(1).peekable();
-        !line.text.starts_with('>') && rest.peek().is_some() && rest.all(is_numeric)
+        let starts_a_row = jaspar::is_row(line) && !line.text.starts_with('>');
+        starts_a_row && rest.peek().is_some() && rest.all(is_numeric)
     };
-    let is_header = |line: &Line<'_>| {
-        line.after("MEME version").is_some() || (transfac::is_matrix(line) && line.words().count() > 4)
-    };
+    let is_header =
+        |line: &Line<'_>| meme::is_version(line) || (transfac::is_matrix(line) && line.words().count() > 4);
     lines(head).iter().any(|line| is_header(line) || is_counts(line))
 }
 
@@ -44,9 +44,11 @@ pub fn is_motif_file(head: &str) -> bool {
 pub fn parse(text: &str) -> Result<Vec<Motif>> {
     let lines = lines(text);
     let has = |test: fn(&Line<'_>) -> bool| lines.iter().any(test);
-    let motifs = if has(meme::is_matrix) || has(|line| line.after("MEME version").is_some()) {
+    let motifs = if has(meme::is_matrix) || has(meme::is_version) {
+        refuse_jaspar(&lines, "MEME")?;
         meme::parse(&lines)?
     } else if has(transfac::is_matrix) {
+        refuse_jaspar(&lines, "TRANSFAC")?;
         transfac::parse(&lines)?
     } else {
         jaspar::parse(&lines)?
@@ -55,6 +57,15 @@ pub fn parse(text: &str) -> Result<Vec<Motif>> {
         return Err(Error::new("found no motif; give a MEME, JASPAR or TRANSFAC file"));
     }
     Ok(motifs)
+}
+
+/// The other formats pass over lines that they do not know, which would lose a motif.
+fn refuse_jaspar(lines: &[Line<'_>], format: &str) -> Result<()> {
+    let record = lines.windows(2).find(|pair| pair[0].text.starts_with('>') && jaspar::is_row(&pair[1]));
+    record.map_or(Ok(()), |pair| {
+        Err(pair[0]
+            .error(format_args!("found a '>' record in a {format} file; give each format its own file")))
+    })
 }
 
 /// A line with something on it.
@@ -76,10 +87,12 @@ fn is_padding(c: char) -> bool {
 }
 
 impl<'a> Line<'a> {
-    /// Commas separate words only where nothing else does, since they may be decimal marks.
+    /// Commas separate words only where nothing else does, in the line or within its brackets, since
+    /// they may be decimal marks.
     fn words(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
         let separates = |c: char| c.is_whitespace() || c == ';';
-        let commas = !self.text.contains(separates);
+        let bracketed = self.text.strip_suffix(']').and_then(|text| text.split_once('['));
+        let commas = !bracketed.map_or(self.text, |(_, inner)| inner.trim()).contains(separates);
         let words = self.text.split(move |c| separates(c) || "[]|".contains(c) || (commas && c == ','));
         words.map(|word| word.trim_matches(is_padding)).filter(|word| !word.is_empty())
     }

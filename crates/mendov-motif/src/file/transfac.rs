@@ -31,7 +31,9 @@ pub(super) fn parse(lines: &[Line<'_>]) -> Result<Vec<Motif>> {
             [only] => only.clone(),
             [id, .., name] => format!("{id} {name}"),
         };
-        motifs.push(matrix(&record[first], &record[first + 1..], &names)?);
+        let mut motif = matrix(&record[first], &record[first + 1..], &names)?;
+        motif.alias = value("ID").filter(|&id| id != motif.id && id != motif.name).map(String::from);
+        motifs.push(motif);
     }
     Ok(motifs)
 }
@@ -40,7 +42,12 @@ fn matrix(header: &Line<'_>, below: &[Line<'_>], names: &str) -> Result<Motif> {
     let (residues, codes) = order_of(header.words().skip(1))
         .ok_or_else(|| header.error("this line must name each letter once, as in 'P0 A C G T'"))?;
     let mut counts = Vec::new();
-    let mut rows = below.iter().filter(|line| is_numeric(line.first_word())).peekable();
+    // A row whose number is mistyped must not pass for a line under another key.
+    let has_counts = |line: &Line<'_>| {
+        line.after("CC").is_none()
+            && line.words().skip(1).take_while(|word| is_numeric(word)).count() >= codes.len()
+    };
+    let mut rows = below.iter().filter(|line| is_numeric(line.first_word()) || has_counts(line)).peekable();
     let from_zero = rows.peek().is_some_and(|row| number(row.first_word()) == Some(0.0));
     for (position, row) in (u32::from(!from_zero)..).zip(rows) {
         if number(row.first_word()) != Some(position.into()) {

@@ -182,7 +182,7 @@ impl Climb<'_> {
         let evidence = em::evidence(self.setting, windows, &model, &expectation)
             - if is_flat { 5.0 * LUCK } else { 0.0 };
         let enrichment = self.discriminates.then(|| {
-            let controls = Windows::new(self.setting, self.control, sifter);
+            let controls = Windows::like(self.text, self.setting, self.control, sifter);
             let ratios = |text, windows| best_ratios(text, windows, &model, MATCHES_COUNTED);
             Enrichment::of(&ratios(self.text, windows), &ratios(self.control, &controls))
         });

@@ -215,14 +215,18 @@ impl Search {
             let Some((mut motif, sites)) = placed.describe(&setting, &all) else { break };
             let (ln_p, significance) = if let Some((held, enrichment)) = held.as_ref().zip(best.enrichment) {
                 let tested = [&held.text, &held.control(order, 4, &mut rng)].map(|text| {
-                    let ratios =
-                        best_ratios(text, &Windows::new(&setting, text, &best.model), &best.model, 1);
+                    let windows = Windows::like(&searched.text, &setting, text, &best.model);
+                    let ratios = best_ratios(text, &windows, &best.model, 1);
                     [ratios.partition_point(|&ratio| ratio >= enrichment.threshold), text.len()]
                 });
                 let ln_p = ln_fisher(tested.map(|part| part[0]), tested.map(|part| part[1]));
                 (ln_p, Significance::HeldOut { sequences: tested[0], controls: tested[1] })
             } else {
-                (ln_alignments(&setting, &placed.windows, &placed.sites), Significance::Alignments)
+                // Copies of a sequence have their sites reported, but are no evidence.
+                let has_copies = searched.text.len() < all.len();
+                let distinct = has_copies.then(|| sites::place(&setting, &searched.text, &best.model));
+                let counted = distinct.as_ref().unwrap_or(&placed);
+                (ln_alignments(&setting, &counted.windows, &counted.sites), Significance::Alignments)
             };
             motif.ln_e_value = Some(ln_p + (self.motifs as f64).ln());
             if motifs.len() + 1 < self.motifs {

@@ -103,6 +103,9 @@ impl Enrichment {
 /// sequences, with at least this log-likelihood ratio (after Hertz and Stormo 1999).
 pub(super) fn ln_alignments(setting: &Setting<'_>, windows: &Windows, sites: &[usize]) -> f64 {
     let (n, width) = (sites.len(), windows.width);
+    if n < 2 {
+        return 0.0;
+    }
     let counts = windows.count(setting, &windows.indicators(sites));
     let fitted: f64 =
         counts.iter().filter(|&&count| count > 0.0).map(|count| count * (count / n as f64).ln()).sum();

@@ -39,21 +39,25 @@ pub(super) fn split(
     controls: Option<&[&[u8]]>,
     rng: &mut Stream,
 ) -> Result<(Part, Option<Part>)> {
-    // A copy on each side would let the search see a held-out sequence.
+    // A copy is no evidence, and one on each side would let the search see a held-out sequence.
     let mut seen = HashSet::new();
-    let mut distinct: Vec<&[u8]> =
-        sequences.iter().copied().filter(|codes| !codes.is_empty() && seen.insert(*codes)).collect();
+    let mut distinct: Vec<&[u8]> = sequences
+        .iter()
+        .copied()
+        .filter(|codes| residues.runs(codes).next().is_some() && seen.insert(*codes))
+        .collect();
     let joined = controls.map(|controls| {
         let mut controls = controls.to_vec();
         controls.shuffle(rng);
-        controls.concat()
+        let runs = controls.into_iter().flat_map(|codes| residues.runs(codes).map(move |run| &codes[run]));
+        runs.collect::<Vec<_>>().concat()
     });
     let part = |sequences: &[&[u8]], controls: Option<&[u8]>, copies: usize| Part {
         text: Text::new(residues, sequences.iter().copied()),
-        given: controls.map(|controls| Text::new(residues, cut_like(controls, sequences, copies))),
+        given: controls.map(|controls| Text::new(residues, cut_like(residues, controls, sequences, copies))),
     };
     if distinct.len() < ENOUGH {
-        let mut all = part(sequences, joined.as_deref(), 1);
+        let mut all = part(&distinct, joined.as_deref(), 1);
         if all.given.as_ref().is_some_and(|pieces| pieces.len() == 0) {
             all.given = Some(Text::new(residues, joined.as_deref()));
         }
@@ -67,7 +71,8 @@ pub(super) fn split(
         letters <= SEARCHED_LETTERS
     });
     let searched = &rest[..fitting.count().max(FEWEST_SEARCHED).min(rest.len())];
-    let length = |sequences: &[&[u8]]| sequences.iter().map(|codes| codes.len()).sum::<usize>() as f64;
+    let length =
+        |sequences: &[&[u8]]| sequences.iter().map(|codes| known(residues, codes)).sum::<usize>() as f64;
     let share = length(held) / (length(held) + length(searched));
     let halves =
         joined.as_ref().map(|joined| joined.split_at((joined.len() as f64 * share).round() as usize));
@@ -82,7 +87,19 @@ pub(super) fn split(
     Ok((searched, Some(held)))
 }
 
-/// Pieces of `letters` with the lengths of `sequences`, since a longer sequence has a match more often.
-fn cut_like<'a>(mut letters: &'a [u8], sequences: &[&[u8]], copies: usize) -> impl Iterator<Item = &'a [u8]> {
-    (0..copies).flat_map(move |_| sequences).filter_map(move |codes| letters.split_off(..codes.len()))
+/// The number of unambiguous letters.
+fn known(residues: Residues, codes: &[u8]) -> usize {
+    residues.runs(codes).map(|run| run.len()).sum()
+}
+
+/// Pieces of `letters` with as many as each of `sequences` has, since a longer sequence has a match more often.
+fn cut_like<'a>(
+    residues: Residues,
+    mut letters: &'a [u8],
+    sequences: &[&[u8]],
+    copies: usize,
+) -> impl Iterator<Item = &'a [u8]> {
+    (0..copies)
+        .flat_map(move |_| sequences)
+        .filter_map(move |codes| letters.split_off(..known(residues, codes)))
 }

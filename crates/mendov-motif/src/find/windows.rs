@@ -53,6 +53,12 @@ pub(super) struct Group {
 
 impl Windows {
     pub fn new(setting: &Setting<'_>, text: &Text, model: &Model) -> Self {
+        Self::like(text, setting, text, model)
+    }
+
+    /// Sieves `text` only if `pattern` would be. Texts whose matches are compared must be treated
+    /// alike, or the sieved one would seem to have fewer.
+    pub fn like(pattern: &Text, setting: &Setting<'_>, text: &Text, model: &Model) -> Self {
         let (width, strands) = (model.width, setting.strands);
         let counts = text.window_counts(width);
         let mut windows = Self {
@@ -63,7 +69,7 @@ impl Windows {
             groups: Vec::new(),
             capacity: 0.0,
         };
-        let is_small = text.codes.len() <= EXHAUSTIVE_UP_TO;
+        let is_small = pattern.codes.len() <= EXHAUSTIVE_UP_TO;
         let passed = if is_small { Vec::new() } else { sift(setting, text, model) };
         let (mut passed, table) = (&passed[..], rows(&model.frequencies, text.residues.count()));
         for runs in text.runs().chunk_by(|a, b| a.0 == b.0).filter(|runs| counts[runs[0].0] > 0) {

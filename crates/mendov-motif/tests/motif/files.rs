@@ -18,6 +18,11 @@ fn every_format_gives_the_same_motif() {
         TRANSFAC,
         MEME,
         bare,
+        ">M1 two words\nA [6,0,1]\nC [2,0,1]\nG [ 0,8,2 ]\nT [0,0,4]",
+        &MEME.replace(
+            "= ACGT",
+            " \"DNA\" DNA-LIKE\nA \"a=b\" CC0000 ~ T \"Thymine\"\nC ~ G\nN \"Any\" = ACGT\nEND ALPHABET",
+        ),
         &full,
         &MEME.replace("0.", "0,"),
         &MEME.replace("= ", "=").replace("ACGT", "ACGU"),
@@ -27,8 +32,10 @@ fn every_format_gives_the_same_motif() {
             text.replace('\n', "\r\n\r\n"),
             text.replace('\n', " \r"),
             format!("My motifs\n\n{text}"),
+            format!("Motif collection\n2024 JASPAR download\n{text}"),
         ] {
             let mut found = file::parse(&saved).unwrap();
+            assert_eq!(found[0].alias.take().as_deref(), (text == TRANSFAC).then_some("V$X"));
             found[0].ln_e_value = None;
             assert_eq!(found, [expected.clone()], "{saved}");
             assert!(file::is_motif_file(&saved), "{saved}");
@@ -66,6 +73,12 @@ fn a_malformed_matrix_is_named_with_its_line() {
         (MEME, "w= 3", "w= 4", "line 6: w= is 4"),
         (MEME, "letter-", "", "line 5: this motif has no"),
         (MEME, "ACGT", "ACGTM", "line 3: found the alphabet"),
+        (MEME, "= ACGT", " \"odd\"\nW\nX\nY\nZ\nEND ALPHABET", "line 3: found the alphabet 'WXYZ'"),
+        (MEME, "URL none", JASPAR, "line 10: found a '>' record"),
+        (MEME, "URL none", "NaN NaN NaN NaN", "line 10: found 'NaN'"),
+        (MEME, "0 0 1 0", "? ? ? ?", "line 8: found '? ? ? ?' among"),
+        (TRANSFAC, "03 ", "O3 ", "line 11: row 3"),
+        (TRANSFAC, "VV 1\n", JASPAR, "line 1: found a '>' record"),
         (">a\nACGT\n", "", "", "line 2: found 'ACGT'"),
         ("", "", "", "found no motif"),
     ] {
@@ -87,4 +100,37 @@ fn damage_gives_an_error_or_a_valid_motif() {
             assert!(motif.columns().all(|column| (column.iter().sum::<f64>() - 1.0).abs() < 1e-12));
         }
     }
+}
+
+#[test]
+fn a_row_for_each_position_is_never_read_as_a_row_for_each_letter() {
+    for text in [
+        ">GATA\n1 1 20 1\n20 1 1 1\n1 1 1 20\n20 1 1 1",
+        ">GATC\n0 0 9 0\n9 0 0 0\n0 0 0 9\n0 9 0 0",
+        ">GAT\n0 0 9 0\n9 0 0 0\n0 0 0 9",
+        "Pos A C G T\n1 .1 .1 .7 .1\n2 .7 .1 .1 .1\n3 .1 .1 .1 .7\n4 .7 .1 .1 .1",
+    ] {
+        assert!(file::parse(text).unwrap_err().to_string().contains("a row for each position"), "{text}");
+    }
+    assert_eq!(file::parse(">a\n0 9 0 9\n0 0 0 0\n9 0 0 0\n0 0 9 0").unwrap()[0].consensus(), "GATA");
+}
+
+#[test]
+fn ordinary_words_do_not_change_what_a_line_is() {
+    let described = file::parse(&MEME.replace("two words", "Description unknown")).unwrap();
+    assert_eq!(described[0].name, "Description unknown");
+    assert!(
+        !file::is_motif_file("Alignment 1\n>a\nACGT\n") && !file::is_motif_file("CLUSTAL 2.1\n\na ACGT 4\n")
+    );
+}
+
+#[test]
+fn a_protein_background_is_refused_for_dna() {
+    for separator in [" ", "\n"] {
+        let text: String =
+            Residues::Protein.letters().chars().map(|a| format!("{a} 0.05{separator}")).collect();
+        assert!(file::parse_background(&text, Residues::Protein).is_ok());
+        assert!(file::parse_background(&text, Residues::Dna).unwrap_err().to_string().contains("protein"));
+    }
+    assert_eq!(file::parse_background("A 1\nC 1\nG 1\nT 1\nN 3", Residues::Dna).unwrap(), [0.25; 4]);
 }

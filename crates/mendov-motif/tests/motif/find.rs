@@ -220,3 +220,44 @@ fn odd_inputs_give_valid_sites_or_an_error() {
         }
     }
 }
+
+/// Of some searches in random sequences, how many are significant. `inputs` makes sequences and controls.
+fn false_alarms(runs: u64, inputs: impl Fn(u64) -> (Planted, Option<Planted>)) -> usize {
+    let is_fooled = |&seed: &u64| {
+        let search = Search { seed, restarts: Some(4), ..Search::new(Residues::Dna) };
+        let (random, controls) = inputs(seed);
+        let found = search.run(&random.slices(), controls.as_ref().map(Planted::slices).as_deref()).unwrap();
+        found.motifs.iter().any(|found| found.motif.is_significant())
+    };
+    (0..runs).filter(is_fooled).count()
+}
+
+#[test]
+fn held_out_sequences_and_their_larger_controls_are_sieved_alike() {
+    assert!(false_alarms(20, |seed| (Planted::new(Residues::Dna, 150, 100, seed), None)) <= 3);
+}
+
+#[test]
+fn ambiguous_letters_in_the_controls_are_no_lack_of_matches() {
+    let inputs = |seed| {
+        let mut controls = Planted::new(Residues::Dna, 2000, 100, 100 + seed);
+        controls.sequences.iter_mut().for_each(|codes| codes[30..].fill(4));
+        (Planted::new(Residues::Dna, 600, 100, seed), Some(controls))
+    };
+    assert!(false_alarms(10, inputs) <= 2);
+}
+
+#[test]
+fn copies_of_a_few_sequences_are_no_evidence_but_have_their_sites() {
+    let doubled = |mut planted: Planted| {
+        planted.sequences.extend_from_within(..);
+        planted
+    };
+    assert_eq!(false_alarms(5, |seed| (doubled(Planted::new(Residues::Dna, 15, 100, seed)), None)), 0);
+    let once = || Planted::new(Residues::Dna, 15, 100, 1).with(WORD, 0..15);
+    // The usual order would rise with the number of letters.
+    let search = Search { order: Some(0), ..Search::new(Residues::Dna) };
+    let [single, double] = [once(), doubled(once())].map(|all| all.find(&search).remove(0));
+    assert!(double.motif.is_significant() && double.sites.len() == 2 * single.sites.len());
+    assert!((single.motif.ln_e_value.unwrap() - double.motif.ln_e_value.unwrap()).abs() < 1.0);
+}

@@ -55,7 +55,12 @@ impl Background {
                 let (name, head) = (input.name().to_owned(), input.peek()?);
                 if holds_records(head) {
                     let mut reader = SequenceReader::new(input, &residues.alphabet(), Layouts::Named)?;
-                    composition(&mut reader, residues)?.frequencies()
+                    let counted = composition(&mut reader, residues)?;
+                    if counted.counts().iter().all(|&count| count == 0) {
+                        let message = "found no unambiguous letter to count; give another background";
+                        return Err(Error::new(message).in_file(name));
+                    }
+                    counted.frequencies()
                 } else {
                     let text = input.read_text(file::MOST_BYTES)?;
                     file::parse_background(&text, residues).map_err(|error| error.in_file(name))?

@@ -72,10 +72,13 @@ pub(super) fn picture(logos: &[Logo]) -> Result<Picture> {
     Ok(Logo::draw(logos))
 }
 
-/// The motifs with one of these ids or names, in any letter case; all if there are none.
+/// The motifs with one of these ids or names, in any letter case; all if there are none. An id needs no version.
 pub(super) fn select(mut motifs: Vec<Motif>, wanted: &[String]) -> Result<Vec<Motif>> {
     let is_called = |motif: &Motif, name: &str| {
-        motif.id.eq_ignore_ascii_case(name) || motif.name.eq_ignore_ascii_case(name)
+        let versioned = motif.id.rsplit_once('.').filter(|(_, version)| version.parse::<u32>().is_ok());
+        let names =
+            [Some(&*motif.id), Some(&*motif.name), motif.alias.as_deref(), versioned.map(|(id, _)| id)];
+        names.into_iter().flatten().any(|known| known.eq_ignore_ascii_case(name))
     };
     if let Some(absent) = wanted.iter().find(|name| !motifs.iter().any(|motif| is_called(motif, name))) {
         let [absent, first] = [absent, &motifs[0].id].map(|name| excerpt(name.as_bytes()));
