@@ -93,7 +93,7 @@ pub struct Align {
     /// The targets [default: the queries]
     #[arg(value_name = "B")]
     b: Option<PathBuf>,
-    /// One sequence in place of A; a second stands for B
+    /// The query, in place of A; a second stands for B
     #[arg(long, value_name = "LETTERS")]
     seq: Vec<String>,
     /// Align the best parts (the default)
@@ -137,19 +137,21 @@ pub struct Matrix {
     #[arg(long, value_name = "DISTANCE", group = "made")]
     pam: Option<f64>,
     /// One step of mutation, whose states are letters [default: Dayhoff's, or for DNA Kimura's]
-    #[arg(long, value_name = "CHAIN", requires = "pam")]
+    #[arg(long, value_name = "CHAIN", requires = "pam", conflicts_with_all = ["name", "matrix", "equal", "from"])]
     chain: Option<PathBuf>,
     /// For DNA: how much likelier a transition is than each transversion [default: 1]
-    #[arg(long, value_name = "X", requires = "pam", conflicts_with = "chain")]
+    #[arg(long, value_name = "X", requires = "pam", conflicts_with_all = ["name", "matrix", "equal", "from", "chain"])]
     kappa: Option<f64>,
     /// Count a matrix from these alignments, as the BLOSUMs were
     #[arg(long, value_name = "ALIGNMENT", num_args = 1.., group = "made")]
     from: Vec<PathBuf>,
     /// Rows this alike count as one; none joins no rows
     #[arg(long, value_name = "PERCENT", default_value = "62", value_parser = identity, requires = "from")]
+    #[arg(conflicts_with_all = ["name", "matrix", "equal", "pam"])]
     identity: f64,
     /// Added to the count of each pair of letters
     #[arg(long, value_name = "X", default_value_t = 0.0, value_parser = non_negative, requires = "from")]
+    #[arg(conflicts_with_all = ["name", "matrix", "equal", "pam"])]
     pseudocount: f64,
     /// Scores to a bit [default: 2, and 3 from PAM170 on]
     #[arg(long, value_name = "X", requires = "made")]
@@ -178,7 +180,7 @@ enum Layout {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Method {
-    /// For local alignments: a fitted tail, or shuffles where gaps are too cheap for one
+    /// For local alignments: a fitted tail, or shuffles where gaps are too cheap or letters too skewed
     Auto,
     /// Shuffles of each target; some 50 times slower
     Shuffles,

@@ -16,7 +16,7 @@ pub enum Mode {
     Local,
     /// All of both (Needleman and Wunsch 1970).
     Global,
-    /// All of both, but what overhangs at either end is free and is left out.
+    /// All of both, but what overhangs at either end stands against gaps that are free.
     Overlap,
 }
 
@@ -80,7 +80,7 @@ impl Aligner {
                 (Alignment::GAP, Alignment::GAP) => continue,
                 (_, Alignment::GAP) => Step::Insertion,
                 (Alignment::GAP, _) => Step::Deletion,
-                (a, b) => [Step::Mismatch, Step::Match][usize::from(a == b)],
+                (a, b) => Step::of_pair(a, b, self.scoring.letters),
             };
             Step::extend(&mut steps, step, 1);
         }
@@ -130,7 +130,8 @@ impl Aligner {
         } else {
             grids[0].trace(query, target)
         };
-        self.rescored(pairing, query, target)
+        let pairing = self.rescored(pairing, query, target);
+        if self.mode == Mode::Overlap { pairing.with_overhangs(query.len(), target.len()) } else { pairing }
     }
 
     pub(crate) fn panel<'a>(&'a self, targets: &'a [&'a [u8]]) -> Panel<'a> {

@@ -6,9 +6,9 @@ use std::ops::Range;
 /// What a column of an alignment holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    /// The same letter twice.
+    /// The same letter twice, and not an ambiguous one.
     Match,
-    /// Two different letters.
+    /// Any other two letters.
     Mismatch,
     /// A letter of the query against a gap.
     Insertion,
@@ -17,6 +17,11 @@ pub enum Step {
 }
 
 impl Step {
+    /// For two codes, of which those from `letters` on are ambiguous.
+    pub(crate) fn of_pair(a: u8, b: u8, letters: u8) -> Self {
+        if a == b && a < letters { Self::Match } else { Self::Mismatch }
+    }
+
     /// Adds columns to a list of runs.
     pub(crate) fn extend(runs: &mut Vec<(Self, usize)>, step: Self, count: usize) {
         match runs.last_mut() {
@@ -81,6 +86,17 @@ impl Pairing {
                 steps.filter_map(|step| if step == gap { Some('-') } else { letters.next() }).collect()
             },
         )
+    }
+
+    /// With the rest of two sequences of these lengths as end gaps, at the same score.
+    pub(crate) fn with_overhangs(self, query: usize, target: usize) -> Self {
+        let before = [(Step::Insertion, self.query.start), (Step::Deletion, self.target.start)];
+        let after = [(Step::Insertion, query - self.query.end), (Step::Deletion, target - self.target.end)];
+        let mut steps = Vec::new();
+        for (step, count) in before.into_iter().chain(self.steps).chain(after) {
+            Step::extend(&mut steps, step, count);
+        }
+        Self { score: self.score, query: 0..query, target: 0..target, steps }
     }
 
     /// With the roles of query and target exchanged.

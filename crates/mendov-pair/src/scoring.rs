@@ -22,6 +22,8 @@ pub struct Gaps {
 pub(crate) struct Scoring {
     /// By the query's code, then the target's.
     pub table: [[i32; CODES]; CODES],
+    /// The codes below this are not ambiguous.
+    pub letters: u8,
     pub open: i32,
     pub extend: i32,
     /// The table's range, which includes zero.
@@ -65,7 +67,8 @@ impl Scoring {
         }
         let (lowest, highest) =
             table.as_flattened().iter().fold((0, 0), |(low, high), &score| (score.min(low), score.max(high)));
-        Ok(Self { table, open: whole(open), extend: whole(extend), lowest, highest, factor })
+        let letters = matrix.alphabet().len() as u8;
+        Ok(Self { table, letters, open: whole(open), extend: whole(extend), lowest, highest, factor })
     }
 
     /// For query and target swapped.

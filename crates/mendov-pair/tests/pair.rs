@@ -94,8 +94,7 @@ fn assert_covers(pairing: &Pairing, mode: Mode, query: &[u8], target: &[u8]) {
     );
     let starts = [pairing.query.start == 0, pairing.target.start == 0];
     let ends = [pairing.query.end == query.len(), pairing.target.end == target.len()];
-    assert!(mode != Mode::Global || [starts, ends] == [[true; 2]; 2]);
-    assert!(mode != Mode::Overlap || (starts.contains(&true) && ends.contains(&true)));
+    assert!(mode == Mode::Local || [starts, ends] == [[true; 2]; 2]);
 }
 
 fn check(seed: u64, (matrix, gaps): (Matrix, Gaps), query: &[u8], target: &[u8]) {
@@ -219,4 +218,14 @@ fn bad_requests_are_errors() {
     assert_eq!(aligner.score(&[0; 100], &[0; 100]).unwrap(), 1e6);
     assert!(aligner.score(&[0; 200], &[0; 200]).unwrap_err().to_string().contains("2^30"));
     assert!(aligner.align(b"ACGT", &[0]).unwrap_err().to_string().contains("encode"));
+}
+
+#[test]
+fn ambiguous_letters_are_no_identities() {
+    let matrix = Matrix::usual(&Alphabet::dna()).unwrap();
+    let (codes, gaps) = (matrix.encode("ACNNGT").unwrap(), matrix.usual_gaps());
+    let aligner = Aligner::new(matrix, gaps, Mode::Global).unwrap();
+    for pairing in [aligner.align(&codes, &codes), aligner.score_rows(&codes, &codes)] {
+        assert_eq!(pairing.unwrap().cigar(), "2=2X2=");
+    }
 }

@@ -165,3 +165,47 @@ fn e_values_count_the_hits_of_chance() {
         assert!(found.iter().all(|ratio| (0.5..2.0).contains(ratio)), "{name} {open} {extend}: {found:?}");
     }
 }
+
+#[test]
+fn skewed_letters_are_not_significant_but_their_relatives_are() {
+    let (matrix, rng) = (Matrix::usual(&Alphabet::dna()).unwrap(), &mut stream(8, 0));
+    let aligner = Aligner::new(matrix.clone(), matrix.usual_gaps(), Mode::Local).unwrap();
+    let shares = cumulative(vec![0.45, 0.05, 0.05, 0.45]);
+    let sequences: Vec<Vec<u8>> =
+        (0..140).map(|_| (0..500).map(|_| draw(&shares, rng) as u8).collect()).collect();
+    let sequences: Vec<&[u8]> = sequences.iter().map(Vec::as_slice).collect();
+    let search = Search { max_e_value: 1.0, ..Search::new(Judge::new(&aligner, EValues::Auto, 1)) };
+    let hits = search.hits(&sequences[..40], &sequences[40..]).unwrap().len();
+    assert!((15..80).contains(&hits), "{hits}");
+    let relative = [&sequences[0][..200], &sequences[1][200..]].concat();
+    assert!(search.hits(&sequences[..1], &[&relative]).unwrap()[0].ln_e_value < -15.0);
+}
+
+#[test]
+fn a_tiny_pair_is_judged_by_its_few_orders() {
+    let matrix = Matrix::named("BLOSUM62").unwrap();
+    let aligner = Aligner::new(matrix.clone(), matrix.usual_gaps(), Mode::Local).unwrap();
+    let (codes, judge) = (matrix.encode("WCW").unwrap(), Judge::new(&aligner, EValues::Auto, 1));
+    assert_near(judge.ln_e_value(&codes, &codes, 31.0, 1.0).unwrap().exp(), 1.0 / 3.0, 0.2);
+}
+
+#[test]
+fn a_background_is_read_however_it_is_spelled() {
+    for start in ["#background ", "# Background: ", "#\tBACKGROUND\t"] {
+        let text = format!("{start}A=3 C=1 G=1 T=3\nA C G T\nA 1\nC -1 1\nG -1 -1 1\nT -1 -1 -1 1");
+        assert_eq!(read(&text).unwrap().background(), [0.375, 0.125, 0.125, 0.375], "{start}");
+    }
+}
+
+#[test]
+fn usual_gaps_cost_a_few_matches_at_most() {
+    let dna = |equal, unequal| Matrix::simple(&Alphabet::dna(), equal, unequal).unwrap();
+    for (matrix, open, extend) in [
+        (dna(2.0, -1.0), 10.0, 2.0),
+        (dna(5.0, -2.0), 25.0, 6.0),
+        (Matrix::named("NUC.4.4").unwrap(), 23.0, 6.0),
+        (Matrix::named("HOXD70").unwrap(), 425.0, 106.0),
+    ] {
+        assert_eq!(matrix.usual_gaps(), Gaps { open, extend });
+    }
+}

@@ -30,6 +30,11 @@ impl Region {
         }
     }
 
+    /// All of the record that this region lies in.
+    pub fn whole_record(&self) -> Self {
+        Self { range: 0..usize::MAX, ..self.clone() }
+    }
+
     /// The part of `range` that a record of `length` symbols has; an error if it starts beyond.
     pub fn clip(&self, range: Range<usize>, length: usize) -> Result<Range<usize>> {
         if range.start > 0 && range.start >= length {

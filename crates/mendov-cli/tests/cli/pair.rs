@@ -15,7 +15,7 @@ fn the_textbook_pair() {
     };
     assert_eq!(align("--local"), "28 5 9 2 5 5 4 1 2=1I2= AWGHE AW-HE");
     assert_eq!(align("--global"), "1 1 10 1 7 11 5 5 2I1X1I2=1I2=1D1= HEAGAWGHE-E --P-AW-HEAE");
-    assert_eq!(align("--free-ends"), "25 4 10 1 6 7 4 1 1X2=1I2=1X GAWGHEE PAW-HEA");
+    assert_eq!(align("--free-ends"), "25 1 10 1 7 11 4 5 3I1X2=1I2=1X1D HEAGAWGHEE- ---PAW-HEAE");
     sandbox.write("a.aln", "CLUSTAL W\n\na HEAGAWGHE--E\nb --P-AW-HE-AE\nc heagawghe--e\n");
     let table = sandbox.ok(&format!("mendov pair score a.aln {TEXTBOOK}"));
     assert_eq!(
@@ -86,6 +86,23 @@ fn odd_letters_and_empty_records_work() {
 }
 
 #[test]
+fn gapped_records_primers_and_rna() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.fa", ">a\nACGT--TGCAAGGCTTAACCGG\n");
+    let place = |flags: &str| {
+        rows(&sandbox.ok(&format!("mendov pair align {flags} --format alignments")))[1][5..9].join(" ")
+    };
+    assert_eq!(place("--seq TGCAAGG a.fa --region a:5-11"), "1 7 5 11");
+    assert_eq!(place("a.fa --region a:8-15"), "8 15 8 15");
+    let (_, notes) = sandbox.both("mendov pair align --seq GGWACWGGWTGAACWGTWTAYCCYCC a.fa");
+    assert!(notes.contains("match 2, mismatch -3"), "{notes}");
+    let text = sandbox.ok("mendov pair align --seq CCUUGCAAC a.fa --both-strands --format fasta");
+    assert!(text.contains("GUUGCAAGG"), "{text}");
+    let text = sandbox.ok("mendov pair align --seq ACGNTGC --seq ACGNTGC --format text");
+    assert!(text.contains("identities 6") && text.contains("||| |||"), "{text}");
+}
+
+#[test]
 fn matrices() {
     let sandbox = Sandbox::new();
     let statistics =
@@ -118,6 +135,7 @@ fn bad_input_is_named() {
     let dna = fasta("dna", &"ACGT".repeat(9));
     sandbox.write("dna.fa", &dna);
     sandbox.write("protein.fa", ">p\nMKEFLPQ\n");
+    sandbox.write("short.fa", format!(">s\nAC\n{dna}"));
     sandbox.write("mixed.fa", dna + ">p\nMKEFLPQ\n");
     sandbox.write("ragged.fa", ">a\nMKE-L\n>b\nMKEFL\n>c\nMKEF\n");
     sandbox.write("cut.txt", "  A  C  G  T\nA 1 -1 -1 -1\nC -1 1");
@@ -135,6 +153,9 @@ fn bad_input_is_named() {
         ("align dna.fa dna.fa --seq ACGT", 2, "two inputs"),
         ("score ragged.fa", 1, "ragged.fa, line 5, record c: this row has 4 columns"),
         ("score dna.fa", 1, "only one row"),
+        ("align short.fa -m BLOSUM62", 1, "record dna: this looks like DNA"),
+        ("matrix BLOSUM62 --kappa 3", 2, "--kappa"),
+        ("matrix BLOSUM62 --identity 80", 2, "--identity"),
         ("matrix --pam 0", 2, "above 0"),
         ("matrix --background A=1", 2, "each letter"),
     ] {

@@ -233,10 +233,13 @@ impl Matrix {
     pub fn usual_gaps(&self) -> Gaps {
         let lambda = Ungapped::lambda_of(self).unwrap_or(0.5);
         let step = whole_factor(self.scores.iter().copied()).map_or(1.0, f64::recip);
-        let cost = |nats: f64| {
-            (((nats / lambda / step).round().max(1.0) * step * 1e3).round() / 1e3).min(Self::MOST_SCORE)
+        let top = self.by_chance().fold(step, |top, (score, _)| top.max(score));
+        // λ nears zero with the expected score, so a cost is held to a few `matches`.
+        let cost = |nats: f64, matches: f64| {
+            let steps = (nats / lambda / step).round().min((matches * top / step + 1e-6).floor());
+            ((steps.max(1.0) * step * 1e3).round() / 1e3).min(Self::MOST_SCORE)
         };
         let (open, extend) = if self.alphabet.is_dna() { (4.4, 1.1) } else { (3.8, 0.36) };
-        Gaps { open: cost(open), extend: cost(extend) }
+        Gaps { open: cost(open, 5.0), extend: cost(extend, 1.25) }
     }
 }

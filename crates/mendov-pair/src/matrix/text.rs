@@ -7,7 +7,7 @@ use mendov_seq::Alphabet;
 
 use super::{Matrix, usual_background};
 
-const BACKGROUND: &str = "# background ";
+const BACKGROUND: &str = "background";
 const MOST_BYTES: u64 = 1 << 20;
 
 /// The words of a row. Columns lined up by hand mix tabs and spaces, and empty cells hold nothing.
@@ -48,6 +48,13 @@ fn scores(row: &Row, letters: &[String], place: usize) -> Result<(usize, Vec<f64
         own.ok_or_else(|| row.error("this row belongs to none of the letters that head the columns"))?,
         scores,
     ))
+}
+
+/// The list of a comment such as `# background A=0.3 …`.
+fn background(line: &str) -> Option<&str> {
+    let comment = line.trim_start().strip_prefix('#')?.trim_start_matches(['#', ' ', '\t']);
+    let (word, list) = comment.split_once([' ', '\t', ':', ',', ';'])?;
+    (word.eq_ignore_ascii_case(BACKGROUND) && list.contains('=')).then_some(list)
 }
 
 impl Matrix {
@@ -102,10 +109,7 @@ impl Matrix {
             rows[i].get(j).or_else(|| rows[j].get(i)).copied()
         };
         let matrix = Self::new(name, &alphabet, score)?;
-        match text
-            .split(['\n', '\r'])
-            .find_map(|line| line.strip_prefix(BACKGROUND).filter(|list| list.contains('=')))
-        {
+        match text.split(['\n', '\r']).find_map(background) {
             Some(list) => matrix.with_listed_background(list),
             None => Ok(matrix),
         }
@@ -131,7 +135,7 @@ impl fmt::Display for Matrix {
         {
             let entry = |(letter, share): (&String, &f64)| format!("{letter}={share:.6}");
             let list: Vec<_> = self.alphabet.symbols().iter().zip(&self.background).map(entry).collect();
-            write!(f, "\n{BACKGROUND}{}", list.join(" "))?;
+            write!(f, "\n# {BACKGROUND} {}", list.join(" "))?;
         }
         let order = if self.alphabet.is_dna() { "ACGTRYSWKMBDHVN" } else { "ARNDCQEGHILKMFPSTWYVBJZX*" };
         let letters = || order.matches(|_| true);

@@ -16,7 +16,8 @@ use crate::{Aligner, Mode};
 /// Where E-values come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum EValues {
-    /// For local alignments the fitted [`Tail`], or shuffles if there is none; for others, nowhere.
+    /// For local alignments the fitted [`Tail`], or shuffles if there is none or it does not suit
+    /// the pair's letters; for others, nowhere.
     #[default]
     Auto,
     /// From shuffles of each target, in any mode.
@@ -87,7 +88,7 @@ impl<'a> Judge<'a> {
         if let Method::Tails([tail, _], _) = self.method { Some(tail) } else { None }
     }
 
-    /// Whether E-values come from shuffles.
+    /// Whether all E-values come from shuffles.
     pub fn shuffles(&self) -> bool {
         matches!(self.method, Method::Shuffles { .. })
     }
@@ -132,6 +133,21 @@ fn ln_expected([long, short]: &[Tail; 2], score: f64, lengths: [f64; 2], ln_rati
     parts.map(|(tail, share)| share * tail.ln_expected(score, lengths, ln_ratio)).sum()
 }
 
+/// From the logarithm of the expected number of alignments to that of the chance of any.
+fn ln_at_least_one(ln_expected: f64) -> f64 {
+    if ln_expected < -30.0 { ln_expected } else { (-(-ln_expected.exp()).exp_m1()).ln() }
+}
+
+/// Whether the tail calls a pair notable that is unlike those it was fitted to: both are tiny, or so
+/// rich in the same letters that gaps pay and chance alignments grow with length.
+fn is_doubtful(ln_p: f64, [m, n]: [f64; 2], ln_ratio: f64, comparisons: f64) -> bool {
+    // While λ keeps 60% of its size, chance gains well under a quarter of a nat for each letter.
+    let is_beyond_chance = ln_ratio > 0.6_f64.ln() && ln_p < -20.0 - 0.25 * m.min(n);
+    (ln_ratio < 0.8_f64.ln() || m.max(n) < 16.0)
+        && !is_beyond_chance
+        && ln_p < (10.0 / comparisons).min(0.05).ln()
+}
+
 impl Trial<'_> {
     pub fn ln_e_value(&self, target: &Subject<'_>, score: f64, comparisons: f64) -> f64 {
         let (Judge { aligner, method, seed, .. }, cells) =
@@ -141,9 +157,13 @@ impl Trial<'_> {
                 if score <= 0.0 || length * other.length == 0.0 {
                     0.0
                 } else {
-                    match ln_expected(tails, score, [*length, other.length], odds.ln_ratio(other)) {
-                        tiny @ ..-30.0 => tiny,
-                        ln_expected => (-(-ln_expected.exp()).exp_m1()).ln(),
+                    let (lengths, ln_ratio) = ([*length, other.length], odds.ln_ratio(other));
+                    let ln_p = ln_at_least_one(ln_expected(tails, score, lengths, ln_ratio));
+                    if is_doubtful(ln_p, lengths, ln_ratio, comparisons) {
+                        let pair = [self.codes, target.codes];
+                        ln_p.max(shuffles::rough_ln_p_value(aligner, pair, score, comparisons, *seed))
+                    } else {
+                        ln_p
                     }
                 }
             }

@@ -116,7 +116,7 @@ impl Grid<'_> {
                         return;
                     }
                     if score == best(i - 1, j - 1) + self.scoring.table[usize::from(a)][usize::from(b)] {
-                        path.back(if a == b { Step::Match } else { Step::Mismatch }, 1);
+                        path.back(Step::of_pair(a, b, self.scoring.letters), 1);
                         continue;
                     }
                     let is_across = score == frame.left[i - 1].gap - j as i32 * extend

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use mendov_io::{Error, Meter, Output, Result, Rows};
 use mendov_pair::{EValues, Hit, Judge, Mode, Search};
-use mendov_seq::{Alphabet, Layouts, Record, is_gap};
+use mendov_seq::{Alphabet, Layouts, Record, Region, is_gap};
 use rayon::prelude::*;
 
 use super::hits::{Format, Named, Scribe};
-use super::{Scores, settings, unjudged};
+use super::{Scores, is_surely_dna, settings, unjudged};
 use crate::files::{Report, Source, counted, outputs};
 
 /// The job of `pair align`.
@@ -16,7 +16,7 @@ use crate::files::{Report, Source, counted, outputs};
 pub struct Align {
     /// The queries.
     pub queries: Source,
-    /// The targets; by default the queries themselves.
+    /// The targets; by default the queries themselves, whose region then restricts only the targets.
     pub targets: Option<Source>,
     /// The matrix and gap costs.
     pub scores: Scores,
@@ -50,22 +50,68 @@ struct Side {
     warnings: Vec<String>,
 }
 
+/// What a region covers of one or more records, and where it starts. Gaps are no positions.
+fn cut(records: &[Record], region: &Region) -> Result<(Vec<Record>, usize)> {
+    let (mut parts, mut offset) = (Vec::new(), 0);
+    for record in records {
+        if let Some(range) = region.range_in(&record.id) {
+            let range = region.clip(range, record.residues().count())?;
+            let letters: Vec<u8> = record.residues().skip(range.start).take(range.len()).collect();
+            parts.push(Record {
+                line: record.line,
+                file: record.file.clone(),
+                ..Record::new(&record.id, letters)
+            });
+            offset = range.start;
+        }
+    }
+    if parts.is_empty() { Err(region.not_found(&records[0].id)) } else { Ok((parts, offset)) }
+}
+
+/// A short peptide may pass for DNA, so protein on either side decides. But a degenerate primer
+/// passes for protein, so beside what is surely DNA, IUPAC codes are DNA too.
+fn common_alphabet(sides: &[Side]) -> Alphabet {
+    match [true, false].map(|is_dna| sides.iter().find(|side| side.alphabet.is_dna() == is_dna)) {
+        [Some(dna), Some(other)]
+            if dna.records.iter().any(is_surely_dna)
+                && Record::alphabet_of(&other.records, Some(&dna.alphabet)).is_ok() =>
+        {
+            dna.alphabet.clone()
+        }
+        [_, protein] => protein.unwrap_or(&sides[0]).alphabet.clone(),
+    }
+}
+
 impl Side {
     /// A sequence that was typed is named by its `number`.
     fn read(source: &Source, number: &str, demanded: Option<&Alphabet>) -> Result<Self> {
-        let mut reader = source.open(&Alphabet::written(), Layouts::Any)?;
+        // The reader would count gaps as positions, so a region is cut from its whole record here.
+        let whole = Source { region: source.region.as_ref().map(Region::whole_record), ..source.clone() };
+        let mut reader = whole.open(&Alphabet::written(), Layouts::Any)?;
         let (mut records, name) = (Record::read_all(&mut reader)?, source.name(&reader));
-        let first = records.first_mut().ok_or_else(|| Error::new("it holds no sequence").in_file(&name))?;
-        let offset = source
-            .region
-            .as_ref()
-            .and_then(|region| region.range_in(&first.id))
-            .map_or(0, |range| range.start);
+        if records.is_empty() {
+            return Err(Error::new("it holds no sequence").in_file(&name));
+        }
+        let mut offset = 0;
+        if let Some(region) = &source.region {
+            (records, offset) = cut(&records, region).map_err(|error| error.in_file(&name))?;
+        }
         if source.text.as_ref().is_some_and(|text| !text.starts_with('>')) {
-            first.id = number.into();
+            records[0].id = number.into();
         }
         let alphabet = Record::alphabet_of(&records, demanded).map_err(|error| error.in_file(&name))?;
         Ok(Self { name, records, offset, alphabet, warnings: Report::of(String::new(), &reader).warnings })
+    }
+
+    fn part(&self, region: &Region) -> Result<Self> {
+        let (records, offset) = cut(&self.records, region).map_err(|error| error.in_file(&self.name))?;
+        Ok(Self {
+            name: self.name.clone(),
+            records,
+            offset,
+            alphabet: self.alphabet.clone(),
+            warnings: Vec::new(),
+        })
     }
 
     fn encode(&mut self, alphabet: &Alphabet, keeps_letters: bool) -> Vec<Vec<u8>> {
@@ -94,11 +140,17 @@ impl Align {
         mendov_io::check_paths(&inputs, &[&self.output])?;
         let (mut output, format) = (Output::create(&self.output)?, self.format()?);
         let (named, demanded) = self.scores.demands()?;
-        let read = |(source, number)| Side::read(source, number, demanded.as_ref());
-        let mut sides: Vec<Side> = sources().zip(["1", "2"]).map(read).collect::<Result<_>>()?;
-        // A short peptide may pass for DNA, so protein on either side decides.
-        let alphabet =
-            sides.iter().find(|side| !side.alphabet.is_dna()).unwrap_or(&sides[0]).alphabet.clone();
+        let read = |source: &Source, number| Side::read(source, number, demanded.as_ref());
+        let mut sides = match (&self.targets, &self.queries.region) {
+            (Some(targets), _) => vec![read(&self.queries, "1")?, read(targets, "2")?],
+            (None, None) => vec![read(&self.queries, "1")?],
+            (None, Some(region)) => {
+                let queries = read(&Source { region: None, ..self.queries.clone() }, "1")?;
+                let targets = queries.part(region)?;
+                vec![queries, targets]
+            }
+        };
+        let alphabet = common_alphabet(&sides);
         for side in &sides {
             self.scores.check_kind(&side.records, &alphabet).map_err(|error| error.in_file(&side.name))?;
         }
@@ -146,7 +198,7 @@ impl Align {
             warnings: sides
                 .into_iter()
                 .flat_map(|side| side.warnings)
-                .chain(unjudged(&search.judge, unknown))
+                .chain(unjudged(&search.judge, unknown, self.max_e_value.is_some()))
                 .collect(),
         })
     }

@@ -46,15 +46,18 @@ impl Line<'_> {
     }
 }
 
-fn complement(letter: u8) -> u8 {
+fn complement(letter: u8, is_rna: bool) -> u8 {
+    let others = if is_rna { b"UGCAAYRMKVBHD" } else { b"TGCAAYRMKVBHD" };
     let place = b"ACGTURYKMBVDH".iter().position(|own| own.eq_ignore_ascii_case(&letter));
-    place.map_or(letter, |place| b"TGCAAYRMKVBHD"[place] | letter & 0x20)
+    place.map_or(letter, |place| others[place] | letter & 0x20)
 }
 
 fn lines<'a>(pairing: &Pairing, is_reversed: bool, query: Named<'a>, target: Named<'a>) -> [Line<'a>; 2] {
     let (mut letters, mut place) = (Cow::from(query.letters), pairing.query.clone());
     if is_reversed {
-        letters = query.letters.iter().rev().copied().map(complement).collect();
+        let has = |cases: &[u8; 2]| cases.iter().any(|letter| query.letters.contains(letter));
+        let is_rna = !has(b"Tt") && has(b"Uu");
+        letters = query.letters.iter().rev().map(|&letter| complement(letter, is_rna)).collect();
         place = letters.len() - place.end..letters.len() - place.start;
     }
     let [own, other] = pairing.rows(&letters, target.letters);
@@ -177,10 +180,12 @@ impl Scribe<'_> {
         );
         let names = lines[0].id.chars().count().max(lines[1].id.chars().count()).min(1000);
         let (digits, mut used) = (lines[0].place.end.max(lines[1].place.end).to_string().len(), [0, 0]);
+        let alphabet = self.matrix.alphabet();
+        let plain = |letter: &str| alphabet.code(letter).filter(|&code| (code as usize) < alphabet.len());
         for start in (0..pairing.columns()).step_by(WIDTH) {
             let parts = lines.each_ref().map(|line| &line.row[start..line.row.len().min(start + WIDTH)]);
             let mark = |column: usize| match parts.map(|part| &part[column..=column]) {
-                [a, b] if a != "-" && self.matrix.alphabet().code(a) == self.matrix.alphabet().code(b) => '|',
+                [a, b] if plain(a).is_some() && plain(a) == plain(b) => '|',
                 [a, b] if self.matrix.get(a, b).is_some_and(|score| score > 0.0) => '+',
                 _ => ' ',
             };

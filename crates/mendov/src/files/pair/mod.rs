@@ -61,12 +61,14 @@ impl Scores {
 
     /// Refuses DNA that a protein matrix would silently take for four amino acids.
     fn check_kind(&self, records: &[Record], alphabet: &Alphabet) -> Result<()> {
-        let is_dna = |record: &Record| LetterCounts::of(record.residues()).is_surely_dna();
-        match records {
-            [first, ..] if self.alphabet.is_none() && !alphabet.is_dna() && records.iter().all(is_dna) => Err(first.error(
+        if self.alphabet.is_some() || alphabet.is_dna() {
+            return Ok(());
+        }
+        match records.iter().find(|record| is_surely_dna(record)) {
+            Some(record) => Err(record.error(
                 "this looks like DNA, but the matrix or the other sequences are protein; if it is too, give --alphabet protein",
             )),
-            _ => Ok(()),
+            None => Ok(()),
         }
     }
 
@@ -96,6 +98,12 @@ impl Scores {
     }
 }
 
+fn is_surely_dna(record: &Record) -> bool {
+    // A protein gives itself away early, which saves counting all of its letters.
+    let mut telling = record.letters.iter().filter(|letter| b"EFILPQ".contains(letter));
+    telling.nth(record.letters.len() / 50).is_none() && LetterCounts::of(record.residues()).is_surely_dna()
+}
+
 /// For a summary: `BLOSUM62, gaps 12 and 1`.
 fn settings(judge: &Judge<'_>) -> String {
     let (name, Gaps { open, extend }) = (judge.aligner().matrix().name(), judge.aligner().gaps());
@@ -105,10 +113,11 @@ fn settings(judge: &Judge<'_>) -> String {
 }
 
 /// The warning for pairs that were too long to shuffle.
-fn unjudged(judge: &Judge<'_>, pairs: usize) -> Option<String> {
+fn unjudged(judge: &Judge<'_>, pairs: usize, is_filtered: bool) -> Option<String> {
+    let kept = if is_filtered { ", which --max-e lets through" } else { "" };
     (judge.shuffles() && pairs > 0).then(|| {
         format!(
-            "no E-value for {} too long to shuffle unasked; raise the gap costs, or give --e-values shuffles",
+            "no E-value for {} too long to shuffle unasked{kept}; raise the gap costs, or give --e-values shuffles",
             counted(pairs, "pair")
         )
     })

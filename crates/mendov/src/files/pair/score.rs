@@ -108,7 +108,7 @@ impl Score {
         output.commit()?;
         Ok(Report {
             summary: format!("scored {}; {}", counted(pairs, "pair"), settings(&judge)),
-            warnings: unjudged(&judge, unknown).into_iter().collect(),
+            warnings: unjudged(&judge, unknown, false).into_iter().collect(),
         })
     }
 
