@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from . import _inputs, _native
+from . import _inputs, _labels, _native
 from ._inputs import FilePath, Source
 from ._native import File
 from ._results import InputWarning, Picture, Result, Table
@@ -16,6 +16,16 @@ from ._results import InputWarning, Picture, Result, Table
 #: False for no, True for a result in memory, or the path of a file to write.
 Wanted: TypeAlias = bool | FilePath | None
 R = TypeVar("R", bound=Result)
+
+#: The flags that take no value, but for ``best`` in ``hmm decode``.
+SWITCHES = frozenset(
+    "adjacent all best both_strands chi_square circular cut_ga equilibria equilibrium free_ends global_ hand "
+    "left_to_right log max midp no_fit no_weights nonfounders open pairs palindrome plain random_start scan "
+    "small_sample statistics strand_symmetric x_linked".split()
+)
+#: Lists whose items may be named, and lists in which only an item's place says what it is for.
+_BY_NAME = ("background", "function", "start")
+_BY_PLACE = "counts fitness frequency genotypes male_fitness male_frequency males mutation prior".split()
 
 
 class Layout(NamedTuple):
@@ -37,6 +47,8 @@ class Layout(NamedTuple):
     def take(self, file: File) -> Table:
         table = Table()
         for name, values, lists in file.take_columns():
+            if name in table:
+                raise ValueError(f"two columns would be named {name!r}; rename that state or label in model")
             if name in self.lists.split():
                 table[name] = _tuples(values, lists)
                 continue
@@ -57,7 +69,7 @@ BED4 = Layout("chrom label", "start end", header="chrom start end label", extens
 BEDGRAPH = Layout("chrom", "start end", header="chrom start end value", extension="bedgraph")
 
 
-def _word(name: str, value: object) -> str:
+def _word(name: str, value: Any) -> str:
     if isinstance(value, File | os.PathLike):
         return _inputs.path_of(value)
     if isinstance(value, str):
@@ -66,6 +78,11 @@ def _word(name: str, value: object) -> str:
         return repr(float(value)).removesuffix(".0")
     if isinstance(value, int | np.integer):
         return str(int(value))
+    if _labels.is_pandas(value, 1) and not _labels.is_default(value.index):
+        if name in _BY_NAME:
+            return _word(name, _labels.as_dict(name, value))
+        if name in _BY_PLACE:
+            raise ValueError(f"{name} goes by position and cannot use a Series' labels; give a list")
     if isinstance(value, Mapping):
         return ",".join(f"{_item(name, key)}={_item(name, item)}" for key, item in value.items())
     if isinstance(value, np.ndarray):
@@ -105,12 +122,18 @@ class Call:
         self.options(**options)
 
     def options(self, **options: object) -> "Call":
-        """None and False leave a flag out. Lists and dicts are joined by commas."""
+        """None, or False for a switch, leaves a flag out. Lists and dicts are joined by commas."""
         for name, value in options.items():
             flag = "--" + name.rstrip("_").replace("_", "-")
-            if isinstance(value, bool | np.bool_):
+            if value is None:
+                continue
+            if name in SWITCHES and (name != "best" or self.flags[0] != "hmm"):
+                if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
+                    raise ValueError(f"{name} must be True or False, not {value!r}")
                 self.flags += [flag] * bool(value)
-            elif value is not None:
+            elif isinstance(value, bool | np.bool_):
+                raise ValueError(f"{name} takes a value, not {value}; None gives the default")
+            else:
                 self.flags.append(f"{flag}={self._kept(name, value)}")
         return self
 
@@ -235,6 +258,19 @@ def named(
         if isinstance(source, File) or isinstance(values, Mapping)
     }
     return sources, names
+
+
+def priors(prior: Any, models: Any) -> Any:
+    """Priors in the order of the models, which are called as in `named`."""
+    if not isinstance(prior, Mapping) and not _labels.is_pandas(prior):
+        return prior
+    if isinstance(models, Mapping):
+        return _labels.in_order("prior", prior, _labels.of(models))
+    keys = [
+        _inputs.path_of(model) if isinstance(model, str | os.PathLike) else str(number)
+        for number, model in enumerate(models, 1)
+    ]
+    return _labels.in_order("prior", prior, keys)
 
 
 def rename_models(table: Table, count: int, names: Mapping[str, str]) -> Table:

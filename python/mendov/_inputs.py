@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays, _native
+from . import _arrays, _labels, _native
 from ._native import File
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -65,11 +65,43 @@ def _is_whole_file(text: str | bytes) -> bool:
     return bool(re.match(_WHOLE_FILE, head.encode(errors="replace") if isinstance(head, str) else head))
 
 
+def is_number(symbol: str) -> bool:
+    return bool(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", symbol))
+
+
+def numbers(symbols: Sequence[str]) -> _arrays.Integers | None:
+    """The symbols as integers, if all are such and they differ from their codes."""
+    if not all(map(is_number, symbols)):
+        return None
+    found = np.array([int(symbol) for symbol in symbols], np.int64)
+    return None if np.array_equal(found, np.arange(len(found))) else found
+
+
+def codes(
+    name: str, value: Any, names: _arrays.Integers | None, may_be_codes: bool = True
+) -> _arrays.Integers:
+    """Where symbols are `numbers`, integers name them; but `read` and `sample` give codes, unsigned."""
+    given = _arrays.symbols(name, value)
+    if names is None or given.size == 0 or may_be_codes and given.dtype.kind == "u":
+        return given
+    order = np.argsort(names)
+    low, high = int(names[order[0]]), int(names[order[-1]])
+    if high - low == len(names) - 1 and low <= int(given.min()) and int(given.max()) <= high:
+        return order.astype(np.uint32)[given.astype(np.int64, copy=False) - low]
+    found: _arrays.Integers = order[np.searchsorted(names, given, sorter=order).clip(max=len(names) - 1)]
+    if (wrong := given[names[found] != given]).size:
+        advice = "; give codes as an unsigned array" * may_be_codes
+        raise ValueError(
+            f"{name} holds {wrong[0]}, which is not among the names {names[:30].tolist()}{advice}"
+        )
+    return found
+
+
 class _Speller:
     """Writes one sequence, in whatever form, as its letters."""
 
-    def __init__(self, name: str, alphabet: Meaning) -> None:
-        self.name, self.alphabet = name, alphabet
+    def __init__(self, name: str, alphabet: Meaning, may_be_codes: bool) -> None:
+        self.name, self.alphabet, self.may_be_codes = name, alphabet, may_be_codes
         #: Without an alphabet, all sequences must agree on whether spaces part their states.
         self.is_alone = True
 
@@ -77,6 +109,10 @@ class _Speller:
     def symbols(self) -> list[str] | None:
         alphabet = self.alphabet() if callable(self.alphabet) else self.alphabet
         return None if alphabet is None else _native.Model.spellings(spelling(alphabet))
+
+    @cached_property
+    def numbers(self) -> _arrays.Integers | None:
+        return None if self.symbols is None else numbers(self.symbols)
 
     @cached_property
     def separator(self) -> str:
@@ -92,7 +128,7 @@ class _Speller:
             return all(isinstance(item, str) and len(item) == 1 for item in items)
         known = {symbol.lower() for symbol in self.symbols or ()}
         return all(
-            isinstance(item, str) and len(item) < 256 and _joined(item).lower() in known for item in items
+            isinstance(item, str) and len(item) < 256 and joined(item).lower() in known for item in items
         )
 
     def __call__(self, value: Any) -> str | bytes:
@@ -100,6 +136,8 @@ class _Speller:
             return value
         if isinstance(value, np.ndarray):
             if value.dtype == "S1":
+                if value.squeeze().ndim > 1:
+                    raise ValueError(f"{self.name} holds an array of shape {value.shape} for one sequence")
                 return value.tobytes()
         elif hasattr(value, "seq"):
             return str(value.seq)
@@ -108,10 +146,10 @@ class _Speller:
         if not hasattr(value, "__len__"):
             raise ValueError(f"{self.name} holds {value!r}, which is no sequence")
         if len(value) == 0 or not isinstance(next(iter(value)), str):
-            return self.of_codes(_arrays.symbols(self.name, value))
+            return self.of_codes(codes(self.name, value, self.numbers, self.may_be_codes))
         if not all(isinstance(symbol, str) for symbol in value):
             raise ValueError(f"{self.name} has a missing or mixed value among its symbols")
-        return self.separator.join(map(_joined, value))
+        return self.separator.join(map(joined, value))
 
     def of_codes(self, codes: _arrays.Integers) -> str | bytes:
         if self.symbols is None and not (
@@ -126,12 +164,12 @@ class _Speller:
         return self.separator.join(np.array(symbols, object)[codes])
 
 
-def _joined(symbol: str) -> str:
+def joined(symbol: str) -> str:
     """Within a sequence, a state's name has _ for a space."""
     return symbol.replace(" ", "_") if len(symbol) > 1 else symbol
 
 
-def sequences(name: str, value: Any, alphabet: Meaning) -> list[Source]:
+def sequences(name: str, value: Any, alphabet: Meaning, may_be_codes: bool = True) -> list[Source]:
     """The alphabet gives codes their meaning; without one, integers are the names of states."""
     if hasattr(value, "read"):
         value = value.read()
@@ -143,9 +181,11 @@ def sequences(name: str, value: Any, alphabet: Meaning) -> list[Source]:
         raise ValueError(
             f"{name} must be letters, codes, a path, or a list or dict, not {type(value).__name__}"
         )
-    spell, ids = _Speller(name, alphabet), None
+    spell, ids = _Speller(name, alphabet, may_be_codes), None
     if isinstance(value, Mapping):
         ids, items = [str(key) for key in value], list(value.values())
+    elif isinstance(value, np.ndarray) and value.dtype == "S1" and value.ndim == 2 and value.shape[1] != 1:
+        items = list(value)
     elif _is_letters(value) or hasattr(value, "seq") and not hasattr(value, "__array__"):
         items = [value]
     elif hasattr(value, "__array__") and np.asarray(value).dtype.kind not in "OUST":
@@ -154,17 +194,15 @@ def sequences(name: str, value: Any, alphabet: Meaning) -> list[Source]:
         items = value.tolist() if hasattr(value, "tolist") else list(value)
         if items and spell.are_symbols(items):
             items = [items]
-        elif items and _are_paths(name, items, alphabet is None):
+        elif items and are_paths(name, items, alphabet is None):
             return [path_of(item) for item in items]
-        elif alphabet is None and set(map(type, items)) == {str} and not _is_whole_file(items[0]):
-            # The reader tells a column of states from a list of sequences.
-            return [File.text(name, "\n".join(items))]
-        elif items and hasattr(value, "iloc") and isinstance(value.index[0], str):
-            ids = value.index.tolist()
+        else:
+            ids = _labels.ids(value)
     if not items:
         raise ValueError(f"{name} is empty")
     if ids is None and hasattr(items[0], "seq"):
-        ids = [str(item.id) for item in items]
+        given = (getattr(item, "id", None) for item in items)
+        ids = [str(n if id in (None, "", "<unknown id>") else id) for n, id in enumerate(given, 1)]
     if not set(map(type, items)) <= {str, bytes}:
         spell.is_alone = len(items) == 1
         items = [spell(item) for item in items]
@@ -175,7 +213,7 @@ def _records(name: str, letters: Sequence[str | bytes], ids: Sequence[str] | Non
     return File.records(f"{name}.records", letters, ids)
 
 
-def _are_paths(name: str, items: Sequence[Any], may_be_states: bool) -> bool:
+def are_paths(name: str, items: Sequence[Any], may_be_states: bool) -> bool:
     if not is_path(name, items[0]):
         return False
     if not all(isinstance(item, str | os.PathLike) for item in items):
@@ -205,6 +243,9 @@ def residues(alphabet: str | None) -> Meaning:
 def alignments(name: str, value: Any, alphabet: str | None) -> list[Source]:
     if isinstance(value, str | bytes | os.PathLike):
         return [document(name, value)]
+    if isinstance(value, np.ndarray) and value.ndim == 2:
+        # Even a single column has a sequence in each row.
+        value = list(value)
     if isinstance(value, list | tuple) and all(isinstance(row, str) for row in value):
         # A dot may be a gap, so these are paths only if the first exists.
         if value and not (is_path(name, value[0]) and os.path.exists(path_of(value[0]))):
@@ -239,9 +280,10 @@ def has_columns(value: object) -> bool:
 
 
 def table(name: str, value: Any, header: bool = True) -> Source:
-    """As `document`, or columns, which are written as TSV."""
+    """As `document`, or columns, which are written as TSV; without a header, as BED."""
     if not has_columns(value):
         return document(name, value)
+    value = value if header else _labels.as_bed(name, value)
     columns = [_cells(column) for _, column in value.items()]
     if len(set(map(len, columns))) > 1:
         raise ValueError(f"the columns of {name} differ in length")
@@ -274,8 +316,8 @@ def read(
     with translating():
         batches = _native.read_sequences([path_of(file) for file in files], alphabet, region)
     found = {
-        name: codes[end - length : end]
-        for ids, lengths, codes in batches
+        name: letters[end - length : end]
+        for ids, lengths, letters in batches
         for name, length, end in zip(ids, lengths, accumulate(lengths), strict=True)
     }
     if len(found) < sum(len(ids) for ids, _, _ in batches):

@@ -8,16 +8,17 @@ a state's name, ``"uniform"``, a dict from name to probability, or a probability
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _inputs, _native
-from ._call import Call, Layout, Records, Wanted, named, rename_models
+from . import _arrays, _inputs, _labels, _native
+from ._call import Call, Layout, Records, Wanted, named, priors, rename_models
 from ._inputs import Alphabet, FilePath, Sequences, Source
 from ._results import Result, Table
+from ._states import States
 
 __all__ = [
     "Analysis",
@@ -121,13 +122,21 @@ def _matrix(name: str, value: Any, states: Sequence[object] | None = None) -> _n
         return _native.Matrix.sparse(
             name, rows.shape[1], starts, columns, _arrays.reals(name, rows.data), names
         )
-    if hasattr(value, "columns") and states is None:
-        # A frame that was given no index has its rows in the order of its columns.
-        is_numbered = type(value.index).__name__ == "RangeIndex"
-        names = [
-            [str(label) for label in axis]
-            for axis in (value.columns if is_numbered else value.index, value.columns)
-        ]
+    if hasattr(value, "columns"):
+        across = _labels.of(value.columns)
+        down = _labels.of(value.index) if _labels.is_pandas(value) else across
+        if set(down) != set(across) and _labels.is_default(value.index):
+            # A frame that was given no index has its rows in the order of its columns.
+            down = across
+        elif set(down) != set(across) and _labels.is_default(value.columns) and states is not None:
+            across = down
+        if states is None:
+            names = [down, across]
+        elif len(down) == len(across):
+            # The states either put the labels in order, or rename the rows.
+            order = names[0] if set(names[0]) == set(down) else down
+            places = [_labels.places(name, axis, order) for axis in (down, across)]
+            value = _arrays.reals(name, value, (len(order),) * 2)[np.ix_(*places)]
     return _native.Matrix.dense(name, _arrays.reals(name, value, (None, None)), names)
 
 
@@ -151,7 +160,16 @@ def _chains(value: Any) -> Any:
     return [value]
 
 
-def _start(start: Start | None) -> object:
+def _first(chains: Any) -> Any:
+    return next(iter(chains.values() if isinstance(chains, Mapping) else chains), None)
+
+
+def _start(start: Any, chain: object) -> object:
+    # Even an index that counts from 0 names the states, if they are called so.
+    if _labels.is_pandas(start, 1) and set(_labels.of(start.index)) == set(
+        _matrix("chain", chain).names()[0]
+    ):
+        return _labels.as_dict("start", start)
     if isinstance(start, int | np.integer):
         raise ValueError("start takes a state's name as str; unnamed states are '1', '2' and so on")
     return start
@@ -180,13 +198,22 @@ def fit(
 ) -> Chain:
     """A chain of any order, by counting; ``"auto"`` chooses the order by BIC.
 
-    Without an ``alphabet`` the states are those that occur, and integers are their own names.
+    Without an ``alphabet`` the states are those that occur. Integers are their own names, unless
+    the alphabet has other symbols than numbers. A list of words is one sequence of states; where
+    they could as well be sequences, put states in a further list, and sequences in a dict.
     ``intervals`` gives each transition's count and 95% interval, and ``orders`` each order's BIC.
 
     >>> fitted = mendov.chain.fit(["sun", "sun", "rain", "sun", "rain", "rain"])
     >>> fitted.states, fitted.matrix[0]
     (['rain', 'sun'], array([0.5, 0.5]))
     """
+    if isinstance(sequences, Iterator) and not hasattr(sequences, "read"):
+        sequences = list(sequences)
+    states = States.among(sequences) if alphabet is None else None
+    if states:
+        sequences, alphabet = states.sequences, states.alphabet
+        if states.originals and _is_document(intervals):
+            raise ValueError("intervals cannot be a file for states with these names; give True")
     call = Call(
         "chain fit",
         order=order,
@@ -197,21 +224,35 @@ def fit(
     )
     call.extra("intervals", intervals, Layout("context next", "count"))
     call.extra("orders", orders, Layout(integers="order parameters"))
-    return _taking_chain(call.sequences(sequences, alphabet))
+    call.inputs(_inputs.sequences("sequences", sequences, alphabet, may_be_codes=False))
+    fitted = _taking_chain(call)
+    return _restored(fitted, states) if states and states.originals else fitted
+
+
+def _restored(fitted: Chain, states: States) -> Chain:
+    native = fitted._native
+    names = [list(map(states.restored, axis)) for axis in native.names()]
+    fitted._native = _native.Matrix.sparse("sequences", native.shape()[1], *native.rows(), names)
+    fitted.summary, *fitted.warnings = map(states.restored, [fitted.summary, *fitted.warnings])
+    if table := fitted.extras.get("intervals"):
+        for column in ("context", "next"):
+            table[column] = np.array(list(map(states.restored, table[column])), object)
+    return fitted
 
 
 def score(
     chains: "ChainLike | Sequence[ChainLike] | Mapping[str, ChainLike]",
     sequences: Sequences,
     *,
-    prior: ArrayLike | None = None,
+    prior: ArrayLike | Mapping[str, float] | None = None,
     region: str | None = None,
     output: FilePath | None = None,
 ) -> Table:
     """Each sequence's log-likelihood under each chain, and for several their posterior and log-odds.
 
-    A dict names the chains. Where states are numbered, as unnamed ones are from 1, integers are
-    those numbers. Otherwise they are codes: 0 is the first chain's first state.
+    A dict names the chains, and ``prior`` may use those names. Where states are numbered, as unnamed
+    ones are from 1, integers are those numbers. Otherwise they are codes: 0 is the first chain's
+    first state.
 
     >>> chains = {"sticky": [[0.9, 0.1], [0.1, 0.9]], "fair": [[0.5, 0.5], [0.5, 0.5]]}
     >>> mendov.chain.score(chains, [1, 1, 1])["posterior"].round(4)
@@ -219,11 +260,10 @@ def score(
     """
     chains = _chains(chains)
     files, names = named("chains", chains, chain_file)
-    call = Call("chain score", prior=prior, region=region).repeated("model", files)
+    call = Call("chain score", prior=priors(prior, chains), region=region).repeated("model", files)
     is_text = _is_document(sequences) or not files
-    first = None if is_text else next(iter(chains.values() if isinstance(chains, Mapping) else chains))
-    symbols = [] if first is None else _symbols(_matrix("chains", first))
-    call.sequences(sequences, None if all(symbol.lstrip("-").isdigit() for symbol in symbols) else symbols)
+    symbols = None if is_text else _symbols(_matrix("chains", _first(chains)))
+    call.inputs(_inputs.sequences("sequences", sequences, symbols, may_be_codes=False))
     return rename_models(call.table(Layout("id model", "length"), output), len(files), names)
 
 
@@ -246,7 +286,7 @@ def sample(
     {'1': 'day night day'}
     """
     matrix = _matrix("chain", chain)
-    call = Call("chain sample", length=length, count=count, start=_start(start), seed=seed)
+    call = Call("chain sample", length=length, count=count, start=_start(start, matrix), seed=seed)
     return call.inputs([chain_file("chain", matrix)]).records(_symbols(matrix), output)
 
 
@@ -260,7 +300,9 @@ def step(
     """
     if start is None:
         raise ValueError("start is needed; power gives the whole matrix")
-    return _steps("chain step", chain, steps, start=_start(start)).table(Layout("state"), output)
+    return _steps("chain step", chain, steps, start=_start(start, _first(_chains(chain)))).table(
+        Layout("state"), output
+    )
 
 
 def power(chain: "ChainLike | Sequence[ChainLike]", steps: int) -> Chain:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from copy import copy
+from copy import deepcopy
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -14,10 +14,13 @@ from ._arrays import Reals, whole
 from ._call import Call, Layout, Wanted, warn
 from ._inputs import FilePath, Tabular
 from ._results import Table
+from ._threads import calling_back
 
 __all__ = ["Minimum", "Run", "anneal", "diagnose", "gibbs", "ising", "metropolis"]
 
 Propose = Callable[[Any, "np.random.Generator"], Any]
+
+_ATOMS = frozenset({bool, int, float, complex, str, bytes, type(None), *np.sctypeDict.values()}) - {np.void}
 
 
 class Run(NamedTuple):
@@ -137,10 +140,22 @@ def _walker(start: Any, scale: float, one_at_a_time: bool) -> tuple[Any, Any]:
     return state.tolist(), (float(scale), bool(one_at_a_time))
 
 
+def _copy(state: Any) -> Any:
+    """A deep copy, which for the usual states is a quick one."""
+    kind = type(state)
+    if kind in _ATOMS:
+        return state
+    if kind is np.ndarray and not state.dtype.hasobject:
+        return state.copy("K")
+    if kind in (list, tuple) and _ATOMS.issuperset(map(type, state)):
+        return state[:]
+    return deepcopy(state)
+
+
 def _mover(start: Any, propose: Propose, log_q: Any, seed: int, chain: int) -> tuple[Any, Any]:
     rng = np.random.default_rng([_arrays.seed(seed), chain])
     # A copy lets the function change its argument, although the move may be refused.
-    return start, (lambda state: propose(copy(state), rng), log_q)
+    return start, (lambda state: propose(_copy(state), rng), log_q)
 
 
 def _numbers(observe: Callable[[Any], ArrayLike] | None, state: Any) -> Any:
@@ -194,7 +209,8 @@ def metropolis(
     first = begun[0][0] if propose or np.ndim(begun[0][0]) == 0 else np.array(begun[0][0])
     width = len(_numbers(observe, first))
     seen = partial(_numbers, observe) if observe or propose else None
-    values, acceptance, converged = _native.metropolis(log_density, begun, seen, width, plan)
+    with calling_back(log_density) as target:
+        values, acceptance, converged = _native.metropolis(target, begun, seen, width, plan)
     return Run(values.reshape(len(begun), -1, width), np.array(acceptance), converged)
 
 
@@ -273,4 +289,7 @@ def anneal(
     """
     begun = _mover(start, propose, None, seed, 0) if propose else _walker(start, scale, one_at_a_time)
     schedule = (cooling, temperature, temperature / 1000 if final_temperature is None else final_temperature)
-    return Minimum(*_native.anneal(energy, begun, schedule, whole("steps", steps), goal, _arrays.seed(seed)))
+    with calling_back(energy) as target:
+        return Minimum(
+            *_native.anneal(target, begun, schedule, whole("steps", steps), goal, _arrays.seed(seed))
+        )

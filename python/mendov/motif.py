@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from . import _arrays, _inputs, _native
+from . import _arrays, _inputs, _labels, _native
 from ._call import Call, Layout, Wanted, several
 from ._inputs import Aligned, FilePath, Residues, Sequences, Source
 from ._results import Page, Picture, Result, Table
@@ -21,6 +21,18 @@ __all__ = ["Motif", "Motifs", "columns", "find", "logo", "read", "scan"]
 
 Background: TypeAlias = FilePath | Mapping[str, float] | ArrayLike
 Strand: TypeAlias = Literal["both", "given"]
+
+
+def _in_letter_order(counts: Any) -> Any:
+    """A DataFrame may name the letters on either axis."""
+    if not _labels.is_pandas(counts, 2):
+        return counts
+    alphabets = ["ACGT", "ACGU", "ACDEFGHIKLMNPQRSTVWY"]
+    for frame in (counts, counts.T):
+        letters = "".join(sorted(label.upper() for label in _labels.of(frame.columns)))
+        if letters in alphabets:
+            return _labels.arranged("counts", frame, None, letters)
+    return _labels.arranged("counts", counts, None, alphabets[-1 if counts.shape[1] == 20 else 0])
 
 
 class Motif:
@@ -35,6 +47,7 @@ class Motif:
     """
 
     def __init__(self, counts: ArrayLike, id: str = "1", name: str = "", sites: float | None = None) -> None:
+        counts = _in_letter_order(counts)
         self._native = _native.Motif(_arrays.reals("counts", counts, (None, None)), id, name, sites, None)
 
     @classmethod

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _inputs, _native
+from . import _arrays, _inputs, _labels, _native
 from ._call import Call, Layout
 from ._inputs import Aligned, FilePath, Residues, Sequences
 from ._results import Result, Table
@@ -37,6 +37,7 @@ class Matrix(Result):
 
     def __init__(self, scores: ArrayLike, letters: Sequence[str]) -> None:
         super().__init__()
+        scores = _labels.arranged("scores", scores, list(letters), list(letters))
         rows = zip(letters, _arrays.reals("scores", scores, (len(letters),) * 2).tolist(), strict=True)
         lines = [["", *letters], *([letter, *map(str, row)] for letter, row in rows)]
         self._text = "".join(" ".join(line) + "\n" for line in lines)
@@ -93,7 +94,8 @@ def score(
 ) -> Table:
     """Scores every two rows of an alignment: a path, a list of rows, or a dict from id to row.
 
-    >>> mendov.pair.score(["HEAGAWGHE-E", "--P-AW-HEAE"], matrix="BLOSUM50", gap_open=8, gap_extend=8)["score"]
+    >>> rows = ["HEAGAWGHE-E", "--P-AW-HEAE"]
+    >>> mendov.pair.score(rows, matrix="BLOSUM50", gap_open=8, gap_extend=8)["score"]
     array([1.])
     """
     call = _call("score", matrix, match=match, mismatch=mismatch, gap_open=gap_open, gap_extend=gap_extend)

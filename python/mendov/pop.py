@@ -8,11 +8,12 @@ or a BED file), ``autosomes`` and ``region``.
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _inputs
+from . import _arrays, _inputs, _labels
 from ._call import Call, Layout, Wanted
 from ._inputs import FilePath, Tabular
 from ._results import Table
@@ -25,6 +26,19 @@ _HWE = Layout("chrom id ref alt group test", "pos n missing hom_ref het hom_alt 
 def _cohort(verb: str, genotypes: Tabular | None, samples: Tabular | None, **options: object) -> Call:
     call = Call(verb, samples=None if samples is None else _inputs.table("samples", samples), **options)
     return call if genotypes is None else call.inputs([_inputs.table("genotypes", genotypes)])
+
+
+def _in_genotype_order(counts: Any) -> Any:
+    """Labels such as AA, Aa and aa say which count is which."""
+    if not _labels.is_pandas(counts):
+        return counts
+    found = _labels.of(counts.axes[-1])
+    order = ["hom_ref", "het", "hom_alt"] if "het" in map(str.lower, found) else ["AA", "AB", "BB"]
+    if all(len(label) == 2 for label in found):
+        alleles = sorted(set("".join(found)))
+        pairs = [(a, b) for end, b in enumerate(alleles, 1) for a in alleles[:end]]
+        order = [a + b if a + b in found else b + a for a, b in pairs]
+    return _labels.arranged("counts", counts, *[None] * (counts.ndim - 1), order).to_numpy()
 
 
 def hwe(
@@ -61,10 +75,17 @@ def hwe(
     """
     if (genotypes is None) == (counts is None):
         raise ValueError("give either genotypes or counts")
+    ids, counts = _labels.ids(genotypes if counts is None else counts), _in_genotype_order(counts)
+    if ids and _labels.is_pandas(genotypes, 2) and set(_labels.of(genotypes)) == {"AA", "AB", "BB"}:
+        genotypes, counts = None, _in_genotype_order(genotypes)
     if counts is not None and (rows := _arrays.integers("counts", counts)).ndim == 2:
         if rows.shape[1] != 3 or (rows < 0).any():
             raise ValueError("counts for several loci must have shape (n, 3), and none may be negative")
-        genotypes, counts = "AA\tAB\tBB\n" + "%d\t%d\t%d\n" * len(rows) % tuple(rows.ravel().tolist()), None
+        if ids:
+            genotypes = {"id": ids, **dict(zip(("AA", "AB", "BB"), rows.T, strict=True))}
+        else:
+            genotypes = "AA\tAB\tBB\n" + "%d\t%d\t%d\n" * len(rows) % tuple(rows.ravel().tolist())
+        counts = None
     call = _cohort(
         "pop hwe", genotypes, samples, counts=counts, males=males, midp=midp, chi_square=chi_square
     )

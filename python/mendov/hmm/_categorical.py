@@ -336,6 +336,9 @@ class CategoricalHMM:
             _arrays.whole("n_features", self.n_features, 1)
         if codes.size == 0:
             raise ValueError("X is empty")
+        if codes.dtype.kind == "i" and codes.min() < 0:
+            place = int(np.argmax(codes < 0))
+            raise ValueError(f"X has {codes[place]} at position {place}, but symbols cannot be negative")
         count = int(codes.max()) + 1 if self.n_features is None else self.n_features
         _native.Observations("X", codes, min(max(count, 1), _MOST_EMISSIONS), None)
         self.n_features = count

@@ -25,8 +25,8 @@ class Inference:
     """Inference for any family of emissions.
 
     ``log_likelihoods`` has shape (positions, states), and holds the natural logarithm of each
-    observation's density under each state; ``-inf`` rules a state out. Several sequences lie end to
-    end, with their ``lengths``.
+    observation's density under each state; ``-inf`` rules a state out, and so does a value 1e16 or
+    more below the best of its row. Several sequences lie end to end, with their ``lengths``.
 
     >>> x = np.array([0.1, -0.3, 5.2, 4.9])
     >>> logs = -0.5 * (x[:, None] - [0, 5]) ** 2
@@ -47,10 +47,11 @@ class Inference:
     ) -> None:
         start = _arrays.reals("start", start, (None,))
         self._states = states = len(start)
+        # Copies, since the caller may change the arrays before this is pickled.
         self._arguments = (
-            start,
-            _arrays.reals("transitions", transitions, (states, states)),
-            _arrays.reals("log_likelihoods", log_likelihoods, (None, states)),
+            start.copy(),
+            _arrays.reals("transitions", transitions, (states, states)).copy(),
+            _arrays.reals("log_likelihoods", log_likelihoods, (None, states)).copy(),
             _arrays.lengths(lengths),
         )
         self._native = _native.Inference(*self._arguments)

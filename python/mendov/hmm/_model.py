@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _arrays, _inputs, _native
+from .. import _arrays, _inputs, _labels, _native
 from .._arrays import Reals
 from .._call import Call, Layout
 from .._inputs import Alphabet, FilePath, Sequences, Source
@@ -30,8 +30,9 @@ class Model(Result):
     """A hidden Markov model that cannot change. In Jupyter a small one shows as a state diagram.
 
     ``emissions`` has a row for each state. For order k, it has shape (states, letters**k, letters),
-    with the contexts in alphabetical order. `Model.parse` and `Model.load` take the model file, which
-    can also say silent states, ends, minimum durations, ties and priors.
+    with the contexts in alphabetical order. A Series or DataFrame is read by its labels.
+    `Model.parse` and `Model.load` take the model file, which can also say silent states, ends,
+    minimum durations, ties and priors.
 
     >>> casino = mendov.hmm.Model(
     ...     start=[0.5, 0.5],
@@ -54,6 +55,14 @@ class Model(Result):
         labels: Sequence[str] | None = None,
     ) -> None:
         super().__init__()
+        letters = _native.Model.letter_count(_inputs.spelling(alphabet))
+        if given := [value for value in (start, transitions, emissions) if _labels.is_pandas(value)]:
+            states = _labelled_states(given) if states is None else states
+            order = _numbered(np.shape(given[0])[0]) if states is None else _labels.of(states)
+            symbols = _native.Model.spellings(_inputs.spelling(alphabet))[:letters]
+            start = _labels.arranged("start", start, order)
+            transitions = _labels.arranged("transitions", transitions, order, order)
+            emissions = _labels.arranged("emissions", emissions, order, symbols)
         start = _arrays.reals("start", start, (None,))
         count, emissions = len(start), _arrays.reals("emissions", emissions)
         transitions = _arrays.reals("transitions", transitions, (count, count))
@@ -61,12 +70,11 @@ class Model(Result):
             raise ValueError(
                 f"emissions must have a row for each of {count} states, not shape {emissions.shape}"
             )
-        states = [f"S{number + 1}" for number in range(count)] if states is None else states
+        states = _numbered(count) if states is None else states
         labels = states if labels is None else labels
         if len(states) != count or len(labels) != count:
             raise ValueError(f"states and labels must each have {count} names")
         names, rows = list(zip(map(str, states), map(str, labels), strict=True)), emissions.reshape(count, -1)
-        letters = _native.Model.letter_count(_inputs.spelling(alphabet))
         if emissions.shape[-1] != letters:
             raise ValueError(f"emissions must have a column for each of the alphabet's {letters} letters")
         self._native = _native.Model.from_arrays(
@@ -150,9 +158,13 @@ class Model(Result):
         rows = np.array([np.resize(row or 0.0, size) for row in self._described[5]])
         return _frozen(rows if size == letters else rows.reshape(len(rows), -1, letters))
 
+    @cached_property
+    def _numbers(self) -> _arrays.Integers | None:
+        return _inputs.numbers(self.symbols)
+
     def _run(self, method: Any, sequence: Any, *arguments: object) -> Any:
         if isinstance(sequence, np.ndarray) and sequence.dtype.kind not in "OSUT":
-            return method(_arrays.symbols("sequence", sequence), *arguments)
+            return method(_inputs.codes("sequence", sequence, self._numbers), *arguments)
         files = _inputs.sequences("sequence", sequence, self.alphabet)
         if len(files) > 1:
             raise ValueError("sequence is several files; the functions of mendov.hmm take those")
@@ -226,6 +238,18 @@ class Model(Result):
 
 ModelLike: TypeAlias = Model | FilePath
 SHOWN = Layout("state label reachable")
+
+
+def _numbered(count: int) -> list[str]:
+    return [f"S{number + 1}" for number in range(count)]
+
+
+def _labelled_states(given: Sequence[Any]) -> list[str] | None:
+    """The names on the rows of pandas objects. Plain arrays beside them follow the same order."""
+    orders = {tuple(_labels.of(value.index)) for value in given if not _labels.is_default(value.index)}
+    if len(orders) > 1:
+        raise ValueError("start, transitions and emissions differ in their rows' labels; give states")
+    return list(orders.pop()) if orders else None
 
 
 def _frozen(array: Reals) -> Reals:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _inputs
-from .._call import BED4, BEDGRAPH, Call, Layout, Records, Wanted, named, rename_models, several
+from .._call import BED4, BEDGRAPH, Call, Layout, Records, Wanted, named, priors, rename_models, several
 from .._inputs import Alphabet, FilePath, Sequences, Source, Tabular
 from .._results import Result, Table
-from ._model import SHOWN, Model, ModelLike, alphabet_for, as_model, model_file
+from ._model import SHOWN, Model, ModelLike, Path, alphabet_for, as_model, model_file
 
 #: BED4 as a path or as columns, a list of such, or a dict from a label to its regions.
 Labels: TypeAlias = Tabular | Sequence[Tabular] | Mapping[str, Tabular]
@@ -71,21 +72,33 @@ def show(model: ModelLike, *, plot: Wanted = False, output: FilePath | None = No
     return Call("hmm show", model=model_file("model", model)).plot(plot).table(SHOWN, output)
 
 
+def _named_path(path: Any, model: ModelLike) -> Any:
+    path = path.states if isinstance(path, Path) else path
+    if path is None or isinstance(path, str) or np.asarray(path).dtype.kind not in "iu":
+        return path
+    states = as_model(model).states
+    indices = _inputs.codes("path", path, _inputs.numbers(states))
+    if ((indices < 0) | (indices >= len(states))).any():
+        raise ValueError(f"path must hold states' names, or their indices from 0 to {len(states) - 1}")
+    return ",".join(np.array(states, object)[indices])
+
+
 def score(
     models: ModelLike | Sequence[ModelLike] | Mapping[str, ModelLike],
     sequences: Sequences,
     *,
-    prior: ArrayLike | None = None,
+    prior: ArrayLike | Mapping[str, float] | None = None,
     labels: Labels | None = None,
     unlabelled: str | None = None,
-    path: str | Sequence[str] | None = None,
+    path: str | Sequence[str] | Path | ArrayLike | None = None,
     region: str | None = None,
     output: FilePath | None = None,
 ) -> Table:
     """Each sequence's log-likelihood under each model, and for several models their posterior.
 
-    A dict names the models. With ``labels``, or a ``path`` that names a state for each letter, the
-    score is their joint probability with the sequence.
+    A dict names the models, and ``prior`` may use those names. With ``labels``, or a ``path`` that
+    names a state for each letter or comes from `Model.viterbi`, the score is their joint probability
+    with the sequence.
 
     >>> mendov.hmm.score(mendov.hmm.new("promoter"), "GCAAATGC", path="BBBPPPBB")["log_likelihood"]
     array([-17.80541506])
@@ -94,8 +107,9 @@ def score(
     files, names = named("models", given, model_file)
     if not files:
         raise ValueError("models is empty")
-    call = Call("hmm score", prior=prior, path=path, region=region).repeated("model", files)
     first = next(iter(given.values() if isinstance(given, Mapping) else given))
+    call = Call("hmm score", prior=priors(prior, given), path=_named_path(path, first), region=region)
+    call.repeated("model", files)
     _with_labels(call, labels, unlabelled).sequences(sequences, alphabet_for(first, sequences))
     return rename_models(call.table(Layout("id model", "length"), output), len(files), names)
 

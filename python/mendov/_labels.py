@@ -1,0 +1,82 @@
+"""The labels of pandas objects, which are honoured or refused, and never passed over."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+_BED = (
+    ("chrom", "#chrom", "chr", "chromosome", "seqname", "seqnames"),
+    ("start", "chromstart"),
+    ("end", "chromend", "stop"),
+)
+
+
+def is_pandas(value: object, axes: int | None = None) -> bool:
+    return hasattr(value, "iloc") and axes in (None, getattr(value, "ndim", None))
+
+
+def is_default(axis: Any) -> bool:
+    """Whether an axis counts from 0, as one that was given no labels does."""
+    return axis.dtype.kind in "iu" and np.array_equal(axis, np.arange(len(axis)))
+
+
+def of(axis: Any) -> list[str]:
+    return [str(label) for label in axis]
+
+
+def ids(value: Any) -> list[str] | None:
+    """The rows' own names or numbers, if they have any."""
+    if not is_pandas(value) or len(value) == 0 or is_default(value.index):
+        return None
+    return of(value.index) if isinstance(value.index[0], str | int | np.integer) else None
+
+
+def places(name: str, found: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """Where each wanted label is; letter case counts only where it must."""
+    for fold in (str, str.upper):
+        place = {fold(label): index for index, label in enumerate(found)}
+        if len(place) == len(found) == len(wanted) and set(place) == set(map(fold, wanted)):
+            return [place[fold(label)] for label in wanted]
+    raise ValueError(
+        f"{name} has the labels {', '.join(found[:30])}, but needs {', '.join(wanted[:30])}; "
+        "rename them, or give a plain array to go by position"
+    )
+
+
+def arranged(name: str, value: Any, *axes: Sequence[str] | None) -> Any:
+    """A Series or DataFrame with each axis in the order given, unless that is None."""
+    if not is_pandas(value, len(axes)):
+        return value
+    for number, (axis, wanted) in enumerate(zip(value.axes, axes, strict=True)):
+        if wanted is not None and (not is_default(axis) or set(of(axis)) == set(wanted)):
+            value = value.take(places(name, of(axis), wanted), axis=number)
+    return value
+
+
+def as_dict(name: str, series: Any) -> dict[str, Any]:
+    found = dict(zip(of(series.index), series.tolist(), strict=True))
+    if len(found) < len(series):
+        raise ValueError(f"{name} has a label twice; give each once")
+    return found
+
+
+def in_order(name: str, value: Any, keys: Sequence[str]) -> Any:
+    """The values of a dict or a Series in the order of `keys`."""
+    if isinstance(value, Mapping):
+        values = list(value.values())
+        return [values[place] for place in places(name, of(value), keys)]
+    return arranged(name, value, keys).tolist() if is_pandas(value, 1) else value
+
+
+def as_bed(name: str, columns: Any) -> dict[int, Any]:
+    """Columns in the order of BED: by their names if those are known, and otherwise as they stand."""
+    names, values = [key.lower() for key in of(columns.keys())], [column for _, column in columns.items()]
+    found = [next((names.index(word) for word in words if word in names), None) for words in _BED]
+    first = [place for place in found if place is not None]
+    if len(first) < len(_BED):
+        if any(place not in (None, usual) for usual, place in enumerate(found)):
+            raise ValueError(f"{name} needs the columns chrom, start and end, but has {', '.join(names)}")
+        first = list(range(min(len(_BED), len(names))))
+    first += [names.index(word) for word in ("label", "name") if word in names][:1]
+    return {place: values[place] for place in [*first, *range(len(names))]}
