@@ -41,7 +41,8 @@ def output_of(command: Command) -> str:
 def compare(name: str, ours: Command, theirs: Command, runs: int) -> None:
     own, peer = best(ours, runs), best(theirs, runs)
     print(
-        f"{name}\t{own.seconds:.4f} s\t{own.megabytes:.0f} MB\t{peer.seconds / own.seconds:.1f} x {theirs[0]}",
+        f"{name}\t{own.seconds:.4f} s\t{own.megabytes:.0f} MB\t"
+        f"{peer.seconds / own.seconds:.1f} x {theirs[0]}",
         flush=True,
     )
 

@@ -168,6 +168,13 @@ def jobs(folder: Path) -> Iterator[Job]:
     yield "digest.cut", partial(digest.cut, text, "MspI"), ["digest", "cut", path, "-e", "MspI"]
     for file in cohort(folder, 200_000, 2504):
         yield f"pop.hwe, {file.suffix}", partial(pop.hwe, file), ["pop", "hwe", file]
+    counts = RNG.multinomial(500, [0.49, 0.42, 0.09], 10_000)
+    np.savetxt(tallies := folder / "counts.tsv", counts, "%d", "\t", header="AA\tAB\tBB", comments="")
+    yield "pop.hwe, counts", partial(pop.hwe, counts=counts), ["pop", "hwe", tallies]
+    draws = {"chain": np.repeat([1, 2, 3, 4], 5000), **{f"x{n}": RNG.normal(size=20_000) for n in range(50)}}
+    log = folder / "draws.tsv"
+    np.savetxt(log, np.transpose(list(draws.values())), "%.17g", "\t", header="\t".join(draws), comments="")
+    yield "mcmc.diagnose, columns", partial(mcmc.diagnose, draws), ["mcmc", "diagnose", log]
     yield "pop.drift", partial(pop.drift, 6000, 1), ["pop", "drift", "--copies", 6000, "--start", 1]
     course = ["pop", "select", "--frequency", 0.3, "--generations", 200_000]
     yield "pop.select", partial(pop.select, frequency=0.3, generations=200_000), course

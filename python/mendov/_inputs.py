@@ -242,23 +242,25 @@ def table(name: str, value: Any, header: bool = True) -> Source:
     """As `document`, or columns, which are written as TSV."""
     if not has_columns(value):
         return document(name, value)
-    columns = [_cells(column) for _, column in value.items()]
-    if len(set(map(len, columns))) > 1:
-        raise ValueError(f"the columns of {name} differ in length")
-    rows = [_cells(list(value.keys()))] * header + list(zip(*columns, strict=True))
-    text = "".join("\t".join(row) + "\n" for row in rows)
-    if text.count("\n") != len(rows) or text.count("\t") != len(rows) * (len(columns) - 1):
-        raise ValueError(f"{name} has a tab or a line break within a cell")
-    return File.text(name, text)
+    columns = [_cells(name, column) for _, column in value.items()]
+    if len(set(map(len, columns))) != 1:
+        raise ValueError(f"{name} needs columns, all of one length")
+    names = "\t".join(" ".join(str(key).split()) for key in value.keys())
+    return File.table(name, (names + "\n") * header, columns, len(columns[0]))
 
 
-def _cells(column: Any) -> list[str]:
+def _cells(name: str, column: Any) -> NDArray[Any] | list[str]:
     def cell(value: object) -> str:
         if isinstance(value, float):
             return "NA" if value != value else str(value).removesuffix(".0")
         return "NA" if value is None or type(value).__name__ == "NAType" else str(value)
 
-    return [cell(value) for value in (column.tolist() if hasattr(column, "tolist") else column)]
+    if isinstance(column, str) or not hasattr(column, "__len__") or getattr(column, "ndim", 1) != 1:
+        raise ValueError(f"each column of {name} must be a list or a 1-D array")
+    if isinstance(dtype := getattr(column, "dtype", None), np.dtype) and dtype.kind in "if":
+        return np.array(column, np.int64 if dtype.kind == "i" else np.float64)
+    values = column.tolist() if hasattr(column, "tolist") else list(column)
+    return values if set(map(type, values)) == {str} else [cell(value) for value in values]
 
 
 def read(

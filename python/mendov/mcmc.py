@@ -73,6 +73,8 @@ def _draws(draws: Any, names: Sequence[str] | None) -> list[_inputs.Source]:
         shape = np.shape(next(iter(draws.values())))
         parts = [_arrays.reals(f"draws[{name!r}]", values, shape) for name, values in draws.items()]
         names, draws = names or list(draws), np.stack(parts, axis=-1)
+    elif names is None and _inputs.has_columns(draws) and (tidy := _tidy(draws)):
+        names, draws = tidy
     files = draws if isinstance(draws, list | tuple) and draws else [draws]
     if isinstance(files[0], str | bytes | os.PathLike) or _inputs.has_columns(files[0]):
         if names is not None:
@@ -88,6 +90,29 @@ def _draws(draws: Any, names: Sequence[str] | None) -> list[_inputs.Source]:
         warn([f"draws was read as {array.shape[0]} chains of {array.shape[1]} draws; chains come first"])
     names = [f"x[{index}]" for index in range(array.shape[2])] if names is None else names
     return [_native.File.draws("draws", [str(name) for name in names], array)]
+
+
+def _tidy(table: Any) -> tuple[list[str], Reals] | None:
+    """The names and draws of equal chains that follow each other, as ArviZ's frames have them.
+
+    Anything less plain goes as text to the reader of files, which knows counters from parameters.
+    """
+    columns = {str(name): np.asarray(column) for name, column in table.items()}
+    if len(columns) < len(table.keys()) or len({column.shape for column in columns.values()}) != 1:
+        return None
+    chain, draw = columns.pop("chain", None), columns.pop("draw", None)
+    if chain is None or chain.dtype.kind != "i" or chain.ndim != 1 or not chain.size or not columns:
+        return None
+    labels, sizes = np.unique(chain, return_counts=True)
+    if not np.array_equal(chain, labels.repeat(sizes[0])):
+        return None
+    if draw is not None and (draw.dtype.kind != "i" or (np.diff(draw.reshape(len(labels), -1)) <= 0).any()):
+        return None
+    if any(
+        column.dtype != np.float64 or (column[:9].round() == column[:9]).all() for column in columns.values()
+    ):
+        return None
+    return list(columns), np.stack(list(columns.values()), axis=-1).reshape(len(labels), -1, len(columns))
 
 
 def ising(

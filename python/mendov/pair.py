@@ -93,7 +93,8 @@ def score(
 ) -> Table:
     """Scores every two rows of an alignment: a path, a list of rows, or a dict from id to row.
 
-    >>> mendov.pair.score(["HEAGAWGHE-E", "--P-AW-HEAE"], matrix="BLOSUM50", gap_open=8, gap_extend=8)["score"]
+    >>> rows = ["HEAGAWGHE-E", "--P-AW-HEAE"]
+    >>> mendov.pair.score(rows, matrix="BLOSUM50", gap_open=8, gap_extend=8)["score"]
     array([1.])
     """
     call = _call("score", matrix, match=match, mismatch=mismatch, gap_open=gap_open, gap_extend=gap_extend)

@@ -64,7 +64,7 @@ def hwe(
     if counts is not None and (rows := _arrays.integers("counts", counts)).ndim == 2:
         if rows.shape[1] != 3 or (rows < 0).any():
             raise ValueError("counts for several loci must have shape (n, 3), and none may be negative")
-        genotypes, counts = "AA\tAB\tBB\n" + "%d\t%d\t%d\n" * len(rows) % tuple(rows.ravel().tolist()), None
+        genotypes, counts = dict(zip(["AA", "AB", "BB"], rows.T, strict=True)), None
     call = _cohort(
         "pop hwe", genotypes, samples, counts=counts, males=males, midp=midp, chi_square=chi_square
     )

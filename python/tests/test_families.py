@@ -2,13 +2,12 @@
 
 import pickle
 
+import mendov
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
-
-import mendov
 from mendov import chain, motif, pair, profile
+from numpy.testing import assert_allclose
 
 FINGERS = {"a": "CPECGKSFSQKSNLIRHQRTH", "b": "CDVCGKAFSRSSHLTRHMRIH", "c": "CEECGKAFNQSSNLTKHKKIH"}
 

@@ -93,7 +93,14 @@ def test_draws_in_every_form(tmp_path):
     frames = [pd.DataFrame(chain, columns=["a", "b"]) for chain in draws]
     long = pd.concat([frame.assign(chain=number) for number, frame in enumerate(frames)])
     long.to_csv(tmp_path / "draws.csv", index=False)
-    for form in [{"a": draws[..., 0], "b": draws[..., 1]}, frames, long, tmp_path / "draws.csv"]:
+    for form in [
+        {"a": draws[..., 0], "b": draws[..., 1]},
+        frames,
+        long,
+        long.assign(draw=long.index),
+        long.assign(iteration=long.index),
+        tmp_path / "draws.csv",
+    ]:
         assert mcmc.diagnose(form, burn_in=50) == expected
     assert mcmc.diagnose(draws, parameters="x[1]", burn_in=50)["mean"] == expected["mean"][1]
     for bad in [draws * np.nan, draws[None], draws[:, :0]]:

@@ -102,6 +102,13 @@ impl File {
         Ok(MemoryFile::input(name, pieces).into())
     }
 
+    /// TSV, after a `header` that may be empty.
+    #[staticmethod]
+    fn table(name: &str, header: String, columns: Vec<table::Cells<'_>>, height: usize) -> PyResult<Self> {
+        let rows = table::text(name, &columns, height)?.as_bytes().to_vec();
+        Ok(MemoryFile::input(name, vec![Box::new(header), Box::new(rows)]).into())
+    }
+
     /// An array of codes as text: each code's byte in `letters`.
     #[staticmethod]
     fn spell<'py>(name: &str, codes: &Bound<'py, PyAny>, letters: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
