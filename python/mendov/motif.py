@@ -110,6 +110,8 @@ def _files(name: str, motifs: object) -> list[Source]:
     items = several(motifs)
     if not items:
         raise ValueError(f"{name} is empty")
+    if not all(isinstance(item, Motif | str | bytes | os.PathLike) for item in items):
+        raise ValueError(f"{name} must be paths or motifs; Motif(counts) makes one of an array")
     if all(isinstance(item, Motif) for item in items):
         return [_native.File.motifs(name, [item._native for item in items])]
     return [

@@ -5,6 +5,7 @@ path; ``match`` and ``mismatch`` may stand for it. ``gap_open`` is the cost of a
 and ``gap_extend`` that of each further one. ``background`` is a dict of letter frequencies.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -72,6 +73,8 @@ MatrixLike: TypeAlias = Matrix | FilePath
 
 
 def _call(verb: str, matrix: MatrixLike | None, **options: object) -> Call:
+    if not isinstance(matrix, Matrix | str | os.PathLike | None):
+        raise ValueError("matrix must be a name, a path, or Matrix(scores, letters)")
     given = _native.File.text("matrix", str(matrix)) if isinstance(matrix, Matrix) else matrix
     return Call(f"pair {verb}", matrix=given, **options)
 
@@ -105,7 +108,9 @@ def score(
 def _aligning(a: Sequences, b: Sequences | None, matrix: MatrixLike | None = None, **options: Any) -> Call:
     alphabet = _inputs.residues(options.get("alphabet"))
     files = [
-        _inputs.one_file(name, given, alphabet) for name, given in [("a", a), ("b", b)] if given is not None
+        _inputs.one_file(name, given, alphabet)
+        for name, given in [("a", a), ("b", b)]
+        if given is not None or name == "a"
     ]
     return _call("align", matrix, **options).inputs(files)
 
