@@ -6,7 +6,7 @@ use clap::{Args, value_parser};
 use mendov::Isa;
 use mendov::files::Source;
 use mendov::io::{Meter, Rows};
-use mendov::seq::Region;
+use mendov::seq::{Alphabet, Region};
 
 #[derive(Args)]
 #[command(next_help_heading = "Common options", next_display_order = 100)]
@@ -64,4 +64,13 @@ pub fn non_negative(text: &str) -> Result<f64, &'static str> {
 
 pub fn digits() -> impl clap::builder::TypedValueParser<Value = u32> {
     value_parser!(u32).range(0..=i64::from(Rows::MOST_PLACES))
+}
+
+pub fn alphabet(text: &str) -> Result<Alphabet, &'static str> {
+    let name = match text.to_ascii_lowercase().as_str() {
+        "rna" => "dna",
+        "amino" => "protein",
+        _ => text,
+    };
+    Alphabet::named(name).ok_or("give dna or protein")
 }

@@ -46,13 +46,13 @@ macro_rules! in_range {
 impl Scorer {
     /// The log-odds in bits of all the alignments with one domain, against the null model.
     pub fn score_bits(&self, codes: &[u8], work: &mut Workspace) -> f64 {
-        let total = self.flank_posteriors(codes, Flanks::one_domain(codes.len()), work);
+        let total = self.flank_posteriors(codes, self.flanks_for(codes), work);
         (total.unwrap_or(f64::NEG_INFINITY) - ln_null(codes.len())) / LN_2
     }
 
     /// Aligns one domain of a sequence. Where no path is possible, every letter stays in the flank.
     pub fn align(&self, codes: &[u8], method: Method, work: &mut Workspace) -> Path {
-        let flanks = Flanks::one_domain(codes.len());
+        let flanks = self.flanks_for(codes);
         let found = match method {
             Method::Accuracy => self.accurate_path(codes, flanks, false, work),
             Method::Viterbi => self.best_path(codes, flanks, work),
@@ -78,8 +78,13 @@ impl Scorer {
     }
 
     /// The same, leaving the expected emissions and transitions in the workspace.
-    pub(crate) fn expect(&self, codes: &[u8], flanks: Flanks, work: &mut Workspace) -> Option<f64> {
-        in_range!(self, codes, flanks, work.expected(self))
+    pub(crate) fn expect(&self, codes: &[u8], work: &mut Workspace) -> Option<f64> {
+        in_range!(self, codes, self.flanks_for(codes), work.expected(self))
+    }
+
+    /// Replaces a path's confidence by the posteriors of its slots, unless the sequence is impossible.
+    pub(crate) fn judge(&self, codes: &[u8], path: &mut Path, work: &mut Workspace) {
+        in_range!(self, codes, self.flanks_for(codes), work.confidence(self.nodes(), path));
     }
 
     fn best_path(&self, codes: &[u8], flanks: Flanks, work: &mut Workspace) -> Option<(f64, Path)> {
@@ -90,7 +95,7 @@ impl Scorer {
             path.slots.push(state.slot(nodes));
         });
         path.slots.reverse();
-        in_range!(self, codes, flanks, work.confidence(nodes, &mut path))?;
+        self.judge(codes, &mut path, work);
         Some((total, path))
     }
 }

@@ -68,6 +68,8 @@ pub(crate) fn ln_null(length: usize) -> f64 {
 /// [`Workspace`](crate::Workspace).
 pub struct Scorer {
     pub(crate) isa: Isa,
+    /// In place of flanks that expect each sequence's own length.
+    pub(crate) flanks: Option<Flanks>,
     codes: usize,
     /// Logarithms, by cell.
     moves: Vec<Moves<f32>>,
@@ -115,6 +117,7 @@ impl Scorer {
         let (odds, codes) = (match_odds(profile, background), profile.alphabet.code_count());
         Self {
             isa: Isa::current(),
+            flanks: None,
             codes,
             odds: Stripes::new::<Odds>(&moves, codes, |cell, code| odds[cell * codes + code] * folded[cell]),
             moves,
@@ -129,6 +132,10 @@ impl Scorer {
     /// The number of match states.
     pub fn nodes(&self) -> usize {
         self.moves.len()
+    }
+
+    pub(crate) fn flanks_for(&self, codes: &[u8]) -> Flanks {
+        self.flanks.unwrap_or(Flanks::one_domain(codes.len()))
     }
 
     pub(crate) fn codes(&self) -> usize {

@@ -3,7 +3,7 @@
 use mendov_io::{Error, Input, Result, excerpt};
 use mendov_seq::Alphabet;
 
-use super::{MARK_TAGS, TAILS};
+use super::{CONSENSUS, MARK_TAGS, MASK, REFERENCE, STRUCTURE, TAILS};
 use crate::{Calibration, Marks, Profile, Tail, Transitions};
 
 /// Ten times what the longest profile takes.
@@ -171,9 +171,9 @@ impl<'a> Lines<'a> {
         let version = self.next()?;
         // Which of the letter marks a node's line ends with.
         let columns: &[usize] = match version.to_ascii_lowercase().get(5..8) {
-            Some(b"3/b" | b"3/c" | b"3/d") => &[1, 3],
-            Some(b"3/e") => &[0, 1, 3],
-            Some(b"3/f") => &[0, 1, 2, 3],
+            Some(b"3/b" | b"3/c" | b"3/d") => &[REFERENCE, STRUCTURE],
+            Some(b"3/e") => &[CONSENSUS, REFERENCE, STRUCTURE],
+            Some(b"3/f") => &[CONSENSUS, REFERENCE, MASK, STRUCTURE],
             _ => {
                 let found = excerpt(version);
                 return Err(Error::new(format_args!(
@@ -268,6 +268,12 @@ impl<'a> Lines<'a> {
                     tails[kind.filter(|_| tail.lambda > 0.0).ok_or_else(wrong)?] = Some(tail);
                 }
                 "MAP" => {}
+                _ if !fields[0].iter().all(u8::is_ascii_alphanumeric) => {
+                    let found = excerpt(fields[0]);
+                    return Err(Error::new(format_args!(
+                        "found '{found}' where a header line should start with its tag"
+                    )));
+                }
                 _ => match MARK_TAGS.iter().position(|name| *name == tag) {
                     Some(kind) => marked[kind] = text.eq_ignore_ascii_case("yes"),
                     None => notes.push((tag, text)),

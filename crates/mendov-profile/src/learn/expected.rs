@@ -6,7 +6,6 @@ use mendov_seq::Alphabet;
 
 use super::model::Sample;
 use crate::counts::{Counts, DD, DM, II, IM, MD, MI, MM};
-use crate::kernel::forward::Flanks;
 use crate::kernel::lanes::Floats;
 use crate::kernel::stripes::place;
 use crate::multiple::in_runs;
@@ -44,7 +43,7 @@ impl<'a> Expected<'a> {
     }
 
     /// The E step of Baum-Welch.
-    pub fn under(alphabet: &'a Alphabet, sample: &Sample<'_>, scorer: &Scorer, flanks: Flanks) -> Self {
+    pub fn under(alphabet: &'a Alphabet, sample: &Sample<'_>, scorer: &Scorer) -> Self {
         let (nodes, codes) = (scorer.nodes(), alphabet.code_count());
         let vectors = nodes.div_ceil(16);
         // The rows of the workspace's emissions, then its tallies.
@@ -52,7 +51,7 @@ impl<'a> Expected<'a> {
         let count = |work: &mut Workspace, run: Range<usize>| {
             let (mut sums, mut ln_odds) = none();
             for (letters, &weight) in sample.sequences[run.clone()].iter().zip(&sample.weights[run]) {
-                if let Some(total) = scorer.expect(letters, flanks, work) {
+                if let Some(total) = scorer.expect(letters, work) {
                     let (emitted, tallies) = sums.split_at_mut(codes * vectors);
                     add(emitted, &work.emitted, weight as f32);
                     tallies
@@ -87,10 +86,10 @@ impl<'a> Expected<'a> {
                 ((*matched - mi - md - left).max(0.0), mi, md, mi, (inserted - mi).max(0.0));
         }
         // What flows into a state flows out, which gives the deletes' counts without their forward weights.
-        for node in 2..nodes {
+        for (node, next_matched) in matched.into_iter().enumerate().skip(2) {
             let before = all.counts.transitions[node - 1];
             let (t, deleted) = (&mut all.counts.transitions[node], before[MD] + before[DD]);
-            t[DM] = (matched[node] - all.entered[node] - t[MM] - t[IM]).clamp(0.0, deleted);
+            t[DM] = (next_matched - all.entered[node] - t[MM] - t[IM]).clamp(0.0, deleted);
             t[DD] = deleted - t[DM];
         }
         all

@@ -1,7 +1,6 @@
 //! The profile while it is learned, and one round of learning.
 
 use std::convert::Infallible;
-use std::ops::Range;
 
 use mendov_prob::em;
 use mendov_seq::Alphabet;
@@ -9,13 +8,18 @@ use mendov_seq::Alphabet;
 use super::expected::Expected;
 use super::surgery;
 use crate::kernel::forward::Flanks;
-use crate::multiple::in_runs;
 use crate::prior::Prior;
 use crate::scorer::Ends;
-use crate::{Path, Profile, Scorer, Slot, Workspace, weights};
+use crate::{Method, Path, Profile, Scorer, Slot, Workspace, weights};
 
 /// The number of sequences that the counts stand for rises from the first to the second.
 const EFFECTIVE: [f64; 2] = [2.0, 20.0];
+
+/// A start counts as half a sequence, so that its remote kin can align to it.
+const FIRST_EFFECTIVE: f64 = 0.5;
+
+/// Its gaps close this much less often than the prior says, so that a missing exon is found as one gap.
+const FIRST_CLOSING: f64 = 0.2;
 
 const PASSES_A_ROUND: usize = 3;
 
@@ -34,6 +38,9 @@ const ENDS_SPREAD: f64 = 0.03;
 /// Nats added to each match, so that sequences are aligned to their ends where the evidence is weak.
 const MATCH_BONUS: f64 = 0.1;
 
+/// The parts into which sequences are cut to judge their confidence.
+const FOLDS: usize = 4;
+
 /// Sequences with their weights.
 pub struct Sample<'a> {
     pub sequences: Vec<&'a [u8]>,
@@ -45,13 +52,18 @@ impl<'a> Sample<'a> {
         Self { weights: vec![1.0; sequences.len()], sequences }
     }
 
-    fn weighted(sequences: &[&'a [u8]], paths: &[Vec<Slot>], size: (usize, usize)) -> Self {
-        let mut weights = weights::position_based(sequences.len(), size, |row, show| {
-            let matched = sequences[row]
-                .iter()
-                .zip(&paths[row])
-                .filter(|&(&code, slot)| slot.is_match() && usize::from(code) < size.1);
-            matched.for_each(|(&code, slot)| show(slot.node() - 1, code.into()));
+    /// Only the well-used nodes count. A sequence would take nearly all of the weight for nodes that it
+    /// has to itself, and so keep them.
+    fn weighted(sequences: &[&'a [u8]], paths: &[Vec<Slot>], (nodes, letters): (usize, usize)) -> Self {
+        let mut uses = vec![0; nodes + 1];
+        paths.iter().flatten().filter(|slot| slot.is_match()).for_each(|slot| uses[slot.node()] += 1);
+        let enough = uses.iter().max().map_or(0, |most: &usize| most.div_ceil(3));
+        let mut weights = weights::position_based(sequences.len(), (nodes, letters), |row, show| {
+            for (&code, slot) in sequences[row].iter().zip(&paths[row]) {
+                if slot.is_match() && uses[slot.node()] >= enough && usize::from(code) < letters {
+                    show(slot.node() - 1, code.into());
+                }
+            }
         });
         weights.iter_mut().for_each(|weight| *weight = weight.powf(WEIGHT_POWER));
         Self { sequences: sequences.to_vec(), weights }
@@ -91,6 +103,16 @@ impl<'a> Model<'a> {
         }
     }
 
+    /// The model of a single sequence.
+    pub fn of_start(expected: &Expected<'a>) -> Self {
+        let mut model = Self::estimate(expected, FIRST_EFFECTIVE);
+        for t in &mut model.profile.transitions {
+            (t.im, t.dm) = (t.im * FIRST_CLOSING, t.dm * FIRST_CLOSING);
+            (t.ii, t.dd) = (1.0 - t.im, 1.0 - t.dm);
+        }
+        model
+    }
+
     pub fn nodes(&self) -> usize {
         self.profile.len()
     }
@@ -108,25 +130,38 @@ impl<'a> Model<'a> {
         let unmatched: Vec<f64> = letters
             .map(|((&usual, own), inserted)| usual.midpoint(own) * inserted / usual / MATCH_BONUS.exp())
             .collect();
-        Scorer::with_ends(
-            &self.profile,
-            &Ends { ln_entry: ln(&self.entry), ln_exit: ln(&self.exit) },
-            &unmatched,
-        )
+        let ends = Ends { ln_entry: ln(&self.entry), ln_exit: ln(&self.exit) };
+        let mut scorer = Scorer::with_ends(&self.profile, &ends, &unmatched);
+        scorer.flanks = Some(FLANKS);
+        scorer
     }
 
     pub fn paths(&self, sequences: &[&[u8]]) -> Vec<Path> {
-        let (scorer, mut paths) = (self.scorer(), Vec::with_capacity(sequences.len()));
-        let align = |work: &mut Workspace, run: Range<usize>| {
-            let path = |codes: &&[u8]| {
-                scorer
-                    .accurate_path(codes, FLANKS, false, work)
-                    .map_or_else(|| Path::unaligned(codes.len()), |found| found.1)
-            };
-            sequences[run].iter().map(path).collect()
-        };
-        in_runs(sequences, self.nodes(), align, |found: Vec<Path>| paths.extend(found));
-        paths
+        self.scorer().align_all(sequences, Method::Accuracy)
+    }
+
+    /// A sequence fits a model that it helped to make, however unrelated it is to the rest. So the
+    /// `rows` that were learned from get their confidence from models made of the others' paths.
+    pub fn cross_validate(&self, sequences: &[&[u8]], paths: &mut [Path], rows: &[Vec<usize>]) {
+        let (own, slots): (Vec<&[u8]>, Vec<Vec<Slot>>) =
+            rows.iter().map(|copies| (sequences[copies[0]], paths[copies[0]].slots.clone())).unzip();
+        let (all, mut work) =
+            (Sample::weighted(&own, &slots, (self.nodes(), self.alphabet.len())), Workspace::default());
+        for fold in 0..FOLDS.min(rows.len()) {
+            let weights = (0..)
+                .zip(&all.weights)
+                .map(|(rank, &weight)| if rank % FOLDS == fold { 0.0 } else { weight + 1e-9 });
+            let others = Sample { sequences: own.clone(), weights: weights.collect() };
+            let scorer =
+                Self::estimate(&Expected::along(self.alphabet, &others, &slots, self.nodes()), EFFECTIVE[1])
+                    .scorer();
+            for copies in rows.iter().skip(fold).step_by(FOLDS) {
+                scorer.judge(sequences[copies[0]], &mut paths[copies[0]], &mut work);
+                copies[1..]
+                    .iter()
+                    .for_each(|&copy| paths[copy].confidence = paths[copies[0]].confidence.clone());
+            }
+        }
     }
 
     /// Aligns, weights, mends the length and runs Baum-Welch. Returns the last counts too.
@@ -170,7 +205,7 @@ impl em::Problem for BaumWelch<'_, '_> {
 
     fn step(&mut self, parameters: &[f64]) -> Result<em::Step, Infallible> {
         self.model.parameters().zip(parameters).for_each(|(own, given)| *own = *given);
-        self.last = Expected::under(self.model.alphabet, &self.sample, &self.model.scorer(), FLANKS);
+        self.last = Expected::under(self.model.alphabet, &self.sample, &self.model.scorer());
         self.model = Model::estimate(&self.last, self.effective);
         Ok(em::Step {
             objective: self.last.mean_ln_odds,

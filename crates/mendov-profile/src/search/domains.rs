@@ -74,6 +74,14 @@ pub struct Hit {
     pub domains: Vec<Domain>,
 }
 
+/// Sums over the domains that score better than their own composition does.
+#[derive(Default)]
+struct Pooled {
+    score: f64,
+    own: f64,
+    letters: usize,
+}
+
 /// The stretches where the model is likely in use, and whether each is tangled.
 fn regions(flanking: &[Flanking]) -> Vec<(Range<usize>, bool)> {
     let (mut found, mut start, mut peaked) = (Vec::new(), None, false);
@@ -121,8 +129,8 @@ impl Query {
             ..Regions::default()
         };
         let flanks = |letters: usize| (codes.len() - letters) as f64 * task.flanks.stay.ln();
-        // Composition's log-odds over the whole sequence; and the sums over the domains that beat it.
-        let (mut domains, mut all_own, mut pooled) = (Vec::new(), 0.0, (0.0, 0.0, 0));
+        // `all_own` is composition's log-odds over the whole sequence.
+        let (mut domains, mut all_own, mut pooled) = (Vec::new(), 0.0, Pooled::default());
         for (region, tangled) in regions(&work.backward.flanking) {
             let split = tangled.then(|| self.split(&codes[region.clone()], task.flanks, seed, work));
             let whole = 0..region.len();
@@ -148,7 +156,9 @@ impl Query {
                 };
                 all_own += if tangled { 0.0 } else { own };
                 if score > own {
-                    pooled = (pooled.0 + score, pooled.1 + own, pooled.2 + letters.len());
+                    pooled.score += score;
+                    pooled.own += own;
+                    pooled.letters += letters.len();
                 }
                 let score_bits = (score + flanks(letters.len()) - null - bias(own)) / LN_2;
                 let kept = || {
@@ -171,9 +181,9 @@ impl Query {
         }
         // One biased repeat elsewhere in the sequence must not cancel a true domain.
         let (mut score, mut taken) = (forward, bias(all_own));
-        let by_domains = pooled.0 + flanks(pooled.2.min(codes.len()));
-        if pooled.2 > 0 && by_domains - bias(pooled.1) > score - taken {
-            (score, taken) = (by_domains, bias(pooled.1));
+        let by_domains = pooled.score + flanks(pooled.letters.min(codes.len()));
+        if pooled.letters > 0 && by_domains - bias(pooled.own) > score - taken {
+            (score, taken) = (by_domains, bias(pooled.own));
         }
         let score_bits = (score - null - taken) / LN_2;
         domains.shrink_to_fit();
