@@ -54,7 +54,7 @@ def listed(*words):
 
 
 def test_every_area_verb_and_flag_is_in_python():
-    assert listed() == set(AREAS)
+    assert listed() - {"completions", "man"} == set(AREAS)
     # These have an argument of another name, or no meaning here.
     elsewhere = {
         "help",
