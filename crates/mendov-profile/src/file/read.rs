@@ -144,7 +144,7 @@ fn probabilities<'a>(mut line: &'a [u8], sizes: &[usize], into: &mut Vec<f64>) -
             into.push((-cost).exp());
             sum += into[into.len() - 1];
         }
-        if (sum - 1.0_f64).abs() > 0.01 {
+        if !mendov_prob::is_near_one(sum) {
             return Err(Error::new(format_args!(
                 "these are −ln p of probabilities that sum to {sum:.4}, not to 1"
             )));
