@@ -81,10 +81,7 @@ def hwe(
     if counts is not None and (rows := _arrays.integers("counts", counts)).ndim == 2:
         if rows.shape[1] != 3 or (rows < 0).any():
             raise ValueError("counts for several loci must have shape (n, 3), and none may be negative")
-        if ids:
-            genotypes = {"id": ids, **dict(zip(("AA", "AB", "BB"), rows.T, strict=True))}
-        else:
-            genotypes = "AA\tAB\tBB\n" + "%d\t%d\t%d\n" * len(rows) % tuple(rows.ravel().tolist())
+        genotypes = ({"id": ids} if ids else {}) | dict(zip(["AA", "AB", "BB"], rows.T, strict=True))
         counts = None
     call = _cohort(
         "pop hwe", genotypes, samples, counts=counts, males=males, midp=midp, chi_square=chi_square
