@@ -131,6 +131,7 @@ impl Lattice {
 
     #[inline(never)]
     fn sweep<R: Real, const KEEP: bool>(&mut self, task: Task<'_>, block: usize) {
+        mendov_simd::check_interrupt();
         dispatch!(task.isa, simd => self.rows::<R, _, KEEP>(simd, task, self.letters(block)));
         self.held = KEEP.then_some(block);
     }
