@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from copy import copy
+from copy import deepcopy
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -14,10 +14,13 @@ from ._arrays import Reals, whole
 from ._call import Call, Layout, Wanted, warn
 from ._inputs import FilePath, Tabular
 from ._results import Table
+from ._threads import calling_back
 
 __all__ = ["Minimum", "Run", "anneal", "diagnose", "gibbs", "ising", "metropolis"]
 
 Propose = Callable[[Any, "np.random.Generator"], Any]
+
+_ATOMS = frozenset({bool, int, float, complex, str, bytes, type(None), *np.sctypeDict.values()}) - {np.void}
 
 
 class Run(NamedTuple):
@@ -73,6 +76,8 @@ def _draws(draws: Any, names: Sequence[str] | None) -> list[_inputs.Source]:
         shape = np.shape(next(iter(draws.values())))
         parts = [_arrays.reals(f"draws[{name!r}]", values, shape) for name, values in draws.items()]
         names, draws = names or list(draws), np.stack(parts, axis=-1)
+    elif names is None and _inputs.has_columns(draws) and (tidy := _tidy(draws)):
+        names, draws = tidy
     files = draws if isinstance(draws, list | tuple) and draws else [draws]
     if isinstance(files[0], str | bytes | os.PathLike) or _inputs.has_columns(files[0]):
         if names is not None:
@@ -88,6 +93,29 @@ def _draws(draws: Any, names: Sequence[str] | None) -> list[_inputs.Source]:
         warn([f"draws was read as {array.shape[0]} chains of {array.shape[1]} draws; chains come first"])
     names = [f"x[{index}]" for index in range(array.shape[2])] if names is None else names
     return [_native.File.draws("draws", [str(name) for name in names], array)]
+
+
+def _tidy(table: Any) -> tuple[list[str], Reals] | None:
+    """The names and draws of equal chains that follow each other, as ArviZ's frames have them.
+
+    Anything less plain goes as text to the reader of files, which knows counters from parameters.
+    """
+    columns = {str(name): np.asarray(column) for name, column in table.items()}
+    if len(columns) < len(table.keys()) or len({column.shape for column in columns.values()}) != 1:
+        return None
+    chain, draw = columns.pop("chain", None), columns.pop("draw", None)
+    if chain is None or chain.dtype.kind != "i" or chain.ndim != 1 or not chain.size or not columns:
+        return None
+    labels, sizes = np.unique(chain, return_counts=True)
+    if not np.array_equal(chain, labels.repeat(sizes[0])):
+        return None
+    if draw is not None and (draw.dtype.kind != "i" or (np.diff(draw.reshape(len(labels), -1)) <= 0).any()):
+        return None
+    if any(
+        column.dtype != np.float64 or (column[:9].round() == column[:9]).all() for column in columns.values()
+    ):
+        return None
+    return list(columns), np.stack(list(columns.values()), axis=-1).reshape(len(labels), -1, len(columns))
 
 
 def ising(
@@ -137,10 +165,22 @@ def _walker(start: Any, scale: float, one_at_a_time: bool) -> tuple[Any, Any]:
     return state.tolist(), (float(scale), bool(one_at_a_time))
 
 
+def _copy(state: Any) -> Any:
+    """A deep copy, which for the usual states is a quick one."""
+    kind = type(state)
+    if kind in _ATOMS:
+        return state
+    if kind is np.ndarray and not state.dtype.hasobject:
+        return state.copy("K")
+    if kind in (list, tuple) and _ATOMS.issuperset(map(type, state)):
+        return state[:]
+    return deepcopy(state)
+
+
 def _mover(start: Any, propose: Propose, log_q: Any, seed: int, chain: int) -> tuple[Any, Any]:
     rng = np.random.default_rng([_arrays.seed(seed), chain])
     # A copy lets the function change its argument, although the move may be refused.
-    return start, (lambda state: propose(copy(state), rng), log_q)
+    return start, (lambda state: propose(_copy(state), rng), log_q)
 
 
 def _numbers(observe: Callable[[Any], ArrayLike] | None, state: Any) -> Any:
@@ -194,7 +234,8 @@ def metropolis(
     first = begun[0][0] if propose or np.ndim(begun[0][0]) == 0 else np.array(begun[0][0])
     width = len(_numbers(observe, first))
     seen = partial(_numbers, observe) if observe or propose else None
-    values, acceptance, converged = _native.metropolis(log_density, begun, seen, width, plan)
+    with calling_back(log_density) as target:
+        values, acceptance, converged = _native.metropolis(target, begun, seen, width, plan)
     return Run(values.reshape(len(begun), -1, width), np.array(acceptance), converged)
 
 
@@ -273,4 +314,7 @@ def anneal(
     """
     begun = _mover(start, propose, None, seed, 0) if propose else _walker(start, scale, one_at_a_time)
     schedule = (cooling, temperature, temperature / 1000 if final_temperature is None else final_temperature)
-    return Minimum(*_native.anneal(energy, begun, schedule, whole("steps", steps), goal, _arrays.seed(seed)))
+    with calling_back(energy) as target:
+        return Minimum(
+            *_native.anneal(target, begun, schedule, whole("steps", steps), goal, _arrays.seed(seed))
+        )
