@@ -5,13 +5,14 @@ path; ``match`` and ``mismatch`` may stand for it. ``gap_open`` is the cost of a
 and ``gap_extend`` that of each further one. ``background`` is a dict of letter frequencies.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _inputs, _native
+from . import _arrays, _inputs, _labels, _native
 from ._call import Call, Layout
 from ._inputs import Aligned, FilePath, Residues, Sequences
 from ._results import Result, Table
@@ -37,6 +38,7 @@ class Matrix(Result):
 
     def __init__(self, scores: ArrayLike, letters: Sequence[str]) -> None:
         super().__init__()
+        scores = _labels.arranged("scores", scores, list(letters), list(letters))
         rows = zip(letters, _arrays.reals("scores", scores, (len(letters),) * 2).tolist(), strict=True)
         lines = [["", *letters], *([letter, *map(str, row)] for letter, row in rows)]
         self._text = "".join(" ".join(line) + "\n" for line in lines)
@@ -72,6 +74,8 @@ MatrixLike: TypeAlias = Matrix | FilePath
 
 
 def _call(verb: str, matrix: MatrixLike | None, **options: object) -> Call:
+    if not isinstance(matrix, Matrix | str | os.PathLike | None):
+        raise ValueError("matrix must be a name, a path, or Matrix(scores, letters)")
     given = _native.File.text("matrix", str(matrix)) if isinstance(matrix, Matrix) else matrix
     return Call(f"pair {verb}", matrix=given, **options)
 
@@ -93,7 +97,8 @@ def score(
 ) -> Table:
     """Scores every two rows of an alignment: a path, a list of rows, or a dict from id to row.
 
-    >>> mendov.pair.score(["HEAGAWGHE-E", "--P-AW-HEAE"], matrix="BLOSUM50", gap_open=8, gap_extend=8)["score"]
+    >>> rows = ["HEAGAWGHE-E", "--P-AW-HEAE"]
+    >>> mendov.pair.score(rows, matrix="BLOSUM50", gap_open=8, gap_extend=8)["score"]
     array([1.])
     """
     call = _call("score", matrix, match=match, mismatch=mismatch, gap_open=gap_open, gap_extend=gap_extend)
@@ -104,7 +109,9 @@ def score(
 def _aligning(a: Sequences, b: Sequences | None, matrix: MatrixLike | None = None, **options: Any) -> Call:
     alphabet = _inputs.residues(options.get("alphabet"))
     files = [
-        _inputs.one_file(name, given, alphabet) for name, given in [("a", a), ("b", b)] if given is not None
+        _inputs.one_file(name, given, alphabet)
+        for name, given in [("a", a), ("b", b)]
+        if given is not None or name == "a"
     ]
     return _call("align", matrix, **options).inputs(files)
 
