@@ -8,7 +8,6 @@ import multiprocessing
 import os
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -20,18 +19,9 @@ import quantecon
 from deeptime.markov.tools.analysis import stationary_distribution
 from numpy.typing import NDArray
 from scipy import io, linalg, sparse, stats
-from timing import EXAMPLE, RELEASE, best, build, mendov, once
+from timing import EXAMPLE, RELEASE, best, build, mendov, once, seconds
 
 RNG = np.random.default_rng(1)
-
-
-def seconds(job: Callable[[], object], runs: int = 1) -> float:
-    def timed() -> float:
-        started = time.perf_counter()
-        job()
-        return time.perf_counter() - started
-
-    return min(timed() for _ in range(runs))
 
 
 def within(limit: float, job: Callable[[], object]) -> float:

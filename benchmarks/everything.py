@@ -12,13 +12,14 @@ import subprocess
 import tempfile
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import mendov
 import timing
 from inputs import Inputs
-from peers import PEERS, seconds
+from peers import PEERS
 
 #: Python's positional arguments, each after the flag that the command wants for it, if any; then
 #: the arguments that have one name in both.
@@ -105,7 +106,7 @@ def row(name: str, sizes: list[Inputs], runs: int) -> list[str]:
         rust.append(float(subprocess.check_output(timer)))
         (positional, named), function = JOBS[name](size), getattr(getattr(mendov, verb[0]), verb[1])
         values = [value for _, value in positional]
-        python.append(min(seconds(lambda: function(*values, **named)) for _ in range(count)))  # noqa: B023
+        python.append(timing.seconds(partial(function, *values, **named), count))
     cells += [" / ".join(f"{1000 * time:.{int(time < 0.01)}f}" for time in times) for times in (rust, python)]
     peer = ""
     with contextlib.suppress(ImportError):

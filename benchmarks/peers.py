@@ -1,7 +1,6 @@
 """Other programs' seconds for everything.py's jobs. All libraries but one get their input in memory."""
 
 import shutil
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,7 @@ from typing import Any
 import numpy as np
 import timing
 from inputs import Inputs
-
-
-def seconds(call: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    call()
-    return time.perf_counter() - started
+from timing import seconds
 
 
 def program(*command: str | Path) -> float:
@@ -24,7 +18,7 @@ def program(*command: str | Path) -> float:
 
 
 def records(path: Path) -> list[str]:
-    return [part.partition("\n")[2].replace("\n", "") for part in path.read_text().split(">")[1:]]
+    return list(timing.records(path).values())
 
 
 def hmmlearn(method: str, path: Path, **options: Any) -> float:

@@ -9,24 +9,13 @@ FOLDER holds in/NAME.fa.gz and ref/NAME.fa, as balifam does; a reference's upper
 """
 
 import argparse
-import gzip
 import random
 import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from timing import Command, best, mendov, once
-
-
-def text_of(path: Path) -> str:
-    data = path.read_bytes()
-    return (gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).decode()
-
-
-def records(path: Path) -> dict[str, str]:
-    parts = (part.partition("\n") for part in ("\n" + text_of(path)).split("\n>")[1:])
-    return {header.split()[0]: letters.replace("\n", "") for header, _, letters in parts}
+from timing import Command, best, mendov, once, records, unpacked
 
 
 def fasta(path: Path, named: list[tuple[str, str]]) -> Path:
@@ -113,7 +102,7 @@ def learn(options: argparse.Namespace, folder: Path) -> None:
     for name in options.aligners:
         seconds, scores = 0.0, []
         for reference in sorted(options.families.glob("ref/*")):
-            family.write_text(text_of(options.families / "in" / f"{reference.name}.gz"))
+            family.write_bytes(unpacked(options.families / "in" / f"{reference.name}.gz"))
             seconds += once(aligners[name]).seconds
             scores.append(accuracy(records(reference), records(aligned)))
         pairs, columns = (sum(values) / len(scores) for values in zip(*scores, strict=True))

@@ -11,7 +11,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -34,9 +33,7 @@ Job = tuple[str, Callable[[], object], list[Any]]
 def best(call: Callable[[], object], seconds: float = 0.2, runs: int = 3) -> float:
     times: list[float] = []
     while len(times) < runs or sum(times) < seconds:
-        started = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - started)
+        times.append(timing.seconds(call))
     return min(times)
 
 

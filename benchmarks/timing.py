@@ -4,6 +4,7 @@ import gzip
 import os
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,14 +38,34 @@ def best(command: Command, runs: int = 5) -> Measured:
     return min((once(command) for _ in range(runs)), key=lambda measured: measured.seconds)
 
 
+def seconds(job: Callable[[], object], runs: int = 1) -> float:
+    """The best time of a call within this process."""
+
+    def timed() -> float:
+        started = time.perf_counter()
+        job()
+        return time.perf_counter() - started
+
+    return min(timed() for _ in range(runs))
+
+
 def mendov(*arguments: str | Path, threads: int = 1) -> Command:
     return [RELEASE / "mendov", *arguments, "--quiet", "--threads", str(threads)]
 
 
-def first_record(path: Path) -> bytes:
+def unpacked(path: Path) -> bytes:
     data = path.read_bytes()
-    text = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    return b"".join(text.split(b">")[1].splitlines()[1:]).upper()
+    return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+
+
+def records(path: Path) -> dict[str, str]:
+    """The letters of each FASTA record, by its id."""
+    parts = (part.partition("\n") for part in ("\n" + unpacked(path).decode()).split("\n>")[1:])
+    return {header.split()[0]: letters.replace("\n", "") for header, _, letters in parts}
+
+
+def first_record(path: Path) -> bytes:
+    return b"".join(unpacked(path).split(b">")[1].splitlines()[1:]).upper()
 
 
 def wrapped(letters: bytes) -> bytes:
