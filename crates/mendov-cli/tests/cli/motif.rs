@@ -168,6 +168,8 @@ fn hits_have_fimos_columns_and_the_letters_of_their_place() {
     sandbox.fails("mendov motif scan -m bad.jaspar crp18.fa -o h.tsv", 1, "bad.jaspar, line 3");
     sandbox.fails("mendov motif scan -m two.jaspar lipocalin5.fa -o h.tsv", 1, "looks like protein");
     sandbox.fails("mendov motif find lipocalin5.fa | mendov motif scan -m - crp18.fa", 1, "looks like DNA");
+    sandbox.write("n.fa", format!(">c\n{}{}\n", "N".repeat(120_000), "ACGGTCA".repeat(500)));
+    sandbox.fails("mendov motif find lipocalin5.fa | mendov motif scan -m - n.fa", 1, "looks like DNA");
     sandbox.fails(&format!("{command} --motif M3"), 1, "no motif has the id or name 'M3'");
     sandbox.fails(&format!("{command} --background 1,2"), 2, "for each of ACGT");
 }

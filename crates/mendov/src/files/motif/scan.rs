@@ -81,7 +81,9 @@ impl Run<'_> {
 /// Every base is also an amino acid, so the reader cannot tell.
 fn is_dna(protein: &[&[u8]]) -> bool {
     let letter = |&code: &u8| *Residues::Protein.letters().as_bytes().get(usize::from(code)).unwrap_or(&b'X');
-    LetterCounts::of(protein.iter().copied().flatten().take(100_000).map(letter)).is_surely_dna()
+    // Chromosomes start with long runs of N.
+    let known = protein.iter().copied().flatten().map(letter).filter(|&letter| letter != b'N');
+    LetterCounts::of(known.take(100_000)).is_surely_dna()
 }
 
 impl Scan {
