@@ -54,6 +54,22 @@ def arranged(name: str, value: Any, *axes: Sequence[str] | None) -> Any:
     return value
 
 
+def by_state(*values: tuple[str, Any, tuple[bool, ...]]) -> list[Any]:
+    """Named values, each with whether its axes run over the states. The first labelled axis sets the order."""
+    axes = (
+        axis
+        for _, value, are_states in values
+        if is_pandas(value, len(are_states))
+        for axis, is_states in zip(value.axes, are_states, strict=True)
+        if is_states and not is_default(axis)
+    )
+    order = next(map(of, axes), None)
+    return [
+        arranged(name, value, *(order if is_states else None for is_states in are_states))
+        for name, value, are_states in values
+    ]
+
+
 def as_dict(name: str, series: Any) -> dict[str, Any]:
     found = dict(zip(of(series.index), series.tolist(), strict=True))
     if len(found) < len(series):

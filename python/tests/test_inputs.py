@@ -206,3 +206,17 @@ def test_a_viterbi_path_can_be_scored(letters):
 def test_negative_symbols_are_called_so():
     with pytest.raises(ValueError, match="X has -1 at position 0, but symbols cannot be negative"):
         hmm.CategoricalHMM(2).fit([-1, -2])
+
+
+def test_the_states_of_arrays_follow_their_labels():
+    start = pd.Series({"a": 0.9, "b": 0.1})
+    moves = pd.DataFrame(MOVES, ["a", "b"], ["a", "b"])
+    emissions = pd.DataFrame([[0.3, 0.7], [0.8, 0.2]], ["a", "b"])
+    logs = np.log(emissions.T.iloc[[0, 1, 1]])
+    plain = hmm.Inference(start.values, moves.values, logs.values).log_likelihood()
+    assert hmm.Inference(start, moves.iloc[::-1], logs.iloc[:, ::-1]).log_likelihood() == plain
+    model = hmm.CategoricalHMM(2)
+    model.startprob_, model.transmat_, model.emissionprob_ = start, moves[["b", "a"]], emissions.iloc[::-1, ::-1]
+    assert model.score([0, 1, 1]) == pytest.approx(plain)
+    with pytest.raises(ValueError, match="transitions has the labels a, c"):
+        hmm.Inference(start, moves.rename(index={"b": "c"}), logs)

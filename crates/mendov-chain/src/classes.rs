@@ -33,7 +33,7 @@ impl Classes {
     }
 
     /// The transient states, in order.
-    pub fn transient_states(&self) -> Vec<usize> {
+    pub(crate) fn transient_states(&self) -> Vec<usize> {
         (0..self.of_state.len()).filter(|&state| !self.all[self.of_state[state]].is_recurrent).collect()
     }
 

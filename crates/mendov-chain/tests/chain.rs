@@ -170,6 +170,38 @@ fn second_eigenvalues_match_closed_forms() {
 }
 
 #[test]
+fn slow_chains_keep_the_digits_of_their_gap() {
+    let second = |chain: Chain| chain.second_eigenvalue(&chain.classes()).unwrap();
+    let rare = Chain::dense(&[1.0, 1e-30, 3e-30, 1.0]).unwrap();
+    assert_relative(second(rare).relaxation_steps().unwrap(), 0.25e30, 1e-9);
+
+    // Walks round a ring are circulant, so their eigenvalues are sums of roots of unity.
+    let size = 5001;
+    let angle = std::f64::consts::TAU / size as f64;
+    let ring = |steps: &[(usize, f64)]| {
+        second(chain_of(size, |state| steps.iter().map(|&(step, p)| ((state + step) % size, p)).collect()))
+    };
+    let lazy = ring(&[(0, 0.5), (1, 0.25), (size - 1, 0.25)]);
+    assert_relative(lazy.gap, (angle / 2.0).sin().powi(2), 1e-8);
+    let drifting = ring(&[(0, 0.5), (1, 0.5)]);
+    assert_relative(drifting.imaginary, angle.sin() / 2.0, 1e-8);
+    assert_relative(drifting.gap, 2.0 * (angle / 4.0).sin().powi(2), 1e-6);
+    let all_but_periodic = ring(&[(1, 0.5), (size - 1, 0.5)]);
+    assert_relative(all_but_periodic.real, -(angle / 2.0).cos(), 1e-12);
+
+    // Gambler's ruin with a pause at half its steps, fair and not.
+    for up in [0.25, 0.3] {
+        let ruin = chain_of(size, |state| match state {
+            0 => vec![(0, 1.0)],
+            _ if state == size - 1 => vec![(0, 1.0)],
+            _ => vec![(state - 1, 0.5 - up), (state, 0.5), (state + 1, up)],
+        });
+        let moving = 2.0 * f64::sqrt(up * (0.5 - up)) * (std::f64::consts::PI / (size - 1) as f64).cos();
+        assert_relative(second(ruin).gap, 0.5 - moving, 1e-7);
+    }
+}
+
+#[test]
 fn packed_counts_equal_a_count_of_windows() {
     let rng = &mut stream(5, 0);
     let letters: Vec<u8> = (0..20_000)

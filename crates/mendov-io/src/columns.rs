@@ -233,6 +233,31 @@ impl Columns {
         Ok(())
     }
 
+    pub(crate) fn push_runs(
+        &mut self,
+        id: &str,
+        runs: impl ExactSizeIterator<Item = (usize, usize, f64)> + Clone,
+    ) -> io::Result<()> {
+        self.columns.iter_mut().try_for_each(|column| column.reserve(runs.len()))?;
+        let [
+            Column::Texts(ids),
+            Column::Integers(starts),
+            Column::Integers(ends),
+            Column::Reals { values, .. },
+        ] = &mut self.columns[..]
+        else {
+            return Err(io::Error::other("these are not the columns of a track"));
+        };
+        if runs.len() > 0 {
+            ids.push(id.as_bytes());
+            ids.places.extend(std::iter::repeat_n(ids.places[ids.places.len() - 1], runs.len() - 1));
+        }
+        starts.extend(runs.clone().map(|run| run.0 as i64));
+        ends.extend(runs.clone().map(|run| run.1 as i64));
+        values.extend(runs.map(|run| run.2));
+        Ok(())
+    }
+
     /// The named columns, in order.
     pub fn finish(self) -> impl Iterator<Item = (String, Column)> {
         self.names.into_iter().zip(self.columns)

@@ -51,8 +51,8 @@ struct Members {
 }
 
 /// None if too little of the member's header is at hand.
-fn is_bgzf(header: &[u8]) -> Option<bool> {
-    header.get(..14).map(|header| matches!(header, [31, 139, 8, 4, .., b'B', b'C']))
+pub(crate) fn is_bgzf(header: &[u8]) -> Option<bool> {
+    header.get(..14).map(|header| matches!(header, [31, 139, 8, 4, .., 6, 0, b'B', b'C']))
 }
 
 impl Members {

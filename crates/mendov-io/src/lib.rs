@@ -1,6 +1,8 @@
 //! Opening any input, writing files whole or not at all, and errors that say where.
 
+mod chunks;
 mod columns;
+mod csv;
 mod decompress;
 mod error;
 mod input;
@@ -13,6 +15,7 @@ mod rows;
 mod sheet;
 mod table;
 
+pub use chunks::{Chunks, Claim, Loader};
 pub use columns::{Column, Columns, Texts, exact_cell};
 pub use error::{Error, Result, excerpt};
 pub use input::{Input, Meter};

@@ -158,6 +158,17 @@ impl Contents {
         matches!(*lock(&self.written), Written::Columns(_))
     }
 
+    pub fn push_runs(
+        &self,
+        id: &str,
+        runs: impl ExactSizeIterator<Item = (usize, usize, f64)> + Clone,
+    ) -> io::Result<()> {
+        match &mut *lock(&self.written) {
+            Written::Columns(columns) => columns.push_runs(id, runs),
+            _ => Err(io::ErrorKind::Unsupported.into()),
+        }
+    }
+
     pub fn takes_value(&self) -> bool {
         matches!(*lock(&self.written), Written::Value)
     }

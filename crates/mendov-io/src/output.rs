@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flate2::write::GzEncoder;
 
-use crate::paths::{destination, is_gzip, is_special, is_standard};
+use crate::csv::Csv;
+use crate::paths::{destination, format_extension, is_gzip, is_special, is_standard};
 use crate::{Error, Result, memory};
 
 /// The drafts on disk, for a signal handler to remove.
@@ -158,6 +159,16 @@ impl Output {
         Ok(new(path.display().to_string(), sink, draft))
     }
 
+    /// Starts a file for tab-separated rows, which become CSV if its name ends in `.csv`.
+    pub fn table(path: impl AsRef<Path>) -> Result<Self> {
+        let mut output = Self::create(&path)?;
+        if format_extension(path.as_ref()) == "csv" {
+            let sink = std::mem::replace(output.writer.get_mut(), Sink::Plain(Box::new(io::sink())));
+            *output.writer.get_mut() = Sink::Plain(Box::new(Csv::new(sink)));
+        }
+        Ok(output)
+    }
+
     /// The file's name as errors show it.
     pub fn name(&self) -> &str {
         &self.name
@@ -167,6 +178,17 @@ impl Output {
     /// be written as an [`exact_cell`](crate::exact_cell).
     pub fn takes_columns(&self) -> bool {
         self.memory.as_ref().is_some_and(|contents| contents.takes_columns())
+    }
+
+    /// Adds bedGraph rows `(start, end, value)` of one record to an output that takes columns,
+    /// with no text in between.
+    pub fn write_runs(
+        &mut self,
+        id: &str,
+        runs: impl ExactSizeIterator<Item = (usize, usize, f64)> + Clone,
+    ) -> Result<()> {
+        let memory = self.memory.clone();
+        self.attempt(|_| memory.ok_or(io::ErrorKind::Unsupported)?.push_runs(id, runs))
     }
 
     /// Hands over the result itself, if this output would rather have that than its text.

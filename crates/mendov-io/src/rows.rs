@@ -66,16 +66,36 @@ impl Rows {
         std::io::Write::write_fmt(&mut self.0, text).expect("memory takes every write");
     }
 
-    /// Appends a tab and a number with all its digits: as [`Pen::exact`] does if `is_exact`, and
-    /// otherwise as a [`Number`](crate::Number).
+    /// Appends any text.
     #[inline]
-    pub fn cell(&mut self, value: f64, is_exact: bool) {
-        self.0.push(b'\t');
+    pub fn text(&mut self, text: &str) {
+        self.0.extend_from_slice(text.as_bytes());
+    }
+
+    /// Appends a number with all its digits: as [`Pen::exact`] does if `is_exact`, and otherwise as a
+    /// [`Number`](crate::Number).
+    #[inline]
+    pub fn number(&mut self, value: f64, is_exact: bool) {
         if is_exact {
             self.0.extend(crate::exact_cell(value))
         } else {
-            write!(self, "{}", crate::Number(value))
+            self.text(crate::Number(value).digits(&mut zmij::Buffer::new()))
         }
+    }
+
+    /// The same after a tab.
+    #[inline]
+    pub fn cell(&mut self, value: f64, is_exact: bool) {
+        self.0.push(b'\t');
+        self.number(value, is_exact);
+    }
+
+    /// Appends a tab and a count.
+    #[inline]
+    pub fn count(&mut self, count: usize) {
+        self.0.push(b'\t');
+        let Integer { text, length } = Integer::new(count as u64);
+        self.0.extend_from_slice(&text.to_le_bytes()[..length]);
     }
 
     /// Appends what `write` puts down, which must be at most `most_bytes`.

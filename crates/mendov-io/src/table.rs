@@ -13,14 +13,23 @@ use std::fmt;
 #[derive(Clone, Copy, Debug)]
 pub struct Number(pub f64);
 
+impl Number {
+    #[inline]
+    pub(crate) fn digits(self, buffer: &mut zmij::Buffer) -> &str {
+        match self.0 {
+            x if x.is_nan() => "nan",
+            0.0 => "0",
+            x => {
+                let text = buffer.format(x);
+                text.strip_suffix(".0").unwrap_or(text)
+            }
+        }
+    }
+}
+
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            x if x.is_nan() => f.write_str("nan"),
-            0.0 => f.write_str("0"),
-            x if (1e-5..1e16).contains(&x.abs()) => write!(f, "{x}"),
-            x => write!(f, "{x:e}"),
-        }
+        f.write_str(self.digits(&mut zmij::Buffer::new()))
     }
 }
 

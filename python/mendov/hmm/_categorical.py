@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _arrays, _native
+from .. import _arrays, _labels, _native
 from .._arrays import Reals
 
 #: The letter in ``params``, the engine's name and the attribute of each matrix.
@@ -205,6 +205,7 @@ class CategoricalHMM:
         """The long-run share of each state; if there are several such, that of the first class."""
         from ..chain import stationary
 
+        self._follow_labels()
         try:
             table = stationary(self._parameter("transmat_", (self.n_components,) * 2))
         except ValueError as error:
@@ -262,6 +263,17 @@ class CategoricalHMM:
             raise _not_fitted(name)
         return _arrays.reals(name, getattr(self, name), shape)
 
+    def _follow_labels(self) -> None:
+        """Puts the states of pandas parameters in one order, and symbols that are codes in theirs."""
+        given = {name: getattr(self, name, None) for _, _, name in _PARTS}
+        if not any(map(_labels.is_pandas, given.values())):
+            return
+        axes = [(True,), (True, True), (True, False)]
+        values = _labels.by_state(*zip(given, given.values(), axes, strict=True))
+        if _labels.is_pandas(values[2], 2) and set(values[2].columns) == set(range(values[2].shape[1])):
+            values[2] = values[2].sort_index(axis=1)
+        vars(self).update((name, value) for name, value in zip(given, values, strict=True) if value is not None)
+
     def _observed(self, X: ArrayLike, lengths: ArrayLike | None) -> _native.Observations:
         codes = _arrays.symbols("X", X)
         if codes.size == 0:
@@ -313,6 +325,7 @@ class CategoricalHMM:
 
     def _check(self) -> _native.Categorical:
         states = _arrays.whole("n_components", self.n_components, 1)
+        self._follow_labels()
         self.startprob_ = self._parameter("startprob_", (states,))
         self.transmat_ = self._parameter("transmat_", (states, states))
         if states == 1:

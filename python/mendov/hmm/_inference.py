@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
-from .. import _arrays, _native
+from .. import _arrays, _labels, _native
 from .._arrays import Reals
 from ._model import Path
 
@@ -45,6 +45,11 @@ class Inference:
         log_likelihoods: ArrayLike,
         lengths: ArrayLike | None = None,
     ) -> None:
+        start, transitions, log_likelihoods = _labels.by_state(
+            ("start", start, (True,)),
+            ("transitions", transitions, (True, True)),
+            ("log_likelihoods", log_likelihoods, (False, True)),
+        )
         start = _arrays.reals("start", start, (None,))
         self._states = states = len(start)
         # Copies, since the caller may change the arrays before this is pickled.

@@ -1,7 +1,6 @@
 //! Layouts that list only the transitions there are.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use mendov_io::{Error, Input, Result, Row, Sheet, excerpt, parse_number};
 use mendov_prob::is_probability;
 

@@ -40,10 +40,19 @@ fn spell_like_rows(columns: &mut [String], rows: &[String]) {
     }
 }
 
-/// Whether words above the columns read as a phrase, such as `Weather model`, `Table 1` or `P =`.
-fn reads_as_title(words: &[String]) -> bool {
+fn is_title_word(word: &str) -> bool {
     const USUAL: &str =
         "= matrix transition transitions probability probabilities markov chain model table example exercise";
+    USUAL.split(' ').any(|usual| usual.eq_ignore_ascii_case(word))
+}
+
+/// Whether a cell above a column is a phrase, as in the title `Weather model, March`.
+fn is_phrase(cell: &str) -> bool {
+    cell.contains(' ') && cell.split(' ').any(is_title_word)
+}
+
+/// Whether words above the columns read as a phrase, such as `Weather model`, `Table 1` or `P =`.
+fn reads_as_title(words: &[String]) -> bool {
     let [opening, rest @ ..] = words else { return false };
     let is_lower = |word: &str| !word.contains(char::is_uppercase);
     let is_sentence = opening.len() > 2
@@ -51,8 +60,9 @@ fn reads_as_title(words: &[String]) -> bool {
             .strip_prefix(char::is_uppercase)
             .is_some_and(|rest| is_lower(rest) && rest.chars().all(char::is_alphabetic))
         && rest.iter().all(|word| is_lower(word));
-    let is_usual = |word: &String| USUAL.split(' ').any(|usual| usual.eq_ignore_ascii_case(word));
-    rest.last().is_some_and(|last| is_sentence || last.ends_with(':') || words.iter().any(is_usual))
+    rest.last().is_some_and(|last| {
+        is_sentence || last.ends_with(':') || words.iter().any(|word| is_title_word(word))
+    })
 }
 
 /// Whether a row below a whole matrix is its totals or, if it `may_be_prose`, a remark.
@@ -198,9 +208,12 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
     if !shares_names || (column_names.len() != used && column_names.len() != height) {
         column_names.clear();
     }
-    if let Some(header) =
-        header.filter(|_| is_spaced && row_names.is_empty() && reads_as_title(&column_names))
-    {
+    let may_be_title = if is_spaced {
+        reads_as_title(&column_names)
+    } else {
+        column_names.iter().any(|name| is_phrase(name))
+    };
+    if let Some(header) = header.filter(|_| row_names.is_empty() && may_be_title) {
         return Err(header.error(format_args!(
             "'{}' could be a title or the states' names; put # before a title, and names before their rows too",
             excerpt(column_names.join(" ").as_bytes())

@@ -52,7 +52,7 @@ const WIDE_FRONT: usize = 3000;
 
 /// Whether elimination is likely to fill in: the states at one distance separate the rest, so
 /// their number estimates the largest front. It takes far less time than finding an order does.
-fn looks_wide(matrix: &Sparse) -> bool {
+pub(crate) fn looks_wide(matrix: &Sparse) -> bool {
     if matrix.height() <= WIDE_FRONT || matrix.count() > matrix.height().pow(2) / 20 {
         return false;
     }

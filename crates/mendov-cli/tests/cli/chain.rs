@@ -67,3 +67,10 @@ fn a_models_stays_and_shares() {
     assert_numbers(&column(&table, "mean_stay"), &[1.0 / 0.15, 4.0], 1e-10);
     assert_numbers(&column(&table, "stationary"), &[0.625, 0.375], 1e-12);
 }
+
+#[test]
+fn a_title_with_a_comma_names_no_states() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "Weather model, March\n0.9,0.1\n0.5,0.5\n");
+    sandbox.fails("mendov chain stationary a.csv", 1, "could be a title");
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::sandbox::{Sandbox, in_repository};
+use crate::sandbox::{Sandbox, in_repository, rows};
 
 /// A small run of each verb.
 const RUNS: &str = "\
@@ -91,6 +91,20 @@ fn threads_change_nothing_and_a_file_gets_what_standard_output_does() {
         let (alone, summary) = sandbox.both(&format!("mendov {run} --threads 1"));
         assert!(!alone.is_empty() && summary.starts_with("mendov: "), "{run}");
         assert_eq!(sandbox.ok(&format!("mendov --threads 3 {run} -o result; cat result")), alone, "{run}");
+    }
+}
+
+#[test]
+fn each_table_may_be_csv_and_compressed() {
+    let sandbox = with_inputs();
+    for run in RUNS.lines() {
+        let table = sandbox.ok(&format!("mendov {run}"));
+        // BED starts with a record's name, and a table with its header.
+        if table.lines().next().is_some_and(|header| header.contains('\t') && !header.starts_with("chr20")) {
+            let quoted = |cell: &str| if cell.contains(',') { format!("\"{cell}\"") } else { cell.to_owned() };
+            let lines = rows(&table).into_iter().map(|row| row.into_iter().map(quoted).collect::<Vec<_>>().join(",") + "\n");
+            assert_eq!(sandbox.ok(&format!("mendov {run} -o a.csv.gz; zcat a.csv.gz")), lines.collect::<String>(), "{run}");
+        }
     }
 }
 

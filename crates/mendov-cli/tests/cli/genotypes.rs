@@ -184,6 +184,8 @@ fn headings_of_tables() {
         ("id,T,T.1,B1,B2\np,01,01,3,4\nq,00,000,3,3\nr,01,02,4,4", "2 1 1 1 0", "(B1, B2)"),
         ("id,A.1,A.2\np,1,1\nq,1,2\nr,,", "2 1 1 1 0", ""),
         ("id,A.1,A.2\np,12,1.2E+01\nq,12,9.3\nTotal,24,21.3", "2 0 1 1 0", ""),
+        ("id,A.1,A.2\n,(bp),(bp)\np,12,12\nq,12,9", "2 0 1 1 0", ""),
+        ("pop,AA,AB,BB\n,n,n,n\na,30,50,20", "100 0 30 50 20", ""),
         ("AA,AB,BB,\n30,50,20,7", "100 0 30 50 20", ""),
         ("pop,AA,AB,BB,pA\na,30,50,20,0.55\nb,0,0,0,NA", "100 0 30 50 20", ""),
     ] {
@@ -191,6 +193,8 @@ fn headings_of_tables() {
         let (table, notes) = sandbox.both("mendov pop hwe a.csv");
         assert!(tallies(&table)[0].starts_with(tally) && notes.contains(note), "{text}\n{table}{notes}");
     }
+    sandbox.write("a.csv", "pop,AA,AB,BB\na,3,5,2\nb,1,1,1\nTotal,4,6,3");
+    assert_eq!(tallies(&sandbox.ok("mendov pop hwe a.csv")).len(), 2);
     for (text, message) in [
         ("pop,Yr,MM,MN,NN\na,2001,30,50,20", "column Yr"),
         ("pop,AA,ab,BB\na,30,50,20", "column ab"),

@@ -40,8 +40,24 @@ impl Layout {
                 .any(|cell| words(cell).filter(|word| word[0].is_ascii_digit()).count() > 1)
         };
         let separator = separator.filter(|&byte| byte != b'\t' || !mostly(later, is_padded));
+        let separator = separator.filter(|&byte| byte != b',' || !is_one_decimal_column(&lines));
         Self { separator, is_listed, margin: 0 }
     }
+}
+
+/// Whether a heading stands over lines such as `1,05`, some of which cannot be two whole numbers.
+fn is_one_decimal_column(lines: &[&[u8]]) -> bool {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let rows = lines.iter().skip_while(|line| !line.contains(&b','));
+    let parts: Option<Vec<(&str, &str)>> =
+        rows.map(|line| str::from_utf8(line).ok()?.trim().split_once(',')).collect();
+    parts.is_some_and(|parts| {
+        let is_decimal = |(whole, rest): &(&str, &str)| {
+            is_digits(whole.trim_start_matches('-')) && rest.split(['e', 'E']).next().is_some_and(is_digits)
+        };
+        parts.iter().all(is_decimal)
+            && parts.iter().any(|&(whole, rest)| whole == "-0" || (rest.len() > 1 && rest.starts_with('0')))
+    })
 }
 
 fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {

@@ -238,6 +238,9 @@ mod tests {
             }
             assert_eq!(found, [(3, "a".into(), 0.5, 0.5), (3, "b".into(), 0.25, 0.75)], "{form}");
         }
+        let mut column = Sheet::open(Input::from_bytes("a", "x\n1,5\n2,05\n3,25").unwrap()).unwrap();
+        column.next_row().unwrap();
+        assert_eq!(column.next_row().unwrap().unwrap().number(0).unwrap(), 1.5);
         assert_eq!(["1,000", "1,234", "x"].map(parse_number), [Some(1.0), None, None]);
     }
 }

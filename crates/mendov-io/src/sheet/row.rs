@@ -122,6 +122,11 @@ impl Row {
         })
     }
 
+    /// Whether the row as written, such as `1,25`, is also one number with a decimal comma.
+    pub fn may_be_one_number(&self) -> bool {
+        self.text.contains(',') && self.text.trim().replacen(',', ".", 1).parse::<f64>().is_ok()
+    }
+
     /// An error on this row's line.
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         Error::new(message).in_file(&self.file).at_line(self.line)

@@ -14,7 +14,7 @@
 //! ```
 
 mod bcf;
-mod chunks;
+mod framing;
 mod header;
 mod plink;
 mod site;
@@ -25,8 +25,7 @@ mod vcf;
 
 use std::path::{Path, PathBuf};
 
-use chunks::Source;
-use mendov_io::{Input, Meter, Result};
+use mendov_io::{Chunks, Input, Meter, Result};
 use plink::Plink;
 pub use site::{Call, Calls, Site};
 use stream::Stream;
@@ -127,9 +126,10 @@ impl Reader {
             return Ok(Self::calls(files[0].display().to_string(), cohort, Format::Plink(plink)));
         }
         let name = path.display().to_string();
-        match Source::open(path, meter, stream::is_known).map_err(|error| error.in_file(&name))? {
-            Source::Stream(input) => Self::from_input(input),
-            source => Self::streamed(name, source),
+        match Chunks::open(path, meter, stream::is_known).map_err(|error| error.in_file(&name))?.into_stream()
+        {
+            Ok(input) => Self::from_input(input),
+            Err(source) => Self::streamed(name, source),
         }
     }
 
@@ -137,7 +137,7 @@ impl Reader {
     pub fn from_input(mut input: Input) -> Result<Contents> {
         let head = input.peek()?;
         if stream::is_known(head.trim_ascii_start()) || memchr::memmem::find(head, b"#CHROM").is_some() {
-            return Self::streamed(input.name().to_owned(), Source::Stream(input));
+            return Self::streamed(input.name().to_owned(), input.into());
         }
         let table = Table::read(input)?;
         Ok(if table.loci().is_empty() {
@@ -147,7 +147,7 @@ impl Reader {
         })
     }
 
-    fn streamed(name: String, source: Source) -> Result<Contents> {
+    fn streamed(name: String, source: Chunks) -> Result<Contents> {
         let (stream, cohort) = Stream::open(source).map_err(|error| error.in_file(&name))?;
         Ok(Self::calls(name, cohort, Format::Stream(Box::new(stream))))
     }

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Error, Input, Meter, Result};
+use mendov_io::{Chunks, Error, Input, Loader, Meter, Result};
 use mendov_simd::fearless_simd::{prelude::*, u8x32};
 use mendov_simd::{Isa, dispatch, ordered_pipeline};
 
-use super::chunks::{CHUNK, Loader, Source};
+use super::framing::CHUNK;
 use super::site::{Calls, LOW, Site, position};
 use super::{Cohort, Sample, Sex};
 
@@ -52,7 +52,7 @@ fn six_columns<S: Simd>(simd: S, text: &[u8], length: usize) -> Result<[&[u8]; 6
 }
 
 pub(super) struct Plink {
-    bed: Source,
+    bed: Chunks,
     bim: Input,
 }
 
@@ -60,7 +60,7 @@ impl Plink {
     pub fn open([bed, bim, fam]: &[PathBuf; 3], meter: &Meter) -> Result<(Self, Cohort)> {
         let in_bed = |error: Error| error.in_file(bed.display());
         let (mut source, mut loader) =
-            (Source::open(bed, meter, |head| head.starts_with(b"l\x1b"))?, Loader::default());
+            (Chunks::open(bed, meter, |head| head.starts_with(b"l\x1b"))?, Loader::default());
         match source.claim(3, &mut loader)?.map(|claim| loader.load(claim)).transpose()? {
             Some(b"l\x1b\x01") => {}
             _ => {
@@ -89,7 +89,7 @@ impl Plink {
             cohort.samples.push(Sample { id: id.into(), family: family.into(), sex, is_founder });
         }
         let row = cohort.samples.len().div_ceil(4) as u64;
-        if row == 0 || matches!(&source, Source::Plain { left, .. } if (left.end - left.start) % row != 0) {
+        if row == 0 || source.bytes_left().is_some_and(|left| left % row != 0) {
             let samples = cohort.samples.len();
             return Err(in_bed(Error::new(format_args!(
                 "its size does not fit the {samples} samples of the .fam; it is truncated, or else {MISMATCH}"

@@ -2,10 +2,10 @@
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use mendov_io::{Error, Result};
+use mendov_io::{Chunks, Claim, Error, Loader, Result};
 use mendov_simd::{Isa, dispatch, ordered_pipeline};
 
-use super::chunks::{CHUNK, Carry, Claim, Framing, Loader, Source, check_length};
+use super::framing::{CHUNK, Carry, Framing, append, check_length};
 use super::header::Header;
 use super::{Calls, Cohort, Site, bcf, vcf};
 
@@ -14,7 +14,7 @@ pub(super) fn is_known(head: &[u8]) -> bool {
 }
 
 pub(super) struct Stream {
-    source: Source,
+    source: Chunks,
     header: Header,
     framing: Framing,
     /// What was read past the header, and the header's lines.
@@ -37,9 +37,9 @@ enum Part {
 }
 
 impl Stream {
-    pub fn open(mut source: Source) -> Result<(Self, Cohort)> {
+    pub fn open(mut source: Chunks) -> Result<(Self, Cohort)> {
         let mut bytes = Vec::new();
-        source.append(&mut bytes)?;
+        append(&mut source, &mut bytes)?;
         let (text, framing) = if bytes.starts_with(b"BCF") {
             let Some(&[_, _, _, 2, _, a, b, c, d]) = bytes.first_chunk() else {
                 return Err(Error::new("this is not BCF version 2; convert it with bcftools view"));
@@ -47,7 +47,7 @@ impl Stream {
             let end = 9 + u32::from_le_bytes([a, b, c, d]) as usize;
             check_length(end)?;
             while bytes.len() < end {
-                if !source.append(&mut bytes)? {
+                if !append(&mut source, &mut bytes)? {
                     return Err(Error::new("the file ends inside its header; fetch it again"));
                 }
             }
@@ -64,7 +64,7 @@ impl Stream {
                     Some(end) => (start, searched) = (end, end),
                     None => {
                         searched = bytes.len();
-                        if !source.append(&mut bytes)? {
+                        if !append(&mut source, &mut bytes)? {
                             break searched;
                         }
                     }

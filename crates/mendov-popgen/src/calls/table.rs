@@ -90,7 +90,10 @@ impl Table {
             )));
         }
         let mut table = Self { name: sheet.name().to_owned(), headings, rows };
-        if table.rows.len() > 1 && !table.loci().is_empty() {
+        if table.rows.len() > 1 && table.is_of_units(&table.rows[0]) {
+            table.rows.remove(0);
+        }
+        if table.rows.len() > 1 + usize::from(table.loci().is_empty()) {
             // A spreadsheet's row of sums is nobody.
             table
                 .rows
@@ -103,6 +106,23 @@ impl Table {
             return Err(last.error("the row ends before the last locus; is the file truncated?"));
         }
         Ok(table)
+    }
+
+    /// Whether a row holds only units or further headings, such as `(bp)`, `allele 1` or `count`.
+    fn is_of_units(&self, row: &Row) -> bool {
+        const UNITS: [&str; 9] = ["bp", "nt", "size", "length", "repeats", "allele", "n", "count", "people"];
+        let is_unit = |cell: &str| {
+            let word = cell.trim_end_matches(['1', '2', ' ', '_']).trim_matches(['(', ')', '[', ']']);
+            UNITS.iter().any(|unit| unit.eq_ignore_ascii_case(word)) && cell != "N"
+        };
+        let loci = self.loci();
+        let columns: Vec<usize> = match loci[..] {
+            [] => (1..row.len()).collect(),
+            _ => loci.iter().flat_map(|locus| [locus.1, locus.1 + 1]).collect(),
+        };
+        let mut cells =
+            columns.into_iter().map(|column| row.cell(column)).filter(|cell| !cell.is_empty()).peekable();
+        cells.peek().is_some() && cells.all(is_unit)
     }
 
     /// Refuses numbered markers with one column each, which would pass for the halves of a locus.

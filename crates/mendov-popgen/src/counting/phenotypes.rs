@@ -201,12 +201,6 @@ impl Phenotypes {
         Ok(Self { alleles: alleles.into_iter().map(str::to_owned).collect(), classes, unobserved })
     }
 
-    /// Genotypes that all look different.
-    pub fn codominant(alleles: Vec<String>, counts: &Counts) -> Self {
-        let class = |(a, b)| Class { genotypes: vec![(a, b)], people: counts.genotype(a, b) as f64 };
-        Self { classes: pairs(alleles.len()).map(class).collect(), alleles, unobserved: Vec::new() }
-    }
-
     /// The alleles, in the order in which they were first named.
     pub fn alleles(&self) -> &[String] {
         &self.alleles

@@ -34,6 +34,8 @@ pub struct Encoder {
 enum Form {
     Text,
     Binary,
+    /// For an output in memory.
+    Columns,
     /// A level is the index of a label.
     Labels(Arc<[String]>),
 }
@@ -42,8 +44,19 @@ enum Form {
 #[derive(Debug, Default)]
 pub struct Piece {
     first: Option<Run>,
-    middle: Rows,
+    middle: Encoded,
     last: Option<Run>,
+}
+
+/// Runs as bytes, or for columns as each `(position, level)` where one starts or ends.
+#[derive(Debug, Default)]
+struct Encoded {
+    rows: Rows,
+    changes: Vec<(usize, i64)>,
+}
+
+fn runs_between(changes: &[(usize, i64)]) -> impl ExactSizeIterator<Item = Run> + Clone {
+    changes.windows(2).map(|pair| Run { start: pair[0].0, end: pair[1].0, level: pair[0].1 })
 }
 
 impl Encoder {
@@ -85,7 +98,7 @@ impl Encoder {
             }
         }
         let (changes, end) = (&changes[..count], start + values.len());
-        let mut middle = Rows::default();
+        let mut middle = Encoded::default();
         self.push(id, changes, &mut middle);
         let first = Run { start, end: changes.first().map_or(end, |change| change.0), level: level(first) };
         Piece {
@@ -96,11 +109,11 @@ impl Encoder {
     }
 
     /// Appends the run from each `(position, level)` to the next.
-    fn push(&self, id: &str, changes: &[(usize, i64)], rows: &mut Rows) {
+    fn push(&self, id: &str, changes: &[(usize, i64)], encoded: &mut Encoded) {
         let [(start, _), .., (end, _)] = *changes else { return };
-        let runs =
-            changes.iter().zip(&changes[1..]).map(|(&(start, level), &(end, _))| Run { start, end, level });
+        let (runs, rows) = (runs_between(changes), &mut encoded.rows);
         let widest = match &self.form {
+            Form::Columns => return encoded.changes.extend(changes),
             Form::Binary => return bigwig::push(runs, 10f64.powi(self.places as i32), rows),
             Form::Text => Pen::WIDEST_NUMBER,
             Form::Labels(labels) => {
@@ -149,7 +162,7 @@ pub struct Writer {
     bigwig: Option<BigWig>,
     id: String,
     open: Option<Run>,
-    rows: Rows,
+    closed: Encoded,
 }
 
 impl Writer {
@@ -172,10 +185,13 @@ impl Writer {
         Self::new(path, Encoder { places: 0, form: Form::Labels(labels.into()) })
     }
 
-    fn new(path: &Path, encoder: Encoder) -> Result<Self> {
+    fn new(path: &Path, mut encoder: Encoder) -> Result<Self> {
         let output = Output::create(path)?;
+        if output.takes_columns() && matches!(encoder.form, Form::Text) {
+            encoder.form = Form::Columns;
+        }
         let bigwig = matches!(encoder.form, Form::Binary).then(|| BigWig::new(&output)).transpose()?;
-        Ok(Self { output, encoder, bigwig, id: String::new(), open: None, rows: Rows::default() })
+        Ok(Self { output, encoder, bigwig, id: String::new(), open: None, closed: Encoded::default() })
     }
 
     /// The encoder whose pieces this writer takes.
@@ -212,7 +228,7 @@ impl Writer {
         self.open = Some(first);
         if piece.last.is_some() {
             self.close_run()?;
-            Self::emit(&mut self.bigwig, &mut self.output, &piece.middle)?;
+            self.emit(&piece.middle)?;
             self.open = piece.last;
         }
         Ok(())
@@ -229,20 +245,26 @@ impl Writer {
 
     fn close_run(&mut self) -> Result<()> {
         let Some(run) = self.open.take() else { return Ok(()) };
-        self.rows.clear();
-        self.encoder.push(&self.id, &[(run.start, run.level), (run.end, 0)], &mut self.rows);
-        Self::emit(&mut self.bigwig, &mut self.output, &self.rows)
+        let mut closed = std::mem::take(&mut self.closed);
+        closed.rows.clear();
+        closed.changes.clear();
+        self.encoder.push(&self.id, &[(run.start, run.level), (run.end, 0)], &mut closed);
+        self.emit(&closed).map(|()| self.closed = closed)
     }
 
-    fn emit(bigwig: &mut Option<BigWig>, output: &mut Output, rows: &Rows) -> Result<()> {
-        match bigwig {
-            Some(file) => file.spool(rows.as_bytes()),
-            None => output.write(rows.as_bytes()),
+    fn emit(&mut self, Encoded { rows, changes }: &Encoded) -> Result<()> {
+        match (&mut self.bigwig, &self.encoder.form) {
+            (Some(file), _) => file.spool(rows.as_bytes()),
+            (None, Form::Columns) => {
+                let scale = 10f64.powi(self.encoder.places as i32);
+                let runs = runs_between(changes).map(|run| (run.start, run.end, run.level as f64 / scale));
+                self.output.write_runs(&self.id, runs)
+            }
+            (None, _) => self.output.write(rows.as_bytes()),
         }
     }
 }
 
-/// Whether a file name asks for bigWig.
-pub fn is_bigwig(path: &Path) -> bool {
+fn is_bigwig(path: &Path) -> bool {
     matches!(format_extension(path).as_str(), "bw" | "bigwig")
 }

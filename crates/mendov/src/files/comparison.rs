@@ -76,20 +76,24 @@ impl Comparison {
         scores: &[Vec<f64>],
         is_exact: bool,
     ) {
-        let own: Vec<f64> = scores.iter().map(|scores| scores[index]).collect();
-        let posteriors = if own.len() > 1 { mendov_prob::bayes(&self.priors, &own) } else { Vec::new() };
+        let own = |model: usize| scores[model][index];
+        let posteriors = match scores.len() {
+            1 => Vec::new(),
+            models => mendov_prob::bayes(&self.priors, &(0..models).map(own).collect::<Vec<_>>()),
+        };
         for (model, name) in self.names.iter().enumerate() {
-            write!(rows, "{}\t{name}\t{}", batch.id(index), batch.get(index).len());
-            rows.cell(own[model], is_exact);
+            [batch.id(index), "\t", name].into_iter().for_each(|text| rows.text(text));
+            rows.count(batch.get(index).len());
+            rows.cell(own(model), is_exact);
             posteriors.get(model).into_iter().for_each(|&posterior| rows.cell(posterior, is_exact));
             if self.with_odds {
-                let rival = (0..own.len())
+                let rival = (0..scores.len())
                     .filter(|&other| other != model)
-                    .map(|other| own[other])
+                    .map(own)
                     .fold(f64::NEG_INFINITY, f64::max);
-                rows.cell((own[model] - rival) / std::f64::consts::LN_2, is_exact);
+                rows.cell((own(model) - rival) / std::f64::consts::LN_2, is_exact);
             }
-            writeln!(rows);
+            rows.text("\n");
         }
     }
 }

@@ -26,15 +26,24 @@ pub(super) fn format_of<F: Copy>(path: &Path, formats: &[(&str, F)]) -> Result<F
     }
 }
 
+/// Refuses a name that promises a format other than these.
+pub(super) fn check_format(path: &Path, extensions: &[&str]) -> Result<()> {
+    format_of(path, &extensions.iter().map(|&extension| (extension, ())).collect::<Vec<_>>())
+}
+
 /// Starts an output that has one format, known by these extensions.
 pub(super) fn create(path: &Path, extensions: &[&str]) -> Result<Output> {
-    format_of(path, &extensions.iter().map(|&extension| (extension, ())).collect::<Vec<_>>())?;
-    Output::create(path)
+    check_format(path, extensions).and_then(|()| Output::create(path))
+}
+
+/// Starts a table: tab-separated, or CSV if its name says so.
+pub(super) fn create_table(path: &Path) -> Result<Output> {
+    check_format(path, &["tsv", "csv"]).and_then(|()| Output::table(path))
 }
 
 /// Starts a bedGraph or bigWig track.
 pub(super) fn create_track(path: &Path, places: u32) -> Result<mendov_seq::track::Writer> {
-    format_of(path, &["bedgraph", "bg", "bed", "bw", "bigwig"].map(|extension| (extension, ())))?;
+    check_format(path, &["bedgraph", "bg", "bed", "bw", "bigwig"])?;
     mendov_seq::track::Writer::create(path, places)
 }
 

@@ -1,10 +1,9 @@
 //! Small results: a table, and perhaps a picture of it.
 
 use std::borrow::Cow;
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Number, Output, Pen, Power, Result, Rows};
+use mendov_io::{Output, Power, Result, Rows};
 use mendov_plot::Picture;
 use mendov_prob::Extended;
 
@@ -26,19 +25,25 @@ impl Destination {
     }
 
     /// Checks that no input is overwritten, and opens the files before the work.
+    pub(super) fn table(&self, inputs: &[&Path]) -> Result<Table> {
+        self.open(inputs, &["tsv", "csv"])
+    }
+
+    /// The same for a result with these formats.
     pub(super) fn open(&self, inputs: &[&Path], extensions: &[&str]) -> Result<Table> {
         mendov_io::check_paths(
             inputs,
             &self.plot.as_deref().into_iter().chain([&*self.output]).collect::<Vec<_>>(),
         )?;
-        let separator = if mendov_io::format_extension(&self.output) == "csv" { ',' } else { '\t' };
-        let output = outputs::create(&self.output, extensions)?;
+        outputs::check_format(&self.output, extensions)?;
+        let output = Output::table(&self.output)?;
+        let is_exact = output.takes_columns();
         Ok(Table {
-            is_exact: output.takes_columns(),
+            is_exact,
+            needs_quotes: !is_exact && mendov_io::format_extension(&self.output) != "csv",
             line: Rows::default(),
             output,
             plot: self.plot.as_deref().map(PlotFile::create).transpose()?,
-            separator,
         })
     }
 }
@@ -46,9 +51,10 @@ impl Destination {
 pub(super) struct Table {
     pub output: Output,
     plot: Option<PlotFile>,
-    separator: char,
-    /// Whether the output takes columns, which need neither digits nor quotes.
+    /// Whether the output takes columns, which need no digits.
     is_exact: bool,
+    /// Whether cells are written as they come, so that odd names must be quoted here.
+    needs_quotes: bool,
     line: Rows,
 }
 
@@ -61,20 +67,17 @@ impl Table {
     ) -> Result<()> {
         self.line.clear();
         for name in names {
-            let name = self.quoted(name.as_ref());
-            write!(self.line, "{name}{}", self.separator);
+            self.line.text("\t");
+            self.line.text(&self.quoted(name.as_ref()));
         }
-        for number in numbers.into_iter().map(Into::into) {
-            match number {
-                Value::Plain(value) if self.is_exact => self.line.append(Pen::WIDEST_NUMBER, |pen| {
-                    pen.exact(value);
-                    pen.byte(b'\t');
-                }),
-                _ => write!(self.line, "{number}{}", self.separator),
+        for number in numbers {
+            match number.into() {
+                Value::Plain(value) => self.line.cell(value, self.is_exact),
+                Value::Tiny(value) => write!(self.line, "\t{}", Power(value.ln())),
             }
         }
-        self.output.write(self.line.as_bytes().split_last().map_or(&[], |(_, cells)| cells))?;
-        self.output.write(b"\n")
+        self.line.text("\n");
+        self.output.write(&self.line.as_bytes()[1..])
     }
 
     pub fn header(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
@@ -82,9 +85,9 @@ impl Table {
     }
 
     fn quoted<'a>(&self, name: &'a str) -> Cow<'a, str> {
-        if !name.contains([self.separator, '"', '\n', '\r']) {
+        if !name.bytes().any(|byte| matches!(byte, b'\t' | b'"' | b'\n' | b'\r')) {
             name.into()
-        } else if self.is_exact {
+        } else if !self.needs_quotes {
             name.replace(char::is_control, " ").into()
         } else {
             format!("\"{}\"", name.replace('"', "\"\"")).into()
@@ -129,15 +132,6 @@ impl From<Extended> for Value {
             Self::Plain(value.to_f64())
         } else {
             Self::Tiny(value)
-        }
-    }
-}
-
-impl Display for Value {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match *self {
-            Self::Plain(value) => Number(value).fmt(f),
-            Self::Tiny(value) => Power(value.ln()).fmt(f),
         }
     }
 }

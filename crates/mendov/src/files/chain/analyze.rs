@@ -92,6 +92,15 @@ fn short(value: f64) -> String {
     mendov_io::Number(format!("{value:.5e}").parse().unwrap_or(value)).to_string()
 }
 
+/// With the digits that tell it from 1.
+fn modulus(value: Eigenvalue) -> String {
+    if 0.0 < value.gap && value.gap < 1e-4 {
+        format!("1 - {}", short(value.gap))
+    } else {
+        short(value.modulus())
+    }
+}
+
 fn yes(answer: bool) -> &'static str {
     if answer { "yes" } else { "no" }
 }
@@ -129,12 +138,8 @@ impl Analysis {
         subclasses
     }
 
-    /// Steps in which the distance from equilibrium shrinks by a factor of e.
     fn relaxation_steps(&self) -> Option<f64> {
-        self.second
-            .map(Eigenvalue::modulus)
-            .filter(|&modulus| modulus < 1.0 - 1e-13)
-            .map(|modulus| -1.0 / modulus.ln())
+        self.second.and_then(Eigenvalue::relaxation_steps)
     }
 
     fn json(&self) -> Value {
@@ -157,7 +162,7 @@ impl Analysis {
             "transitions": self.chain.matrix().count(),
             "irreducible": self.classes.all.len() == 1,
             "primitive": self.classes.is_primitive(),
-            "second_eigenvalue": self.second.map(|it| json!({"real": it.real, "imaginary": it.imaginary, "modulus": it.modulus()})),
+            "second_eigenvalue": self.second.map(|it| json!({"real": it.real, "imaginary": it.imaginary, "modulus": it.modulus(), "gap": it.gap})),
             "relaxation_steps": self.relaxation_steps(),
             "classes": self.equilibria.iter().enumerate().map(class).collect::<Vec<_>>(),
         })
@@ -184,8 +189,9 @@ impl Analysis {
                 "Second eigenvalue: {} ± {}i, of modulus {}",
                 short(it.real),
                 short(it.imaginary),
-                short(it.modulus())
+                modulus(it)
             )?,
+            Some(it) if it.real > 0.0 => writeln!(text, "Second eigenvalue: {}", modulus(it))?,
             Some(it) => writeln!(text, "Second eigenvalue: {}", short(it.real))?,
             None if self.chain.size() > 1 => {
                 writeln!(text, "Second eigenvalue: not found; its iteration did not converge")?

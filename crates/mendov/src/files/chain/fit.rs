@@ -44,7 +44,7 @@ impl Fit {
         let paths: Vec<_> =
             self.intervals.iter().chain(&self.orders).chain([&self.output]).map(PathBuf::as_path).collect();
         mendov_io::check_paths(&self.source.paths().collect::<Vec<_>>(), &paths)?;
-        let open = |path: &PathBuf| Destination::file(path).open(&[], &["tsv", "csv"]);
+        let open = |path: &PathBuf| Destination::file(path).table(&[]);
         let (mut table, mut intervals, mut orders) = (
             open(&self.output)?,
             self.intervals.as_ref().map(open).transpose()?,

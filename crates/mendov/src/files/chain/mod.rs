@@ -38,7 +38,7 @@ pub fn read_predictor(path: impl AsRef<Path>) -> Result<Predictor> {
 
 /// Writes a chain file, as TSV or CSV.
 pub fn save_matrix(matrix: &Matrix, path: &Path) -> Result<()> {
-    let (mut table, [rows, columns]) = (Destination::file(path).open(&[], &["tsv", "csv"])?, matrix.names());
+    let (mut table, [rows, columns]) = (Destination::file(path).table(&[])?, matrix.names());
     write_matrix(&mut table, matrix.values(), |row| rows[row].clone(), &columns)?;
     table.finish()
 }

@@ -19,7 +19,7 @@ use crate::files::{Destination, Report, Source, counted};
 /// Every chain is scored on the same letters: those with a full context at the highest order.
 pub fn score(chains: &[PathBuf], priors: &[f64], source: &Source, output: &Path) -> Result<Report> {
     let inputs: Vec<&Path> = source.paths().chain(chains.iter().map(PathBuf::as_path)).collect();
-    let mut table = Destination::file(output).open(&inputs, &["tsv"])?;
+    let mut table = Destination::file(output).table(&inputs)?;
     let predictors: Vec<Predictor> = chains.iter().map(read_predictor).collect::<Result<_>>()?;
     let comparison =
         Comparison::new(chains, &predictors.iter().map(Predictor::alphabet).collect::<Vec<_>>(), priors)?

@@ -10,7 +10,7 @@ use crate::files::table::{Table, Value};
 use crate::files::{Destination, Report, counted};
 
 fn open(path: &Path, output: &Path) -> Result<(Table, Chain)> {
-    Ok((Destination::file(output).open(&[path], &["tsv", "csv"])?, read_chain(path)?))
+    Ok((Destination::file(output).table(&[path])?, read_chain(path)?))
 }
 
 pub(super) fn class_name(chain: &Chain, classes: &Classes, class: usize) -> String {
@@ -59,8 +59,8 @@ pub(super) fn start_of(chain: &Chain, text: &str) -> Result<Vec<f64>> {
 /// The chains take turns. No `steps` means the long run. `start` is a state's name, `uniform`,
 /// `NAME=P,…` or a probability for every state.
 pub fn step(paths: &[PathBuf], steps: Option<u64>, start: Option<&str>, output: &Path) -> Result<Report> {
-    let mut table = Destination::file(output)
-        .open(&paths.iter().map(PathBuf::as_path).collect::<Vec<_>>(), &["tsv", "csv"])?;
+    let mut table =
+        Destination::file(output).table(&paths.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
     let chains: Vec<Chain> = paths.iter().map(read_chain).collect::<Result<_>>()?;
     let chain = chains.first().ok_or_else(|| Error::usage("no chain was given"))?;
     let names: Vec<String> = (0..chain.size()).map(|state| chain.name(state).into_owned()).collect();

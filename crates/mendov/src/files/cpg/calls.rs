@@ -27,9 +27,15 @@ impl CallWriter {
     pub fn create(path: &Path) -> Result<Self> {
         let format = format_of(
             path,
-            &[("bed", Format::Bed), ("tsv", Format::Table), ("gff3", Format::Gff), ("gff", Format::Gff)],
+            &[
+                ("bed", Format::Bed),
+                ("tsv", Format::Table),
+                ("csv", Format::Table),
+                ("gff3", Format::Gff),
+                ("gff", Format::Gff),
+            ],
         )?;
-        let mut output = Output::create(path)?;
+        let mut output = Output::table(path)?;
         match format {
             Format::Bed => {}
             Format::Table => writeln!(

@@ -14,7 +14,7 @@ use crate::files::{Report, Source, counted, outputs};
 pub fn score(source: &Source, output: &Path) -> Result<Report> {
     const JOB: usize = 1024;
     mendov_io::check_paths(&source.paths().collect::<Vec<_>>(), &[output])?;
-    let mut output = outputs::create(output, &["tsv"])?;
+    let mut output = outputs::create_table(output)?;
     let is_exact = output.takes_columns();
     let dna = Alphabet::dna();
     let (mut reader, mut batch, mut records) = (source.open(&dna, Layouts::Any)?, Sequences::new(&dna), 0);
@@ -27,10 +27,11 @@ pub fn score(source: &Source, output: &Path) -> Result<Report> {
             for index in job * JOB..batch.len().min((job + 1) * JOB) {
                 let Symbols::Narrow(codes) = batch.get(index) else { unreachable!("DNA has one-byte codes") };
                 let bits = Dinucleotides::of(codes).log_odds_bits();
-                write!(rows, "{}\t{}", batch.id(index), codes.len());
+                rows.text(batch.id(index));
+                rows.count(codes.len());
                 rows.cell(bits, is_exact);
                 rows.cell(bits / codes.len().max(1) as f64, is_exact);
-                writeln!(rows);
+                rows.text("\n");
             }
             Ok(rows)
         };

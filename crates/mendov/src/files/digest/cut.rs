@@ -30,7 +30,7 @@ pub struct Cut {
 
 /// Writes the table `enzyme site` of the built-in enzymes.
 pub fn write_enzymes(output: &Path) -> Result<Report> {
-    let mut output = outputs::create(output, &["tsv"])?;
+    let mut output = outputs::create_table(output)?;
     writeln!(output, "enzyme\tsite")?;
     let enzymes: Vec<Enzyme> = Enzyme::built_in().collect();
     enzymes.iter().try_for_each(|enzyme| writeln!(output, "{}\t{}", enzyme.name(), enzyme.site()))?;
@@ -50,14 +50,14 @@ impl Cut {
         let paths: Vec<&Path> =
             self.sites.iter().chain(&self.plot).chain([&self.output]).map(PathBuf::as_path).collect();
         mendov_io::check_paths(&self.source.paths().collect::<Vec<_>>(), &paths)?;
-        let is_bed = outputs::format_of(&self.output, &[("tsv", false), ("bed", true)])?;
+        let is_bed = outputs::format_of(&self.output, &[("tsv", false), ("csv", false), ("bed", true)])?;
         if self.shape == Shape::Circular && (is_bed || self.source.region.is_some()) {
             return Err(mendov_io::Error::usage(
                 "a circle can be neither written as BED nor cut within a --region",
             ));
         }
-        let mut output = Output::create(&self.output)?;
-        let mut sites = self.sites.as_deref().map(|path| outputs::create(path, &["tsv"])).transpose()?;
+        let mut output = Output::table(&self.output)?;
+        let mut sites = self.sites.as_deref().map(outputs::create_table).transpose()?;
         let plot = self.plot.as_deref().map(PlotFile::create).transpose()?;
         let dna = Alphabet::dna();
         let (mut reader, mut batch) = (self.source.open(&dna, Layouts::Any)?, Sequences::new(&dna));

@@ -1,13 +1,12 @@
 //! The table of maps that explain a double digest.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use mendov_digest::{DoubleDigest, Ending, Map, Shape, Solution, Solver};
-use mendov_io::{Error, Number, Output, Result};
+use mendov_io::{Error, Number, Result};
 use mendov_plot::RestrictionMap;
 
-use crate::files::outputs::{self, PlotFile};
-use crate::files::{Report, counted};
+use crate::files::{Destination, Report, counted};
 
 /// A run of `mendov digest map`.
 #[derive(Clone, Debug)]
@@ -29,10 +28,8 @@ pub struct Mapping {
 impl Mapping {
     /// Does the work.
     pub fn run(&self) -> Result<Report> {
-        let paths: Vec<&Path> = self.plot.iter().chain([&self.output]).map(PathBuf::as_path).collect();
-        mendov_io::check_paths(&[], &paths)?;
-        let mut output = outputs::create(&self.output, &["tsv"])?;
-        let plot = self.plot.as_deref().map(PlotFile::create).transpose()?;
+        let mut table = Destination { output: self.output.clone(), plot: self.plot.clone() }.table(&[])?;
+        let output = &mut table.output;
         let lengths = self.lengths.each_ref().map(Vec::as_slice);
         let digest = DoubleDigest::new(lengths, self.error, self.shape).map_err(Error::new)?;
         let solution = self.solver.solve(&digest).map_err(Error::new)?;
@@ -48,8 +45,7 @@ impl Mapping {
             is_circular.then(|| write!(output, "\t{}", Number(map.offset))).transpose()?;
             writeln!(output)?;
         }
-        let plot = plot.map(|plot| plot.finish(&drawing(&digest, &solution.maps).draw())).transpose()?;
-        Output::commit_all([output].into_iter().chain(plot))?;
+        table.finish_with(|| Ok(drawing(&digest, &solution.maps).draw()))?;
         Ok(self.report(&digest, &solution))
     }
 
@@ -109,8 +105,9 @@ impl Mapping {
             }
         };
         let misfit = (self.error > 0.0 && !maps.iter().any(|map| self.could_fit(digest, map))).then(|| {
-format!("no map was found that fits within an error of {}; look for a lost fragment, or check --error and --circular", self.error)
-});
+            let advice = "look for a lost fragment, or check --error and --circular";
+            format!("no map was found that fits within an error of {}; {advice}", self.error)
+        });
         Report { summary, warnings: misfit.into_iter().chain(warning).collect() }
     }
 }

@@ -12,7 +12,7 @@ use crate::files::{Destination, Report, counted};
 /// Writes `genotype probability phenotype phenotype_probability` for parents such as `AaBb`.
 pub fn cross(mother: &str, father: &str, output: &Path) -> Result<Report> {
     let (mut table, offspring) =
-        (Destination::file(output).open(&[], &["tsv", "csv"])?, mendov_popgen::cross::cross(mother, father)?);
+        (Destination::file(output).table(&[])?, mendov_popgen::cross::cross(mother, father)?);
     table.header(["genotype", "probability", "phenotype", "phenotype_probability"])?;
     for child in &offspring {
         table.row(
@@ -39,8 +39,7 @@ pub fn cross(mother: &str, father: &str, output: &Path) -> Result<Report> {
 
 /// Writes `mother father probability` and the offspring's shares, from genotype frequencies.
 pub fn matings(frequencies: &[f64], output: &Path) -> Result<Report> {
-    let (mut table, matings) =
-        (Destination::file(output).open(&[], &["tsv", "csv"])?, mating_table(frequencies)?);
+    let (mut table, matings) = (Destination::file(output).table(&[])?, mating_table(frequencies)?);
     let names = genotype_names((2 * frequencies.len()).isqrt());
     table.header(
         ["mother", "father", "probability"]

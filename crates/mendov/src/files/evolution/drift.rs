@@ -43,7 +43,7 @@ pub struct Drift {
 impl Drift {
     /// Does the work.
     pub fn run(&self) -> Result<Report> {
-        let (mut table, Self { model, start, .. }) = (self.destination.open(&[], &["tsv", "csv"])?, self);
+        let (mut table, Self { model, start, .. }) = (self.destination.table(&[])?, self);
         let exact: Option<Vec<Extended>> = match (self.horizon, self.runs) {
             (Horizon::Absorption, None) => {
                 write_fates(&mut table, model.fates(start)?, None).map(|()| None)?

@@ -37,7 +37,7 @@ pub fn select(
     generations: u64,
     destination: &Destination,
 ) -> Result<Report> {
-    let mut table = destination.open(&[], &["tsv", "csv"])?;
+    let mut table = destination.table(&[])?;
     let mut curves: Vec<_> =
         (0..selection.alleles()).map(|allele| (allele_name(allele), Vec::new())).collect();
     selection.mean_fitness(&population)?;
@@ -69,7 +69,7 @@ pub fn select(
 
 /// Writes a row for each equilibrium, with its `stability` in place of the generation.
 pub fn equilibria(selection: &Selection, destination: &Destination) -> Result<Report> {
-    let (mut table, all) = (destination.open(&[], &["tsv", "csv"])?, selection.equilibria()?);
+    let (mut table, all) = (destination.table(&[])?, selection.equilibria()?);
     all.first()
         .into_iter()
         .try_for_each(|first| table.header(columns("stability", selection, &first.population)))?;

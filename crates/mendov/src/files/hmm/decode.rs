@@ -60,8 +60,8 @@ impl Decode {
         if several && self.plot.is_some() {
             return Err(Error::usage("--plot draws a single path; leave out --best and --draws"));
         }
-        outputs::format_of(&self.output, &[("bed", ())])?;
-        let mut scores = self.scores.as_deref().map(|path| outputs::create(path, &["tsv"])).transpose()?;
+        outputs::check_format(&self.output, &["bed"])?;
+        let mut scores = self.scores.as_deref().map(outputs::create_table).transpose()?;
         scores.iter_mut().try_for_each(|scores| {
             writeln!(scores, "id\tlog_probability{}", if several { "\tpath" } else { "" })
         })?;

@@ -16,7 +16,7 @@ const MOST_CELLS: usize = 1_000_000;
 /// posterior on_viterbi_path`. With `logs` the three tables hold natural logarithms.
 pub fn explain(model: &Path, source: &Source, logs: bool, output: &Path) -> Result<Report> {
     let model = start(model, source, output, &[])?;
-    let (mut output, names) = (outputs::create(output, &["tsv"])?, emitting_names(&model));
+    let (mut output, names) = (outputs::create_table(output)?, emitting_names(&model));
     let show = |log: f64| if logs { Number(log).to_string() } else { Power(log).to_string() };
     let report = for_each_batch(source, &model, "explained", |batch, before| {
         if let Some(index) = batch.iter().position(|symbols| symbols.len() * names.len() > MOST_CELLS) {

@@ -56,7 +56,7 @@ impl Posterior {
         let mut sketch = plot.as_ref().map(|_| Sketch::new(columns.names.clone())).transpose()?;
         let (report, output) = if self.wanted == Wanted::AllLabels {
             let (mut output, mut header) =
-                (outputs::create(&self.output, &["tsv"])?, Some(columns.names.join("\t")));
+                (outputs::create_table(&self.output)?, Some(columns.names.join("\t")));
             let is_exact = output.takes_columns();
             let format = |id: &str, start: usize, values: &[f64]| {
                 table_rows(id, start, values, columns.names.len(), self.digits, is_exact)

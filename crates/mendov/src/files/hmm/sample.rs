@@ -42,7 +42,7 @@ impl Sample {
             self.length.map_or(model.graph().allows_empty(), |length| length == 0),
         )?;
         let create_labels = |path| {
-            outputs::format_of(path, &[("bed", ())])
+            outputs::check_format(path, &["bed"])
                 .and_then(|()| track::Writer::create_labels(path, model.labels()))
         };
         let mut labels = self.labels.as_deref().map(create_labels).transpose()?;

@@ -51,7 +51,7 @@ impl Score {
         )?;
         let mut annotation =
             if let Known::Labels(labels) = &self.known { Some(labels.read(&models)?) } else { None };
-        let mut output = outputs::create(&self.output, &["tsv"])?;
+        let mut output = outputs::create_table(&self.output)?;
         let mut report = for_each_batch(&self.source, &models[0], "scored", |batch, before| {
             let score = |model: &Model| -> Result<Vec<f64>, Failure> {
                 if let Known::Path(path) = &self.known {

@@ -13,7 +13,7 @@ use crate::files::{Destination, Report, counted, read_model};
 ///
 /// `stationary` is the long-run share of the letters. After an end, a new sequence starts.
 pub fn show(path: &Path, destination: &Destination) -> Result<Report> {
-    let mut table = destination.open(&[path], &["tsv"])?;
+    let mut table = destination.table(&[path])?;
     let model = read_model(path)?;
     let (states, restart) = (model.states(), model.states().len());
     let (mut matrix, mut start) = (Sparse::new(restart + 1), vec![0.0; restart + 1]);

@@ -57,7 +57,7 @@ impl Train {
         mendov_io::check_paths(&data, &results.into_iter().chain(checkpoint.as_deref()).collect::<Vec<_>>())?;
         let model = read_model(&self.model)?;
         let mut output = outputs::create(&self.output, &["toml"])?;
-        let mut trace = self.trace.as_deref().map(|path| outputs::create(path, &["tsv"])).transpose()?;
+        let mut trace = self.trace.as_deref().map(outputs::create_table).transpose()?;
         let plot = self.plot.as_deref().map(PlotFile::create).transpose()?;
 
         let inputs: Vec<Replayable> = self.source.paths().map(Replayable::new).collect::<Result<_>>()?;

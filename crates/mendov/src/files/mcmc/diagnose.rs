@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Meter, Number, Output, Result, excerpt};
+use mendov_io::{Meter, Number, Result, excerpt};
 use mendov_mcmc::{Enough, Summary};
 use mendov_plot::{Mixing, Picture, trace_and_rank};
 
 use super::{BurnIn, Samples, Selection};
-use crate::files::outputs::{self, PlotFile};
-use crate::files::{Report, counted};
+use crate::files::{Destination, Report, counted};
 
 const MOST_PLOTTED: usize = 8;
 const RANK_BINS: usize = 20;
@@ -52,12 +51,9 @@ impl Diagnose {
     /// Does the work.
     pub fn run(&self) -> Result<Report> {
         let inputs: Vec<&Path> = self.files.iter().map(PathBuf::as_path).collect();
-        mendov_io::check_paths(
-            &inputs,
-            &self.plot.as_deref().into_iter().chain([&*self.output]).collect::<Vec<_>>(),
-        )?;
-        let mut output = outputs::create(&self.output, &["tsv"])?;
-        let plot = self.plot.as_deref().map(PlotFile::create).transpose()?;
+        let mut table =
+            Destination { output: self.output.clone(), plot: self.plot.clone() }.table(&inputs)?;
+        let output = &mut table.output;
         let samples = Samples::read(&self.files, &self.selection, self.burn_in, &self.meter)?;
         let mut judged = Vec::new();
         writeln!(
@@ -82,8 +78,7 @@ impl Diagnose {
             judged.push((status, s.rhat, index));
         }
         judged.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
-        let plot = plot.map(|plot| plot.finish(&picture(&samples, judged.iter().map(|worst| worst.2))));
-        Output::commit_all([output].into_iter().chain(plot.transpose()?))?;
+        table.finish_with(|| Ok(picture(&samples, judged.iter().map(|worst| worst.2))))?;
 
         let (draws, count) = (&samples.draws, |status| judged.iter().filter(|one| one.0 == status).count());
         let mut summary = format!(

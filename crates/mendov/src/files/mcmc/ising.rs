@@ -56,9 +56,9 @@ impl IsingRun {
         }
         mendov_simd::check_memory(2.0 * sites + BYTES_A_DRAW * count * self.chains.draws as f64, "this run")
             .map_err(|why| Error::usage(format_args!("{why}; raise --thin, or lower --size or --chains")))?;
-        let mut output = outputs::create(&self.output, &["tsv"])?;
+        let mut output = outputs::create_table(&self.output)?;
         let plot = self.plot.as_deref().map(PlotFile::create).transpose()?;
-        let mut trace = self.trace.as_deref().map(|path| outputs::create(path, &["tsv"])).transpose()?;
+        let mut trace = self.trace.as_deref().map(outputs::create_table).transpose()?;
         let (mut results, mut lattice, mut sweeps) = (Vec::new(), None, 0);
         self.meter.start(Some(self.models.len() as u64));
         for (model, number) in self.models.iter().zip(0..) {

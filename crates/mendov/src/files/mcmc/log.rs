@@ -193,6 +193,10 @@ impl Columns {
             }
             if header.is_empty() {
                 header = (1..=row.len()).map(|column| format!("column{column}")).collect();
+            } else if header.len() == 1 && row.len() == 2 && row.may_be_one_number() {
+                return Err(row.error(
+                    "this could be one number with a decimal comma, or two columns; write decimal points, or name both columns",
+                ));
             } else if header.len() + 1 == row.len() {
                 // R leaves the column of row names out of the header.
                 header.insert(0, String::new());

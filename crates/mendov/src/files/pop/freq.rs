@@ -67,8 +67,7 @@ impl Freq {
                 (count_table::read(&table, columns, &self.dominance, &mut warnings)?, Some(table.name))
             }
         };
-        let [output, fit, trace] =
-            paths.map(|path| path.map(|path| outputs::create(path, &["tsv"])).transpose());
+        let [output, fit, trace] = paths.map(|path| path.map(outputs::create_table).transpose());
         let mut files = [output?, fit?, trace?];
         let work = |(): &mut (), i: usize| {
             let row = &rows[i];

@@ -112,7 +112,7 @@ impl Haplotypes {
         let paths = [Some(&self.output), self.ld.as_ref(), self.fit.as_ref()];
         self.genotypes
             .check_paths(&paths.into_iter().flatten().map(PathBuf::as_path).collect::<Vec<&Path>>())?;
-        let create = |path: &PathBuf| outputs::create(path, &["tsv"]);
+        let create = |path: &PathBuf| outputs::create_table(path);
         let mut output = create(&self.output)?;
         let (mut ld, mut fit) =
             (self.ld.as_ref().map(create).transpose()?, self.fit.as_ref().map(create).transpose()?);

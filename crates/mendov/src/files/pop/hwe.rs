@@ -200,7 +200,7 @@ impl Hwe {
             passing: self.passing.as_deref().map(as_bed).transpose()?,
             draws: self.plot.is_some() || self.qq.is_some(),
         };
-        let mut output = outputs::create(&self.output, &["tsv"])?;
+        let mut output = outputs::create_table(&self.output)?;
         recorder.scribe.is_exact = output.takes_columns();
         let mut passing = self.passing.as_ref().map(Output::create).transpose()?;
         let [plot, qq] = [&self.plot, &self.qq].map(|path| path.as_deref().map(PlotFile::create).transpose());
