@@ -13,7 +13,7 @@ def test_every_built_in_enzyme_cuts_where_biopython_does(mendov, example, tmp_pa
         Seq(letters),
         [row.split("\t")[0] for row in mendov("digest", "enzymes").splitlines()[1:]],
     )
-    mendov("digest", "cut", "a.fa", "--circular", "--enzyme", ",".join(names), "--sites", "sites.tsv")
+    mendov("digest", "cut", "a.fa", "--circular", "--enzyme", ",".join(names), "--sites-out", "sites.tsv")
     found = {name: set() for name in names}
     for row in (tmp_path / "sites.tsv").read_text().splitlines()[1:]:
         _, name, cut, *_ = row.split("\t")

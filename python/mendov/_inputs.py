@@ -283,7 +283,7 @@ def table(name: str, value: Any, header: bool = True) -> Source:
     """As `document`, or columns, which are written as TSV; without a header, as BED."""
     if not has_columns(value):
         return document(name, value)
-    value = value if header else _labels.as_bed(name, value)
+    value = _labels.with_index(value) if header else _labels.as_bed(name, value)
     columns = [_cells(name, column) for _, column in value.items()]
     if len(set(map(len, columns))) != 1:
         raise ValueError(f"{name} needs columns, all of one length")

@@ -32,6 +32,18 @@ def ids(value: Any) -> list[str] | None:
     return of(value.index) if isinstance(value.index[0], str | int | np.integer) else None
 
 
+def with_index(value: Any) -> Any:
+    """A DataFrame with its index as its first columns, unless that only numbers the rows."""
+    if not is_pandas(value, 2) or len(value) == 0:
+        return value
+    names = list(value.index.names)
+    if all(name is None for name in names) and not isinstance(value.index[0], str):
+        return value
+    if any(name in value.columns for name in names):
+        return value
+    return value.reset_index(names=["" if name is None else name for name in names], allow_duplicates=True)
+
+
 def places(name: str, found: Sequence[str], wanted: Sequence[str]) -> list[int]:
     """Where each wanted label is; letter case counts only where it must."""
     for fold in (str, str.upper):
@@ -55,7 +67,7 @@ def arranged(name: str, value: Any, *axes: Sequence[str] | None) -> Any:
 
 
 def by_state(*values: tuple[str, Any, tuple[bool, ...]]) -> list[Any]:
-    """Named values, each with whether its axes run over the states. The first labelled axis sets the order."""
+    """Takes names, values and which axes run over the states. The first labelled axis sets the order."""
     axes = (
         axis
         for _, value, are_states in values
@@ -93,6 +105,13 @@ def as_bed(name: str, columns: Any) -> dict[int, Any]:
     if len(first) < len(_BED):
         if any(place not in (None, usual) for usual, place in enumerate(found)):
             raise ValueError(f"{name} needs the columns chrom, start and end, but has {', '.join(names)}")
+        if names[2:3] and names[2] in ("length", "len", "size", "width"):
+            raise ValueError(f"{name} has a {names[2]} where BED has the end; add the start to it")
         first = list(range(min(len(_BED), len(names))))
+    elif "width" in names:
+        # Bioconductor counts from 1, as the width beside its ranges shows.
+        start, end, width = (np.asarray(values[place]) for place in (*first[1:], names.index("width")))
+        if {start.dtype.kind, end.dtype.kind} <= set("iuf") and np.array_equal(end - start + 1, width):
+            values[first[1]] = start - 1
     first += [names.index(word) for word in ("label", "name") if word in names][:1]
     return {place: values[place] for place in [*first, *range(len(names))]}

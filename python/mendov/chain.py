@@ -101,11 +101,17 @@ def _is_document(value: object) -> bool:
     return isinstance(value, str | bytes | os.PathLike)
 
 
+def _is_edge_list(value: Any) -> bool:
+    return hasattr(value, "columns") and {"from", "to"} <= {
+        label.lower() for label in _labels.of(value.columns)
+    }
+
+
 def _matrix(name: str, value: Any, states: Sequence[object] | None = None) -> _native.Matrix:
     if isinstance(value, Chain):
         value = value._native
-    elif _is_document(value):
-        file = _inputs.document(name, value)
+    elif _is_document(value) or _is_edge_list(value):
+        file = _inputs.table(name, value)
         with _inputs.translating():
             value = _native.Matrix(_inputs.path_of(file))
     names = [[] if states is None else [str(state) for state in states]] * 2
@@ -200,7 +206,8 @@ def fit(
 
     Without an ``alphabet`` the states are those that occur. Integers are their own names, unless
     the alphabet has other symbols than numbers. A list of words is one sequence of states; where
-    they could as well be sequences, put states in a further list, and sequences in a dict.
+    they could as well be sequences, put states in a further list, and sequences in a dict. A
+    DataFrame needs a column ``state``, and may have a column ``id``.
     ``intervals`` gives each transition's count and 95% interval, and ``orders`` each order's BIC.
 
     >>> fitted = mendov.chain.fit(["sun", "sun", "rain", "sun", "rain", "rain"])
@@ -224,7 +231,10 @@ def fit(
     )
     call.extra("intervals", intervals, Layout("context next", "count"))
     call.extra("orders", orders, Layout(integers="order parameters"))
-    call.inputs(_inputs.sequences("sequences", sequences, alphabet, may_be_codes=False))
+    if hasattr(sequences, "columns"):
+        call.inputs([_inputs.table("sequences", sequences)])
+    else:
+        call.inputs(_inputs.sequences("sequences", sequences, alphabet, may_be_codes=False))
     fitted = _taking_chain(call)
     return _restored(fitted, states) if states and states.originals else fitted
 

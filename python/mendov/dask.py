@@ -29,8 +29,8 @@ __all__ = ["cpg_find", "hmm_decode", "hmm_train", "profile_search"]
 
 Files = FilePath | Iterable[FilePath]
 _TRAINING = (
-    "method iterations tolerance pseudocount restarts plain strand_symmetric start seed checkpoint".split()
-)
+    "method iterations tolerance pseudocount restarts plain strand_symmetric start_from seed checkpoint"
+).split()
 
 
 def _absolute(path: FilePath) -> pathlib.Path:

@@ -18,7 +18,7 @@ def cut(
     *,
     circular: bool = False,
     region: str | None = None,
-    sites: Wanted = False,
+    sites_out: Wanted = False,
     plot: Wanted = False,
     output: FilePath | None = None,
 ) -> Table:
@@ -31,7 +31,7 @@ def cut(
      1     11   18       7  BamHI      .
     """
     call = Call("digest cut", enzyme=enzyme, circular=circular, region=region).sequences(sequences, "dna")
-    call.plot(plot).extra("sites", sites, Layout("id enzyme strand", "cut site_start"))
+    call.plot(plot).extra("sites_out", sites_out, Layout("id enzyme strand", "cut site_start"))
     return call.table(Layout("id left right", "start end length"), output)
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _inputs, _native
+from . import _arrays, _inputs, _labels, _native
 from ._arrays import Reals, whole
 from ._call import Call, Layout, Wanted, warn
 from ._inputs import FilePath, Tabular
@@ -72,6 +72,7 @@ def diagnose(
 def _draws(draws: Any, names: Sequence[str] | None) -> list[_inputs.Source]:
     if isinstance(draws, Run):
         draws = draws.draws
+    draws = _labels.with_index(draws)
     if isinstance(draws, dict) and draws and all(np.ndim(values) == 2 for values in draws.values()):
         shape = np.shape(next(iter(draws.values())))
         parts = [_arrays.reals(f"draws[{name!r}]", values, shape) for name, values in draws.items()]

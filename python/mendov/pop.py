@@ -30,21 +30,23 @@ def _cohort(verb: str, genotypes: Tabular | None, samples: Tabular | None, **opt
 
 def _in_genotype_order(counts: Any) -> Any:
     """Labels such as AA, Aa and aa say which count is which."""
-    if not _labels.is_pandas(counts):
+    if not _labels.is_pandas(counts) and not isinstance(counts, Mapping):
         return counts
-    found = _labels.of(counts.axes[-1])
+    found = _labels.of(counts if isinstance(counts, Mapping) else counts.axes[-1])
     order = ["hom_ref", "het", "hom_alt"] if "het" in map(str.lower, found) else ["AA", "AB", "BB"]
     if all(len(label) == 2 for label in found):
         alleles = sorted(set("".join(found)))
         pairs = [(a, b) for end, b in enumerate(alleles, 1) for a in alleles[:end]]
         order = [a + b if a + b in found else b + a for a, b in pairs]
+    if isinstance(counts, Mapping):
+        return np.transpose(_labels.in_order("counts", counts, order))
     return _labels.arranged("counts", counts, *[None] * (counts.ndim - 1), order).to_numpy()
 
 
 def hwe(
     genotypes: Tabular | None = None,
     *,
-    counts: ArrayLike | None = None,
+    counts: ArrayLike | Mapping[str, int] | None = None,
     males: ArrayLike | None = None,
     midp: bool = False,
     chi_square: bool = False,
@@ -194,7 +196,7 @@ def select(
 ) -> Table:
     """Selection in an infinite population: a row for each of 100 ``generations``, or its ``equilibria``.
 
-    ``fitness`` is that of AA, AB and BB, or for more alleles AA, AB, AC, BB, BC, CC and so on.
+    ``fitness`` is that of AA, AB and BB, or for more alleles AA, AB, BB, AC, BC, CC and so on.
 
     >>> mendov.pop.select([0.9, 1, 0.2], 0.5, generations=1)["frequency"].round(7)
     array([0.5      , 0.6129032])

@@ -154,4 +154,4 @@ def test_the_map_of_lambda():
     both = [1120, 1868, 2564, 2752, 3240, 3526, 3758, 3775, 4669, 5509, 15721]
     (order,) = digest.map(a, b, both, all=True)["a"]
     assert (5509, 16841, 5626, 6527, 7233, 6766) in (order, order[::-1])
-    assert digest.cut("AAGAATTCAA", "EcoRI", sites=True).extras["sites"]["cut"].tolist() == [3]
+    assert digest.cut("AAGAATTCAA", "EcoRI", sites_out=True).extras["sites_out"]["cut"].tolist() == [3]

@@ -216,7 +216,29 @@ def test_the_states_of_arrays_follow_their_labels():
     plain = hmm.Inference(start.values, moves.values, logs.values).log_likelihood()
     assert hmm.Inference(start, moves.iloc[::-1], logs.iloc[:, ::-1]).log_likelihood() == plain
     model = hmm.CategoricalHMM(2)
-    model.startprob_, model.transmat_, model.emissionprob_ = start, moves[["b", "a"]], emissions.iloc[::-1, ::-1]
+    model.startprob_, model.transmat_, model.emissionprob_ = (
+        start,
+        moves[["b", "a"]],
+        emissions.iloc[::-1, ::-1],
+    )
     assert model.score([0, 1, 1]) == pytest.approx(plain)
     with pytest.raises(ValueError, match="transitions has the labels a, c"):
         hmm.Inference(start, moves.rename(index={"b": "c"}), logs)
+
+
+def test_an_index_with_a_name_is_a_column():
+    rng = np.random.default_rng(1)
+    draws = pd.DataFrame({"chain": np.tile([1, 2], 500), "x": rng.normal(size=1000) + np.tile([0, 5], 500)})
+    draws["draw"] = np.arange(1000) // 2
+    for index in ("chain", ["draw", "chain"]):
+        assert mcmc.diagnose(draws.set_index(index))["status"].tolist() == ["unmixed"]
+    sexes = pd.DataFrame([[20, 10, 5, 10, 40, 15]], ["rs1"], "AA AB BB AA.1 AB.1 BB.1".split())
+    table = pop.hwe(sexes)
+    assert (table["id"][0], table["p"][0]) == ("rs1", pop.hwe(counts={"BB": 20, "AA": 30, "AB": 50})["p"][0])
+
+
+def test_frames_of_edges_and_of_states_are_read_as_their_files_are():
+    edges = pd.DataFrame({"from": list("aab"), "to": list("aba"), "probability": [0.75, 0.25, 1]})
+    assert shares(chain.stationary(edges)) == pytest.approx({"a": 0.8, "b": 0.2})
+    visits = pd.DataFrame({"id": [1, 2, 1, 2], "state": list("abab")})
+    assert chain.fit(visits).matrix.tolist() == [[1, 0], [0, 1]]

@@ -4,7 +4,7 @@ use mendov_io::{Error, Result};
 use mendov_prob::Extended;
 
 use crate::solve::{System, check_memory};
-use crate::{Chain, Classes, Solution};
+use crate::{Chain, Classes, Solution, Sparse};
 
 /// For some states, the chance and time of arriving in a set of others.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,10 +37,17 @@ impl Chain {
             24.0 * states.len() as f64 * classes.recurrent().count() as f64,
             "a result for each transient state and class",
         )?;
-        let system = System::new(self.among(&states))?;
+        let system = System::new(self.matrix.among(&states))?;
         let expected_steps = system.totals(&vec![Extended::ONE; states.len()])?.to_f64();
-        let arrival =
-            |class| Ok((class, self.arrival(&system, &states, |state| classes.of_state[state] == class)?.0));
+        let steps = states.iter().enumerate().flat_map(|(row, &state)| {
+            self.matrix.row(state).map(move |(to, p)| (classes.of_state[to], row, p))
+        });
+        let entering = Sparse::gather(classes.all.len(), states.len(), steps);
+        let arrival = |class| {
+            let mut direct = vec![0.0; states.len()];
+            entering.row(class).for_each(|(row, p)| direct[row] += p);
+            Ok((class, Self::arrival(&system, direct)?.0))
+        };
         Ok(Absorption {
             classes: classes.recurrent().map(arrival).collect::<Result<_>>()?,
             states,
@@ -48,24 +55,9 @@ impl Chain {
         })
     }
 
-    /// Also returns the expected steps counted only on arrival.
-    fn arrival(
-        &self,
-        system: &System,
-        states: &[usize],
-        is_target: impl Fn(usize) -> bool,
-    ) -> Result<(Arrival, Vec<Extended>)> {
-        let direct = |&state: &usize| {
-            Extended::new(
-                self.matrix
-                    .row(state)
-                    .filter(|entry| is_target(entry.0))
-                    .map(|entry| entry.1)
-                    .sum::<f64>()
-                    .abs(),
-            )
-        };
-        let mut probability = system.totals(&states.iter().map(direct).collect::<Vec<_>>())?;
+    /// From each state's chance of arriving in one step. Also returns the expected steps counted only on arrival.
+    fn arrival(system: &System, direct: Vec<f64>) -> Result<(Arrival, Vec<Extended>)> {
+        let mut probability = system.totals(&direct.into_iter().map(Extended::new).collect::<Vec<_>>())?;
         probability.values.iter_mut().filter(|p| **p > Extended::ONE).for_each(|p| *p = Extended::ONE);
         let weighted = system.totals(&probability.values)?.values;
         // A ratio of numbers that iteration cannot tell from zero would be noise.
@@ -94,13 +86,22 @@ impl Chain {
             (vec![Extended::ZERO; self.size()], vec![Extended::ZERO; self.size()], None);
         targets.iter().for_each(|&state| chance[state] = Extended::ONE);
         if !states.is_empty() {
-            let (arrival, steps) = self.arrival(&System::new(self.among(&states))?, &states, is_target)?;
+            let direct = |&state: &usize| {
+                self.matrix
+                    .row(state)
+                    .filter(|entry| is_target(entry.0))
+                    .fold(0.0, |sum, entry| sum + entry.1)
+            };
+            let (arrival, steps) = Self::arrival(
+                &System::new(self.matrix.among(&states))?,
+                states.iter().map(direct).collect(),
+            )?;
             (0..states.len()).for_each(|i| {
                 (chance[states[i]], weighted[states[i]]) = (arrival.probability.values[i], steps[i])
             });
             error_bound = arrival.probability.error_bound;
         }
-        let before_targets = crate::Sparse::gather(
+        let before_targets = Sparse::gather(
             self.size(),
             self.size(),
             self.matrix.entries().filter(|edge| !is_target(edge.0)).map(|(from, to, p)| (to, from, p)),

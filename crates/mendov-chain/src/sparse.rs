@@ -116,6 +116,31 @@ impl Sparse {
         )
     }
 
+    /// The transitions among `members`, which are in order, without those of a state to itself;
+    /// and each member's probability of leaving them.
+    pub(crate) fn among(&self, members: &[usize]) -> (Self, Vec<f64>) {
+        let (mut inner, mut exits) = (Self::new(members.len()), vec![0.0; members.len()]);
+        // A table pays only if there are few such sets.
+        let mut table = vec![u32::MAX; if 16 * members.len() > self.height() { self.height() } else { 0 }];
+        if !table.is_empty() {
+            (0..).zip(members).for_each(|(index, &state)| table[state] = index);
+        }
+        let place = |state: usize| {
+            table.get(state).map_or_else(
+                || members.binary_search(&state).ok(),
+                |&index| (index != u32::MAX).then_some(index as usize),
+            )
+        };
+        for (&state, exit) in members.iter().zip(&mut exits) {
+            inner.push_row(self.row(state).filter(|entry| entry.0 != state).filter_map(|(to, p)| {
+                let index = place(to);
+                *exit += if index.is_none() { p } else { 0.0 };
+                Some((index?, p))
+            }));
+        }
+        (inner, exits)
+    }
+
     /// A row times a vector.
     #[inline]
     pub(crate) fn dot(&self, row: usize, vector: &[f64]) -> f64 {

@@ -11,7 +11,7 @@ impl Chain {
     pub fn stationary(&self, classes: &Classes, class: usize) -> Result<Solution> {
         match classes.all.get(class).filter(|class| class.is_recurrent).map(|class| &class.states[..]) {
             Some([_]) => Ok(Solution { values: vec![Extended::ONE], error_bound: None }),
-            Some(states) => solve::stationary(&self.among(states).0),
+            Some(states) => solve::stationary(&self.matrix.among(states).0),
             None => Err(Error::new("only a recurrent class has a stationary distribution")),
         }
     }
@@ -31,7 +31,7 @@ impl Chain {
         if let [only] = classes.recurrent().collect::<Vec<_>>()[..] {
             masses[only] = Extended::ONE;
         } else if transient.iter().any(|&state| start[state] > 0.0) {
-            let visits = System::new(self.among(&transient))?
+            let visits = System::new(self.matrix.among(&transient))?
                 .visits(&transient.iter().map(|&state| Extended::new(start[state])).collect::<Vec<_>>())?;
             for (&state, &visits) in transient.iter().zip(&visits.values) {
                 self.matrix.row(state).for_each(|(to, p)| arrive(to, visits * Extended::new(p)));
@@ -76,7 +76,7 @@ impl Chain {
     /// Whether the transitions among a class's `states` are in detailed balance with some
     /// distribution, to 1e-9. For a recurrent class that is reversibility.
     pub fn is_reversible(&self, states: &[usize]) -> bool {
-        let matrix = self.among(states).0;
+        let matrix = self.matrix.among(states).0;
         // Balance along a spanning tree fixes the weights; every other edge must then agree.
         let (mut weights, mut pending) = (vec![Extended::ZERO; states.len()], vec![0]);
         weights[0] = Extended::ONE;

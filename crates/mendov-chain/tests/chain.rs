@@ -189,6 +189,11 @@ fn slow_chains_keep_the_digits_of_their_gap() {
     let all_but_periodic = ring(&[(1, 0.5), (size - 1, 0.5)]);
     assert_relative(all_but_periodic.real, -(angle / 2.0).cos(), 1e-12);
 
+    let lopsided = ring(&[(1, 0.5), (3, 0.5)]);
+    let moduli = (1..size).map(|k| (k as f64 * angle).cos().abs());
+    assert_relative(lopsided.gap, 1.0 - moduli.fold(0.0, f64::max), 1e-6);
+    assert!(lopsided.real < 0.0);
+
     // Gambler's ruin with a pause at half its steps, fair and not.
     for up in [0.25, 0.3] {
         let ruin = chain_of(size, |state| match state {

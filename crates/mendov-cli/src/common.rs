@@ -32,7 +32,7 @@ pub struct Common {
 
 #[derive(Args)]
 pub struct Sequences {
-    /// FASTA, FASTQ or 2bit files, plain or gzip, zstd or xz; - reads standard input
+    /// FASTA, FASTQ, 2bit or text files, plain or gzip, zstd or xz; - reads standard input
     #[arg(value_name = "SEQS", required_unless_present = "seq")]
     files: Vec<PathBuf>,
     /// One sequence, in place of files

@@ -42,7 +42,7 @@ pub struct Cut {
     circular: bool,
     /// Also write a table of the sites
     #[arg(long, value_name = "FILE")]
-    sites: Option<PathBuf>,
+    sites_out: Option<PathBuf>,
     /// Draw the map of the first record, as FILE.svg or FILE.png
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
@@ -153,7 +153,7 @@ impl Cut {
                 .collect(),
             shape: shape(self.circular),
             output: common.output.clone(),
-            sites: self.sites.clone(),
+            sites: self.sites_out.clone(),
             plot: self.plot.clone(),
         }
     }

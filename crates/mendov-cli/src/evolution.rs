@@ -35,7 +35,7 @@ pub enum Verb {
 
 #[derive(Args)]
 pub struct Select {
-    /// Of AA,AB,BB, or for more alleles AA,AB,AC,BB,BC,CC and so on [default: all equal]
+    /// Of AA,AB,BB, or for more alleles AA,AB,BB,AC,BC,CC and so on [default: all equal]
     #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
     fitness: Vec<f64>,
     /// The first allele's frequency, or a list for all alleles

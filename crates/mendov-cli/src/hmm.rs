@@ -53,9 +53,10 @@ pub enum Verb {
 }
 
 #[derive(Args)]
+#[command(group = clap::ArgGroup::new("kind").required(true).args(["preset", "states"]))]
 pub struct New {
     /// A built-in model
-    #[arg(long, value_parser = Model::PRESETS, required_unless_present = "states", conflicts_with_all = ["states", "alphabet", "order", "left_to_right"])]
+    #[arg(long, value_parser = Model::PRESETS, conflicts_with_all = ["alphabet", "order", "left_to_right"])]
     preset: Option<String>,
     /// The number of states, or their names
     #[arg(long, value_name = "K|NAME,NAME…")]

@@ -46,7 +46,7 @@ pub struct Train {
     strand_symmetric: bool,
     /// What the start probabilities are estimated from
     #[arg(long, default_value = "first", ignore_case = true)]
-    start: Start,
+    start_from: Start,
     /// Keep the best model here while training, to resume from [default: OUTPUT.checkpoint]
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
@@ -94,7 +94,7 @@ impl Train {
             restarts: self.restarts.into(),
             seed: common.seed,
             strand_symmetric: self.strand_symmetric,
-            start_from_frequencies: self.start == Start::Frequencies,
+            start_from_frequencies: self.start_from == Start::Frequencies,
             resume: None,
         };
         let (labels, output) = (Labels::parse(&self.labels, self.unlabelled), common.output.clone());

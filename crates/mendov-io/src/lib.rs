@@ -24,5 +24,7 @@ pub use output::{Output, discard_unfinished_outputs, on_interrupt};
 pub use paths::{check_paths, format_extension, is_file_name};
 pub use replay::Replayable;
 pub use rows::{Field, Integer, Pen, Rows};
-pub use sheet::{Row, Sheet, parse_count, parse_number};
+pub use sheet::{
+    Row, Sheet, as_code, is_missing, is_not_available, is_summary, is_unit, parse_count, parse_number,
+};
 pub use table::{Number, Power};

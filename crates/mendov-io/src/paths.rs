@@ -70,7 +70,11 @@ pub fn check_paths(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
     }
     // Better now than after the files before it have been worked through.
     for input in inputs.iter().filter(|&&input| input != stream && !MemoryFile::is_at(input)) {
-        fs::metadata(input).map_err(|cause| Error::io("cannot open", &cause).in_file(input.display()))?;
+        let is_dna = input
+            .to_str()
+            .is_some_and(|name| name.len() > 3 && name.bytes().all(|byte| b"ACGTUN".contains(&byte)));
+        let what = if is_dna { "give letters with --seq; as a file, cannot open" } else { "cannot open" };
+        fs::metadata(input).map_err(|cause| Error::io(what, &cause).in_file(input.display()))?;
     }
     Ok(())
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use mendov_io::{Input, Result, excerpt, parse_count, parse_number};
 
+use crate::Region;
+
 const MOST_LINE_BYTES: usize = 16 << 20;
 
 /// One line of a BED file.
@@ -38,7 +40,7 @@ pub struct Feature<'a> {
 /// ```
 pub fn read(mut input: Input, mut visit: impl FnMut(Feature<'_>) -> Result<()>) -> Result<()> {
     let (mut bytes, mut line) = (Vec::new(), 0);
-    let (mut started, mut first_title) = (false, None);
+    let (mut started, mut first_title, mut has_width) = (false, None, false);
     while input.read_line(&mut bytes, MOST_LINE_BYTES)? {
         line += 1;
         let text = String::from_utf8_lossy(&bytes);
@@ -58,6 +60,11 @@ pub fn read(mut input: Input, mut visit: impl FnMut(Feature<'_>) -> Result<()>) 
                 .at_line(line)
         };
         let mut readings = SEPARATORS.iter().map(|&separator| columns(text, separator));
+        if !started && readings.clone().any(|columns| is_length(columns[2]) && !looks_like_data(columns)) {
+            return Err(input
+                .error("the third column is a length, but BED has the end there; add the start to it")
+                .at_line(line));
+        }
         match readings.clone().find_map(|columns| feature(columns, line)) {
             Some(feature) if feature.range.start > feature.range.end => {
                 let Range { start, end } = feature.range;
@@ -65,12 +72,24 @@ pub fn read(mut input: Input, mut visit: impl FnMut(Feature<'_>) -> Result<()>) 
                     .error(format_args!("the start {start} lies after the end {end}; swap them"))
                     .at_line(line));
             }
-            Some(feature) => {
+            Some(mut feature) => {
                 started = true;
+                // Bioconductor counts from 1, as the width beside its ranges shows.
+                if has_width && feature.name.and_then(parse_count) == Some(feature.range.len() as u64 + 1) {
+                    feature.range.start = feature.range.start.saturating_sub(1);
+                }
                 visit(feature).map_err(|e| e.in_file(input.name()).at_line(line))?;
             }
-            None if started || readings.any(looks_like_data) => return Err(malformed()),
-            None => first_title = first_title.or_else(|| Some(malformed())),
+            None if started
+                || text.parse::<Region>().is_ok_and(|it| it.has_span()) && !text.contains(' ') =>
+            {
+                return Err(malformed());
+            }
+            None if readings.clone().any(looks_like_data) => return Err(malformed()),
+            None => {
+                first_title = first_title.or_else(|| Some(malformed()));
+                has_width = readings.any(|columns| is_length(columns[3]));
+            }
         }
     }
     first_title.filter(|_| !started).map_or(Ok(()), Err)
@@ -114,6 +133,12 @@ fn summit(
         starts.next() == Some("0") && starts.count() + 1 == summit
     });
     (are_scores && !is_thick && !has_blocks).then_some(summit)
+}
+
+fn is_length(heading: Option<&str>) -> bool {
+    heading.is_some_and(|heading| {
+        ["length", "len", "size", "width"].iter().any(|word| word.eq_ignore_ascii_case(heading))
+    })
 }
 
 /// Tells a damaged first feature from a title, which must not be skipped in its place.

@@ -46,6 +46,11 @@ impl Region {
         Ok(range.start..range.end.min(length))
     }
 
+    /// Whether it is only a part of its record.
+    pub(crate) fn has_span(&self) -> bool {
+        self.range != (0..usize::MAX)
+    }
+
     /// The error for a region whose record never came, given the first id that did.
     pub fn not_found(&self, first_id: &str) -> Error {
         let (wanted, first) =

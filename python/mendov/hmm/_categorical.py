@@ -272,7 +272,9 @@ class CategoricalHMM:
         values = _labels.by_state(*zip(given, given.values(), axes, strict=True))
         if _labels.is_pandas(values[2], 2) and set(values[2].columns) == set(range(values[2].shape[1])):
             values[2] = values[2].sort_index(axis=1)
-        vars(self).update((name, value) for name, value in zip(given, values, strict=True) if value is not None)
+        vars(self).update(
+            (name, value) for name, value in zip(given, values, strict=True) if value is not None
+        )
 
     def _observed(self, X: ArrayLike, lengths: ArrayLike | None) -> _native.Observations:
         codes = _arrays.symbols("X", X)

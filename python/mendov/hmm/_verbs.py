@@ -244,7 +244,7 @@ def train(
     restarts: int | None = None,
     plain: bool = False,
     strand_symmetric: bool = False,
-    start: Literal["first", "frequencies"] | None = None,
+    start_from: Literal["first", "frequencies"] | None = None,
     seed: int = 1,
     region: str | None = None,
     checkpoint: FilePath | None = None,
@@ -267,5 +267,5 @@ def train(
     """
     call = _call("train", model, sequences, method=method, iterations=iterations, tolerance=tolerance)
     call.options(pseudocount=pseudocount, restarts=restarts, plain=plain, strand_symmetric=strand_symmetric)
-    call.options(start=start, seed=seed, region=region, checkpoint=checkpoint)
+    call.options(start_from=start_from, seed=seed, region=region, checkpoint=checkpoint)
     return finish_training(_with_labels(call, labels, unlabelled), trace, plot)

@@ -82,6 +82,10 @@ fn assemble(file: &str, size: usize, row_names: Vec<String>, edges: Vec<(u32, u3
         lines: Vec::new(),
         values: Sparse::new(size),
     };
+    drop(edges);
+    if unsorted.is_in_order() && unsorted.entries().all(|entry| entry.2 > 0.0) {
+        return Ok(Matrix { values: unsorted, ..matrix });
+    }
     let mut entries = Vec::new();
     for row in 0..size {
         entries.clear();
@@ -99,23 +103,30 @@ fn assemble(file: &str, size: usize, row_names: Vec<String>, edges: Vec<(u32, u3
     Ok(matrix)
 }
 
+/// Takes the whole number that starts `rest`, and the space after it.
+#[inline]
+fn take_whole(rest: &mut &[u8]) -> Option<usize> {
+    let (digits, after) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    *rest = after.trim_ascii_start();
+    ((1..19).contains(&digits.len()) && after.first().is_none_or(u8::is_ascii_whitespace))
+        .then(|| digits.iter().fold(0, |value, digit| 10 * value + usize::from(digit - b'0')))
+}
+
 pub(super) fn matrix_market(mut input: Input) -> Result<Matrix> {
     let (mut bytes, mut line, mut banner) = (Vec::new(), 0, String::new());
     let (mut declared, mut edges, mut count) = (None, Vec::new(), 0);
     let (mut is_array, mut is_symmetric, mut next) = (false, false, (0, 0));
     while input.read_line(&mut bytes, 1 << 20)? {
         line += 1;
-        let text = String::from_utf8_lossy(&bytes);
+        let mut rest = bytes.trim_ascii();
         let expected = |what: &str| {
-            input
-                .error(format_args!("found '{}'; expected {what}", excerpt(text.trim().as_bytes())))
-                .at_line(line)
+            input.error(format_args!("found '{}'; expected {what}", excerpt(bytes.trim_ascii()))).at_line(line)
         };
-        let mut words = text.split_ascii_whitespace();
-        let mut whole = || words.next()?.parse::<usize>().ok();
-        match (text.trim_start().bytes().next(), declared) {
+        let first = rest.first().copied();
+        let mut whole = || take_whole(&mut rest);
+        match (first, declared) {
             (Some(b'%'), _) if banner.is_empty() => {
-                banner = text.to_lowercase();
+                banner = String::from_utf8_lossy(&bytes).to_lowercase();
                 (is_array, is_symmetric) = (banner.contains("array"), banner.contains(" symmetric"));
                 if ["complex", "pattern", "skew"].iter().any(|kind| banner.contains(kind)) {
                     return Err(expected("a real matrix, general or symmetric"));
@@ -146,15 +157,14 @@ pub(super) fn matrix_market(mut input: Input) -> Result<Matrix> {
                 };
                 let entry = place
                     .filter(|&(row, column)| row < size && column < size)
-                    .zip(words.next().and_then(parse_number).filter(|&p| is_probability(p)));
+                    .zip(str::from_utf8(rest).ok().and_then(parse_number).filter(|&p| is_probability(p)));
                 let ((row, column), p) = entry.ok_or_else(|| {
                     expected(&format!("a probability from 0 to 1, in a row and column from 1 to {size}"))
                 })?;
-                edges.extend(
-                    [(row as u32, column as u32, p), (column as u32, row as u32, p)]
-                        .into_iter()
-                        .take(1 + usize::from(is_symmetric && row != column)),
-                );
+                edges.push((row as u32, column as u32, p));
+                if is_symmetric && row != column {
+                    edges.push((column as u32, row as u32, p));
+                }
                 next = if row + 1 < size {
                     (row + 1, column)
                 } else {

@@ -1,6 +1,8 @@
 //! A matrix with or without titles, a header and row names.
 
-use mendov_io::{Error, Result, Row, Sheet, excerpt, parse_number};
+use std::collections::{HashMap, HashSet};
+
+use mendov_io::{Error, Result, Row, Sheet, excerpt, is_summary, parse_number};
 use mendov_prob::is_near_one;
 
 use super::{Matrix, edges};
@@ -22,22 +24,46 @@ fn sum_from(row: &Row, first: usize) -> Option<f64> {
         .filter(|_| row.len() > first)
 }
 
-/// Gives a column its row's name where they differ only in letter case, or by `from` and `to`.
+/// Gives each column its row's name, where one is a spelling of the other: in another letter case,
+/// with a further word as in `to_rain`, cut short as in `R`, or with R's `X` before a number.
 fn spell_like_rows(columns: &mut [String], rows: &[String]) {
-    let key = |name: &str| {
-        let name = name.to_lowercase();
-        ["from ", "from_", "to ", "to_"]
-            .iter()
-            .find_map(|word| name.strip_prefix(word))
-            .unwrap_or(&name)
-            .to_owned()
+    const MOST_COMPARED: usize = 1000;
+    let words = |name: &str| -> Vec<String> {
+        let name = name.strip_prefix('X').filter(|rest| is_number(rest)).unwrap_or(name).to_lowercase();
+        let words =
+            name.split([' ', '_']).filter(|word| !["from", "to", "next", "today", "tomorrow"].contains(word));
+        words.map(str::to_owned).collect()
     };
-    let by_key: std::collections::HashMap<String, &String> = rows.iter().map(|row| (key(row), row)).collect();
-    if by_key.len() == rows.len() && rows.len() == columns.len() {
-        for column in columns {
-            by_key.get(&key(column)).into_iter().for_each(|row| column.clone_from(row));
-        }
+    let by_words: HashMap<Vec<String>, &String> = rows.iter().map(|row| (words(row), row)).collect();
+    let row_of = |column: &String| {
+        let own = words(column);
+        let starts = |a: &[String], b: &[String]| matches!((a, b), ([short], [long]) if long.starts_with(&**short) && short.starts_with(char::is_alphabetic));
+        let is_akin = |row: &[String]| {
+            starts(&own, row)
+                || starts(row, &own)
+                || (!row.is_empty() && own.windows(row.len()).any(|part| part == row))
+        };
+        let mut akin = by_words.iter().take(MOST_COMPARED).filter(|row| is_akin(row.0)).map(|row| *row.1);
+        by_words
+            .get(&own)
+            .copied()
+            .or_else(|| akin.next().filter(|_| akin.next().is_none() && rows.len() <= MOST_COMPARED))
+    };
+    if by_words.len() == rows.len()
+        && rows.len() == columns.len()
+        && let Some(found) = columns.iter().map(row_of).collect::<Option<Vec<_>>>()
+        && found.iter().collect::<HashSet<_>>().len() == rows.len()
+    {
+        columns.iter_mut().zip(found).for_each(|(column, row)| column.clone_from(row));
     }
+}
+
+/// Whether the rows only count, as pandas and R write them, below a header of real names.
+fn has_default_index(rows: &[String], columns: &[String]) -> bool {
+    let counts_from =
+        |first: usize| rows.iter().zip(first..).all(|(name, number)| *name == number.to_string());
+    let is_generic = |name: &String| name.len() == 1 || name.ends_with(|c: char| c.is_ascii_digit());
+    (counts_from(0) || counts_from(1)) && rows.len() == columns.len() && !columns.iter().all(is_generic)
 }
 
 fn is_title_word(word: &str) -> bool {
@@ -71,7 +97,7 @@ fn is_footer(row: &Row, may_be_prose: bool) -> bool {
     let is_prose = || {
         sum_from(row, 0).is_none() && !sum_from(row, 1).is_some_and(is_near_one) && !row.cells().any(is_entry)
     };
-    let is_total = ["total", "sum"].iter().any(|word| row.cell(0).eq_ignore_ascii_case(word));
+    let is_total = is_summary(row.cell(0));
     (is_total && !sum_from(row, 1).is_some_and(is_near_one)) || (may_be_prose && is_prose())
 }
 
@@ -86,6 +112,9 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
         head.push(row.clone());
     }
     let file = sheet.name().to_owned();
+    if head.is_empty() {
+        return Err(Error::new("it is empty, but should hold a chain").in_file(file));
+    }
     let sums = |row: &Row| [0, 1].map(|first| sum_from(row, first)).into_iter().flatten();
     let is_distribution =
         |row: &Row| sums(row).any(is_near_one) && row.cells().filter(|&cell| is_number(cell)).count() > 1;
@@ -201,6 +230,9 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
         }
     }
     spell_like_rows(&mut column_names, &row_names);
+    if has_corner && has_default_index(&row_names, &column_names) {
+        row_names.clear();
+    }
     let shares_names = row_names.is_empty()
         || height != column_names.len()
         || column_names.iter().any(|name| row_names.contains(name));

@@ -4,7 +4,8 @@
 //! they touch. What remains of the block is added to the front of the first of those states. A
 //! dense chain is one front, a band is a row of them, and a sparse chain a tree.
 
-use std::ops::Range;
+use std::iter::Sum;
+use std::ops::{Add, Mul, Range};
 
 use mendov_io::{Error, Result};
 use mendov_prob::Extended;
@@ -134,11 +135,11 @@ impl Factors {
         }
     }
 
-    fn in_order(&self, values: &[Extended]) -> Vec<Extended> {
+    fn in_order<T: Copy>(&self, values: &[T]) -> Vec<T> {
         self.plan.order.iter().map(|&state| values[state]).collect()
     }
 
-    fn as_given(&self, values: Vec<Extended>) -> Vec<Extended> {
+    fn as_given<T: Copy>(&self, values: Vec<T>) -> Vec<T> {
         let mut given = values.clone();
         self.plan.order.iter().zip(values).for_each(|(&state, value)| given[state] = value);
         given
@@ -146,20 +147,28 @@ impl Factors {
 
     /// `x` with `(I − Q) x = rewards`: what each state collects until it leaves.
     pub fn totals(&self, rewards: &[Extended]) -> Vec<Extended> {
+        self.totals_as(rewards, Extended::new)
+    }
+
+    /// The same in any kind of number, into which `lift` turns the factors.
+    pub(crate) fn totals_as<T>(&self, rewards: &[T], lift: impl Fn(f64) -> T + Copy) -> Vec<T>
+    where
+        T: Copy + Add<Output = T> + Mul<Output = T> + Sum,
+    {
         let mut x = self.in_order(rewards);
         self.for_each_front(false, |own, later, top, side| {
             for (k, row) in own.clone().zip(top.chunks_exact(own.len() + later.len())) {
-                x[k] = (x[k] + dot(row, x[own.start..k].iter())) * Extended::new(self.pivots[k]).recip();
+                x[k] = (x[k] + dot(row, x[own.start..k].iter(), lift)) * lift(1.0 / self.pivots[k]);
             }
             for (&i, row) in later.iter().zip(side.chunks_exact(own.len())) {
-                x[i as usize] = x[i as usize] + dot(row, x[own.clone()].iter());
+                x[i as usize] = x[i as usize] + dot(row, x[own.clone()].iter(), lift);
             }
         });
         self.for_each_front(true, |own, later, top, _| {
             for (k, row) in own.clone().zip(top.chunks_exact(own.len() + later.len())).rev() {
                 x[k] = x[k]
-                    + dot(&row[k + 1 - own.start..], x[k + 1..own.end].iter())
-                    + dot(&row[own.len()..], later.iter().map(|&j| &x[j as usize]));
+                    + dot(&row[k + 1 - own.start..], x[k + 1..own.end].iter(), lift)
+                    + dot(&row[own.len()..], later.iter().map(|&j| &x[j as usize]), lift);
             }
         });
         self.as_given(x)
@@ -205,8 +214,8 @@ impl Factors {
 }
 
 #[inline]
-fn dot<'a>(row: &[f64], values: impl Iterator<Item = &'a Extended>) -> Extended {
-    values.zip(row).map(|(&value, &q)| value * Extended::new(q)).sum()
+fn dot<'a, T: 'a + Copy + Mul<Output = T> + Sum>(row: &[f64], values: impl Iterator<Item = &'a T>, lift: impl Fn(f64) -> T) -> T {
+    values.zip(row).map(|(&value, &q)| value * lift(q)).sum()
 }
 
 #[inline]

@@ -4,6 +4,8 @@ mod arnoldi;
 mod bisect;
 mod slow;
 
+use std::collections::BTreeMap;
+
 use faer::linalg::solvers::Solve;
 use faer::{Col, Mat, MatRef, Side, c64};
 
@@ -100,15 +102,14 @@ impl Chain {
     fn leading_eigenvalue(&self, class: &Class) -> Option<Eigenvalue> {
         let (states, size) = (&class.states, class.states.len());
         let stays: Vec<f64> = states.iter().map(|&state| self.matrix.get(state, state)).collect();
-        let (moves, exits) = self.among(states);
+        let (moves, exits) = self.matrix.among(states);
         if size == 1 {
             return Some(Eigenvalue { real: stays[0], imaginary: 0.0, gap: exits[0] });
         }
         let (plain, is_reversible) = (Operator { moves, stays }, self.is_reversible(states));
         let is_small = size <= MOST_DENSE[usize::from(is_reversible)];
-        let nearest_one = || self.nearest_one(class, &plain);
-        if !is_small && let Some(slow) = nearest_one().filter(slow::Slow::is_largest) {
-            return Some(slow.value);
+        if !is_small && let Some(value) = slow::leading(&plain, &exits) {
+            return Some(value);
         }
         // Detailed balance makes the matrix similar to a symmetric one. Without that, a drifting
         // walk's eigenvalues would be lost to rounding.
@@ -130,7 +131,8 @@ impl Chain {
         }
         // This near to 1, rounding has taken digits from the gap.
         let value = largest(values)?;
-        let exact = (is_small && value.real > 1.0 - 1e-6).then(nearest_one).flatten().map(|slow| slow.value);
+        let exact =
+            (is_small && value.real > 1.0 - 1e-6).then(|| slow::nearest_one(&plain, &exits)).flatten();
         exact.filter(|exact| (exact.gap - value.gap).abs() < 1e-11).or(Some(value))
     }
 }
@@ -153,6 +155,22 @@ impl Operator {
         (0..self.stays.len())
             .for_each(|i| moves.push_row(self.moves.row(i).map(|(j, p)| (j, entry(i, j, p)))));
         Self { moves, stays: self.stays.clone() }
+    }
+
+    /// Two steps at a time, unless that has too many entries.
+    fn squared(&self) -> Option<Self> {
+        let size = self.stays.len();
+        let row = |i: usize| self.moves.row(i).chain([(i, self.stays[i])]).filter(|entry| entry.1 > 0.0);
+        let products: usize = self.moves.entries().map(|(_, j, _)| self.moves.row(j).len()).sum();
+        (products <= 32 * self.moves.count()).then_some(())?;
+        let mut square = Self { moves: Sparse::new(size), stays: vec![0.0; size] };
+        for (i, stay) in square.stays.iter_mut().enumerate() {
+            let mut sums = BTreeMap::<usize, f64>::new();
+            row(i).for_each(|(j, p)| row(j).for_each(|(k, q)| *sums.entry(k).or_default() += p * q));
+            *stay = sums.remove(&i).unwrap_or(0.0);
+            square.moves.push_row(sums);
+        }
+        (!crate::solve::looks_wide(&square.moves)).then_some(square)
     }
 
     fn eigenvalues(&self, is_symmetric: bool) -> Option<Vec<Eigenvalue>> {

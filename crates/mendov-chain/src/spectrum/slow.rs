@@ -1,46 +1,55 @@
 //! The eigenvalue nearest to 1, for a class that is slow to mix or to be left.
 //!
-//! Such eigenvalues crowd together, but those of `(I − P)⁻¹` stand far apart. The solver applies
-//! that inverse without subtracting, so the gap keeps its digits however small it is.
+//! Such eigenvalues crowd together, but those of `(I − P)⁻¹` stand far apart. The solver factors
+//! that matrix without subtracting, so the gap keeps its digits however small it is.
 
 use faer::{Mat, c64};
 use mendov_prob::Extended;
 
 use super::{Eigenvalue, Operator, largest, scattered};
-use crate::solve::{self, System};
-use crate::{Chain, Class};
+use crate::solve::{self, Factors, System};
 
 const MOST_STEPS: usize = 48;
 const TOLERANCE: f64 = 1e-10;
 
-pub(super) struct Slow {
-    pub value: Eigenvalue,
-    /// For a recurrent class, the matrix in coordinates where it shrinks every vector.
-    balanced: Option<Operator>,
+/// The eigenvalue nearest to 1. None if elimination would fill in, or if others are nearly as close.
+pub(super) fn nearest_one(plain: &Operator, exits: &[f64]) -> Option<Eigenvalue> {
+    (!solve::looks_wide(&plain.moves)).then_some(())?;
+    if exits.iter().any(|&exit| exit > 0.0) {
+        let rate = leaving_rate(&System::new((plain.moves.clone(), exits.to_vec())).ok()?, exits.len())?;
+        return Some(Eigenvalue::below_one(rate.into()));
+    }
+    Inverse::new(plain, &roots_of_shares(plain)?)?.leading()
 }
 
-impl Chain {
-    /// None if elimination would fill in, or if other eigenvalues are nearly as close.
-    pub(super) fn nearest_one(&self, class: &Class, plain: &Operator) -> Option<Slow> {
-        if solve::looks_wide(&plain.moves) {
-            return None;
-        }
-        if !class.is_recurrent {
-            let rate = leaving_rate(&System::new(self.among(&class.states)).ok()?, class.states.len())?;
-            return Some(Slow { value: Eigenvalue::below_one(rate.into()), balanced: None });
-        }
-        let shares = solve::stationary(&plain.moves).ok()?.values;
-        let peak = (0..shares.len()).reduce(|best, i| if shares[i] > shares[best] { i } else { best })?;
-        let mut others = class.states.clone();
-        others.remove(peak);
-        let roots: Vec<Extended> = shares.iter().map(|share| Extended::from_ln(share.ln() / 2.0)).collect();
-        let system = System::new(self.among(&others)).ok()?;
-        let times = system.totals(&vec![Extended::ONE; others.len()]).ok()?.to_f64();
-        let inverse = Inverse { system, peak, roots: &roots, longest: times.into_iter().fold(1.0, f64::max) };
-        let balanced =
-            plain.with_entries(|i, j, p| (Extended::new(p) * roots[i] * roots[j].recip()).to_f64());
-        Some(Slow { value: inverse.leading()?, balanced: Some(balanced) })
+/// The eigenvalue of largest modulus, if that is near 1 or −1.
+pub(super) fn leading(plain: &Operator, exits: &[f64]) -> Option<Eigenvalue> {
+    if exits.iter().any(|&exit| exit > 0.0) || solve::looks_wide(&plain.moves) {
+        return nearest_one(plain, exits);
     }
+    let roots = roots_of_shares(plain)?;
+    // In these coordinates the matrix shrinks every vector.
+    let balanced = plain.with_entries(|i, j, p| p * roots[i] / roots[j]);
+    let value = Inverse::new(plain, &roots)?.leading()?;
+    if is_largest(&balanced, 1, value.modulus()) {
+        return Some(value);
+    }
+    // A walk on a lattice is nearly periodic. Two steps at a time bring eigenvalues from −1 to 1.
+    let square = Inverse::new(&plain.squared()?, &roots)?.leading()?;
+    let (root, gap) =
+        (c64::new(square.real, square.imaginary).sqrt(), square.gap / (1.0 + square.modulus().sqrt()));
+    let other = Eigenvalue { real: -root.re, imaginary: root.im.abs(), gap };
+    is_largest(&balanced, 2, root.norm()).then_some(if gap < value.gap * (1.0 - 1e-7) {
+        other
+    } else {
+        value
+    })
+}
+
+/// √π, unless the shares differ too much for plain numbers.
+fn roots_of_shares(plain: &Operator) -> Option<Vec<f64>> {
+    let shares = solve::stationary(&plain.moves).ok()?.to_f64();
+    shares.iter().map(|share| share.is_normal().then(|| share.sqrt())).collect()
 }
 
 /// One minus a transient class's largest eigenvalue, by inverse iteration on a positive vector.
@@ -64,29 +73,33 @@ fn leaving_rate(system: &System, size: usize) -> Option<f64> {
 /// reversible chain symmetric and any other well conditioned.
 struct Inverse<'a> {
     /// All states but the `peak`, whose entry is fixed at zero.
-    system: System,
+    factors: Factors,
     peak: usize,
-    roots: &'a [Extended],
+    roots: &'a [f64],
     /// The longest expected time to reach the peak. Results are divided by it, to stay in range.
     longest: f64,
 }
 
-impl Inverse<'_> {
+impl<'a> Inverse<'a> {
+    fn new(plain: &Operator, roots: &'a [f64]) -> Option<Self> {
+        let peak = (0..roots.len()).reduce(|best, i| if roots[i] > roots[best] { i } else { best })?;
+        let others: Vec<usize> = (0..roots.len()).filter(|&i| i != peak).collect();
+        let System::Eliminated(factors) = System::new(plain.moves.among(&others)).ok()? else { return None };
+        let longest = factors.totals_as(&vec![1.0; others.len()], |q| q).into_iter().fold(1.0, f64::max);
+        Some(Self { factors, peak, roots, longest })
+    }
+
     fn centred(&self, mut vector: Vec<f64>) -> Vec<f64> {
-        take_out(&mut vector, &self.roots.iter().map(|root| root.to_f64()).collect::<Vec<_>>());
+        take_out(&mut vector, self.roots);
         vector
     }
 
     fn apply(&self, vector: &[f64]) -> Option<Vec<f64>> {
-        let (mut image, scale) = (vec![0.0; vector.len()], Extended::new(self.longest).recip());
-        let others = || (0..vector.len()).filter(|&i| i != self.peak);
-        for sign in [1.0, -1.0] {
-            let part = |i: usize| Extended::new(f64::max(0.0, sign * vector[i])) * self.roots[i].recip();
-            let totals = self.system.totals(&others().map(part).collect::<Vec<_>>()).ok()?.values;
-            others()
-                .zip(totals)
-                .for_each(|(i, total)| image[i] += sign * (total * self.roots[i] * scale).to_f64());
-        }
+        let mut rewards: Vec<f64> = vector.iter().zip(self.roots).map(|(entry, root)| entry / root / self.longest).collect();
+        rewards.remove(self.peak);
+        let mut image = self.factors.totals_as(&rewards, |q| q);
+        image.insert(self.peak, 0.0);
+        image.iter_mut().zip(self.roots).for_each(|(entry, root)| *entry *= root);
         image.iter().all(|entry| entry.is_finite()).then(|| self.centred(image))
     }
 
@@ -124,25 +137,32 @@ impl Inverse<'_> {
     }
 }
 
-impl Slow {
-    /// Whether no eigenvalue far from 1 is as large, as one of a nearly periodic class may be. The
-    /// filter `(I − P) Pᵗ`, suitably scaled, would keep such an eigenvector and removes all others.
-    pub fn is_largest(&self) -> bool {
-        const FAR: f64 = 0.25;
-        let Some(matrix) = &self.balanced else { return true };
-        let size = matrix.stays.len();
-        let mut vector: Vec<f64> = (0..size).map(|i| scattered(i) - 0.5).collect();
-        normalise(&mut vector);
-        let mut left = 1.0;
-        [8, 16, 32, 64, 128, 256, 512].into_iter().any(|steps| {
-            mendov_simd::check_interrupt();
-            vector = matrix.times(&vector).zip(&vector).map(|(after, before)| before - after).collect();
-            (0..steps).for_each(|_| vector = matrix.times(&vector).collect());
-            left *= normalise(&mut vector) / (FAR * self.value.modulus().powi(steps));
-            // The start holds about 1/√size of each eigenvector.
-            left * (size as f64).sqrt() < 1e-3
-        })
+/// Whether every eigenvalue of at least this modulus has a power `period` that is near 1. The filter
+/// `(I − Pᵖ) Pᵗ`, suitably scaled, would keep the eigenvector of any other, and removes all the rest.
+fn is_largest(balanced: &Operator, period: usize, modulus: f64) -> bool {
+    const FAR: f64 = 0.25;
+    const MOST_PRODUCTS: usize = 500_000_000;
+    let size = balanced.stays.len();
+    let after = |vector: &[f64], steps| {
+        (0..steps).fold(vector.to_vec(), |vector, _| balanced.times(&vector).collect())
+    };
+    let mut vector: Vec<f64> = (0..size).map(|i| scattered(i) - 0.5).collect();
+    normalise(&mut vector);
+    let mut left = 1.0;
+    for steps in (3..12).map(|power| 1 << power).take_while(|steps| steps * size < MOST_PRODUCTS) {
+        mendov_simd::check_interrupt();
+        let change: Vec<f64> =
+            after(&vector, period).iter().zip(&vector).map(|(after, before)| before - after).collect();
+        vector = after(&change, steps);
+        left *= normalise(&mut vector) / (FAR * period as f64 * modulus.powi(steps as i32));
+        // The start holds about 1/√size of each eigenvector.
+        match left * (size as f64).sqrt() {
+            ..1e-3 => return true,
+            _ if left > 10.0 => break,
+            _ => {}
+        }
     }
+    false
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {

@@ -60,7 +60,7 @@ fn a_site_may_span_the_origin_or_lie_in_a_region() {
         rows(&table)[1..],
         [["1", "6", "13", "7", "BamHI", "EcoRI"], ["1", "13", "6", "8", "EcoRI", "BamHI"]]
     );
-    sandbox.ok("mendov digest cut --seq ttcAAGGATCCAgaa -e BamHI --region 1:4-13 -o a.bed --sites s.tsv");
+    sandbox.ok("mendov digest cut --seq ttcAAGGATCCAgaa -e BamHI --region 1:4-13 -o a.bed --sites-out s.tsv");
     assert_eq!(sandbox.read("a.bed"), "1\t3\t6\t.-BamHI\n1\t6\t13\tBamHI-.\n");
     assert_eq!(rows(&sandbox.read("s.tsv"))[1], ["1", "BamHI", "6", "5", "+"]);
 }

@@ -83,7 +83,7 @@ fn heterozygosity_decays_and_mutation_balances() {
 fn selection_settles_where_its_equilibria_say() {
     let sandbox = Sandbox::new();
     for model in [
-        "--fitness 0.5,1,1,0.6,1,0.7 --frequency 0.2,0.3,0.5",
+        "--fitness 0.5,1,0.6,1,1,0.7 --frequency 0.2,0.3,0.5",
         "--fitness 0.8,1,0.7 --male-fitness 1,0.9 --frequency 0.1",
     ] {
         let course =

@@ -19,3 +19,4 @@ mod pair;
 mod profile;
 mod references;
 mod sandbox;
+mod saved;

@@ -45,7 +45,7 @@ impl Layout {
     }
 }
 
-/// Whether a heading stands over lines such as `1,05`, some of which cannot be two whole numbers.
+/// Whether the lines below any heading are like `1,05`, and some cannot be two whole numbers.
 fn is_one_decimal_column(lines: &[&[u8]]) -> bool {
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let rows = lines.iter().skip_while(|line| !line.contains(&b','));
@@ -56,7 +56,9 @@ fn is_one_decimal_column(lines: &[&[u8]]) -> bool {
             is_digits(whole.trim_start_matches('-')) && rest.split(['e', 'E']).next().is_some_and(is_digits)
         };
         parts.iter().all(is_decimal)
-            && parts.iter().any(|&(whole, rest)| whole == "-0" || (rest.len() > 1 && rest.starts_with('0')))
+            && parts.iter().any(|&(whole, rest)| {
+                whole == "-0" || rest.len() > 9 || (rest.len() > 1 && rest.starts_with('0'))
+            })
     })
 }
 

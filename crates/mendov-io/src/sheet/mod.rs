@@ -3,12 +3,14 @@
 mod layout;
 mod numbers;
 mod row;
+mod words;
 
 use std::collections::VecDeque;
 
 use layout::Layout;
 pub use numbers::{parse_count, parse_number};
 pub use row::Row;
+pub use words::{as_code, is_missing, is_not_available, is_summary, is_unit};
 
 use crate::{Input, Result};
 

@@ -25,7 +25,7 @@ mod vcf;
 
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Chunks, Input, Meter, Result};
+use mendov_io::{Chunks, Input, Meter, Result, as_code};
 use plink::Plink;
 pub use site::{Call, Calls, Site};
 use stream::Stream;
@@ -47,12 +47,16 @@ pub enum Sex {
 impl Sex {
     /// Reads `male`, `m` or PLINK's `1`; `female`, `f` or `2`; or a usual mark for unknown.
     pub fn parse(text: &str) -> Option<Self> {
-        let is = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
-        let unknown = ["0", "", ".", "-", "?", "-9", "u", "na", "n/a", "unknown"];
+        let is = |words: &[&str]| words.iter().any(|word| as_code(text).eq_ignore_ascii_case(word));
         (is(&["1", "m", "male", "xy"]).then_some(Self::Male))
             .or_else(|| is(&["2", "f", "female", "xx"]).then_some(Self::Female))
-            .or_else(|| is(&unknown).then_some(Self::Unknown))
+            .or_else(|| (is(&["u"]) || is_unknown(text)).then_some(Self::Unknown))
     }
+}
+
+/// Whether a cell is missing, in words or by PLINK's codes.
+fn is_unknown(cell: &str) -> bool {
+    mendov_io::is_missing(cell) || matches!(as_code(cell), "0" | "-9")
 }
 
 /// What a genotype file says of one person.
@@ -71,8 +75,7 @@ pub struct Sample {
 impl Sample {
     /// Whether a pedigree's entry for a parent is more than a mark for unknown.
     pub fn names_parent(text: &str) -> bool {
-        let unknown = ["0", "", ".", "-", "?", "-9", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"];
-        !unknown.iter().any(|mark| text.trim().eq_ignore_ascii_case(mark))
+        !is_unknown(text.trim())
     }
 
     fn new(id: &str) -> Self {

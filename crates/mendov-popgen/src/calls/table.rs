@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mendov_io::{Error, Input, Result, Row, Sheet, excerpt};
+use mendov_io::{Error, Input, Result, Row, Sheet, as_code, excerpt, is_summary, is_unit, parse_number};
 
 use super::site::{Call, Calls, Site, check_alleles};
 use super::{Cohort, Sample};
@@ -16,6 +16,8 @@ pub struct Table {
     pub headings: Vec<String>,
     /// The rows below the header.
     pub rows: Vec<Row>,
+    /// The row just above the header, which may name blocks of columns.
+    pub above: Option<Row>,
 }
 
 /// The locus of two neighbouring headings such as `DRB.a1` and `DRB.a2`, `TH01-1` and `TH01-2`, or
@@ -39,13 +41,19 @@ fn allele(cell: &str) -> String {
     let name = cell.replace(',', ".").replace(char::is_control, " ");
     match name.parse::<f32>() {
         Ok(number) if name.contains("E+") || name.contains("e+") => number.to_string(),
-        _ => name.strip_suffix(".0").unwrap_or(&name).to_owned(),
+        _ => as_code(&name).to_owned(),
     }
 }
 
 fn is_missing(cell: &str) -> bool {
-    let marks = [".", "-", "?", "-9", "NA", "N/A", "#N/A", "NaN"];
-    cell.bytes().all(|byte| byte == b'0') || marks.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+    cell.bytes().all(|byte| byte == b'0') || cell == "-1" || super::is_unknown(cell)
+}
+
+/// Whether a spreadsheet has turned a cell such as 9.3 into a date.
+fn is_date(cell: &str) -> bool {
+    const MONTHS: &str = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec";
+    cell.contains(|c: char| c.is_ascii_digit())
+        && cell.split(['-', ' ']).any(|part| MONTHS.split(' ').any(|month| month == part))
 }
 
 /// Whether a cell holds both of a person's alleles, as `AG` and `0/1` do.
@@ -76,7 +84,10 @@ impl Table {
             )
             .in_file(sheet.name()));
         };
-        let header = rows.drain(..=first).next_back().expect("it was just found");
+        let mut top: Vec<Row> = rows.drain(..=first).collect();
+        let (header, above) = (top.pop().expect("it was just found"), top.pop());
+        // Joined files repeat their header.
+        rows.retain(|row| !row.cells().eq(header.cells()) || row.cells().all(|cell| cell.len() < 3));
         let mut headings: Vec<_> = header.cells().map(str::to_owned).collect();
         if rows.iter().all(|row| row.len() == header.len() + 1) {
             let is_last = rows.iter().all(|row| row.written_len() == header.written_len());
@@ -89,16 +100,17 @@ impl Table {
                 headings.len()
             )));
         }
-        let mut table = Self { name: sheet.name().to_owned(), headings, rows };
+        let mut table = Self { name: sheet.name().to_owned(), headings, rows, above };
         if table.rows.len() > 1 && table.is_of_units(&table.rows[0]) {
             table.rows.remove(0);
         }
-        if table.rows.len() > 1 + usize::from(table.loci().is_empty()) {
-            // A spreadsheet's row of sums is nobody.
-            table
-                .rows
-                .pop_if(|row| ["total", "sum"].iter().any(|word| row.cell(0).eq_ignore_ascii_case(word)));
+        while table.rows.len() > 1 + usize::from(table.loci().is_empty()) && table.ends_in_summary() {
+            table.rows.pop();
         }
+        if table.rows.is_empty() {
+            return Err(header.error("no row follows the header"));
+        }
+        table.check_ids()?;
         table.check_pairs()?;
         if let Some((last, &(_, column))) = table.rows.last().zip(table.loci().last())
             && last.written_len() < column + 2
@@ -110,11 +122,6 @@ impl Table {
 
     /// Whether a row holds only units or further headings, such as `(bp)`, `allele 1` or `count`.
     fn is_of_units(&self, row: &Row) -> bool {
-        const UNITS: [&str; 9] = ["bp", "nt", "size", "length", "repeats", "allele", "n", "count", "people"];
-        let is_unit = |cell: &str| {
-            let word = cell.trim_end_matches(['1', '2', ' ', '_']).trim_matches(['(', ')', '[', ']']);
-            UNITS.iter().any(|unit| unit.eq_ignore_ascii_case(word)) && cell != "N"
-        };
         let loci = self.loci();
         let columns: Vec<usize> = match loci[..] {
             [] => (1..row.len()).collect(),
@@ -123,6 +130,56 @@ impl Table {
         let mut cells =
             columns.into_iter().map(|column| row.cell(column)).filter(|cell| !cell.is_empty()).peekable();
         cells.peek().is_some() && cells.all(is_unit)
+    }
+
+    /// Whether the last row is named as a total, or has no name and sums the others.
+    fn ends_in_summary(&self) -> bool {
+        let Some((last, others)) = self.rows.split_last() else { return false };
+        let sums = |column| {
+            let sum: f64 = others.iter().filter_map(|row| parse_number(row.cell(column))).sum();
+            parse_number(last.cell(column)).is_some_and(|total| (total - sum).abs() <= 1e-9 * sum)
+        };
+        let is_unnamed =
+            last.cell(0).is_empty() && others.len() > 1 && others.iter().all(|row| !row.cell(0).is_empty());
+        is_summary(last.cell(0))
+            || (is_unnamed && (1..last.len()).all(|column| last.cell(column).is_empty() || sums(column)))
+    }
+
+    /// Refuses a person who would count twice. A first column with many repeats names groups.
+    fn check_ids(&self) -> Result<()> {
+        let is_of_ids = ["id", "iid", "sample", "individual"]
+            .iter()
+            .any(|name| self.headings[0].eq_ignore_ascii_case(name));
+        let mut seen = HashSet::new();
+        let again: Vec<&Row> =
+            self.rows.iter().filter(|row| !row.cell(0).is_empty() && !seen.insert(row.cell(0))).collect();
+        match again.first().filter(|_| is_of_ids && 2 * again.len() < seen.len() && !self.loci().is_empty()) {
+            Some(row) => Err(row.error(format_args!(
+                "'{}' has an earlier row too; keep one, or rename one if they are two people",
+                excerpt(row.cell(0).as_bytes())
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Each row's two alleles at the locus that starts in `column`. Bases have one letter case, and N is none.
+    fn alleles(&self, column: usize) -> Vec<[String; 2]> {
+        let mut pairs: Vec<_> =
+            self.rows.iter().map(|row| [column, column + 1].map(|at| allele(row.cell(at)))).collect();
+        let known = pairs.iter().flatten().filter(|cell| !is_missing(cell));
+        let letters: HashSet<String> =
+            known.map(|cell| cell.to_ascii_uppercase()).filter(|cell| cell != "N").collect();
+        if letters.len() > 1 && letters.iter().all(|cell| ["A", "C", "G", "T"].contains(&&**cell)) {
+            let has_capitals = pairs.iter().flatten().any(|cell| letters.contains(cell));
+            for cell in pairs.iter_mut().flatten() {
+                if cell.eq_ignore_ascii_case("N") {
+                    cell.clear();
+                } else if has_capitals {
+                    cell.make_ascii_uppercase();
+                }
+            }
+        }
+        pairs
     }
 
     /// Refuses numbered markers with one column each, which would pass for the halves of a locus.
@@ -210,37 +267,40 @@ impl Table {
         let loci = self.loci();
         let work = |calls: &mut Calls, locus: usize| {
             let ((name, column), mut batch) = (loci[locus], B::default());
-
-            let cells = |row: &Row| [column, column + 1].map(|column| allele(row.cell(column)));
-            if let Some(row) = self
-                .rows
-                .iter()
-                .find(|row| cells(row).iter().any(|cell| cell.starts_with('#') && !is_missing(cell)))
-            {
-                return Err(row.error(format_args!(
-                    "{name} holds a spreadsheet's error; write an allele, or 0 for missing"
-                )));
-            }
-            let mut copies = HashMap::<String, usize>::new();
-            for cell in self.rows.iter().flat_map(cells).filter(|cell| !is_missing(cell)) {
+            let pairs = self.alleles(column);
+            let row_with = |cell: &str| {
+                &self.rows[pairs.iter().position(|pair| pair.iter().any(|own| own == cell)).unwrap_or(0)]
+            };
+            let mut copies = HashMap::<&str, usize>::new();
+            for cell in pairs.iter().flatten().filter(|cell| !is_missing(cell)) {
                 *copies.entry(cell).or_default() += 1;
             }
-            let mut names: Vec<&str> = copies.keys().map(String::as_str).collect();
+            let mut names: Vec<&str> = copies.keys().copied().collect();
             names.sort_by_key(|&name| (std::cmp::Reverse(copies[name]), name));
+            if let Some(cell) = names.iter().find(|cell| cell.starts_with('#') || is_date(cell)) {
+                return Err(row_with(cell).error(format_args!(
+                    "{name} holds a spreadsheet's error or date, '{}'; write an allele, or 0 for missing",
+                    excerpt(cell.as_bytes())
+                )));
+            }
             let alleles = check_alleles(names.len().max(1))?;
             let mut spellings = HashMap::new();
             for &padded in &names {
-                if let Some(other) = spellings.insert(padded.trim_start_matches('0'), padded) {
-                    let row = self.rows.iter().find(|row| cells(row).iter().any(|cell| cell == padded));
-                    return Err(row.expect("it was counted").error(format_args!(
-                        "{name} has the alleles {other} and {padded}, which differ only in leading zeros; spell them alike"
+                let bare = if padded.contains('.') && parse_number(padded).is_some() {
+                    padded.trim_end_matches('0').trim_end_matches('.')
+                } else {
+                    padded
+                };
+                if let Some(other) = spellings.insert(bare.trim_start_matches('0'), padded) {
+                    return Err(row_with(padded).error(format_args!(
+                        "{name} has the alleles {other} and {padded}, which differ only in leading zeros or final ones; spell them alike"
                     )));
                 }
             }
             calls.reset(self.rows.len());
-            for (sample, row) in self.rows.iter().enumerate() {
-                let copies = cells(row).map(|cell| Ok(names.iter().position(|name| *name == cell)));
-                calls.set(sample, Call::of(copies.into_iter(), alleles)?);
+            for (sample, pair) in pairs.iter().enumerate() {
+                let copies = pair.iter().map(|cell| Ok(names.iter().position(|name| name == cell)));
+                calls.set(sample, Call::of(copies, alleles)?);
             }
             let alternates =
                 names.get(1..).filter(|rest| !rest.is_empty()).map_or(".".into(), |rest| rest.join(","));

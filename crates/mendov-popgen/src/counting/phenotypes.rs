@@ -20,6 +20,11 @@ impl Dominance {
         self.series.iter().flatten().chain(&self.recessive).map(String::as_str)
     }
 
+    /// A phenotype's name, with the blood group `0` as `O` if that is what is declared.
+    pub fn spelling<'a>(&self, name: &'a str) -> &'a str {
+        if name == "0" && self.names().any(|own| own == "O") { "O" } else { name }
+    }
+
     /// Whether each allele hides each other one. Series chain: `C>I` and `I>T` give `C>T`.
     fn hiding(&self, alleles: &[&str]) -> Result<Vec<Vec<bool>>> {
         let index = |name: &String| alleles.iter().position(|allele| allele == name).expect("it was listed");
@@ -137,6 +142,26 @@ impl Phenotypes {
                     "the phenotypes have the allele {other} but not {name}; spell them alike, or if they differ give {name} a count"
                 )));
             }
+        }
+        let is_miscased = |name: &&str| {
+            let halves = || name.split("").filter(|half| !half.is_empty());
+            name.chars().count() == 2
+                && halves().all(|half| {
+                    !listed.contains(&half) && listed.iter().any(|other| other.eq_ignore_ascii_case(half))
+                })
+        };
+        if let Some(name) = listed.iter().copied().find(is_miscased) {
+            return Err(Error::new(format_args!(
+                "{name} differs from the other phenotypes in letter case; spell them alike"
+            )));
+        }
+        if dominance.names().next().is_none()
+            && ["A", "B", "AB", "O"].iter().all(|name| names().any(|own| own == *name))
+            && names().count() == 4
+        {
+            return Err(Error::new(
+                "these are the ABO blood groups; add --recessive O, or if O shows in every genotype add AO=0",
+            ));
         }
         // `IA` and `IB` alone share a letter, but nothing shows that it is an allele.
         let split: Vec<_> = names()

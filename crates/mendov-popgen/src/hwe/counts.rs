@@ -19,8 +19,8 @@ pub(crate) fn place(a: usize, b: usize) -> usize {
     a.max(b) * (a.max(b) + 1) / 2 + a.min(b)
 }
 
-/// The genotypes of some alleles, in the order of [`place`].
-pub(crate) fn pairs(alleles: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
+/// The two alleles of each genotype, in the order used throughout: AA, AB, BB, AC, BC, CC, ….
+pub fn pairs(alleles: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
     (0..alleles).flat_map(|b| (0..=b).map(move |a| (a, b)))
 }
 

@@ -12,7 +12,7 @@
 //! assert!((outcome.ln_p.exp() - 0.65566349).abs() < 1e-8);
 //! ```
 
-mod counts;
+pub(crate) mod counts;
 mod joint;
 mod law;
 

@@ -1,6 +1,6 @@
 //! Selection in an infinite population that mates at random.
 //!
-//! Genotypes are listed as the upper triangle, row by row: AA, AB, AC, BB, BC, CC.
+//! Genotypes are listed as in VCF: AA, AB, BB, AC, BC, CC.
 //!
 //! ```
 //! use mendov_popgen::selection::{Population, Selection};
@@ -16,17 +16,14 @@ mod equilibria;
 pub use equilibria::{Equilibrium, Stability};
 use mendov_io::{Error, Result};
 
-/// The two alleles of each genotype, in the order used throughout.
-pub fn genotypes(alleles: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
-    (0..alleles).flat_map(move |a| (a..alleles).map(move |b| (a, b)))
-}
+pub use crate::hwe::counts::pairs as genotypes;
 
 /// The number of alleles that have this many genotypes.
 pub(crate) fn alleles_of(genotypes: usize) -> Result<usize> {
     let found = (2..=genotypes).find(|alleles| alleles * (alleles + 1) / 2 == genotypes);
     found.ok_or_else(|| {
         Error::usage(format_args!(
-            "{genotypes} values fit no number of alleles; give 3 (AA,AB,BB), 6 (AA,AB,AC,BB,BC,CC), 10, …"
+            "{genotypes} values fit no number of alleles; give 3 (AA,AB,BB), 6 (AA,AB,BB,AC,BC,CC), 10, …"
         ))
     })
 }

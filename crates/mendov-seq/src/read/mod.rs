@@ -58,8 +58,9 @@ pub struct SequenceReader {
     /// Of the current record, if descriptions are kept.
     description: Option<String>,
     ids: Ids,
-    /// Records that were a line of 60, 70 or 80 letters with no header.
-    full_lines: u64,
+    /// Of the records that were a line with no header: the first one's length, how many had that
+    /// length before any other came, and the last one's length.
+    lines: (usize, u64, usize),
     piece: Codes,
 }
 
@@ -77,7 +78,7 @@ impl SequenceReader {
             id: String::new(),
             description: None,
             ids: Ids::default(),
-            full_lines: 0,
+            lines: (0, 0, 0),
             piece: Codes::new(alphabet),
         })
     }
@@ -109,7 +110,13 @@ impl SequenceReader {
 
     /// Whether the records so far look like one wrapped DNA or protein sequence without a header.
     pub fn looks_wrapped(&self) -> bool {
-        self.alphabet.name().is_some() && self.ids.count > 1 && self.full_lines + 1 >= self.ids.count
+        let (width, full, last) = self.lines;
+        let is_usual = [50, 60, 70, 80].contains(&width) || (width >= 10 && last < width && full > 1);
+        self.alphabet.name().is_some()
+            && self.ids.count > 1
+            && full + 1 >= self.ids.count
+            && last <= width
+            && is_usual
     }
 
     /// Replaces `batch` by the next whole records, about `symbols` in all. At the end it
@@ -143,8 +150,11 @@ impl SequenceReader {
                 batch.codes.remove(before..index(keep.start));
                 length += count;
             }
-            let is_line = matches!(&self.format, Format::Text(text) if text.layout == Layout::Lines);
-            self.full_lines += u64::from(is_line && [60, 70, 80].contains(&length));
+            if matches!(&self.format, Format::Text(text) if text.layout == Layout::Lines) {
+                let width = if self.ids.count == 1 { length } else { self.lines.0 };
+                let is_full = length == width && self.lines.1 + 1 == self.ids.count;
+                self.lines = (width, self.lines.1 + u64::from(is_full), length);
+            }
             if let Some(wanted) = wanted {
                 if let Some(region) = &self.region {
                     region.clip(wanted, length).map_err(|e| e.in_file(self.name()))?;
@@ -153,6 +163,14 @@ impl SequenceReader {
                 batch.close_record(&self.id, line, keep.start, length);
                 batch.describe(self.description.as_deref().unwrap_or_default());
             }
+        }
+        if matches!(self.lines, (width @ 50.., 2.., last) if last < width)
+            && self.looks_wrapped()
+            && self.input.peek()?.is_empty()
+        {
+            return Err(self.input.error(
+                "these lines could be one wrapped sequence or several; put a '>' header above each sequence",
+            ));
         }
         match &self.region {
             Some(region) if !self.region_found => Err(self.region_not_found(region)),

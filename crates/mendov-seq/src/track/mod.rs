@@ -177,21 +177,24 @@ impl Writer {
                 Rows::MOST_PLACES
             )));
         }
-        Self::new(path, Encoder { places, form: if is_bigwig(path) { Form::Binary } else { Form::Text } })
-    }
-
-    /// Starts a BED file of runs of these labels.
-    pub fn create_labels(path: &Path, labels: &[String]) -> Result<Self> {
-        Self::new(path, Encoder { places: 0, form: Form::Labels(labels.into()) })
-    }
-
-    fn new(path: &Path, mut encoder: Encoder) -> Result<Self> {
         let output = Output::create(path)?;
-        if output.takes_columns() && matches!(encoder.form, Form::Text) {
-            encoder.form = Form::Columns;
-        }
-        let bigwig = matches!(encoder.form, Form::Binary).then(|| BigWig::new(&output)).transpose()?;
-        Ok(Self { output, encoder, bigwig, id: String::new(), open: None, closed: Encoded::default() })
+        let bigwig =
+            matches!(&*format_extension(path), "bw" | "bigwig").then(|| BigWig::new(&output)).transpose()?;
+        let form = match bigwig {
+            Some(_) => Form::Binary,
+            None if output.takes_columns() => Form::Columns,
+            None => Form::Text,
+        };
+        Ok(Self { bigwig, ..Self::new(output, Encoder { places, form }) })
+    }
+
+    /// Writes runs of these labels as BED.
+    pub fn of_labels(output: Output, labels: &[String]) -> Self {
+        Self::new(output, Encoder { places: 0, form: Form::Labels(labels.into()) })
+    }
+
+    fn new(output: Output, encoder: Encoder) -> Self {
+        Self { output, encoder, bigwig: None, id: String::new(), open: None, closed: Encoded::default() }
     }
 
     /// The encoder whose pieces this writer takes.
@@ -263,8 +266,4 @@ impl Writer {
             (None, _) => self.output.write(rows.as_bytes()),
         }
     }
-}
-
-fn is_bigwig(path: &Path) -> bool {
-    matches!(format_extension(path).as_str(), "bw" | "bigwig")
 }

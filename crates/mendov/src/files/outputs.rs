@@ -7,7 +7,7 @@ use mendov_plot::Picture;
 
 /// Extensions that promise a format. Any other, such as `.txt` or `.out`, gets the usual one.
 const MEANINGFUL: &str = "bed bedgraph bg bw bigwig bb bigbed wig tsv csv xls xlsx json gff gff3 gtf \
-                          toml hmm sto stk a2m phy clustal meme \
+                          toml mtx vcf bcf parquet hmm sto stk a2m phy clustal meme \
                           fa fasta fna faa fq fastq 2bit svg png pdf html jpg jpeg tif tiff eps bgz zst zstd xz bz2 zip";
 
 /// The format that a path's extension asks for. `formats` lists extensions; its first is the usual.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use mendov_io::{Error, Input, Meter, Result, excerpt};
 use mendov_seq::{Alphabet, Layouts, Region, SequenceReader, Sequences};
 
-use super::{Report, counted};
+use super::{Report, counted, states};
 
 /// Sequence files, or one sequence given directly.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +39,20 @@ impl Source {
     /// The same with `inputs` standing for the files.
     pub(super) fn read(
         &self,
+        inputs: impl Iterator<Item = Result<Input>> + Send + 'static,
+        alphabet: &Alphabet,
+        layouts: Layouts,
+    ) -> Result<SequenceReader> {
+        let own = alphabet.clone();
+        let tidied = move |input: Result<Input>| {
+            if layouts == Layouts::Any { states::tidied(input?, &own) } else { input }
+        };
+        self.read_tidy(inputs.map(tidied), alphabet, layouts)
+    }
+
+    /// The same with inputs that hold no lists, columns or tables.
+    pub(super) fn read_tidy(
+        &self,
         mut inputs: impl Iterator<Item = Result<Input>> + Send + 'static,
         alphabet: &Alphabet,
         layouts: Layouts,
@@ -48,7 +62,11 @@ impl Source {
                 return Err(Error::usage("--seq takes the letters themselves; give a file without --seq"));
             }
             let one_line = if text.starts_with('>') { text.clone() } else { text.replace(['\n', '\r'], " ") };
-            SequenceReader::new(Input::from_bytes("--seq", one_line)?, alphabet, Layouts::Any)?
+            SequenceReader::new(
+                states::tidied(Input::from_bytes("--seq", one_line)?, alphabet)?,
+                alphabet,
+                Layouts::Any,
+            )?
         } else {
             let first = inputs.next().ok_or_else(|| Error::usage("no sequence file was given"))??;
             SequenceReader::new(first, alphabet, layouts)?.followed_by(inputs)

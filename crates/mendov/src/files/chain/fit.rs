@@ -6,9 +6,9 @@ use mendov_chain::{Counts, Predictor, wilson_interval};
 use mendov_io::{Error, Output, Result, excerpt};
 use mendov_seq::{Alphabet, SequenceReader, Sequences};
 
-use super::{states, write_matrix};
+use super::write_matrix;
 use crate::files::table::Table;
-use crate::files::{Destination, Report, Source, counted};
+use crate::files::{Destination, Report, Source, counted, states};
 
 /// How many earlier letters each letter depends on.
 #[derive(Clone, Copy, Debug, PartialEq)]

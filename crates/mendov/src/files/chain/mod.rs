@@ -4,7 +4,6 @@ mod analyze;
 mod fit;
 mod sequences;
 mod solve;
-mod states;
 
 use std::path::Path;
 use std::sync::Arc;

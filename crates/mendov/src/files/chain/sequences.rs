@@ -8,11 +8,11 @@ use mendov_prob::random::{cumulative, draw, stream};
 use mendov_seq::Sequences;
 use rayon::prelude::*;
 
+use super::read_predictor;
 use super::solve::start_of;
-use super::{read_predictor, states};
 use crate::files::comparison::Comparison;
 use crate::files::drawn::Drawn;
-use crate::files::{Destination, Report, Source, counted};
+use crate::files::{Destination, Report, Source, counted, states};
 
 /// Writes `id model length log_likelihood`, and for several chains `posterior log_odds_bits`.
 ///
@@ -63,7 +63,7 @@ impl Sample {
         const PIECE: usize = 1 << 16;
         mendov_io::check_paths(&[&self.chain], &[&self.output])?;
         let predictor = read_predictor(&self.chain)?;
-        let mut drawn = Drawn::create(&self.output, predictor.alphabet(), self.length == 0)?;
+        let mut drawn = Drawn::create(&self.output, predictor.alphabet(), self.length <= 1)?;
         let chain = predictor.chain()?;
         let start = match &self.start {
             // As letters of a sequence, names have _ for a space.

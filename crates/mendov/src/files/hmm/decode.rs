@@ -44,7 +44,7 @@ pub struct Decode {
     pub source: Source,
     /// Which path.
     pub decoding: Decoding,
-    /// BED4 of runs of one label. With several paths, a fifth column numbers them.
+    /// BED4 of runs of one label, or the same as a table. With several paths, a fifth column numbers them.
     pub output: PathBuf,
     /// The table `id log_probability`, and with several paths `path`.
     pub scores: Option<PathBuf>,
@@ -60,7 +60,6 @@ impl Decode {
         if several && self.plot.is_some() {
             return Err(Error::usage("--plot draws a single path; leave out --best and --draws"));
         }
-        outputs::check_format(&self.output, &["bed"])?;
         let mut scores = self.scores.as_deref().map(outputs::create_table).transpose()?;
         scores.iter_mut().try_for_each(|scores| {
             writeln!(scores, "id\tlog_probability{}", if several { "\tpath" } else { "" })
@@ -75,10 +74,18 @@ impl Decode {
         Ok(report)
     }
 
+    /// BED, or a table with the same columns and these further ones.
+    fn create(&self, further: &str) -> Result<Output> {
+        let is_table = outputs::format_of(&self.output, &[("bed", false), ("tsv", true), ("csv", true)])?;
+        let mut output = Output::table(&self.output)?;
+        is_table.then(|| writeln!(output, "chrom\tstart\tend\tlabel{further}")).transpose()?;
+        Ok(output)
+    }
+
     fn one_path(&self, model: &Model, scores: &mut Option<Output>) -> Result<(Report, Vec<Output>)> {
         let plot = self.plot.as_deref().map(PlotFile::create).transpose()?;
         let mut sketch = plot.as_ref().map(|_| Sketch::new(model.labels().to_vec())).transpose()?;
-        let mut track = track::Writer::create_labels(&self.output, model.labels())?;
+        let mut track = track::Writer::of_labels(self.create("")?, model.labels());
         let report = for_each_batch(&self.source, model, "decoded", |batch, before| {
             let drawn = sketch.as_mut().and_then(|sketch| sketch.choose(batch, before));
             let rescored = scores.is_some() && self.decoding != Decoding::Viterbi;
@@ -157,7 +164,7 @@ impl Decode {
     }
 
     fn several_paths(&self, model: &Model, scores: &mut Option<Output>) -> Result<(Report, Vec<Output>)> {
-        let mut output = Output::create(&self.output)?;
+        let mut output = self.create("\tpath")?;
         let report = for_each_batch(&self.source, model, "decoded", |batch, before| {
             let (letters, labels) = (model.letters(batch.iter())?, model.state_labels());
             let mut write = |sequence: usize, paths: Vec<GroupPath>| {

@@ -39,12 +39,10 @@ impl Sample {
         let mut drawn = Drawn::create(
             &self.output,
             alphabet,
-            self.length.map_or(model.graph().allows_empty(), |length| length == 0),
+            self.length.map_or(model.graph().allows_empty(), |length| length <= 1),
         )?;
-        let create_labels = |path| {
-            outputs::check_format(path, &["bed"])
-                .and_then(|()| track::Writer::create_labels(path, model.labels()))
-        };
+        let create_labels =
+            |path| outputs::create(path, &["bed"]).map(|file| track::Writer::of_labels(file, model.labels()));
         let mut labels = self.labels.as_deref().map(create_labels).transpose()?;
         for record in 1..=self.count {
             let id = record.to_string();

@@ -3,14 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use mendov_io::{Error, Input, MemoryFile, Result, Row, Sheet, excerpt, parse_number};
+use mendov_io::{Error, Input, MemoryFile, Result, Row, Sheet, excerpt, is_summary, is_unit, parse_number};
 use mendov_mcmc::Draws;
 
 use super::Selection;
 use super::samples::stands_for;
 use super::warm_up::{adaptations, saved_warm_up};
 
-const CHAIN_NAMES: [&str; 4] = ["chain", ".chain", "chain__", "chain_id"];
+const CHAIN_NAMES: [&str; 8] =
+    ["chain", ".chain", "chain__", "chain_id", "chain_no", "chain_number", "run", "walker"];
 
 /// A column of such a name, or of none, is no parameter if it rises from row to row.
 const COUNTER_NAMES: &str =
@@ -18,9 +19,6 @@ const COUNTER_NAMES: &str =
 
 /// The counters of BEAST, MrBayes and PhyloBayes.
 const LOG_COUNTERS: [&str; 4] = ["state", "Sample", "Gen", "cycle"];
-
-/// How programs write a missing draw.
-const MISSING: [&str; 9] = ["NA", "N/A", "<NA>", "null", "none", "missing", "?", "-", "."];
 
 /// The header is looked for within this many rows.
 const MOST_TITLES: usize = 100;
@@ -91,6 +89,7 @@ impl Log {
             if chain.len() <= warm_up.saturating_mul(width) {
                 return fail(format!("all draws are among the {warm_up} of the warm-up"));
             }
+            drop_sums(chain, width);
             chain.drain(..warm_up * width);
         }
         if columns.is_numbered && chains.iter().flatten().all(|draw| draw.fract() == 0.0) {
@@ -111,6 +110,11 @@ impl Log {
             } else if falls + ties == 0 || selection.exclude.iter().any(|wanted| stands_for(wanted, name(k)))
             {
                 is_counter[k] = true;
+            } else if is_whole && are_distinct(&chains, width, k) {
+                return fail(format!(
+                    "the counter in column {} is out of order; sort the rows by it",
+                    columns.read[k] + 1
+                ));
             } else if is_whole && (mostly_rises || (falls == 0 && rises >= 10)) {
                 let counter = format!("the counter in column {}", columns.read[k] + 1);
                 if falls > 0 || !mostly_rises {
@@ -153,6 +157,28 @@ fn steps(chains: &[Vec<f64>], width: usize, k: usize) -> [usize; 3] {
     counts
 }
 
+/// Whether no value of column `k` comes twice in a chain, as no whole-numbered parameter's would.
+fn are_distinct(chains: &[Vec<f64>], width: usize, k: usize) -> bool {
+    chains.iter().all(|chain| {
+        let mut seen = HashSet::new();
+        chain.len() >= 20 * width
+            && chain.iter().skip(k).step_by(width).all(|value| seen.insert(value.to_bits()))
+    })
+}
+
+/// Removes a last row that is a spreadsheet's sum of each column.
+fn drop_sums(chain: &mut Vec<f64>, width: usize) {
+    let (rows, last) = chain.split_at(chain.len().saturating_sub(width));
+    let column = |k: usize| rows.iter().skip(k).step_by(width);
+    let is_sum = |k: usize| (column(k).sum::<f64>() - last[k]).abs() <= 1e-5 * last[k].abs();
+    if rows.len() >= 10 * width
+        && (0..width).all(is_sum)
+        && (0..width).any(|k| column(k).all(|&draw| draw != last[k]))
+    {
+        chain.truncate(rows.len());
+    }
+}
+
 /// Keeps these columns of rows that are `width` wide, in this order.
 pub(super) fn rearrange(rows: &mut Vec<f64>, width: usize, columns: &[usize]) {
     if !columns.iter().copied().eq(0..width) {
@@ -171,9 +197,13 @@ impl Columns {
             }
             let row = sheet.current();
             let is_missing = |cell: &str| {
-                cell == "NA"
-                    || (!header.is_empty() && MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell)))
+                cell == "NA" || (!header.is_empty() && !cell.is_empty() && mendov_io::is_missing(cell))
             };
+            let is_of_units = header.len() == row.len()
+                && 2 * row.cells().filter(|cell| is_unit(cell)).count() > row.len() - 1;
+            if is_of_units && !header.iter().any(|name| name.contains(' ')) {
+                continue;
+            }
             let numbers =
                 row.cells().filter(|&cell| is_missing(cell) || parse_number(cell).is_some()).count();
             let is_under_header = numbers > 0 && header.len() == row.len() && row.len() > 1;
@@ -201,13 +231,14 @@ impl Columns {
                 // R leaves the column of row names out of the header.
                 header.insert(0, String::new());
             }
-            return Self::new(header, is_numbered, selection).map_err(|error| error.in_file(sheet.name()));
+            return Self::new(header, row, is_numbered, selection)
+                .map_err(|error| error.in_file(sheet.name()));
         }
         Err(Error::new("there are no draws: a header row and then rows of numbers were expected")
             .in_file(sheet.name()))
     }
 
-    fn new(header: Vec<String>, is_numbered: bool, selection: &Selection) -> Result<Self> {
+    fn new(header: Vec<String>, first: &Row, is_numbered: bool, selection: &Selection) -> Result<Self> {
         let mut seen = std::collections::HashSet::new();
         if let Some(twice) = header.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
             return Err(Error::new(format_args!(
@@ -215,8 +246,12 @@ impl Columns {
                 excerpt(twice.as_bytes())
             )));
         }
+        let chain = CHAIN_NAMES
+            .iter()
+            .find_map(|known| header.iter().position(|name| known.eq_ignore_ascii_case(name)));
+        // A parameter may have the name `run`.
         let chain =
-            header.iter().position(|name| CHAIN_NAMES.iter().any(|known| known.eq_ignore_ascii_case(name)));
+            chain.filter(|&column| parse_number(first.cell(column)).is_none_or(|label| label.fract() == 0.0));
         let may_count = |&column: &usize| {
             header[column].is_empty()
                 || header[column].starts_with("Unnamed: ")
@@ -227,7 +262,10 @@ impl Columns {
         read.retain(|&column| selection.takes(&header[column]));
         read.extend(&counters);
         if read.is_empty() {
-            return Err(Error::new("no column is left to diagnose; check the names of the parameters"));
+            return Err(Error::new(format_args!(
+                "no column is left to diagnose; check the names of the parameters against {}",
+                excerpt(header.join(", ").as_bytes())
+            )));
         }
         Ok(Self { header, chain, read, counters: counters.len(), is_numbered })
     }
@@ -242,6 +280,15 @@ impl Columns {
             LOG_COUNTERS.contains(&&*self.header[0]) || self.header.iter().any(|name| name == "lp__");
         loop {
             let row = sheet.current();
+            if !chains.is_empty() && is_summary(row.cell(0)) {
+                let problem = row.error("this row sums up the draws, but more follow; remove it");
+                while sheet.next_row()?.is_some_and(|row| is_summary(row.cell(0))) {}
+                return if sheet.next_row()?.is_none() && is_summary(sheet.current().cell(0)) {
+                    Ok((chains, early))
+                } else {
+                    Err(problem)
+                };
+            }
             let (found, wanted, is_unended) = (row.len(), self.header.len(), !row.is_ended);
             let is_whole = found == wanted || (found < wanted && self.covers(row));
             draws.clear();

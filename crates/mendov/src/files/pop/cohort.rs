@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Error, Input, Meter, Result, Row, Sheet, excerpt};
+use mendov_io::{Error, Input, Meter, Result, Row, Sheet, as_code, excerpt, is_not_available};
 use mendov_popgen::calls::{Groups, Reader, Sample, Sex, Site};
 use mendov_seq::Region;
 
@@ -222,7 +222,7 @@ impl Genotypes {
         let (mut entries, mut unmatched) = (vec![None; index.0.len()], Vec::new());
         for row in rows {
             let cell = |column: Option<usize>| column.map_or("", |column| row.cell(column));
-            let is_given = |text: &str| !["", ".", "-", "NA"].contains(&text);
+            let is_given = |text: &str| !(is_not_available(text) || [".", "-", "?", "-9"].contains(&text));
             let sex = Sex::parse(cell(sex)).ok_or_else(|| {
                 row.error(format_args!(
                     "the sex '{}' is not male, female, M, F, 1, 2 or 0 for unknown",
@@ -233,7 +233,7 @@ impl Genotypes {
             let entry = Entry {
                 sex,
                 has_parent,
-                group: Some(cell(by)).filter(|group| is_given(group)).unwrap_or(""),
+                group: Some(as_code(cell(by))).filter(|group| is_given(group)).unwrap_or(""),
             };
             match index
                 .find(family.map(|family| row.cell(family)), row.cell(id))

@@ -1,6 +1,6 @@
 //! Tables with a locus or population in each row, and a phenotype's counts in each column.
 
-use mendov_io::{Error, Result, Row, excerpt, parse_count, parse_number};
+use mendov_io::{Error, Result, Row, excerpt, is_summary, parse_count, parse_number};
 use mendov_popgen::calls::Table;
 use mendov_popgen::counting::Dominance;
 
@@ -42,6 +42,78 @@ fn total_among(table: &Table, used: &[usize]) -> Result<Option<usize>> {
     })
 }
 
+/// The headings without the `.1` that pandas and R add to a repeated one, and with the blood group
+/// `0` as `O`.
+fn plain_headings(table: &Table, dominance: &Dominance) -> Vec<String> {
+    let plain = |heading: &String| {
+        let stem = heading
+            .trim_end_matches(char::is_numeric)
+            .strip_suffix('.')
+            .map(|stem| stem.trim_end_matches('.'));
+        let repeated = stem.filter(|stem| {
+            table.headings.iter().any(|other| other == stem) && stem.starts_with(char::is_alphabetic)
+        });
+        dominance.spelling(repeated.unwrap_or(heading)).to_owned()
+    };
+    table.headings.iter().map(plain).collect()
+}
+
+fn is_derived(heading: &str) -> bool {
+    ["percent", "%", "expect", "freq", "proportion", "share"]
+        .iter()
+        .any(|word| heading.to_lowercase().contains(word))
+}
+
+/// Equal headings add up, as those of males and females should. Blocks of another kind are refused.
+fn check_blocks(table: &Table, headings: &[String], used: &[usize]) -> Result<()> {
+    let is_repeated =
+        |column: usize| !headings[column].is_empty() && headings[..column].contains(&headings[column]);
+    if !used.iter().any(|&column| is_repeated(column)) {
+        return Ok(());
+    }
+    let block = table.above.iter().flat_map(|row| row.cells().skip(1)).find(|cell| is_derived(cell));
+    let is_text = |column: usize| {
+        table.rows.iter().any(|row| !row.cell(column).is_empty() && parse_number(row.cell(column)).is_none())
+    };
+    let problem = match (
+        block,
+        (0..headings.len()).find(|&column| is_repeated(column) && !used.contains(&column) && is_text(column)),
+    ) {
+        (Some(block), _) => format!(
+            "the columns under '{}' would be added to the counts; remove them",
+            excerpt(block.as_bytes())
+        ),
+        (_, Some(column)) => {
+            format!(
+                "'{}' heads two columns, as if tables stood side by side; put one below the other",
+                excerpt(headings[column].as_bytes())
+            )
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::new(problem).in_file(&table.name))
+}
+
+/// A table with a phenotype in each row, and a column of counts for each population.
+fn upright(table: &Table, dominance: &Dominance) -> Option<Vec<Counted>> {
+    let first = table.headings[0].to_lowercase();
+    ["genotype", "phenotype", "blood"].iter().any(|word| first.starts_with(word)).then_some(())?;
+    let population = |column: usize| {
+        let named = |row: &Row| Some((dominance.spelling(row.cell(0)).to_owned(), count(row.cell(column))?));
+        let counts = table.rows.iter().map(named).collect::<Option<_>>()?;
+        Some(Counted { name: cell(&table.headings[column]), line: table.rows[0].line, counts, missing: 0 })
+    };
+    let is_counted = |&column: &usize| {
+        let heading = &table.headings[column];
+        !is_summary(heading) && (!is_derived(heading) || table.headings.len() == 2)
+    };
+    (1..table.headings.len())
+        .filter(is_counted)
+        .map(population)
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| !all.is_empty())
+}
+
 /// Reads the `columns` asked for, or else all whose headings are phenotypes.
 pub(super) fn read(
     table: &Table,
@@ -49,7 +121,7 @@ pub(super) fn read(
     dominance: &Dominance,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Counted>> {
-    let (headings, all) = (&table.headings, 0..table.headings.len());
+    let (headings, all) = (&plain_headings(table, dominance), 0..table.headings.len());
     let cells = |column: usize| table.rows.iter().map(move |row| row.cell(column));
     let is_named =
         |column: usize, names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(&headings[column]));
@@ -91,7 +163,7 @@ pub(super) fn read(
             && partners.iter().all(|partner| partner != n)
     };
     let is_total = |&column: &usize| {
-        is_named(column, &["total", "sum"]) || (is_named(column, &["n"]) && !is_allele(&headings[column]))
+        is_summary(&headings[column]) || (is_named(column, &["n"]) && !is_allele(&headings[column]))
     };
     let mut totals: Vec<_> = guessed().filter(is_total).chain(uncalled.iter().copied()).collect();
     used.retain(|column| !totals.contains(column));
@@ -117,11 +189,10 @@ pub(super) fn read(
     used.retain(|&column| Some(column) != total);
     totals.extend(total);
     if used.len() < 2 {
-        return Err(Error::new(
-            "found neither counts under headings such as AA, AB and BB, nor loci under pairs such as DRB.a1 and DRB.a2",
-        )
-        .in_file(&table.name));
+        let problem = "found neither counts under headings such as AA, AB and BB, nor loci under pairs such as DRB.a1 and DRB.a2";
+        return upright(table, dominance).ok_or_else(|| Error::new(problem).in_file(&table.name));
     }
+    check_blocks(table, headings, &used)?;
     let others = || all.clone().filter(|column| !used.contains(column) && !totals.contains(column));
     let label = others().next();
     let unused = others().filter(|&column| is_whole(column) && !is_label(column));
@@ -138,7 +209,7 @@ pub(super) fn read(
             let (heading, text) = (&headings[column], row.cell(column));
             let bad = || {
                 row.error(format_args!(
-                    "column {} holds '{}', which is no count of people",
+                    "column {} holds '{}', which is no count of people; a table of people needs two columns a locus, such as rs1.a1 and rs1.a2",
                     excerpt(heading.as_bytes()),
                     excerpt(text.as_bytes())
                 ))

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Error, Meter, Number, Output, Power, Result, Rows};
+use mendov_io::{Error, Meter, Number, Output, Power, Result, Rows, is_summary};
 use mendov_popgen::calls::{Contents, Reader};
 use mendov_popgen::counting::{Dominance, Estimate, Options, Phenotypes};
 use mendov_simd::ordered_map;
@@ -54,7 +54,10 @@ impl Freq {
         let (rows, table) = match &self.observed {
             Observed::Counts(counts) => {
                 mendov_io::check_paths(&[], &written)?;
-                (vec![Counted { name: String::new(), line: 0, missing: 0, counts: counts.clone() }], None)
+                (
+                    vec![Counted { name: String::new(), line: 0, missing: 0, counts: self.typed(counts)? }],
+                    None,
+                )
             }
             Observed::Table(path, columns) => {
                 Genotypes { path: path.clone(), ..Genotypes::default() }.check_paths(&written)?;
@@ -118,6 +121,25 @@ impl Freq {
                 format!("counted genes in {} of {}", counted(rows.len(), "row"), listed(&names, "column"));
         }
         Ok(Report { summary, warnings })
+    }
+
+    /// Typed counts without their total.
+    fn typed(&self, counts: &[(String, u64)]) -> Result<Vec<(String, u64)>> {
+        let all: u64 = counts.iter().map(|count| count.1).sum();
+        let has_n = counts.iter().any(|count| count.0.len() > 1 && count.0.contains('N'));
+        let is_total = |(name, people): &&(String, u64)| {
+            2 * people == all
+                && (is_summary(name) || (name.eq_ignore_ascii_case("n") && counts.len() > 2 && !has_n))
+        };
+        let kept = counts.iter().filter(|count| !is_total(count));
+        match kept.clone().find(|count| is_summary(&count.0)) {
+            Some((name, _)) => Err(Error::usage(format_args!(
+                "{name} is not the sum of the other counts; mend them, or leave it out"
+            ))),
+            None => {
+                Ok(kept.map(|(name, people)| (self.dominance.spelling(name).to_owned(), *people)).collect())
+            }
+        }
     }
 
     /// One row's part of the result, the fit and the trace.

@@ -52,6 +52,8 @@ struct Batch {
     points: Vec<([u64; 3], f64)>,
     totals: Totals,
     tallies: Vec<Tally>,
+    /// The first chromosome outside the region, and whether any site was on the region's own.
+    passed_over: (Option<String>, bool),
 }
 
 /// What turns tallies into a [`Batch`].
@@ -168,6 +170,10 @@ impl Recorder {
                     Inheritance::X if has_het_males && chromosomes.may_be_shared(site) => Verdict::ParUnknown,
                     _ => verdict(&tester, &tally.counts, inheritance == Inheritance::X),
                 });
+            } else if let Some(region) = &genotypes.region {
+                let chrom = String::from_utf8_lossy(site.chrom);
+                batch.passed_over.1 |= region.range_in(&chrom).is_some();
+                batch.passed_over.0.get_or_insert_with(|| chrom.into_owned());
             }
             Ok(())
         };
@@ -208,8 +214,13 @@ impl Hwe {
         let (mut totals, mut triangle, mut quantiles) =
             (Totals::default(), DeFinetti::default(), Quantiles::default());
         let (mut header, ln_min_p) = (Some(HEADER), recorder.ln_min_p);
+        let (mut other_chrom, mut has_chrom) = (None, false);
         let mut consume = |batch: Batch| {
-            header.take().map_or(Ok(()), |header| writeln!(output, "{header}"))?;
+            (other_chrom, has_chrom) =
+                (other_chrom.take().or(batch.passed_over.0), has_chrom || batch.passed_over.1);
+            header
+                .take_if(|_| batch.totals.sites > 0)
+                .map_or(Ok(()), |header| writeln!(output, "{header}"))?;
             totals.add(&batch.totals);
             for (genotypes, ln_p) in batch.points {
                 triangle.add(genotypes, ln_p < ln_min_p);
@@ -255,11 +266,14 @@ impl Hwe {
                 }
             },
         }
-        consume(Batch::default())?;
-        if totals.sites == 0 && matches!(&self.tested, Tested::File(genotypes) if genotypes.region.is_some())
+        if let Tested::File(genotypes) = &self.tested
+            && let Some((region, first)) = genotypes.region.as_ref().zip(other_chrom)
+            && totals.sites == 0
+            && !has_chrom
         {
-            return Err(Error::new("no site lies in the region; check the chromosome's name"));
+            return Err(region.not_found(&first).in_file(genotypes.path.display()));
         }
+        header.map_or(Ok(()), |header| writeln!(output, "{header}"))?;
         let plot = plot.map(|file| file.finish(&triangle.draw())).transpose()?;
         let qq = qq.map(|file| file.finish(&quantiles.draw())).transpose()?;
         Output::commit_all([Some(output), passing, plot, qq].into_iter().flatten())?;

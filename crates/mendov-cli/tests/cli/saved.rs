@@ -1,0 +1,178 @@
+//! Lists and tables as people save them give what a clean file gives, or a message.
+
+use crate::sandbox::Sandbox;
+
+/// Runs `command` on each text as the file `in`. All must give the same as the first.
+#[track_caller]
+fn assert_alike(sandbox: &Sandbox, command: &str, texts: &[&str]) {
+    let result = |text: &str| {
+        sandbox.write("in", text);
+        sandbox.ok(&format!("mendov {command} # {text:?}"))
+    };
+    let clean = result(texts[0]);
+    texts[1..].iter().for_each(|text| assert_eq!(result(text), clean, "{text}"));
+}
+
+#[track_caller]
+fn assert_refused(sandbox: &Sandbox, command: &str, cases: &[(&str, &str)]) {
+    for (text, message) in cases {
+        sandbox.write("in", text);
+        sandbox.fails(&format!("mendov {command} # {text:?}"), 1, message);
+    }
+}
+
+#[test]
+fn columns_of_many_states() {
+    let sandbox = Sandbox::new();
+    let numbered: Vec<String> = (0..60).map(|n| format!("E{}", n * n % 37)).collect();
+    let acids =
+        ["ala", "arg", "asn", "cys", "gln", "his", "ile", "lys", "met", "phe", "pro", "thr", "trp", "val"];
+    for states in [numbered, (0..90).map(|n| acids[n * 5 % 14].to_owned()).collect()] {
+        let column = states.join("\n");
+        let indexed: String = states.iter().zip(0..).map(|(state, n)| format!("{n},{state}\n")).collect();
+        let forms = [states.join(" "), format!("State\n{column}"), column, format!(",weather\n{indexed}")];
+        assert_alike(&sandbox, "chain fit in", &forms.each_ref().map(String::as_str));
+    }
+    assert_alike(&sandbox, "chain fit in", &["ATG GCC ATG", "state\nATG\nGCC\nATG"]);
+    assert_alike(
+        &sandbox,
+        "chain fit in",
+        &["1 2 2 1", "1.0\n2.0\n2\n1", "\"\",\"x\"\n\"1\",1\n\"2\",2\n\"3\",2\n\"4\",1"],
+    );
+}
+
+#[test]
+fn no_step_is_counted_between_two_subjects_or_across_a_gap() {
+    let sandbox = Sandbox::new();
+    let forms = [
+        "a a b\nc c a",
+        "a,a,b,,c,c,a",
+        "id,state\np1,a\np1,a\np1,b\np2,c\np2,c\np2,a",
+        "id,state\np1,a\n,a\n,b\np2,c\n,c\n,a",
+        "time;Patient;state\n1;p1;a\n1;p2;c\n2;p1;a\n2;p2;c\n3;p1;b\n3;p2;a",
+        "id,sequence\np1,a a b\np2,c c a",
+    ];
+    assert_alike(&sandbox, "chain fit in", &forms);
+    let refused = [
+        ("mouse,day,state\nx,1,a\nx,2,b\ny,1,a\ny,2,a", "line 4: time does not rise"),
+        ("date,weather\nMay 1,a\nMay 2,b\nMay 3,a\nMay 4,a", "head the column of states"),
+        ("Weather in May\nsun rain sun sun\nrain rain sun", "may be a title"),
+    ];
+    assert_refused(&sandbox, "chain fit in", &refused);
+}
+
+#[test]
+fn a_hidden_markov_model_takes_the_same_lists() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("mendov hmm new --states 2 --alphabet 123456 -o die.toml; mendov hmm new --preset promoter -o dna.toml");
+    let rolls =
+        ["6616", "6\n6\n1\n6\n", "roll\r\n6\r\n6\r\n1\r\n6", "6,6,1,6", "t,state\n1,6\n2,6\n3,1\n4,6"];
+    assert_alike(&sandbox, "hmm score -m die.toml in", &rolls);
+    assert_refused(
+        &sandbox,
+        "hmm score -m die.toml in",
+        &[("\n1,16,6,3", "line 2: '16' is not in the alphabet")],
+    );
+    assert_alike(&sandbox, "cpg score in", &["ACGT\nCCG", "dna\nACGT\nCCG", "name,seq\n1,ACGT\n2,CCG"]);
+    let wrapped = format!("{0}\n{0}\nACGT\n", "GAATTCCGAT".repeat(6));
+    assert_refused(&sandbox, "digest cut in -e EcoRI", &[(&wrapped, "one wrapped sequence")]);
+
+    sandbox.write("x.fa", ">x\nACGTCCGCGGATAT\n");
+    let score = "hmm score -m dna.toml x.fa --unlabelled background --labels promoter=in";
+    assert_alike(&sandbox, score, &["x\t4\t8", "seqnames,start,end,width,strand\nx,5,8,4,*"]);
+    assert_refused(
+        &sandbox,
+        score,
+        &[("chrom,start,length\nx,4,4", "is a length"), ("x:4-8\nx 9 10", "x:4-8")],
+    );
+    assert!(
+        sandbox
+            .ok("mendov hmm decode -m dna.toml x.fa -o a.csv; cat a.csv")
+            .starts_with("chrom,start,end,label\nx,0,")
+    );
+}
+
+#[test]
+fn columns_of_a_chain_go_by_their_names() {
+    let sandbox = Sandbox::new();
+    let forms = [
+        ",sun,rain\nsun,.9,.1\nrain,.5,.5",
+        ",rain_next,sun_next\nsun,.1,.9\nrain,.5,.5",
+        ",R,S\nsun,.1,.9\nrain,.5,.5",
+        ",sun,rain\n0,.9,.1\n1,.5,.5",
+    ];
+    assert_alike(&sandbox, "chain stationary in", &forms);
+    assert_alike(&sandbox, "chain stationary in", &[",0,1\n0,.9,.1\n1,.5,.5", ",X1,X0\n0,.1,.9\n1,.5,.5"]);
+}
+
+#[test]
+fn only_people_and_their_alleles_are_counted() {
+    let sandbox = Sandbox::new();
+    let (header, people) = ("id,L.1,L.2\n", "a,9.3,12\nb,12,12\nc,9.3,9.3\nd,12,9.3\n");
+    let ending = |row: &str| format!("{header}{people}{row}");
+    let same = [
+        ending(""),
+        format!("{header},Allele 1,Allele 2\n{people}"),
+        ending(header),
+        ending("Grand Total:,42.6,42.6\nMean,10.65,10.65"),
+        ending(",42.6,42.6"),
+    ];
+    assert_alike(&sandbox, "pop hwe in", &same.each_ref().map(String::as_str));
+    let missing = ["e,0,0", "e,NULL,None", "e,--,-1"].map(ending);
+    assert_alike(&sandbox, "pop hwe in", &missing.each_ref().map(String::as_str));
+    assert_alike(
+        &sandbox,
+        "pop hwe in",
+        &["id,L.1,L.2\na,A,G\nb,A,A\nc,0,0", "id,L.1,L.2\na,a,g\nb,A,A\nc,N,N"],
+    );
+    for (row, message) in [("e,9.30,12", "zeros"), ("e,09-Mar,12", "date"), ("a,12,12", "earlier row")] {
+        assert_refused(&sandbox, "pop hwe in", &[(&ending(row), message)]);
+    }
+}
+
+#[test]
+fn only_counts_add_up() {
+    let sandbox = Sandbox::new();
+    let forms = [
+        "pop,AA,AB,BB\ncount,30,50,20",
+        "pop,AA,AB,BB,AA.1,AB.1,BB.1\ncount,10,20,5,20,30,15",
+        "pop,AA,AB,BB,All\ncount,30,50,20,100",
+        "genotype,count\nAA,30\nAB,50\nBB,20\nTotal,100",
+    ];
+    assert_alike(&sandbox, "pop hwe in", &forms);
+    let refused = [
+        (",Count,,,Percent,,\npop,AA,AB,BB,AA,AB,BB\nx,8,4,8,40,20,40", "under 'Percent'"),
+        ("pop,AA,AB,BB,,pop,AA,AB,BB\nx,40,20,40,,y,25,50,25", "side by side"),
+    ];
+    assert_refused(&sandbox, "pop hwe in", &refused);
+    let typed = ["A=186,B=38,AB=13,O=284", "A=186,B=38,AB=13,0=284", "A=186,B=38,AB=13,O=284,Total=521"];
+    assert_alike(&sandbox, "pop freq --recessive O --phenotypes $(cat in)", &typed);
+    assert_alike(
+        &sandbox,
+        "pop freq --recessive O in",
+        &["A,B,AB,O\n186,38,13,284", "A,B,AB,0\n186,38,13,284"],
+    );
+    sandbox.fails("mendov pop freq --recessive O --phenotypes A=186,B=38,ab=13,O=284", 2, "letter case");
+    sandbox.fails("mendov pop freq --phenotypes A=186,B=38,AB=13,O=284", 2, "--recessive O");
+}
+
+#[test]
+fn only_draws_are_diagnosed() {
+    let sandbox = Sandbox::new();
+    let draws: String = (0..40).map(|n| format!("{},{}\n", n * 7 % 11, n * 5 % 13)).collect();
+    let sums = [(7, 11), (5, 13)].map(|(a, b)| (0..40).map(|n| n * a % b).sum::<u32>());
+    let forms = [
+        format!("a,b\n{draws}"),
+        format!("a,b\nmm,kg\n{draws}"),
+        format!("a,b\n{draws}{},{}\n", sums[0], sums[1]),
+    ];
+    assert_alike(&sandbox, "mcmc diagnose in", &forms.each_ref().map(String::as_str));
+    let rows: String = (0..40).map(|n| format!("{},{}\n", n % 2, n * 7 % 11)).collect();
+    assert_alike(
+        &sandbox,
+        "mcmc diagnose in",
+        &[&format!("chain,x\n{rows}"), &format!("run,x\n{rows}Total,9\nMean,4\n")],
+    );
+    let shuffled: String = (0..40).map(|n| format!("{},{}\n", n * 7 % 40, n % 3)).collect();
+    assert_refused(&sandbox, "mcmc diagnose in", &[(&format!("draw,x\n{shuffled}"), "sort the rows")]);
+}
