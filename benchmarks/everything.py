@@ -111,7 +111,8 @@ def row(name: str, sizes: list[Inputs], runs: int) -> list[str]:
     peer = ""
     with contextlib.suppress(ImportError):
         if name in PEERS:
-            peer = f"{PEERS[name][1](sizes[1]) / commands[1].seconds:.1f} × {PEERS[name][0]}"
+            theirs = min(PEERS[name][1](sizes[1]) for _ in range(runs))
+            peer = f"{theirs / commands[1].seconds:.1f} × {PEERS[name][0]}"
     return [f"`{' '.join(verb)}`{name.removeprefix(' '.join(verb))}", *cells, peer]
 
 

@@ -1,4 +1,4 @@
-"""Other programs' seconds for everything.py's jobs. All libraries but one get their input in memory."""
+"""Other programs' seconds for everything.py's jobs. But for chains, libraries get their input in memory."""
 
 import shutil
 from collections.abc import Callable
@@ -63,24 +63,43 @@ def biopython(given: Inputs) -> float:
     return seconds(lambda: vars(Restriction)["MspI"].search(genome))
 
 
-def scipy_absorption(given: Inputs) -> float:
-    """From the file to the same table, since the command spends most of its time on text."""
+def read_chain(path: Path) -> tuple[Any, Any]:
+    """The states' names and I - P. A chain's peers go from file to file, since text is most of the work."""
     import pandas as pd
     from scipy import sparse
+
+    edges = pd.read_csv(path)
+    names = pd.Index(edges["from"].unique())
+    places = [names.get_indexer(edges[end]) for end in ("from", "to")]
+    return names, sparse.eye(len(names), format="csc") - sparse.csc_array((edges["probability"], places))
+
+
+def write_table(given: Inputs, *columns: Any) -> None:
+    import pandas as pd
+
+    pd.DataFrame(dict(enumerate(columns))).to_csv(given.folder / "peer.tsv", sep="\t")
+
+
+def scipy_absorption(given: Inputs) -> float:
     from scipy.sparse.linalg import splu
 
     def solve() -> None:
-        edges = pd.read_csv(given.trap)
-        names = pd.Index(edges["from"].unique())
-        moves = sparse.csc_array(
-            (edges["probability"], [names.get_indexer(edges[end]) for end in ("from", "to")])
-        )
-        factors = splu(sparse.eye(len(names) - 2, format="csc") - moves[2:, 2:])
-        arrival, steps = factors.solve(moves[2:, :2].toarray()), factors.solve(np.ones(len(names) - 2))
+        names, system = read_chain(given.trap)
+        factors = splu(system[2:, 2:])
+        arrival, steps = factors.solve(-system[2:, :2].toarray()), factors.solve(np.ones(len(names) - 2))
         columns = [names[2:].repeat(2), np.resize(names[:2], arrival.size), arrival.ravel(), steps.repeat(2)]
-        pd.DataFrame(dict(enumerate([*columns, (factors.solve(arrival) / arrival).ravel()]))).to_csv(
-            given.folder / "a.tsv", sep="\t"
-        )
+        write_table(given, *columns, (factors.solve(arrival) / arrival).ravel())
+
+    return seconds(solve)
+
+
+def scipy_stationary(given: Inputs) -> float:
+    from scipy.sparse.linalg import splu
+
+    def solve() -> None:
+        names, system = read_chain(given.ring)
+        visits = np.append(1, splu(system[1:, 1:]).solve(-system[:1, 1:].toarray()[0], "T"))
+        write_table(given, names, visits / visits.sum())
 
     return seconds(solve)
 
@@ -117,6 +136,7 @@ PEERS: dict[str, tuple[str, Callable[[Inputs], float]]] = {
     ),
     "pair align": ("parasail", parasail),
     "motif scan": ("MOODS", moods),
+    "chain stationary": ("pandas and SciPy", scipy_stationary),
     "chain absorb": ("pandas and SciPy", scipy_absorption),
     "pop hwe": (
         "plink2",
