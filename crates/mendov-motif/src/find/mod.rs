@@ -26,9 +26,9 @@ use climb::Climb;
 pub use occupancy::Occupancy;
 use prior::Prior;
 pub use significance::Significance;
-use significance::{best_ratios, ln_alignments, ln_fisher};
+use significance::{against_controls, best_ratios, ln_alignments, ln_fisher};
 pub use sites::Site;
-use split::split;
+use split::{distinct, split, uncut};
 use text::Text;
 use windows::Windows;
 
@@ -204,7 +204,9 @@ impl Search {
         }
         let mut all = Text::new(self.residues, sequences.iter().copied());
         let ((setting, order), mut rng) = (self.setting(&all, controls)?, stream(self.seed, 0));
-        let (mut searched, mut held) = split(self.residues, sequences, controls, &mut rng)?;
+        let (mut searched, mut held) =
+            split(self.residues, distinct(self.residues, setting.strands, sequences), controls, &mut rng)?;
+        let mut whole = controls.map(|controls| uncut(&searched.text, controls, &mut stream(self.seed, 1)));
         let mut motifs = Vec::new();
         while motifs.len() < self.motifs {
             let control = searched.control(order, 1, &mut rng);
@@ -213,26 +215,41 @@ impl Search {
             let Some(best) = climb.best(rng.random()) else { break };
             let placed = sites::place(&setting, &all, &best.model);
             let Some((mut motif, sites)) = placed.describe(&setting, &all) else { break };
-            let (ln_p, significance) = if let Some((held, enrichment)) = held.as_ref().zip(best.enrichment) {
+            let (mut ln_p, mut significance, threshold) = if let Some((held, enrichment)) =
+                held.as_ref().zip(best.enrichment)
+            {
                 let tested = [&held.text, &held.control(order, 4, &mut rng)].map(|text| {
                     let windows = Windows::like(&searched.text, &setting, text, &best.model);
                     let ratios = best_ratios(text, &windows, &best.model, 1);
                     [ratios.partition_point(|&ratio| ratio >= enrichment.threshold), text.len()]
                 });
                 let ln_p = ln_fisher(tested.map(|part| part[0]), tested.map(|part| part[1]));
-                (ln_p, Significance::HeldOut { sequences: tested[0], controls: tested[1] })
+                (
+                    ln_p,
+                    Significance::HeldOut { sequences: tested[0], controls: tested[1] },
+                    enrichment.threshold,
+                )
             } else {
                 // Copies of a sequence have their sites reported, but are no evidence.
                 let has_copies = searched.text.len() < all.len();
                 let distinct = has_copies.then(|| sites::place(&setting, &searched.text, &best.model));
                 let counted = distinct.as_ref().unwrap_or(&placed);
-                (ln_alignments(&setting, &counted.windows, &counted.sites), Significance::Alignments)
+                // At this ratio, a window is as likely to be a site as not.
+                let places: usize = searched.text.window_counts(best.model.width).iter().sum();
+                let even = (places * setting.strands.len()) as f64 / counted.sites.len().max(1) as f64;
+                (ln_alignments(&setting, &counted.windows, &counted.sites), Significance::Alignments, even)
             };
+            if let Some(whole) = &whole {
+                let tested = against_controls(&setting, [&searched.text, whole], &best.model, threshold);
+                if tested.0 > ln_p {
+                    (ln_p, significance) = tested;
+                }
+            }
             motif.ln_e_value = Some(ln_p + (self.motifs as f64).ln());
             if motifs.len() + 1 < self.motifs {
                 let parts = held.iter_mut().chain([&mut searched]);
                 let texts = parts.flat_map(|part| part.given.iter_mut().chain([&mut part.text]));
-                texts.chain([&mut all]).for_each(|text| placed.erase(&setting, text));
+                texts.chain(&mut whole).chain([&mut all]).for_each(|text| placed.erase(&setting, text));
                 all.erase(placed.covered());
             }
             // A held-out tenth tells whether a motif is real, but is too small to rank real ones.

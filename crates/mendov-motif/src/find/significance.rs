@@ -1,5 +1,7 @@
 //! Whether a motif is more than chance.
 
+use std::ops::Range;
+
 use mendov_prob::log_sum_exp;
 use statrs::function::factorial::{ln_binomial, ln_factorial};
 
@@ -20,6 +22,14 @@ pub enum Significance {
     /// With too few sequences to hold any out: a bound on the number of alignments of random
     /// sequences that are as good.
     Alignments,
+    /// Where that gives more than the other two: by a binomial test of the matches in the sequences
+    /// against those in the user's controls.
+    Controls {
+        /// In the searched sequences, and in a sample of the controls.
+        matches: [usize; 2],
+        /// The places where a match could start in each.
+        places: [usize; 2],
+    },
 }
 
 /// Half the G statistic for `hits` among `sizes` in two samples; negative if the first has fewer.
@@ -36,6 +46,41 @@ pub(super) fn ln_fisher(hits: [usize; 2], sizes: [usize; 2]) -> f64 {
     let ways: Vec<f64> =
         (hits[0] as u64..=own.min(all)).map(|k| ln_binomial(own, k) + ln_binomial(other, all - k)).collect();
     (log_sum_exp(ways) - ln_binomial(own + other, all)).min(0.0)
+}
+
+/// The logarithm of the chance that the first of two samples gets as many of all `matches`, if they
+/// fall on its `places` as on the other's. A half or more is given as 1.
+fn ln_binomial_test(matches: [usize; 2], places: [usize; 2]) -> f64 {
+    let (own, all) = (matches[0] as u64, (matches[0] + matches[1]) as u64);
+    let share = places[0] as f64 / (places[0] + places[1]) as f64;
+    if places.contains(&0) || own as f64 <= share * all as f64 {
+        return 0.0;
+    }
+    let term = |k: u64| ln_binomial(all, k) + k as f64 * share.ln() + (all - k) as f64 * (-share).ln_1p();
+    // Terms are negligible twelve standard deviations on.
+    log_sum_exp((own..=all.min(own + 6 * all.isqrt() + 6)).map(term)).min(0.0)
+}
+
+/// Tests whether windows with a likelihood ratio of `threshold` or more, less those that overlap an
+/// earlier one, are commoner in `text` than in `controls`.
+pub(super) fn against_controls(
+    setting: &Setting<'_>,
+    [text, controls]: [&Text; 2],
+    model: &Model,
+    threshold: f64,
+) -> (f64, Significance) {
+    let table = rows(&model.frequencies, text.residues.count());
+    let matches = [text, controls].map(|counted| {
+        let (windows, mut ratios) = (Windows::like(text, setting, counted, model), Vec::new());
+        windows.weigh(0..windows.places.len(), &table, 1.0, &mut ratios);
+        let passing = (0..ratios.len()).filter(|&window| ratios[window] >= threshold);
+        let step = |(count, end): (usize, usize), site: Range<usize>| {
+            if site.start < end { (count, end) } else { (count + 1, site.end) }
+        };
+        passing.map(|window| windows.range(window)).fold((0, 0), step).0
+    });
+    let places = [text, controls].map(|text| text.window_counts(model.width).iter().sum());
+    (ln_binomial_test(matches, places), Significance::Controls { matches, places })
 }
 
 /// The likelihood ratios of the `each` best windows of every sequence that do not overlap, all from
@@ -151,6 +196,12 @@ fn ln_column_moment(background: &[f64], n: usize, t: f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn tosses_of_a_coin_and_of_a_die() {
+        assert!((ln_binomial_test([8, 2], [7, 7]).exp() - 56.0 / 1024.0).abs() < 1e-14);
+        assert!((ln_binomial_test([2, 1], [1, 5]).exp() - 16.0 / 216.0).abs() < 1e-14);
+    }
 
     #[test]
     fn the_lady_tasting_tea() {

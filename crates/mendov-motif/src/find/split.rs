@@ -1,6 +1,7 @@
 //! Which sequences are searched, which are held out, and the controls of each.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use mendov_io::{Error, Result};
 use mendov_prob::random::Stream;
@@ -8,13 +9,15 @@ use rand::seq::SliceRandom;
 
 use super::background::shuffled;
 use super::text::Text;
-use crate::Residues;
+use crate::{Residues, Strand};
 
 /// With this many different sequences, some are held out.
 const ENOUGH: usize = 40;
 /// The search sees a sample of about this many letters at most, unless that makes too few sequences.
 const SEARCHED_LETTERS: usize = 1_000_000;
 const FEWEST_SEARCHED: usize = 500;
+/// Matches are counted in up to this many letters of controls for each one that is searched.
+const CONTROLS_COUNTED: usize = 4;
 
 /// Sequences, and their controls if the user has any.
 pub(super) struct Part {
@@ -32,20 +35,43 @@ impl Part {
     }
 }
 
+/// The sequences that hold a letter, without copies on any of `strands`. A copy is no evidence, and
+/// one on each side of the split would let the search see a held-out sequence.
+pub(super) fn distinct<'a>(residues: Residues, strands: &[Strand], sequences: &[&'a [u8]]) -> Vec<&'a [u8]> {
+    let (mut seen, mut read) = (HashSet::new(), Vec::new());
+    let is_new = |codes: &&[u8]| {
+        let digest = |strand: &Strand| {
+            read.clear();
+            read.extend(strand.read(codes).map(|code| code.min(residues.count() as u8)));
+            BuildHasherDefault::<DefaultHasher>::default().hash_one(&read)
+        };
+        residues.runs(codes).next().is_some() && seen.insert(strands.iter().map(digest).min())
+    };
+    sequences.iter().copied().filter(is_new).collect()
+}
+
+/// A sample of the controls as they were given, to go with `searched`. Those of a [`Part`] are cut to
+/// other lengths, which breaks some of their sites and puts others together.
+pub(super) fn uncut(searched: &Text, controls: &[&[u8]], rng: &mut Stream) -> Text {
+    let (residues, mut room) = (searched.residues, CONTROLS_COUNTED * searched.codes.len());
+    let mut controls = controls.to_vec();
+    controls.shuffle(rng);
+    let runs = controls.into_iter().flat_map(|codes| residues.runs(codes).map(move |run| &codes[run]));
+    let fitting = runs.map_while(|run| {
+        let part = &run[..run.len().min(room)];
+        room -= part.len();
+        (!part.is_empty()).then_some(part)
+    });
+    Text::new(residues, fitting)
+}
+
 /// The part to search, and the held-out part if there are enough sequences.
 pub(super) fn split(
     residues: Residues,
-    sequences: &[&[u8]],
+    mut distinct: Vec<&[u8]>,
     controls: Option<&[&[u8]]>,
     rng: &mut Stream,
 ) -> Result<(Part, Option<Part>)> {
-    // A copy is no evidence, and one on each side would let the search see a held-out sequence.
-    let mut seen = HashSet::new();
-    let mut distinct: Vec<&[u8]> = sequences
-        .iter()
-        .copied()
-        .filter(|codes| residues.runs(codes).next().is_some() && seen.insert(*codes))
-        .collect();
     let joined = controls.map(|controls| {
         let mut controls = controls.to_vec();
         controls.shuffle(rng);

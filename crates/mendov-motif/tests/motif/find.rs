@@ -261,3 +261,45 @@ fn copies_of_a_few_sequences_are_no_evidence_but_have_their_sites() {
     assert!(double.motif.is_significant() && double.sites.len() == 2 * single.sites.len());
     assert!((single.motif.ln_e_value.unwrap() - double.motif.ln_e_value.unwrap()).abs() < 1.0);
 }
+
+#[test]
+fn copies_on_the_other_strand_are_no_evidence_either() {
+    let mirrored = |count, seed| {
+        let mut planted = Planted::new(Residues::Dna, count, 60, seed);
+        // R, whose complement is Y.
+        planted.sequences.iter_mut().for_each(|codes| codes[0] = 5);
+        let other = |codes: &Vec<u8>| Strand::Reverse.read(&codes[1..]).chain([6]).collect();
+        let others: Vec<Vec<u8>> = planted.sequences.iter().map(other).collect();
+        planted.sequences.extend(others);
+        (planted, None)
+    };
+    assert_eq!(false_alarms(5, |seed| mirrored(15, seed)), 0);
+    let (planted, _): (Planted, Option<Planted>) = mirrored(60, 1);
+    let held = |both_strands| {
+        let search = Search { both_strands, restarts: Some(4), ..Search::new(Residues::Dna) };
+        match planted.find(&search)[0].significance {
+            Significance::HeldOut { sequences: [_, held], .. } => held,
+            other => panic!("{other:?}"),
+        }
+    };
+    assert_eq!([held(true), held(false)], [15, 30]);
+}
+
+#[test]
+fn a_motif_is_significant_only_if_the_controls_lack_it() {
+    for count in [6, 20, 39, 400] {
+        // Sequences so short and uneven that controls cut to their lengths lose many sites.
+        let uneven = |seed, planted: usize| {
+            let mut all = Planted::new(Residues::Dna, count, 40, seed);
+            all.sequences.iter_mut().enumerate().for_each(|(i, codes)| codes.truncate(20 + 7 * i % 20));
+            all.with(WORD, 0..planted)
+        };
+        let is_significant = |controls: Planted| {
+            let search = Search { restarts: Some(8), ..Search::new(Residues::Dna) };
+            let found = search.run(&uneven(1, count).slices(), Some(&controls.slices())).unwrap();
+            found.motifs.iter().any(|found| found.motif.is_significant())
+        };
+        let verdicts = [uneven(1, count), uneven(2, count), uneven(2, 0)].map(is_significant);
+        assert_eq!(verdicts, [false, false, true], "{count}");
+    }
+}

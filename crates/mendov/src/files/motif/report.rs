@@ -71,6 +71,11 @@ fn section(found: &Discovered, sequences: &[&[u8]], search: &Search, database: &
             share(other, controls),
             counted(controls, "control")
         ),
+        Significance::Controls { matches: [own, other], places } => format!(
+            "it matches at {own} of {} in the sequences and {other} of {} in the controls",
+            counted(places[0], "place"),
+            counted(places[1], "place")
+        ),
         Significance::Alignments => {
             "a bound from the alignment's score, as there are too few sequences to hold any out".into()
         }
