@@ -11,6 +11,10 @@ use crate::kernel::stripes::place;
 use crate::multiple::in_runs;
 use crate::{Scorer, Slot, Workspace};
 
+/// A letter with less than this share of the weight at a node is not counted. Estimates take time
+/// for each letter that is, and in a small family most have only such traces.
+const NEGLIGIBLE: f64 = 1e-4;
+
 pub struct Expected<'a> {
     pub counts: Counts<'a>,
     /// The weight that enters, and that leaves, at each cell.
@@ -76,7 +80,9 @@ impl<'a> Expected<'a> {
             for code in 0..codes {
                 let emitted = f64::from(sums[code * vectors + q].0[lane]);
                 *matched += emitted;
-                all.counts.emit(cell + 1, code as u8, emitted);
+                if emitted > NEGLIGIBLE * all.counts.weight {
+                    all.counts.emit(cell + 1, code as u8, emitted);
+                }
             }
             let [entered, left, mi, md, inserted] =
                 std::array::from_fn(|kind| f64::from(sums[codes * vectors + 5 * q + kind].0[lane]));

@@ -157,10 +157,15 @@ impl Learned<'_> {
     /// Aligns any number of sequences, each on its own. Long insertions at one place are then aligned with
     /// each other in the same way, so that what only a subfamily has is aligned too.
     pub fn align(&self, sequences: &[&[u8]]) -> MultipleAlignment {
-        self.align_to_depth(sequences, DEPTH)
+        self.align_to_depth(sequences, DEPTH, true)
     }
 
-    fn align_to_depth(&self, sequences: &[&[u8]], depth: usize) -> MultipleAlignment {
+    /// The same columns in less time, with a confidence of NaN.
+    pub fn align_without_confidence(&self, sequences: &[&[u8]]) -> MultipleAlignment {
+        self.align_to_depth(sequences, DEPTH, false)
+    }
+
+    fn align_to_depth(&self, sequences: &[&[u8]], depth: usize, is_judged: bool) -> MultipleAlignment {
         let inner = |insertions: &mut [Insertion]| {
             let is_aligned =
                 |insertion: &Insertion| (LEAST_ALIGNED..=MOST_ALIGNED).contains(&insertion.letters.len());
@@ -172,14 +177,20 @@ impl Learned<'_> {
                 return None;
             }
             let learner = Learner { restarts: 1, rounds: self.learner.rounds.min(3), ..self.learner };
-            Some(learner.learn(self.model.alphabet, &pieces).ok()?.align_to_depth(&pieces, depth - 1))
+            Some(learner.learn(self.model.alphabet, &pieces).ok()?.align_to_depth(
+                &pieces,
+                depth - 1,
+                is_judged,
+            ))
         };
         let (mut paths, mut rows) = (self.model.paths(sequences), vec![Vec::new(); self.taught.len()]);
         for (row, codes) in sequences.iter().enumerate() {
             self.taught.get(*codes).into_iter().for_each(|&number| rows[number].push(row));
         }
         rows.retain(|copies| !copies.is_empty());
-        if rows.len() > 1 {
+        if !is_judged {
+            paths.iter_mut().for_each(|path| path.confidence.fill(f32::NAN));
+        } else if rows.len() > 1 {
             self.model.cross_validate(sequences, &mut paths, &rows);
         }
         MultipleAlignment::with_insertions(paths, self.nodes(), inner).without_empty_columns()
