@@ -47,8 +47,8 @@ class Motif:
     """
 
     def __init__(self, counts: ArrayLike, id: str = "1", name: str = "", sites: float | None = None) -> None:
-        counts = _in_letter_order(counts)
-        self._native = _native.Motif(_arrays.reals("counts", counts, (None, None)), id, name, sites, None)
+        cells = _arrays.reals("counts", _in_letter_order(counts), (None, None))
+        self._native = _native.Motif(cells, id, name, sites, None, None)
 
     @classmethod
     def _of(cls, native: _native.Motif) -> "Motif":
@@ -65,6 +65,16 @@ class Motif:
     def name(self) -> str:
         """A further name, such as the factor's."""
         return self._native.fields()[2]
+
+    @property
+    def alias(self) -> str | None:
+        """TRANSFAC's ``ID``, where the id and the name are taken by ``AC`` and ``NA``.
+
+        >>> text = "AC M1\\nID V$AP1\\nNA Jun\\nP0 A C G T\\n01 9 0 0 0\\n//\\n"
+        >>> mendov.motif.read(text)[0].alias
+        'V$AP1'
+        """
+        return self._native.fields()[5]
 
     @property
     def frequencies(self) -> _arrays.Reals:

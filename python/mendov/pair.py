@@ -17,6 +17,7 @@ from ._call import Call, Layout
 from ._inputs import Aligned, FilePath, Residues, Sequences
 from ._results import Result, Table
 from .chain import ChainLike, chain_file
+from .motif import Strand
 
 __all__ = ["Matrix", "align", "matrix", "score", "show"]
 
@@ -122,7 +123,7 @@ def align(
     *,
     global_: bool = False,
     free_ends: bool = False,
-    both_strands: bool = False,
+    strand: Strand | None = None,
     matrix: MatrixLike | None = None,
     match: float | None = None,
     mismatch: float | None = None,
@@ -153,7 +154,7 @@ def align(
         raise ValueError(f"format={format!r} needs an output file; show returns alignments as text")
     call = _aligning(a, b, matrix, alphabet=alphabet, match=match, mismatch=mismatch, background=background)
     call.options(gap_open=gap_open, gap_extend=gap_extend, global_=global_, free_ends=free_ends)
-    call.options(both_strands=both_strands, format=format, max_e=max_e, e_values=e_values)
+    call.options(strand=strand, format=format, max_e=max_e, e_values=e_values)
     return call.options(comparisons=comparisons, region=region, seed=seed).table(_PAIRS, output)
 
 

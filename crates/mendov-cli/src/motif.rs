@@ -7,9 +7,10 @@ use clap::{Args, Subcommand, ValueEnum, value_parser};
 use mendov::files::motif::{self, Background};
 use mendov::files::{Destination, Report};
 use mendov::motif::{Method, Occupancy, Residues, Scoring, Search};
+use mendov::seq::Alphabet;
 use mendov::{Error, Result};
 
-use crate::common::{Common, Sequences, non_negative, probability};
+use crate::common::{Common, Sequences, alphabet, non_negative, probability};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -75,12 +76,12 @@ pub struct Find {
     /// Markov order of the background and the shuffles [default: 2 for DNA, less for little data; 0 for protein]
     #[arg(long, value_name = "K")]
     order: Option<usize>,
-    /// Starts for each motif [default: 48, or 12 above 200 sequences or 100,000 letters]
+    /// Starts for each motif [default: 12 to 48, to suit the size of the input]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=10_000))]
     restarts: Option<u16>,
-    /// What the letters are [default: told from them]
-    #[arg(long, ignore_case = true)]
-    alphabet: Option<AlphabetName>,
+    /// dna or protein [default: as the letters suggest]
+    #[arg(long, value_name = "NAME", value_parser = alphabet)]
+    alphabet: Option<Alphabet>,
     /// Also write the sites as BED6
     #[arg(long, value_name = "BED")]
     sites_out: Option<PathBuf>,
@@ -127,9 +128,9 @@ struct Estimation {
     /// Take out the information that a small sample has by chance
     #[arg(long)]
     small_sample: bool,
-    /// What the letters are [default: told from them]
-    #[arg(long, ignore_case = true)]
-    alphabet: Option<AlphabetName>,
+    /// dna or protein [default: as the letters suggest]
+    #[arg(long, value_name = "NAME", value_parser = alphabet)]
+    alphabet: Option<Alphabet>,
 }
 
 #[derive(Args)]
@@ -185,26 +186,10 @@ enum OccupancyName {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Strands {
+pub enum Strands {
     Both,
     #[value(alias = "forward")]
     Given,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum AlphabetName {
-    #[value(alias = "rna")]
-    Dna,
-    Protein,
-}
-
-impl AlphabetName {
-    fn residues(self) -> Residues {
-        match self {
-            Self::Dna => Residues::Dna,
-            Self::Protein => Residues::Protein,
-        }
-    }
 }
 
 fn columns(text: &str) -> Result<Range<usize>, &'static str> {
@@ -253,7 +238,7 @@ impl Find {
             genome: self.genome.clone(),
             window: self.window.map(|window| window as usize),
             control: self.control.clone(),
-            residues: self.alphabet.map(AlphabetName::residues),
+            residues: self.alphabet.as_ref().map(Residues::of),
             search,
             output: common.output.clone(),
             sites: self.sites_out.clone(),
@@ -284,7 +269,7 @@ impl Columns {
     fn job(&self, common: &Common) -> motif::Measure {
         motif::Measure {
             alignment: self.alignment.clone(),
-            residues: self.estimation.alphabet.map(AlphabetName::residues),
+            residues: self.estimation.alphabet.as_ref().map(Residues::of),
             pseudocount: self.estimation.pseudocount,
             background: self.background.clone(),
             corrected: self.estimation.small_sample,
@@ -301,7 +286,7 @@ impl Logo {
         }
         Ok(motif::Draw {
             input: self.input.clone(),
-            residues: self.estimation.alphabet.map(AlphabetName::residues),
+            residues: self.estimation.alphabet.as_ref().map(Residues::of),
             motifs: self.motif.clone(),
             columns: self.columns.clone(),
             pseudocount: self.estimation.pseudocount,

@@ -10,6 +10,7 @@ use mendov::seq::{Alphabet, Region};
 use mendov::{Error, Result};
 
 use crate::common::{Common, alphabet, non_negative};
+use crate::motif::Strands;
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -105,9 +106,9 @@ pub struct Align {
     /// Align from end to end, but let either sequence overhang for free
     #[arg(long, conflicts_with = "local")]
     free_ends: bool,
-    /// Also try the reverse complement of each query; adds the column strand
-    #[arg(long)]
-    both_strands: bool,
+    /// Align DNA queries on both strands, which adds the column strand, or only as given
+    #[arg(long, default_value = "given", ignore_case = true)]
+    strand: Strands,
     /// Restrict the targets to ID or ID:START-END, counted from 1 with both ends included
     #[arg(long)]
     region: Option<Region>,
@@ -252,7 +253,7 @@ impl Verb {
                         (_, true) => Mode::Global,
                         _ => Mode::Local,
                     },
-                    both_strands: args.both_strands,
+                    both_strands: args.strand == Strands::Both,
                     e_values: args.e_values.into(),
                     max_e_value: args.max_e,
                     comparisons: args.comparisons.map(|count| count as f64),

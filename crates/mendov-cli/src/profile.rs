@@ -191,7 +191,7 @@ fn finite(text: &str) -> Result<f64, &'static str> {
 }
 
 fn count(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|x| (1e-6..1e18).contains(x)).ok_or("give a positive number")
+    text.parse().ok().filter(|x| (1e-6..1e18).contains(x)).ok_or("give a number from 1e-6 to 1e18")
 }
 
 fn effective(text: &str) -> Result<Effective, &'static str> {
@@ -202,7 +202,7 @@ fn effective(text: &str) -> Result<Effective, &'static str> {
             .ok()
             .filter(|&number| number <= 1e9)
             .map(Effective::Fixed)
-            .ok_or("give entropy, all or a positive number"),
+            .ok_or("give entropy, all, or a number from 1e-6 to 1e9"),
     }
 }
 

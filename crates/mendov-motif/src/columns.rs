@@ -64,7 +64,7 @@ impl Column {
 /// ```
 /// use mendov_motif::{Columns, Estimator, Residues};
 ///
-/// let rows = ["AAC", "ACA", "A--"].map(|row| Residues::Dna.encode(row).unwrap());
+/// let rows = ["AAC", "ACA", "ANN"].map(|row| Residues::Dna.encode(row).unwrap());
 /// let columns = Columns::new(Residues::Dna, &rows.each_ref().map(Vec::as_slice), &Estimator::default())?;
 /// assert_eq!((columns.column(0).information_bits, columns.column(1).gap_share), (2.0, 1.0 / 3.0));
 /// assert_eq!(columns.mutual_information_bits(1, 2), 1.0);
@@ -87,8 +87,8 @@ impl Columns {
         if width == 0 || rows.iter().any(|row| row.len() != width) {
             return Err(Error::new("an alignment needs rows of one length, and at least one column"));
         }
-        if !(0.0..1e100).contains(&estimator.pseudocount) {
-            return Err(Error::usage("the pseudocount must be 0 or more"));
+        if estimator.pseudocount != 0.0 && !(1e-100..1e100).contains(&estimator.pseudocount) {
+            return Err(Error::usage("the pseudocount must be 0, or from 1e-100 to 1e100"));
         }
         let background = match &estimator.background {
             Some(weights) => residues.background(weights)?,

@@ -73,7 +73,9 @@ impl Motif {
     /// The same frequencies, as if counted in this many sites. That sets the weight of pseudocounts.
     pub fn with_sites(self, sites: f64) -> Result<Self> {
         if !(sites > 0.0 && sites < 1e15) {
-            return Err(Error::new(format_args!("found {sites} sites; give a number above 0")));
+            return Err(Error::new(format_args!(
+                "found {sites} sites; give a number above 0 and below 1e15"
+            )));
         }
         Ok(Self { sites, ..self })
     }

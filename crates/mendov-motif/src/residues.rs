@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use mendov_io::{Error, Result, excerpt};
+use mendov_io::{Error, Result};
 use mendov_prob::normalise;
-use mendov_seq::Alphabet;
+use mendov_seq::{Alphabet, Record};
 
 /// What the letters are. Codes from [`Residues::count`] on are gaps or ambiguous.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +53,11 @@ impl Strand {
 }
 
 impl Residues {
+    /// DNA for that alphabet, and protein for any other.
+    pub fn of(alphabet: &Alphabet) -> Self {
+        if alphabet.is_dna() { Self::Dna } else { Self::Protein }
+    }
+
     /// The letters in the order of their codes.
     pub fn letters(self) -> &'static str {
         match self {
@@ -79,15 +84,9 @@ impl Residues {
         if self == Self::Dna { "DNA" } else { "protein" }
     }
 
-    /// The codes of some letters. The gaps `-` and `.` get the code of N or X.
+    /// The codes of some letters, without any gaps.
     pub fn encode(self, letters: &str) -> Result<Vec<u8>> {
-        let alphabet = self.alphabet();
-        let code = |letter: u8| match alphabet.code([letter]) {
-            Some(code) => Ok(code as u8),
-            None if b"-.".contains(&letter) => Ok(self.count() as u8),
-            None => Err(Error::new(format_args!("'{}' is no {} letter", excerpt(&[letter]), self.name()))),
-        };
-        letters.bytes().map(code).collect()
+        Record::encode(letters, &self.alphabet())
     }
 
     /// The code of an unambiguous letter, in either case.
@@ -150,7 +149,7 @@ pub(crate) fn symmetrise(cells: &mut [f64]) {
 /// ```
 /// use mendov_motif::{Composition, Residues};
 ///
-/// let composition = Composition::of(Residues::Dna, [&Residues::Dna.encode("AACGTN-")?[..]]);
+/// let composition = Composition::of(Residues::Dna, [&Residues::Dna.encode("AACGTN")?[..]]);
 /// assert_eq!(composition.frequencies(), [0.4, 0.2, 0.2, 0.2]);
 /// # Ok::<(), mendov_io::Error>(())
 /// ```

@@ -1,10 +1,12 @@
 //! The best alignment of two sequences, and the score of a given one.
 
+use std::ops::Range;
+
 use mendov_io::{Error, Result};
 use mendov_seq::Alignment;
 use mendov_simd::Isa;
 
-use crate::scoring::Scoring;
+use crate::scoring::{CODES, Scoring};
 use crate::sweep::{Grid, Panel};
 use crate::{Gaps, Matrix, Pairing, Step};
 
@@ -18,6 +20,19 @@ pub enum Mode {
     Global,
     /// All of both, but what overhangs at either end stands against gaps that are free.
     Overlap,
+}
+
+/// What two rows of an alignment come to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RowScore {
+    /// In the units of the matrix.
+    pub score: f64,
+    /// The columns that count.
+    pub columns: usize,
+    /// Those with the same letter twice, and not an ambiguous one.
+    pub identities: usize,
+    /// Those with a gap.
+    pub gaps: usize,
 }
 
 /// A matrix, gap costs and a mode.
@@ -70,34 +85,49 @@ impl Aligner {
 
     /// Scores two rows of codes that have [`Alignment::GAP`] for gaps. Columns of two gaps do not
     /// count, nor do gaps at the ends unless the mode is global.
-    pub fn score_rows(&self, query: &[u8], target: &[u8]) -> Result<Pairing> {
+    pub fn score_rows(&self, query: &[u8], target: &[u8]) -> Result<RowScore> {
+        const BOTH: u8 = 3;
         if query.len() != target.len() {
             return Err(Error::new("the rows differ in length; align them first"));
         }
-        let mut steps = Vec::new();
-        for pair in query.iter().copied().zip(target.iter().copied()) {
-            let step = match pair {
-                (Alignment::GAP, Alignment::GAP) => continue,
-                (_, Alignment::GAP) => Step::Insertion,
-                (Alignment::GAP, _) => Step::Deletion,
-                (a, b) => Step::of_pair(a, b, self.scoring.letters),
+        // A gap wraps round to 0.
+        let top = |row: &[u8]| row.iter().fold(1, |top, code| code.wrapping_add(1).max(top)) - 1;
+        self.check_codes(&[&[top(query), top(target)]])?;
+        // A bit for each row that has a gap.
+        let kind = |(&a, &b): (&u8, &u8)| u8::from(a == Alignment::GAP) | u8::from(b == Alignment::GAP) << 1;
+        let kinds = |columns: Range<usize>| query[columns.clone()].iter().zip(&target[columns]).map(kind);
+        let overhang = |kinds: &mut dyn Iterator<Item = u8>| {
+            let mut gap = BOTH;
+            let is_free = |&kind: &u8| {
+                gap = if gap == BOTH { kind } else { gap };
+                self.mode != Mode::Global && kind != 0 && (kind == gap || kind == BOTH)
             };
-            Step::extend(&mut steps, step, 1);
+            kinds.take_while(is_free).count()
+        };
+        let end = query.len() - overhang(&mut kinds(0..query.len()).rev());
+        let start = overhang(&mut kinds(0..end));
+        let (query, target) = (&query[start..end], &target[start..end]);
+        let Scoring { table, letters, open, extend, .. } = &self.scoring;
+        // Gaps have zeros in the table.
+        let cell = |(&a, &b): (&u8, &u8)| i64::from(table[usize::from(a) % CODES][usize::from(b) % CODES]);
+        let mut score: i64 = query.iter().zip(target).map(cell).sum();
+        let (mut columns, mut identities, mut gaps, mut carries) = (query.len(), 0, 0, [0; 2]);
+        for (a, b) in query.chunks(64).zip(target.chunks(64)) {
+            identities +=
+                usize::from(a.iter().zip(b).map(|(a, b)| u8::from((a == b) & (a < letters))).sum::<u8>());
+            let masks = [a, b].map(gap_bits);
+            let both = masks[0] & masks[1];
+            columns -= both.count_ones() as usize;
+            for (own, carry) in masks.map(|mask| mask & !both).into_iter().zip(&mut carries) {
+                // A gap's bit moves on by one column, and the sum carries it past those of two gaps.
+                let next = (u128::from(own) << 1 | *carry) + u128::from(both);
+                let (all, extended) = (own.count_ones(), (own & next as u64).count_ones());
+                score -=
+                    i64::from(all - extended) * i64::from(*open) + i64::from(extended) * i64::from(*extend);
+                (gaps, *carry) = (gaps + all as usize, next >> 64);
+            }
         }
-        let [query, target] = [query, target]
-            .map(|row| row.iter().copied().filter(|&code| code != Alignment::GAP).collect::<Vec<_>>());
-        self.check_codes(&[&query, &target])?;
-        let mut ranges = [0..query.len(), 0..target.len()];
-        let is_free = |run: &mut (Step, usize)| self.mode != Mode::Global && run.0.is_gap();
-        if let Some((step, count)) = steps.pop_if(is_free) {
-            ranges[usize::from(step == Step::Deletion)].end -= count;
-        }
-        if steps.first_mut().is_some_and(is_free) {
-            let (step, count) = steps.remove(0);
-            ranges[usize::from(step == Step::Deletion)].start += count;
-        }
-        let [own, other] = ranges;
-        Ok(self.rescored(Pairing { score: 0.0, query: own, target: other, steps }, &query, &target))
+        Ok(RowScore { score: self.unscaled(score), columns, identities, gaps })
     }
 
     fn rescored(&self, pairing: Pairing, query: &[u8], target: &[u8]) -> Pairing {
@@ -180,6 +210,16 @@ impl Aligner {
             "sequences of {m} and {n} letters could score beyond ±2^30 steps; use smaller scores, fewer decimals or shorter pieces"
         )))
     }
+}
+
+/// A bit for each gap among up to 64 codes.
+fn gap_bits(codes: &[u8]) -> u64 {
+    let mut padded = [0; 64];
+    padded[..codes.len()].copy_from_slice(codes);
+    // Only a gap has its high bit set, and the product gathers those of eight bytes in the last.
+    let gather =
+        |eight| (u64::from_le_bytes(eight) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56;
+    padded.as_chunks::<8>().0.iter().rev().fold(0, |bits, &eight| bits << 8 | gather(eight))
 }
 
 fn longest(sequences: &[&[u8]]) -> usize {

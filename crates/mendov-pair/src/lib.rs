@@ -22,7 +22,7 @@ mod search;
 mod significance;
 mod sweep;
 
-pub use aligner::{Aligner, Mode};
+pub use aligner::{Aligner, Mode, RowScore};
 pub use matrix::{Matrix, Mutation, Rounding, Substitutions};
 pub use pairing::{Pairing, Step};
 pub use scoring::Gaps;

@@ -35,7 +35,7 @@ pub(crate) struct Scoring {
 
 /// The least factor that makes numbers of up to three decimals whole.
 pub(crate) fn whole_factor(numbers: impl Iterator<Item = f64> + Clone) -> Option<f64> {
-    let is_whole = |x: f64| (x - x.round()).abs() < 1e-6;
+    let is_whole = |x: f64| (x - x.round()).abs() < 1e-6 && (x == 0.0 || x.abs() > 0.5);
     let factors = (1..=1000).filter(|factor| 1000 % factor == 0).map(f64::from);
     factors.into_iter().find(|factor| numbers.clone().all(|x| is_whole(x * factor)))
 }

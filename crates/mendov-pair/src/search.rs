@@ -1,6 +1,6 @@
 //! Every query against every target.
 
-use mendov_io::{Error, Meter, Result};
+use mendov_io::{Meter, Result};
 use mendov_seq::Alphabet;
 use mendov_simd::ordered_map;
 
@@ -46,7 +46,7 @@ pub struct Hit {
 pub struct Search<'a> {
     /// Gives the aligner, and the E-values.
     pub judge: Judge<'a>,
-    /// Also try each query's reverse complement, and keep the better.
+    /// Also try each DNA query's reverse complement, and keep the better.
     pub both_strands: bool,
     /// Pairs with a larger E-value are left out.
     pub max_e_value: f64,
@@ -93,12 +93,10 @@ impl<'a> Search<'a> {
     ) -> Result<()> {
         let (aligner, count) = (self.judge.aligner(), targets.len());
         aligner.check(queries, targets)?;
-        if self.both_strands && !aligner.matrix().alphabet().is_dna() {
-            return Err(Error::usage("only DNA has two strands"));
-        }
-        let strands = 1 + usize::from(self.both_strands);
+        let both_strands = self.both_strands && aligner.matrix().alphabet().is_dna();
+        let strands = 1 + usize::from(both_strands);
         let comparisons = self.comparisons.unwrap_or(count as f64) * strands as f64;
-        let complements = if self.both_strands { complements() } else { Vec::new() };
+        let complements = if both_strands { complements() } else { Vec::new() };
         let panel = (!Aligner::prefers_swapped(queries, targets)).then(|| aligner.panel(targets));
         let subjects = self.judge.subjects(targets);
         self.meter.start(Some(queries.len() as u64 * count as u64));
@@ -106,7 +104,7 @@ impl<'a> Search<'a> {
         for (first, queries) in (0..).step_by(size).zip(queries.chunks(size)) {
             let reverse =
                 |query: &&[u8]| query.iter().rev().map(|&code| complements[usize::from(code)]).collect();
-            let reversed: Vec<Vec<u8>> = queries.iter().filter(|_| self.both_strands).map(reverse).collect();
+            let reversed: Vec<Vec<u8>> = queries.iter().filter(|_| both_strands).map(reverse).collect();
             let both = queries
                 .iter()
                 .enumerate()

@@ -1,8 +1,8 @@
 //! The kernels against a plain table, and that against enumeration.
 
-use mendov_pair::{Aligner, EValues, Gaps, Judge, Matrix, Mode, Pairing, Search, Step};
+use mendov_pair::{Aligner, EValues, Gaps, Judge, Matrix, Mode, Pairing, RowScore, Search, Step};
 use mendov_prob::random::{Stream, stream};
-use mendov_seq::Alphabet;
+use mendov_seq::{Alignment, Alphabet};
 use mendov_simd::Isa;
 use rand::Rng;
 
@@ -225,7 +225,36 @@ fn ambiguous_letters_are_no_identities() {
     let matrix = Matrix::usual(&Alphabet::dna()).unwrap();
     let (codes, gaps) = (matrix.encode("ACNNGT").unwrap(), matrix.usual_gaps());
     let aligner = Aligner::new(matrix, gaps, Mode::Global).unwrap();
-    for pairing in [aligner.align(&codes, &codes), aligner.score_rows(&codes, &codes)] {
-        assert_eq!(pairing.unwrap().cigar(), "2=2X2=");
+    assert_eq!(aligner.align(&codes, &codes).unwrap().cigar(), "2=2X2=");
+    assert_eq!(aligner.score_rows(&codes, &codes).unwrap().identities, 4);
+}
+
+#[test]
+fn given_rows_score_as_their_runs_of_columns_do() {
+    let (matrix, rng) = (Matrix::usual(&Alphabet::dna()).unwrap(), &mut stream(3, 0));
+    for case in 0..2000 {
+        let mode = [Mode::Global, Mode::Overlap][case % 2];
+        let aligner = Aligner::new(matrix.clone(), Gaps { open: 7.0, extend: 2.0 }, mode).unwrap();
+        let mut row = |_| {
+            (0..case % 151).map(|_| b"AC---------"[rng.random_range(0..3 + case % 9)]).collect::<Vec<u8>>()
+        };
+        let [a, b] = [0, 1].map(&mut row);
+        let columns: Vec<_> = a.iter().zip(&b).filter(|&pair| pair != (&b'-', &b'-')).collect();
+        let gapped = |(a, b): (&u8, &u8)| [*a == b'-', *b == b'-'];
+        let mut runs: Vec<_> = columns.chunk_by(|x, y| gapped(*x) == gapped(*y)).collect();
+        for _ in 0..2 {
+            runs.pop_if(|run| mode == Mode::Overlap && gapped(run[0]).contains(&true));
+            runs.reverse();
+        }
+        let (gaps, pairs): (Vec<&[_]>, Vec<&[_]>) =
+            runs.iter().partition(|run| gapped(run[0]).contains(&true));
+        let (opened, gaps, pairs) = (gaps.len(), gaps.concat().len(), pairs.concat());
+        let identities = pairs.iter().filter(|(a, b)| a == b).count();
+        let score = (5 * identities) as f64 - (3 * pairs.len() + 5 * opened + 2 * gaps) as f64;
+        let code =
+            |letter: &u8| b"AC".iter().position(|own| own == letter).map_or(Alignment::GAP, |at| at as u8);
+        let [a, b] = [&a, &b].map(|row| row.iter().map(code).collect::<Vec<_>>());
+        let expected = RowScore { score, columns: pairs.len() + gaps, identities, gaps };
+        assert_eq!(aligner.score_rows(&a, &b).unwrap(), expected, "{a:?} {b:?}");
     }
 }

@@ -190,6 +190,36 @@ fn a_tiny_pair_is_judged_by_its_few_orders() {
 }
 
 #[test]
+fn a_short_sequence_is_judged_by_its_own_letters() {
+    let rng = &mut stream(9, 0);
+    for (alphabet, word) in [
+        (Alphabet::protein(), "LAVSIKET"),
+        (Alphabet::protein(), "WHCYPGDF"),
+        (Alphabet::protein(), "ASLEVKTIGRADL"),
+        (Alphabet::dna(), "GATTCCAGT"),
+    ] {
+        let matrix = Matrix::usual(&alphabet).unwrap();
+        let aligner = Aligner::new(matrix.clone(), matrix.usual_gaps(), Mode::Local).unwrap();
+        let (short, shares) = (matrix.encode(word).unwrap(), cumulative(matrix.background().to_vec()));
+        let others: Vec<Vec<u8>> =
+            (0..50_000).map(|_| (0..200).map(|_| draw(&shares, rng) as u8).collect()).collect();
+        let (short, others) = ([&short[..]], others.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        let search = Search { comparisons: Some(1.0), ..Search::new(Judge::new(&aligner, EValues::Auto, 1)) };
+        for hits in [search.hits(&short, &others), search.hits(&others, &short)] {
+            let mut hits = hits.unwrap();
+            hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+            // The p-values of those with one rare score, against the share that score as well.
+            let score = hits[60].score;
+            let same: Vec<f64> =
+                hits.iter().filter(|hit| hit.score == score).map(|hit| hit.ln_e_value).collect();
+            let seen = hits.partition_point(|hit| hit.score >= score) as f64 / 50_000.0;
+            let ratio = (same.iter().sum::<f64>() / same.len() as f64).exp() / seen;
+            assert!((0.6..1.7).contains(&ratio), "{word}: {ratio}");
+        }
+    }
+}
+
+#[test]
 fn a_background_is_read_however_it_is_spelled() {
     for start in ["#background ", "# Background: ", "#\tBACKGROUND\t"] {
         let text = format!("{start}A=3 C=1 G=1 T=3\nA C G T\nA 1\nC -1 1\nG -1 -1 1\nT -1 -1 -1 1");

@@ -56,8 +56,7 @@ impl<'a> Counts<'a> {
     /// nothing of the nodes beyond.
     pub fn add(&mut self, codes: &[u8], slots: &[Slot], cut: [bool; 2], weight: f64) {
         self.weight += weight;
-        let (nodes, mut matches) = (self.nodes(), (0..slots.len()).filter(|&at| slots[at].is_match()));
-        let matched = matches.next().map(|first| first..matches.next_back().unwrap_or(first) + 1);
+        let (nodes, matched) = (self.nodes(), Slot::matched_letters(slots));
         let Some(matched) = matched.or((cut == [false; 2]).then_some(0..0)) else { return };
         let span = if cut[0] { matched.start } else { 0 }..if cut[1] { matched.end } else { slots.len() };
         let (codes, slots) = (&codes[span.clone()], &slots[span]);

@@ -1,5 +1,7 @@
 //! Where each letter of a sequence lies in a profile.
 
+use std::ops::{Range, RangeInclusive};
+
 /// The state that emits a letter. Slots are in the order of the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct Slot(u32);
@@ -34,10 +36,15 @@ impl Slot {
         }
     }
 
-    /// From the first node that a path matches to the last.
-    pub(crate) fn matched_nodes(path: &[Self]) -> Option<std::ops::RangeInclusive<usize>> {
-        let mut nodes = path.iter().filter(|slot| slot.is_match()).map(|slot| slot.node());
-        nodes.next().map(|first| first..=nodes.next_back().unwrap_or(first))
+    /// The letters of a path from its first match to its last.
+    pub(crate) fn matched_letters(path: &[Self]) -> Option<Range<usize>> {
+        let first = path.iter().position(|slot| slot.is_match())?;
+        Some(first..path.iter().rposition(|slot| slot.is_match())? + 1)
+    }
+
+    /// The nodes of those two matches and all between.
+    pub(crate) fn matched_nodes(path: &[Self]) -> Option<RangeInclusive<usize>> {
+        Self::matched_letters(path).map(|letters| path[letters.start].node()..=path[letters.end - 1].node())
     }
 }
 
@@ -63,8 +70,7 @@ impl Path {
     }
 
     /// The letters from the first match to the last.
-    pub fn aligned(&self) -> Option<std::ops::Range<usize>> {
-        let first = self.slots.iter().position(|slot| slot.is_match())?;
-        Some(first..self.slots.iter().rposition(|slot| slot.is_match())? + 1)
+    pub fn aligned(&self) -> Option<Range<usize>> {
+        Slot::matched_letters(&self.slots)
     }
 }

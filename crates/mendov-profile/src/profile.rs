@@ -147,7 +147,7 @@ impl Profile {
     }
 
     /// The relative entropy of a match state to the background, averaged over the nodes.
-    pub fn mean_relative_entropy_bits(&self) -> f64 {
+    pub(crate) fn mean_relative_entropy_bits(&self) -> f64 {
         let terms = self.matches.iter().zip(self.background().iter().cycle());
         terms.filter(|(p, _)| **p > 0.0).map(|(p, f)| p * (p / f).log2()).sum::<f64>() / self.len() as f64
     }

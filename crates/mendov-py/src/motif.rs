@@ -15,7 +15,7 @@ use crate::threads::launch;
 pub struct Motif(pub motif::Motif);
 
 /// The arguments of [`Motif::new`].
-type Fields<'py> = (Bound<'py, PyArray2<f64>>, String, String, f64, Option<f64>);
+type Fields<'py> = (Bound<'py, PyArray2<f64>>, String, String, f64, Option<f64>, Option<String>);
 
 pub fn unwrapped(motifs: &[PyRef<'_, Motif>]) -> Vec<motif::Motif> {
     motifs.iter().map(|motif| motif.0.clone()).collect()
@@ -30,6 +30,7 @@ impl Motif {
         name: String,
         sites: Option<f64>,
         ln_e_value: Option<f64>,
+        alias: Option<String>,
     ) -> PyResult<Self> {
         let residues = [Residues::Dna, Residues::Protein]
             .into_iter()
@@ -46,7 +47,7 @@ impl Motif {
         if let Some(sites) = sites.or(is_shares.then_some(motif::Motif::USUAL_SITES)) {
             motif = motif.with_sites(sites).map_err(|error| invalid(format_args!("sites: {error}")))?;
         }
-        (motif.name, motif.ln_e_value) = (name, ln_e_value);
+        (motif.name, motif.ln_e_value, motif.alias) = (name, ln_e_value, alias);
         Ok(Self(motif))
     }
 
@@ -69,7 +70,14 @@ impl Motif {
         let motif = &self.0;
         let frequencies = PyArray1::from_slice(py, motif.frequencies())
             .reshape([motif.width(), motif.residues().count()])?;
-        Ok((frequencies, motif.id.clone(), motif.name.clone(), motif.sites(), motif.ln_e_value))
+        Ok((
+            frequencies,
+            motif.id.clone(),
+            motif.name.clone(),
+            motif.sites(),
+            motif.ln_e_value,
+            motif.alias.clone(),
+        ))
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<Fields<'py>> {

@@ -237,6 +237,21 @@ impl Alphabet {
         self.symbols.iter().all(|symbol| symbol.chars().count() == 1)
     }
 
+    /// Refuses DNA or RNA that was read as protein, whose letters it shares. The first letters decide.
+    /// `models` names what it was to be compared with.
+    pub fn refuse_dna<'a>(&self, sequences: impl IntoIterator<Item = &'a [u8]>, models: &str) -> Result<()> {
+        let letter =
+            |&code: &u8| self.symbols().get(usize::from(code)).map_or(b'N', |symbol| symbol.as_bytes()[0]);
+        // Chromosomes start with long runs of N.
+        let letters = sequences.into_iter().flatten().map(letter).filter(|&letter| letter != b'N').take(5000);
+        if self.is_dna() || !crate::LetterCounts::of(letters).is_surely_dna() {
+            return Ok(());
+        }
+        Err(Error::new(format_args!(
+            "this looks like DNA, but the {models} are of protein; translate it first, or use DNA {models}"
+        )))
+    }
+
     /// The code of each byte, if every symbol is one byte.
     pub(crate) fn byte_table(&self) -> Option<&[u8; 256]> {
         self.symbols.iter().all(|symbol| symbol.len() == 1).then_some(&self.bytes)

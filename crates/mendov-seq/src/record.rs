@@ -76,6 +76,12 @@ impl Record {
         codes
     }
 
+    /// The same for letters that have not been checked.
+    pub fn encode(letters: impl Into<Vec<u8>>, alphabet: &Alphabet) -> Result<Vec<u8>> {
+        let records = [Self::new("1", letters)];
+        Self::alphabet_of(&records, Some(alphabet)).map(|_| records[0].codes(alphabet))
+    }
+
     /// An error in this record.
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         let error = self.file.iter().fold(Error::new(message).in_record(&self.id), Error::in_file);

@@ -218,3 +218,29 @@ fn every_alignment_format_gives_one_logo_whose_stacks_shrink_with_gaps() {
     );
     sandbox.fails("mendov motif logo a.fa --columns 2-4", 1, "last column, 3");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn absurd_sizes_are_refused_under_a_memory_cap() {
+    let sandbox = examples();
+    sandbox.write("wide.bed", "chr20_slice 0 990000\n".repeat(900));
+    let meme =
+        |sizes: &str| format!("MEME version 4\nMOTIF m\nletter-probability matrix: {sizes}\n1 0 0 0\n");
+    sandbox.write("w.meme", meme("w= 4000000000"));
+    sandbox.write("n.meme", meme("nsites= 1e300"));
+    for (arguments, code, cause) in [
+        ("find wide.bed --genome chr20_slice.fa.gz", 1, "GB of memory"),
+        ("find wide.bed --genome chr20_slice.fa.gz --window 4000000000", 1, "lower --window"),
+        ("find crp18.fa --motifs 4000000000", 2, "--motifs"),
+        ("find crp18.fa --restarts 4000000000", 2, "--restarts"),
+        ("find crp18.fa --min-width 4000000000", 2, "widths must lie"),
+        ("find crp18.fa --order 4000000000", 2, "at most 5"),
+        ("scan -m w.meme crp18.fa", 1, "w= is 4000000000"),
+        ("scan -m n.meme crp18.fa", 1, "below 1e15"),
+        ("scan -m two.jaspar crp18.fa --pseudocount 1e99", 2, "pseudocount"),
+        ("columns columns20x30.fa --pseudocount 1e-320", 2, "from 1e-100"),
+        ("logo two.jaspar --columns 1-4000000000", 1, "past the last column"),
+    ] {
+        sandbox.fails(&format!("ulimit -v 1500000; mendov --threads 1 motif {arguments}"), code, cause);
+    }
+}

@@ -36,7 +36,7 @@ fn strands_regions_and_layouts() {
     let (sandbox, genome) = (Sandbox::new(), slice().to_uppercase());
     sandbox.write("genome.fa", fasta("other", "ACGT") + &fasta("chr", &genome[..400_000]));
     sandbox.write("read.fa", fasta("read", &(reverse_complement(&genome[300_000..300_100]) + "NNN")));
-    let search = "mendov pair align read.fa genome.fa --both-strands --max-e 1e-20";
+    let search = "mendov pair align read.fa genome.fa --strand both --max-e 1e-20";
     for region in ["", "--region chr:299001-301000"] {
         let table = sandbox.ok(&format!("{search} --format alignments {region}"));
         assert_eq!((rows(&table).len(), column(&table, "score")), (2, vec![200.0]));
@@ -96,7 +96,7 @@ fn gapped_records_primers_and_rna() {
     assert_eq!(place("a.fa --region a:8-15"), "8 15 8 15");
     let (_, notes) = sandbox.both("mendov pair align --seq GGWACWGGWTGAACWGTWTAYCCYCC a.fa");
     assert!(notes.contains("match 2, mismatch -3"), "{notes}");
-    let text = sandbox.ok("mendov pair align --seq CCUUGCAAC a.fa --both-strands --format fasta");
+    let text = sandbox.ok("mendov pair align --seq CCUUGCAAC a.fa --strand both --format fasta");
     assert!(text.contains("GUUGCAAGG"), "{text}");
     let text = sandbox.ok("mendov pair align --seq ACGNTGC --seq ACGNTGC --format text");
     assert!(text.contains("identities 6") && text.contains("||| |||"), "{text}");
@@ -144,7 +144,6 @@ fn bad_input_is_named() {
         ("align protein.fa dna.fa", 1, "dna.fa, line 1, record dna: this looks like DNA"),
         ("align dna.fa -m BLOSUM62", 1, "--alphabet protein"),
         ("align protein.fa -m NUC.4.4", 1, "protein.fa, line 1"),
-        ("align protein.fa --both-strands", 2, "two strands"),
         ("align dna.fa -m cut.txt", 1, "cut.txt, line 3"),
         ("align dna.fa -m BLOSUM63", 2, "BLOSUM62"),
         ("align dna.fa --gap-open 1 --gap-extend 2", 2, "extend <= open"),
@@ -162,4 +161,30 @@ fn bad_input_is_named() {
         sandbox.fails(&format!("mendov pair {arguments} -o out.txt"), code, message);
     }
     sandbox.fails("mendov pair align dna.fa -o dna.fa", 2, "also an input");
+}
+
+#[test]
+fn protein_has_only_the_given_strand() {
+    let align = |strand| {
+        Sandbox::new().ok(&format!("mendov pair align --seq HEAGAWGHEE --seq PAWHEAE --strand {strand}"))
+    };
+    assert_eq!(align("both").replace("\tstrand", "").replace("\t+", ""), align("given"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn absurd_sizes_are_refused_under_a_memory_cap() {
+    let sandbox = Sandbox::new();
+    for (arguments, code, cause) in [
+        ("align --seq ACGT --gap-open 1e99", 2, "gap costs need"),
+        ("align --seq ACGT --gap-extend 1e-9", 2, "three decimals"),
+        ("align --seq ACGT --match 1e-9 --mismatch -1", 2, "three decimals"),
+        ("score --seq AC --seq AC --match 1e99 --mismatch -1", 2, "within ±10000"),
+        ("matrix --pam 1e99", 2, "PAM distance"),
+        ("matrix --pam 1e-320", 2, "PAM distance"),
+        ("matrix --pam 10 --per-bit 1e99", 2, "scores to a bit"),
+        ("matrix --pam 10 --per-bit 1e-9", 2, "scores to a bit"),
+    ] {
+        sandbox.fails(&format!("ulimit -v 1500000; mendov --threads 1 pair {arguments}"), code, cause);
+    }
 }

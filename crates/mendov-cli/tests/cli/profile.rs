@@ -198,7 +198,7 @@ fn errors_say_what_to_do() {
     for (script, message) in [
         (
             "search -m fn3.hmm dna.fa",
-            "dna.fa: these sequences are DNA, but the profile is of protein; translate",
+            "dna.fa: this looks like DNA, but the profiles are of protein; translate",
         ),
         ("align -m fn3.hmm dna.fa", "dna.fa: these sequences are DNA"),
         ("search -m fn3.hmm <(printf '>r\\n%09000d\\n' 0 | tr 0 N; tail -1 dna.fa | tr T U)", "are DNA"),
@@ -217,5 +217,23 @@ fn errors_say_what_to_do() {
         ("train <(echo '>a')", "every sequence is empty"),
     ] {
         sandbox.fails(&format!("mendov profile {script} -o out"), 1, message);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn absurd_sizes_are_refused_under_a_memory_cap() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.fa", ">a\nVGAHAGEY\n>b\nVEADVAGH\n");
+    sandbox.ok("for n in 100000 4000000000; do mendov profile build a.fa | sed \"s/^LENG.*/LENG $n/\" > $n.hmm; done");
+    for (arguments, code, cause) in [
+        ("search -m 4000000000.hmm a.fa", 1, "1 to 100000 nodes"),
+        ("align -m 100000.hmm a.fa", 1, "LENG is wrong"),
+        ("search -m 100000.hmm a.fa -Z 1e99", 2, "--comparisons"),
+        ("build a.fa --effective 1e99", 2, "--effective"),
+        ("train a.fa --restarts 4000000000", 2, "--restarts"),
+        ("align a.fa --rounds 4000000000", 2, "--rounds"),
+    ] {
+        sandbox.fails(&format!("ulimit -v 1500000; mendov --threads 1 profile {arguments}"), code, cause);
     }
 }

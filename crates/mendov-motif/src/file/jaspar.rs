@@ -2,7 +2,7 @@
 
 use mendov_io::{Result, excerpt};
 
-use super::{Line, is_numeric, number, order_of};
+use super::{Line, is_numeric, number, order_of, refuse_thousands};
 use crate::{Motif, Residues};
 
 pub(super) fn parse(lines: &[Line<'_>]) -> Result<Vec<Motif>> {
@@ -88,5 +88,6 @@ fn matrix(title: &Line<'_>, names: &str, rows: &[Line<'_>]) -> Result<Motif> {
         }
         counts.iter_mut().skip(code).step_by(residues.count()).zip(numbers).for_each(|(cell, n)| *cell = n);
     }
+    refuse_thousands(rows, residues, &counts)?;
     title.motif(names, residues, counts)
 }

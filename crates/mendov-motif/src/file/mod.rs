@@ -134,6 +134,26 @@ impl<'a> Line<'a> {
     }
 }
 
+/// Refuses counts such as 1.500 if every point could mark thousands, and the columns' sums disagree.
+fn refuse_thousands(rows: &[Line<'_>], residues: Residues, counts: &[f64]) -> Result<()> {
+    let sums = counts.chunks(residues.count()).map(|column| column.iter().sum::<f64>());
+    if sums.clone().fold(0.0, f64::max) <= 2.0 * sums.fold(f64::INFINITY, f64::min) {
+        return Ok(());
+    }
+    let is_grouped = |word: &str| {
+        word.split_once('.')
+            .is_some_and(|(whole, rest)| whole.len() <= 3 && !whole.starts_with('0') && rest.len() == 3)
+    };
+    let words = rows.iter().flat_map(|row| row.words().map(move |word| (row, word)));
+    let mut pointed = words.filter(|(_, word)| is_numeric(word) && word.contains('.'));
+    match pointed.next() {
+        Some((row, word)) if is_grouped(word) && pointed.all(|(_, word)| is_grouped(word)) => Err(row.error(format_args!(
+            "the point in '{word}' may mark thousands, as the columns' sums differ widely; write counts without such marks"
+        ))),
+        _ => Ok(()),
+    }
+}
+
 /// Refuses a comma that could mark thousands.
 fn number(word: &str) -> Option<f64> {
     mendov_io::parse_number(word).filter(|value| value.is_finite() && word != "1,000")

@@ -2,7 +2,7 @@
 
 use mendov_io::Result;
 
-use super::{Line, is_numeric, number, order_of};
+use super::{Line, is_numeric, number, order_of, refuse_thousands};
 use crate::Motif;
 
 pub(super) fn is_matrix(line: &Line<'_>) -> bool {
@@ -47,9 +47,10 @@ fn matrix(header: &Line<'_>, below: &[Line<'_>], names: &str) -> Result<Motif> {
         line.after("CC").is_none()
             && line.words().skip(1).take_while(|word| is_numeric(word)).count() >= codes.len()
     };
-    let mut rows = below.iter().filter(|line| is_numeric(line.first_word()) || has_counts(line)).peekable();
-    let from_zero = rows.peek().is_some_and(|row| number(row.first_word()) == Some(0.0));
-    for (position, row) in (u32::from(!from_zero)..).zip(rows) {
+    let rows: Vec<Line<'_>> =
+        below.iter().copied().filter(|line| is_numeric(line.first_word()) || has_counts(line)).collect();
+    let from_zero = rows.first().is_some_and(|row| number(row.first_word()) == Some(0.0));
+    for (position, row) in (u32::from(!from_zero)..).zip(&rows) {
         if number(row.first_word()) != Some(position.into()) {
             return Err(
                 row.error(format_args!("row {position} of the matrix should come here; add it or renumber"))
@@ -69,5 +70,6 @@ fn matrix(header: &Line<'_>, below: &[Line<'_>], names: &str) -> Result<Motif> {
         counts.resize(start + codes.len(), 0.0);
         codes.iter().zip(numbers).for_each(|(code, count)| counts[start + code] = count);
     }
+    refuse_thousands(&rows, residues, &counts)?;
     header.motif(names, residues, counts)
 }

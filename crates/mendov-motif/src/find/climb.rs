@@ -15,6 +15,10 @@ use super::{Method, Model, Occupancy, Setting, gibbs};
 /// sites may share no exact word.
 const WINDOW_SEEDS_UP_TO: (usize, usize) = (100_000, 200);
 
+/// A tiny text has few alignments that differ, so further starts and rounds only repeat the first.
+const BITS_A_START: usize = 75;
+const SETTLES_EARLY_UP_TO: usize = 1500;
+
 /// The share of the background in a seed's matrix, so that sites unlike the seed can come in.
 const SOFTENING: f64 = 0.2;
 
@@ -87,7 +91,11 @@ impl Climb<'_> {
             rng: stream(seed, index as u64),
         };
         let mut runs: Vec<Run> = self.seeds().into_par_iter().enumerate().map(start).collect();
-        let rounds = if self.is_small() { [3, 6, 12] } else { [2, 3, 3] };
+        let rounds = match self.is_small() {
+            true if self.bits() <= SETTLES_EARLY_UP_TO => [3, 3, 6],
+            true => [3, 6, 12],
+            false => [2, 3, 3],
+        };
         for (stage, rounds) in rounds.into_iter().enumerate() {
             runs.par_iter_mut()
                 .for_each(|run| (0..rounds).for_each(|round| self.round(run, stage > 0 && round % 3 == 0)));
@@ -101,11 +109,20 @@ impl Climb<'_> {
         self.text.codes.len() <= EXHAUSTIVE_UP_TO
     }
 
+    /// The size of the text, at two bits a base and five an amino acid.
+    fn bits(&self) -> usize {
+        self.text.codes.len() * self.text.residues.bits()
+    }
+
     fn seeds(&self) -> Vec<Seed> {
         let Setting { search, widths, .. } = self.setting;
         let uses_windows =
             self.text.codes.len() <= WINDOW_SEEDS_UP_TO.0 && self.text.len() <= WINDOW_SEEDS_UP_TO.1;
-        let restarts = search.restarts.unwrap_or(if uses_windows { 48 } else { 12 });
+        let restarts = search.restarts.unwrap_or(if uses_windows {
+            (self.bits() / BITS_A_START).clamp(12, 48)
+        } else {
+            12
+        });
         let mut seeds = enriched_words(
             self.setting,
             self.text,

@@ -61,7 +61,8 @@ pub struct Search {
     pub palindrome: bool,
     /// Of the background's Markov chain. None takes 2 for DNA and 0 for protein, or less for little data.
     pub order: Option<usize>,
-    /// The starts for each motif. None takes 48, or 12 to search over 200 sequences or 100,000 letters.
+    /// The starts for each motif. None takes 48; down to 12 for under 1,800 bases or 720 amino acids;
+    /// and 12 to search over 200 sequences or 100,000 letters.
     pub restarts: Option<usize>,
     /// For every random choice.
     pub seed: u64,

@@ -52,14 +52,17 @@ impl Occupancy {
         if self == Self::One { 0.0 } else { capacity * (-rate).ln_1p() }
     }
 
-    fn empty_odds(self) -> f64 {
-        if self == Self::One { f64::MIN_POSITIVE } else { 1.0 }
+    /// The odds of at most one site, summed in four parts that do not wait for each other.
+    fn total(self, odds: &[f64]) -> f64 {
+        let (fours, rest) = odds.as_chunks::<4>();
+        let sums = fours.iter().fold([0.0; 4], |sums, four| std::array::from_fn(|i| sums[i] + four[i]));
+        sums.iter().chain(rest).sum::<f64>() + if self == Self::One { f64::MIN_POSITIVE } else { 1.0 }
     }
 
     /// Turns odds into posterior probabilities, and returns the logarithm of the sum over placements.
     pub(super) fn posterior(self, layout: Layout<'_>, odds: &mut [f64]) -> f64 {
         if self != Self::Any {
-            let total = odds.iter().sum::<f64>() + self.empty_odds();
+            let total = self.total(odds);
             odds.iter_mut().for_each(|odds| *odds /= total);
             return total.ln();
         }
@@ -84,7 +87,7 @@ impl Occupancy {
         chosen: &mut Vec<usize>,
     ) {
         if self != Self::Any {
-            let mut point = rng.random::<f64>() * (odds.iter().sum::<f64>() + self.empty_odds());
+            let mut point = rng.random::<f64>() * self.total(odds);
             return chosen.extend(odds.iter().position(|odds| {
                 point -= odds;
                 point < 0.0

@@ -102,15 +102,17 @@ pub(super) fn enriched_words(setting: &Setting<'_>, text: &Text, control: &Text,
         let sizes = [text, control].map(|text| text.codes.len().min(limit) as f64);
         let scored = |word: usize| {
             let opposite = if both { shape.opposite(word) } else { word };
+            let stands_for_both = word <= opposite || own[opposite].0 == 0;
             let total = |table: &[(u32, u32)]| {
                 f64::from(table[word].0 + u32::from(opposite != word) * table[opposite].0)
             };
             let is_worth_a_score =
-                word <= opposite && total(&own) >= 2.0 && total(&own) * sizes[1] > total(&other) * sizes[0];
-            is_worth_a_score.then(|| (deviance([total(&own), total(&other)], sizes), shape, word))
+                stands_for_both && total(&own) >= 2.0 && total(&own) * sizes[1] > total(&other) * sizes[0];
+            is_worth_a_score
+                .then(|| (deviance([total(&own), total(&other)], sizes), shape, word.min(opposite)))
         };
-        let mut words: Vec<_> = (0..own.len()).filter_map(scored).collect();
-        words.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut words: Vec<_> = (0..own.len()).filter(|&word| own[word].0 > 0).filter_map(scored).collect();
+        words.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.2.cmp(&b.2)));
         words.truncate(20 * count);
         words
     };

@@ -19,6 +19,9 @@ pub(super) const EXHAUSTIVE_UP_TO: usize = 10_000;
 /// The share of random windows that the sieve should pass, at most, on each strand.
 const PASSED: f64 = 0.005;
 
+/// Windows that are no likelier than this to be a site are not counted, which spares most of them.
+const NEGLIGIBLE: f64 = 1e-6;
+
 /// A column's value for each letter, padded so that a masked code needs no bounds check.
 pub(super) type Row = [f64; 32];
 
@@ -114,9 +117,11 @@ impl Windows {
     #[inline]
     fn push(&mut self, setting: &Setting<'_>, text: &Text, place: Place) {
         let codes = &text.codes[place.at as usize..][..self.width];
+        // The background is alike on both strands.
+        let twin = self.places.last().zip(self.inverses.last()).filter(|(last, _)| last.at == place.at);
+        self.inverses.push(twin.map_or_else(|| setting.background.inverse(codes), |(_, &inverse)| inverse));
         self.places.push(place);
         self.letters.extend(place.strand.read(codes));
-        self.inverses.push(setting.background.inverse(codes));
     }
 
     pub fn group_of(&self, window: usize) -> &Group {
@@ -157,7 +162,7 @@ impl Windows {
     pub fn count(&self, setting: &Setting<'_>, weights: &[f64]) -> Vec<f64> {
         let letters = setting.search.residues.count();
         let mut counts = vec![0.0; self.width * letters];
-        for (window, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
+        for (window, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > NEGLIGIBLE) {
             for (j, &code) in self.letters(window).iter().enumerate() {
                 counts[j * letters + usize::from(code)] += weight;
             }

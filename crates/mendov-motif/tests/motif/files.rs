@@ -134,3 +134,12 @@ fn a_protein_background_is_refused_for_dna() {
     }
     assert_eq!(file::parse_background("A 1\nC 1\nG 1\nT 1\nN 3", Residues::Dna).unwrap(), [0.25; 4]);
 }
+
+#[test]
+fn points_that_may_mark_thousands_are_refused() {
+    for text in ["A;1.500;900\nC;0;600\nG;0;0\nT;0;0", "P0 A C G T\n01 1.500 0 0 0\n02 900 600 0 0\n//"] {
+        let error = mendov_motif::file::parse(text).unwrap_err().to_string();
+        assert!(error.contains("'1.500' may mark thousands"), "{error}");
+    }
+    assert_eq!(mendov_motif::file::parse("A 1.500 9\nC 8.500 1\nG 0 0\nT 0 0").unwrap()[0].sites(), 10.0);
+}

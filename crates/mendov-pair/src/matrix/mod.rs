@@ -134,8 +134,8 @@ impl Matrix {
 
     /// From the probabilities of pairs, row by row. Pairs that never occur get the lowest score.
     fn of_pairs(name: &str, alphabet: &Alphabet, pairs: &[f64], rounding: Rounding) -> Result<Self> {
-        if !(rounding.per_bit > 0.0 && rounding.per_bit.is_finite() && rounding.digits <= 3) {
-            return Err(Error::usage("scores need a positive scale, and at most three decimals"));
+        if !((0.1..=1000.0).contains(&rounding.per_bit) && rounding.digits <= 3) {
+            return Err(Error::usage("give from 0.1 to 1000 scores to a bit, and at most three decimals"));
         }
         let (size, unit) = (alphabet.len(), 10_f64.powi(rounding.digits as i32));
         let background: Vec<f64> = pairs.chunks(size).map(|row| row.iter().sum()).collect();
@@ -154,7 +154,7 @@ impl Matrix {
     }
 
     /// With other frequencies of the letters, in the order of their codes. They are scaled to sum to one.
-    pub fn with_background(self, mut background: Vec<f64>) -> Result<Self> {
+    pub(crate) fn with_background(self, mut background: Vec<f64>) -> Result<Self> {
         let is_valid =
             background.len() == self.alphabet.len() && background.iter().all(|&share| share >= 0.0);
         if !(is_valid && mendov_prob::normalise(&mut background).is_normal()) {
@@ -209,8 +209,7 @@ impl Matrix {
 
     /// The codes of some letters. Gaps are left out.
     pub fn encode(&self, letters: impl AsRef<[u8]>) -> Result<Vec<u8>> {
-        let records = [Record::new("1", letters.as_ref())];
-        Record::alphabet_of(&records, Some(&self.alphabet)).map(|alphabet| records[0].codes(&alphabet))
+        Record::encode(letters.as_ref(), &self.alphabet)
     }
 
     /// The scores of two letters, without ambiguity codes, each with its probability by chance.

@@ -116,8 +116,8 @@ impl Mutation {
     /// The log-odds after `distance` steps, against the stationary distribution. A fraction of a
     /// step is a step that is taken with that probability.
     pub fn matrix(&self, distance: f64, rounding: Rounding) -> Result<Matrix> {
-        if !(distance > 0.0 && distance <= 1e6) {
-            return Err(Error::usage("a PAM distance must be above 0 and at most a million"));
+        if !(1e-6..=1e6).contains(&distance) {
+            return Err(Error::usage("a PAM distance must lie from a millionth to a million"));
         }
         let (size, part) = (self.alphabet.len(), distance.fract());
         let whole = Chain::matrix_after(std::slice::from_ref(&self.chain), distance as u64)?;

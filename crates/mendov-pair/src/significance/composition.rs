@@ -9,7 +9,7 @@ const RATIOS: [f32; 8] = [0.3, 0.5, 0.7, 0.85, 1.0, 1.15, 1.35, 1.7];
 /// A sequence's letters, without ambiguous ones.
 #[derive(Clone, Debug)]
 pub(crate) struct Composition {
-    shares: [f32; 20],
+    pub shares: [f32; 20],
     pub length: f64,
 }
 

@@ -1,9 +1,12 @@
 //! What a score means: log-odds in bits, and how often chance would do as well.
 
 mod composition;
+mod short;
 mod shuffles;
 mod tail;
 mod ungapped;
+
+use std::f64::consts::LN_2;
 
 use composition::{Composition, Odds};
 use mendov_io::Result;
@@ -56,8 +59,8 @@ pub(crate) struct Subject<'a> {
 pub(crate) struct Trial<'a> {
     judge: &'a Judge<'a>,
     codes: &'a [u8],
-    /// For a tail: its length and odds.
-    odds: Option<(f64, Odds)>,
+    /// For a tail: its letters and their odds.
+    odds: Option<(Composition, Odds)>,
 }
 
 impl<'a> Judge<'a> {
@@ -104,6 +107,18 @@ impl<'a> Judge<'a> {
         Ok(self.trial(query).ln_e_value(&self.subject(target), score, comparisons))
     }
 
+    /// The same for one comparison, as a function of two indices into `sequences` and a score. Each
+    /// sequence is prepared only once.
+    pub fn among<'b>(
+        &'b self,
+        sequences: &[&'b [u8]],
+    ) -> Result<impl Fn(usize, usize, f64) -> f64 + use<'a, 'b>> {
+        self.aligner.check(sequences, sequences)?;
+        let (trials, subjects): (Vec<_>, Vec<_>) =
+            sequences.iter().map(|codes| (self.trial(codes), self.subject(codes))).unzip();
+        Ok(move |query: usize, target: usize, score| trials[query].ln_e_value(&subjects[target], score, 1.0))
+    }
+
     fn subject<'b>(&self, codes: &'b [u8]) -> Subject<'b> {
         Subject {
             codes,
@@ -118,7 +133,8 @@ impl<'a> Judge<'a> {
     pub(crate) fn trial<'b>(&'b self, codes: &'b [u8]) -> Trial<'b> {
         let odds = match (&self.method, self.subject(codes).composition) {
             (Method::Tails(_, odds), Some(composition)) => {
-                Some((composition.length, odds.of_query(&composition)))
+                let odds = odds.of_query(&composition);
+                Some((composition, odds))
             }
             _ => None,
         };
@@ -153,19 +169,27 @@ impl Trial<'_> {
         let (Judge { aligner, method, seed, .. }, cells) =
             (self.judge, self.codes.len() as f64 * target.codes.len() as f64);
         let ln_p = match (method, &self.odds, &target.composition) {
-            (Method::Tails(tails, _), Some((length, odds)), Some(other)) => {
-                if score <= 0.0 || length * other.length == 0.0 {
-                    0.0
-                } else {
-                    let (lengths, ln_ratio) = ([*length, other.length], odds.ln_ratio(other));
-                    let ln_p = ln_at_least_one(ln_expected(tails, score, lengths, ln_ratio));
-                    if is_doubtful(ln_p, lengths, ln_ratio, comparisons) {
-                        let pair = [self.codes, target.codes];
-                        ln_p.max(shuffles::rough_ln_p_value(aligner, pair, score, comparisons, *seed))
-                    } else {
-                        ln_p
-                    }
+            (Method::Tails(tails, _), Some((own, odds)), Some(other)) => {
+                if score <= 0.0 || own.length * other.length == 0.0 {
+                    return comparisons.ln();
                 }
+                let (lengths, ln_ratio) = ([own.length, other.length], odds.ln_ratio(other));
+                let mut ln_p = ln_at_least_one(ln_expected(tails, score, lengths, ln_ratio));
+                let (scoring, shorter, longer) = if self.codes.len() <= target.codes.len() {
+                    (&aligner.scoring, self.codes, other)
+                } else {
+                    (&aligner.transposed, target.codes, own)
+                };
+                let bounds = (shorter.len() < short::SHORT && ln_p < (100.0 / comparisons).min(0.05).ln())
+                    .then(|| short::ln_bounds(scoring, shorter, longer, score));
+                let [low, high] =
+                    bounds.flatten().map_or([f64::NEG_INFINITY, 0.0], |all| all.map(ln_at_least_one));
+                ln_p = ln_p.max(low).min(high);
+                if high - low > LN_2 && is_doubtful(ln_p, lengths, ln_ratio, comparisons) {
+                    let pair = [self.codes, target.codes];
+                    ln_p = ln_p.max(shuffles::rough_ln_p_value(aligner, pair, score, comparisons, *seed));
+                }
+                ln_p
             }
             (&Method::Shuffles { most_cells }, ..) if cells <= most_cells => {
                 shuffles::ln_p_value(aligner, [self.codes, target.codes], score, comparisons, *seed)

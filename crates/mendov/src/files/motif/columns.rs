@@ -8,7 +8,7 @@ use mendov_seq::Alignment;
 use mendov_simd::ordered_map;
 
 use super::logo::picture;
-use super::{Background, logo_of_columns, residues_of};
+use super::{Background, logo_of_columns};
 use crate::files::{Destination, Report, counted};
 
 /// A run of `mendov motif columns`.
@@ -38,7 +38,7 @@ pub(super) fn read(
 ) -> Result<Columns> {
     let alignment = Alignment::read(input, residues.map(Residues::alphabet).as_ref())?;
     let rows: Vec<Vec<u8>> = (0..alignment.rows().len()).map(|row| alignment.codes(row)).collect();
-    let residues = residues_of(alignment.alphabet());
+    let residues = Residues::of(alignment.alphabet());
     drop(alignment);
     Columns::new(residues, &rows.iter().map(Vec::as_slice).collect::<Vec<_>>(), &estimator(residues)?)
 }

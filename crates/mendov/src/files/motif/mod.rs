@@ -19,16 +19,12 @@ pub use scan::Scan;
 use std::path::Path;
 
 use mendov_io::{Input, MemoryFile, Result};
-use mendov_motif::{Motif, Residues, file};
-use mendov_seq::{Alphabet, Sequences};
+use mendov_motif::{Motif, file};
+use mendov_seq::Sequences;
 
 /// Reads MEME, JASPAR or TRANSFAC, or takes the `Vec<Motif>` of a file in memory.
 pub fn read_motifs(path: &Path) -> Result<Vec<Motif>> {
     MemoryFile::take_value(path).map_or_else(|| file::read(Input::open(path)?), Ok)
-}
-
-fn residues_of(alphabet: &Alphabet) -> Residues {
-    if alphabet.is_dna() { Residues::Dna } else { Residues::Protein }
 }
 
 fn codes_of(batch: &Sequences) -> Vec<&[u8]> {

@@ -8,7 +8,7 @@ use mendov_io::{Error, Input, Result, excerpt};
 use mendov_motif::{Residues, Search, Strand};
 use mendov_seq::{Alphabet, Layouts, Record, SequenceReader, bed};
 
-use super::{holds_records, residues_of};
+use super::holds_records;
 use crate::files::{Source, counted};
 
 /// The length taken around a summit unless a window is given.
@@ -92,7 +92,7 @@ impl Peaks {
             .map_err(|e| e.in_file(&name))?;
         let warnings = crate::files::Report::of(String::new(), &reader).warnings;
         let mut peaks =
-            Self { residues: residues_of(&alphabet), codes: Vec::new(), origins: Vec::new(), warnings };
+            Self { residues: Residues::of(&alphabet), codes: Vec::new(), origins: Vec::new(), warnings };
         for record in records {
             let mut codes = record.codes(&alphabet);
             let kept = around(&(0..codes.len()), window.unwrap_or(usize::MAX).min(codes.len()));
@@ -154,6 +154,9 @@ impl Peaks {
                 Ok(())
             })?;
         }
+        // A search holds each letter about three times.
+        mendov_simd::check_memory(3.0 * letters as f64, "a search of these peaks")
+            .map_err(|why| Error::new(format_args!("{why}; lower --window")).in_file(&names[0]))?;
         peaks.codes.resize(peaks.origins.len(), Vec::new());
         let mut reader = SequenceReader::new(
             Input::open_metered(genome, &source.meter)?,

@@ -5,9 +5,9 @@
 
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Error, Field, Integer, Output, Pen, Replayable, Result, Rows, excerpt};
+use mendov_io::{Field, Integer, Output, Pen, Replayable, Result, Rows, excerpt};
 use mendov_motif::{Hit, Motif, QValues, Residues, Scanner, Scoring, Strand, Tally};
-use mendov_seq::{Layouts, LetterCounts, SequenceReader, Sequences};
+use mendov_seq::{Layouts, SequenceReader, Sequences};
 use mendov_simd::ordered_map;
 
 use super::background::composition;
@@ -62,28 +62,19 @@ impl Run<'_> {
 
     /// Shows `visit` all of the input, and returns the size of the input with the reader's warnings.
     fn for_each_batch(&self, mut visit: impl FnMut(&Sequences, &[&[u8]]) -> Result<()>) -> Result<Report> {
-        let (mut reader, mut batch) = (self.open()?, Sequences::new(&self.residues.alphabet()));
+        let alphabet = self.residues.alphabet();
+        let (mut reader, mut batch) = (self.open()?, Sequences::new(&alphabet));
         let (mut records, mut letters) = (0, 0);
         while reader.read_batch(&mut batch, 1 << 22)? {
             let codes = codes_of(&batch);
-            if records == 0 && self.residues == Residues::Protein && is_dna(&codes) {
-                return Err(
-                    Error::new("this looks like DNA, and the motifs are protein").in_file(reader.name())
-                );
+            if records == 0 {
+                alphabet.refuse_dna(codes.iter().copied(), "motifs").map_err(|e| e.in_file(reader.name()))?;
             }
             visit(&batch, &codes)?;
             (records, letters) = (records + batch.len(), letters + batch.total_length());
         }
         Ok(Report::of(format!("{} ({})", counted(records, "record"), counted(letters, "letter")), &reader))
     }
-}
-
-/// Every base is also an amino acid, so the reader cannot tell.
-fn is_dna(protein: &[&[u8]]) -> bool {
-    let letter = |&code: &u8| *Residues::Protein.letters().as_bytes().get(usize::from(code)).unwrap_or(&b'X');
-    // Chromosomes start with long runs of N.
-    let known = protein.iter().copied().flatten().map(letter).filter(|&letter| letter != b'N');
-    LetterCounts::of(known.take(100_000)).is_surely_dna()
 }
 
 impl Scan {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mendov_io::{Error, Input, Meter, Power, Result, Rows};
-use mendov_pair::{EValues, Judge, Mode};
+use mendov_pair::{EValues, Judge, Mode, RowScore};
 use mendov_seq::{Alignment, AlignmentReader, Record};
 use mendov_simd::ordered_map;
 
@@ -75,20 +75,22 @@ impl Score {
             let records = alignment.rows();
             let rows: Vec<_> = (0..records.len()).map(|row| alignment.codes(row)).collect();
             let codes: Vec<_> = records.iter().map(|record| record.codes(alignment.alphabet())).collect();
+            let judged = judge.among(&codes.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
             let work = |(): &mut (), i: usize| {
                 let (mut text, mut unknown) = (Rows::default(), 0);
                 for j in i + 1..rows.len() {
-                    let pairing = scorer.score_rows(&rows[i], &rows[j])?;
-                    let ln_e_value = judge.ln_e_value(&codes[i], &codes[j], pairing.score, 1.0)?;
+                    let RowScore { score, columns, identities, gaps } =
+                        scorer.score_rows(&rows[i], &rows[j])?;
+                    let ln_e_value = judged(i, j, score);
                     write!(text, "{}\t{}", records[i].id, records[j].id);
-                    text.cell(pairing.score, is_exact);
-                    text.cell(judge.bits(pairing.score), is_exact);
+                    text.cell(score, is_exact);
+                    text.cell(judge.bits(score), is_exact);
                     if is_exact {
                         text.cell(ln_e_value.exp(), true)
                     } else {
                         write!(text, "\t{}", Power(ln_e_value))
                     }
-                    writeln!(text, "\t{}\t{}\t{}", pairing.columns(), pairing.identities(), pairing.gaps());
+                    writeln!(text, "\t{columns}\t{identities}\t{gaps}");
                     unknown += usize::from(ln_e_value.is_nan());
                 }
                 self.meter.advance(1);

@@ -125,7 +125,10 @@ impl Align {
             Model::Given { path, name, mode, method } => {
                 let profile = one_profile(path, name.as_deref())?;
                 let family = read(Some(profile.alphabet()))?;
-                super::refuse_dna(profile.alphabet(), family.sequences().into_iter(), &family.name)?;
+                family
+                    .alphabet
+                    .refuse_dna(family.sequences(), "profiles")
+                    .map_err(|e| e.in_file(&family.name))?;
                 let paths = Scorer::new(&profile, *mode).align_all(&family.sequences(), *method);
                 (family, MultipleAlignment::of(paths, profile.len()))
             }
@@ -141,7 +144,11 @@ impl Align {
                     );
                     file.write(learned.profile(&name, &builder).to_string().as_bytes())?;
                 }
-                let alignment = learned.align(&sequences);
+                let alignment = if format == Format::Stockholm {
+                    learned.align(&sequences)
+                } else {
+                    learned.align_without_confidence(&sequences)
+                };
                 (family, alignment)
             }
         };

@@ -1,7 +1,6 @@
 //! Searching sequences with profiles.
 
 use std::collections::BTreeMap;
-use std::f64::consts::LN_2;
 use std::path::{Path, PathBuf};
 
 use mendov_io::{Input, MemoryFile, Output, Result};
@@ -98,7 +97,8 @@ impl Search {
             let more = reader.read_batch(&mut batch, search::Search::BATCH)?;
             if more && checked != reader.name() {
                 checked = reader.name().into();
-                super::refuse_dna(alphabet, batch.iter().filter_map(Symbols::narrow), &checked)?;
+                let sequences = batch.iter().filter_map(Symbols::narrow);
+                alphabet.refuse_dna(sequences, "profiles").map_err(|e| e.in_file(&checked))?;
             }
             Ok(more.then_some(batch))
         };
@@ -113,7 +113,10 @@ fn short(value: f64) -> Value {
 }
 
 fn e_value(ln: f64) -> Value {
-    if ln > -1000.0 * LN_2 { short(ln.exp()) } else { Extended::from_ln(ln).into() }
+    match Extended::from_ln(ln).into() {
+        Value::Plain(value) => short(value),
+        tiny => tiny,
+    }
 }
 
 fn write_domains(table: &mut Table, queries: &[Query], hits: &[Reported]) -> Result<()> {
