@@ -101,9 +101,16 @@ fn each_table_may_be_csv_and_compressed() {
         let table = sandbox.ok(&format!("mendov {run}"));
         // BED starts with a record's name, and a table with its header.
         if table.lines().next().is_some_and(|header| header.contains('\t') && !header.starts_with("chr20")) {
-            let quoted = |cell: &str| if cell.contains(',') { format!("\"{cell}\"") } else { cell.to_owned() };
-            let lines = rows(&table).into_iter().map(|row| row.into_iter().map(quoted).collect::<Vec<_>>().join(",") + "\n");
-            assert_eq!(sandbox.ok(&format!("mendov {run} -o a.csv.gz; zcat a.csv.gz")), lines.collect::<String>(), "{run}");
+            let quoted =
+                |cell: &str| if cell.contains(',') { format!("\"{cell}\"") } else { cell.to_owned() };
+            let lines = rows(&table)
+                .into_iter()
+                .map(|row| row.into_iter().map(quoted).collect::<Vec<_>>().join(",") + "\n");
+            assert_eq!(
+                sandbox.ok(&format!("mendov {run} -o a.csv.gz; zcat a.csv.gz")),
+                lines.collect::<String>(),
+                "{run}"
+            );
         }
     }
 }

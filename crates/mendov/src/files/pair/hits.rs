@@ -3,11 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use mendov_io::{Number, Pen, Rows};
+use mendov_io::{Number, Pen, Power, Rows};
 use mendov_pair::{Hit, Matrix, Pairing};
-use mendov_prob::Extended;
-
-use crate::files::table::Value;
 
 /// What is written of each pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,10 +84,9 @@ fn number(pen: &mut Pen<'_>, x: f64) {
 }
 
 fn e_value(pen: &mut Pen<'_>, ln_e_value: f64) {
-    match if ln_e_value.is_finite() { Extended::from_ln(ln_e_value).into() } else { ln_e_value.exp().into() }
-    {
-        Value::Plain(value) => number(pen, value),
-        tiny => pen.bytes(tiny.to_string().as_bytes()),
+    match ln_e_value.exp() {
+        ..f64::MIN_POSITIVE => pen.bytes(Power(ln_e_value).to_string().as_bytes()),
+        value => number(pen, value),
     }
 }
 

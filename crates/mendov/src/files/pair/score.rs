@@ -82,7 +82,7 @@ impl Score {
                     let RowScore { score, columns, identities, gaps } =
                         scorer.score_rows(&rows[i], &rows[j])?;
                     let ln_e_value = judged(i, j, score);
-                    write!(text, "{}\t{}", records[i].id, records[j].id);
+                    [&records[i].id, "\t", &records[j].id].into_iter().for_each(|part| text.text(part));
                     text.cell(score, is_exact);
                     text.cell(judge.bits(score), is_exact);
                     if is_exact {
@@ -90,7 +90,8 @@ impl Score {
                     } else {
                         write!(text, "\t{}", Power(ln_e_value))
                     }
-                    writeln!(text, "\t{columns}\t{identities}\t{gaps}");
+                    [columns, identities, gaps].into_iter().for_each(|count| text.count(count));
+                    text.text("\n");
                     unknown += usize::from(ln_e_value.is_nan());
                 }
                 self.meter.advance(1);
