@@ -5,9 +5,10 @@ use std::ops::Range;
 use mendov_io::{Error, Result, excerpt};
 use mendov_seq::Alignment;
 
+use crate::calibrate::calibrate;
 use crate::counts::Counts;
 use crate::prior::Prior;
-use crate::{Profile, Slot, calibrate, weights};
+use crate::{Profile, Slot, weights};
 
 /// Which columns become match states.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -19,7 +19,6 @@ mod tests;
 mod weights;
 
 pub use build::{Builder, Columns, Effective};
-pub use calibrate::calibrate;
 pub use decode::{Method, Workspace};
 pub use file::{ProfileReader, ProfileText};
 pub use learn::{Learned, Learner};

@@ -8,12 +8,12 @@ pub struct Slot(u32);
 
 impl Slot {
     /// The match state of a node, from 1 to M.
-    pub fn matched(node: usize) -> Self {
+    pub(crate) fn matched(node: usize) -> Self {
         Self(2 * node as u32 - 1)
     }
 
     /// The insert state after a node. 0 and M are the flanks.
-    pub fn insert(node: usize) -> Self {
+    pub(crate) fn insert(node: usize) -> Self {
         Self(2 * node as u32)
     }
 

@@ -89,7 +89,8 @@ impl Scorer {
     }
 
     /// Runs on another instruction set.
-    pub fn on(self, isa: Isa) -> Self {
+    #[cfg(test)]
+    pub(crate) fn on(self, isa: Isa) -> Self {
         Self { isa, ..self }
     }
 

@@ -155,7 +155,7 @@ fn bad_input_is_named() {
         ("align short.fa -m BLOSUM62", 1, "record dna: this looks like DNA"),
         ("matrix BLOSUM62 --kappa 3", 2, "--kappa"),
         ("matrix BLOSUM62 --identity 80", 2, "--identity"),
-        ("matrix --pam 0", 2, "above 0"),
+        ("matrix --pam 0", 2, "from a millionth"),
         ("matrix --background A=1", 2, "each letter"),
     ] {
         sandbox.fails(&format!("mendov pair {arguments} -o out.txt"), code, message);

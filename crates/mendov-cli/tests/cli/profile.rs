@@ -200,8 +200,11 @@ fn errors_say_what_to_do() {
             "search -m fn3.hmm dna.fa",
             "dna.fa: this looks like DNA, but the profiles are of protein; translate",
         ),
-        ("align -m fn3.hmm dna.fa", "dna.fa: these sequences are DNA"),
-        ("search -m fn3.hmm <(printf '>r\\n%09000d\\n' 0 | tr 0 N; tail -1 dna.fa | tr T U)", "are DNA"),
+        ("align -m fn3.hmm dna.fa", "dna.fa: this looks like DNA"),
+        (
+            "search -m fn3.hmm <(printf '>r\\n%09000d\\n' 0 | tr 0 N; tail -1 dna.fa | tr T U)",
+            "looks like DNA",
+        ),
         ("build <(printf 'CLUSTAL\\n\\na MK\\na MR\\n')", "line 4, record a: this name comes twice"),
         ("build <(sed 's/GA   24.50/GA   24,50/' fn3.sto)", "'#=GF GA 24,50 24.50;' should give scores"),
         ("align fn3.sto", "this is a Stockholm or Clustal alignment"),

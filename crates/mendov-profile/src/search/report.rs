@@ -156,7 +156,7 @@ impl Ranking {
     }
 
     /// Whether a hit is to be reported if the input ends after `sequences`. More can only turn yes to no.
-    pub fn admits(&self, queries: &[Query], found: &Found, sequences: usize) -> bool {
+    pub(crate) fn admits(&self, queries: &[Query], found: &Found, sequences: usize) -> bool {
         let Found { profile, hit, .. } = found;
         self.sequence.admits(
             &queries[*profile],

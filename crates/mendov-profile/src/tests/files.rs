@@ -6,8 +6,9 @@ use mendov_seq::Alphabet;
 use rand::Rng;
 
 use super::random_profile;
+use crate::Profile;
+use crate::calibrate::calibrate;
 use crate::search::Query;
-use crate::{Profile, calibrate};
 
 fn read(text: impl Into<Vec<u8>>) -> mendov_io::Result<Vec<Profile>> {
     Profile::read_all(Input::from_bytes("a.hmm", text)?)

@@ -52,8 +52,7 @@ impl Measure {
     /// Does the work.
     pub fn run(&self) -> Result<Report> {
         let inputs: Vec<&Path> = self.background.path().into_iter().chain([&*self.alignment]).collect();
-        let mut table =
-            self.destination.open(&inputs, if self.pairs { &["tsv"] } else { &["tsv", "csv"] })?;
+        let mut table = self.destination.table(&inputs)?;
         let columns = read(Input::open(&self.alignment)?, self.residues, |residues| {
             let background = self.background.frequencies(residues)?;
             Ok(Estimator { pseudocount: self.pseudocount, background, corrected: self.corrected })

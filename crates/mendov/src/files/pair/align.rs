@@ -138,7 +138,9 @@ impl Align {
         let sources = || [&self.queries].into_iter().chain(&self.targets);
         let inputs: Vec<&Path> = sources().flat_map(Source::paths).chain(self.scores.file()).collect();
         mendov_io::check_paths(&inputs, &[&self.output])?;
-        let (mut output, format) = (Output::create(&self.output)?, self.format()?);
+        let format = self.format()?;
+        let is_table = matches!(format, Format::Scores | Format::Alignments);
+        let mut output = if is_table { Output::table(&self.output)? } else { Output::create(&self.output)? };
         let (named, demanded) = self.scores.demands()?;
         let read = |source: &Source, number| Side::read(source, number, demanded.as_ref());
         let mut sides = match (&self.targets, &self.queries.region) {
@@ -204,13 +206,13 @@ impl Align {
     }
 
     fn format(&self) -> Result<Format> {
-        let table = ("tsv", self.format.unwrap_or(Format::Scores));
+        let table = ["tsv", "csv"].map(|extension| (extension, self.format.unwrap_or(Format::Scores)));
         let fasta = ["fa", "fasta", "afa", "faa", "fna"].map(|extension| (extension, Format::Fasta));
         match self.format {
-            None => outputs::format_of(&self.output, &[&[table], &fasta[..]].concat()),
+            None => outputs::format_of(&self.output, &[&table[..], &fasta].concat()),
             Some(Format::Fasta) => outputs::format_of(&self.output, &fasta),
             Some(Format::Text) => outputs::format_of(&self.output, &[("txt", Format::Text)]),
-            Some(_) => outputs::format_of(&self.output, &[table]),
+            Some(_) => outputs::format_of(&self.output, &table),
         }
     }
 }

@@ -46,7 +46,7 @@ impl Score {
             &file.into_iter().chain(self.scores.file()).collect::<Vec<&Path>>(),
             &[&self.output],
         )?;
-        let mut output = outputs::create(&self.output, &["tsv"])?;
+        let mut output = outputs::create_table(&self.output)?;
         let (named, demanded) = self.scores.demands()?;
         let (name, alignments): (String, Result<Vec<_>>) = match &self.aligned {
             Aligned::File(path) => {
