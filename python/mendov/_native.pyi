@@ -171,7 +171,13 @@ class Matrix:
 @final
 class Motif:
     def __new__(
-        cls, counts: _Reals, id: str, name: str, sites: float | None, ln_e_value: float | None, alias: str | None
+        cls,
+        counts: _Reals,
+        id: str,
+        name: str,
+        sites: float | None,
+        ln_e_value: float | None,
+        alias: str | None,
     ) -> Motif: ...
     @staticmethod
     def read(path: str) -> list[Motif]: ...
