@@ -164,7 +164,8 @@ fn compare(codes: &[u8], columns: impl Iterator<Item = (usize, u8, u8)>, sums: &
     sums.fill(0);
     dispatch!(Isa::current(), simd => for (column, letter, weight) in columns {
         for (sum, &code) in sums.iter_mut().zip(codes.get(column..).unwrap_or_default()) {
-            *sum += if code == letter { weight } else { 0 };
+            // The weights fit a byte together, and a check for overflow would keep this from being vectorised.
+            *sum = sum.wrapping_add(if code == letter { weight } else { 0 });
         }
     });
 }
