@@ -171,11 +171,17 @@ class Matrix:
 @final
 class Motif:
     def __new__(
-        cls, counts: _Reals, id: str, name: str, sites: float | None, ln_e_value: float | None
+        cls,
+        counts: _Reals,
+        id: str,
+        name: str,
+        sites: float | None,
+        ln_e_value: float | None,
+        alias: str | None,
     ) -> Motif: ...
     @staticmethod
     def read(path: str) -> list[Motif]: ...
     @staticmethod
     def save(motifs: Sequence[Motif], path: str) -> None: ...
-    def fields(self) -> tuple[_Reals, str, str, float, float | None]: ...
+    def fields(self) -> tuple[_Reals, str, str, float, float | None, str | None]: ...
     def consensus(self) -> str: ...

@@ -84,10 +84,9 @@ fn number(pen: &mut Pen<'_>, x: f64) {
 }
 
 fn e_value(pen: &mut Pen<'_>, ln_e_value: f64) {
-    if ln_e_value < -690.0 {
-        pen.bytes(Power(ln_e_value).to_string().as_bytes())
-    } else {
-        number(pen, ln_e_value.exp())
+    match ln_e_value.exp() {
+        ..f64::MIN_POSITIVE => pen.bytes(Power(ln_e_value).to_string().as_bytes()),
+        value => number(pen, value),
     }
 }
 

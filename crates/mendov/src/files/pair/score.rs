@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mendov_io::{Error, Input, Meter, Power, Result, Rows};
-use mendov_pair::{EValues, Judge, Mode};
+use mendov_pair::{EValues, Judge, Mode, RowScore};
 use mendov_seq::{Alignment, AlignmentReader, Record};
 use mendov_simd::ordered_map;
 
@@ -46,7 +46,7 @@ impl Score {
             &file.into_iter().chain(self.scores.file()).collect::<Vec<&Path>>(),
             &[&self.output],
         )?;
-        let mut output = outputs::create(&self.output, &["tsv"])?;
+        let mut output = outputs::create_table(&self.output)?;
         let (named, demanded) = self.scores.demands()?;
         let (name, alignments): (String, Result<Vec<_>>) = match &self.aligned {
             Aligned::File(path) => {
@@ -75,20 +75,23 @@ impl Score {
             let records = alignment.rows();
             let rows: Vec<_> = (0..records.len()).map(|row| alignment.codes(row)).collect();
             let codes: Vec<_> = records.iter().map(|record| record.codes(alignment.alphabet())).collect();
+            let judged = judge.among(&codes.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
             let work = |(): &mut (), i: usize| {
                 let (mut text, mut unknown) = (Rows::default(), 0);
                 for j in i + 1..rows.len() {
-                    let pairing = scorer.score_rows(&rows[i], &rows[j])?;
-                    let ln_e_value = judge.ln_e_value(&codes[i], &codes[j], pairing.score, 1.0)?;
-                    write!(text, "{}\t{}", records[i].id, records[j].id);
-                    text.cell(pairing.score, is_exact);
-                    text.cell(judge.bits(pairing.score), is_exact);
+                    let RowScore { score, columns, identities, gaps } =
+                        scorer.score_rows(&rows[i], &rows[j])?;
+                    let ln_e_value = judged(i, j, score);
+                    [&records[i].id, "\t", &records[j].id].into_iter().for_each(|part| text.text(part));
+                    text.cell(score, is_exact);
+                    text.cell(judge.bits(score), is_exact);
                     if is_exact {
                         text.cell(ln_e_value.exp(), true)
                     } else {
                         write!(text, "\t{}", Power(ln_e_value))
                     }
-                    writeln!(text, "\t{}\t{}\t{}", pairing.columns(), pairing.identities(), pairing.gaps());
+                    [columns, identities, gaps].into_iter().for_each(|count| text.count(count));
+                    text.text("\n");
                     unknown += usize::from(ln_e_value.is_nan());
                 }
                 self.meter.advance(1);
