@@ -121,7 +121,7 @@ def test_a_search_finds_hmmsearchs_hits_and_domains(mendov, uniprot):
     found = {}
     for row in table(mendov("profile", "search", *models, uniprot[0], "--cut-ga")):
         found.setdefault((row["target"], row["profile"]), []).append(
-            (int(row["target_from"]), int(row["target_to"]))
+            (int(row["target_start"]), int(row["target_end"]))
         )
     agree = [
         any(min(end, b) - max(start, a) >= 0.8 * max(end - start, b - a) for a, b in found.get(key, []))

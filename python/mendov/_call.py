@@ -19,7 +19,7 @@ R = TypeVar("R", bound=Result)
 
 #: The flags that take no value, but for ``best`` in ``hmm decode``.
 SWITCHES = frozenset(
-    "adjacent all best both_strands chi_square circular cut_ga equilibria equilibrium free_ends global_ hand "
+    "adjacent all best chi_square circular cut_ga equilibria equilibrium free_ends global_ hand "
     "left_to_right log max midp no_fit no_weights nonfounders open pairs palindrome plain random_start scan "
     "small_sample statistics strand_symmetric x_linked".split()
 )

@@ -18,7 +18,7 @@ Effective: TypeAlias = Literal["entropy", "all"] | float
 
 _DOMAINS = Layout(
     "target profile",
-    "target_from target_to profile_from profile_to envelope_from envelope_to domain domains "
+    "target_start target_end profile_start profile_end envelope_start envelope_end domain domains "
     "target_length profile_length",
 )
 
@@ -161,7 +161,7 @@ def train(
     effective: Effective | None = None,
     alphabet: Residues | None = None,
     restarts: int | None = None,
-    rounds: int | None = None,
+    iterations: int | None = None,
     region: str | None = None,
     seed: int = 1,
 ) -> Profile:
@@ -171,7 +171,9 @@ def train(
     'protein'
     """
     call = Call("profile train", name=name, effective=effective, alphabet=alphabet, restarts=restarts)
-    call.options(rounds=rounds, region=region, seed=seed).sequences(sequences, _inputs.residues(alphabet))
+    call.options(iterations=iterations, region=region, seed=seed).sequences(
+        sequences, _inputs.residues(alphabet)
+    )
     return call.text("hmm", Profile)
 
 
@@ -185,7 +187,7 @@ def align(
     format: Literal["fasta", "a2m", "stockholm"] | None = None,
     alphabet: Residues | None = None,
     restarts: int | None = None,
-    rounds: int | None = None,
+    iterations: int | None = None,
     region: str | None = None,
     seed: int = 1,
     save_model: Wanted = False,
@@ -203,7 +205,7 @@ def align(
     if format == "stockholm" and output is None:
         raise ValueError("format='stockholm' needs an output file")
     call = Call("profile align", name=name, global_=global_, method=method, format=format, alphabet=alphabet)
-    call.options(restarts=restarts, rounds=rounds, region=region, seed=seed)
+    call.options(restarts=restarts, iterations=iterations, region=region, seed=seed)
     call.repeated("model", [] if model is None else profile_files("model", model))
     call.sequences(sequences, _inputs.residues(alphabet) if model is None else lambda: _alphabet_of(model))
     return call.extra_text("save_model", save_model, "hmm", Profile).records(None, output)
@@ -256,7 +258,7 @@ def search(
 
     >>> finger = mendov.profile.build(["CPECGKSFSQKSNLIRHQRTH", "CDVCGKAFSRSSHLTRHMRIH"])
     >>> hits = mendov.profile.search(finger, {"p": "MSTAYKCEECGKTFSQSSNLTRHKRVHGE", "q": "MKVLAAGIVG"})
-    >>> hits["target"].tolist(), hits["target_from"].tolist(), hits["target_to"].tolist()
+    >>> hits["target"].tolist(), hits["target_start"].tolist(), hits["target_end"].tolist()
     (['p'], [7], [27])
     """
     call = searching(profiles, cut_ga=cut_ga, max_e=max_e, min_score=min_score, scan=scan, best=best)

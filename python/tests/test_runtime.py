@@ -131,7 +131,7 @@ ENDLESS = {
     "exact drift": lambda: mendov.pop.drift(60_000, 5),
     "pair": lambda: mendov.pair.align(LETTERS, LETTERS[::-1], alphabet="dna"),
     "motif": lambda: mendov.motif.find(LETTERS.reshape(-1, 100), alphabet="dna", motifs=100),
-    "profile": lambda: mendov.profile.train(LETTERS.reshape(-1, 1000), alphabet="dna", rounds=1000),
+    "profile": lambda: mendov.profile.train(LETTERS.reshape(-1, 1000), alphabet="dna", iterations=1000),
     "gibbs": lambda: mendov.mcmc.gibbs([2, 2], [], thin=10**9),
     "metropolis": lambda: mendov.mcmc.metropolis(lambda x: -abs(x), 0.0, thin=10**9),
     "digest": lambda: mendov.digest.map(

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, value_parser};
+use clap::{Args, Subcommand};
 use mendov::Result;
 use mendov::files::chain::{self, Order};
 use mendov::files::{Destination, Report};
 use mendov::seq::Alphabet;
 
-use crate::common::{Common, Sequences, non_negative};
+use crate::common::{Common, Sequences, non_negative, number, whole};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -24,7 +24,7 @@ pub enum Verb {
         #[command(flatten)]
         sequences: Sequences,
         /// The chains' prior weights [default: equal]
-        #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
+        #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, value_parser = number)]
         prior: Vec<f64>,
     },
     /// Draw sequences from a chain
@@ -95,7 +95,7 @@ pub struct Fit {
     #[arg(long, value_name = "K|auto", default_value = "1", value_parser = |text: &str| number_or("auto", text))]
     order: NumberOr,
     /// The highest order that auto tries [default: 7 for DNA, less for more letters]
-    #[arg(long, value_name = "K")]
+    #[arg(long, value_name = "K", value_parser = whole::<usize>(..))]
     max_order: Option<usize>,
     /// Added to every count
     #[arg(long, value_name = "X", default_value_t = 0.0, value_parser = non_negative, allow_negative_numbers = true)]
@@ -120,10 +120,10 @@ pub struct Sample {
     #[arg(short, long, value_name = "CHAIN", conflicts_with = "chain")]
     model: Option<PathBuf>,
     /// States in each sequence, the start included
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=100_000_000_000))]
+    #[arg(long, value_name = "N", value_parser = whole::<u64>(..=100_000_000_000))]
     length: u64,
     /// How many sequences
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = whole::<u32>(1..))]
     count: u32,
     /// A state, uniform, NAME=P,… or a probability for each state [default: stationary]
     #[arg(long, allow_hyphen_values = true)]
@@ -135,10 +135,7 @@ pub struct Sample {
 pub struct NumberOr(Option<u64>);
 
 fn number_or(word: &str, text: &str) -> Result<NumberOr, String> {
-    let written_as_power = || {
-        text.parse::<f64>().ok().filter(|k| k.fract() == 0.0 && (0.0..1.8e19).contains(k)).map(|k| k as u64)
-    };
-    match text.parse().ok().or_else(written_as_power) {
+    match whole(..)(text).ok() {
         None if !text.eq_ignore_ascii_case(word) => Err(format!("give a whole number, or {word}")),
         number => Ok(NumberOr(number)),
     }

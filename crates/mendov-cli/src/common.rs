@@ -1,11 +1,12 @@
 //! Flags that mean the same for every verb.
 
+use std::ops::{Bound, RangeBounds};
 use std::path::PathBuf;
 
-use clap::{Args, value_parser};
+use clap::{Args, ValueEnum};
 use mendov::Isa;
 use mendov::files::Source;
-use mendov::io::{Meter, Rows};
+use mendov::io::{Meter, Rows, parse_number};
 use mendov::seq::{Alphabet, Region};
 
 #[derive(Args)]
@@ -15,10 +16,10 @@ pub struct Common {
     #[arg(short, long, global = true, value_name = "FILE", default_value = "-")]
     pub output: PathBuf,
     /// Threads to use; the output is the same for any number [default: all cores]
-    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    #[arg(long, global = true, value_name = "N", value_parser = whole::<u16>(1..=1024))]
     pub threads: Option<u16>,
     /// Seed for every random choice
-    #[arg(long, global = true, value_name = "N", default_value_t = 1)]
+    #[arg(long, global = true, value_name = "N", default_value_t = 1, value_parser = whole::<u64>(..))]
     pub seed: u64,
     /// Show no progress and no summary
     #[arg(short, long, global = true)]
@@ -54,23 +55,52 @@ impl Sequences {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Strands {
+    Both,
+    #[value(alias = "forward")]
+    Given,
+}
+
+/// Reads `0.25`, `1/4`, `25%` or `0,25`. Any other comma could as well mark thousands or part a list.
+pub fn number(text: &str) -> Result<f64, &'static str> {
+    let is_clear = !text.contains(',') || text.starts_with("0,");
+    parse_number(text.trim())
+        .filter(|x| x.is_finite() && is_clear)
+        .ok_or("give a number, such as 0.25 or 1/4")
+}
+
 pub fn probability(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|p| (0.0..=1.0).contains(p)).ok_or("give a probability from 0 to 1, such as 0.5")
+    number(text).ok().filter(|p| (0.0..=1.0).contains(p)).ok_or("give a probability from 0 to 1, such as 0.5")
 }
 
 pub fn non_negative(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|x| (0.0..1e100).contains(x)).ok_or("give a number, 0 or more")
+    number(text).ok().filter(|x| (0.0..1e100).contains(x)).ok_or("give a number, 0 or more")
+}
+
+/// Reads `1000` or `1e3`, within a range that is the type's own where it is left open.
+pub fn whole<T: TryFrom<u64>>(
+    range: impl RangeBounds<u64> + Clone + Send + Sync + 'static,
+) -> impl Fn(&str) -> Result<T, String> + Clone + Send + Sync + 'static {
+    move |text| {
+        let end = |bound, open| if let Bound::Included(&end) = bound { end } else { open };
+        let (least, most) =
+            (end(range.start_bound(), 0), end(range.end_bound(), u64::MAX >> (64 - 8 * size_of::<T>())));
+        let is_whole = |x: &f64| x.fract() == 0.0 && (0.0..1.8e19).contains(x) && text.contains(['e', 'E']);
+        let value = text.trim().parse().ok().or_else(|| text.parse().ok().filter(is_whole).map(|x| x as u64));
+        let fitting =
+            value.filter(|value| (least..=most).contains(value)).and_then(|value| T::try_from(value).ok());
+        fitting.ok_or_else(|| match most {
+            u64::MAX => format!("give a whole number, {least} or more"),
+            _ => format!("give a whole number from {least} to {most}"),
+        })
+    }
 }
 
 pub fn digits() -> impl clap::builder::TypedValueParser<Value = u32> {
-    value_parser!(u32).range(0..=i64::from(Rows::MOST_PLACES))
+    whole::<u32>(..=u64::from(Rows::MOST_PLACES))
 }
 
 pub fn alphabet(text: &str) -> Result<Alphabet, &'static str> {
-    let name = match text.to_ascii_lowercase().as_str() {
-        "rna" => "dna",
-        "amino" => "protein",
-        _ => text,
-    };
-    Alphabet::named(name).ok_or("give dna or protein")
+    Alphabet::parse(text).ok().filter(|alphabet| alphabet.name().is_some()).ok_or("give dna or protein")
 }

@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, ValueEnum, value_parser};
+use clap::{Args, Subcommand, ValueEnum};
 use mendov::Result;
 use mendov::digest::{Enzyme, Method, Moves, Schedule, Shape, Solver};
 use mendov::files::Report;
 use mendov::files::digest;
-use mendov::io::parse_number;
 
-use crate::common::{Common, Sequences};
+use crate::common::{Common, Sequences, number, whole};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -69,10 +68,10 @@ pub struct Map {
     #[arg(long)]
     circular: bool,
     /// The most maps to list [default: 100, or 1000000 with --all]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = whole::<u32>(1..))]
     max_maps: Option<u32>,
     /// The most partial maps that the search tries [default: 100 million, or 1000 million with --all]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole::<u64>(..))]
     max_steps: Option<u64>,
     /// Draw the first map, as FILE.svg or FILE.png
     #[arg(long, value_name = "FILE")]
@@ -82,10 +81,10 @@ pub struct Map {
     method: MethodName,
     /// Annealing runs
     #[arg(long, value_name = "N", default_value_t = Solver::default().restarts as u16)]
-    #[arg(value_parser = value_parser!(u16).range(1..))]
+    #[arg(value_parser = whole::<u16>(1..))]
     restarts: u16,
     /// Steps of each run [default: 200 × fragments², from 10000 to 500000]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole::<u64>(..))]
     steps: Option<u64>,
     /// How the temperature falls; inverse is 1/t
     #[arg(long, default_value = "geometric", ignore_case = true)]
@@ -122,7 +121,7 @@ fn lengths(text: &str) -> Result<Lengths, String> {
 }
 
 fn fraction(text: &str) -> Result<f64, &'static str> {
-    parse_number(text).filter(|x| (0.0..1.0).contains(x)).ok_or("give a fraction below 1, such as 0.02 or 2%")
+    number(text).ok().filter(|x| (0.0..1.0).contains(x)).ok_or("give a fraction below 1, such as 0.02 or 2%")
 }
 
 fn shape(circular: bool) -> Shape {

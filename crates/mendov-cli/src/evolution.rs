@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, value_parser};
+use clap::{Args, Subcommand};
 use mendov::files::evolution::{self, Horizon};
 use mendov::files::{Destination, Report};
 use mendov::popgen::drift::WrightFisher;
 use mendov::popgen::selection::{Population, Selection};
 use mendov::{Error, Result};
 
-use crate::common::{Common, probability};
+use crate::common::{Common, number, probability, whole};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -36,7 +36,7 @@ pub enum Verb {
 #[derive(Args)]
 pub struct Select {
     /// Of AA,AB,BB, or for more alleles AA,AB,BB,AC,BC,CC and so on [default: all equal]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, value_parser = number)]
     fitness: Vec<f64>,
     /// The first allele's frequency, or a list for all alleles
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = probability, required_unless_present_any = ["genotypes", "equilibria"])]
@@ -48,13 +48,13 @@ pub struct Select {
     #[arg(long)]
     x_linked: bool,
     /// Of males with each allele; implies --x-linked [default: all equal]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, value_parser = number)]
     male_fitness: Vec<f64>,
     /// Like --frequency, for males; implies --x-linked [default: as in females]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = probability)]
     male_frequency: Vec<f64>,
     /// How many generations to follow
-    #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u64).range(..=100_000_000))]
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = whole::<u64>(..=100_000_000))]
     generations: u64,
     /// List the equilibria and their stability, in place of the generations
     #[arg(long, conflicts_with_all = ["plot", "generations"])]
@@ -67,7 +67,7 @@ pub struct Select {
 #[derive(Args)]
 pub struct Drift {
     /// Gene copies in the population: twice the number of diploids
-    #[arg(long, value_name = "2N", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "2N", value_parser = whole::<u32>(1..))]
     copies: u32,
     /// Copies of the allele at the start, or a distribution as in 1=0.7,2=0.3
     #[arg(long, value_name = "COUNT", value_delimiter = ',', value_parser = weighted_count, required_unless_present_any = ["frequency", "equilibrium"])]
@@ -76,22 +76,22 @@ pub struct Drift {
     #[arg(long, value_name = "P", value_parser = probability, conflicts_with = "start")]
     frequency: Option<f64>,
     /// The allele's homozygote has fitness 1 + s, and the other 1
-    #[arg(long, value_name = "s", default_value_t = 0.0, allow_hyphen_values = true)]
+    #[arg(long, value_name = "s", default_value_t = 0.0, allow_hyphen_values = true, value_parser = number)]
     selection: f64,
     /// The heterozygote has fitness 1 + hs
-    #[arg(long, value_name = "h", default_value_t = 0.5, allow_hyphen_values = true)]
+    #[arg(long, value_name = "h", default_value_t = 0.5, allow_hyphen_values = true, value_parser = number)]
     dominance: f64,
     /// Rates away from the allele and towards it
     #[arg(long, value_name = "u,v", value_delimiter = ',', default_value = "0,0", value_parser = probability)]
     mutation: Vec<f64>,
     /// The distribution of the count after T generations
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "T", value_parser = whole::<u64>(..))]
     generations: Option<u64>,
     /// The distribution of the count in the long run
     #[arg(long, conflicts_with_all = ["generations", "simulate"])]
     equilibrium: bool,
     /// Estimate from simulated populations, in place of solving exactly
-    #[arg(long, value_name = "RUNS", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "RUNS", value_parser = whole::<u32>(1..))]
     simulate: Option<u32>,
     /// Draw 20 simulated runs, or an exact distribution
     #[arg(long, value_name = "FILE")]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, value_parser};
+use clap::{Args, Subcommand};
 use mendov::files::Report;
 use mendov::files::pop::{self, Observed, Tested};
 use mendov::popgen::hwe::Counts;
@@ -10,7 +10,7 @@ use mendov::popgen::{counting, haplotypes, hwe};
 use mendov::seq::Region;
 use mendov::{Error, Result};
 
-use crate::common::{Common, non_negative, probability};
+use crate::common::{Common, non_negative, probability, whole};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -49,7 +49,7 @@ struct Choice {
     #[arg(long, value_name = "BUILD|BED")]
     par: Option<String>,
     /// Read the four chromosome numbers after N as X, Y, XY and MT [default: 22 for PLINK files]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole::<u64>(..))]
     autosomes: Option<u64>,
     /// Restrict the run to CHROM or CHROM:START-END, counted from 1 with both ends included
     #[arg(long)]
@@ -75,7 +75,7 @@ pub struct Hwe {
     #[arg(long, alias = "chisq", conflicts_with = "midp")]
     chi_square: bool,
     /// The most Monte Carlo draws for a site whose tables are too many to sum
-    #[arg(long, value_name = "N", default_value_t = hwe::Options::default().draws, value_parser = value_parser!(u64).range(100..))]
+    #[arg(long, value_name = "N", default_value_t = hwe::Options::default().draws, value_parser = whole::<u64>(100..))]
     draws: u64,
     /// A site fails if its p-value is below this in any group
     #[arg(long, value_name = "P", default_value = "1e-6", value_parser = probability, allow_negative_numbers = true)]
@@ -117,7 +117,7 @@ pub struct Freq {
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = non_negative)]
     start: Option<Vec<f64>>,
     /// The most steps; with --plain, exactly this many [default: until they settle]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=1_000_000))]
+    #[arg(long, value_name = "N", value_parser = whole::<u32>(..=1_000_000))]
     iterations: Option<u32>,
     /// Textbook steps, without acceleration
     #[arg(long)]
@@ -144,7 +144,7 @@ pub struct Haplotypes {
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     loci: Vec<String>,
     /// Independent searches, of which the best is kept
-    #[arg(long, value_name = "N", default_value_t = haplotypes::Options::default().restarts as u16, value_parser = value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = haplotypes::Options::default().restarts as u16, value_parser = whole::<u16>(1..))]
     restarts: u16,
     /// Also write D, D' and r² for each pair of loci
     #[arg(long, value_name = "FILE")]
@@ -157,7 +157,7 @@ pub struct Haplotypes {
 }
 
 fn count(text: &str) -> Result<u64, &'static str> {
-    text.trim().parse::<u32>().map(u64::from).map_err(|_| "give a whole number of people")
+    whole::<u32>(..)(text).map(u64::from).map_err(|_| "give a whole number of people")
 }
 
 fn named_count(text: &str) -> Result<(String, u64), &'static str> {

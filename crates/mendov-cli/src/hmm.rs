@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, ValueEnum, value_parser};
+use clap::{Args, Subcommand, ValueEnum};
 use mendov::files::Report;
 use mendov::files::hmm::{self, Decoding, Known, Labels, Wanted};
 use mendov::hmm::{Graph, Model, Shape};
 use mendov::seq::Alphabet;
 use mendov::{Error, Result};
 
-use crate::common::{Common, Sequences, digits};
+use crate::common::{Common, Sequences, digits, number, whole};
 use crate::train::Train;
 
 #[derive(Subcommand)]
@@ -65,7 +65,7 @@ pub struct New {
     #[arg(long, default_value = "dna", value_parser = Alphabet::parse)]
     alphabet: Alphabet,
     /// How many earlier letters each emission depends on
-    #[arg(long, value_name = "K", default_value_t = 0)]
+    #[arg(long, value_name = "K", default_value_t = 0, value_parser = whole::<usize>(..))]
     order: usize,
     /// Start in the first state, and move only to the next
     #[arg(long)]
@@ -80,7 +80,7 @@ pub struct Score {
     #[command(flatten)]
     sequences: Sequences,
     /// The models' prior weights [default: equal]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, value_parser = number)]
     prior: Vec<f64>,
     /// Score the sequence jointly with these labelled regions; may be repeated
     #[arg(long, value_name = "[LABEL=]BED")]
@@ -104,10 +104,10 @@ pub struct Decode {
     #[arg(long, default_value = "viterbi", group = "paths", ignore_case = true)]
     method: Method,
     /// The K most probable paths, numbered in a fifth column
-    #[arg(long, value_name = "K", group = "paths", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    #[arg(long, value_name = "K", group = "paths", value_parser = whole::<u32>(1..=1_000_000))]
     best: Option<u32>,
     /// N paths drawn from the posterior, numbered in a fifth column
-    #[arg(long, value_name = "N", group = "paths", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    #[arg(long, value_name = "N", group = "paths", value_parser = whole::<u32>(1..=1_000_000))]
     draws: Option<u32>,
     /// Also write each path's log-probability
     #[arg(long, value_name = "FILE")]
@@ -149,10 +149,9 @@ pub struct Posterior {
 }
 
 fn term(text: &str) -> Result<(String, f64), &'static str> {
-    let parsed = text
-        .rsplit_once('=')
-        .and_then(|(name, value)| Some((name.trim().to_owned(), value.trim().parse::<f64>().ok()?)));
-    parsed.filter(|term| term.1.is_finite()).ok_or("write a state, = and a number, as in P=1,B=-0.5")
+    let parsed =
+        text.rsplit_once('=').and_then(|(name, value)| Some((name.trim().to_owned(), number(value).ok()?)));
+    parsed.ok_or("write a state, = and a number, as in P=1,B=-0.5")
 }
 
 #[derive(Args)]
@@ -173,10 +172,10 @@ pub struct Sample {
     #[arg(short, long)]
     model: PathBuf,
     /// Letters in each sequence; without it, a model with an end chooses for itself
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=100_000_000_000))]
+    #[arg(long, value_name = "N", value_parser = whole::<u64>(..=100_000_000_000))]
     length: Option<u64>,
     /// How many sequences
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = whole::<u32>(1..))]
     count: u32,
     /// Also write the true labels
     #[arg(long, value_name = "BED")]

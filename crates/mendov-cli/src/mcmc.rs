@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, value_parser};
+use clap::{Args, Subcommand};
 use mendov::Result;
 use mendov::files::Report;
 use mendov::files::mcmc::{self, BurnIn, Selection};
 use mendov::mcmc::ising::{self, Start};
 use mendov::mcmc::{Chains, Enough};
 
-use crate::common::{Common, non_negative};
+use crate::common::{Common, non_negative, number, whole};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -54,28 +54,28 @@ pub struct Diagnose {
 #[derive(Args)]
 pub struct Ising {
     /// Sites along each side
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole::<usize>(..))]
     size: usize,
     /// One temperature, a list such as 2,2.5,3, or a range FROM:TO:STEP
     #[arg(long, value_name = "T", value_parser = temperatures, allow_negative_numbers = true)]
     temperature: Temperatures,
     /// Sweeps of each chain after the burn-in
-    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = whole::<u32>(1..))]
     sweeps: u32,
     /// Further sweeps before those, as a number or a fraction of them [default: 0.1, and at least 100]
     #[arg(long, value_name = "N|FRACTION", allow_negative_numbers = true)]
     burn_in: Option<BurnIn>,
     /// Measure after every Nth sweep
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = whole::<u32>(1..))]
     thin: u32,
     /// Independent chains
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = whole::<u16>(1..))]
     chains: u16,
     /// The external field h
-    #[arg(long, value_name = "H", default_value_t = 0.0, allow_negative_numbers = true)]
+    #[arg(long, value_name = "H", default_value_t = 0.0, allow_negative_numbers = true, value_parser = number)]
     field: f64,
     /// The coupling J; below zero, neighbours prefer to differ
-    #[arg(long, value_name = "J", default_value_t = 1.0, allow_negative_numbers = true)]
+    #[arg(long, value_name = "J", default_value_t = 1.0, allow_negative_numbers = true, value_parser = number)]
     coupling: f64,
     /// Leave the edges free, in place of a torus
     #[arg(long)]

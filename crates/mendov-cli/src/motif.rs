@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, ValueEnum, value_parser};
+use clap::{Args, Subcommand, ValueEnum};
 use mendov::files::motif::{self, Background};
 use mendov::files::{Destination, Report};
 use mendov::motif::{Method, Occupancy, Residues, Scoring, Search};
 use mendov::seq::Alphabet;
 use mendov::{Error, Result};
 
-use crate::common::{Common, Sequences, alphabet, non_negative, probability};
+use crate::common::{Common, Sequences, Strands, alphabet, non_negative, probability, whole};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -44,19 +44,19 @@ pub struct Find {
     #[arg(long, value_name = "FILE")]
     genome: Option<PathBuf>,
     /// Keep this many letters around each summit or middle [default: 100 around a summit, else all]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..))]
+    #[arg(long, value_name = "N", value_parser = whole::<u32>(2..))]
     window: Option<u32>,
     /// The number of motifs to find
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=100))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = whole::<u16>(1..=100))]
     motifs: u16,
     /// The width of every motif [default: chosen for each]
-    #[arg(long, value_name = "W", conflicts_with_all = ["min_width", "max_width"])]
+    #[arg(long, value_name = "W", conflicts_with_all = ["min_width", "max_width"], value_parser = whole::<usize>(..))]
     width: Option<usize>,
     /// The least width to choose [default: 6]
-    #[arg(long, value_name = "W")]
+    #[arg(long, value_name = "W", value_parser = whole::<usize>(..))]
     min_width: Option<usize>,
     /// The greatest width to choose, up to 60 [default: 30]
-    #[arg(long, value_name = "W")]
+    #[arg(long, value_name = "W", value_parser = whole::<usize>(..))]
     max_width: Option<usize>,
     /// How sites are fitted
     #[arg(long, default_value = "gibbs", ignore_case = true)]
@@ -74,10 +74,10 @@ pub struct Find {
     #[arg(long, value_name = "SEQS")]
     control: Option<PathBuf>,
     /// Markov order of the background and the shuffles [default: 2 for DNA, less for little data; 0 for protein]
-    #[arg(long, value_name = "K")]
+    #[arg(long, value_name = "K", value_parser = whole::<usize>(..))]
     order: Option<usize>,
     /// Starts for each motif [default: 12 to 48, to suit the size of the input]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=10_000))]
+    #[arg(long, value_name = "N", value_parser = whole::<u16>(1..=10_000))]
     restarts: Option<u16>,
     /// dna or protein [default: as the letters suggest]
     #[arg(long, value_name = "NAME", value_parser = alphabet)]
@@ -183,13 +183,6 @@ enum OccupancyName {
     Zoops,
     #[value(alias = "anr")]
     Any,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Strands {
-    Both,
-    #[value(alias = "forward")]
-    Given,
 }
 
 fn columns(text: &str) -> Result<Range<usize>, &'static str> {

@@ -2,15 +2,14 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, Subcommand, ValueEnum, value_parser};
+use clap::{ArgGroup, Args, Subcommand, ValueEnum};
 use mendov::files::pair::{self, Aligned, Format, Origin};
 use mendov::files::{Report, Source};
 use mendov::pair::{EValues, Mode};
 use mendov::seq::{Alphabet, Region};
 use mendov::{Error, Result};
 
-use crate::common::{Common, alphabet, non_negative};
-use crate::motif::Strands;
+use crate::common::{Common, Strands, alphabet, non_negative, number, whole};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -46,11 +45,10 @@ struct Scores {
         value_name = "X",
         requires = "mismatch",
         conflicts_with = "matrix",
-        allow_negative_numbers = true
-    )]
+        allow_negative_numbers = true, value_parser = number)]
     equal: Option<f64>,
     /// And that of unequal letters, such as -1
-    #[arg(long, value_name = "X", requires = "equal", allow_negative_numbers = true)]
+    #[arg(long, value_name = "X", requires = "equal", allow_negative_numbers = true, value_parser = number)]
     mismatch: Option<f64>,
     /// The cost of a gap's first position; BLAST's 11 and 1 are 12 and 1 here
     /// [default: to suit the matrix; 12 for BLOSUM62, 7 for DNA]
@@ -122,7 +120,7 @@ pub struct Align {
     #[arg(long, value_name = "METHOD", default_value = "auto")]
     e_values: Method,
     /// The comparisons that E-values allow for [default: the number of targets]
-    #[arg(short = 'Z', long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    #[arg(short = 'Z', long, value_name = "N", value_parser = whole::<u64>(1..))]
     comparisons: Option<u64>,
     #[command(flatten)]
     scores: Scores,
@@ -135,13 +133,13 @@ pub struct Matrix {
     #[arg(value_name = "NAME|FILE", conflicts_with_all = ["matrix", "equal"])]
     name: Option<String>,
     /// Work out the PAM matrix at this distance
-    #[arg(long, value_name = "DISTANCE", group = "made")]
+    #[arg(long, value_name = "DISTANCE", group = "made", value_parser = number)]
     pam: Option<f64>,
     /// One step of mutation, whose states are letters [default: Dayhoff's, or for DNA Kimura's]
     #[arg(long, value_name = "CHAIN", requires = "pam", conflicts_with_all = ["name", "matrix", "equal", "from"])]
     chain: Option<PathBuf>,
     /// For DNA: how much likelier a transition is than each transversion [default: 1]
-    #[arg(long, value_name = "X", requires = "pam", conflicts_with_all = ["name", "matrix", "equal", "from", "chain"])]
+    #[arg(long, value_name = "X", requires = "pam", conflicts_with_all = ["name", "matrix", "equal", "from", "chain"], value_parser = number)]
     kappa: Option<f64>,
     /// Count a matrix from these alignments, as the BLOSUMs were
     #[arg(long, value_name = "ALIGNMENT", num_args = 1.., group = "made")]
@@ -155,10 +153,10 @@ pub struct Matrix {
     #[arg(conflicts_with_all = ["name", "matrix", "equal", "pam"])]
     pseudocount: f64,
     /// Scores to a bit [default: 2, and 3 from PAM170 on]
-    #[arg(long, value_name = "X", requires = "made")]
+    #[arg(long, value_name = "X", requires = "made", value_parser = number)]
     per_bit: Option<f64>,
     /// Decimals of the scores
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(0..=3), requires = "made")]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = whole::<u32>(0..=3), requires = "made")]
     digits: u32,
     /// Write a table of lambda, K and entropy, also with gaps, in place of the matrix
     #[arg(long)]

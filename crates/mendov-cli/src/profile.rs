@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, ValueEnum, value_parser};
+use clap::{Args, Subcommand, ValueEnum};
 use mendov::Result;
 use mendov::files::profile::{self, Format, Model};
 use mendov::files::{Destination, Report};
@@ -10,7 +10,7 @@ use mendov::profile::search::{Ranking, Threshold};
 use mendov::profile::{Builder, Columns, Effective, Learner, Method, Mode};
 use mendov::seq::Alphabet;
 
-use crate::common::{Common, Sequences, alphabet, non_negative, probability};
+use crate::common::{Common, Sequences, alphabet, non_negative, number, probability, whole};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -53,11 +53,11 @@ struct Letters {
 #[derive(Args)]
 struct Learning {
     /// Starts to learn from; the likeliest goes on
-    #[arg(long, value_name = "N", default_value_t = Learner::default().restarts as u16, value_parser = value_parser!(u16).range(1..=1000))]
+    #[arg(long, value_name = "N", default_value_t = Learner::default().restarts as u16, value_parser = whole::<u16>(1..=1000))]
     restarts: u16,
     /// Rounds of Baum-Welch, between which nodes are added and removed
-    #[arg(long, value_name = "N", default_value_t = Learner::default().rounds as u16, value_parser = value_parser!(u16).range(1..=1000))]
-    rounds: u16,
+    #[arg(long, value_name = "N", default_value_t = Learner::default().rounds as u16, value_parser = whole::<u16>(1..=1000))]
+    iterations: u16,
 }
 
 #[derive(Args)]
@@ -97,7 +97,7 @@ pub struct Align {
     #[command(flatten)]
     sequences: Sequences,
     /// A HMMER3 profile [default: learn one]
-    #[arg(short, long, value_name = "PROFILE", conflicts_with_all = ["restarts", "rounds", "alphabet", "save_model"])]
+    #[arg(short, long, value_name = "PROFILE", conflicts_with_all = ["restarts", "iterations", "alphabet", "save_model"])]
     model: Option<PathBuf>,
     /// The name or accession of the profile to use, if the file holds several
     #[arg(long, requires = "model")]
@@ -149,13 +149,13 @@ pub struct Search {
     #[arg(short = 'E', long, value_name = "X", default_value_t = 10.0, value_parser = non_negative)]
     max_e: f64,
     /// Report sequences from this score, in place of an E-value
-    #[arg(short = 'T', long, value_name = "BITS", value_parser = finite, allow_negative_numbers = true, conflicts_with = "max_e")]
+    #[arg(short = 'T', long, value_name = "BITS", value_parser = number, allow_negative_numbers = true, conflicts_with = "max_e")]
     min_score: Option<f64>,
     /// Report their domains up to this conditional E-value
     #[arg(long, alias = "domE", value_name = "X", default_value_t = 10.0, value_parser = non_negative)]
     max_domain_e: f64,
     /// Report their domains from this score, in place of an E-value
-    #[arg(long, alias = "domT", value_name = "BITS", value_parser = finite, allow_negative_numbers = true, conflicts_with = "max_domain_e")]
+    #[arg(long, alias = "domT", value_name = "BITS", value_parser = number, allow_negative_numbers = true, conflicts_with = "max_domain_e")]
     min_domain_score: Option<f64>,
     /// Go sequence by sequence, with E-values that count the profiles, as hmmscan does
     #[arg(long)]
@@ -186,12 +186,8 @@ pub struct Search {
     plot: Option<PathBuf>,
 }
 
-fn finite(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|x: &f64| x.is_finite()).ok_or("give a number")
-}
-
 fn count(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|x| (1e-6..1e18).contains(x)).ok_or("give a number from 1e-6 to 1e18")
+    number(text).ok().filter(|x| (1e-6..1e18).contains(x)).ok_or("give a number from 1e-6 to 1e18")
 }
 
 fn effective(text: &str) -> Result<Effective, &'static str> {
@@ -208,7 +204,7 @@ fn effective(text: &str) -> Result<Effective, &'static str> {
 
 impl Learning {
     fn learner(&self, common: &Common) -> Learner {
-        Learner { restarts: self.restarts.into(), rounds: self.rounds.into(), seed: common.seed }
+        Learner { restarts: self.restarts.into(), rounds: self.iterations.into(), seed: common.seed }
     }
 }
 

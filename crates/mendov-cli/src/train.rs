@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, ValueEnum};
 use mendov::files::hmm::{self, Labels};
 use mendov::hmm::{Method, Training};
 use mendov::prob::em::Options;
 
-use crate::common::{Common, Sequences, non_negative};
+use crate::common::{Common, Sequences, non_negative, whole};
 
 #[derive(Args)]
 #[command(mut_arg("files", |files| files.required_unless_present("labels")))]
@@ -27,7 +27,7 @@ pub struct Train {
     #[arg(long, default_value = "baum-welch", ignore_case = true)]
     method: MethodName,
     /// The most passes over the data in each run
-    #[arg(long, value_name = "N", default_value_t = Training::default().em.passes)]
+    #[arg(long, value_name = "N", default_value_t = Training::default().em.passes, value_parser = whole::<usize>(..))]
     iterations: usize,
     /// Stop when the log-likelihood changes by less than this; 0 never stops early
     #[arg(long, value_name = "X", default_value_t = Training::default().em.tolerance, value_parser = non_negative, allow_negative_numbers = true)]
@@ -36,7 +36,7 @@ pub struct Train {
     #[arg(long, value_name = "X", default_value_t = Training::default().pseudocount, value_parser = non_negative, allow_negative_numbers = true)]
     pseudocount: f64,
     /// Runs in all, keeping the best; the first starts from the model itself
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(..=10_000))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = whole::<u16>(..=10_000))]
     restarts: u16,
     /// Textbook iterations, without acceleration
     #[arg(long)]

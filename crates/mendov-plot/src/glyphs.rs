@@ -2,6 +2,8 @@
 //!
 //! The PNG backend fills each contour on its own, so a hole is joined to its outline by a cut of no width.
 
+use std::fmt::Write;
+
 /// The SVG path of a letter that fills a box. The PNG backend would ignore a transform.
 pub(crate) fn path(letter: char, [x, y, width, height]: [f64; 4]) -> String {
     let (outline, mut path) = (outline(letter), String::new());
@@ -11,7 +13,9 @@ pub(crate) fn path(letter: char, [x, y, width, height]: [f64; 4]) -> String {
         for (i, number) in numbers.split_whitespace().enumerate() {
             let (origin, size) = if command == "V" || i % 2 == 1 { (y, height) } else { (x, width) };
             let share = number.parse::<f64>().expect("outlines hold numbers") / 100.0;
-            path += &format!("{:.2} ", origin + size * share);
+            // A logo has some 100,000 numbers, and whole ones are far quicker to write.
+            let hundredths = ((origin + size * share) * 100.0).round() as u64;
+            write!(path, "{}.{:02} ", hundredths / 100, hundredths % 100).expect("strings grow");
         }
     }
     path

@@ -148,7 +148,8 @@ impl Alphabet {
     /// `dna`, `protein`, a comma-separated list of symbols, or a string of one-character symbols.
     pub fn parse(text: &str) -> Result<Self> {
         let is_dna = ["rna", DNA, "ACGU"].iter().any(|spelling| text.eq_ignore_ascii_case(spelling));
-        match Self::named(if is_dna { "dna" } else { text }) {
+        let other = if text.eq_ignore_ascii_case("amino") { "protein" } else { text };
+        match Self::named(if is_dna { "dna" } else { other }) {
             Some(alphabet) => Ok(alphabet),
             None if text.contains(',') => Self::new(text.split(',').map(str::trim)),
             None => Self::new(text.chars().map(String::from)),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mendov_io::{Input, Result, excerpt, parse_count, parse_number};
+use mendov_io::{Input, Result, excerpt, is_missing, parse_count, parse_number};
 
 use crate::Region;
 
@@ -121,8 +121,7 @@ fn summit(
 ) -> Option<usize> {
     let whole = |cell: &str| parse_count(cell).map(|count| count as usize);
     let (summit, cells) = (whole(tenth?)?, [seventh?, eighth?, ninth?]);
-    let are_scores =
-        cells.iter().all(|&cell| matches!(cell, "" | "." | "NA") || parse_number(cell).is_some());
+    let are_scores = cells.iter().all(|&cell| is_missing(cell) || parse_number(cell).is_some());
     // Scores can fall within a peak at the very start of a record, so that alone is not enough.
     let is_thick = whole(cells[0]).zip(whole(cells[1])).is_some_and(|(from, to)| {
         [range.start, from, to, range.end].is_sorted()

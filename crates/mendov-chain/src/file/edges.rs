@@ -120,7 +120,9 @@ pub(super) fn matrix_market(mut input: Input) -> Result<Matrix> {
         line += 1;
         let mut rest = bytes.trim_ascii();
         let expected = |what: &str| {
-            input.error(format_args!("found '{}'; expected {what}", excerpt(bytes.trim_ascii()))).at_line(line)
+            input
+                .error(format_args!("found '{}'; expected {what}", excerpt(bytes.trim_ascii())))
+                .at_line(line)
         };
         let first = rest.first().copied();
         let mut whole = || take_whole(&mut rest);

@@ -214,7 +214,11 @@ impl Factors {
 }
 
 #[inline]
-fn dot<'a, T: 'a + Copy + Mul<Output = T> + Sum>(row: &[f64], values: impl Iterator<Item = &'a T>, lift: impl Fn(f64) -> T) -> T {
+fn dot<'a, T: 'a + Copy + Mul<Output = T> + Sum>(
+    row: &[f64],
+    values: impl Iterator<Item = &'a T>,
+    lift: impl Fn(f64) -> T,
+) -> T {
     values.zip(row).map(|(&value, &q)| value * lift(q)).sum()
 }
 

@@ -95,7 +95,8 @@ impl<'a> Inverse<'a> {
     }
 
     fn apply(&self, vector: &[f64]) -> Option<Vec<f64>> {
-        let mut rewards: Vec<f64> = vector.iter().zip(self.roots).map(|(entry, root)| entry / root / self.longest).collect();
+        let mut rewards: Vec<f64> =
+            vector.iter().zip(self.roots).map(|(entry, root)| entry / root / self.longest).collect();
         rewards.remove(self.peak);
         let mut image = self.factors.totals_as(&rewards, |q| q);
         image.insert(self.peak, 0.0);

@@ -115,6 +115,15 @@ fn each_table_may_be_csv_and_compressed() {
     }
 }
 
+#[test]
+fn numbers_are_spelt_alike_for_every_flag() {
+    let sandbox = Sandbox::new();
+    let [plain, other] = ["100 --frequency 0.25 --selection 0.01", "1e2 --frequency 1/4 --selection 1%"]
+        .map(|flags| sandbox.ok(&format!("mendov pop drift --copies {flags}")));
+    assert_eq!(plain, other);
+    sandbox.fails("mendov pop drift --copies 1e12 --start 1", 2, "from 1 to 4294967295");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_a_missing_folder_and_a_closed_pipe_harm_nothing() {

@@ -162,11 +162,11 @@ fn a_search_finds_each_domain_where_it_was_put() {
     let table = sandbox
         .ok("gzip -c p.fa | mendov profile search -m fn3.hmm - --cut_ga --plot p.svg --alignments p.txt");
     assert_eq!(rows(&table).iter().map(|row| row[0]).collect::<Vec<_>>(), ["target", "two", "two", "long"]);
-    assert_numbers(&column(&table, "envelope_from"), &[109.0, 109.0 + a.len() as f64, 216_001.0], 3.0);
+    assert_numbers(&column(&table, "envelope_start"), &[109.0, 109.0 + a.len() as f64, 216_001.0], 3.0);
     assert!(sandbox.read("p.svg").contains(">fn3<") && sandbox.read("p.txt").contains(&a[5..20]));
     assert_eq!(table, sandbox.ok("mendov profile search -m fn3.hmm p.fa --cut-ga --max --threads 1"));
     let part = sandbox.ok("mendov profile search -m fn3.hmm p.fa --region long:215000-216086");
-    assert_numbers(&column(&part, "target_from"), &column(&table, "target_from")[2..], 1.0);
+    assert_numbers(&column(&part, "target_start"), &column(&table, "target_start")[2..], 1.0);
 }
 
 #[test]
@@ -235,7 +235,7 @@ fn absurd_sizes_are_refused_under_a_memory_cap() {
         ("search -m 100000.hmm a.fa -Z 1e99", 2, "--comparisons"),
         ("build a.fa --effective 1e99", 2, "--effective"),
         ("train a.fa --restarts 4000000000", 2, "--restarts"),
-        ("align a.fa --rounds 4000000000", 2, "--rounds"),
+        ("align a.fa --iterations 4000000000", 2, "--iterations"),
     ] {
         sandbox.fails(&format!("ulimit -v 1500000; mendov --threads 1 profile {arguments}"), code, cause);
     }

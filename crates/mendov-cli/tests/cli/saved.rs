@@ -33,6 +33,7 @@ fn columns_of_many_states() {
         let forms = [states.join(" "), format!("State\n{column}"), column, format!(",weather\n{indexed}")];
         assert_alike(&sandbox, "chain fit in", &forms.each_ref().map(String::as_str));
     }
+    assert_alike(&sandbox, "chain fit in", &["a b__c a", "t,state\n1,a\n2,\"b, c\"\n3,a"]);
     assert_alike(&sandbox, "chain fit in", &["ATG GCC ATG", "state\nATG\nGCC\nATG"]);
     assert_alike(
         &sandbox,

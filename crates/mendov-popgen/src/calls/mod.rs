@@ -16,6 +16,7 @@
 mod bcf;
 mod framing;
 mod header;
+mod loci;
 mod plink;
 mod site;
 mod stream;

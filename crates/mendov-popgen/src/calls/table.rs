@@ -1,11 +1,6 @@
 //! Typed tables: a person a row with two columns a locus, or a population a row with counts.
 
-use std::collections::{HashMap, HashSet};
-
-use mendov_io::{Error, Input, Result, Row, Sheet, as_code, excerpt, is_summary, is_unit, parse_number};
-
-use super::site::{Call, Calls, Site, check_alleles};
-use super::{Cohort, Sample};
+use mendov_io::{Error, Input, Result, Row, Sheet, is_summary, is_unit, parse_number};
 
 /// A table held in memory.
 #[derive(Clone, Debug)]
@@ -18,51 +13,6 @@ pub struct Table {
     pub rows: Vec<Row>,
     /// The row just above the header, which may name blocks of columns.
     pub above: Option<Row>,
-}
-
-/// The locus of two neighbouring headings such as `DRB.a1` and `DRB.a2`, `TH01-1` and `TH01-2`, or
-/// `TH01` and then `TH01` or `TH01.1`.
-fn locus<'a>(first: &'a str, second: &str) -> Option<&'a str> {
-    if first == second || second.strip_suffix(".1") == Some(first) {
-        // `N` twice is a phenotype and a total.
-        return Some(first).filter(|name| !["", "N"].contains(name));
-    }
-    [("1", "2"), ("2", "1"), ("a", "b"), ("A", "B")].into_iter().find_map(|(one, two)| {
-        let stem = first.strip_suffix(one).filter(|&stem| second.strip_suffix(two) == Some(stem))?;
-        let words = ["", "a", "A", "allele", "Allele", "ALLELE", "allele_"];
-        words.iter().find_map(|word| {
-            stem.strip_suffix(word)?.strip_suffix(['.', '-', '_', ' ']).filter(|name| !name.is_empty())
-        })
-    })
-}
-
-/// Spreadsheets may write the repeat counts 9.3 and 12 as `9,3` and `12.0` or `1.2E+01`.
-fn allele(cell: &str) -> String {
-    let name = cell.replace(',', ".").replace(char::is_control, " ");
-    match name.parse::<f32>() {
-        Ok(number) if name.contains("E+") || name.contains("e+") => number.to_string(),
-        _ => as_code(&name).to_owned(),
-    }
-}
-
-fn is_missing(cell: &str) -> bool {
-    cell.bytes().all(|byte| byte == b'0') || cell == "-1" || super::is_unknown(cell)
-}
-
-/// Whether a spreadsheet has turned a cell such as 9.3 into a date.
-fn is_date(cell: &str) -> bool {
-    const MONTHS: &str = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec";
-    cell.contains(|c: char| c.is_ascii_digit())
-        && cell.split(['-', ' ']).any(|part| MONTHS.split(' ').any(|month| month == part))
-}
-
-/// Whether a cell holds both of a person's alleles, as `AG` and `0/1` do.
-fn is_genotype(cell: &str) -> bool {
-    match cell.as_bytes() {
-        [_, b'/' | b'|', _] => true,
-        pair @ [_, _] => pair.iter().all(|letter| b"ABCGTN-0".contains(&letter.to_ascii_uppercase())),
-        _ => false,
-    }
 }
 
 impl Table {
@@ -122,14 +72,16 @@ impl Table {
 
     /// Whether a row holds only units or further headings, such as `(bp)`, `allele 1` or `count`.
     fn is_of_units(&self, row: &Row) -> bool {
-        let loci = self.loci();
+        let (loci, is_nobody) =
+            (self.loci(), ["", "-"].contains(&row.cell(0)) && !self.rows[1].cell(0).is_empty());
+        let is_nobody = is_nobody && loci.first().is_none_or(|locus| locus.1 > 0);
         let columns: Vec<usize> = match loci[..] {
             [] => (1..row.len()).collect(),
             _ => loci.iter().flat_map(|locus| [locus.1, locus.1 + 1]).collect(),
         };
         let mut cells =
             columns.into_iter().map(|column| row.cell(column)).filter(|cell| !cell.is_empty()).peekable();
-        cells.peek().is_some() && cells.all(is_unit)
+        cells.peek().is_some() && cells.all(|cell| is_unit(cell) || (cell == "-" && is_nobody))
     }
 
     /// Whether the last row is named as a total, or has no name and sums the others.
@@ -143,181 +95,5 @@ impl Table {
             last.cell(0).is_empty() && others.len() > 1 && others.iter().all(|row| !row.cell(0).is_empty());
         is_summary(last.cell(0))
             || (is_unnamed && (1..last.len()).all(|column| last.cell(column).is_empty() || sums(column)))
-    }
-
-    /// Refuses a person who would count twice. A first column with many repeats names groups.
-    fn check_ids(&self) -> Result<()> {
-        let is_of_ids = ["id", "iid", "sample", "individual"]
-            .iter()
-            .any(|name| self.headings[0].eq_ignore_ascii_case(name));
-        let mut seen = HashSet::new();
-        let again: Vec<&Row> =
-            self.rows.iter().filter(|row| !row.cell(0).is_empty() && !seen.insert(row.cell(0))).collect();
-        match again.first().filter(|_| is_of_ids && 2 * again.len() < seen.len() && !self.loci().is_empty()) {
-            Some(row) => Err(row.error(format_args!(
-                "'{}' has an earlier row too; keep one, or rename one if they are two people",
-                excerpt(row.cell(0).as_bytes())
-            ))),
-            None => Ok(()),
-        }
-    }
-
-    /// Each row's two alleles at the locus that starts in `column`. Bases have one letter case, and N is none.
-    fn alleles(&self, column: usize) -> Vec<[String; 2]> {
-        let mut pairs: Vec<_> =
-            self.rows.iter().map(|row| [column, column + 1].map(|at| allele(row.cell(at)))).collect();
-        let known = pairs.iter().flatten().filter(|cell| !is_missing(cell));
-        let letters: HashSet<String> =
-            known.map(|cell| cell.to_ascii_uppercase()).filter(|cell| cell != "N").collect();
-        if letters.len() > 1 && letters.iter().all(|cell| ["A", "C", "G", "T"].contains(&&**cell)) {
-            let has_capitals = pairs.iter().flatten().any(|cell| letters.contains(cell));
-            for cell in pairs.iter_mut().flatten() {
-                if cell.eq_ignore_ascii_case("N") {
-                    cell.clear();
-                } else if has_capitals {
-                    cell.make_ascii_uppercase();
-                }
-            }
-        }
-        pairs
-    }
-
-    /// Refuses numbered markers with one column each, which would pass for the halves of a locus.
-    fn check_pairs(&self) -> Result<()> {
-        let headings: HashSet<_> = self.headings.iter().map(String::as_str).collect();
-        for (name, column) in self.loci() {
-            let (first, second) = (&self.headings[column], &self.headings[column + 1]);
-            let has_third = first != second
-                && first.strip_suffix(['1', '2']).is_some_and(|stem| {
-                    second.len() == first.len() && headings.contains(&*format!("{stem}3"))
-                });
-            let cells = self.rows.iter().flat_map(|row| [row.cell(column), row.cell(column + 1)]);
-            let mut calls = cells.filter(|cell| !is_missing(&allele(cell))).peekable();
-            if has_third || (calls.peek().is_some() && calls.all(is_genotype)) {
-                return Err(Error::new(format_args!(
-                    "{} and {} seem to be two markers; give each locus two columns with one allele in each",
-                    excerpt(first.as_bytes()),
-                    excerpt(second.as_bytes())
-                ))
-                .in_file(&self.name));
-            }
-            self.check_dosages(name, column)?;
-        }
-        Ok(())
-    }
-
-    /// Refuses two columns of 0, 1 and 2 that may count alleles, unless every 0 is beside another.
-    fn check_dosages(&self, name: &str, column: usize) -> Result<()> {
-        let pair = |row: &Row| [column, column + 1].map(|column| allele(row.cell(column)));
-        let is_small = |cell: String| cell == "1" || cell == "2" || is_missing(&cell);
-        if !self.rows.iter().flat_map(pair).all(is_small) {
-            return Ok(());
-        }
-        let has_lone_zero =
-            |row: &&Row| pair(row).contains(&"0".into()) && !pair(row).iter().all(|cell| is_missing(cell));
-        let is_numbered = self.headings[column + 1].len() == name.len() + 2
-            && ["snp", "snv", "marker", "locus", "variant", "site"].contains(&&*name.to_lowercase());
-        match self.rows.iter().find(has_lone_zero).or(self.rows.first().filter(|_| is_numbered)) {
-            Some(row) => Err(row.error(format_args!(
-                "{} and {} hold only 0, 1 and 2, as the dosages of two markers would; give each locus two \
-                 columns such as rs1.a1 and rs1.a2, with alleles other than 0, and NA for a missing one",
-                excerpt(self.headings[column].as_bytes()),
-                excerpt(self.headings[column + 1].as_bytes())
-            ))),
-            None => Ok(()),
-        }
-    }
-
-    /// The headings after the first that belong to no locus.
-    pub(super) fn unused(&self) -> Vec<&str> {
-        let used: HashSet<_> = self.loci().iter().flat_map(|locus| [locus.1, locus.1 + 1]).collect();
-        let unused = (1..self.headings.len()).filter(|column| !used.contains(column));
-        unused.map(|column| &*self.headings[column]).filter(|name| !name.is_empty()).collect()
-    }
-
-    /// The name and first column of each locus.
-    pub(super) fn loci(&self) -> Vec<(&str, usize)> {
-        let (mut loci, mut column) = (Vec::new(), 0);
-        while let [first, second, rest @ ..] = &self.headings[column..] {
-            // In `A A.1 A.2` the last two are the pair.
-            let yields = first != second && rest.first().is_some_and(|third| *third == format!("{first}.2"));
-            let found = locus(first, second).filter(|_| !yields);
-            loci.extend(found.map(|name| (name, column)));
-            column += 1 + usize::from(found.is_some());
-        }
-        loci
-    }
-
-    /// People are named by the first column if its cells differ and are no alleles, else numbered.
-    pub(super) fn cohort(&self) -> Cohort {
-        let ids: HashSet<_> = self.rows.iter().map(|row| row.cell(0)).collect();
-        let named = ids.len() == self.rows.len() && self.loci()[0].1 > 0;
-        let sample = |(row, number): (&Row, usize)| {
-            Sample::new(&if named { row.cell(0).to_owned() } else { number.to_string() })
-        };
-        Cohort { samples: self.rows.iter().zip(1..).map(sample).collect(), ..Cohort::default() }
-    }
-
-    /// Visits each locus. Its commonest allele stands as the reference.
-    pub(super) fn scan<B: Default + Send>(
-        &self,
-        visit: impl Fn(&mut B, &Site<'_>) -> Result<()> + Sync,
-        consume: impl FnMut(B) -> Result<()> + Send,
-    ) -> Result<()> {
-        let loci = self.loci();
-        let work = |calls: &mut Calls, locus: usize| {
-            let ((name, column), mut batch) = (loci[locus], B::default());
-            let pairs = self.alleles(column);
-            let row_with = |cell: &str| {
-                &self.rows[pairs.iter().position(|pair| pair.iter().any(|own| own == cell)).unwrap_or(0)]
-            };
-            let mut copies = HashMap::<&str, usize>::new();
-            for cell in pairs.iter().flatten().filter(|cell| !is_missing(cell)) {
-                *copies.entry(cell).or_default() += 1;
-            }
-            let mut names: Vec<&str> = copies.keys().copied().collect();
-            names.sort_by_key(|&name| (std::cmp::Reverse(copies[name]), name));
-            if let Some(cell) = names.iter().find(|cell| cell.starts_with('#') || is_date(cell)) {
-                return Err(row_with(cell).error(format_args!(
-                    "{name} holds a spreadsheet's error or date, '{}'; write an allele, or 0 for missing",
-                    excerpt(cell.as_bytes())
-                )));
-            }
-            let alleles = check_alleles(names.len().max(1))?;
-            let mut spellings = HashMap::new();
-            for &padded in &names {
-                let bare = if padded.contains('.') && parse_number(padded).is_some() {
-                    padded.trim_end_matches('0').trim_end_matches('.')
-                } else {
-                    padded
-                };
-                if let Some(other) = spellings.insert(bare.trim_start_matches('0'), padded) {
-                    return Err(row_with(padded).error(format_args!(
-                        "{name} has the alleles {other} and {padded}, which differ only in leading zeros or final ones; spell them alike"
-                    )));
-                }
-            }
-            calls.reset(self.rows.len());
-            for (sample, pair) in pairs.iter().enumerate() {
-                let copies = pair.iter().map(|cell| Ok(names.iter().position(|name| name == cell)));
-                calls.set(sample, Call::of(copies, alleles)?);
-            }
-            let alternates =
-                names.get(1..).filter(|rest| !rest.is_empty()).map_or(".".into(), |rest| rest.join(","));
-            visit(
-                &mut batch,
-                &Site {
-                    chrom: b".",
-                    position: 0,
-                    id: name.as_bytes(),
-                    reference: names.first().unwrap_or(&".").as_bytes(),
-                    alternates: alternates.as_bytes(),
-                    alleles,
-                    calls,
-                },
-            )?;
-            Ok(batch)
-        };
-        mendov_simd::ordered_map(loci.len(), Calls::default, work, consume)
     }
 }

@@ -1,5 +1,6 @@
 //! `mendov mcmc`.
 
+mod columns;
 mod diagnose;
 mod ising;
 mod log;

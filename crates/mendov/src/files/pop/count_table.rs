@@ -94,24 +94,38 @@ fn check_blocks(table: &Table, headings: &[String], used: &[usize]) -> Result<()
     Err(Error::new(problem).in_file(&table.name))
 }
 
-/// A table with a phenotype in each row, and a column of counts for each population.
-fn upright(table: &Table, dominance: &Dominance) -> Option<Vec<Counted>> {
-    let first = table.headings[0].to_lowercase();
-    ["genotype", "phenotype", "blood"].iter().any(|word| first.starts_with(word)).then_some(())?;
+/// A table with its phenotypes in the column `names`, and a column of counts for each population.
+fn upright(table: &Table, names: usize, dominance: &Dominance) -> Result<Vec<Counted>> {
     let population = |column: usize| {
-        let named = |row: &Row| Some((dominance.spelling(row.cell(0)).to_owned(), count(row.cell(column))?));
-        let counts = table.rows.iter().map(named).collect::<Option<_>>()?;
-        Some(Counted { name: cell(&table.headings[column]), line: table.rows[0].line, counts, missing: 0 })
+        let named =
+            |row: &Row| Ok((dominance.spelling(row.cell(names)).to_owned(), people(table, row, column)?));
+        let counts = table.rows.iter().map(named).collect::<Result<_>>()?;
+        Ok(Counted { name: cell(&table.headings[column]), line: table.rows[0].line, counts, missing: 0 })
     };
     let is_counted = |&column: &usize| {
         let heading = &table.headings[column];
-        !is_summary(heading) && (!is_derived(heading) || table.headings.len() == 2)
+        let has_counts = table.rows.iter().any(|row| count(row.cell(column)).is_some());
+        column != names
+            && has_counts
+            && !heading.is_empty()
+            && !is_summary(heading)
+            && (!is_derived(heading) || table.headings.len() == 2)
     };
-    (1..table.headings.len())
-        .filter(is_counted)
-        .map(population)
-        .collect::<Option<Vec<_>>>()
-        .filter(|all| !all.is_empty())
+    (0..table.headings.len()).filter(is_counted).map(population).collect()
+}
+
+fn people(table: &Table, row: &Row, column: usize) -> Result<u64> {
+    count(row.cell(column)).ok_or_else(|| {
+        let [heading, text] =
+            [&table.headings[column], row.cell(column)].map(|text| excerpt(text.as_bytes()));
+        let is_call = text.len() == 2 && text.chars().all(char::is_alphabetic) && text != "NA";
+        let advice = if is_call {
+            "; a table of people needs two columns a locus, such as rs1.a1 and rs1.a2"
+        } else {
+            ""
+        };
+        row.error(format_args!("column {heading} holds '{text}', which is no count of people{advice}"))
+    })
 }
 
 /// Reads the `columns` asked for, or else all whose headings are phenotypes.
@@ -190,7 +204,12 @@ pub(super) fn read(
     totals.extend(total);
     if used.len() < 2 {
         let problem = "found neither counts under headings such as AA, AB and BB, nor loci under pairs such as DRB.a1 and DRB.a2";
-        return upright(table, dominance).ok_or_else(|| Error::new(problem).in_file(&table.name));
+        let starts = |heading: &String| {
+            ["genotype", "phenotype", "blood"].iter().any(|word| heading.to_lowercase().starts_with(word))
+        };
+        let turned =
+            headings.iter().position(starts).map(|names| upright(table, names, dominance)).transpose()?;
+        return turned.filter(|all| !all.is_empty()).ok_or_else(|| Error::new(problem).in_file(&table.name));
     }
     check_blocks(table, headings, &used)?;
     let others = || all.clone().filter(|column| !used.contains(column) && !totals.contains(column));
@@ -205,17 +224,7 @@ pub(super) fn read(
         warnings.push(format!("{} counted as missing calls", listed(&names, "column")));
     }
     let counted = |(row, number): (&Row, usize)| {
-        let named = |&column: &usize| {
-            let (heading, text) = (&headings[column], row.cell(column));
-            let bad = || {
-                row.error(format_args!(
-                    "column {} holds '{}', which is no count of people; a table of people needs two columns a locus, such as rs1.a1 and rs1.a2",
-                    excerpt(heading.as_bytes()),
-                    excerpt(text.as_bytes())
-                ))
-            };
-            Ok((heading.clone(), count(text).ok_or_else(bad)?))
-        };
+        let named = |&column: &usize| Ok((headings[column].clone(), people(table, row, column)?));
         let name = label.map_or(number.to_string(), |column| cell(row.cell(column)));
         let missing = uncalled.iter().filter_map(|&column| count(row.cell(column))).sum();
         Ok(Counted { name, line: row.line, missing, counts: used.iter().map(named).collect::<Result<_>>()? })

@@ -13,8 +13,8 @@ use super::{display, hmmer};
 use crate::files::table::{Table, Value};
 use crate::files::{Destination, Report, Source, counted};
 
-const COLUMNS: &str = "target profile score_bits e_value domain_score_bits domain_e_value target_from target_to \
-                       profile_from profile_to envelope_from envelope_to domain domains conditional_e_value \
+const COLUMNS: &str = "target profile score_bits e_value domain_score_bits domain_e_value target_start target_end \
+                       profile_start profile_end envelope_start envelope_end domain domains conditional_e_value \
                        bias_bits domain_bias_bits accuracy target_length profile_length";
 
 /// Writes a table with a row for each domain of each profile in each sequence.

@@ -11,8 +11,8 @@ use super::{Plain, lines, table};
 /// A line's cells. Spaces separate them only where nothing else does, and only commas and semicolons
 /// can enclose an empty one.
 fn cells(line: &str) -> impl Iterator<Item = &str> + Clone {
-    let marks: &[char] = if line.contains([',', ';', '\t']) { &[',', ';', '\t'] } else { &[' '] };
-    let may_be_empty = !line.contains('\t') && marks.len() > 1;
+    let marks: &[char] = if line.contains([',', ';', '\t']) { &[',', ';', '\t'] } else { &[' ', '\u{a0}'] };
+    let may_be_empty = !line.contains('\t') && marks[0] == ',';
     line.split(marks)
         .map(|cell| cell.trim().trim_matches('"'))
         .filter(move |cell| may_be_empty || !cell.is_empty())

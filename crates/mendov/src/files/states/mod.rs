@@ -4,6 +4,8 @@ mod alphabet;
 mod lists;
 mod table;
 
+use std::borrow::Cow;
+
 use alphabet::{built_in, implied};
 use mendov_io::{Error, Input, Result, as_code, excerpt, is_not_available};
 use mendov_seq::{Alphabet, Layouts, SequenceReader};
@@ -92,6 +94,12 @@ fn tidy(name: &str, text: String, alphabet: Option<&Alphabet>) -> Result<String>
     .map_err(|error| error.in_file(name))
 }
 
+/// A state's name as one word.
+fn spelt(cell: &str) -> Cow<'_, str> {
+    let is_mark = |c: char| is_separator(c) || c == '"';
+    if cell.contains(is_mark) { cell.replace(is_mark, "_").into() } else { cell.into() }
+}
+
 /// Sequences on their way to the reader.
 struct Plain<'a> {
     text: String,
@@ -100,7 +108,7 @@ struct Plain<'a> {
 
 impl Plain<'_> {
     fn is_symbol(&self, cell: &str) -> bool {
-        self.alphabet.is_some_and(|alphabet| alphabet.code(cell.replace(' ', "_")).is_some())
+        self.alphabet.is_some_and(|alphabet| alphabet.code(&*spelt(cell)).is_some())
     }
 
     /// Adds cells as one sequence, which a missing value breaks in two. If they `are_states`, each must be
@@ -136,7 +144,7 @@ impl Plain<'_> {
                 let piece = if pieces > 1 { format!(".{pieces}") } else { String::new() };
                 self.text += &format!(">{}{piece}\n", id.replace(char::is_whitespace, "_"));
             }
-            self.text.extend(cell.chars().map(|c| if c == ' ' { '_' } else { c }));
+            self.text += &spelt(cell);
         }
         self.text.extend(is_open.then_some('\n'));
         Ok(())

@@ -88,6 +88,9 @@ pub(super) fn read(name: &str, text: &str) -> Result<Option<Table>> {
             (None, None) => {}
         }
     }
+    if rows.is_empty() && header.as_ref().is_some_and(|header| header.id.or(header.time).is_some()) {
+        return Err(Error::new("no row follows the header").in_file(name));
+    }
     let Some(header) = header.filter(|it| rows.len() > usize::from(it.holds_states != Some(false))) else {
         return Ok(None);
     };
@@ -149,7 +152,12 @@ impl Table {
             if holds_states {
                 plain.push(id, rows.iter().map(|row| &*row.0), true, |index, _| rows[index].1)?;
             } else {
-                plain.push(id, rows[0].0.split_whitespace(), false, |_, _| rows[0].1)?;
+                plain.push(
+                    id,
+                    rows[0].0.split(super::is_separator).filter(|cell| !cell.is_empty()),
+                    false,
+                    |_, _| rows[0].1,
+                )?;
             }
         }
         Ok(plain.text)
