@@ -130,7 +130,7 @@ fn ising_gives_the_exact_values_on_any_threads() {
     assert_numbers(&column(&sweep, "energy_per_site")[5..], &[-1.01706963], 0.03);
     sandbox.fails("mendov mcmc ising --size 1 --temperature 2", 2, "size must be");
     sandbox.fails("mendov mcmc ising --size 4 --temperature -1", 2, "above zero");
-    sandbox.fails("mendov mcmc ising --size 4 --temperature 2 --field nan", 2, "finite");
+    sandbox.fails("mendov mcmc ising --size 4 --temperature 2 --field nan", 2, "give a number");
 }
 
 #[test]
