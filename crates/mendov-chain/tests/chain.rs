@@ -194,6 +194,13 @@ fn slow_chains_keep_the_digits_of_their_gap() {
     assert_relative(lopsided.gap, 1.0 - moduli.fold(0.0, f64::max), 1e-6);
     assert!(lopsided.real < 0.0);
 
+    // A slow switch beside the ring has the eigenvalue nearest to 1, but not the largest.
+    let pair = chain_of(1002, |state| {
+        let next = |step: usize, flip: usize| (state / 2 + step) % 501 * 2 + (state + flip) % 2;
+        vec![(next(0, 0), 0.4995), (next(1, 0), 0.4995), (next(0, 1), 0.0005), (next(1, 1), 0.0005)]
+    });
+    assert_relative(second(pair).gap, 1.0 - (std::f64::consts::PI / 501.0).cos(), 1e-6);
+
     // Gambler's ruin with a pause at half its steps, fair and not.
     for up in [0.25, 0.3] {
         let ruin = chain_of(size, |state| match state {
@@ -204,6 +211,17 @@ fn slow_chains_keep_the_digits_of_their_gap() {
         let moving = 2.0 * f64::sqrt(up * (0.5 - up)) * (std::f64::consts::PI / (size - 1) as f64).cos();
         assert_relative(second(ruin).gap, 0.5 - moving, 1e-7);
     }
+}
+
+#[test]
+fn an_eigenvalue_that_rounding_has_moved_is_not_reported() {
+    // Two up or one down, mostly down: no eigenvalue but the 1 exceeds 3 (p q² / 4)^⅓.
+    let chain = chain_of(400, |state| vec![(state.saturating_sub(1), 0.8), ((state + 2).min(399), 0.2)]);
+    let found = chain.second_eigenvalue(&chain.classes());
+    assert!(
+        found.is_none_or(|value| (value.modulus() - 3.0 * f64::cbrt(0.2 * 0.64 / 4.0)).abs() < 1e-3),
+        "{found:?}"
+    );
 }
 
 #[test]

@@ -15,7 +15,7 @@ impl<W> Csv<W> {
 }
 
 /// Whether a spreadsheet would run the cell. Names such as `-A` or `+/+` stay as they are.
-fn is_formula(cell: &[u8]) -> bool {
+pub(crate) fn is_formula(cell: &[u8]) -> bool {
     match cell {
         [b'=', _, ..] => true,
         [b'+' | b'-' | b'@', rest @ ..] => rest.iter().any(|byte| b"(|!".contains(byte)),

@@ -25,6 +25,7 @@ pub use paths::{check_paths, format_extension, is_file_name};
 pub use replay::Replayable;
 pub use rows::{Field, Integer, Pen, Rows};
 pub use sheet::{
-    Row, Sheet, as_code, is_missing, is_not_available, is_summary, is_unit, parse_count, parse_number,
+    Row, Sheet, as_code, is_among, is_missing, is_not_available, is_summary, is_total, is_unit, parse_count,
+    parse_number,
 };
 pub use table::{Number, Power};

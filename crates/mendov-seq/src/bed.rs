@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mendov_io::{Input, Result, excerpt, is_missing, parse_count, parse_number};
+use mendov_io::{Input, Result, excerpt, is_among, is_missing, parse_count, parse_number};
 
 use crate::Region;
 
@@ -60,7 +60,13 @@ pub fn read(mut input: Input, mut visit: impl FnMut(Feature<'_>) -> Result<()>) 
                 .at_line(line)
         };
         let mut readings = SEPARATORS.iter().map(|&separator| columns(text, separator));
-        if !started && readings.clone().any(|columns| is_length(columns[2]) && !looks_like_data(columns)) {
+        if !started
+            && readings.clone().any(|columns| {
+                is_length(columns[2])
+                    && columns[1]
+                        .is_some_and(|cell| is_among(cell, "start chromstart pos position begin from"))
+            })
+        {
             return Err(input
                 .error("the third column is a length, but BED has the end there; add the start to it")
                 .at_line(line));
@@ -135,9 +141,7 @@ fn summit(
 }
 
 fn is_length(heading: Option<&str>) -> bool {
-    heading.is_some_and(|heading| {
-        ["length", "len", "size", "width"].iter().any(|word| word.eq_ignore_ascii_case(heading))
-    })
+    heading.is_some_and(|heading| is_among(heading, "length len size width"))
 }
 
 /// Tells a damaged first feature from a title, which must not be skipped in its place.

@@ -26,7 +26,8 @@ fn sum_from(row: &Row, first: usize) -> Option<f64> {
 
 /// Gives each column its row's name, where one is a spelling of the other: in another letter case,
 /// with a further word as in `to_rain`, cut short as in `R`, or with R's `X` before a number.
-fn spell_like_rows(columns: &mut [String], rows: &[String]) {
+/// Returns whether that was unclear: `A, B, …` may be initials, or a spreadsheet's own names.
+fn spell_like_rows(columns: &mut [String], rows: &[String]) -> bool {
     const MOST_COMPARED: usize = 1000;
     let words = |name: &str| -> Vec<String> {
         let name = name.strip_prefix('X').filter(|rest| is_number(rest)).unwrap_or(name).to_lowercase();
@@ -54,8 +55,13 @@ fn spell_like_rows(columns: &mut [String], rows: &[String]) {
         && let Some(found) = columns.iter().map(row_of).collect::<Option<Vec<_>>>()
         && found.iter().collect::<HashSet<_>>().len() == rows.len()
     {
+        let are_letters = columns.iter().zip('A'..).all(|(column, letter)| *column == letter.to_string());
+        if are_letters && rows.iter().all(|row| row.len() > 1) && !found.iter().copied().eq(rows) {
+            return true;
+        }
         columns.iter_mut().zip(found).for_each(|(column, row)| column.clone_from(row));
     }
+    false
 }
 
 /// Whether the rows only count, as pandas and R write them, below a header of real names.
@@ -132,8 +138,11 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
     let later =
         || head[last / 2..=last].iter().filter(|row| sum_from(row, 1).is_some() && !row.cell(0).is_empty());
     let fits = |first| later().filter(|row| sum_from(row, first).is_some_and(is_near_one)).count();
-    let first =
-        usize::from(!is_number(head[last].cell(0)) && !head[last].cell(0).is_empty() || fits(1) > fits(0));
+    // The corner that `chain fit` writes settles the layout, even where all names are numbers.
+    let is_fitted = head[0].cell(0) == "context" && head.len() > 1 && head[1].len() <= head[0].len();
+    let first = usize::from(
+        is_fitted || !is_number(head[last].cell(0)) && !head[last].cell(0).is_empty() || fits(1) > fits(0),
+    );
     let is_data = |row: &Row| sum_from(row, first).is_some() && (first == 0 || !row.cell(0).is_empty());
     let widest = head[last / 2..=last].iter().filter(|row| is_data(row)).map(Row::len).max().unwrap_or(0);
     // A row of whole numbers that do not sum to one is a header of numbered states, or a title.
@@ -167,6 +176,7 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
                 || is_named_above(index)
         })
         .unwrap_or_else(|| head.iter().position(is_data).unwrap_or(0));
+    start = if is_fitted { 1 } else { start };
     let mut header = start.checked_sub(1).map(|index| &head[index]).filter(|row| row.len() + first >= widest);
 
     let (mut row_names, mut lines, mut lengths, mut entries) =
@@ -229,7 +239,12 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
             names.clear();
         }
     }
-    spell_like_rows(&mut column_names, &row_names);
+    if spell_like_rows(&mut column_names, &row_names) {
+        return Err(Error::new(
+            "the columns A, B, … could go by position or by the rows' initials; name them as the rows",
+        )
+        .in_file(file));
+    }
     if has_corner && has_default_index(&row_names, &column_names) {
         row_names.clear();
     }
@@ -243,7 +258,10 @@ pub(super) fn read(mut sheet: Sheet) -> Result<Matrix> {
     let may_be_title = if is_spaced {
         reads_as_title(&column_names)
     } else {
-        column_names.iter().any(|name| is_phrase(name))
+        // Names of one kind, such as `light chain` and `heavy chain`, end alike.
+        let ends_alike =
+            column_names.windows(2).all(|pair| pair[0].rsplit(' ').next() == pair[1].rsplit(' ').next());
+        !ends_alike && column_names.iter().any(|name| is_phrase(name))
     };
     if let Some(header) = header.filter(|_| row_names.is_empty() && may_be_title) {
         return Err(header.error(format_args!(

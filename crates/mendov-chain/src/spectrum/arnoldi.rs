@@ -71,3 +71,16 @@ pub(super) fn largest(operator: &Operator, count: usize) -> Option<Vec<Eigenvalu
     (converged >= count && (0..converged).all(holds))
         .then(|| values[..converged].iter().copied().map(Eigenvalue::of).collect())
 }
+
+/// Whether all eigenvalues but 1 and this real one are clearly smaller: a vector without those two dies away.
+pub(super) fn stands_alone(operator: &Operator, value: Eigenvalue) -> bool {
+    let shifted = |vector: Vec<f64>, by: f64| {
+        operator.times(&vector).zip(&vector).map(|(after, before)| after - by * before).collect()
+    };
+    let start = (0..operator.stays.len()).map(scattered).collect();
+    let after: Vec<f64> = [1.0, value.real].into_iter().chain([0.0; 2000]).fold(start, |vector, by| {
+        mendov_simd::check_interrupt();
+        shifted(vector, by)
+    });
+    value.imaginary == 0.0 && after.iter().all(|entry| entry.abs() < 1e-13)
+}

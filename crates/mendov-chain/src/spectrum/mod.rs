@@ -4,14 +4,12 @@ mod arnoldi;
 mod bisect;
 mod slow;
 
-use std::collections::BTreeMap;
-
 use faer::linalg::solvers::Solve;
 use faer::{Col, Mat, MatRef, Side, c64};
 
 use crate::{Chain, Class, Classes, Sparse};
 
-/// The largest class that is decomposed in full: of any kind, and if it is reversible.
+/// The largest class that is decomposed in full at once: of any kind, and if it is reversible.
 const MOST_DENSE: [usize; 2] = [1000, 3000];
 
 /// A complex number. Of a conjugate pair, the one above the real line is reported.
@@ -56,6 +54,15 @@ fn largest(values: impl IntoIterator<Item = Eigenvalue>) -> Option<Eigenvalue> {
     values.into_iter().max_by(|a, b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal))
 }
 
+/// The largest, after the 1 of a closed class.
+fn largest_other(mut values: Vec<Eigenvalue>, is_closed: bool) -> Option<Eigenvalue> {
+    if is_closed {
+        let one = (0..values.len()).max_by(|&a, &b| values[a].real.total_cmp(&values[b].real))?;
+        (values.swap_remove(one).real > 1.0 - 1e-6).then_some(())?;
+    }
+    largest(values)
+}
+
 /// An entry of a start vector that shares no symmetry with any chain.
 fn scattered(index: usize) -> f64 {
     let place = (index + 1) as f64;
@@ -85,7 +92,7 @@ pub fn solve_dense(matrix: &[f64], right: &[f64]) -> Option<Vec<f64>> {
 
 impl Chain {
     /// The eigenvalue of largest modulus once a single 1 is set aside. None if the chain has one
-    /// state, or has a class too large for a full decomposition whose iteration does not converge.
+    /// state, or if rounding or slow convergence leaves the value in doubt.
     pub fn second_eigenvalue(&self, classes: &Classes) -> Option<Eigenvalue> {
         let recurrent: Vec<usize> = classes.recurrent().collect();
         let period = if recurrent.len() > 1 { 1 } else { classes.all[recurrent[0]].period };
@@ -108,29 +115,18 @@ impl Chain {
         }
         let (plain, is_reversible) = (Operator { moves, stays }, self.is_reversible(states));
         let is_small = size <= MOST_DENSE[usize::from(is_reversible)];
-        if !is_small && let Some(value) = slow::leading(&plain, &exits) {
+        if !is_small && let Some(value) = slow::leading(&plain, &exits, is_reversible) {
             return Some(value);
         }
-        // Detailed balance makes the matrix similar to a symmetric one. Without that, a drifting
-        // walk's eigenvalues would be lost to rounding.
-        let symmetric =
-            is_reversible.then(|| plain.with_entries(|i, j, p| p.sqrt() * plain.moves.get(j, i).sqrt()));
-        let (operator, ones) = (symmetric.as_ref().unwrap_or(&plain), usize::from(class.is_recurrent));
-        if let Some(value) = symmetric.as_ref().filter(|_| !is_small).and_then(|it| bisect::largest(it, ones))
-        {
-            return Some(value);
-        }
-        let mut values = if is_small {
-            operator.eigenvalues(is_reversible)?
+        let value = if is_reversible {
+            // Detailed balance makes the matrix similar to a symmetric one. Without that, a drifting
+            // walk's eigenvalues would be lost to rounding.
+            let symmetric = plain.with_entries(|i, j, p| p.sqrt() * plain.moves.get(j, i).sqrt());
+            symmetric.leading_if_symmetric(class.is_recurrent)
         } else {
-            arnoldi::largest(operator, ones + 1)?
-        };
-        if class.is_recurrent {
-            let one = (0..values.len()).max_by(|&a, &b| values[a].real.total_cmp(&values[b].real))?;
-            (values.swap_remove(one).real > 1.0 - 1e-6).then_some(())?;
-        }
+            plain.leading(class.is_recurrent)
+        }?;
         // This near to 1, rounding has taken digits from the gap.
-        let value = largest(values)?;
         let exact =
             (is_small && value.real > 1.0 - 1e-6).then(|| slow::nearest_one(&plain, &exits)).flatten();
         exact.filter(|exact| (exact.gap - value.gap).abs() < 1e-11).or(Some(value))
@@ -157,20 +153,59 @@ impl Operator {
         Self { moves, stays: self.stays.clone() }
     }
 
-    /// Two steps at a time, unless that has too many entries.
-    fn squared(&self) -> Option<Self> {
+    fn transposed(&self) -> Self {
+        Self { moves: self.moves.transpose(), stays: self.stays.clone() }
+    }
+
+    fn row(&self, i: usize) -> impl Iterator<Item = (usize, f64)> {
+        self.moves.row(i).chain([(i, self.stays[i])]).filter(|entry| entry.1 > 0.0)
+    }
+
+    /// A step of this and then one of `next`, unless that has too many entries.
+    fn followed_by(&self, next: &Self) -> Option<Self> {
         let size = self.stays.len();
-        let row = |i: usize| self.moves.row(i).chain([(i, self.stays[i])]).filter(|entry| entry.1 > 0.0);
-        let products: usize = self.moves.entries().map(|(_, j, _)| self.moves.row(j).len()).sum();
+        let products: usize = self.moves.entries().map(|(_, j, _)| next.moves.row(j).len()).sum();
         (products <= 32 * self.moves.count()).then_some(())?;
-        let mut square = Self { moves: Sparse::new(size), stays: vec![0.0; size] };
-        for (i, stay) in square.stays.iter_mut().enumerate() {
-            let mut sums = BTreeMap::<usize, f64>::new();
-            row(i).for_each(|(j, p)| row(j).for_each(|(k, q)| *sums.entry(k).or_default() += p * q));
-            *stay = sums.remove(&i).unwrap_or(0.0);
-            square.moves.push_row(sums);
+        let (mut both, mut entries) = (Self { moves: Sparse::new(size), stays: vec![0.0; size] }, Vec::new());
+        for (i, stay) in both.stays.iter_mut().enumerate() {
+            entries.clear();
+            self.row(i).for_each(|(j, p)| entries.extend(next.row(j).map(|(k, q)| (k, p * q))));
+            entries.sort_by_key(|entry| entry.0);
+            let sums = entries
+                .chunk_by(|a, b| a.0 == b.0)
+                .map(|same| (same[0].0, same.iter().map(|entry| entry.1).sum()));
+            *stay = sums.clone().find(|entry| entry.0 == i).map_or(0.0, |entry| entry.1);
+            both.moves.push_row(sums.filter(|entry| entry.0 != i));
         }
-        (!crate::solve::looks_wide(&square.moves)).then_some(square)
+        (!crate::solve::looks_wide(&both.moves)).then_some(both)
+    }
+
+    fn leading_if_symmetric(&self, is_closed: bool) -> Option<Eigenvalue> {
+        if self.stays.len() <= MOST_DENSE[1] {
+            return largest_other(self.eigenvalues(true)?, is_closed);
+        }
+        let ones = usize::from(is_closed);
+        bisect::largest(self, ones).or_else(|| largest_other(arnoldi::largest(self, ones + 1)?, is_closed))
+    }
+
+    /// Rounding can move the eigenvalues of a matrix that is far from symmetric a long way. It moves
+    /// those of the transpose otherwise, so the two must agree.
+    fn leading(&self, is_closed: bool) -> Option<Eigenvalue> {
+        let agreed = |solve: &dyn Fn(&Self) -> Option<Vec<Eigenvalue>>| {
+            let value = largest_other(solve(self)?, is_closed)?;
+            let is_near =
+                |other: Eigenvalue| (other.modulus() - value.modulus()).abs() < 1e-11 + 1e-5 * value.gap;
+            (value.modulus() < 0.1 || is_near(largest_other(solve(&self.transposed())?, is_closed)?))
+                .then_some(value)
+        };
+        let size = self.stays.len();
+        let iterated =
+            (size > MOST_DENSE[0]).then(|| agreed(&|it| arnoldi::largest(it, usize::from(is_closed) + 1)));
+        // Among many eigenvalues near the unit circle, iteration may settle on any.
+        let iterated =
+            iterated.flatten().filter(|&value| value.gap > 1e-3 || arnoldi::stands_alone(self, value));
+        iterated
+            .or_else(|| (size <= 2 * MOST_DENSE[0]).then(|| agreed(&|it| it.eigenvalues(false))).flatten())
     }
 
     fn eigenvalues(&self, is_symmetric: bool) -> Option<Vec<Eigenvalue>> {

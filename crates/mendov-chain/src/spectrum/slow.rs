@@ -23,27 +23,29 @@ pub(super) fn nearest_one(plain: &Operator, exits: &[f64]) -> Option<Eigenvalue>
 }
 
 /// The eigenvalue of largest modulus, if that is near 1 or −1.
-pub(super) fn leading(plain: &Operator, exits: &[f64]) -> Option<Eigenvalue> {
+///
+/// A step forwards and one backwards in time make a reversible chain, whose second eigenvalue bounds
+/// every other squared modulus. A value is taken if its gap is at most twice that bound's.
+pub(super) fn leading(plain: &Operator, exits: &[f64], is_reversible: bool) -> Option<Eigenvalue> {
     if exits.iter().any(|&exit| exit > 0.0) || solve::looks_wide(&plain.moves) {
         return nearest_one(plain, exits);
     }
     let roots = roots_of_shares(plain)?;
-    // In these coordinates the matrix shrinks every vector.
-    let balanced = plain.with_entries(|i, j, p| p * roots[i] / roots[j]);
+    let negative_root = |next: &Operator| {
+        let square = Inverse::new(&plain.followed_by(next)?, &roots)?.leading()?;
+        let root = c64::new(square.real, square.imaginary).sqrt();
+        Some(Eigenvalue { real: -root.re, imaginary: root.im.abs(), gap: square.gap / (1.0 + root.norm()) })
+    };
     let value = Inverse::new(plain, &roots)?.leading()?;
-    if is_largest(&balanced, 1, value.modulus()) {
-        return Some(value);
-    }
-    // A walk on a lattice is nearly periodic. Two steps at a time bring eigenvalues from −1 to 1.
-    let square = Inverse::new(&plain.squared()?, &roots)?.leading()?;
-    let (root, gap) =
-        (c64::new(square.real, square.imaginary).sqrt(), square.gap / (1.0 + square.modulus().sqrt()));
-    let other = Eigenvalue { real: -root.re, imaginary: root.im.abs(), gap };
-    is_largest(&balanced, 2, root.norm()).then_some(if gap < value.gap * (1.0 - 1e-7) {
-        other
-    } else {
-        value
-    })
+    let bound = negative_root(&plain.transposed().with_entries(|i, j, p| p * (roots[j] / roots[i]).powi(2)))?;
+    let larger = |other: Eigenvalue| if other.gap < value.gap * (1.0 - 1e-7) { other } else { value };
+    let value = match value.gap / bound.gap {
+        _ if is_reversible => larger(bound),
+        ..1.1 => value,
+        // A walk on a lattice is nearly periodic. Two steps at a time bring eigenvalues from −1 to 1.
+        _ => larger(negative_root(plain)?),
+    };
+    (value.gap <= 2.0 * bound.gap).then_some(value)
 }
 
 /// √π, unless the shares differ too much for plain numbers.
@@ -138,43 +140,13 @@ impl<'a> Inverse<'a> {
     }
 }
 
-/// Whether every eigenvalue of at least this modulus has a power `period` that is near 1. The filter
-/// `(I − Pᵖ) Pᵗ`, suitably scaled, would keep the eigenvector of any other, and removes all the rest.
-fn is_largest(balanced: &Operator, period: usize, modulus: f64) -> bool {
-    const FAR: f64 = 0.25;
-    const MOST_PRODUCTS: usize = 500_000_000;
-    let size = balanced.stays.len();
-    let after = |vector: &[f64], steps| {
-        (0..steps).fold(vector.to_vec(), |vector, _| balanced.times(&vector).collect())
-    };
-    let mut vector: Vec<f64> = (0..size).map(|i| scattered(i) - 0.5).collect();
-    normalise(&mut vector);
-    let mut left = 1.0;
-    for steps in (3..12).map(|power| 1 << power).take_while(|steps| steps * size < MOST_PRODUCTS) {
-        mendov_simd::check_interrupt();
-        let change: Vec<f64> =
-            after(&vector, period).iter().zip(&vector).map(|(after, before)| before - after).collect();
-        vector = after(&change, steps);
-        left *= normalise(&mut vector) / (FAR * period as f64 * modulus.powi(steps as i32));
-        // The start holds about 1/√size of each eigenvector.
-        match left * (size as f64).sqrt() {
-            ..1e-3 => return true,
-            _ if left > 10.0 => break,
-            _ => {}
-        }
-    }
-    false
-}
-
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-/// Returns the length before.
-fn normalise(vector: &mut [f64]) -> f64 {
+fn normalise(vector: &mut [f64]) {
     let length = dot(vector, vector).sqrt();
     vector.iter_mut().for_each(|entry| *entry /= length);
-    length
 }
 
 /// Removes the part along a unit vector, and returns its size.

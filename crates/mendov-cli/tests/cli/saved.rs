@@ -60,14 +60,36 @@ fn no_step_is_counted_between_two_subjects_or_across_a_gap() {
         ("Weather in May\nsun rain sun sun\nrain rain sun", "may be a title"),
     ];
     assert_refused(&sandbox, "chain fit in", &refused);
+    assert_refused(
+        &sandbox,
+        "chain fit in",
+        &[("block,trial,state\n1,1,a\n1,2,a\n2,1,b\n2,2,b", "'trial' may or may not")],
+    );
+    let one = [
+        "0 1 0 0",
+        "step,name,state\n1,sun,0\n2,rain,1\n3,sun,0\n4,sun,0",
+        "date,day,state\nx,30,0\ny,31,1\nz,1,0\nw,2,0",
+    ];
+    assert_alike(&sandbox, "chain fit in", &one);
+    assert_alike(
+        &sandbox,
+        "chain fit in",
+        &[">1\ndna rna\n>2\nrna cell\n>3\nrna rna", "dna rna\nrna cell\nrna rna"],
+    );
 }
 
 #[test]
 fn a_hidden_markov_model_takes_the_same_lists() {
     let sandbox = Sandbox::new();
     sandbox.ok("mendov hmm new --states 2 --alphabet 123456 -o die.toml; mendov hmm new --preset promoter -o dna.toml");
-    let rolls =
-        ["6616", "6\n6\n1\n6\n", "roll\r\n6\r\n6\r\n1\r\n6", "6,6,1,6", "t,state\n1,6\n2,6\n3,1\n4,6"];
+    let rolls = [
+        "6616",
+        "6\n6\n1\n6\n",
+        "roll\r\n6\r\n6\r\n1\r\n6",
+        "6,6,1,6",
+        "6 6, 1 6",
+        "t,state\n1,6\n2,6\n3,1\n4,6",
+    ];
     assert_alike(&sandbox, "hmm score -m die.toml in", &rolls);
     assert_refused(
         &sandbox,
@@ -94,6 +116,47 @@ fn a_hidden_markov_model_takes_the_same_lists() {
 }
 
 #[test]
+fn what_is_written_reads_back() {
+    let sandbox = Sandbox::new();
+    for (states, order) in [("0 1", 0), ("0 1", 2), ("1 10", 2), ("0.5 1.5", 1), ("=a +(b)", 1)] {
+        let names: Vec<&str> = states.split(' ').collect();
+        sandbox.write("in", [0, 1, 1, 0, 0, 1, 0, 1, 1, 1, 0, 0, 0, 1].map(|state| names[state]).join(" "));
+        let [tsv, csv] = ["a.tsv", "a.csv"].map(|file| {
+            sandbox.ok(&format!(
+                "mendov chain fit in --order {order} -o {file}; mendov chain score -m {file} in | cut -f 3-"
+            ))
+        });
+        assert!(tsv == csv && tsv.contains("\n14\t-"), "{states}: {tsv}");
+    }
+    let drawn = "mendov hmm new --states 2 --alphabet N,A,B -o m.toml; mendov hmm sample -m m.toml --count 200 --length";
+    for length in [1, 2] {
+        assert_eq!(
+            sandbox.ok(&format!("{drawn} {length} | mendov hmm score -m m.toml -")).lines().count(),
+            201
+        );
+    }
+}
+
+#[test]
+fn names_that_could_be_leftovers_are_kept() {
+    let sandbox = Sandbox::new();
+    for (text, people) in [
+        ("group,AA,AB,BB\nControl,10,20,30\nAML,20,30,10\nALL,15,25,33", "60 60 73"),
+        ("group,G.1,G.2\nAML,3,4\nAML,3,3\nALL,4,4\nALL,3,4", "4"),
+        ("id,G.1,G.2\n1,n,n\n2,N,n\n3,N,N", "3"),
+        ("id,pop,G.1,G.2\n1,x,3,4\n2,x,3,3\n3,x,4,4\n1,y,3,4", "4"),
+        ("no,genotype,count\n1,AA,10\n2,AB,20\n3,BB,30\n4,NA,6", "60"),
+    ] {
+        sandbox.write("in", text);
+        assert_eq!(sandbox.ok("mendov pop hwe in | cut -f 7 | tail -n +2 | xargs").trim(), people, "{text}");
+    }
+    let chains =
+        |a: &str, b: &str| format!("chain,x\n{a},1\n{a},2\n{a},4\n{a},3\n{b},2\n{b},3\n{b},5\n{b},9\n");
+    assert_alike(&sandbox, "mcmc diagnose in", &[&chains("1", "2"), &chains("fixed", "mean")]);
+    assert_refused(&sandbox, "mcmc diagnose in", &[("run,x\n0,1\n3,2\n3,4\n1,2\n", "could name the chains")]);
+}
+
+#[test]
 fn columns_of_a_chain_go_by_their_names() {
     let sandbox = Sandbox::new();
     let forms = [
@@ -103,6 +166,7 @@ fn columns_of_a_chain_go_by_their_names() {
         ",sun,rain\n0,.9,.1\n1,.5,.5",
     ];
     assert_alike(&sandbox, "chain stationary in", &forms);
+    assert_refused(&sandbox, "chain stationary in", &[(",A,B\nBelow,.9,.1\nAbove,.5,.5", "initials")]);
     assert_alike(&sandbox, "chain stationary in", &[",0,1\n0,.9,.1\n1,.5,.5", ",X1,X0\n0,.1,.9\n1,.5,.5"]);
 }
 

@@ -33,10 +33,12 @@ impl Layout {
                 .or_else(|| vote(&lines).filter(|_| may_have_footer))
                 .or_else(|| vote(&lines[..lines.len().min(1)]).filter(|_| is_unspaced))
         };
-        // Columns lined up by hand have runs of tabs, or tabs and spaces, between them.
+        // Columns lined up by hand have runs of tabs, or tabs and spaces, between them. A row's name may
+        // be several numbers.
         let is_padded = |part: &[u8]| {
             part.trim_ascii()
                 .split(|&byte| byte == b'\t')
+                .skip(1)
                 .any(|cell| words(cell).filter(|word| word[0].is_ascii_digit()).count() > 1)
         };
         let separator = separator.filter(|&byte| byte != b'\t' || !mostly(later, is_padded));

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use layout::Layout;
 pub use numbers::{parse_count, parse_number};
 pub use row::Row;
-pub use words::{as_code, is_missing, is_not_available, is_summary, is_unit};
+pub use words::{as_code, is_among, is_missing, is_not_available, is_summary, is_total, is_unit};
 
 use crate::{Input, Result};
 

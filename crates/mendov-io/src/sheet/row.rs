@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::layout::{Layout, is_in_index, unlisted};
 use super::parse_number;
+use crate::csv::is_formula;
 use crate::{Error, Result, excerpt};
 
 /// One row of a [`Sheet`](super::Sheet).
@@ -94,10 +95,11 @@ impl Row {
         self.written_len
     }
 
-    /// A cell without outer spaces; empty past the end of the row.
+    /// A cell without outer spaces, or the apostrophe that keeps it from being a formula; empty past the end of the row.
     #[inline]
     pub fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", |cell| self.text[cell.clone()].trim())
+        let cell = self.cells.get(column).map_or("", |cell| self.text[cell.clone()].trim());
+        cell.strip_prefix('\'').filter(|rest| is_formula(rest.as_bytes())).unwrap_or(cell)
     }
 
     /// Every cell.

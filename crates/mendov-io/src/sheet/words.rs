@@ -1,7 +1,13 @@
 //! Words that mean the same in any table.
 
-fn is_among(cell: &str, words: &str) -> bool {
-    words.split(',').any(|word| word.eq_ignore_ascii_case(cell))
+/// Whether a cell is one of these words in any letter case, with `_` for a space.
+///
+/// ```
+/// assert!(mendov_io::is_among("Patient ID", "id patient_id"));
+/// ```
+pub fn is_among(cell: &str, words: &str) -> bool {
+    let same = |(a, b): (u8, u8)| a.eq_ignore_ascii_case(&b) || (a, b) == (b' ', b'_');
+    words.split(' ').any(|word| word.len() == cell.len() && cell.bytes().zip(word.bytes()).all(same))
 }
 
 /// Whether a cell is what programs write for no value. None of these is a likely name.
@@ -11,22 +17,24 @@ pub fn is_not_available(cell: &str) -> bool {
 
 /// Whether a cell says that there is no value, as programs or people put it.
 pub fn is_missing(cell: &str) -> bool {
-    is_not_available(cell) || is_among(cell, "na,n/a,nan,null,none,missing,unknown,?,.,-,--")
+    is_not_available(cell) || is_among(cell, "na n/a nan null none missing unknown ? . - --")
 }
 
-/// Whether a cell heads a row or column that sums up the others.
+/// Whether a cell heads a row or column of totals.
+pub fn is_total(cell: &str) -> bool {
+    is_among(cell.trim_end_matches([':', ' ']), "total totals grand_total")
+}
+
+/// Whether a cell may head a row or column that sums up the others. `ALL` is also a disease.
 pub fn is_summary(cell: &str) -> bool {
-    cell.starts_with(char::is_alphabetic)
-        && is_among(cell.trim_end_matches([':', ' ']), "total,totals,grand total,sum,all,mean,average")
+    is_total(cell) || is_among(cell.trim_end_matches([':', ' ']), "sum all mean average")
 }
 
-/// Whether a cell below a heading gives its unit or a further heading, as `(bp)` and `Allele 1` do.
+/// Whether a cell below a heading is a unit, such as `bp` or `(people)`.
 pub fn is_unit(cell: &str) -> bool {
-    const UNITS: &str =
-        "bp,nt,kb,size,length,repeats,allele,count,people,%,mm,cm,km,mg,kg,ms,sec,min,days,years";
-    let word = cell.trim_end_matches(['1', '2', ' ', '_']);
     let is_bracketed = cell.starts_with(['(', '[']) && cell.ends_with([')', ']']);
-    is_among(word, UNITS) || cell == "n" || (is_bracketed && !cell.contains(|c: char| c.is_ascii_digit()))
+    is_among(cell, "bp nt kb % mm cm km mg kg ms sec")
+        || (is_bracketed && !cell.contains(|c: char| c.is_ascii_digit()))
 }
 
 /// A name or code without the `.0` that a column of floats gives to whole numbers.

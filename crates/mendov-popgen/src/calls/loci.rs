@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mendov_io::{Error, Result, Row, as_code, excerpt, parse_number};
+use mendov_io::{Error, Result, Row, as_code, excerpt, is_among, parse_number};
 
 use super::site::{Call, Calls, Site, check_alleles};
 use super::{Cohort, Sample, Table};
@@ -32,7 +32,7 @@ fn allele(cell: &str) -> String {
     }
 }
 
-fn is_missing(cell: &str) -> bool {
+fn is_uncalled(cell: &str) -> bool {
     cell.bytes().all(|byte| byte == b'0') || cell == "-1" || super::is_unknown(cell)
 }
 
@@ -55,13 +55,16 @@ fn is_genotype(cell: &str) -> bool {
 impl Table {
     /// Refuses a person who would count twice. A first column with many repeats names groups.
     pub(super) fn check_ids(&self) -> Result<()> {
-        let is_of_ids = ["id", "iid", "sample", "individual"]
-            .iter()
-            .any(|name| self.headings[0].eq_ignore_ascii_case(name));
+        let Some(&(_, start)) = self.loci().first() else { return Ok(()) };
         let mut seen = HashSet::new();
-        let again: Vec<&Row> =
-            self.rows.iter().filter(|row| !row.cell(0).is_empty() && !seen.insert(row.cell(0))).collect();
-        match again.first().filter(|_| is_of_ids && 2 * again.len() < seen.len() && !self.loci().is_empty()) {
+        // Ids may start again in each population or family.
+        let is_new = |row: &&Row| {
+            row.cell(0).is_empty()
+                || seen.insert(row.cells().take(start).map(str::to_owned).collect::<Vec<_>>())
+        };
+        let (_, again): (Vec<&Row>, Vec<&Row>) = self.rows.iter().partition(is_new);
+        let is_of_ids = start > 0 && is_among(&self.headings[0], "id iid sample individual");
+        match again.first().filter(|_| is_of_ids && 2 * again.len() < seen.len()) {
             Some(row) => Err(row.error(format_args!(
                 "'{}' has an earlier row too; keep one, or rename one if they are two people",
                 excerpt(row.cell(0).as_bytes())
@@ -74,7 +77,7 @@ impl Table {
     fn alleles(&self, column: usize) -> Vec<[String; 2]> {
         let mut pairs: Vec<_> =
             self.rows.iter().map(|row| [column, column + 1].map(|at| allele(row.cell(at)))).collect();
-        let known = pairs.iter().flatten().filter(|cell| !is_missing(cell));
+        let known = pairs.iter().flatten().filter(|cell| !is_uncalled(cell));
         let letters: HashSet<String> =
             known.map(|cell| cell.to_ascii_uppercase()).filter(|cell| cell != "N").collect();
         if letters.len() > 1 && letters.iter().all(|cell| ["A", "C", "G", "T"].contains(&&**cell)) {
@@ -100,7 +103,7 @@ impl Table {
                     second.len() == first.len() && headings.contains(&*format!("{stem}3"))
                 });
             let cells = self.rows.iter().flat_map(|row| [row.cell(column), row.cell(column + 1)]);
-            let mut calls = cells.filter(|cell| !is_missing(&allele(cell))).peekable();
+            let mut calls = cells.filter(|cell| !is_uncalled(&allele(cell))).peekable();
             if has_third || (calls.peek().is_some() && calls.all(is_genotype)) {
                 return Err(Error::new(format_args!(
                     "{} and {} seem to be two markers; give each locus two columns with one allele in each",
@@ -117,12 +120,12 @@ impl Table {
     /// Refuses two columns of 0, 1 and 2 that may count alleles, unless every 0 is beside another.
     fn check_dosages(&self, name: &str, column: usize) -> Result<()> {
         let pair = |row: &Row| [column, column + 1].map(|column| allele(row.cell(column)));
-        let is_small = |cell: String| cell == "1" || cell == "2" || is_missing(&cell);
+        let is_small = |cell: String| cell == "1" || cell == "2" || is_uncalled(&cell);
         if !self.rows.iter().flat_map(pair).all(is_small) {
             return Ok(());
         }
         let has_lone_zero =
-            |row: &&Row| pair(row).contains(&"0".into()) && !pair(row).iter().all(|cell| is_missing(cell));
+            |row: &&Row| pair(row).contains(&"0".into()) && !pair(row).iter().all(|cell| is_uncalled(cell));
         let is_numbered = self.headings[column + 1].len() == name.len() + 2
             && ["snp", "snv", "marker", "locus", "variant", "site"].contains(&&*name.to_lowercase());
         match self.rows.iter().find(has_lone_zero).or(self.rows.first().filter(|_| is_numbered)) {
@@ -180,7 +183,7 @@ impl Table {
                 &self.rows[pairs.iter().position(|pair| pair.iter().any(|own| own == cell)).unwrap_or(0)]
             };
             let mut copies = HashMap::<&str, usize>::new();
-            for cell in pairs.iter().flatten().filter(|cell| !is_missing(cell)) {
+            for cell in pairs.iter().flatten().filter(|cell| !is_uncalled(cell)) {
                 *copies.entry(cell).or_default() += 1;
             }
             let mut names: Vec<&str> = copies.keys().copied().collect();

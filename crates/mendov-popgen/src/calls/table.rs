@@ -1,6 +1,6 @@
 //! Typed tables: a person a row with two columns a locus, or a population a row with counts.
 
-use mendov_io::{Error, Input, Result, Row, Sheet, is_summary, is_unit, parse_number};
+use mendov_io::{Error, Input, Result, Row, Sheet, is_among, is_summary, is_total, is_unit, parse_number};
 
 /// A table held in memory.
 #[derive(Clone, Debug)]
@@ -51,7 +51,7 @@ impl Table {
             )));
         }
         let mut table = Self { name: sheet.name().to_owned(), headings, rows, above };
-        if table.rows.len() > 1 && table.is_of_units(&table.rows[0]) {
+        if table.starts_with_units() {
             table.rows.remove(0);
         }
         while table.rows.len() > 1 + usize::from(table.loci().is_empty()) && table.ends_in_summary() {
@@ -70,30 +70,47 @@ impl Table {
         Ok(table)
     }
 
-    /// Whether a row holds only units or further headings, such as `(bp)`, `allele 1` or `count`.
-    fn is_of_units(&self, row: &Row) -> bool {
-        let (loci, is_nobody) =
-            (self.loci(), ["", "-"].contains(&row.cell(0)) && !self.rows[1].cell(0).is_empty());
-        let is_nobody = is_nobody && loci.first().is_none_or(|locus| locus.1 > 0);
+    /// Whether the first row is nobody's, and holds only units or further headings such as `allele 1`.
+    fn starts_with_units(&self) -> bool {
+        let [row, others @ ..] = &self.rows[..] else { return false };
+        let loci = self.loci();
         let columns: Vec<usize> = match loci[..] {
             [] => (1..row.len()).collect(),
             _ => loci.iter().flat_map(|locus| [locus.1, locus.1 + 1]).collect(),
         };
-        let mut cells =
-            columns.into_iter().map(|column| row.cell(column)).filter(|cell| !cell.is_empty()).peekable();
-        cells.peek().is_some() && cells.all(|cell| is_unit(cell) || (cell == "-" && is_nobody))
+        let has_ids = !columns.contains(&0) && others.first().is_some_and(|next| !next.cell(0).is_empty());
+        let is_nobody = row.cell(0).is_empty()
+            || is_among(row.cell(0), "- unit units")
+            || row.cell(0) == self.headings[0];
+        let is_heading = |&column: &usize| {
+            let cell = row.cell(column);
+            let is_word = is_among(
+                cell.trim_end_matches(['1', '2', ' ', '_']),
+                "n count people size length repeats allele",
+            );
+            let is_own =
+                || others.iter().all(|other| columns.iter().all(|&column| other.cell(column) != cell));
+            is_unit(cell) || if has_ids { is_nobody && (is_word || cell == "-") } else { is_word && is_own() }
+        };
+        let mut filled = columns.iter().filter(|&&column| !row.cell(column).is_empty()).peekable();
+        !others.is_empty() && filled.peek().is_some() && filled.all(is_heading)
     }
 
-    /// Whether the last row is named as a total, or has no name and sums the others.
+    /// Whether the last row is named as a total, or holds the sums or means of the others and has no other name.
     fn ends_in_summary(&self) -> bool {
         let Some((last, others)) = self.rows.split_last() else { return false };
-        let sums = |column| {
-            let sum: f64 = others.iter().filter_map(|row| parse_number(row.cell(column))).sum();
-            parse_number(last.cell(column)).is_some_and(|total| (total - sum).abs() <= 1e-9 * sum)
+        let people = || others.iter().filter(|row| !is_summary(row.cell(0)));
+        let holds = |divisor: usize, tolerance: f64| {
+            (1..last.len()).filter(|&column| !last.cell(column).is_empty()).all(|column| {
+                let sum: f64 = people().filter_map(|row| parse_number(row.cell(column))).sum();
+                parse_number(last.cell(column))
+                    .is_some_and(|x| (x * divisor as f64 - sum).abs() <= tolerance * sum)
+            })
         };
         let is_unnamed =
             last.cell(0).is_empty() && others.len() > 1 && others.iter().all(|row| !row.cell(0).is_empty());
-        is_summary(last.cell(0))
-            || (is_unnamed && (1..last.len()).all(|column| last.cell(column).is_empty() || sums(column)))
+        is_total(last.cell(0))
+            || ((is_unnamed || is_summary(last.cell(0))) && holds(1, 1e-9))
+            || (is_among(last.cell(0), "mean average") && holds(people().count(), 0.01))
     }
 }

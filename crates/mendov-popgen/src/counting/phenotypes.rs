@@ -160,7 +160,7 @@ impl Phenotypes {
             && names().count() == 4
         {
             return Err(Error::new(
-                "these are the ABO blood groups; add --recessive O, or if O shows in every genotype add AO=0",
+                "these are the ABO blood groups; use pop freq with --recessive O, or if O shows in every genotype add AO=0",
             ));
         }
         // `IA` and `IB` alone share a letter, but nothing shows that it is an allele.

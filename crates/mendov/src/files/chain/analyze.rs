@@ -193,9 +193,10 @@ impl Analysis {
             )?,
             Some(it) if it.real > 0.0 => writeln!(text, "Second eigenvalue: {}", modulus(it))?,
             Some(it) => writeln!(text, "Second eigenvalue: {}", short(it.real))?,
-            None if self.chain.size() > 1 => {
-                writeln!(text, "Second eigenvalue: not found; its iteration did not converge")?
-            }
+            None if self.chain.size() > 1 => writeln!(
+                text,
+                "Second eigenvalue: not found; rounding or slow convergence leaves it in doubt"
+            )?,
             None => {}
         }
         if let Some(steps) = self.relaxation_steps() {

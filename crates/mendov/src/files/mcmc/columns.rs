@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
-use mendov_io::{Error, Result, Row, Sheet, excerpt, is_summary, is_unit, parse_number};
+use mendov_io::{Error, Result, Row, Sheet, excerpt, is_among, is_summary, is_unit, parse_number};
 
 use super::Selection;
 use super::warm_up::adaptations;
 
-const CHAIN_NAMES: [&str; 8] =
-    ["chain", ".chain", "chain__", "chain_id", "chain_no", "chain_number", "run", "walker"];
+const CHAIN_NAMES: &str = "chain .chain chain__ chain_id chain_no chain_number";
+
+/// These name chains too, or else parameters.
+const UNSURE_CHAIN_NAMES: &str = "run walker";
 
 /// A column of such a name, or of none, is no parameter if it rises from row to row.
 const COUNTER_NAMES: &str =
@@ -33,6 +35,20 @@ pub(super) struct Columns {
     pub is_numbered: bool,
 }
 
+/// Passes rows such as `Total` and `Mean`, each of which may come once, at the end.
+fn pass_summaries(sheet: &mut Sheet) -> Result<()> {
+    let problem =
+        sheet.current().error("this row seems to sum up the draws, but more follow; remove or rename it");
+    let mut names = vec![sheet.current().cell(0).to_owned()];
+    while let Some(row) = sheet.next_row()? {
+        if !is_summary(row.cell(0)) || names.iter().any(|name| name == row.cell(0)) {
+            return Err(problem);
+        }
+        names.push(row.cell(0).to_owned());
+    }
+    Ok(())
+}
+
 impl Columns {
     /// Reads up to the first row of numbers. The row before it is the header.
     pub fn find(sheet: &mut Sheet, selection: &Selection) -> Result<Self> {
@@ -46,10 +62,8 @@ impl Columns {
             let is_missing = |cell: &str| {
                 cell == "NA" || (!header.is_empty() && !cell.is_empty() && mendov_io::is_missing(cell))
             };
-            let is_of_units = header.len() == row.len()
-                && !row.cells().any(|cell| parse_number(cell).is_some())
-                && 2 * row.cells().filter(|&cell| is_unit(cell) || cell == "-").count() >= row.len();
-            if is_of_units && !header.iter().any(|name| name.contains(' ')) {
+            if header.len() == row.len() && row.cells().all(|cell| is_unit(cell) || ["", "-"].contains(&cell))
+            {
                 continue;
             }
             let numbers =
@@ -94,16 +108,16 @@ impl Columns {
                 excerpt(twice.as_bytes())
             )));
         }
-        let chain = CHAIN_NAMES
-            .iter()
-            .find_map(|known| header.iter().position(|name| known.eq_ignore_ascii_case(name)));
-        // A parameter may have the name `run`.
-        let chain =
-            chain.filter(|&column| parse_number(first.cell(column)).is_none_or(|label| label.fract() == 0.0));
+        let is_label = |&column: &usize| {
+            parse_number(first.cell(column)).is_none_or(|label| label.fract() == 0.0)
+                && !selection.exclude.iter().chain(&selection.only).any(|name| *name == header[column])
+        };
+        let place = |names| header.iter().position(|name| is_among(name, names));
+        let chain = place(CHAIN_NAMES).or_else(|| place(UNSURE_CHAIN_NAMES).filter(is_label));
         let may_count = |&column: &usize| {
             header[column].is_empty()
                 || header[column].starts_with("Unnamed: ")
-                || COUNTER_NAMES.split(' ').any(|known| known.eq_ignore_ascii_case(&header[column]))
+                || is_among(&header[column], COUNTER_NAMES)
         };
         let (counters, mut read): (Vec<_>, Vec<_>) =
             (0..header.len()).filter(|&c| Some(c) != chain).partition(may_count);
@@ -127,19 +141,16 @@ impl Columns {
     ) -> Result<(Chains, Option<Vec<usize>>)> {
         let (mut chains, mut labels, mut draws) = (Chains::new(), HashMap::new(), Vec::new());
         let mut early = (adaptations(sheet) > 0).then(Vec::new);
+        // Where the first column holds words, `mean` or `all` may be one of them.
+        let is_numbered = parse_number(sheet.current().cell(0)).is_some();
         // Samplers end every line they finish; people often leave the last one open.
         let is_of_sampler =
             LOG_COUNTERS.contains(&&*self.header[0]) || self.header.iter().any(|name| name == "lp__");
         loop {
             let row = sheet.current();
-            if !chains.is_empty() && is_summary(row.cell(0)) {
-                let problem = row.error("this row sums up the draws, but more follow; remove it");
-                while sheet.next_row()?.is_some_and(|row| is_summary(row.cell(0))) {}
-                return if sheet.next_row()?.is_none() && is_summary(sheet.current().cell(0)) {
-                    Ok((chains, early))
-                } else {
-                    Err(problem)
-                };
+            if is_numbered && is_summary(row.cell(0)) {
+                pass_summaries(sheet)?;
+                break;
             }
             let (found, wanted, is_unended) = (row.len(), self.header.len(), !row.is_ended);
             let is_whole = found == wanted || (found < wanted && self.covers(row));
@@ -187,6 +198,14 @@ impl Columns {
             if !has_more {
                 break;
             }
+        }
+        if let Some(name) =
+            self.chain.map(|column| &self.header[column]).filter(|name| is_among(name, UNSURE_CHAIN_NAMES))
+            && chains.iter().any(|chain| chain.len() != chains[0].len() || chain.len() < 4 * self.read.len())
+        {
+            return Err(Error::new(format_args!(
+                "'{name}' could name the chains or be a parameter; head it 'chain' if it names them, and otherwise rename it"
+            )).in_file(sheet.name()));
         }
         Ok((chains, early))
     }

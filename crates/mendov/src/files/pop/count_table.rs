@@ -1,6 +1,6 @@
 //! Tables with a locus or population in each row, and a phenotype's counts in each column.
 
-use mendov_io::{Error, Result, Row, excerpt, is_summary, parse_count, parse_number};
+use mendov_io::{Error, Result, Row, excerpt, is_among, is_summary, parse_count, parse_number};
 use mendov_popgen::calls::Table;
 use mendov_popgen::counting::Dominance;
 
@@ -58,6 +58,18 @@ fn plain_headings(table: &Table, dominance: &Dominance) -> Vec<String> {
     table.headings.iter().map(plain).collect()
 }
 
+fn is_label(heading: &str) -> bool {
+    heading.is_empty() || is_among(heading, "id no nr")
+}
+
+/// Whether a name counts people without a call. `NA` is a genotype if the table `has` those of N and of A.
+fn is_uncalled(name: &str, has: impl Fn(&str) -> bool) -> bool {
+    let mut alleles = name.chars().filter(|&letter| letter != '/');
+    is_among(name, "./. .|.")
+        || (is_among(name, "na n/a nc")
+            && !alleles.all(|a| has(&format!("{a}{a}")) || has(&format!("{a}/{a}"))))
+}
+
 fn is_derived(heading: &str) -> bool {
     ["percent", "%", "expect", "freq", "proportion", "share"]
         .iter()
@@ -71,7 +83,13 @@ fn check_blocks(table: &Table, headings: &[String], used: &[usize]) -> Result<()
     if !used.iter().any(|&column| is_repeated(column)) {
         return Ok(());
     }
-    let block = table.above.iter().flat_map(|row| row.cells().skip(1)).find(|cell| is_derived(cell));
+    // Unlike a title, the names of blocks have gaps between them.
+    let block = table
+        .above
+        .iter()
+        .filter(|row| row.cells().any(str::is_empty))
+        .flat_map(|row| row.cells().skip(1))
+        .find(|cell| is_derived(cell));
     let is_text = |column: usize| {
         table.rows.iter().any(|row| !row.cell(column).is_empty() && parse_number(row.cell(column)).is_none())
     };
@@ -99,15 +117,20 @@ fn upright(table: &Table, names: usize, dominance: &Dominance) -> Result<Vec<Cou
     let population = |column: usize| {
         let named =
             |row: &Row| Ok((dominance.spelling(row.cell(names)).to_owned(), people(table, row, column)?));
-        let counts = table.rows.iter().map(named).collect::<Result<_>>()?;
-        Ok(Counted { name: cell(&table.headings[column]), line: table.rows[0].line, counts, missing: 0 })
+        let mut counts: Vec<(String, u64)> = table.rows.iter().map(named).collect::<Result<_>>()?;
+        let has = |name: &str| table.rows.iter().any(|row| row.cell(names) == name);
+        let missing = counts
+            .extract_if(.., |count| is_uncalled(&count.0, has) || is_among(&count.0, "missing unknown"))
+            .map(|count| count.1)
+            .sum();
+        Ok(Counted { name: cell(&table.headings[column]), line: table.rows[0].line, counts, missing })
     };
     let is_counted = |&column: &usize| {
         let heading = &table.headings[column];
         let has_counts = table.rows.iter().any(|row| count(row.cell(column)).is_some());
         column != names
             && has_counts
-            && !heading.is_empty()
+            && !is_label(heading)
             && !is_summary(heading)
             && (!is_derived(heading) || table.headings.len() == 2)
     };
@@ -144,7 +167,7 @@ pub(super) fn read(
         let numbers = || cells(column).filter_map(parse_number).filter(|x| x.is_finite());
         numbers().any(|x| x.fract() != 0.0) && numbers().all(|x| x <= 1.0)
     };
-    let is_label = |column: usize| is_named(column, &["", "id", "no", "nr"]);
+    let is_label = |column: usize| is_label(&headings[column]);
     if let Some(name) = columns.iter().find(|name| !headings.contains(name)) {
         return Err(Error::new(format_args!("no column is named '{name}'")).in_file(&table.name));
     }
@@ -155,12 +178,7 @@ pub(super) fn read(
                 .all(|cell| cell != "NA" && !cell.is_empty() && cell.chars().all(char::is_alphabetic))
     };
     let has = |name: &str| headings.iter().any(|heading| heading == name);
-    let is_uncalled = |column: usize| {
-        let mut alleles = headings[column].chars().filter(|&letter| letter != '/');
-        is_named(column, &["./.", ".|."])
-            || (is_named(column, &["na", "n/a", "nc"])
-                && !alleles.all(|a| has(&format!("{a}{a}")) || has(&format!("{a}/{a}"))))
-    };
+    let is_uncalled = |column: usize| is_uncalled(&headings[column], has);
     let guessed = || all.clone().filter(|_| columns.is_empty());
     let uncalled: Vec<_> = guessed().filter(|&column| is_uncalled(column)).collect();
     let mut used: Vec<_> = guessed()

@@ -6,7 +6,7 @@ use mendov_io::{Error, Result, excerpt, is_not_available};
 use mendov_seq::Alphabet;
 
 use super::alphabet::built_in;
-use super::{Plain, lines, table};
+use super::{Plain, lines, spelt, table};
 
 /// A line's cells. Spaces separate them only where nothing else does, and only commas and semicolons
 /// can enclose an empty one.
@@ -28,12 +28,30 @@ pub(super) fn write(text: &str, mut plain: Plain<'_>) -> Result<String> {
     if let Some(column) = column(&lines, &plain)? {
         return plain.push(None, column.into_iter(), true, line_of).map(|()| plain.text);
     }
+    let single: Vec<bool> = (0..=u8::MAX)
+        .map(|byte| plain.alphabet.is_some_and(|it| it.is_characters() && it.code([byte]).is_some()))
+        .collect();
     for line in &lines[usize::from(has_title(&lines, &plain)?)..] {
+        // Single letters between separators, as long lists mostly are, need no change.
+        let is_plain = |pair: &[u8]| {
+            single[usize::from(pair[0])] && pair.get(1).is_none_or(|byte| b",;\t ".contains(byte))
+        };
+        if line.as_bytes().chunks(2).all(is_plain) {
+            plain.text.extend([line, "\n"]);
+            continue;
+        }
+        // Spaces in a cell part states, unless they are in a known state's name.
+        let (alphabet, is_word) =
+            (plain.alphabet, |it: &Alphabet, cell: &str| it.code(&*spelt(cell)).is_some());
+        let states = cells(line).flat_map(|cell| {
+            let is_several = cell.contains(' ') && alphabet.is_some_and(|it| !is_word(it, cell));
+            cell.split(move |c| is_several && c == ' ').filter(move |part| !is_several || !part.is_empty())
+        });
         // Characters may stand in groups, but one `16` among single digits is a slip.
-        let groups = cells(line).filter(|cell| cell.len() > 1 && !is_not_available(cell)).count();
-        let are_states = plain.alphabet.is_some_and(|alphabet| !alphabet.is_characters())
-            || (line.contains([',', ';']) && 2 * groups < cells(line).count());
-        plain.push(None, cells(line), are_states, line_of)?;
+        let groups = || states.clone().filter(|cell| cell.len() > 1 && !is_not_available(cell)).count();
+        let are_states = alphabet.is_some_and(|alphabet| !alphabet.is_characters())
+            || (line.contains([',', ';']) && 2 * groups() < states.clone().count());
+        plain.push(None, states, are_states, line_of)?;
     }
     Ok(plain.text)
 }
@@ -68,7 +86,10 @@ fn has_title(lines: &[&str], plain: &Plain<'_>) -> Result<bool> {
         return Ok(false);
     }
     if table::is_heading(top.trim_matches('"')) && !plain.is_symbol(top) {
-        return Ok(true);
+        // `SEQ` is a peptide too.
+        return Ok(!plain.is_letters(top)
+            || top.contains(char::is_lowercase)
+            || plain.alphabet.is_some_and(Alphabet::is_dna));
     }
     let later = || below.iter().flat_map(|line| cells(line)).take(100_000);
     let known: HashSet<&str> = later().collect();
@@ -89,13 +110,11 @@ fn column<'a>(lines: &[&'a str], plain: &Plain<'_>) -> Result<Option<Vec<&'a str
     let is_lone = cells.len() > 2 && !cells[1..].contains(&cells[0]);
     let is_headed = is_lone && table::names_states(cells[0]) && !plain.is_symbol(cells[0]);
     let is_title = is_lone
-        && plain.alphabet.map_or(is_headed || ["x", "value"].contains(&cells[0]), |alphabet| {
-            // A first line of the alphabet's characters is a sequence.
-            !(plain.is_symbol(cells[0])
-                || alphabet.is_characters()
-                    && !is_headed
-                    && cells[0].chars().all(|c| plain.is_symbol(&c.to_string())))
-        });
+        && (is_headed
+            || match plain.alphabet {
+                Some(_) => !plain.is_symbol(cells[0]) && !plain.is_letters(cells[0]),
+                None => ["x", "value"].contains(&cells[0]),
+            });
     cells.drain(..usize::from(is_title));
     if is_headed && plain.alphabet.is_none() && !cells.iter().any(|cell| is_several(cell)) {
         return Ok(Some(cells));

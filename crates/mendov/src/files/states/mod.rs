@@ -72,7 +72,7 @@ pub(super) fn tidied(mut input: Input, alphabet: &Alphabet) -> Result<Input> {
     let is_list = alphabet.name().is_none()
         && (head.contains([',', ';', '\t', '"']) || head.split_whitespace().any(is_not_available));
     let is_column = lines(&head).skip(1).take(2).any(|line| alphabet.code(line.replace(' ', "_")).is_some());
-    let has_heading = head.split(|c: char| !c.is_alphabetic()).take(100).any(table::is_heading);
+    let has_heading = table::has_heading(&head);
     if has_headers(&head) || head.trim_start().starts_with('@') || !(is_list || is_column || has_heading) {
         return Ok(input);
     }
@@ -87,11 +87,12 @@ fn tidy(name: &str, text: String, alphabet: Option<&Alphabet>) -> Result<String>
         return Ok(text);
     }
     let plain = Plain { text: String::with_capacity(text.len()), alphabet };
-    match table::read(name, &text)? {
-        Some(table) => table.write(plain),
-        None => lists::write(&text, plain),
-    }
-    .map_err(|error| error.in_file(name))
+    table::read(name, &text, &plain)
+        .and_then(|table| match table {
+            Some(table) => table.write(plain),
+            None => lists::write(&text, plain),
+        })
+        .map_err(|error| error.in_file(name))
 }
 
 /// A state's name as one word.
@@ -111,6 +112,13 @@ impl Plain<'_> {
         self.alphabet.is_some_and(|alphabet| alphabet.code(&*spelt(cell)).is_some())
     }
 
+    /// Whether a cell is a run of the alphabet's characters.
+    fn is_letters(&self, cell: &str) -> bool {
+        self.alphabet.is_some_and(|it| {
+            it.is_characters() && cell.split("").all(|c| c.is_empty() || it.code(c).is_some())
+        })
+    }
+
     /// Adds cells as one sequence, which a missing value breaks in two. If they `are_states`, each must be
     /// one symbol; otherwise it is the reader that finds faults. `line` tells where a cell came from.
     fn push<'c>(
@@ -127,7 +135,10 @@ impl Plain<'_> {
             } else {
                 as_code(written)
             };
-            if is_not_available(cell) && !self.is_symbol(cell) {
+            if is_not_available(cell)
+                && !self.is_symbol(cell)
+                && (are_states || cell.is_empty() || !self.is_letters(cell))
+            {
                 self.text.extend(std::mem::take(&mut is_open).then_some('\n'));
                 continue;
             }
@@ -160,6 +171,7 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
     let from_first_header = text.find('>').filter(|_| has_headers(text)).map_or(text, |start| &text[start..]);
     from_first_header
         .split(['\n', '\r'])
+        .filter(|line| !line.starts_with("; "))
         .map(|line| line.trim_matches(is_separator))
         .filter(|line| !line.is_empty() && !line.starts_with(['>', '#']))
 }
