@@ -32,4 +32,4 @@ pub use file::Matrix;
 pub use predictor::Predictor;
 pub use solve::Solution;
 pub use sparse::Sparse;
-pub use spectrum::{Eigenvalue, eigenvalues, solve_dense};
+pub use spectrum::{Eigenvalue, Second, eigenvalues, solve_dense};

@@ -162,7 +162,7 @@ fn second_eigenvalues_match_closed_forms() {
             (0..bits).map(|bit| (state ^ 1 << bit, 1.0)).chain([(state, f64::from(bits))]).collect()
         });
         assert_relative(
-            cube.second_eigenvalue(&cube.classes()).unwrap().real,
+            cube.second_eigenvalue(&cube.classes()).unwrap().value().unwrap().real,
             1.0 - 1.0 / f64::from(bits),
             1e-8,
         );
@@ -171,7 +171,7 @@ fn second_eigenvalues_match_closed_forms() {
 
 #[test]
 fn slow_chains_keep_the_digits_of_their_gap() {
-    let second = |chain: Chain| chain.second_eigenvalue(&chain.classes()).unwrap();
+    let second = |chain: Chain| chain.second_eigenvalue(&chain.classes()).unwrap().value().unwrap();
     let rare = Chain::dense(&[1.0, 1e-30, 3e-30, 1.0]).unwrap();
     assert_relative(second(rare).relaxation_steps().unwrap(), 0.25e30, 1e-9);
 
@@ -194,12 +194,30 @@ fn slow_chains_keep_the_digits_of_their_gap() {
     assert_relative(lopsided.gap, 1.0 - moduli.fold(0.0, f64::max), 1e-6);
     assert!(lopsided.real < 0.0);
 
+    let assert_encloses = |chain: Chain, gap: f64| {
+        let [least, most] = chain.second_eigenvalue(&chain.classes()).unwrap().gaps();
+        assert_relative(least, gap, 1e-6);
+        assert!(most >= least);
+    };
+    // Nearly periodic in ten steps, so that an eigenvalue far from 1 has little more than half the gap.
+    let steps = [(0, 0.001), (1, 0.5), (11, 0.499)];
+    let tenfold = chain_of(2010, |state| steps.map(|(step, p)| ((state + step) % 2010, p)).to_vec());
+    let modulus = |k: usize| {
+        let parts = steps.map(|(step, p)| ((k * step) as f64 * std::f64::consts::TAU / 2010.0, p));
+        parts
+            .iter()
+            .map(|(angle, p)| p * angle.cos())
+            .sum::<f64>()
+            .hypot(parts.iter().map(|(angle, p)| p * angle.sin()).sum())
+    };
+    assert_encloses(tenfold, 1.0 - (1..2010).map(modulus).fold(0.0, f64::max));
+
     // A slow switch beside the ring has the eigenvalue nearest to 1, but not the largest.
-    let pair = chain_of(1002, |state| {
-        let next = |step: usize, flip: usize| (state / 2 + step) % 501 * 2 + (state + flip) % 2;
+    let pair = chain_of(2002, |state| {
+        let next = |step: usize, flip: usize| (state / 2 + step) % 1001 * 2 + (state + flip) % 2;
         vec![(next(0, 0), 0.4995), (next(1, 0), 0.4995), (next(0, 1), 0.0005), (next(1, 1), 0.0005)]
     });
-    assert_relative(second(pair).gap, 1.0 - (std::f64::consts::PI / 501.0).cos(), 1e-6);
+    assert_encloses(pair, 1.0 - (std::f64::consts::PI / 1001.0).cos());
 
     // Gambler's ruin with a pause at half its steps, fair and not.
     for up in [0.25, 0.3] {
@@ -216,8 +234,8 @@ fn slow_chains_keep_the_digits_of_their_gap() {
 #[test]
 fn an_eigenvalue_that_rounding_has_moved_is_not_reported() {
     // Two up or one down, mostly down: no eigenvalue but the 1 exceeds 3 (p q² / 4)^⅓.
-    let chain = chain_of(400, |state| vec![(state.saturating_sub(1), 0.8), ((state + 2).min(399), 0.2)]);
-    let found = chain.second_eigenvalue(&chain.classes());
+    let chain = chain_of(200, |state| vec![(state.saturating_sub(1), 0.8), ((state + 2).min(199), 0.2)]);
+    let found = chain.second_eigenvalue(&chain.classes()).and_then(|second| second.value());
     assert!(
         found.is_none_or(|value| (value.modulus() - 3.0 * f64::cbrt(0.2 * 0.64 / 4.0)).abs() < 1e-3),
         "{found:?}"

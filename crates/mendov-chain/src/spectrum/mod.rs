@@ -11,6 +11,8 @@ use crate::{Chain, Class, Classes, Sparse};
 
 /// The largest class that is decomposed in full at once: of any kind, and if it is reversible.
 const MOST_DENSE: [usize; 2] = [1000, 3000];
+/// The largest that is decomposed in full where iteration leaves doubt.
+const MOST_AFTER_ITERATION: usize = 2000;
 
 /// A complex number. Of a conjugate pair, the one above the real line is reported.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +47,30 @@ impl Eigenvalue {
     fn below_one(rate: c64) -> Self {
         let value = Self::of(c64::new(1.0 - rate.re, rate.im));
         Self { gap: (2.0 * rate.re - rate.norm_sqr()) / (1.0 + value.modulus()), ..value }
+    }
+}
+
+/// What could be learned of a second eigenvalue.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Second {
+    /// The value itself.
+    Found(Eigenvalue),
+    /// Only the least and the most that one minus its modulus can be.
+    Between([f64; 2]),
+}
+
+impl Second {
+    /// The value, if it was found.
+    pub fn value(self) -> Option<Eigenvalue> {
+        if let Self::Found(value) = self { Some(value) } else { None }
+    }
+
+    /// The least and the most that one minus its modulus can be.
+    pub fn gaps(self) -> [f64; 2] {
+        match self {
+            Self::Found(value) => [value.gap; 2],
+            Self::Between(gaps) => gaps,
+        }
     }
 }
 
@@ -92,31 +118,41 @@ pub fn solve_dense(matrix: &[f64], right: &[f64]) -> Option<Vec<f64>> {
 
 impl Chain {
     /// The eigenvalue of largest modulus once a single 1 is set aside. None if the chain has one
-    /// state, or if rounding or slow convergence leaves the value in doubt.
-    pub fn second_eigenvalue(&self, classes: &Classes) -> Option<Eigenvalue> {
+    /// state, or if rounding or slow convergence leaves nothing certain.
+    pub fn second_eigenvalue(&self, classes: &Classes) -> Option<Second> {
         let recurrent: Vec<usize> = classes.recurrent().collect();
         let period = if recurrent.len() > 1 { 1 } else { classes.all[recurrent[0]].period };
         if recurrent.len() > 1 || period > 1 {
             let (sin, cos) = (std::f64::consts::TAU / period as f64).sin_cos();
-            return Some(Eigenvalue { real: cos, imaginary: if period <= 2 { 0.0 } else { sin }, gap: 0.0 });
+            return Some(Second::Found(Eigenvalue {
+                real: cos,
+                imaginary: if period <= 2 { 0.0 } else { sin },
+                gap: 0.0,
+            }));
         }
         // The matrix is block triangular, so its eigenvalues are those of its classes.
         let others = classes.all.iter().filter(|class| !class.is_recurrent || class.states.len() > 1);
-        largest(others.map(|class| self.leading_eigenvalue(class)).collect::<Option<Vec<_>>>()?)
+        let all: Vec<Second> = others.map(|class| self.leading_eigenvalue(class)).collect::<Option<_>>()?;
+        let gaps = [0, 1].map(|end| all.iter().map(|second| second.gaps()[end]).fold(1.0, f64::min));
+        if gaps[0] < gaps[1] {
+            return Some(Second::Between(gaps));
+        }
+        largest(all.into_iter().filter_map(Second::value)).map(Second::Found)
     }
 
     /// The largest, leaving out the 1 of a recurrent class.
-    fn leading_eigenvalue(&self, class: &Class) -> Option<Eigenvalue> {
+    fn leading_eigenvalue(&self, class: &Class) -> Option<Second> {
         let (states, size) = (&class.states, class.states.len());
         let stays: Vec<f64> = states.iter().map(|&state| self.matrix.get(state, state)).collect();
         let (moves, exits) = self.matrix.among(states);
         if size == 1 {
-            return Some(Eigenvalue { real: stays[0], imaginary: 0.0, gap: exits[0] });
+            return Some(Second::Found(Eigenvalue { real: stays[0], imaginary: 0.0, gap: exits[0] }));
         }
         let (plain, is_reversible) = (Operator { moves, stays }, self.is_reversible(states));
         let is_small = size <= MOST_DENSE[usize::from(is_reversible)];
-        if !is_small && let Some(value) = slow::leading(&plain, &exits, is_reversible) {
-            return Some(value);
+        let slow = (!is_small).then(|| slow::leading(&plain, &exits, is_reversible)).flatten();
+        if slow.is_some_and(|second| second.value().is_some() || size > MOST_AFTER_ITERATION) {
+            return slow;
         }
         let value = if is_reversible {
             // Detailed balance makes the matrix similar to a symmetric one. Without that, a drifting
@@ -125,11 +161,12 @@ impl Chain {
             symmetric.leading_if_symmetric(class.is_recurrent)
         } else {
             plain.leading(class.is_recurrent)
-        }?;
+        };
+        let Some(value) = value else { return slow };
         // This near to 1, rounding has taken digits from the gap.
         let exact =
             (is_small && value.real > 1.0 - 1e-6).then(|| slow::nearest_one(&plain, &exits)).flatten();
-        exact.filter(|exact| (exact.gap - value.gap).abs() < 1e-11).or(Some(value))
+        Some(Second::Found(exact.filter(|exact| (exact.gap - value.gap).abs() < 1e-11).unwrap_or(value)))
     }
 }
 
@@ -205,7 +242,7 @@ impl Operator {
         let iterated =
             iterated.flatten().filter(|&value| value.gap > 1e-3 || arnoldi::stands_alone(self, value));
         iterated
-            .or_else(|| (size <= 2 * MOST_DENSE[0]).then(|| agreed(&|it| it.eigenvalues(false))).flatten())
+            .or_else(|| (size <= MOST_AFTER_ITERATION).then(|| agreed(&|it| it.eigenvalues(false))).flatten())
     }
 
     fn eigenvalues(&self, is_symmetric: bool) -> Option<Vec<Eigenvalue>> {

@@ -6,11 +6,13 @@
 use faer::{Mat, c64};
 use mendov_prob::Extended;
 
-use super::{Eigenvalue, Operator, largest, scattered};
+use super::{Eigenvalue, Operator, Second, scattered};
 use crate::solve::{self, Factors, System};
 
 const MOST_STEPS: usize = 48;
 const TOLERANCE: f64 = 1e-10;
+/// Gaps this close, relative to themselves, count as equal.
+const SAME: f64 = 1e-6;
 
 /// The eigenvalue nearest to 1. None if elimination would fill in, or if others are nearly as close.
 pub(super) fn nearest_one(plain: &Operator, exits: &[f64]) -> Option<Eigenvalue> {
@@ -19,33 +21,53 @@ pub(super) fn nearest_one(plain: &Operator, exits: &[f64]) -> Option<Eigenvalue>
         let rate = leaving_rate(&System::new((plain.moves.clone(), exits.to_vec())).ok()?, exits.len())?;
         return Some(Eigenvalue::below_one(rate.into()));
     }
-    Inverse::new(plain, &roots_of_shares(plain)?)?.leading()
+    Inverse::new(plain, &roots_of_shares(plain)?)?.near_one(0)?.found.first().copied()
 }
 
-/// The eigenvalue of largest modulus, if that is near 1 or −1.
-///
-/// A step forwards and one backwards in time make a reversible chain, whose second eigenvalue bounds
-/// every other squared modulus. A value is taken if its gap is at most twice that bound's.
-pub(super) fn leading(plain: &Operator, exits: &[f64], is_reversible: bool) -> Option<Eigenvalue> {
+/// The largest eigenvalue near 1 or −1, and whether the singular values confirm that none is larger.
+pub(super) fn leading(plain: &Operator, exits: &[f64], is_reversible: bool) -> Option<Second> {
     if exits.iter().any(|&exit| exit > 0.0) || solve::looks_wide(&plain.moves) {
-        return nearest_one(plain, exits);
+        return nearest_one(plain, exits).map(Second::Found);
     }
     let roots = roots_of_shares(plain)?;
-    let negative_root = |next: &Operator| {
-        let square = Inverse::new(&plain.followed_by(next)?, &roots)?.leading()?;
+    let of_two_steps =
+        |next: &Operator, steps| Inverse::new(&plain.followed_by(next)?, &roots)?.near_one(steps);
+    let near = Inverse::new(plain, &roots)?.near_one(0)?.found;
+    // A step forwards and one backwards in time make a reversible chain, with the singular values squared.
+    let singular =
+        of_two_steps(&plain.transposed().with_entries(|i, j, p| p * (roots[j] / roots[i]).powi(2)), 12)?;
+    if is_confirmed(&near, &singular.least_gaps) {
+        return Some(Second::Found(near[0]));
+    }
+    // A walk on a lattice is nearly periodic. Two steps at a time bring eigenvalues from −1 to 1.
+    let squares = if is_reversible { singular.found.clone() } else { of_two_steps(plain, 0)?.found };
+    let negative_root = |square: Eigenvalue| {
         let root = c64::new(square.real, square.imaginary).sqrt();
-        Some(Eigenvalue { real: -root.re, imaginary: root.im.abs(), gap: square.gap / (1.0 + root.norm()) })
+        Eigenvalue { real: -root.re, imaginary: root.im.abs(), gap: square.gap / (1.0 + root.norm()) }
     };
-    let value = Inverse::new(plain, &roots)?.leading()?;
-    let bound = negative_root(&plain.transposed().with_entries(|i, j, p| p * (roots[j] / roots[i]).powi(2)))?;
-    let larger = |other: Eigenvalue| if other.gap < value.gap * (1.0 - 1e-7) { other } else { value };
-    let value = match value.gap / bound.gap {
-        _ if is_reversible => larger(bound),
-        ..1.1 => value,
-        // A walk on a lattice is nearly periodic. Two steps at a time bring eigenvalues from −1 to 1.
-        _ => larger(negative_root(plain)?),
-    };
-    (value.gap <= 2.0 * bound.gap).then_some(value)
+    let both: Vec<Eigenvalue> = squares.into_iter().map(negative_root).collect();
+    let value = if both[0].gap < near[0].gap * (1.0 - SAME) { both[0] } else { near[0] };
+    Some(if is_confirmed(&both, &singular.least_gaps) {
+        Second::Found(value)
+    } else {
+        Second::Between([negative_root(singular.found[0]).gap.min(value.gap), value.gap])
+    })
+}
+
+/// Whether no eigenvalue is larger than the first of those `known`, given the gaps of the squared
+/// singular values. By Weyl's inequality, k eigenvalues multiply to no more than the first k of those.
+fn is_confirmed(known: &[Eigenvalue], singular_gaps: &[f64]) -> bool {
+    let rate = |gap: f64| -(-gap.min(1.0)).ln_1p();
+    let (wanted, mut least) = (rate(known[0].gap) * (1.0 - SAME), 0.0);
+    for (&gap, value) in singular_gaps.iter().zip(known.iter().map(Some).chain([None])) {
+        least += rate(gap) / 2.0;
+        // Iteration sees a repeated singular value once, so none past the eigenvalue's own may count twice.
+        if least >= wanted || rate(gap) / 2.0 >= wanted {
+            break;
+        }
+        least -= value.map_or(f64::INFINITY, |value| rate(value.gap));
+    }
+    least >= wanted
 }
 
 /// √π, unless the shares differ too much for plain numbers.
@@ -69,6 +91,14 @@ fn leaving_rate(system: &System, size: usize) -> Option<f64> {
         vector = next;
     }
     None
+}
+
+/// What iteration on the inverse has learned of the eigenvalues near 1.
+struct NearOne {
+    /// At least one, largest first.
+    found: Vec<Eigenvalue>,
+    /// For a reversible chain, what the gaps are at least, in order.
+    least_gaps: Vec<f64>,
 }
 
 /// `(I − P)⁻¹` on vectors of stationary mean zero. Entry i is held times √πᵢ, which makes a
@@ -106,13 +136,13 @@ impl<'a> Inverse<'a> {
         image.iter().all(|entry| entry.is_finite()).then(|| self.centred(image))
     }
 
-    /// Of the chain's eigenvalues near 1, the largest. Arnoldi's method needs so few steps here that it
-    /// is checked after each, and never restarted.
-    fn leading(&self) -> Option<Eigenvalue> {
-        let mut next = self.centred((0..self.roots.len()).map(scattered).collect());
+    /// Arnoldi's method needs so few steps here that it is checked after each, and never restarted.
+    fn near_one(&self, least_steps: usize) -> Option<NearOne> {
+        let mut next = (0..self.roots.len()).map(scattered).collect();
         let (mut basis, mut projection) = (Vec::new(), Mat::<f64>::zeros(MOST_STEPS + 1, MOST_STEPS));
         for step in 0..MOST_STEPS {
             mendov_simd::check_interrupt();
+            next = self.centred(next);
             normalise(&mut next);
             let image = self.apply(&next)?;
             basis.push(std::mem::replace(&mut next, image));
@@ -128,10 +158,17 @@ impl<'a> Inverse<'a> {
             let (top, error) = pairs().max_by(|a, b| a.0.norm().total_cmp(&b.0.norm()))?;
             let within = |tolerance: f64| {
                 let found = pairs().filter(|pair| pair.1 < tolerance && pair.0.norm() > 1e-3 * top.norm());
-                largest(found.map(|pair| Eigenvalue::below_one(c64::from(1.0 / self.longest) / pair.0)))
+                let mut found: Vec<_> =
+                    found.map(|pair| Eigenvalue::below_one(c64::from(1.0 / self.longest) / pair.0)).collect();
+                found.sort_by(|a, b| a.gap.total_cmp(&b.gap));
+                found
             };
-            if error < TOLERANCE && within(TOLERANCE) == within(1e-4) {
-                return within(TOLERANCE).filter(|value| value.gap > 0.0);
+            if step >= least_steps && error < TOLERANCE && within(TOLERANCE).first() == within(1e-4).first() {
+                let most = |k: usize| top.norm().min(eigen.S()[k].norm() + residual(k) + 1e-12 * top.norm());
+                let mut least_gaps: Vec<f64> = (0..=step).map(|k| 1.0 / (self.longest * most(k))).collect();
+                least_gaps.sort_by(f64::total_cmp);
+                return Some(NearOne { found: within(1e-4), least_gaps })
+                    .filter(|near| near.found.first().is_some_and(|it| it.gap > 0.0));
             } else if step >= MOST_STEPS / 2 && error > 1e-4 {
                 break;
             }

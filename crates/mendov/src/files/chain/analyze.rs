@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use mendov_chain::{Chain, Classes, Eigenvalue, Solution};
+use mendov_chain::{Chain, Classes, Eigenvalue, Second, Solution};
 use mendov_io::{Error, Result};
 use mendov_plot::{Diagram, Picture};
 use serde_json::{Value, json};
@@ -26,7 +26,7 @@ struct Analysis {
     classes: Classes,
     /// For each class that is recurrent.
     equilibria: Vec<Option<Equilibrium>>,
-    second: Option<Eigenvalue>,
+    second: Option<Second>,
 }
 
 /// Writes the report, or JSON if `json` is set or the output ends in `.json`.
@@ -139,7 +139,7 @@ impl Analysis {
     }
 
     fn relaxation_steps(&self) -> Option<f64> {
-        self.second.and_then(Eigenvalue::relaxation_steps)
+        self.second?.value()?.relaxation_steps()
     }
 
     fn json(&self) -> Value {
@@ -162,7 +162,8 @@ impl Analysis {
             "transitions": self.chain.matrix().count(),
             "irreducible": self.classes.all.len() == 1,
             "primitive": self.classes.is_primitive(),
-            "second_eigenvalue": self.second.map(|it| json!({"real": it.real, "imaginary": it.imaginary, "modulus": it.modulus(), "gap": it.gap})),
+            "gap_bounds": self.second.map(Second::gaps),
+            "second_eigenvalue": self.second.and_then(Second::value).map(|it| json!({"real": it.real, "imaginary": it.imaginary, "modulus": it.modulus(), "gap": it.gap})),
             "relaxation_steps": self.relaxation_steps(),
             "classes": self.equilibria.iter().enumerate().map(class).collect::<Vec<_>>(),
         })
@@ -184,15 +185,19 @@ impl Analysis {
             yes(classes.is_primitive())
         )?;
         match self.second {
-            Some(it) if it.imaginary > 1e-12 => writeln!(
+            Some(Second::Between(gaps)) => {
+                let [least, most] = gaps.map(short);
+                writeln!(text, "Second eigenvalue: of modulus between 1 - {most} and 1 - {least}")?
+            }
+            Some(Second::Found(it)) if it.imaginary > 1e-12 => writeln!(
                 text,
                 "Second eigenvalue: {} ± {}i, of modulus {}",
                 short(it.real),
                 short(it.imaginary),
                 modulus(it)
             )?,
-            Some(it) if it.real > 0.0 => writeln!(text, "Second eigenvalue: {}", modulus(it))?,
-            Some(it) => writeln!(text, "Second eigenvalue: {}", short(it.real))?,
+            Some(Second::Found(it)) if it.real > 0.0 => writeln!(text, "Second eigenvalue: {}", modulus(it))?,
+            Some(Second::Found(it)) => writeln!(text, "Second eigenvalue: {}", short(it.real))?,
             None if self.chain.size() > 1 => writeln!(
                 text,
                 "Second eigenvalue: not found; rounding or slow convergence leaves it in doubt"
