@@ -13,18 +13,23 @@ pub(super) fn columns(row: &Row) -> Option<[usize; 3]> {
     Some([row.position("from")?, row.position("to")?, probability()?])
 }
 
-/// Numbers names in order of first use. Small whole numbers, the usual names, skip the hashing.
+/// Numbers names in order of first use. The usual names, one stem and a small number, skip the hashing.
 #[derive(Default)]
 struct Names {
     all: Vec<String>,
     by_text: HashMap<String, u32>,
+    stem: String,
     by_number: Vec<u32>,
 }
 
 impl Names {
     fn index(&mut self, name: &str) -> u32 {
-        let is_plain = name.len() <= 7 && !name.starts_with(['0', '+']) || name == "0";
-        let slot = match name.parse::<usize>() {
+        if self.all.is_empty() {
+            self.stem = name.trim_end_matches(|c: char| c.is_ascii_digit()).into();
+        }
+        let digits = name.strip_prefix(&*self.stem).unwrap_or_default();
+        let is_plain = digits.len() <= 7 && !digits.starts_with(['0', '+']) || digits == "0";
+        let slot = match digits.parse::<usize>() {
             Ok(number) if is_plain => {
                 self.by_number.resize(self.by_number.len().max(number + 1), u32::MAX);
                 &mut self.by_number[number]

@@ -124,7 +124,8 @@ impl Matrix {
             return Err(self.row_error(row, "shares its name with a later one; rename one"));
         }
         if self.column_names.is_empty() || self.column_names == *names {
-            return Ok(Chain { names: names.clone(), matrix: self.values });
+            let names = if self.row_names.is_empty() { self.column_names } else { self.row_names };
+            return Ok(Chain { names, matrix: self.values });
         }
         let columns: HashMap<&str, usize> = self.column_names.iter().map(String::as_str).zip(0..).collect();
         let order = |row: usize| {
