@@ -129,12 +129,13 @@ fn what_is_written_reads_back() {
         assert!(tsv == csv && tsv.contains("\n14\t-"), "{states}: {tsv}");
     }
     let drawn = "mendov hmm new --states 2 --alphabet N,A,B -o m.toml; mendov hmm sample -m m.toml --count 200 --length";
-    for length in [1, 2] {
+    for flags in ["1 -o a.fa; cat a.fa", "2"] {
         assert_eq!(
-            sandbox.ok(&format!("{drawn} {length} | mendov hmm score -m m.toml -")).lines().count(),
+            sandbox.ok(&format!("{drawn} {flags} | mendov hmm score -m m.toml -")).lines().count(),
             201
         );
     }
+    assert_eq!(sandbox.ok("printf 'N\\nA\\nB' | mendov hmm score -m m.toml -").lines().count(), 4);
 }
 
 #[test]
@@ -145,6 +146,7 @@ fn names_that_could_be_leftovers_are_kept() {
         ("group,G.1,G.2\nAML,3,4\nAML,3,3\nALL,4,4\nALL,3,4", "4"),
         ("id,G.1,G.2\n1,n,n\n2,N,n\n3,N,N", "3"),
         ("id,pop,G.1,G.2\n1,x,3,4\n2,x,3,3\n3,x,4,4\n1,y,3,4", "4"),
+        ("genotype,M,F\nAA,1,2\nAB,3,4\nBB,5,6", "9 12"),
         ("no,genotype,count\n1,AA,10\n2,AB,20\n3,BB,30\n4,NA,6", "60"),
     ] {
         sandbox.write("in", text);

@@ -28,17 +28,23 @@ pub const CHAINS: [&str; 8] = [
     "%%MatrixMarket matrix coordinate real general\n% note\n2 2 3\n1 1 0.9\n2 1 1\n1 2 0.1\n",
     "%%MatrixMarket matrix array real symmetric\n2 2\n0.9\n0.1\n0.9\n",
 ];
-pub const STATES: [&str; 4] = [
+pub const STATES: [&str; 7] = [
+    "Diary\nid,time,state\np,1,w\nq,1,d\np,2,d\nq,2,NA\n,3,w\n",
+    ",weather\n0,w\n1,d\n2,w\n",
+    "name;sequence\na;w d, w\nb;dd\n",
     "wet wet dry NA wet dry\ndry dry\n",
     "day,state\n1,w\n2,w\n3,d\n4,\"very d\"\n5,d\n",
     "state\n1\n2\n2\n10\n1\n",
     ">a\nHHTHT\nTTH\n",
 ];
-pub const GENOTYPES: [&str; 2] = [
+pub const GENOTYPES: [&str; 3] = [
+    "id,L.1,L.2\n,bp,bp\na,3,4\nb,4,4\nid,L.1,L.2\nc,3,3\nSum,10,11\n",
     "id,DRB.a1,DRB.a2,B-1,B-2\np1,4,11,7,7\np2,4,4,7,9.3\np3,11,13,NA,\np4,4,13,9.3,8\n",
     "Title\nTH01\tTH01\tx\tx.1\n\"1\"\tA\tC\t5\t6\n\"2\"\tA\tA\t6\t6\n",
 ];
-pub const COUNTS: [&str; 3] = [
+pub const COUNTS: [&str; 5] = [
+    "genotype,x,y\nAA,3,1\nAB,4,0\nBB,2,2\nNA,1,0\n",
+    ",males,,,females\nid,AA,AB,BB,AA.1,AB.1,BB.1\nm,1,2,3,4,5,6\n",
     "marker,AA,AB,BB,total,NA\nm1,298,489,213,1000,2\nm2,1,0,5,6,0\n",
     "pop;MM;MN;NN;N\nx;1 200;38;13;1251\n",
     "1/1\t1/2\t2/2\t1/3\t2/3\t3/3\n4\t5\t6\t1\t0\t2\n",

@@ -128,12 +128,18 @@ fn matrix(case: &Case) -> Result<()> {
     chain::analyze(&case.path, true, &Destination::file(MemoryFile::output("out.json").path())).map(drop)
 }
 
+/// With an alphabet from the content, and with each kind of given one.
 fn states(case: &Case) -> Result<()> {
-    let (source, order) = (Source::file(&case.path), chain::Order::Fixed(1));
-    discarding(|output| {
-        chain::Fit { source, alphabet: None, order, pseudocount: 0.0, output, intervals: None, orders: None }
-            .run()
-    })
+    let fit = |alphabet: Option<&str>| {
+        let (source, order) = (Source::file(&case.path), chain::Order::Fixed(1));
+        let alphabet = alphabet.map(Alphabet::parse).transpose()?;
+        discarding(|output| {
+            chain::Fit { source, alphabet, order, pseudocount: 0.0, output, intervals: None, orders: None }
+                .run()
+        })
+    };
+    ["wd", "wet,dry"].into_iter().for_each(|alphabet| drop(fit(Some(alphabet))));
+    fit(None)
 }
 
 fn genotypes(case: &Case) -> pop::Genotypes {

@@ -63,7 +63,7 @@ impl Sample {
         const PIECE: usize = 1 << 16;
         mendov_io::check_paths(&[&self.chain], &[&self.output])?;
         let predictor = read_predictor(&self.chain)?;
-        let mut drawn = Drawn::create(&self.output, predictor.alphabet(), self.length <= 1)?;
+        let mut drawn = Drawn::create(&self.output, predictor.alphabet(), self.length == 0)?;
         let chain = predictor.chain()?;
         let start = match &self.start {
             // As letters of a sequence, names have _ for a space.

@@ -220,14 +220,21 @@ pub(super) fn read(
     let total = total_among(table, &used)?;
     used.retain(|&column| Some(column) != total);
     totals.extend(total);
-    if used.len() < 2 {
-        let problem = "found neither counts under headings such as AA, AB and BB, nor loci under pairs such as DRB.a1 and DRB.a2";
-        let starts = |heading: &String| {
-            ["genotype", "phenotype", "blood"].iter().any(|word| heading.to_lowercase().starts_with(word))
-        };
-        let turned =
-            headings.iter().position(starts).map(|names| upright(table, names, dominance)).transpose()?;
-        return turned.filter(|all| !all.is_empty()).ok_or_else(|| Error::new(problem).in_file(&table.name));
+    // Headings such as M and F could be alleles, but then the genotypes would not be in a column.
+    let has_genotype = |names: Vec<&str>| dominance.alleles_in(&names).values().any(|shown| shown.len() == 2);
+    let is_upright = |&names: &usize| {
+        ["genotype", "phenotype", "blood"].iter().any(|word| headings[names].to_lowercase().starts_with(word))
+            && (used.len() < 2
+                || !has_genotype(used.iter().map(|&column| &*headings[column]).collect())
+                    && has_genotype(cells(names).collect()))
+    };
+    match all.clone().find(is_upright).map(|names| upright(table, names, dominance)).transpose()? {
+        Some(populations) if !populations.is_empty() => return Ok(populations),
+        _ if used.len() < 2 => {
+            let problem = "found neither counts under headings such as AA, AB and BB, nor loci under pairs such as DRB.a1 and DRB.a2";
+            return Err(Error::new(problem).in_file(&table.name));
+        }
+        _ => {}
     }
     check_blocks(table, headings, &used)?;
     let others = || all.clone().filter(|column| !used.contains(column) && !totals.contains(column));

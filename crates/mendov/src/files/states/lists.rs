@@ -149,9 +149,9 @@ pub(super) fn is_column(cells: &[&str], alphabet: Option<&Alphabet>) -> bool {
         cells.iter().map(|cell| mendov_io::as_code(cell)).filter(|cell| !is_not_available(cell)).collect();
     if let Some(alphabet) = alphabet {
         // A slip or two must not turn the column into sequences of one letter.
-        let known = cells.iter().filter(|cell| alphabet.code(cell.replace(' ', "_")).is_some()).count();
-        return 10 * known >= 9 * cells.len()
-            || distinct.iter().all(|cell| alphabet.code(cell.replace(' ', "_")).is_some());
+        let is_known = |cell: &&str| alphabet.code(&*spelt(cell)).is_some();
+        return 10 * cells.iter().copied().filter(is_known).count() >= 9 * cells.len()
+            || distinct.iter().all(is_known);
     }
     // Words repeat, and use more characters than there are words. Short sequences do the reverse.
     let characters: BTreeSet<char> = distinct.iter().flat_map(|cell| cell.chars()).collect();

@@ -71,7 +71,11 @@ pub(super) fn tidied(mut input: Input, alphabet: &Alphabet) -> Result<Input> {
     let head = String::from_utf8_lossy(head);
     let is_list = alphabet.name().is_none()
         && (head.contains([',', ';', '\t', '"']) || head.split_whitespace().any(is_not_available));
-    let is_column = lines(&head).skip(1).take(2).any(|line| alphabet.code(line.replace(' ', "_")).is_some());
+    // Symbols that each come once are rather a list of the shortest sequences.
+    let mut symbols: Vec<u32> =
+        lines(&head).filter_map(|line| alphabet.code(&*spelt(line.trim_matches('"')))).collect();
+    symbols.sort_unstable();
+    let is_column = symbols.windows(2).any(|pair| pair[0] == pair[1]);
     let has_heading = table::has_heading(&head);
     if has_headers(&head) || head.trim_start().starts_with('@') || !(is_list || is_column || has_heading) {
         return Ok(input);
