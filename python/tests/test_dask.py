@@ -50,7 +50,7 @@ def kill(client, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"method": "viterbi", "pseudocount": 0}, {"restarts": 2, "start": "frequencies"}]
+    "options", [{}, {"method": "viterbi", "pseudocount": 0}, {"restarts": 2, "start_from": "frequencies"}]
 )
 def test_training(client, genomes, options):
     model = hmm.new(states=4, order=1)
