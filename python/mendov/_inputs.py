@@ -81,7 +81,7 @@ def codes(
     name: str, value: Any, names: _arrays.Integers | None, may_be_codes: bool = True
 ) -> _arrays.Integers:
     """Where symbols are `numbers`, integers name them; but `read` and `sample` give codes, unsigned."""
-    given = _arrays.symbols(name, value)
+    given, may_be_codes = _arrays.symbols(name, value), may_be_codes and not _labels.is_pandas(value)
     if names is None or given.size == 0 or may_be_codes and given.dtype.kind == "u":
         return given
     order = np.argsort(names)

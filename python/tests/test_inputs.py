@@ -242,3 +242,8 @@ def test_frames_of_edges_and_of_states_are_read_as_their_files_are():
     assert shares(chain.stationary(edges)) == pytest.approx({"a": 0.8, "b": 0.2})
     visits = pd.DataFrame({"id": [1, 2, 1, 2], "state": list("abab")})
     assert chain.fit(visits).matrix.tolist() == [[1, 0], [0, 1]]
+
+
+def test_a_series_holds_names_whatever_its_type():
+    die, rolls = hmm.new(states=2, alphabet="123456"), pd.Series([1, 5, 5, 3])
+    assert hmm.score(die, rolls.astype("uint8")) == hmm.score(die, "1553")
