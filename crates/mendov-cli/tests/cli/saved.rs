@@ -219,6 +219,7 @@ fn only_counts_add_up() {
         "pop freq --recessive O in",
         &["A,B,AB,O\n186,38,13,284", "A,B,AB,0\n186,38,13,284"],
     );
+    assert_alike(&sandbox, "pop freq in", &["M,MN,N,N\n3,5,2,10", "M,MN,N,N.1\n3,5,2,10"]);
     sandbox.fails("mendov pop freq --recessive O --phenotypes A=186,B=38,ab=13,O=284", 2, "letter case");
     sandbox.fails("mendov pop freq --phenotypes A=186,B=38,AB=13,O=284", 2, "--recessive O");
 }

@@ -21,12 +21,11 @@ fn count(text: &str) -> Option<u64> {
 }
 
 /// The column that is a total, if `N` heads more of the `used` columns than any other phenotype.
-fn total_among(table: &Table, used: &[usize]) -> Result<Option<usize>> {
-    let headed = |name: &str| {
-        used.iter().copied().filter(|&column| table.headings[column] == name).collect::<Vec<_>>()
-    };
+fn total_among(table: &Table, headings: &[String], used: &[usize]) -> Result<Option<usize>> {
+    let headed =
+        |name: &str| used.iter().copied().filter(|&column| headings[column] == name).collect::<Vec<_>>();
     let (twins, others) =
-        (headed("N"), used.iter().map(|&column| &*table.headings[column]).filter(|&name| name != "N"));
+        (headed("N"), used.iter().map(|&column| &*headings[column]).filter(|&name| name != "N"));
     if twins.len() <= others.map(|name| headed(name).len()).max().unwrap_or(1) {
         return Ok(None);
     }
@@ -217,7 +216,7 @@ pub(super) fn read(
     }
     used.retain(|&column| is_shown(column));
     used.extend(all.clone().filter(|&column| columns.contains(&headings[column])));
-    let total = total_among(table, &used)?;
+    let total = total_among(table, headings, &used)?;
     used.retain(|&column| Some(column) != total);
     totals.extend(total);
     // Headings such as M and F could be alleles, but then the genotypes would not be in a column.
