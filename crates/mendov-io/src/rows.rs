@@ -72,22 +72,16 @@ impl Rows {
         self.0.extend_from_slice(text.as_bytes());
     }
 
-    /// Appends a number with all its digits: as [`Pen::exact`] does if `is_exact`, and otherwise as a
-    /// [`Number`](crate::Number).
+    /// Appends a tab and a number with all its digits: as [`Pen::exact`] does if `is_exact`, and
+    /// otherwise as a [`Number`](crate::Number).
     #[inline]
-    pub fn number(&mut self, value: f64, is_exact: bool) {
+    pub fn cell(&mut self, value: f64, is_exact: bool) {
+        self.0.push(b'\t');
         if is_exact {
             self.0.extend(crate::exact_cell(value))
         } else {
             self.text(crate::Number(value).digits(&mut zmij::Buffer::new()))
         }
-    }
-
-    /// The same after a tab.
-    #[inline]
-    pub fn cell(&mut self, value: f64, is_exact: bool) {
-        self.0.push(b'\t');
-        self.number(value, is_exact);
     }
 
     /// Appends a tab and a count.

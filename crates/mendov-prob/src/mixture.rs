@@ -40,7 +40,8 @@ fn ln_gammas(terms: &mut [f64]) {
 ///
 /// ```
 /// let prior = mendov_prob::DirichletMixture::new([(1.0, vec![20.0; 4])]);
-/// assert!((prior.posterior_mean(&[13.0, 3.0, 4.0, 0.0])[0] - 0.33).abs() < 1e-15);
+/// let mean = prior.posterior_mean(&[13.0, 3.0, 4.0, 0.0]);
+/// assert!(mean.len() == 4 && mean.iter().zip([0.33, 0.23, 0.24, 0.20]).all(|(a, b)| (a - b).abs() < 1e-15));
 /// ```
 #[derive(Clone, Debug)]
 pub struct DirichletMixture {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mendov_io::{Error, Result, Row, Sheet, excerpt, is_summary, parse_number};
+use mendov_io::{Error, Result, Row, Sheet, excerpt, is_among, is_summary, parse_number};
 use mendov_prob::is_near_one;
 
 use super::{Matrix, edges};
@@ -75,7 +75,7 @@ fn has_default_index(rows: &[String], columns: &[String]) -> bool {
 fn is_title_word(word: &str) -> bool {
     const USUAL: &str =
         "= matrix transition transitions probability probabilities markov chain model table example exercise";
-    USUAL.split(' ').any(|usual| usual.eq_ignore_ascii_case(word))
+    is_among(word, USUAL)
 }
 
 /// Whether a cell above a column is a phrase, as in the title `Weather model, March`.

@@ -48,10 +48,10 @@ pub enum Sex {
 impl Sex {
     /// Reads `male`, `m` or PLINK's `1`; `female`, `f` or `2`; or a usual mark for unknown.
     pub fn parse(text: &str) -> Option<Self> {
-        let is = |words: &[&str]| words.iter().any(|word| as_code(text).eq_ignore_ascii_case(word));
-        (is(&["1", "m", "male", "xy"]).then_some(Self::Male))
-            .or_else(|| is(&["2", "f", "female", "xx"]).then_some(Self::Female))
-            .or_else(|| (is(&["u"]) || is_unknown(text)).then_some(Self::Unknown))
+        let is = |words| mendov_io::is_among(as_code(text), words);
+        (is("1 m male xy").then_some(Self::Male))
+            .or_else(|| is("2 f female xx").then_some(Self::Female))
+            .or_else(|| (is("u") || is_unknown(text)).then_some(Self::Unknown))
     }
 }
 

@@ -31,6 +31,17 @@ enum Format {
     TwoBit(TwoBit),
 }
 
+/// The records so far that were a line with no header.
+#[derive(Clone, Copy, Default)]
+struct Lines {
+    /// The first one's length.
+    width: usize,
+    /// How many had that length before any other came.
+    full: u64,
+    /// The last one's length.
+    last: usize,
+}
+
 /// Streams the records of a FASTA, FASTQ, 2bit or plain text file as codes of an alphabet.
 ///
 /// ```
@@ -58,9 +69,7 @@ pub struct SequenceReader {
     /// Of the current record, if descriptions are kept.
     description: Option<String>,
     ids: Ids,
-    /// Of the records that were a line with no header: the first one's length, how many had that
-    /// length before any other came, and the last one's length.
-    lines: (usize, u64, usize),
+    lines: Lines,
     piece: Codes,
 }
 
@@ -78,7 +87,7 @@ impl SequenceReader {
             id: String::new(),
             description: None,
             ids: Ids::default(),
-            lines: (0, 0, 0),
+            lines: Lines::default(),
             piece: Codes::new(alphabet),
         })
     }
@@ -110,7 +119,7 @@ impl SequenceReader {
 
     /// Whether the records so far look like one wrapped DNA or protein sequence without a header.
     pub fn looks_wrapped(&self) -> bool {
-        let (width, full, last) = self.lines;
+        let Lines { width, full, last } = self.lines;
         let is_usual = [50, 60, 70, 80].contains(&width) || (width >= 10 && last < width && full > 1);
         self.alphabet.name().is_some()
             && self.ids.count > 1
@@ -151,9 +160,9 @@ impl SequenceReader {
                 length += count;
             }
             if matches!(&self.format, Format::Text(text) if text.layout == Layout::Lines) {
-                let width = if self.ids.count == 1 { length } else { self.lines.0 };
-                let is_full = length == width && self.lines.1 + 1 == self.ids.count;
-                self.lines = (width, self.lines.1 + u64::from(is_full), length);
+                let width = if self.ids.count == 1 { length } else { self.lines.width };
+                let is_full = length == width && self.lines.full + 1 == self.ids.count;
+                self.lines = Lines { width, full: self.lines.full + u64::from(is_full), last: length };
             }
             if let Some(wanted) = wanted {
                 if let Some(region) = &self.region {
@@ -164,7 +173,7 @@ impl SequenceReader {
                 batch.describe(self.description.as_deref().unwrap_or_default());
             }
         }
-        if matches!(self.lines, (width @ 50.., 2.., last) if last < width)
+        if matches!(self.lines, Lines { width: width @ 50.., full: 2.., last } if last < width)
             && self.looks_wrapped()
             && self.input.peek()?.is_empty()
         {

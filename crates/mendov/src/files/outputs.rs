@@ -10,6 +10,9 @@ const MEANINGFUL: &str = "bed bedgraph bg bw bigwig bb bigbed wig tsv csv xls xl
                           toml mtx vcf bcf parquet hmm sto stk a2m phy clustal meme \
                           fa fasta fna faa fq fastq 2bit svg png pdf html jpg jpeg tif tiff eps bgz zst zstd xz bz2 zip";
 
+/// The extensions of any table.
+pub(super) const TABLE: [&str; 2] = ["tsv", "csv"];
+
 /// The format that a path's extension asks for. `formats` lists extensions; its first is the usual.
 pub(super) fn format_of<F: Copy>(path: &Path, formats: &[(&str, F)]) -> Result<F> {
     let extension = format_extension(path);
@@ -38,7 +41,7 @@ pub(super) fn create(path: &Path, extensions: &[&str]) -> Result<Output> {
 
 /// Starts a table: tab-separated, or CSV if its name says so.
 pub(super) fn create_table(path: &Path) -> Result<Output> {
-    check_format(path, &["tsv", "csv"]).and_then(|()| Output::table(path))
+    check_format(path, &TABLE).and_then(|()| Output::table(path))
 }
 
 /// Starts a bedGraph or bigWig track.

@@ -26,7 +26,7 @@ impl Destination {
 
     /// Checks that no input is overwritten, and opens the files before the work.
     pub(super) fn table(&self, inputs: &[&Path]) -> Result<Table> {
-        self.open(inputs, &["tsv", "csv"])
+        self.open(inputs, &outputs::TABLE)
     }
 
     /// The same for a result with these formats.

@@ -87,7 +87,7 @@ impl Scan {
         let inputs: Vec<&Path> = self.source.paths().chain(files).chain(self.background.path()).collect();
         mendov_io::check_paths(&inputs, &[&self.output])?;
         let is_bed = outputs::format_of(&self.output, &[("tsv", false), ("csv", false), ("bed", true)])?;
-        let mut output = if is_bed { Output::create(&self.output)? } else { Output::table(&self.output)? };
+        let mut output = Output::table(&self.output)?;
         let all = self.motif_files.iter().map(|path| super::read_motifs(path)).collect::<Result<Vec<_>>>()?;
         let motifs = select(all.into_iter().flatten().collect(), &self.motifs)?;
         let residues = motifs.first().map_or(Residues::Dna, Motif::residues);

@@ -139,8 +139,7 @@ impl Align {
         let inputs: Vec<&Path> = sources().flat_map(Source::paths).chain(self.scores.file()).collect();
         mendov_io::check_paths(&inputs, &[&self.output])?;
         let format = self.format()?;
-        let is_table = matches!(format, Format::Scores | Format::Alignments);
-        let mut output = if is_table { Output::table(&self.output)? } else { Output::create(&self.output)? };
+        let mut output = Output::table(&self.output)?;
         let (named, demanded) = self.scores.demands()?;
         let read = |source: &Source, number| Side::read(source, number, demanded.as_ref());
         let mut sides = match (&self.targets, &self.queries.region) {

@@ -159,8 +159,6 @@ pub(super) fn read(
 ) -> Result<Vec<Counted>> {
     let (headings, all) = (&plain_headings(table, dominance), 0..table.headings.len());
     let cells = |column: usize| table.rows.iter().map(move |row| row.cell(column));
-    let is_named =
-        |column: usize, names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(&headings[column]));
     let is_whole = |column: usize| cells(column).all(|cell| count(cell).is_some());
     let is_shares = |column: usize| {
         let numbers = || cells(column).filter_map(parse_number).filter(|x| x.is_finite());
@@ -194,7 +192,7 @@ pub(super) fn read(
             && partners.iter().all(|partner| partner != n)
     };
     let is_total = |&column: &usize| {
-        is_summary(&headings[column]) || (is_named(column, &["n"]) && !is_allele(&headings[column]))
+        is_summary(&headings[column]) || (is_among(&headings[column], "n") && !is_allele(&headings[column]))
     };
     let mut totals: Vec<_> = guessed().filter(is_total).chain(uncalled.iter().copied()).collect();
     used.retain(|column| !totals.contains(column));

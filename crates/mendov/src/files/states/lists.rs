@@ -6,7 +6,7 @@ use mendov_io::{Error, Result, excerpt, is_not_available};
 use mendov_seq::Alphabet;
 
 use super::alphabet::built_in;
-use super::{Plain, lines, spelt, table};
+use super::{Plain, code_of, lines, table};
 
 /// A line's cells. Spaces separate them only where nothing else does, and only commas and semicolons
 /// can enclose an empty one.
@@ -41,10 +41,9 @@ pub(super) fn write(text: &str, mut plain: Plain<'_>) -> Result<String> {
             continue;
         }
         // Spaces in a cell part states, unless they are in a known state's name.
-        let (alphabet, is_word) =
-            (plain.alphabet, |it: &Alphabet, cell: &str| it.code(&*spelt(cell)).is_some());
+        let alphabet = plain.alphabet;
         let states = cells(line).flat_map(|cell| {
-            let is_several = cell.contains(' ') && alphabet.is_some_and(|it| !is_word(it, cell));
+            let is_several = cell.contains(' ') && alphabet.is_some_and(|it| code_of(it, cell).is_none());
             cell.split(move |c| is_several && c == ' ').filter(move |part| !is_several || !part.is_empty())
         });
         // Characters may stand in groups, but one `16` among single digits is a slip.
@@ -149,7 +148,7 @@ pub(super) fn is_column(cells: &[&str], alphabet: Option<&Alphabet>) -> bool {
         cells.iter().map(|cell| mendov_io::as_code(cell)).filter(|cell| !is_not_available(cell)).collect();
     if let Some(alphabet) = alphabet {
         // A slip or two must not turn the column into sequences of one letter.
-        let is_known = |cell: &&str| alphabet.code(&*spelt(cell)).is_some();
+        let is_known = |cell: &&str| code_of(alphabet, cell).is_some();
         return 10 * cells.iter().copied().filter(is_known).count() >= 9 * cells.len()
             || distinct.iter().all(is_known);
     }

@@ -73,7 +73,7 @@ pub(super) fn tidied(mut input: Input, alphabet: &Alphabet) -> Result<Input> {
         && (head.contains([',', ';', '\t', '"']) || head.split_whitespace().any(is_not_available));
     // Symbols that each come once are rather a list of the shortest sequences.
     let mut symbols: Vec<u32> =
-        lines(&head).filter_map(|line| alphabet.code(&*spelt(line.trim_matches('"')))).collect();
+        lines(&head).filter_map(|line| code_of(alphabet, line.trim_matches('"'))).collect();
     symbols.sort_unstable();
     let is_column = symbols.windows(2).any(|pair| pair[0] == pair[1]);
     let has_heading = table::has_heading(&head);
@@ -105,6 +105,11 @@ fn spelt(cell: &str) -> Cow<'_, str> {
     if cell.contains(is_mark) { cell.replace(is_mark, "_").into() } else { cell.into() }
 }
 
+/// The code of the symbol that a cell spells.
+fn code_of(alphabet: &Alphabet, cell: &str) -> Option<u32> {
+    alphabet.code(&*spelt(cell))
+}
+
 /// Sequences on their way to the reader.
 struct Plain<'a> {
     text: String,
@@ -113,7 +118,7 @@ struct Plain<'a> {
 
 impl Plain<'_> {
     fn is_symbol(&self, cell: &str) -> bool {
-        self.alphabet.is_some_and(|alphabet| alphabet.code(&*spelt(cell)).is_some())
+        self.alphabet.is_some_and(|alphabet| code_of(alphabet, cell).is_some())
     }
 
     /// Whether a cell is a run of the alphabet's characters.

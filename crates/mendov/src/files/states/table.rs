@@ -24,7 +24,7 @@ fn names_sequences(cell: &str) -> bool {
 }
 
 pub(super) fn is_heading(cell: &str) -> bool {
-    cell.len() <= 9 && (names_states(cell) || names_sequences(cell))
+    names_states(cell) || names_sequences(cell)
 }
 
 /// Whether one of the first lines that is no comment has such a heading among its words.
