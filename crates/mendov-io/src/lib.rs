@@ -2,30 +2,30 @@
 
 mod chunks;
 mod columns;
-mod csv;
+mod csv_output;
 mod decompress;
 mod error;
+mod format;
 mod input;
 mod memory;
+mod number;
 mod output;
 mod paths;
 mod read_ahead;
 mod replay;
 mod rows;
 mod sheet;
-mod table;
+pub mod table;
 
 pub use chunks::{Chunks, Claim, Loader};
 pub use columns::{Column, Columns, Texts, exact_cell};
 pub use error::{Error, Result, excerpt};
+pub use format::Format;
 pub use input::{Input, Meter};
 pub use memory::{MemoryFile, Piece};
+pub use number::{Number, Power, parse_count, parse_number};
 pub use output::{Output, discard_unfinished_outputs, on_interrupt};
 pub use paths::{check_paths, format_extension, is_file_name};
 pub use replay::Replayable;
 pub use rows::{Field, Integer, Pen, Rows};
-pub use sheet::{
-    Row, Sheet, as_code, is_among, is_missing, is_not_available, is_summary, is_total, is_unit, parse_count,
-    parse_number,
-};
-pub use table::{Number, Power};
+pub use sheet::{Row, Sheet, as_code, is_among, is_missing, is_not_available, is_summary, is_total, is_unit};

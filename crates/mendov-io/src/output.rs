@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flate2::write::GzEncoder;
 
-use crate::csv::Csv;
+use crate::csv_output::Csv;
 use crate::paths::{destination, format_extension, is_gzip, is_special, is_standard};
 use crate::{Error, Result, memory};
 

@@ -1,14 +1,13 @@
 //! Tables as people type them and spreadsheets save them.
 
 mod layout;
-mod numbers;
 mod row;
 mod words;
 
 use std::collections::VecDeque;
 
+use crate::parse_number;
 use layout::Layout;
-pub use numbers::{parse_count, parse_number};
 pub use row::Row;
 pub use words::{as_code, is_among, is_missing, is_not_available, is_summary, is_total, is_unit};
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::layout::{Layout, is_in_index, unlisted};
-use super::parse_number;
-use crate::csv::is_formula;
+use crate::csv_output::is_formula;
+use crate::parse_number;
 use crate::{Error, Result, excerpt};
 
 /// One row of a [`Sheet`](super::Sheet).
