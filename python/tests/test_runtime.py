@@ -161,3 +161,14 @@ def test_ctrl_c_stops_the_work_and_leaves_no_file(name, tmp_path, monkeypatch):
 
     assert not all(is_busy() for _ in range(10)) and not list(tmp_path.iterdir())
     assert mendov.pop.cross("Aa", "aa").n_rows == 2
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_the_command_dies_of_ctrl_c_so_that_a_shell_loop_stops(tmp_path):
+    command = [sys.executable, "-m", "mendov", "cpg", "find", "-", "-o", tmp_path / "a.bed"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as child:
+        # More than a pipe holds, so the command is under way once this returns.
+        child.stdin.write(b">a\n" + b"ACGT" * 500_000)
+        child.stdin.flush()
+        child.send_signal(signal.SIGINT)
+        assert child.wait() == -signal.SIGINT and not list(tmp_path.iterdir())

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use flate2::write::GzEncoder;
+use noodles_bgzf as bgzf;
 
 use crate::csv_output::Csv;
 use crate::paths::{destination, format_extension, is_gzip, is_special, is_standard};
@@ -27,8 +27,9 @@ pub fn on_interrupt(farewell: Option<Farewell>) {
     *FAREWELL.lock().unwrap_or_else(PoisonError::into_inner) = farewell;
 }
 
-/// Removes the temporary file of every uncommitted [`Output`] and ends the process.
-pub fn discard_unfinished_outputs(exit_code: i32) -> ! {
+/// Removes the temporary file of every uncommitted [`Output`] and ends the process: by `die`,
+/// or if that returns, with the exit code that it gives.
+pub fn discard_unfinished_outputs(die: impl FnOnce() -> i32) -> ! {
     // Holding the lock keeps other threads from starting or committing a file.
     let drafts = drafts();
     for path in drafts.iter() {
@@ -37,7 +38,7 @@ pub fn discard_unfinished_outputs(exit_code: i32) -> ! {
     if let Some(farewell) = FAREWELL.lock().unwrap_or_else(PoisonError::into_inner).take() {
         farewell();
     }
-    std::process::exit(exit_code)
+    std::process::exit(die())
 }
 
 /// A temporary file beside its target, removed unless it is renamed.
@@ -75,29 +76,30 @@ impl Drop for Draft {
 
 enum Sink {
     Plain(Box<dyn Write + Send>),
-    Gzip(Box<GzEncoder<File>>),
+    Bgzf(Box<bgzf::io::Writer<File>>),
 }
 
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
             Self::Plain(sink) => sink.write(bytes),
-            Self::Gzip(sink) => sink.write(bytes),
+            Self::Bgzf(sink) => sink.write(bytes),
         }
     }
 
-    /// Ends a gzip stream, so it is called once, when committing.
+    /// Ends a BGZF stream, so it is called once, when committing.
     fn flush(&mut self) -> io::Result<()> {
         match self {
             Self::Plain(sink) => sink.flush(),
-            Self::Gzip(sink) => sink.try_finish(),
+            Self::Bgzf(sink) => sink.try_finish(),
         }
     }
 }
 
 /// Standard output, or a file that takes its name only on [`Output::commit`].
 ///
-/// A name ending in `.gz` is compressed. Devices and named pipes are written directly.
+/// A name ending in `.gz` or `.bgz` is compressed as BGZF, the gzip that tabix can index. Devices and
+/// named pipes are written directly.
 ///
 /// ```
 /// let folder = tempfile::tempdir().unwrap();
@@ -152,7 +154,7 @@ impl Output {
             .in_file(path.display())
         })?;
         let sink = if is_gzip(path) {
-            Sink::Gzip(Box::new(GzEncoder::new(file, flate2::Compression::default())))
+            Sink::Bgzf(Box::new(bgzf::io::Writer::new(file)))
         } else {
             Sink::Plain(Box::new(file))
         };

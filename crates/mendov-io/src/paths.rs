@@ -30,10 +30,11 @@ pub(crate) fn destination(path: &Path) -> PathBuf {
 }
 
 pub(crate) fn is_gzip(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+    path.extension()
+        .is_some_and(|extension| ["gz", "bgz"].iter().any(|gzip| extension.eq_ignore_ascii_case(gzip)))
 }
 
-/// The lower-case extension that picks an output's format, looking past a final `.gz`.
+/// The lower-case extension that picks an output's format, looking past a final `.gz` or `.bgz`.
 ///
 /// ```
 /// assert_eq!(mendov_io::format_extension("a.bedGraph.gz".as_ref()), "bedgraph");

@@ -96,10 +96,15 @@ fn a_closed_pipe_ends_the_run_quietly() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_signal_leaves_no_temporary_file_unless_nohup_lets_the_run_finish() {
+    use std::os::unix::process::ExitStatusExt;
+
     let sandbox = Sandbox::new();
-    for (wrapper, signal, code) in
-        [("", "INT", 130), ("", "TERM", 143), ("env --default-signal", "HUP", 129), ("nohup", "HUP", 0)]
-    {
+    for (wrapper, signal, fatal) in [
+        ("", "INT", Some(2)),
+        ("", "TERM", Some(15)),
+        ("env --default-signal", "HUP", Some(1)),
+        ("nohup", "HUP", None),
+    ] {
         let script = format!("exec {wrapper} mendov cpg find - -q -o a.bed > /dev/null 2>&1");
         let mut child = sandbox.shell(&script).stdin(Stdio::piped()).spawn().unwrap();
         // More than a pipe holds, so the command is under way once this returns.
@@ -107,8 +112,27 @@ fn a_signal_leaves_no_temporary_file_unless_nohup_lets_the_run_finish() {
         input.as_mut().unwrap().write_all(fasta("a", &slice()).as_bytes()).unwrap();
         assert_eq!(sandbox.files().len(), 1);
         sandbox.ok(&format!("kill -{signal} {}", child.id()));
-        input.take_if(|_| code == 0);
-        assert_eq!(child.wait().unwrap().code(), Some(code));
-        assert_eq!(sandbox.files(), ["a.bed"][..usize::from(code == 0)]);
+        input.take_if(|_| fatal.is_none());
+        // Only death by the signal stops a shell's loop; an exit code does not.
+        let status = child.wait().unwrap();
+        assert_eq!((status.signal(), status.success()), (fatal, fatal.is_none()));
+        assert_eq!(sandbox.files(), ["a.bed"][..usize::from(fatal.is_none())]);
     }
+}
+
+#[test]
+fn compressed_output_is_bgzf_on_any_number_of_threads() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.fa", fasta("a", &slice()));
+    sandbox.ok("mendov cpg find a.fa --track t.bg && mendov cpg find a.fa --track t.bg.gz --threads 1");
+    sandbox.ok("mendov cpg find a.fa --track t.bg.bgz --threads 3 && cmp t.bg.gz t.bg.bgz");
+    sandbox.ok("gzip -dc t.bg.gz | cmp - t.bg");
+    let bytes = std::fs::read(sandbox.path("t.bg.gz")).unwrap();
+    let (mut rest, mut blocks) = (&bytes[..], Vec::new());
+    while !rest.is_empty() {
+        assert_eq!(rest[12..16], *b"BC\x02\0");
+        blocks.extend(rest.split_off(..=usize::from(u16::from_le_bytes([rest[16], rest[17]]))));
+    }
+    assert!(blocks.len() > 2);
+    assert_eq!(blocks[blocks.len() - 1], bgzf(b"")[0]);
 }
