@@ -1,6 +1,8 @@
 """Population genetics.
 
-``genotypes`` is the path of a VCF, BCF or PLINK file or of a table, or columns such as a DataFrame.
+``genotypes`` is the path of a VCF, BCF, PLINK, Genepop, STRUCTURE or GenAlEx file or of a table, or
+columns such as a DataFrame.
+
 These choose people and sites: ``keep`` (a list of ids, or a file of them), ``samples`` (a table of
 ids with sex, parents and groups), ``by`` (its column to group by), ``nonfounders``, ``par`` (a build
 or a BED file), ``autosomes`` and ``region``.
@@ -70,7 +72,8 @@ def hwe(
     ``counts`` is one locus (AA, AB, BB, then AC, BC, CC and so on) or an array of shape (n, 3);
     ``males`` adds the males of an X-linked locus. Where a site has several ALT alleles, ``alt_freq``
     is their sum and a further column ``alt_freq_each`` lists them. A p-value below 1e-308 is 0, and
-    ``neg_log10_p`` keeps it. ``passing`` lists the sites that reach ``min_p`` (1e-6).
+    ``neg_log10_p`` keeps it. ``passing`` lists the sites that reach ``min_p`` (1e-6); a path that
+    ends in ``.vcf`` or ``.vcf.gz`` gets their rows.
 
     >>> mendov.pop.hwe(counts=[[298, 489, 213], [8, 5, 87]])["p"]
     array([6.55663489e-01, 2.13070...e-08])

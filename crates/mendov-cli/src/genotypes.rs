@@ -16,7 +16,7 @@ use crate::common::{Common, non_negative, probability, whole};
 pub enum Verb {
     /// Test Hardy-Weinberg proportions at every site, with counts and allele frequencies
     ///
-    /// Sites with several ALT alleles are tested jointly, and X with both sexes. Half-missing and
+    /// Sites with several ALT alleles are tested jointly, and X or Z with both sexes. Half-missing and
     /// polyploid calls count as missing; a haploid call is one copy, never two.
     #[command(after_help = "Examples:\n  mendov pop hwe --counts 298,489,213\n  \
                             mendov pop hwe cohort.vcf.gz --samples panel.tsv --by pop")]
@@ -38,8 +38,9 @@ struct Choice {
     /// A table of sample ids with any of sex, father, mother and groups
     #[arg(long, value_name = "TABLE")]
     samples: Option<PathBuf>,
-    /// Give results for each value in this column of the sample table
-    #[arg(long, value_name = "COLUMN", requires = "samples")]
+    /// Give results for each value in this column of the sample table; without one, pop names the
+    /// populations of a Genepop, STRUCTURE or GenAlEx file
+    #[arg(long, value_name = "COLUMN")]
     by: Option<String>,
     /// Count people with a named parent too
     #[arg(long)]
@@ -58,7 +59,8 @@ struct Choice {
 
 #[derive(Args)]
 pub struct Hwe {
-    /// VCF, BCF, PLINK .bed, or a table of genotypes or their counts; - reads standard input
+    /// VCF, BCF, PLINK .bed or .ped, Genepop, STRUCTURE, GenAlEx, or a table of genotypes or their
+    /// counts; - reads standard input
     #[arg(required_unless_present = "counts")]
     genotypes: Option<PathBuf>,
     /// Test one locus: AA,AB,BB, and for further alleles AC,BC,CC and so on
@@ -80,13 +82,14 @@ pub struct Hwe {
     /// A site fails if its p-value is below this in any group
     #[arg(long, value_name = "P", default_value = "1e-6", value_parser = probability, allow_negative_numbers = true)]
     min_p: f64,
-    /// Also write the sites that do not fail: their ids, or as FILE.bed their places
+    /// Also write the sites that do not fail: as FILE.vcf[.gz] their rows, as FILE.txt their ids, as
+    /// FILE.bed their places
     #[arg(long, value_name = "FILE")]
     passing: Option<PathBuf>,
     /// Draw a de Finetti diagram, as FILE.svg or FILE.png
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
-    /// Draw a QQ plot of the p-values, as FILE.svg or FILE.png
+    /// Draw a QQ plot of the p-values of common variants, as FILE.svg or FILE.png
     #[arg(long, value_name = "FILE")]
     qq: Option<PathBuf>,
     #[command(flatten)]
@@ -138,7 +141,8 @@ pub struct Freq {
 
 #[derive(Args)]
 pub struct Haplotypes {
-    /// VCF, BCF, PLINK .bed, or a table with two columns a locus; - reads standard input
+    /// VCF, BCF, PLINK .bed or .ped, Genepop, STRUCTURE, GenAlEx, or a table with two columns a locus;
+    /// - reads standard input
     genotypes: PathBuf,
     /// The loci or site ids to use, in this order [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]

@@ -54,7 +54,8 @@ pub struct Quantiles(BTreeMap<u32, u64>);
 const STEPS: f64 = 300.0;
 
 impl Quantiles {
-    /// Adds one test's -log10 p.
+    /// Adds one test's -log10 p. Leave out sites too rare for p to be near uniform: they would push
+    /// every other point to the right.
     pub fn add(&mut self, neg_log10_p: f64) {
         *self.0.entry((neg_log10_p.sqrt() * STEPS).round() as u32).or_default() += 1;
     }
@@ -74,12 +75,13 @@ impl Quantiles {
                 rank = end.min(rank + 1 + rank / 50);
             }
         }
+        let title = format!("Hardy-Weinberg p-values of common variants (n = {rank})");
         let mut plots = vec![guide([(0.0, 0.0), (width, width)], COLOURS[6])];
         if !points.is_empty() {
             plots.push(Plot::Scatter(
                 ScatterPlot::new().with_data(points.into_values()).with_color(COLOURS[0]).with_size(2.5),
             ));
         }
-        draw(plots, ["Hardy-Weinberg p-values", "expected −log₁₀ p", "observed −log₁₀ p"])
+        draw(plots, [&title, "expected −log₁₀ p", "observed −log₁₀ p"])
     }
 }

@@ -3,7 +3,7 @@
 use crate::sandbox::{Sandbox, assert_numbers, bgzf, column, rows};
 
 /// A VCF of the samples s0, s1, …, from rows of `chrom pos alt call call …`.
-fn vcf(sites: &[&str]) -> String {
+pub fn vcf(sites: &[&str]) -> String {
     let names: String = (3..sites[0].split(' ').count()).map(|i| format!("\ts{}", i - 3)).collect();
     let header =
         format!("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT{names}\n");
@@ -20,7 +20,7 @@ fn vcf(sites: &[&str]) -> String {
 }
 
 /// The columns `n missing hom_ref het hom_alt`, `test`, `hap_ref` and `hap_alt` of each row.
-fn tallies(table: &str) -> Vec<String> {
+pub fn tallies(table: &str) -> Vec<String> {
     rows(table)[1..].iter().map(|row| [&row[6..11], &row[13..14], &row[16..18]].concat().join(" ")).collect()
 }
 
@@ -244,4 +244,34 @@ fn blank_rows_margins_and_footers_change_nothing() {
     );
     sandbox.write("groups", "id,pop\np,North\nq,NORTH\nr,South\n");
     assert!(sandbox.both("mendov pop hwe g.csv --samples groups --by pop").1.contains("only in letter case"));
+}
+
+#[test]
+fn passing_sites_are_exactly_those_that_pass() {
+    let sandbox = Sandbox::new();
+    let (good, bad) = (" 0/0 0/1 0/1 1/1".repeat(20), " 0/1".repeat(80));
+    let text = vcf(&[&format!("1 100 C{bad}"), &format!("1 100 G{good}"), &format!("1 200 T{good}")]);
+    let without_bad: String = text.split_inclusive('\n').filter(|line| !line.contains("\tA\tC\t")).collect();
+    sandbox.write("a.vcf", text.trim_end());
+    sandbox.ok("mendov pop hwe a.vcf --passing ok.vcf.gz");
+    assert_eq!(sandbox.ok("gzip -dc ok.vcf.gz"), without_bad);
+    assert!(
+        sandbox.both("mendov pop hwe a.vcf --passing ok.txt").1.contains("2 passing sites without an id")
+    );
+    assert_eq!(sandbox.read("ok.txt"), "1:100:A:G\n1:200:A:T\n");
+    sandbox.fails("mendov pop hwe a.vcf -o out.tsv --passing no.bed", 1, "same place");
+    sandbox.write("a.vcf", text.replace("100\t.", "100\trs1"));
+    sandbox.fails("mendov pop hwe a.vcf -o out.tsv --passing no.txt", 1, "1 failing site (rs1)");
+    sandbox.fails("mendov pop hwe --counts 1,2,3 --passing no.vcf", 2, "only from a VCF");
+}
+
+#[test]
+fn rare_variants_do_not_move_the_qq_plot() {
+    let sandbox = Sandbox::new();
+    let common: String = (0..40).map(|i| format!("c{i},30,{},30\n", 20 + i)).collect();
+    let rare: String = (0..400).map(|i| format!("r{i},100,{},0\n", i % 4)).collect();
+    sandbox.write("a.csv", format!("snp,AA,AB,BB\n{common}"));
+    sandbox.write("b.csv", format!("snp,AA,AB,BB\n{common}{rare}"));
+    sandbox.ok("mendov pop hwe a.csv --qq a.svg && mendov pop hwe b.csv --qq b.svg");
+    assert!(sandbox.read("a.svg").contains("(n = 40)") && sandbox.read("a.svg") == sandbox.read("b.svg"));
 }

@@ -104,7 +104,31 @@ pub(super) fn parse<'a, S: Simd>(
         alternates: alternates.get(1..).unwrap_or(b"."),
         alleles,
         calls,
+        row: b"",
     })
+}
+
+/// The length of each sample's reference block, or 0: its LEN or, in a record without that key, the
+/// record's own.
+pub(super) fn block_lengths(record: &[u8], header: &Header, samples: usize) -> Result<Vec<u64>> {
+    let mut rest = Fields(record);
+    let (shared, _) = (rest.word()?, rest.word()?);
+    let mut shared = Fields(rest.take(shared as usize)?);
+    shared.take(8)?;
+    let span = shared.word()?;
+    shared.take(8)?;
+    for _ in 0..shared.word()? >> 24 {
+        let (key, (width, count)) = (rest.number()?, rest.shape()?);
+        let values = rest.take((width * count).saturating_mul(samples))?;
+        if Some(key) == header.length_key && count > 0 {
+            // A missing value is negative.
+            return Ok(values
+                .chunks(width * count)
+                .map(|value| signed(&value[..width]).max(0) as u64)
+                .collect());
+        }
+    }
+    Ok(vec![span.into(); samples])
 }
 
 /// Each value is twice (allele + 1), plus one if phased.

@@ -2,6 +2,8 @@
 
 use mendov_io::{Chunks, Error, Input, Loader, Result};
 
+use super::blocks::Blocks;
+
 /// The plain bytes in a chunk, which stay in the processor's cache. See [`Input::BLOCK`].
 pub(super) const CHUNK: usize = 2 * Input::BLOCK;
 
@@ -60,6 +62,8 @@ pub(super) struct Carry {
     pub begun: Vec<u8>,
     /// The lines or records before it.
     pub records: u64,
+    /// The reference blocks of those records.
+    pub blocks: Blocks,
 }
 
 impl Carry {

@@ -13,6 +13,10 @@ pub(super) struct Header {
     pub contigs: HashMap<usize, String>,
     /// BCF's number for the key GT.
     pub genotype_key: Option<usize>,
+    /// The same for LEN.
+    pub length_key: Option<usize>,
+    /// Whether calls may be implied by the reference blocks of VCF 4.5.
+    pub has_blocks: bool,
 }
 
 /// The value of a key in `<ID=1,Description="a,b",length=5>`.
@@ -32,7 +36,8 @@ impl Header {
     /// Reads the lines up to and with `#CHROM`.
     pub fn parse(text: &[u8]) -> Result<Self> {
         let (text, mut header) = (String::from_utf8_lossy(text), Self::default());
-        let (mut keys, mut children) = (HashSet::from(["PASS"]), HashSet::new());
+        let (mut keys, mut children) = (HashMap::from([("PASS", 0)]), HashSet::new());
+        let mut is_from_4_5 = false;
         for line in text.split(['\n', '\r']) {
             if line.starts_with("#CHROM") {
                 let columns: Vec<_> = line.trim_end_matches(['\0', '\t', ' ']).split('\t').collect();
@@ -53,9 +58,17 @@ impl Header {
                         header.cohort.lengths.push((id.to_owned(), length));
                     }
                 }
-                ("##FILTER" | "##INFO" | "##FORMAT", Some(id)) if keys.insert(id) && id == "GT" => {
-                    header.genotype_key = index.or(Some(keys.len() - 1));
+                ("##FILTER" | "##INFO" | "##FORMAT", Some(id)) => {
+                    let next = index.unwrap_or(keys.len());
+                    let key = Some(*keys.entry(id).or_insert(next));
+                    match (kind, id) {
+                        ("##FORMAT", "GT") => header.genotype_key = key,
+                        ("##FORMAT", "LEN") => (header.length_key, header.has_blocks) = (key, true),
+                        ("##INFO", "END") => header.has_blocks |= is_from_4_5,
+                        _ => {}
+                    }
                 }
+                ("##fileformat", _) => is_from_4_5 = fields >= "VCFv4.5",
                 ("##PEDIGREE", _) if has_parent(fields) => {
                     children.extend(id.or(value(fields, "Child")));
                 }

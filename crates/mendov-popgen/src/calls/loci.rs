@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use mendov_io::{Error, Result, Row, as_code, excerpt, is_among, parse_number};
 
-use super::site::{Call, Calls, Site, check_alleles};
+use super::matrix::{Locus, Matrix};
 use super::{Cohort, Sample, Table};
 
 /// The locus of two neighbouring headings such as `DRB.a1` and `DRB.a2`, `TH01-1` and `TH01-2`, or
@@ -140,7 +140,7 @@ impl Table {
     }
 
     /// The headings after the first that belong to no locus.
-    pub(super) fn unused(&self) -> Vec<&str> {
+    fn unused(&self) -> Vec<&str> {
         let used: HashSet<_> = self.loci().iter().flat_map(|locus| [locus.1, locus.1 + 1]).collect();
         let unused = (1..self.headings.len()).filter(|column| !used.contains(column));
         unused.map(|column| &*self.headings[column]).filter(|name| !name.is_empty()).collect()
@@ -160,75 +160,48 @@ impl Table {
     }
 
     /// People are named by the first column if its cells differ and are no alleles, else numbered.
-    pub(super) fn cohort(&self) -> Cohort {
+    fn cohort(&self) -> Cohort {
         let ids: HashSet<_> = self.rows.iter().map(|row| row.cell(0)).collect();
         let named = ids.len() == self.rows.len() && self.loci()[0].1 > 0;
         let sample = |(row, number): (&Row, usize)| {
             Sample::new(&if named { row.cell(0).to_owned() } else { number.to_string() })
         };
-        Cohort { samples: self.rows.iter().zip(1..).map(sample).collect(), ..Cohort::default() }
+        Cohort {
+            samples: self.rows.iter().zip(1..).map(sample).collect(),
+            unused_columns: self.unused().into_iter().map(str::to_owned).collect(),
+            ..Cohort::default()
+        }
     }
 
-    /// Visits each locus. Its commonest allele stands as the reference.
-    pub(super) fn scan<B: Default + Send>(
-        &self,
-        visit: impl Fn(&mut B, &Site<'_>) -> Result<()> + Sync,
-        consume: impl FnMut(B) -> Result<()> + Send,
-    ) -> Result<()> {
-        let loci = self.loci();
-        let work = |calls: &mut Calls, locus: usize| {
-            let ((name, column), mut batch) = (loci[locus], B::default());
-            let pairs = self.alleles(column);
-            let row_with = |cell: &str| {
-                &self.rows[pairs.iter().position(|pair| pair.iter().any(|own| own == cell)).unwrap_or(0)]
-            };
-            let mut copies = HashMap::<&str, usize>::new();
-            for cell in pairs.iter().flatten().filter(|cell| !is_uncalled(cell)) {
-                *copies.entry(cell).or_default() += 1;
-            }
-            let mut names: Vec<&str> = copies.keys().copied().collect();
-            names.sort_by_key(|&name| (std::cmp::Reverse(copies[name]), name));
-            if let Some(cell) = names.iter().find(|cell| cell.starts_with('#') || is_date(cell)) {
-                return Err(row_with(cell).error(format_args!(
-                    "{name} holds a spreadsheet's error or date, '{}'; write an allele, or 0 for missing",
-                    excerpt(cell.as_bytes())
-                )));
-            }
-            let alleles = check_alleles(names.len().max(1))?;
-            let mut spellings = HashMap::new();
-            for &padded in &names {
-                let bare = if padded.contains('.') && parse_number(padded).is_some() {
-                    padded.trim_end_matches('0').trim_end_matches('.')
-                } else {
-                    padded
-                };
-                if let Some(other) = spellings.insert(bare.trim_start_matches('0'), padded) {
-                    return Err(row_with(padded).error(format_args!(
-                        "{name} has the alleles {other} and {padded}, which differ only in leading zeros or final ones; spell them alike"
-                    )));
+    pub(super) fn genotypes(&self) -> Result<(Matrix, Cohort)> {
+        let mut loci = Vec::new();
+        for (name, column) in self.loci() {
+            let (mut locus, mut spellings) = (Locus::new(name), HashMap::new());
+            for (row, pair) in self.rows.iter().zip(self.alleles(column)) {
+                for cell in pair.iter().filter(|cell| !is_uncalled(cell)) {
+                    if cell.starts_with('#') || is_date(cell) {
+                        return Err(row.error(format_args!(
+                            "{name} holds a spreadsheet's error or date, '{}'; write an allele, or 0 for missing",
+                            excerpt(cell.as_bytes())
+                        )));
+                    }
+                    let bare = if cell.contains('.') && parse_number(cell).is_some() {
+                        cell.trim_end_matches('0').trim_end_matches('.')
+                    } else {
+                        cell
+                    };
+                    let other =
+                        spellings.entry(bare.trim_start_matches('0').to_owned()).or_insert(cell.clone());
+                    if other != cell {
+                        return Err(row.error(format_args!(
+                            "{name} has the alleles {other} and {cell}, which differ only in leading zeros or final ones; spell them alike"
+                        )));
+                    }
                 }
+                locus.push(&pair.each_ref().map(|cell| (!is_uncalled(cell)).then_some(&**cell)))?;
             }
-            calls.reset(self.rows.len());
-            for (sample, pair) in pairs.iter().enumerate() {
-                let copies = pair.iter().map(|cell| Ok(names.iter().position(|name| name == cell)));
-                calls.set(sample, Call::of(copies, alleles)?);
-            }
-            let alternates =
-                names.get(1..).filter(|rest| !rest.is_empty()).map_or(".".into(), |rest| rest.join(","));
-            visit(
-                &mut batch,
-                &Site {
-                    chrom: b".",
-                    position: 0,
-                    id: name.as_bytes(),
-                    reference: names.first().unwrap_or(&".").as_bytes(),
-                    alternates: alternates.as_bytes(),
-                    alleles,
-                    calls,
-                },
-            )?;
-            Ok(batch)
-        };
-        mendov_simd::ordered_map(loci.len(), Calls::default, work, consume)
+            loci.push(locus);
+        }
+        Ok((Matrix(loci), self.cohort()))
     }
 }

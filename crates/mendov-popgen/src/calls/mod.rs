@@ -1,4 +1,5 @@
-//! Genotype calls streamed from VCF, BCF, PLINK files and tables.
+//! Genotype calls streamed from VCF, BCF and PLINK files, or read from Genepop, STRUCTURE,
+//! GenAlEx and plain tables.
 //!
 //! ```
 //! use mendov_popgen::calls::{Call, Contents, Reader};
@@ -14,20 +15,32 @@
 //! ```
 
 mod bcf;
+mod blocks;
+mod foreign;
 mod framing;
+mod genepop;
 mod header;
+mod inherited;
 mod loci;
+mod matrix;
+mod ped;
 mod plink;
+mod sex_linkage;
 mod site;
+mod stored;
 mod stream;
+mod structure;
 mod table;
 mod tally;
 mod vcf;
 
 use std::path::{Path, PathBuf};
 
+pub use inherited::Reassigned;
+use matrix::Matrix;
 use mendov_io::{Chunks, Input, Meter, Result, as_code};
 use plink::Plink;
+pub use sex_linkage::Presumption;
 pub use site::{Call, Calls, Site};
 use stream::Stream;
 pub use table::Table;
@@ -39,9 +52,9 @@ pub enum Sex {
     /// Not recorded.
     #[default]
     Unknown,
-    /// One X.
+    /// XY, or ZZ.
     Male,
-    /// Two X.
+    /// XX, or ZW.
     Female,
 }
 
@@ -49,8 +62,8 @@ impl Sex {
     /// Reads `male`, `m` or PLINK's `1`; `female`, `f` or `2`; or a usual mark for unknown.
     pub fn parse(text: &str) -> Option<Self> {
         let is = |words| mendov_io::is_among(as_code(text), words);
-        (is("1 m male xy").then_some(Self::Male))
-            .or_else(|| is("2 f female xx").then_some(Self::Female))
+        (is("1 m male xy zz").then_some(Self::Male))
+            .or_else(|| is("2 f female xx zw").then_some(Self::Female))
             .or_else(|| (is("u") || is_unknown(text)).then_some(Self::Unknown))
     }
 }
@@ -71,6 +84,10 @@ pub struct Sample {
     pub sex: Sex,
     /// Whether neither parent is named.
     pub is_founder: bool,
+    /// Whether PLINK's phenotype marks a case or a control, if either.
+    pub is_case: Option<bool>,
+    /// The population, in formats that have one; otherwise empty.
+    pub population: String,
 }
 
 impl Sample {
@@ -80,7 +97,14 @@ impl Sample {
     }
 
     fn new(id: &str) -> Self {
-        Self { id: id.to_owned(), family: String::new(), sex: Sex::Unknown, is_founder: true }
+        Self {
+            id: id.to_owned(),
+            family: String::new(),
+            sex: Sex::Unknown,
+            is_founder: true,
+            is_case: None,
+            population: String::new(),
+        }
     }
 }
 
@@ -93,6 +117,8 @@ pub struct Cohort {
     pub lengths: Vec<(String, u64)>,
     /// Whether PLINK 1 wrote it, which gives X, Y, XY and MT the numbers after the autosomes.
     pub has_plink_codes: bool,
+    /// The columns of a table that belong to no locus and say nothing else that is used.
+    pub unused_columns: Vec<String>,
 }
 
 /// What a file turned out to hold.
@@ -113,23 +139,43 @@ pub struct Reader {
 enum Format {
     Stream(Box<Stream>),
     Plink(Plink),
-    Table(Table),
+    Matrix(Matrix),
+}
+
+/// Reads a text that has the signature of a format with its own rules.
+fn read_named_format(text: &str) -> Result<Option<(Matrix, Cohort)>> {
+    let lines = matrix::lines(text);
+    if let Some(found) = genepop::read(&lines)? {
+        return Ok(Some(found));
+    }
+    if let Some(found) = structure::read(&lines)? {
+        return Ok(Some(found));
+    }
+    foreign::refuse_by_shape(&lines).map(|()| None)
 }
 
 impl Reader {
     /// The files that [`Reader::open`] reads for a path.
     pub fn files(path: &Path) -> Vec<PathBuf> {
-        plink::files(path).map_or_else(|| vec![path.into()], Vec::from)
+        match (plink::files(path), ped::files(path)) {
+            (Some(files), _) => files.into(),
+            (None, Some(files)) => files.into(),
+            (None, None) => vec![foreign::pgen_of(path).unwrap_or_else(|| path.into())],
+        }
     }
 
-    /// Opens a file, or standard input for `-`. PLINK files go by the name of any of the three, or
+    /// Opens a file, or standard input for `-`. PLINK files go by the name of any of the set, or
     /// by their common start; other formats are told from their content.
     pub fn open(path: &Path, meter: &Meter) -> Result<Contents> {
         if let Some(files) = plink::files(path) {
             let (plink, cohort) = Plink::open(&files, meter)?;
             return Ok(Self::calls(files[0].display().to_string(), cohort, Format::Plink(plink)));
         }
+        if let Some(files) = ped::files(path) {
+            return Ok(Self::held(files[0].display().to_string(), ped::read(&files, meter)?));
+        }
         let name = path.display().to_string();
+        foreign::refuse_by_name(path).map_err(|error| error.in_file(&name))?;
         match Chunks::open(path, meter, stream::is_known).map_err(|error| error.in_file(&name))?.into_stream()
         {
             Ok(input) => Self::from_input(input),
@@ -137,18 +183,32 @@ impl Reader {
         }
     }
 
-    /// Reads VCF, BCF or a table from an input that is open already.
+    /// Reads any format of one file from an input that is open already.
     pub fn from_input(mut input: Input) -> Result<Contents> {
         let head = input.peek()?;
         if stream::is_known(head.trim_ascii_start()) || memchr::memmem::find(head, b"#CHROM").is_some() {
             return Self::streamed(input.name().to_owned(), input.into());
         }
-        let table = Table::read(input)?;
+        let (name, mut bytes) = (input.name().to_owned(), Vec::new());
+        foreign::refuse_by_signature(input.peek()?).map_err(|error| error.in_file(&name))?;
+        if input.read_up_to(matrix::MOST_BYTES + 1, &mut bytes)? as u64 > matrix::MOST_BYTES {
+            return Err(input.error("this is no VCF or BCF, and other formats are read only up to 1 GiB"));
+        }
+        if let Some(found) =
+            read_named_format(&String::from_utf8_lossy(&bytes)).map_err(|error| error.in_file(&name))?
+        {
+            return Ok(Self::held(name, found));
+        }
+        let table = Table::read(Input::from_bytes(&name, bytes)?)?;
         Ok(if table.loci().is_empty() {
             Contents::Table(table)
         } else {
-            Self::calls(table.name.clone(), table.cohort(), Format::Table(table))
+            Self::held(name, table.genotypes()?)
         })
+    }
+
+    fn held(name: String, (matrix, cohort): (Matrix, Cohort)) -> Contents {
+        Self::calls(name, cohort, Format::Matrix(matrix))
     }
 
     fn streamed(name: String, source: Chunks) -> Result<Contents> {
@@ -170,9 +230,12 @@ impl Reader {
         &self.cohort
     }
 
-    /// The headings of a table's columns that belong to no locus and do not name the people.
-    pub fn unused_columns(&self) -> Vec<&str> {
-        if let Format::Table(table) = &self.format { table.unused() } else { Vec::new() }
+    /// Makes each site carry its [row](Site::row), and returns the header as it was read. None unless
+    /// the file is VCF.
+    pub fn keep_rows(&mut self) -> Option<&[u8]> {
+        let Format::Stream(stream) = &mut self.format else { return None };
+        stream.keeps_rows = stream.vcf_header.is_some();
+        stream.vcf_header.as_deref()
     }
 
     /// Runs `visit` on every site, on rayon's threads. Neighbouring sites share a batch, and
@@ -186,7 +249,7 @@ impl Reader {
         match self.format {
             Format::Stream(stream) => stream.scan(samples, visit, consume),
             Format::Plink(plink) => plink.scan(samples, visit, consume),
-            Format::Table(table) => table.scan(visit, consume),
+            Format::Matrix(matrix) => matrix.scan(visit, consume),
         }
         .map_err(|error| error.in_file(&self.name))
     }

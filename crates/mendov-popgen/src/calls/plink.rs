@@ -7,7 +7,7 @@ use mendov_simd::fearless_simd::{prelude::*, u8x32};
 use mendov_simd::{Isa, dispatch, ordered_pipeline};
 
 use super::framing::CHUNK;
-use super::site::{Calls, LOW, Site, position};
+use super::site::{Calls, LOW, Site, position, whole};
 use super::{Cohort, Sample, Sex};
 
 const MOST_LINE_BYTES: usize = 16 << 20;
@@ -26,29 +26,46 @@ pub(super) fn files(path: &Path) -> Option<[PathBuf; 3]> {
 /// Follows the last line of a text, so that vectors may read past its end.
 const PADDING: [u8; 32] = [0; 32];
 
-/// The cells in the first `length` bytes of a padded text.
+/// The first six cells in the first `length` bytes of a padded text, and the number of all.
 #[inline(always)]
-fn six_columns<S: Simd>(simd: S, text: &[u8], length: usize) -> Result<[&[u8]; 6]> {
-    let (mut bounds, mut found, mut inside) = ([0; 16], 0, 0);
+fn columns<S: Simd>(simd: S, text: &[u8], length: usize) -> ([&[u8]; 6], usize) {
+    let (mut bounds, mut found, mut inside) = ([0; 13], 0, 0);
     for at in (0..=length).step_by(32) {
         let bytes = u8x32::from_slice(simd, &text[at..at + 32]);
         let filled = bytes.simd_gt(b' ').to_bitmask() & ((1 << (length - at).min(32)) - 1);
         let mut edges = (filled ^ (filled << 1 | inside)) as u32;
         inside = filled >> 31;
         while edges != 0 {
-            bounds[found % 16] = at + edges.trailing_zeros() as usize;
+            bounds[found.min(12)] = at + edges.trailing_zeros() as usize;
             (found, edges) = (found + 1, edges & (edges - 1));
         }
     }
-    if found == 12 {
-        // R writes quotes around text.
-        let cell = |column: usize| match &text[bounds[2 * column]..bounds[2 * column + 1]] {
-            [b'"', cell @ .., b'"'] | cell => cell,
-        };
-        return Ok([cell(0), cell(1), cell(2), cell(3), cell(4), cell(5)]);
+    // R writes quotes around text.
+    let cell = |column: usize| match &text[bounds[2 * column]..bounds[2 * column + 1]] {
+        [b'"', cell @ .., b'"'] | cell => cell,
+    };
+    ([cell(0), cell(1), cell(2), cell(3), cell(4), cell(5)], found / 2)
+}
+
+fn wrong_width(count: usize) -> Error {
+    Error::new(format_args!("the row has {count} columns; it needs 6, with spaces or tabs between them"))
+}
+
+/// The person in the first six columns of a .fam or .ped.
+pub(super) fn sample([family, id, father, mother, sex, phenotype]: [&str; 6]) -> Sample {
+    Sample {
+        family: family.into(),
+        sex: Sex::parse(sex).unwrap_or_default(),
+        is_founder: !(Sample::names_parent(father) || Sample::names_parent(mother)),
+        is_case: ["1", "2"].iter().position(|&code| code == phenotype).map(|code| code == 1),
+        ..Sample::new(id)
     }
-    let count = found / 2;
-    Err(Error::new(format_args!("the row has {count} columns; it needs 6, with spaces or tabs between them")))
+}
+
+/// The position in a .bim or .map. None if it is negative, which marks a site to skip.
+#[inline]
+pub(super) fn position_unless_skipped(text: &[u8]) -> Result<Option<u64>> {
+    if text.strip_prefix(b"-").and_then(whole).is_some() { Ok(None) } else { position(text).map(Some) }
 }
 
 pub(super) struct Plink {
@@ -71,22 +88,32 @@ impl Plink {
         }
         let mut cohort = Cohort { has_plink_codes: true, ..Cohort::default() };
         let (mut fam, mut bytes, mut line) = (Input::open(fam)?, Vec::new(), 0);
+        let mut width = None;
         while fam.read_line(&mut bytes, MOST_LINE_BYTES)? {
             line += 1;
             if bytes.trim_ascii().is_empty() {
                 continue;
             }
             bytes.extend(PADDING);
-            let columns =
-                dispatch!(Isa::current(), simd => six_columns(simd, &bytes, bytes.len() - PADDING.len()))
-                    .map_err(|error| error.in_file(fam.name()).at_line(line))?;
-            let [family, id, father, mother, sex, _] = columns.map(String::from_utf8_lossy);
-            if cohort.samples.is_empty() && id.eq_ignore_ascii_case("iid") {
+            let (cells, count) =
+                dispatch!(Isa::current(), simd => columns(simd, &bytes, bytes.len() - PADDING.len()));
+            let cells = cells.map(String::from_utf8_lossy);
+            if cohort.samples.is_empty() && cells[1].eq_ignore_ascii_case("iid") {
                 continue;
             }
-            let is_founder = !(Sample::names_parent(&father) || Sample::names_parent(&mother));
-            let sex = Sex::parse(&sex).unwrap_or_default();
-            cohort.samples.push(Sample { id: id.into(), family: family.into(), sex, is_founder });
+            // Further phenotypes may follow, but in only some rows they betray an id with a space.
+            let first = *width.get_or_insert(count);
+            if count < 6 || count != first {
+                let uneven = || {
+                    Error::new(format_args!(
+                        "the row has {count} columns, but the first has {first}; does an id hold a space?"
+                    ))
+                };
+                return Err(if count < 6 { wrong_width(count) } else { uneven() }
+                    .in_file(fam.name())
+                    .at_line(line));
+            }
+            cohort.samples.push(sample(cells.each_ref().map(|cell| &**cell)));
         }
         let row = cohort.samples.len().div_ceil(4) as u64;
         if row == 0 || source.bytes_left().is_some_and(|left| left % row != 0) {
@@ -109,13 +136,16 @@ impl Plink {
             let name = &name;
             move |error: Error| error.in_file(name).at_line(line)
         };
-        let (mut bytes, mut line) = (Vec::new(), 0);
+        let (mut bytes, mut line, mut width) = (Vec::new(), 0, None);
         let produce = |loader: &mut Loader| {
             let sites = (2 * CHUNK / row).clamp(1, 2048);
             let (mut text, mut ends) = (Vec::with_capacity(40 * sites), Vec::with_capacity(sites));
             while ends.len() < sites && self.bim.read_line(&mut bytes, MOST_LINE_BYTES)? {
                 line += 1;
                 if !bytes.trim_ascii().is_empty() {
+                    width.get_or_insert_with(|| {
+                        bytes.split(|&byte| byte <= b' ').filter(|cell| !cell.is_empty()).count()
+                    });
                     text.extend_from_slice(&bytes);
                     ends.push((text.len(), line));
                 }
@@ -126,37 +156,53 @@ impl Plink {
                 (Some(_), None) => {
                     Err(at(line + 1)(Error::new(format_args!("the .bed has more sites; {MISMATCH}"))))
                 }
-                (claim, _) => Ok(Some((claim, text, ends))),
+                (claim, _) => Ok(Some((claim, text, ends, width.unwrap_or(0)))),
             }
         };
-        let work = |loader: &mut Loader, (claim, text, ends): (Option<_>, Vec<u8>, Vec<(usize, u64)>)| {
-            let mut rows =
-                claim.map(|claim| loader.load(claim)).transpose()?.unwrap_or(&[]).chunks_exact(row);
-            let (mut batch, mut calls, mut start) = (B::default(), Calls::default(), 0);
-            calls.reset(samples);
-            dispatch!(Isa::current(), simd => {
-                for (end, line) in ends {
-                    let columns = six_columns(simd, &text[start..], end - start).map_err(at(line))?;
-                    let site = site(columns, rows.next(), samples, &mut calls).map_err(at(line))?;
-                    visit(&mut batch, &site).map_err(at(line))?;
-                    start = end;
-                }
-                Ok(batch)
-            })
-        };
+        let work =
+            |loader: &mut Loader,
+             (claim, text, ends, width): (Option<_>, Vec<u8>, Vec<(usize, u64)>, usize)| {
+                let mut rows =
+                    claim.map(|claim| loader.load(claim)).transpose()?.unwrap_or(&[]).chunks_exact(row);
+                let (mut batch, mut calls, mut start) = (B::default(), Calls::default(), 0);
+                calls.reset(samples);
+                dispatch!(Isa::current(), simd => {
+                    for (end, line) in ends {
+                        let cells = columns(simd, &text[start..], end - start);
+                        if let Some(site) = site(cells, width, rows.next(), samples, &mut calls).map_err(at(line))? {
+                            visit(&mut batch, &site).map_err(at(line))?;
+                        }
+                        start = end;
+                    }
+                    Ok(batch)
+                })
+            };
         ordered_pipeline(2, Loader::default, produce, work, consume)
     }
 }
 
+/// None for a site to skip. `width` is the number of cells in the first row of the .bim.
 #[inline(always)]
 fn site<'a>(
-    columns: [&'a [u8]; 6],
+    (cells, count): ([&'a [u8]; 6], usize),
+    width: usize,
     row: Option<&[u8]>,
     samples: usize,
     calls: &'a mut Calls,
-) -> Result<Site<'a>> {
+) -> Result<Option<Site<'a>>> {
     let row = row.ok_or_else(|| Error::new(format_args!("the .bed ends before this site; {MISMATCH}")))?;
-    let [chrom, id, _, at, alternates, reference] = columns;
+    let [chrom, id, at, alternates, reference] = match (count, cells) {
+        (6, [chrom, id, _centimorgans, at, first, second]) if width == 6 => [chrom, id, at, first, second],
+        // Rows of six that lack their last allele would have the position here.
+        (5, [chrom, id, at, first, second, _])
+            if width == 5 && (first.len() < 2 || whole(first).is_none()) =>
+        {
+            [chrom, id, at, first, second]
+        }
+        (6, _) => return Err(Error::new(format_args!("the row has 6 columns, but the first has {width}"))),
+        _ => return Err(wrong_width(count)),
+    };
+    let Some(position) = position_unless_skipped(at)? else { return Ok(None) };
     calls.packed[..row.len()].copy_from_slice(row);
     if let used @ 1.. = samples % 4 * 2 {
         // Spare bits are zero, or with some writers say "missing".
@@ -168,5 +214,5 @@ fn site<'a>(
     }
     let named = |allele: &'a [u8]| if allele == b"0" { b"." } else { allele };
     let (reference, alternates) = (named(reference), named(alternates));
-    Ok(Site { chrom, position: position(at)?, id, reference, alternates, alleles: 2, calls })
+    Ok(Some(Site { chrom, position, id, reference, alternates, alleles: 2, calls, row: b"" }))
 }

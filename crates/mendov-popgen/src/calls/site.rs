@@ -130,6 +130,8 @@ pub struct Site<'a> {
     pub alleles: usize,
     /// The calls.
     pub calls: &'a Calls,
+    /// The line of VCF as it was read, after [`Reader::keep_rows`](super::Reader::keep_rows). Else empty.
+    pub row: &'a [u8],
 }
 
 impl Site<'_> {

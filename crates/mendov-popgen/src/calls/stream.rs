@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use mendov_io::{Chunks, Claim, Error, Loader, Result};
 use mendov_simd::{Isa, dispatch, ordered_pipeline};
 
+use super::blocks::{Blocks, has_unspecified_allele};
 use super::framing::{CHUNK, Carry, Framing, append, check_length};
 use super::header::Header;
 use super::{Calls, Cohort, Site, bcf, vcf};
@@ -19,6 +20,9 @@ pub(super) struct Stream {
     framing: Framing,
     /// What was read past the header, and the header's lines.
     start: Carry,
+    /// The header as it was read, if it is that of a VCF.
+    pub vcf_header: Option<Vec<u8>>,
+    pub keeps_rows: bool,
 }
 
 /// A chunk, with the lines on which it hears from the one before and tells the next. Only this
@@ -77,9 +81,10 @@ impl Stream {
             Framing::Lines(ending) => memchr::memchr_iter(ending, &bytes[text.clone()]).count() as u64,
             Framing::Lengths => 0,
         };
-        let (cohort, start) =
-            (std::mem::take(&mut header.cohort), Carry { begun: bytes.split_off(text.end), records });
-        Ok((Self { source, header, framing, start }, cohort))
+        let cohort = std::mem::take(&mut header.cohort);
+        let start = Carry { begun: bytes.split_off(text.end), records, ..Carry::default() };
+        let vcf_header = matches!(framing, Framing::Lines(_)).then_some(bytes);
+        Ok((Self { source, header, framing, start, vcf_header, keeps_rows: false }, cohort))
     }
 
     pub fn scan<B: Default + Send>(
@@ -88,13 +93,13 @@ impl Stream {
         visit: impl Fn(&mut B, &Site<'_>) -> Result<()> + Sync,
         consume: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<()> {
-        let Self { mut source, header, framing, start } = self;
+        let Self { mut source, header, framing, start, keeps_rows, .. } = self;
         let at = |number: u64, error: Error| match framing {
             Framing::Lines(_) => error.at_line(number),
             Framing::Lengths => error.in_record(&number.to_string()),
         };
         let (sender, mut waiting) = channel();
-        sender.send(Carry { begun: Vec::new(), records: start.records }).expect("the receiver is here");
+        sender.send(Carry { records: start.records, ..Carry::default() }).expect("the receiver is here");
         let (mut first, mut ended) = (Some(start.begun), false);
         let produce = move |(loader, _): &mut (Loader, _)| {
             if ended {
@@ -109,16 +114,28 @@ impl Stream {
             Ok(Some(Job { part, before: std::mem::replace(&mut waiting, next), after }))
         };
         let isa = Isa::current();
-        let read = |record: &[u8], (calls, text): &mut (Calls, Vec<u8>), batch: &mut B| match framing {
-            Framing::Lengths => visit(
-                batch,
-                &dispatch!(isa, simd => bcf::parse(simd, record, &header, samples, (calls, text)))?,
-            ),
-            Framing::Lines(_) if record.trim_ascii_end().is_empty() => Ok(()),
-            Framing::Lines(_) => {
-                visit(batch, &dispatch!(isa, simd => vcf::parse(simd, record, samples, calls))?)
-            }
-        };
+        let read =
+            |record: &[u8], (calls, text): &mut (Calls, Vec<u8>), blocks: &mut Blocks, batch: &mut B| {
+                let mut site = match framing {
+                    Framing::Lengths => {
+                        dispatch!(isa, simd => bcf::parse(simd, record, &header, samples, (calls, text)))?
+                    }
+                    Framing::Lines(_) if record.trim_ascii_end().is_empty() => return Ok(()),
+                    Framing::Lines(_) => dispatch!(isa, simd => vcf::parse(simd, record, samples, calls))?,
+                };
+                if keeps_rows {
+                    site.row = record;
+                }
+                if header.has_blocks {
+                    let lengths = match framing {
+                        _ if !has_unspecified_allele(&site) => Vec::new(),
+                        Framing::Lengths => bcf::block_lengths(record, &header, samples)?,
+                        Framing::Lines(_) => vcf::block_lengths(record, site.position, samples),
+                    };
+                    site = blocks.fill(site, &lengths, samples);
+                }
+                visit(batch, &site)
+            };
         let work = |(loader, scratch): &mut (Loader, (Calls, Vec<u8>)), job: Job| {
             let (is_end, mut batch) = (matches!(job.part, Part::End), B::default());
             let first;
@@ -138,20 +155,30 @@ impl Stream {
             if is_end && !carry.begun.is_empty() {
                 let is_text = matches!(framing, Framing::Lines(_));
                 if is_text {
-                    read(&carry.begun, scratch, &mut batch).map_err(|error| at(number, error))?;
+                    read(&carry.begun, scratch, &mut carry.blocks, &mut batch)
+                        .map_err(|error| at(number, error))?;
                 }
                 if !is_text || vcf::is_cut(&carry.begun, &scratch.0, samples) {
                     return Err(at(number, Error::new("the file is truncated here; fetch it again")));
                 }
             }
             let cut = carry.cut(chunk, framing).map_err(|error| at(number, error))?;
-            drop(job.after.send(carry));
+            // With reference blocks, the next chunk must wait for this one's records too.
+            let mut held = if header.has_blocks {
+                carry
+            } else {
+                drop(job.after.send(carry));
+                Carry::default()
+            };
             if let Some((joined, bounds)) = cut {
                 let records =
                     [&joined[..]].into_iter().chain(bounds.windows(2).map(|ends| &chunk[ends[0]..ends[1]]));
                 for (record, number) in records.zip(number..) {
-                    read(record, scratch, &mut batch).map_err(|error| at(number, error))?;
+                    read(record, scratch, &mut held.blocks, &mut batch).map_err(|error| at(number, error))?;
                 }
+            }
+            if header.has_blocks {
+                drop(job.after.send(held));
             }
             Ok(batch)
         };

@@ -15,6 +15,10 @@ pub enum Inheritance {
     X,
     /// One in males.
     Y,
+    /// Two in males and one in females, as in birds.
+    Z,
+    /// One in females.
+    W,
     /// One in everybody.
     Mitochondrial,
 }
@@ -33,12 +37,25 @@ pub enum Oddity {
 }
 
 impl Inheritance {
+    /// Whether one sex has two copies and the other one, as on X and Z.
+    #[inline]
+    pub fn needs_sexes(self) -> bool {
+        matches!(self, Self::X | Self::Z)
+    }
+
     /// What a call means here for a person of this sex: missing, haploid or diploid.
     #[inline]
     pub fn read(self, call: Call, sex: Sex) -> (Call, Option<Oddity>) {
-        let single = matches!((self, sex), (Self::X, Sex::Male) | (Self::Y | Self::Mitochondrial, _));
+        let (single, absent) = match self {
+            Self::Autosomal => (false, false),
+            Self::X => (sex == Sex::Male, false),
+            Self::Z => (sex == Sex::Female, false),
+            Self::Y => (true, sex == Sex::Female),
+            Self::W => (true, sex == Sex::Male),
+            Self::Mitochondrial => (true, false),
+        };
         match call {
-            _ if (self, sex) == (Self::Y, Sex::Female) => (Call::Missing, None),
+            _ if absent => (Call::Missing, None),
             Call::Missing => (call, None),
             Call::Polyploid => (Call::Missing, Some(Oddity::Polyploid)),
             Call::Diploid(a, b) if single && a != b => (Call::Missing, Some(Oddity::Heterozygous)),
@@ -163,12 +180,17 @@ impl Groups {
         &self.members
     }
 
+    /// Each sample's sex, which is unknown for those left out.
+    pub fn sexes(&self) -> Vec<Sex> {
+        self.members.iter().map(|member| member.map_or(Sex::Unknown, |member| member.1)).collect()
+    }
+
     /// Whether anybody in a group has a known sex.
     pub fn knows_sexes(&self, group: usize) -> bool {
         self.groups[group].knows_sexes()
     }
 
-    /// Counts a site for each group. On X, people of unknown sex count as missing, unless nobody in
+    /// Counts a site for each group. On X and Z, people of unknown sex count as missing, unless nobody in
     /// their group has a known one: then calls count as written.
     pub fn tally(&self, site: &Site<'_>, inheritance: Inheritance, tallies: &mut Vec<Tally>) {
         const CALLS: [Call; 3] = [Call::Diploid(0, 0), Call::Diploid(0, 1), Call::Diploid(1, 1)];
@@ -177,7 +199,7 @@ impl Groups {
             let word = |&(i, bits): &(usize, u64)| (u64::from_le_bytes(words[i]), bits);
             dispatch!(self.isa, _simd => count(mask.0.iter().map(word)))
         };
-        let by_sex = |group: &Group| inheritance == Inheritance::X && group.knows_sexes();
+        let by_sex = |group: &Group| inheritance.needs_sexes() && group.knows_sexes();
         tallies.resize_with(self.groups.len(), Tally::default);
         for (group, tally) in self.groups.iter().zip(&mut *tallies) {
             tally.counts.reset(site.alleles.max(2));

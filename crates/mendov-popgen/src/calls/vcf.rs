@@ -1,4 +1,4 @@
-//! One line of VCF. Only the first five columns and GT are read.
+//! One line of VCF. Only the first five columns, GT and the lengths of reference blocks are read.
 
 use mendov_io::{Error, Result, excerpt};
 use mendov_simd::fearless_simd::{prelude::*, u8x64};
@@ -74,7 +74,19 @@ pub(super) fn parse<'a, S: Simd>(
             "the row has {found} samples, but the header names {samples}; is the file truncated or badly merged?"
         )));
     }
-    Ok(Site { chrom, position: position(at)?, id, reference, alternates, alleles, calls })
+    Ok(Site { chrom, position: position(at)?, id, reference, alternates, alleles, calls, row: b"" })
+}
+
+/// The length of each sample's reference block, or 0: its LEN or, in a row without that key, up to END.
+pub(super) fn block_lengths(line: &[u8], position: u64, samples: usize) -> Vec<u64> {
+    let mut columns = line.trim_ascii_end().split(|&byte| byte == b'\t').skip(7);
+    let (info, format) = (columns.next().unwrap_or_default(), columns.next().unwrap_or_default());
+    if let Some(field) = format.split(|&byte| byte == b':').position(|key| key == b"LEN") {
+        let length = |cell: &[u8]| whole(cell.split(|&byte| byte == b':').nth(field)?);
+        return columns.map(|cell| length(cell).unwrap_or(0)).collect();
+    }
+    let end = info.split(|&byte| byte == b';').find_map(|entry| whole(entry.strip_prefix(b"END=")?));
+    end.map_or(Vec::new(), |end| vec![(end + 1).saturating_sub(position); samples])
 }
 
 /// Reads the GT that starts each cell, and returns the number of cells.

@@ -123,6 +123,14 @@ impl Counts {
         (0..self.alleles()).map(unlike).sum::<u64>() as f64 / (2 * all).max(1) as f64
     }
 
+    /// The diploid people whom equilibrium expects to lack the commonest allele. Below about one, an
+    /// exact test has so few outcomes that its p-value is nearly always 1.
+    pub fn expected_without_commonest(&self) -> f64 {
+        let all = 2 * self.people();
+        let others = all - (0..self.alleles()).map(|a| self.diploid_copies(a)).max().unwrap_or(0);
+        (others as f64).powi(2) / (2 * all).max(1) as f64
+    }
+
     /// Wright's F: one less observed over expected heterozygotes. NaN without variation.
     #[inline]
     pub fn inbreeding(&self) -> f64 {

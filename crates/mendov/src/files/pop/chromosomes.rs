@@ -1,19 +1,57 @@
-//! Which sites are autosomal, X-linked or haploid.
+//! What the names and lengths of chromosomes say of their inheritance.
 
 use std::ops::Range;
 use std::path::Path;
 
 use mendov_io::{Error, Input, Result, excerpt};
-use mendov_popgen::calls::{Cohort, Inheritance, Site};
+use mendov_popgen::calls::{Cohort, Inheritance, Presumption, Reassigned, Site};
 
-/// A human assembly's names, the length of its X, and the pseudo-autosomal regions on X, 0-based.
-type Build = (&'static [&'static str], u64, [Range<u64>; 2]);
+use super::cohort::listed;
+use crate::files::counted;
 
-const BUILDS: [Build; 4] = [
-    (&["grch38", "hg38", "b38"], 156_040_895, [10_000..2_781_479, 155_701_382..156_030_895]),
-    (&["grch37", "hg19", "b37"], 155_270_560, [60_000..2_699_520, 154_931_043..155_260_560]),
-    (&["ncbi36", "hg18", "b36"], 154_913_754, [0..2_709_520, 154_584_237..154_913_754]),
-    (&["chm13", "t2t", "hs1"], 154_259_566, [0..2_394_410, 153_925_834..154_259_566]),
+/// A human assembly.
+struct Build {
+    names: [&'static str; 3],
+    x_length: u64,
+    y_length: u64,
+    /// On X, 0-based.
+    pseudo_autosomal: [Range<u64>; 2],
+}
+
+static BUILDS: [Build; 4] = [
+    Build {
+        names: ["grch38", "hg38", "b38"],
+        x_length: 156_040_895,
+        y_length: 57_227_415,
+        pseudo_autosomal: [10_000..2_781_479, 155_701_382..156_030_895],
+    },
+    Build {
+        names: ["grch37", "hg19", "b37"],
+        x_length: 155_270_560,
+        y_length: 59_373_566,
+        pseudo_autosomal: [60_000..2_699_520, 154_931_043..155_260_560],
+    },
+    Build {
+        names: ["ncbi36", "hg18", "b36"],
+        x_length: 154_913_754,
+        y_length: 57_772_954,
+        pseudo_autosomal: [0..2_709_520, 154_584_237..154_913_754],
+    },
+    Build {
+        names: ["chm13", "t2t", "hs1"],
+        x_length: 154_259_566,
+        y_length: 62_460_029,
+        pseudo_autosomal: [0..2_394_410, 153_925_834..154_259_566],
+    },
+];
+
+/// Letters, PLINK's padded forms of them, and the accessions of human and mouse without their version.
+const NAMES: [(Inheritance, &[&str]); 5] = [
+    (Inheritance::X, &["X", "0X", "NC_000023", "CM000685", "NC_060947", "CP068255", "NC_000086", "CM001013"]),
+    (Inheritance::Y, &["Y", "0Y", "NC_000024", "CM000686", "NC_060948", "CP086569", "NC_000087", "CM001014"]),
+    (Inheritance::Z, &["Z"]),
+    (Inheritance::W, &["W"]),
+    (Inheritance::Mitochondrial, &["M", "MT", "0M", "NC_012920", "J01415", "NC_005089"]),
 ];
 
 pub(super) struct Chromosomes {
@@ -21,8 +59,14 @@ pub(super) struct Chromosomes {
     autosomes: Option<u64>,
     /// Whether that is only PLINK's default, for humans.
     assumes_human: bool,
+    /// The chromosomes that the header identifies, whatever their names suggest.
+    identified: Vec<(String, Inheritance)>,
     /// None if nothing tells where they lie.
     pseudo_autosomal: Option<Vec<Range<u64>>>,
+    /// False if X has a length that no human one has.
+    may_be_human: bool,
+    /// Whether the header lists X or Z, so that other sex-linked contigs have coordinates of their own.
+    lists_x: bool,
 }
 
 fn without_prefix(chrom: &[u8]) -> &[u8] {
@@ -34,94 +78,204 @@ fn without_prefix(chrom: &[u8]) -> &[u8] {
 
 /// Whether `--par` names a file.
 pub(super) fn par_file(par: &str) -> Option<&Path> {
-    let is_name =
-        BUILDS.iter().flat_map(|build| build.0).chain(&["none"]).any(|name| name.eq_ignore_ascii_case(par));
+    let is_name = BUILDS
+        .iter()
+        .flat_map(|build| build.names)
+        .chain(["none"])
+        .any(|name| name.eq_ignore_ascii_case(par));
     (!is_name && (par == "-" || Path::new(par).exists())).then_some(Path::new(par))
+}
+
+/// Human X and Y by their lengths, and an X that is the numeral between IX and XI.
+fn identified(cohort: &Cohort) -> Vec<(String, Inheritance)> {
+    let is = |chrom: &str, name: &str| without_prefix(chrom.as_bytes()).eq_ignore_ascii_case(name.as_bytes());
+    let has_numerals = cohort.lengths.iter().any(|(chrom, _)| is(chrom, "IX"));
+    let identify = |(chrom, length): &(String, u64)| {
+        let inheritance = if BUILDS.iter().any(|build| build.x_length == *length) {
+            Inheritance::X
+        } else if BUILDS.iter().any(|build| build.y_length == *length) {
+            Inheritance::Y
+        } else if has_numerals && is(chrom, "X") {
+            Inheritance::Autosomal
+        } else {
+            return None;
+        };
+        Some((chrom.clone(), inheritance))
+    };
+    cohort.lengths.iter().filter_map(identify).collect()
 }
 
 impl Chromosomes {
     pub fn new(cohort: &Cohort, par: Option<&str>, autosomes: Option<u64>) -> Result<Self> {
-        let assumes_human = autosomes.is_none() && cohort.has_plink_codes;
-        let mut this = Self {
-            autosomes: autosomes.or(assumes_human.then_some(22)),
-            assumes_human,
-            pseudo_autosomal: None,
-        };
-        let is_x = |chrom: &str| this.of_name(chrom.as_bytes()).is_ok_and(|found| found == Inheritance::X);
-        let build = BUILDS.iter().find(|(names, length, _)| match par {
-            Some(par) => names.iter().any(|name| name.eq_ignore_ascii_case(par)),
-            None => cohort.lengths.iter().any(|contig| contig.1 == *length && is_x(&contig.0)),
+        let identified = identified(cohort);
+        let x_is_23 = identified.iter().any(|(chrom, inheritance)| {
+            *inheritance == Inheritance::X && without_prefix(chrom.as_bytes()) == b"23"
         });
-        let regions = match (build, par) {
-            (Some(build), _) => Some(build.2.to_vec()),
-            (None, None) => None,
-            (None, Some(par)) if par.eq_ignore_ascii_case("none") => Some(Vec::new()),
-            (None, Some(par)) => {
-                let unknown = || {
-                    Error::usage(format_args!(
-                        "--par {par} is no BED file, nor GRCh38, GRCh37, NCBI36, CHM13 or none"
-                    ))
-                };
-                let mut regions = Vec::new();
-                mendov_seq::bed::read(Input::open(par_file(par).ok_or_else(unknown)?)?, |feature| {
-                    regions.extend(
-                        is_x(feature.chrom).then_some(feature.range.start as u64..feature.range.end as u64),
-                    );
-                    Ok(())
-                })?;
-                if regions.is_empty() {
-                    return Err(
-                        Error::new("no region lies on X; for none at all, give --par none").in_file(par)
-                    );
-                }
-                Some(regions)
-            }
+        let assumes_human = autosomes.is_none() && cohort.has_plink_codes && !x_is_23;
+        let mut this = Self {
+            autosomes: autosomes.or((assumes_human || x_is_23).then_some(22)),
+            assumes_human,
+            identified,
+            pseudo_autosomal: None,
+            may_be_human: true,
+            lists_x: false,
         };
-        this.pseudo_autosomal = regions;
+        let x_length =
+            cohort.lengths.iter().find(|(chrom, _)| this.is_x_or_z(chrom.as_bytes())).map(|contig| contig.1);
+        let build = BUILDS.iter().find(|build| Some(build.x_length) == x_length);
+        this.lists_x = x_length.is_some();
+        this.may_be_human = build.is_some() || x_length.is_none();
+        this.pseudo_autosomal = match par {
+            Some(par) => Some(this.regions(par)?),
+            None => build.map(|build| build.pseudo_autosomal.to_vec()),
+        };
         Ok(this)
     }
 
+    fn is_x_or_z(&self, chrom: &[u8]) -> bool {
+        self.of_name(chrom).is_ok_and(|found| found.inheritance().needs_sexes())
+    }
+
+    /// The regions that `--par` names.
+    fn regions(&self, par: &str) -> Result<Vec<Range<u64>>> {
+        let is_named = |build: &&Build| build.names.iter().any(|name| name.eq_ignore_ascii_case(par));
+        if let Some(build) = BUILDS.iter().find(is_named) {
+            return Ok(build.pseudo_autosomal.to_vec());
+        }
+        let mut regions = Vec::new();
+        if par.eq_ignore_ascii_case("none") {
+            return Ok(regions);
+        }
+        let path = par_file(par).ok_or_else(|| {
+            Error::usage(format_args!(
+                "--par {par} is no BED file, nor GRCh38, GRCh37, NCBI36, CHM13 or none"
+            ))
+        })?;
+        mendov_seq::bed::read(Input::open(path)?, |feature| {
+            regions.extend(
+                self.is_x_or_z(feature.chrom.as_bytes())
+                    .then_some(feature.range.start as u64..feature.range.end as u64),
+            );
+            Ok(())
+        })?;
+        if regions.is_empty() {
+            return Err(Error::new(
+                "no region lies on X or Z; call the chromosome X or Z in this file, or for no regions give --par none",
+            )
+            .in_file(par));
+        }
+        Ok(regions)
+    }
+
+    /// What to take a chromosome for, before its calls are seen.
     #[inline]
-    fn of_name(&self, chrom: &[u8]) -> Result<Inheritance> {
+    pub fn of_name(&self, chrom: &[u8]) -> Result<Presumption> {
         let name = without_prefix(chrom);
-        let is = |names: &[&str]| names.iter().any(|other| other.as_bytes().eq_ignore_ascii_case(name));
-        if !name.first().is_some_and(u8::is_ascii_digit) {
-            return Ok(match () {
-                () if is(&["X", "NC_000023.10", "NC_000023.11"]) => Inheritance::X,
-                () if is(&["Y", "NC_000024.9", "NC_000024.10"]) => Inheritance::Y,
-                () if is(&["M", "MT", "NC_012920.1"]) => Inheritance::Mitochondrial,
-                () => Inheritance::Autosomal,
+        if let Some(&(_, inheritance)) = self.identified.iter().find(|known| known.0.as_bytes() == chrom) {
+            let is_numeral = inheritance == Inheritance::Autosomal;
+            return Ok(if is_numeral {
+                Presumption::Default(inheritance)
+            } else {
+                Presumption::Certain(inheritance)
             });
         }
         let push = |number: u64, &digit: &u8| {
             number.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into())
         };
-        let beyond = |last| name.iter().try_fold(0, push)?.checked_sub(last);
-        match self.autosomes.and_then(beyond) {
-            Some(1) => Ok(Inheritance::X),
-            Some(2) => Ok(Inheritance::Y),
-            Some(4) => Ok(Inheritance::Mitochondrial),
-            Some(5..) if self.assumes_human => Err(Error::new(format_args!(
-                "chromosome {} is not human, so 23 to 26 cannot be told from X, Y and MT; give --autosomes N",
-                excerpt(chrom)
-            ))),
-            _ => Ok(Inheritance::Autosomal),
+        match name.iter().try_fold(0, push) {
+            Some(number) => self.of_number(number).ok_or_else(|| {
+                Error::new(format_args!(
+                    "chromosome {} is not human, so 23 to 26 cannot be told from X, Y and MT; give --autosomes N",
+                    excerpt(chrom)
+                ))
+            }),
+            None => Ok(self.of_word(name)),
         }
     }
 
+    /// None for a number that PLINK's default does not have.
     #[inline]
-    pub fn inheritance(&self, site: &Site<'_>) -> Result<Inheritance> {
-        let found = self.of_name(site.chrom)?;
-        let is_shared = found == Inheritance::X && holds(self.pseudo_autosomal.iter().flatten(), site);
-        Ok(if is_shared { Inheritance::Autosomal } else { found })
+    fn of_number(&self, number: u64) -> Option<Presumption> {
+        let coded = if self.assumes_human { Presumption::Default } else { Presumption::Certain };
+        Some(match self.autosomes.map(|last| number.saturating_sub(last)) {
+            Some(1) => coded(Inheritance::X),
+            Some(2) => coded(Inheritance::Y),
+            Some(4) => Presumption::Certain(Inheritance::Mitochondrial),
+            Some(5..) if self.assumes_human => return None,
+            // PLINK's 0 gathers the sites without a place, whose neighbours say nothing of them.
+            _ if number == 0 => Presumption::Certain(Inheritance::Autosomal),
+            Some(_) => coded(Inheritance::Autosomal),
+            None if self.is_human() => Presumption::Certain(Inheritance::Autosomal),
+            None => Presumption::Default(Inheritance::Autosomal),
+        })
     }
 
-    /// Whether the assembly is unknown, and a site on X is pseudo-autosomal in some human one.
+    fn is_human(&self) -> bool {
+        self.identified.iter().any(|known| known.1 == Inheritance::X)
+    }
+
+    fn of_word(&self, name: &[u8]) -> Presumption {
+        let is = |known: &&str| {
+            name.split_at_checked(known.len()).is_some_and(|(stem, version)| {
+                let is_accession = known.len() > 2;
+                stem.eq_ignore_ascii_case(known.as_bytes())
+                    && (version.is_empty() || is_accession && version[0] == b'.')
+            })
+        };
+        match NAMES.iter().find(|(_, names)| names.iter().any(is)) {
+            // The calls may show where it is pseudo-autosomal.
+            Some(&(inheritance, _)) if inheritance.needs_sexes() && self.pseudo_autosomal.is_none() => {
+                Presumption::Named(inheritance)
+            }
+            Some(&(inheritance, _)) => Presumption::Certain(inheritance),
+            // The loci of a table have no chromosome.
+            None if name == b"." => Presumption::Certain(Inheritance::Autosomal),
+            None => Presumption::Default(Inheritance::Autosomal),
+        }
+    }
+
+    /// The inheritance of a site, given that of its chromosome.
+    #[inline]
+    pub fn at(&self, site: &Site<'_>, inheritance: Inheritance) -> Inheritance {
+        let is_shared = inheritance.needs_sexes()
+            && holds(self.pseudo_autosomal.iter().flatten(), site)
+            && (!self.lists_x || self.is_x_or_z(site.chrom));
+        if is_shared { Inheritance::Autosomal } else { inheritance }
+    }
+
+    /// Whether the assembly is unknown, and a site on what is named X is pseudo-autosomal in some human one.
     pub fn may_be_shared(&self, site: &Site<'_>) -> bool {
-        self.pseudo_autosomal.is_none() && holds(BUILDS.iter().flat_map(|build| &build.2), site)
+        let is_unknown = self.pseudo_autosomal.is_none() && self.may_be_human;
+        is_unknown
+            && holds(BUILDS.iter().flat_map(|build| &build.pseudo_autosomal), site)
+            && self.is_x_or_z(site.chrom)
     }
 }
 
 fn holds<'a>(mut regions: impl Iterator<Item = &'a Range<u64>>, site: &Site<'_>) -> bool {
     regions.any(|region| region.contains(&site.position.wrapping_sub(1)))
+}
+
+/// Tells where the calls overturned the names.
+pub(super) fn describe(reassigned: &[Reassigned]) -> Vec<String> {
+    let kinds = [
+        (Inheritance::X, "X-linked"),
+        (Inheritance::Y, "Y-linked"),
+        (Inheritance::Z, "Z-linked"),
+        (Inheritance::W, "W-linked"),
+        (Inheritance::Autosomal, "autosomal or pseudo-autosomal"),
+    ];
+    let note = |(inheritance, word): (Inheritance, &str)| {
+        let found = || reassigned.iter().filter(move |found| found.inheritance == inheritance);
+        let mut chroms: Vec<&str> = found().map(|found| &*found.chrom).collect();
+        chroms.dedup();
+        let sites = counted(found().map(|found| found.sites).sum(), "site");
+        (!chroms.is_empty()).then(|| {
+            format!(
+                "{sites} on {} counted as {word}, judged from the calls of the two sexes",
+                listed(&chroms, "chromosome")
+            )
+        })
+    };
+    kinds.into_iter().filter_map(note).collect()
 }

@@ -3,23 +3,24 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Error, Input, Meter, Result, Row, Sheet, as_code, excerpt, is_not_available};
-use mendov_popgen::calls::{Groups, Reader, Sample, Sex, Site};
+use mendov_io::{Error, Input, Meter, Result, Row, Sheet, as_code, excerpt, is_among, is_not_available};
+use mendov_popgen::calls::{Groups, Inheritance, Reader, Sample, Sex, Site};
 use mendov_seq::Region;
 
-use super::chromosomes::{Chromosomes, par_file};
+use super::chromosomes::{Chromosomes, describe, par_file};
 use crate::files::{Report, counted};
 
 /// A genotype file, and the part of it to use.
 #[derive(Clone, Debug, Default)]
 pub struct Genotypes {
-    /// VCF, BCF, PLINK files or a table.
+    /// VCF, BCF, PLINK files, Genepop, STRUCTURE, GenAlEx or a table.
     pub path: PathBuf,
     /// A file of the ids to keep, or the ids themselves with commas between them.
     pub keep: Option<String>,
     /// A table of ids with any of sex, father, mother and groups.
     pub samples: Option<PathBuf>,
-    /// The column of that table whose values form the groups.
+    /// The column of that table whose values form the groups, or without a table `pop` for the
+    /// populations of the genotype file.
     pub by: Option<String>,
     /// Count people with a named parent too.
     pub nonfounders: bool,
@@ -42,6 +43,26 @@ pub(super) struct Selection {
     pub chromosomes: Chromosomes,
     /// The summary tells who counts.
     pub report: Report,
+    /// Whether PLINK's phenotypes show both cases and controls in one group.
+    pub pools_cases: bool,
+}
+
+impl Selection {
+    /// Visits each site with its inheritance, and returns warnings of where that was not as named.
+    pub fn scan<B: Default + Send>(
+        &self,
+        reader: Reader,
+        visit: impl Fn(&mut B, &Site<'_>, Inheritance) -> Result<()> + Sync,
+        consume: impl FnMut(B) -> Result<()> + Send,
+    ) -> Result<Vec<String>> {
+        let reassigned = reader.scan_inherited(
+            &self.groups.sexes(),
+            |site| self.chromosomes.of_name(site.chrom),
+            |batch, site, inheritance| visit(batch, site, self.chromosomes.at(site, inheritance)),
+            consume,
+        )?;
+        Ok(describe(&reassigned))
+    }
 }
 
 const ID: &str = "iid sample sample_id sampleid sample_name individual_id individual id name";
@@ -263,12 +284,22 @@ impl Genotypes {
     }
 
     pub(super) fn select(&self, reader: &Reader) -> Result<Selection> {
-        if self.by.is_some() && self.samples.is_none() {
+        let (samples, mut warnings) = (&reader.cohort().samples, Vec::new());
+        let populations: BTreeSet<&str> =
+            samples.iter().map(|sample| &*sample.population).filter(|name| !name.is_empty()).collect();
+        let own_groups = self.by.as_deref().filter(|_| self.samples.is_none());
+        if own_groups.is_some_and(|by| populations.is_empty() || !is_among(by, "pop population")) {
             return Err(Error::usage("--by needs the table that has this column; give --samples"));
         }
-        let (samples, mut warnings) = (&reader.cohort().samples, Vec::new());
-        if let unused @ [_, ..] = &reader.unused_columns()[..] {
-            warnings.push(format!("{} formed no locus and went unused", listed(unused, "column")));
+        if self.by.is_none() && populations.len() > 1 {
+            warnings.push(format!(
+                "the file's {} populations were pooled; to keep them apart, give --by pop",
+                populations.len()
+            ));
+        }
+        if let unused @ [_, ..] = &reader.cohort().unused_columns[..] {
+            let unused: Vec<&str> = unused.iter().map(String::as_str).collect();
+            warnings.push(format!("{} formed no locus and went unused", listed(&unused, "column")));
         }
         let index = Index::new(if self.keep.is_some() || self.samples.is_some() { samples } else { &[] });
         let kept = self.keep.as_deref().map(|keep| self.kept(keep, &index, &mut warnings)).transpose()?;
@@ -296,7 +327,12 @@ impl Genotypes {
                 return None;
             }
             let sex = entry.map(|entry| entry.sex).filter(|&sex| sex != Sex::Unknown).unwrap_or(sample.sex);
-            Some((if self.by.is_some() { entry?.group } else { "all" }, sex))
+            let group = match (own_groups, &self.by) {
+                (Some(_), _) => &*samples[i].population,
+                (None, Some(_)) => entry?.group,
+                (None, None) => "all",
+            };
+            Some((group, sex))
         };
         let members: Vec<_> = samples.iter().enumerate().map(member).collect();
         if !absent.is_empty() {
@@ -328,7 +364,14 @@ impl Genotypes {
         if children > 0 {
             summary += &format!(", without {}", counted(children, "non-founder"));
         }
+        let has = |is_case| {
+            samples
+                .iter()
+                .zip(&members)
+                .any(|(sample, member)| member.is_some() && sample.is_case == Some(is_case))
+        };
         Ok(Selection {
+            pools_cases: self.by.is_none() && has(true) && has(false),
             groups: Groups::new(
                 members.iter().map(|member| member.map(|(name, sex)| (numbers[name], sex))).collect(),
             ),

@@ -35,36 +35,31 @@ struct Locus {
     /// Calls that the rules for ploidy did not take as written.
     oddities: usize,
     lacks_sexes: bool,
+    /// Whether a male is heterozygous where X may be pseudo-autosomal.
+    needs_par: bool,
 }
 
 impl Haplotypes {
-    fn read(&self, reader: Reader, selection: &Selection) -> Result<Vec<Locus>> {
+    fn read(&self, reader: Reader, selection: &mut Selection) -> Result<Vec<Locus>> {
         let (mut loci, file) = (Vec::new(), reader.name().to_owned());
         let too_many = || {
             Error::new(format_args!(
                 "a haplotype has at most {MOST_LOCI} loci; choose some with --region or --loci"
             ))
         };
-        let visit = |batch: &mut Vec<Locus>, site: &Site<'_>| {
+        let visit = |batch: &mut Vec<Locus>, site: &Site<'_>, inheritance: Inheritance| {
             if !self.genotypes.wants(site) || !(self.loci.is_empty() || self.loci.contains(&site.name())) {
                 return Ok(());
             }
-            let inheritance = selection.chromosomes.inheritance(site)?;
+            let mut has_het_male = false;
             let (mut calls, mut oddities, mut lacks_sexes) =
                 (vec![Vec::new(); selection.names.len()], 0, false);
             for (sample, member) in selection.groups.members().iter().enumerate() {
                 let Some((group, sex)) = *member else { continue };
                 let (call, oddity) = inheritance.read(site.calls.get(sample), sex);
-                if inheritance == Inheritance::X
-                    && matches!(oddity, Some(Oddity::Heterozygous))
-                    && selection.chromosomes.may_be_shared(site)
-                {
-                    return Err(Error::new(
-                        "a male is heterozygous where X may be pseudo-autosomal; give --par",
-                    ));
-                }
+                has_het_male |= inheritance == Inheritance::X && oddity == Some(Oddity::Heterozygous);
                 // A male written as a homozygote would count twice.
-                let is_unsure = inheritance == Inheritance::X && sex == Sex::Unknown;
+                let is_unsure = inheritance.needs_sexes() && sex == Sex::Unknown;
                 calls[group as usize].push(if is_unsure { Call::Missing } else { call });
                 (oddities, lacks_sexes) =
                     (oddities + usize::from(oddity.is_some()), lacks_sexes || is_unsure);
@@ -76,13 +71,15 @@ impl Haplotypes {
                 calls,
                 oddities,
                 lacks_sexes,
+                needs_par: has_het_male && selection.chromosomes.may_be_shared(site),
             });
             if batch.len() > MOST_LOCI { Err(too_many()) } else { Ok(()) }
         };
-        reader.scan(visit, |batch| {
+        let warnings = selection.scan(reader, visit, |batch| {
             loci.extend(batch);
             if loci.len() > MOST_LOCI { Err(too_many()) } else { Ok(()) }
         })?;
+        selection.report.warnings.extend(warnings);
         let absent: Vec<_> = self
             .loci
             .iter()
@@ -95,11 +92,16 @@ impl Haplotypes {
             "found no site to use; check --region".into()
         } else if loci.iter().any(|locus| locus.chrom != loci[0].chrom) {
             "the sites lie on several chromosomes; choose some with --region or --loci".into()
+        } else if let Some(locus) = loci.iter().find(|locus| locus.needs_par) {
+            format!(
+                "a male is heterozygous at {}, where X may be pseudo-autosomal; give --par",
+                cell(&locus.name)
+            )
         } else if loci
             .iter()
             .any(|locus| locus.lacks_sexes && locus.calls.iter().flatten().all(|&call| call == Call::Missing))
         {
-            "haplotypes on X need the sexes; give --samples with a column sex".into()
+            "haplotypes on X or Z need the sexes; give --samples with a column sex".into()
         } else {
             loci.sort_by_key(|locus| self.loci.iter().position(|name| *name == locus.name));
             return Ok(loci);
@@ -122,8 +124,8 @@ impl Haplotypes {
             )
             .in_file(self.genotypes.path.display()));
         };
-        let selection = self.genotypes.select(&reader)?;
-        let mut loci = self.read(*reader, &selection)?;
+        let mut selection = self.genotypes.select(&reader)?;
+        let mut loci = self.read(*reader, &mut selection)?;
         let mut estimates = Vec::new();
         for (group, name) in selection.names.iter().enumerate() {
             let calls: Vec<_> =
@@ -177,7 +179,7 @@ impl Haplotypes {
             warnings.push(format!("{} had an unexpected ploidy or a missing half", counted(odd, "call")));
         }
         if loci.iter().any(|locus| locus.lacks_sexes) {
-            warnings.push("on X, the calls of people of unknown sex counted as missing".into());
+            warnings.push("on X or Z, the calls of people of unknown sex counted as missing".into());
         }
         let count = counted(estimates.iter().map(|found| found.haplotypes.len()).sum(), "haplotype");
         let (sites, score) =

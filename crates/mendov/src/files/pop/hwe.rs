@@ -12,6 +12,7 @@ use mendov_simd::ordered_map;
 use super::cohort::{Genotypes, Selection};
 use super::count_table;
 use super::hwe_rows::{Figures, HEADER, RareTables, Scribe, Totals, Verdict, start_row};
+use super::passing::{self, PassingFile};
 use crate::files::outputs::{self, PlotFile};
 use crate::files::{Report, counted};
 
@@ -35,7 +36,7 @@ pub struct Hwe {
     pub min_p: f64,
     /// The table, with a row for each site and group.
     pub output: PathBuf,
-    /// The sites that do not fail: their names, or as `.bed` their places.
+    /// The sites that do not fail: their names, as `.bed` their places, or as `.vcf` their rows.
     pub passing: Option<PathBuf>,
     /// A de Finetti diagram.
     pub plot: Option<PathBuf>,
@@ -47,21 +48,26 @@ pub struct Hwe {
 #[derive(Default)]
 struct Batch {
     rows: Rows,
-    passing: Rows,
-    /// For the pictures: pooled genotypes and `ln p`.
-    points: Vec<([u64; 3], f64)>,
+    passing: passing::Part,
+    points: Vec<Point>,
     totals: Totals,
     tallies: Vec<Tally>,
     /// The first chromosome outside the region, and whether any site was on the region's own.
     passed_over: (Option<String>, bool),
 }
 
+/// One test in the pictures.
+struct Point {
+    pooled_genotypes: [u64; 3],
+    ln_p: f64,
+    is_common: bool,
+}
+
 /// What turns tallies into a [`Batch`].
 struct Recorder {
     scribe: Scribe,
     ln_min_p: f64,
-    /// Whether the passing sites are wanted as BED, if at all.
-    passing: Option<bool>,
+    passing: Option<passing::Format>,
     draws: bool,
 }
 
@@ -103,25 +109,19 @@ impl Recorder {
             };
             if let Some(outcome) = verdict.outcome() {
                 fails |= outcome.ln_p < self.ln_min_p;
-                batch.points.extend(self.draws.then(|| (tally.counts.pooled(), outcome.ln_p)));
+                batch.points.extend(self.draws.then(|| Point {
+                    pooled_genotypes: tally.counts.pooled(),
+                    ln_p: outcome.ln_p,
+                    is_common: tally.counts.expected_without_commonest() >= 1.0,
+                }));
             }
         }
         let has_alt = |tally: &Tally| tally.counts.diploid_copies(1) + tally.counts.haploid()[1] > 0;
         batch.totals.unnamed_alt += usize::from(site.alternates == b"." && batch.tallies.iter().any(has_alt));
         batch.totals.sites += 1;
         batch.totals.failing += usize::from(fails);
-        match self.passing.filter(|_| !fails) {
-            Some(true) => {
-                let (chrom, start) = (String::from_utf8_lossy(site.chrom), site.position.saturating_sub(1));
-                writeln!(
-                    batch.passing,
-                    "{chrom}\t{start}\t{}\t{}",
-                    start + site.reference.len() as u64,
-                    site.name()
-                );
-            }
-            Some(false) => writeln!(batch.passing, "{}", site.name()),
-            None => {}
+        if let Some(format) = self.passing {
+            batch.passing.add(format, site, fails);
         }
     }
 
@@ -140,12 +140,14 @@ impl Recorder {
             alternates: alternates.as_bytes(),
             alleles: alleles.len(),
             calls: &Calls::default(),
+            row: b"",
         };
         let mut batch = Batch {
             tallies: vec![Tally { counts: counts.clone(), missing, ..Tally::default() }],
             ..Batch::default()
         };
-        self.site(&mut batch, &site, &["all".into()], None, |_, _| verdict(&tester, counts, males > 0));
+        let inheritance = if males > 0 { Inheritance::X } else { Inheritance::Autosomal };
+        self.site(&mut batch, &site, &["all".into()], None, |_, _| verdict(&tester, counts, inheritance));
         Ok(batch)
     }
 
@@ -154,21 +156,21 @@ impl Recorder {
         genotypes: &Genotypes,
         reader: Reader,
         consume: impl FnMut(Batch) -> Result<()> + Send,
-    ) -> Result<Report> {
-        let Selection { groups, names, chromosomes, report } = genotypes.select(&reader)?;
+    ) -> Result<Selection> {
+        let mut selection = genotypes.select(&reader)?;
+        let Selection { groups, names, chromosomes, .. } = &selection;
         let tester = Tester::new(self.scribe.options, groups.members().len() as u64);
         let rare = RareTables::new(names.len());
-        let visit = |batch: &mut Batch, site: &Site<'_>| {
+        let visit = |batch: &mut Batch, site: &Site<'_>, inheritance: Inheritance| {
             if genotypes.wants(site) {
-                let inheritance = chromosomes.inheritance(site)?;
                 groups.tally(site, inheritance, &mut batch.tallies);
                 let has_het_males =
                     batch.tallies.iter().any(|tally| tally.oddities[Oddity::Heterozygous as usize] > 0);
                 let rare = (inheritance == Inheritance::Autosomal).then_some(&rare);
-                self.site(batch, site, &names, rare, |group, tally| match inheritance {
-                    Inheritance::X if !groups.knows_sexes(group) => Verdict::SexUnknown,
+                self.site(batch, site, names, rare, |group, tally| match inheritance {
+                    Inheritance::X | Inheritance::Z if !groups.knows_sexes(group) => Verdict::SexUnknown,
                     Inheritance::X if has_het_males && chromosomes.may_be_shared(site) => Verdict::ParUnknown,
-                    _ => verdict(&tester, &tally.counts, inheritance == Inheritance::X),
+                    _ => verdict(&tester, &tally.counts, inheritance),
                 });
             } else if let Some(region) = &genotypes.region {
                 let chrom = String::from_utf8_lossy(site.chrom);
@@ -177,16 +179,19 @@ impl Recorder {
             }
             Ok(())
         };
-        reader.scan(visit, consume).map(|()| report)
+        let warnings = selection.scan(reader, visit, consume)?;
+        selection.report.warnings.extend(warnings);
+        Ok(selection)
     }
 }
 
 #[inline]
-fn verdict(tester: &Tester, counts: &Counts, is_x_linked: bool) -> Verdict {
-    match (counts.people(), is_x_linked) {
-        (0, _) => Verdict::NoGenotypes,
-        (_, true) => Verdict::XLinked(tester.x_linked(counts)),
-        (_, false) => Verdict::Autosomal(tester.autosomal(counts)),
+fn verdict(tester: &Tester, counts: &Counts, inheritance: Inheritance) -> Verdict {
+    match inheritance {
+        _ if counts.people() == 0 => Verdict::NoGenotypes,
+        Inheritance::X => Verdict::XLinked(tester.x_linked(counts)),
+        Inheritance::Z => Verdict::ZLinked(tester.x_linked(counts)),
+        _ => Verdict::Autosomal(tester.autosomal(counts)),
     }
 }
 
@@ -199,18 +204,28 @@ impl Hwe {
             Tested::File(genotypes) => genotypes.check_paths(&paths)?,
             Tested::Counts(_) => mendov_io::check_paths(&[], &paths)?,
         }
-        let as_bed = |path| outputs::format_of(path, &[("txt", false), ("tsv", false), ("bed", true)]);
+        let mut passing = self.passing.as_deref().map(PassingFile::create).transpose()?;
         let mut recorder = Recorder {
             scribe: Scribe { options: self.options, all_digits: true, is_exact: false },
             ln_min_p: self.min_p.ln(),
-            passing: self.passing.as_deref().map(as_bed).transpose()?,
+            passing: passing.as_ref().map(|file| file.format),
             draws: self.plot.is_some() || self.qq.is_some(),
         };
         let mut output = outputs::create_table(&self.output)?;
         recorder.scribe.is_exact = output.takes_columns();
-        let mut passing = self.passing.as_ref().map(Output::create).transpose()?;
         let [plot, qq] = [&self.plot, &self.qq].map(|path| path.as_deref().map(PlotFile::create).transpose());
         let (plot, qq) = (plot?, qq?);
+        let mut contents = match &self.tested {
+            Tested::File(genotypes) => Some(Reader::open(&genotypes.path, &genotypes.meter)?),
+            Tested::Counts(_) => None,
+        };
+        if let Some(file) = passing.as_mut().filter(|file| file.format == passing::Format::Vcf) {
+            file.write_header(if let Some(Contents::Calls(reader)) = &mut contents {
+                reader.keep_rows()
+            } else {
+                None
+            })?;
+        }
         let (mut totals, mut triangle, mut quantiles) =
             (Totals::default(), DeFinetti::default(), Quantiles::default());
         let (mut header, ln_min_p) = (Some(HEADER), recorder.ln_min_p);
@@ -222,14 +237,16 @@ impl Hwe {
                 .take_if(|_| batch.totals.sites > 0)
                 .map_or(Ok(()), |header| writeln!(output, "{header}"))?;
             totals.add(&batch.totals);
-            for (genotypes, ln_p) in batch.points {
-                triangle.add(genotypes, ln_p < ln_min_p);
-                quantiles.add(-ln_p * std::f64::consts::LOG10_E);
+            for Point { pooled_genotypes, ln_p, is_common } in batch.points {
+                triangle.add(pooled_genotypes, ln_p < ln_min_p);
+                if is_common {
+                    quantiles.add(-ln_p * std::f64::consts::LOG10_E);
+                }
             }
-            passing.as_mut().map_or(Ok(()), |passing| passing.write(batch.passing.as_bytes()))?;
+            passing.as_mut().map_or(Ok(()), |file| file.write(batch.passing))?;
             output.write(batch.rows.as_bytes())
         };
-        let mut report = Report::default();
+        let (mut report, mut pools_cases) = (Report::default(), false);
         match &self.tested {
             Tested::Counts(counts) => {
                 let name =
@@ -241,10 +258,11 @@ impl Hwe {
                     0,
                 )?)?;
             }
-            Tested::File(genotypes) => match Reader::open(&genotypes.path, &genotypes.meter)? {
+            Tested::File(genotypes) => match contents.expect("the file is open") {
                 Contents::Calls(reader) => {
                     recorder.scribe.all_digits = false;
-                    report = recorder.calls(genotypes, *reader, &mut consume)?;
+                    Selection { report, pools_cases, .. } =
+                        recorder.calls(genotypes, *reader, &mut consume)?;
                 }
                 Contents::Table(table) => {
                     genotypes.refuse_choices(&table.name)?;
@@ -274,6 +292,14 @@ impl Hwe {
             return Err(region.not_found(&first).in_file(genotypes.path.display()));
         }
         header.map_or(Ok(()), |header| writeln!(output, "{header}"))?;
+        if pools_cases && totals.failing > 0 {
+            report.warnings.push(
+                "cases and controls were tested together, so a site may fail through a true association; \
+                 to test only the controls, as PLINK 1.9 does, list them for --keep"
+                    .into(),
+            );
+        }
+        let passing = passing.map(|file| file.finish(&mut report.warnings)).transpose()?;
         let plot = plot.map(|file| file.finish(&triangle.draw())).transpose()?;
         let qq = qq.map(|file| file.finish(&quantiles.draw())).transpose()?;
         Output::commit_all([Some(output), passing, plot, qq].into_iter().flatten())?;
@@ -299,7 +325,7 @@ impl Hwe {
             (
                 totals.sex_unknown,
                 "row",
-                "on X went untested, since no sex is known; give --samples with a column sex",
+                "on X or Z went untested, since no sex is known; give --samples with a column sex",
             ),
             (
                 totals.par_unknown,

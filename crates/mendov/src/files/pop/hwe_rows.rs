@@ -15,6 +15,7 @@ pub(super) const HEADER: &str = "chrom\tpos\tid\tref\talt\tgroup\tn\tmissing\tho
 pub(super) enum Verdict {
     Autosomal(Outcome),
     XLinked(Outcome),
+    ZLinked(Outcome),
     NoGenotypes,
     SexUnknown,
     ParUnknown,
@@ -23,7 +24,7 @@ pub(super) enum Verdict {
 impl Verdict {
     pub fn outcome(self) -> Option<Outcome> {
         match self {
-            Self::Autosomal(outcome) | Self::XLinked(outcome) => Some(outcome),
+            Self::Autosomal(outcome) | Self::XLinked(outcome) | Self::ZLinked(outcome) => Some(outcome),
             _ => None,
         }
     }
@@ -134,6 +135,7 @@ impl Scribe {
             pen.bytes(match verdict {
                 Verdict::Autosomal(_) => b"\t",
                 Verdict::XLinked(_) => b"\tx_",
+                Verdict::ZLinked(_) => b"\tz_",
                 Verdict::NoGenotypes => b"\tnone",
                 Verdict::SexUnknown => b"\tsex_unknown",
                 Verdict::ParUnknown => b"\tpar_unknown",

@@ -7,6 +7,7 @@ mod freq;
 mod haplotypes;
 mod hwe;
 mod hwe_rows;
+mod passing;
 
 pub use cohort::Genotypes;
 pub use freq::{Freq, Observed};

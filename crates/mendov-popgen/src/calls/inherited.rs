@@ -1,0 +1,171 @@
+//! A scan that gives each site its inheritance, in one pass over the file.
+//!
+//! Threads visit each site as its name presumes, and keep a copy. The results wait until later sites
+//! have confirmed that. In the rare case that they overturn it, the copies are visited again.
+
+use std::collections::VecDeque;
+
+use mendov_io::Result;
+
+use super::sex_linkage::{BLOCK, Presumption, Segmenter, Sexes};
+use super::stored::StoredSites;
+use super::{Calls, Inheritance, Reader, Sex, Site};
+
+/// About the most bytes of sites that wait for a verdict.
+const MOST_WAITING_BYTES: usize = 32 << 20;
+
+/// A chromosome whose calls, in whole or in part, overturned what its name presumed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reassigned {
+    /// Its name.
+    pub chrom: String,
+    /// What the calls showed.
+    pub inheritance: Inheritance,
+    /// At how many sites.
+    pub sites: usize,
+}
+
+/// Neighbouring sites that share a chromosome and a presumption.
+struct Run<B> {
+    chrom: Vec<u8>,
+    presumption: Presumption,
+    batch: B,
+    /// Empty if the presumption is certain.
+    sites: StoredSites,
+}
+
+impl<B> Run<B> {
+    #[inline]
+    fn goes_on_with(&self, chrom: &[u8], presumption: Presumption) -> bool {
+        self.presumption == presumption && self.chrom == chrom
+    }
+}
+
+/// The runs of one chromosome that wait for their verdict.
+struct Waiting<'a, B> {
+    chrom: Vec<u8>,
+    presumption: Presumption,
+    sexes: &'a Sexes,
+    segmenter: Segmenter,
+    /// Each run, after the number of its first site.
+    runs: VecDeque<(usize, Run<B>)>,
+    /// The sites that have come.
+    sites: usize,
+}
+
+impl<B: Default> Waiting<'_, B> {
+    fn push(&mut self, run: Run<B>) {
+        let first = self.sites;
+        self.sites += run.sites.len();
+        self.runs.push_back((first, run));
+        while self.segmenter.sites() + BLOCK <= self.sites {
+            self.judge_up_to(self.segmenter.sites() + BLOCK);
+        }
+    }
+
+    fn end(&mut self) {
+        self.judge_up_to(self.sites);
+        self.segmenter.settle();
+    }
+
+    fn judge_up_to(&mut self, end: usize) {
+        let (mut calls, mut tallies) = (Calls::default(), Vec::new());
+        self.segmenter.take(self.segmenter.sites()..end, |number| {
+            let (first, run) = &self.runs[self.runs.partition_point(|(first, _)| *first <= number) - 1];
+            let site = run.sites.get(number - first, &self.chrom, &mut calls);
+            self.sexes.evidence(&site, self.presumption.inheritance(), &mut tallies)
+        });
+    }
+
+    /// Hands on the runs whose sites are all settled.
+    fn release(
+        &mut self,
+        visit: &impl Fn(&mut B, &Site<'_>, Inheritance) -> Result<()>,
+        consume: &mut impl FnMut(B) -> Result<()>,
+        reassigned: &mut Vec<Reassigned>,
+    ) -> Result<()> {
+        let (presumed, settled) = (self.presumption.inheritance(), self.segmenter.settled());
+        while self.runs.front().is_some_and(|(first, run)| first + run.sites.len() <= settled) {
+            let (first, Run { mut batch, sites, .. }) = self.runs.pop_front().expect("it was just seen");
+            if !self.segmenter.is_all(first..first + sites.len(), presumed) {
+                let mut calls = Calls::default();
+                batch = B::default();
+                for place in 0..sites.len() {
+                    let inheritance = self.segmenter.inheritance(first + place);
+                    if inheritance != presumed {
+                        count(reassigned, &self.chrom, inheritance);
+                    }
+                    visit(&mut batch, &sites.get(place, &self.chrom, &mut calls), inheritance)?;
+                }
+            }
+            consume(batch)?;
+        }
+        Ok(())
+    }
+}
+
+fn count(reassigned: &mut Vec<Reassigned>, chrom: &[u8], inheritance: Inheritance) {
+    let chrom = String::from_utf8_lossy(chrom);
+    match reassigned.last_mut() {
+        Some(last) if last.inheritance == inheritance && last.chrom == chrom => last.sites += 1,
+        _ => reassigned.push(Reassigned { chrom: chrom.into_owned(), inheritance, sites: 1 }),
+    }
+}
+
+impl Reader {
+    /// Like [`Reader::scan`], and tells `visit` each site's inheritance: what `presume` says, unless
+    /// the calls of the two `sexes`, one for each sample, show otherwise. A site may be visited twice,
+    /// and then its first batch is dropped. Verdicts depend only on the sites and their order.
+    pub fn scan_inherited<B: Default + Send>(
+        self,
+        sexes: &[Sex],
+        presume: impl Fn(&Site<'_>) -> Result<Presumption> + Sync,
+        visit: impl Fn(&mut B, &Site<'_>, Inheritance) -> Result<()> + Sync,
+        mut consume: impl FnMut(B) -> Result<()> + Send,
+    ) -> Result<Vec<Reassigned>> {
+        let longest_wait = (MOST_WAITING_BYTES / (sexes.len() / 4 + 256)).max(64);
+        let mut reassigned = Vec::new();
+        let Some(sexes) = Sexes::new(sexes) else {
+            self.scan(|batch, site| visit(batch, site, presume(site)?.inheritance()), consume)?;
+            return Ok(reassigned);
+        };
+        let visit_and_keep = |runs: &mut Vec<Run<B>>, site: &Site<'_>| {
+            let presumption = presume(site)?;
+            if !runs.last().is_some_and(|run| run.goes_on_with(site.chrom, presumption)) {
+                let (batch, sites) = Default::default();
+                runs.push(Run { chrom: site.chrom.into(), presumption, batch, sites });
+            }
+            let run = runs.last_mut().expect("one was just made");
+            if !matches!(presumption, Presumption::Certain(_)) {
+                run.sites.push(site);
+            }
+            visit(&mut run.batch, site, presumption.inheritance())
+        };
+        let mut waiting: Option<Waiting<'_, B>> = None;
+        self.scan(visit_and_keep, |runs| {
+            for run in runs {
+                if let Some(mut ended) = waiting.take_if(|old| !run.goes_on_with(&old.chrom, old.presumption))
+                {
+                    ended.end();
+                    ended.release(&visit, &mut consume, &mut reassigned)?;
+                }
+                let present = waiting.get_or_insert_with(|| Waiting {
+                    chrom: run.chrom.clone(),
+                    presumption: run.presumption,
+                    segmenter: Segmenter::new(run.presumption, &sexes, longest_wait),
+                    runs: VecDeque::new(),
+                    sexes: &sexes,
+                    sites: 0,
+                });
+                present.push(run);
+                present.release(&visit, &mut consume, &mut reassigned)?;
+            }
+            Ok(())
+        })?;
+        if let Some(mut last) = waiting {
+            last.end();
+            last.release(&visit, &mut consume, &mut reassigned)?;
+        }
+        Ok(reassigned)
+    }
+}

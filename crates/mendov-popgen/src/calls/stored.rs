@@ -1,0 +1,55 @@
+//! Copies of sites, which outlive the reader's buffers.
+
+use std::ops::Range;
+
+use super::framing::CHUNK;
+use super::{Call, Calls, Site};
+
+/// Sites of one chromosome, one after another in shared buffers.
+#[derive(Default)]
+pub(super) struct StoredSites {
+    entries: Vec<Entry>,
+    bytes: Vec<u8>,
+    others: Vec<(u32, Call)>,
+}
+
+struct Entry {
+    position: u64,
+    alleles: usize,
+    /// Where the id, REF, ALT, row and packed calls start in the bytes, and the length of each.
+    start: usize,
+    lengths: [u32; 5],
+    others: Range<usize>,
+}
+
+impl StoredSites {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    #[inline]
+    pub fn push(&mut self, site: &Site<'_>) {
+        let Site { position, alleles, calls, .. } = *site;
+        let parts = [site.id, site.reference, site.alternates, site.row, &calls.packed];
+        let (start, lengths) = (self.bytes.len(), parts.map(|part| part.len() as u32));
+        let others = self.others.len()..self.others.len() + calls.others.len();
+        self.entries.push(Entry { position, alleles, start, lengths, others });
+        if self.entries.len() == 16 {
+            // More than a few sites are likely to be a whole batch, and growing would copy them again.
+            self.bytes.reserve(3 * CHUNK);
+        }
+        parts.iter().for_each(|part| self.bytes.extend_from_slice(part));
+        self.others.extend_from_slice(&calls.others);
+    }
+
+    /// The site at a place, with its calls put into `calls`.
+    pub fn get<'a>(&'a self, place: usize, chrom: &'a [u8], calls: &'a mut Calls) -> Site<'a> {
+        let Entry { position, alleles, start, lengths, ref others } = self.entries[place];
+        let mut bytes = &self.bytes[start..];
+        let [id, reference, alternates, row, packed] =
+            lengths.map(|length| bytes.split_off(..length as usize).expect("they were stored"));
+        packed.clone_into(&mut calls.packed);
+        self.others[others.clone()].clone_into(&mut calls.others);
+        Site { chrom, position, id, reference, alternates, alleles, calls, row }
+    }
+}
