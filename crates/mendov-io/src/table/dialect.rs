@@ -98,7 +98,8 @@ pub(super) fn is_sentence(text: &str) -> bool {
 }
 
 fn has_spaced_numbers(text: &str) -> bool {
-    let are_numbers = || text.split_whitespace().take(20).map(|word| parse_number(word).is_some());
+    let is_number = |word: &str| !word.ends_with(',') && parse_number(word).is_some();
+    let are_numbers = || text.split_whitespace().take(20).map(is_number);
     are_numbers().zip(are_numbers().skip(1)).any(|(this, next)| this && next)
 }
 

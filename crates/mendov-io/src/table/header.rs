@@ -128,7 +128,7 @@ impl Reader {
         let written: Vec<String> = row.cells().map(str::to_owned).collect();
         header.names = lacks_corner.then(String::new).into_iter().chain(written.iter().cloned()).collect();
         (header.line, self.header) = (row.line, Some(written));
-        self.width = header.names.len();
+        (self.header_line, self.width) = (row.line, header.names.len());
         Ok(Some(header))
     }
 
@@ -158,14 +158,15 @@ impl Reader {
         })
     }
 
-    /// Whether a row has a unit, or nothing, above each number of the next.
+    /// Whether a row has a unit, or nothing, above each number of the next. Dashes stand for no unit.
     fn is_row_of_units(&self, index: usize) -> bool {
         let (Some(row), Some(next)) = (self.ahead.get(index), self.ahead.get(index + 1)) else {
             return false;
         };
         let numbers = (0..next.len()).filter(|&column| parse_number(next.cell(column)).is_some());
         let cells = numbers.map(|column| row.cell(column)).filter(|cell| !["", "-"].contains(cell));
-        cells.clone().next().is_some() && { cells }.all(is_unit)
+        let is_dashes = row.len() > 1 && row.filled_cells().all(|cell| cell == "-");
+        is_dashes || (cells.clone().next().is_some() && { cells }.all(is_unit))
     }
 
     /// Whether the rows from `first` on start with names that `header` has no cell for, as R writes them.

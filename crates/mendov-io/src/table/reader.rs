@@ -33,6 +33,7 @@ pub struct Reader {
     pub(super) gaps: Vec<usize>,
     /// The header as written, once it has been looked for.
     pub(super) header: Option<Vec<String>>,
+    pub(super) header_line: u64,
     pub(super) width: usize,
     has_hashed_names: bool,
     warnings: Vec<String>,
@@ -52,6 +53,7 @@ impl Reader {
             margin: Vec::new(),
             gaps: Vec::new(),
             header: None,
+            header_line: 0,
             width: 0,
             has_hashed_names: false,
             warnings: Vec::new(),
@@ -215,7 +217,8 @@ impl Reader {
         let as_row = |comment: &Comment| {
             // Between spaces, any remark of the right length would pass for a row.
             let starts_name = |c: char| c.is_ascii_digit() || (c.is_alphabetic() && !self.is_spaced());
-            if comment.line < self.row.line || !comment.text[1..].starts_with(starts_name) {
+            let is_below = comment.line > self.row.line.max(self.header_line);
+            if !is_below || !comment.text[1..].starts_with(starts_name) {
                 return None;
             }
             let mut row = self.split(&comment.text, comment.line, self.dialect());
