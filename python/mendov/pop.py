@@ -5,7 +5,8 @@ columns such as a DataFrame.
 
 These choose people and sites: ``keep`` (a list of ids, or a file of them), ``samples`` (a table of
 ids with sex, parents and groups), ``by`` (its column to group by), ``nonfounders``, ``par`` (a build
-or a BED file), ``autosomes`` and ``region``.
+or a BED file), ``autosomes`` and ``region``. ``columns``, ``id_column`` and ``missing`` say what a
+table means where its headings do not.
 """
 
 import os
@@ -60,6 +61,9 @@ def hwe(
     par: FilePath | None = None,
     autosomes: int | None = None,
     region: str | None = None,
+    columns: Sequence[str] | None = None,
+    id_column: str | None = None,
+    missing: str | None = None,
     min_p: float | None = None,
     passing: Wanted = False,
     seed: int = 1,
@@ -92,6 +96,7 @@ def hwe(
         "pop hwe", genotypes, samples, counts=counts, males=males, midp=midp, chi_square=chi_square
     )
     call.options(keep=keep, by=by, nonfounders=nonfounders, par=par, autosomes=autosomes, region=region)
+    call.options(columns=columns, id_column=id_column, missing=missing)
     call.options(draws=draws, min_p=min_p, seed=seed).plot(plot).plot(qq, "qq")
     return call.extra("passing", passing, Layout("id", header="id")).table(_HWE, output)
 
@@ -103,6 +108,7 @@ def freq(
     dominance: str | Sequence[str] | None = None,
     unobserved: str | None = None,
     columns: Sequence[str] | None = None,
+    id_column: str | None = None,
     start: ArrayLike | None = None,
     iterations: int | None = None,
     plain: bool = False,
@@ -123,13 +129,15 @@ def freq(
     """
     call = Call("pop freq", recessive=recessive, dominance=dominance, unobserved=unobserved, columns=columns)
     call.options(start=start, iterations=iterations, plain=plain, prior=prior, level=level, seed=seed)
+    call.options(id_column=id_column)
     is_pairs = hasattr(phenotypes, "items") and not isinstance(phenotypes, str | bytes | os.PathLike)
     if is_pairs and all(np.ndim(count) == 0 for _, count in phenotypes.items()):  # type: ignore[union-attr]
         call.options(phenotypes=dict(phenotypes))  # type: ignore[arg-type]
     else:
         call.inputs([_inputs.table("phenotypes", phenotypes)])
-    call.extra("fit", fit, Layout("locus quantity", "df")).extra("trace", trace, Layout("locus", "iteration"))
-    return call.table(Layout("locus allele"), output)
+    call.extra("fit", fit, Layout("locus group quantity", "df"))
+    call.extra("trace", trace, Layout("locus group", "iteration"))
+    return call.table(Layout("locus group allele"), output)
 
 
 def haplotypes(
@@ -144,6 +152,9 @@ def haplotypes(
     par: FilePath | None = None,
     autosomes: int | None = None,
     region: str | None = None,
+    columns: Sequence[str] | None = None,
+    id_column: str | None = None,
+    missing: str | None = None,
     seed: int = 1,
     ld: Wanted = False,
     fit: Wanted = False,
@@ -161,6 +172,7 @@ def haplotypes(
     """
     call = _cohort("pop haplotypes", genotypes, samples, loci=loci, restarts=restarts, seed=seed)
     call.options(keep=keep, by=by, nonfounders=nonfounders, par=par, autosomes=autosomes, region=region)
+    call.options(columns=columns, id_column=id_column, missing=missing)
     call.extra("ld", ld, Layout("group locus_a locus_b")).extra("fit", fit, Layout("group", "n haplotypes"))
     return call.table(Layout("group haplotype"), output)
 

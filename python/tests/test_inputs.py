@@ -233,7 +233,7 @@ def test_an_index_with_a_name_is_a_column():
     for index in ("chain", ["draw", "chain"]):
         assert mcmc.diagnose(draws.set_index(index))["status"].tolist() == ["unmixed"]
     sexes = pd.DataFrame([[20, 10, 5, 10, 40, 15]], ["rs1"], "AA AB BB AA.1 AB.1 BB.1".split())
-    table = pop.hwe(sexes)
+    table = pop.hwe(sexes, columns=["AA", "AB", "BB"])
     assert (table["id"][0], table["p"][0]) == ("rs1", pop.hwe(counts={"BB": 20, "AA": 30, "AB": 50})["p"][0])
 
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use mendov::files::Report;
 use mendov::files::pop::{self, Observed, Tested};
+use mendov::io::table::Columns;
 use mendov::popgen::hwe::Counts;
 use mendov::popgen::{counting, haplotypes, hwe};
 use mendov::seq::Region;
@@ -38,8 +39,8 @@ struct Choice {
     /// A table of sample ids with any of sex, father, mother and groups
     #[arg(long, value_name = "TABLE")]
     samples: Option<PathBuf>,
-    /// Give results for each value in this column of the sample table; without one, pop names the
-    /// populations of a Genepop, STRUCTURE or GenAlEx file
+    /// Give results for each value in this column of the sample table, by name or number; without
+    /// one, pop names the populations of the genotype file
     #[arg(long, value_name = "COLUMN")]
     by: Option<String>,
     /// Count people with a named parent too
@@ -55,6 +56,15 @@ struct Choice {
     /// Restrict the run to CHROM or CHROM:START-END, counted from 1 with both ends included
     #[arg(long)]
     region: Option<Region>,
+    /// In a table, the loci or the columns of counts [default: told from the headings]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Tables")]
+    columns: Vec<String>,
+    /// The column that names the rows of a table of genotypes or counts, or else of the sample table
+    #[arg(long, value_name = "C", help_heading = "Tables")]
+    id_column: Option<String>,
+    /// What stands for no allele or group, beside an empty cell [default: 0 for alleles, NA and the like]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Tables")]
+    missing: Option<String>,
 }
 
 #[derive(Args)]
@@ -107,6 +117,9 @@ pub struct Freq {
     /// The table's columns of counts [default: those headed by phenotypes]
     #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "phenotypes")]
     columns: Vec<String>,
+    /// The column that names the loci or populations [default: the first other one]
+    #[arg(long, value_name = "C", conflicts_with = "phenotypes")]
+    id_column: Option<String>,
     /// Alleles that all others hide, such as O or a null allele
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     recessive: Vec<String>,
@@ -179,7 +192,8 @@ fn series(text: &str) -> Result<Series, &'static str> {
 
 impl Choice {
     fn of(self, path: PathBuf, common: &Common) -> pop::Genotypes {
-        let Self { keep, samples, by, nonfounders, par, autosomes, region } = self;
+        let Self { keep, samples, by, nonfounders, par, autosomes, region, columns, id_column, missing } =
+            self;
         pop::Genotypes {
             path,
             keep,
@@ -189,6 +203,7 @@ impl Choice {
             par,
             autosomes,
             region,
+            columns: Columns { data: columns, id: id_column, time: None, missing: missing.into() },
             meter: common.meter.clone(),
         }
     }
@@ -237,9 +252,10 @@ impl Verb {
             }
             Self::Freq(freq) => {
                 let Freq { start, plain, prior, unobserved, level, fit, trace, recessive, .. } = freq;
+                let columns = Columns { data: freq.columns, id: freq.id_column, ..Columns::default() };
                 let observed = freq
                     .table
-                    .map_or(Observed::Counts(freq.phenotypes), |path| Observed::Table(path, freq.columns));
+                    .map_or(Observed::Counts(freq.phenotypes), |path| Observed::Table(path, columns));
                 let dominance = counting::Dominance {
                     recessive,
                     series: freq.dominance.into_iter().map(|series| series.0).collect(),

@@ -24,7 +24,11 @@ fn formats_with_a_person_a_row_agree() {
     let two_rows =
         people(|i, pop, [a, b, c, d]| format!("i{i}\t{pop}\t1\t{a}\t{c}\ni{i}\t{pop}\t1\t{b}\t{d}"));
     let one_row = people(|i, pop, [a, b, c, d]| format!("i{i} {pop} {a} {b} {c} {d}"));
+    let genalex = people(|i, pop, [a, b, c, d]| format!("i{i},{pop},{a},{b},{c},{d}"));
     for text in [
+        format!("2,6,2,3,3,\nMy study,,,1,2,\nInd,Pop,locA,,locB,\n{genalex}"),
+        format!("2,6,2,3,3\n\nInd,Pop,locA,,locB,\n{genalex}").replace(',', "\t"),
+        format!("id,pop,locA.1,locA.2,locB.1,locB.2\n{genalex}"),
         format!("My study, of 2020\nlocA\nlocB\n{genepop}"),
         format!("\r\nlocA, locB\r\n{genepop}"),
         two_rows.clone(),
@@ -115,10 +119,12 @@ fn reference_blocks_stand_for_later_calls() {
 fn other_formats_are_refused_by_name() {
     let sandbox = Sandbox::new();
     for (text, name) in [
-        ("l\x1b\x10\x01\0\0\0", "plink2 --pfile NAME --make-bed"),
+        ("l\x1b\x10\x01\0\0\0", "plink2 --pfile"),
         ("1 rs1 0 100 A A A G\n1 rs2 0 200 C C C T\n", ".tped"),
         ("1 rs1 100 A G 1 0 0 0 1 0\n1 rs2 200 C T 1 0 0 0 0 1\n", "Oxford"),
         ("FID IID PAT MAT SEX PHENOTYPE rs1_A rs2_C\nf a 0 0 1 1 0 2\n", ".raw"),
+        ("2,2,1,2\n\nInd,Pop,A,B\na,x,1,2\nb,x,1,1\n", "only codominant"),
+        ("f,a,0,0,1,1,A,A\nf,b,0,0,2,1,A,G\n", "looks like a person"),
         ("[Profile]\nTitle=\"a\"\n", "Arlequin"),
         ("1 1 4 1\nlocA\n1 12\n1 44\n", "FSTAT"),
         ("title\nA\nB\nPop\na, 0101\n", "Genepop file names 2 loci"),

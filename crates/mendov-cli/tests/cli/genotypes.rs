@@ -185,8 +185,9 @@ fn headings_of_tables() {
         ("id,A.1,A.2\np,1,1\nq,1,2\nr,,", "2 1 1 1 0", ""),
         ("id,A.1,A.2\np,12,1.2E+01\nq,12,9.3\nTotal,24,21.3", "2 0 1 1 0", ""),
         ("id,A.1,A.2\n,(bp),(bp)\np,12,12\nq,12,9", "2 0 1 1 0", ""),
-        ("pop,AA,AB,BB\n,n,n,n\na,30,50,20", "100 0 30 50 20", ""),
         ("AA,AB,BB,\n30,50,20,7", "100 0 30 50 20", ""),
+        ("pop,AA,AB,BB\n-,-,-,-\na,30,50,20", "100 0 30 50 20", ""),
+        ("genotype, x, y\nAA, 30, 1\nAB, 50, 2\nBB, 20, 3", "100 0 30 50 20", ""),
         ("pop,AA,AB,BB,pA\na,30,50,20,0.55\nb,0,0,0,NA", "100 0 30 50 20", ""),
     ] {
         sandbox.write("a.csv", text);
@@ -197,11 +198,12 @@ fn headings_of_tables() {
     assert_eq!(tallies(&sandbox.ok("mendov pop hwe a.csv")).len(), 2);
     for (text, message) in [
         ("pop,Yr,MM,MN,NN\na,2001,30,50,20", "column Yr"),
+        ("pop,AA,AA,AB,AB,BB,BB\na,30,31,50,51,20,21", "AA heads several columns"),
         ("pop,AA,ab,BB\na,30,50,20", "column ab"),
         ("id,SNP_1,SNP_2,SNP_3\np,0,1,2", "two markers"),
         ("id,SNP_1,SNP_2\np,AA,CT", "two markers"),
         ("id,SNP_1,SNP_2\np,1,2\nq,1,1", "dosages of two markers"),
-        ("id,m_1,m_2\np,1,2\nq,0,1\nr,2,2", "line 3: m_1 and m_2 hold only 0, 1 and 2"),
+        ("id,m_1,m_2\np,1,2\nq,0,1\nr,2,2", "line 1: m_1 and m_2 hold only 0, 1 and 2"),
         ("id,A.1,A.2\np,0101,0101\nq,0101,101", "line 3: A has the alleles 0101 and 101"),
         ("id,A.1,A.2,B.1,B.2\np,a,a,x,x\nq,a,b,y,x\nr,b,b", "line 4: the row ends"),
     ] {
@@ -274,4 +276,47 @@ fn rare_variants_do_not_move_the_qq_plot() {
     sandbox.write("b.csv", format!("snp,AA,AB,BB\n{common}{rare}"));
     sandbox.ok("mendov pop hwe a.csv --qq a.svg && mendov pop hwe b.csv --qq b.svg");
     assert!(sandbox.read("a.svg").contains("(n = 40)") && sandbox.read("a.svg") == sandbox.read("b.svg"));
+}
+
+#[test]
+fn blocks_of_counts_are_never_pooled_unasked() {
+    let sandbox = Sandbox::new();
+    let table = "SNP,AA,AB,BB,AA,AB,BB\nrs1,81,18,1,1,18,81\n";
+    for above in
+        [",Cases,,,Controls,,", ",,Cases,,,Controls,", ",Cases,Cases,Cases,Controls,Controls,Controls"]
+    {
+        sandbox.write("a.csv", format!("{above}\n{table}"));
+        let found = sandbox.ok("mendov pop hwe a.csv | cut -f 3,6,9-11,15 | tail -n +2 | xargs");
+        assert_eq!(found.trim(), "rs1 Cases 81 18 1 1 rs1 Controls 1 18 81 1");
+        assert!(sandbox.ok("mendov pop freq a.csv").contains("rs1\tControls\tB\t0.9"));
+    }
+    sandbox.write("a.csv", table);
+    sandbox.fails("mendov pop hwe a.csv", 1, "AA heads several columns");
+    assert_eq!(tallies(&sandbox.ok("mendov pop hwe a.csv --columns AA,AB,BB")), ["200 0 82 36 82 exact 0 0"]);
+    assert_eq!(tallies(&sandbox.ok("mendov pop hwe a.csv --columns 5,6,7")), ["100 0 1 18 81 exact 0 0"]);
+    sandbox.write("a.csv", "pop,genotype,n\ny,AA,81\nx,AA,1\ny,AB,18\nx,AB,18\ny,BB,1\nx,BB,81\n");
+    sandbox.fails("mendov pop hwe a.csv", 1, "--id-column");
+    let apart = tallies(&sandbox.ok("mendov pop hwe a.csv --id-column pop"));
+    assert_eq!(apart, ["100 0 81 18 1 exact 0 0", "100 0 1 18 81 exact 0 0"]);
+}
+
+#[test]
+fn meanings_are_declared() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "id,A.1,A.2\n1,a,a\n#2,a,b\n#3,b,b\n4,a,a\n");
+    sandbox.write("keep", "1\n#2\n");
+    assert_eq!(tallies(&sandbox.ok("mendov pop hwe a.csv")), ["4 0 2 1 1 exact 0 0"]);
+    assert_eq!(tallies(&sandbox.ok("mendov pop hwe a.csv --keep keep")), ["2 0 1 1 0 exact 0 0"]);
+    sandbox.write("a.csv", "plate,tag,m_1,m_2\n1,p,0,0\n1,q,0,1\n1,r,NA,NA\n");
+    sandbox.fails("mendov pop hwe a.csv", 1, "--missing NA");
+    let declared = sandbox.ok("mendov pop hwe a.csv --columns m --missing NA --id-column tag --keep p,q,r");
+    assert_eq!(tallies(&declared), ["2 1 1 1 0 exact 0 0"]);
+    sandbox.write("a.vcf", vcf(&["1 5 C 0/1 0/0 1/1"]));
+    sandbox.write("popmap", "gone\tlake\ns0\triver\ns1\tNA\ns2\triver\n");
+    let groups = |flags: &str| {
+        sandbox.ok(&format!("mendov pop hwe a.vcf --samples popmap {flags} | cut -f 6,7 | xargs"))
+    };
+    assert_eq!(groups("--by 2"), "group n river 2\n");
+    assert_eq!(groups("--by 2 --missing ."), "group n NA 1 river 2\n");
+    sandbox.fails("mendov pop hwe a.vcf --samples popmap --by pop", 1, "the number of a column");
 }

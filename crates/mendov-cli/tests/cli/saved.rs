@@ -145,7 +145,7 @@ fn names_that_could_be_leftovers_are_kept() {
         ("group,AA,AB,BB\nControl,10,20,30\nAML,20,30,10\nALL,15,25,33", "60 60 73"),
         ("group,G.1,G.2\nAML,3,4\nAML,3,3\nALL,4,4\nALL,3,4", "4"),
         ("id,G.1,G.2\n1,n,n\n2,N,n\n3,N,N", "3"),
-        ("id,pop,G.1,G.2\n1,x,3,4\n2,x,3,3\n3,x,4,4\n1,y,3,4", "4"),
+        ("id,fid,G.1,G.2\n1,x,3,4\n2,x,3,3\n3,x,4,4\n1,y,3,4", "4"),
         ("genotype,M,F\nAA,1,2\nAB,3,4\nBB,5,6", "9 12"),
         ("no,genotype,count\n1,AA,10\n2,AB,20\n3,BB,30\n4,NA,6", "60"),
     ] {
@@ -180,7 +180,6 @@ fn only_people_and_their_alleles_are_counted() {
     let same = [
         ending(""),
         format!("{header},Allele 1,Allele 2\n{people}"),
-        ending(header),
         ending("Grand Total:,42.6,42.6\nMean,10.65,10.65"),
         ending(",42.6,42.6"),
     ];
@@ -202,7 +201,6 @@ fn only_counts_add_up() {
     let sandbox = Sandbox::new();
     let forms = [
         "pop,AA,AB,BB\ncount,30,50,20",
-        "pop,AA,AB,BB,AA.1,AB.1,BB.1\ncount,10,20,5,20,30,15",
         "pop,AA,AB,BB,All\ncount,30,50,20,100",
         "genotype,count\nAA,30\nAB,50\nBB,20\nTotal,100",
     ];

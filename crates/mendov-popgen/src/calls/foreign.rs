@@ -46,7 +46,6 @@ pub(super) fn refuse_by_signature(head: &[u8]) -> Result<()> {
         [b'l', 0x1b, 0 | 1, ..] => {
             return Err(Error::new("this is a PLINK .bed; name it NAME.bed, beside NAME.bim and NAME.fam"));
         }
-        [b'l', 0x1b, ..] => Some(PGEN),
         _ if head.get(16..20) == Some(b"bgen") && head[7] == 0 => Some(BGEN),
         _ if starts("COREARRAY") => Some(GDS),
         _ if starts("[Profile]") => Some(ARLEQUIN),

@@ -18,6 +18,7 @@ mod bcf;
 mod blocks;
 mod foreign;
 mod framing;
+mod genalex;
 mod genepop;
 mod header;
 mod inherited;
@@ -38,7 +39,8 @@ use std::path::{Path, PathBuf};
 
 pub use inherited::Reassigned;
 use matrix::Matrix;
-use mendov_io::{Chunks, Input, Meter, Result, as_code};
+use mendov_io::table::{self as tables, Columns, Missing, as_code, is_among};
+use mendov_io::{Chunks, Input, Meter, Result};
 use plink::Plink;
 pub use sex_linkage::Presumption;
 pub use site::{Call, Calls, Site};
@@ -61,7 +63,7 @@ pub enum Sex {
 impl Sex {
     /// Reads `male`, `m` or PLINK's `1`; `female`, `f` or `2`; or a usual mark for unknown.
     pub fn parse(text: &str) -> Option<Self> {
-        let is = |words| mendov_io::is_among(as_code(text), words);
+        let is = |words| is_among(as_code(text), words);
         (is("1 m male xy zz").then_some(Self::Male))
             .or_else(|| is("2 f female xx zw").then_some(Self::Female))
             .or_else(|| (is("u") || is_unknown(text)).then_some(Self::Unknown))
@@ -70,7 +72,7 @@ impl Sex {
 
 /// Whether a cell is missing, in words or by PLINK's codes.
 fn is_unknown(cell: &str) -> bool {
-    mendov_io::is_missing(cell) || matches!(as_code(cell), "0" | "-9")
+    Missing::Usual.matches(cell) || is_among(as_code(cell), "0 -9 . - -- ? na n/a none null missing unknown")
 }
 
 /// What a genotype file says of one person.
@@ -119,6 +121,10 @@ pub struct Cohort {
     pub has_plink_codes: bool,
     /// The columns of a table that belong to no locus and say nothing else that is used.
     pub unused_columns: Vec<String>,
+    /// Whether the file is a plain table, to which [`Columns`] apply.
+    pub is_table: bool,
+    /// What the user should know of how it was read.
+    pub warnings: Vec<String>,
 }
 
 /// What a file turned out to hold.
@@ -142,18 +148,6 @@ enum Format {
     Matrix(Matrix),
 }
 
-/// Reads a text that has the signature of a format with its own rules.
-fn read_named_format(text: &str) -> Result<Option<(Matrix, Cohort)>> {
-    let lines = matrix::lines(text);
-    if let Some(found) = genepop::read(&lines)? {
-        return Ok(Some(found));
-    }
-    if let Some(found) = structure::read(&lines)? {
-        return Ok(Some(found));
-    }
-    foreign::refuse_by_shape(&lines).map(|()| None)
-}
-
 impl Reader {
     /// The files that [`Reader::open`] reads for a path.
     pub fn files(path: &Path) -> Vec<PathBuf> {
@@ -167,6 +161,11 @@ impl Reader {
     /// Opens a file, or standard input for `-`. PLINK files go by the name of any of the set, or
     /// by their common start; other formats are told from their content.
     pub fn open(path: &Path, meter: &Meter) -> Result<Contents> {
+        Self::open_with(path, &Columns::default(), meter)
+    }
+
+    /// Like [`Reader::open`], with what is declared of the columns if the file is a table.
+    pub fn open_with(path: &Path, columns: &Columns, meter: &Meter) -> Result<Contents> {
         if let Some(files) = plink::files(path) {
             let (plink, cohort) = Plink::open(&files, meter)?;
             return Ok(Self::calls(files[0].display().to_string(), cohort, Format::Plink(plink)));
@@ -178,33 +177,48 @@ impl Reader {
         foreign::refuse_by_name(path).map_err(|error| error.in_file(&name))?;
         match Chunks::open(path, meter, stream::is_known).map_err(|error| error.in_file(&name))?.into_stream()
         {
-            Ok(input) => Self::from_input(input),
+            Ok(input) => Self::read(input, columns),
             Err(source) => Self::streamed(name, source),
         }
     }
 
     /// Reads any format of one file from an input that is open already.
-    pub fn from_input(mut input: Input) -> Result<Contents> {
+    pub fn from_input(input: Input) -> Result<Contents> {
+        Self::read(input, &Columns::default())
+    }
+
+    fn read(mut input: Input, columns: &Columns) -> Result<Contents> {
         let head = input.peek()?;
         if stream::is_known(head.trim_ascii_start()) || memchr::memmem::find(head, b"#CHROM").is_some() {
             return Self::streamed(input.name().to_owned(), input.into());
         }
         let (name, mut bytes) = (input.name().to_owned(), Vec::new());
         foreign::refuse_by_signature(input.peek()?).map_err(|error| error.in_file(&name))?;
+        // Rows of STRUCTURE may look like BED.
+        input.check_format(&[mendov_io::Format::Bed], "genotypes or their counts")?;
         if input.read_up_to(matrix::MOST_BYTES + 1, &mut bytes)? as u64 > matrix::MOST_BYTES {
             return Err(input.error("this is no VCF or BCF, and other formats are read only up to 1 GiB"));
         }
-        if let Some(found) =
-            read_named_format(&String::from_utf8_lossy(&bytes)).map_err(|error| error.in_file(&name))?
-        {
+        let (text, in_file) =
+            (String::from_utf8_lossy(&bytes), |error: mendov_io::Error| error.in_file(&name));
+        let lines = matrix::lines(&text);
+        for read in [genepop::read, structure::read] {
+            if let Some(found) = read(&lines).map_err(in_file)? {
+                return Ok(Self::held(name, found));
+            }
+        }
+        let refusal = foreign::refuse_by_shape(&lines).map_err(in_file);
+        let mut reader = tables::Reader::open(Input::from_bytes(&name, bytes)?)?;
+        if let Some(found) = genalex::read(&mut reader).map_err(in_file)? {
             return Ok(Self::held(name, found));
         }
-        let table = Table::read(Input::from_bytes(&name, bytes)?)?;
-        Ok(if table.loci().is_empty() {
-            Contents::Table(table)
-        } else {
-            Self::held(name, table.genotypes()?)
-        })
+        refusal?;
+        let table = Table::read(reader)?;
+        if table.loci(&columns.data).is_empty() {
+            return Ok(Contents::Table(table));
+        }
+        let found = table.genotypes(columns).map_err(in_file)?;
+        Ok(Self::held(name, found))
     }
 
     fn held(name: String, (matrix, cohort): (Matrix, Cohort)) -> Contents {

@@ -37,8 +37,11 @@ pub const STATES: [&str; 7] = [
     "state\n1\n2\n2\n10\n1\n",
     ">a\nHHTHT\nTTH\n",
 ];
-pub const GENOTYPES: [&str; 3] = [
-    "id,L.1,L.2\n,bp,bp\na,3,4\nb,4,4\nid,L.1,L.2\nc,3,3\nSum,10,11\n",
+pub const GENOTYPES: [&str; 6] = [
+    "id,L.1,L.2\n,bp,bp\na,3,4\nb,4,4\n#3,3,3\nSum,10,11\n",
+    "Title\nA, B\nPop\na , 0101 003004\nPOP\nb , 0102\n000000\n",
+    "A B\na 1 3 5\na 1 4 5\nb 2 3 -9\nb 2 3 -9\n",
+    "2,2,1,2\nTitle,,,x\nInd,Pop,A,,B,\na,x,3,4,5,5\nb,x,3,3,0,0\n",
     "id,DRB.a1,DRB.a2,B-1,B-2\np1,4,11,7,7\np2,4,4,7,9.3\np3,11,13,NA,\np4,4,13,9.3,8\n",
     "Title\nTH01\tTH01\tx\tx.1\n\"1\"\tA\tC\t5\t6\n\"2\"\tA\tA\t6\t6\n",
 ];

@@ -178,7 +178,7 @@ fn phase(case: &Case) -> Result<()> {
 fn frequencies(case: &Case) -> Result<()> {
     discarding(|output| {
         pop::Freq {
-            observed: pop::Observed::Table(case.path.clone(), Vec::new()),
+            observed: pop::Observed::Table(case.path.clone(), Default::default()),
             dominance: counting::Dominance { recessive: vec!["O".into()], series: Vec::new() },
             unobserved: None,
             options: counting::Options::default(),

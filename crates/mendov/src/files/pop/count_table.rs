@@ -1,14 +1,17 @@
-//! Tables with a locus or population in each row, and a phenotype's counts in each column.
+//! Tables of counts: a locus or population in each row and a phenotype in each column, or the reverse.
 
-use mendov_io::{Error, Result, Row, excerpt, is_among, is_summary, parse_count, parse_number};
+use mendov_io::table::{Columns, Row, is_among, is_summary};
+use mendov_io::{Result, excerpt, parse_count, parse_number};
 use mendov_popgen::calls::Table;
 use mendov_popgen::counting::Dominance;
 
 use super::cohort::{cell, listed};
 
-/// One row's name, line and counts.
+/// The counts of one locus or population.
 pub(super) struct Counted {
     pub name: String,
+    /// The name of its block of columns, if the table has several.
+    pub group: Option<String>,
     pub line: u64,
     pub counts: Vec<(String, u64)>,
     /// People without a call.
@@ -20,53 +23,20 @@ fn count(text: &str) -> Option<u64> {
     parse_count(text).filter(|&count| count <= u32::MAX.into())
 }
 
-/// The column that is a total, if `N` heads more of the `used` columns than any other phenotype.
-fn total_among(table: &Table, headings: &[String], used: &[usize]) -> Result<Option<usize>> {
-    let headed =
-        |name: &str| used.iter().copied().filter(|&column| headings[column] == name).collect::<Vec<_>>();
-    let (twins, others) =
-        (headed("N"), used.iter().map(|&column| &*headings[column]).filter(|&name| name != "N"));
-    if twins.len() <= others.map(|name| headed(name).len()).max().unwrap_or(1) {
-        return Ok(None);
-    }
-    let is_sum = |&column: &usize| {
-        table.rows.iter().all(|row| {
-            let all: Option<u64> = used.iter().map(|&other| count(row.cell(other))).sum();
-            all == count(row.cell(column)).map(|total| 2 * total)
-        })
-    };
-    twins.into_iter().find(is_sum).map(Some).ok_or_else(|| {
-        Error::new("N heads several columns, and none is the sum of all counts; name the one that is a total 'total'")
-            .in_file(&table.name)
+fn people(table: &Table, row: &Row, column: usize) -> Result<u64> {
+    count(row.cell(column)).ok_or_else(|| {
+        let (heading, text) = (table.header.name(column), excerpt(row.cell(column).as_bytes()));
+        row.error(format_args!(
+            "column {heading} holds '{text}', which is no count of people; mend it, or name the columns of counts in --columns"
+        ))
     })
 }
 
-/// The headings without the `.1` that pandas and R add to a repeated one, and with the blood group
-/// `0` as `O`.
-fn plain_headings(table: &Table, dominance: &Dominance) -> Vec<String> {
-    let plain = |heading: &String| {
-        let stem = heading
-            .trim_end_matches(char::is_numeric)
-            .strip_suffix('.')
-            .map(|stem| stem.trim_end_matches('.'));
-        let repeated = stem.filter(|stem| {
-            table.headings.iter().any(|other| other == stem) && stem.starts_with(char::is_alphabetic)
-        });
-        dominance.spelling(repeated.unwrap_or(heading)).to_owned()
-    };
-    table.headings.iter().map(plain).collect()
-}
-
-fn is_label(heading: &str) -> bool {
-    heading.is_empty() || is_among(heading, "id no nr")
-}
-
-/// Whether a name counts people without a call. `NA` is a genotype if the table `has` those of N and of A.
-fn is_uncalled(name: &str, has: impl Fn(&str) -> bool) -> bool {
-    let mut alleles = name.chars().filter(|&letter| letter != '/');
-    is_among(name, "./. .|.")
-        || (is_among(name, "na n/a nc")
-            && !alleles.all(|a| has(&format!("{a}{a}")) || has(&format!("{a}/{a}"))))
+/// Whether a name counts people without a call. `NA` is a genotype if `NN` and `AA` are among the `names`.
+fn is_uncalled(name: &str, names: &[&str]) -> bool {
+    let has_homozygote = |a: char| names.iter().any(|other| other.chars().filter(|&c| c != '/').eq([a, a]));
+    is_among(name, "./. .|. missing unknown")
+        || (is_among(name, "na n/a nc") && !name.chars().filter(|&c| c != '/').all(has_homozygote))
 }
 
 fn is_derived(heading: &str) -> bool {
@@ -75,181 +45,290 @@ fn is_derived(heading: &str) -> bool {
         .any(|word| heading.to_lowercase().contains(word))
 }
 
-/// Equal headings add up, as those of males and females should. Blocks of another kind are refused.
-fn check_blocks(table: &Table, headings: &[String], used: &[usize]) -> Result<()> {
-    let is_repeated =
-        |column: usize| !headings[column].is_empty() && headings[..column].contains(&headings[column]);
-    if !used.iter().any(|&column| is_repeated(column)) {
-        return Ok(());
-    }
-    // Unlike a title, the names of blocks have gaps between them.
-    let block = table
-        .above
-        .iter()
-        .filter(|row| row.cells().any(str::is_empty))
-        .flat_map(|row| row.cells().skip(1))
-        .find(|cell| is_derived(cell));
-    let is_text = |column: usize| {
-        table.rows.iter().any(|row| !row.cell(column).is_empty() && parse_number(row.cell(column)).is_none())
-    };
-    let problem = match (
-        block,
-        (0..headings.len()).find(|&column| is_repeated(column) && !used.contains(&column) && is_text(column)),
-    ) {
-        (Some(block), _) => format!(
-            "the columns under '{}' would be added to the counts; remove them",
-            excerpt(block.as_bytes())
-        ),
-        (_, Some(column)) => {
-            format!(
-                "'{}' heads two columns, as if tables stood side by side; put one below the other",
-                excerpt(headings[column].as_bytes())
-            )
-        }
-        _ => return Ok(()),
-    };
-    Err(Error::new(problem).in_file(&table.name))
+/// A table with a phenotype in each column.
+struct Wide<'a> {
+    table: &'a Table,
+    dominance: &'a Dominance,
+    /// Without the `.1` that pandas and R add to a repeated one, and with the blood group `0` as `O`.
+    headings: Vec<&'a str>,
 }
 
-/// A table with its phenotypes in the column `names`, and a column of counts for each population.
-fn upright(table: &Table, names: usize, dominance: &Dominance) -> Result<Vec<Counted>> {
-    let population = |column: usize| {
-        let named =
-            |row: &Row| Ok((dominance.spelling(row.cell(names)).to_owned(), people(table, row, column)?));
-        let mut counts: Vec<(String, u64)> = table.rows.iter().map(named).collect::<Result<_>>()?;
-        let has = |name: &str| table.rows.iter().any(|row| row.cell(names) == name);
-        let missing = counts
-            .extract_if(.., |count| is_uncalled(&count.0, has) || is_among(&count.0, "missing unknown"))
-            .map(|count| count.1)
-            .sum();
-        Ok(Counted { name: cell(&table.headings[column]), line: table.rows[0].line, counts, missing })
-    };
-    let is_counted = |&column: &usize| {
-        let heading = &table.headings[column];
-        let has_counts = table.rows.iter().any(|row| count(row.cell(column)).is_some());
-        column != names
-            && has_counts
-            && !is_label(heading)
-            && !is_summary(heading)
-            && (!is_derived(heading) || table.headings.len() == 2)
-    };
-    (0..table.headings.len()).filter(is_counted).map(population).collect()
-}
-
-fn people(table: &Table, row: &Row, column: usize) -> Result<u64> {
-    count(row.cell(column)).ok_or_else(|| {
-        let [heading, text] =
-            [&table.headings[column], row.cell(column)].map(|text| excerpt(text.as_bytes()));
-        let is_call = text.len() == 2 && text.chars().all(char::is_alphabetic) && text != "NA";
-        let advice = if is_call {
-            "; a table of people needs two columns a locus, such as rs1.a1 and rs1.a2"
-        } else {
-            ""
+impl<'a> Wide<'a> {
+    fn new(table: &'a Table, dominance: &'a Dominance) -> Self {
+        let names = &table.header.names;
+        let plain = |heading: &'a String| {
+            let stem = heading
+                .trim_end_matches(char::is_numeric)
+                .strip_suffix('.')
+                .map(|stem| stem.trim_end_matches('.'));
+            let repeated = stem.filter(|&stem| {
+                stem.starts_with(char::is_alphabetic) && names.iter().any(|other| other == stem)
+            });
+            dominance.spelling(repeated.unwrap_or(heading))
         };
-        row.error(format_args!("column {heading} holds '{text}', which is no count of people{advice}"))
-    })
+        Self { table, dominance, headings: names.iter().map(plain).collect() }
+    }
+
+    fn columns(&self, keep: impl Fn(usize) -> bool) -> Vec<usize> {
+        (0..self.headings.len()).filter(|&column| keep(column)).collect()
+    }
+
+    fn names(&self, columns: &[usize]) -> Vec<&'a str> {
+        columns.iter().map(|&column| self.headings[column]).collect()
+    }
+
+    fn is_whole(&self, column: usize) -> bool {
+        self.table.rows.iter().all(|row| count(row.cell(column)).is_some())
+    }
+
+    /// Whether a column holds frequencies, as `pA` does, or letters, as PLINK's `A1` does.
+    fn is_annotation(&self, column: usize) -> bool {
+        let cells = || self.table.rows.iter().map(|row| row.cell(column));
+        let numbers = || cells().filter_map(parse_number).filter(|x| x.is_finite());
+        let has_one_letter = self.headings[column].matches(char::is_alphabetic).count() == 1;
+        (numbers().any(|x| x.fract() != 0.0) && numbers().all(|x| x <= 1.0))
+            || (has_one_letter
+                && cells().all(|cell| !["", "NA"].contains(&cell) && cell.chars().all(char::is_alphabetic)))
+    }
+
+    /// `N` is a total, unless it is a declared allele, or there is a heading such as `MN` and no `NN`.
+    fn is_total(&self, column: usize) -> bool {
+        let heading = self.headings[column];
+        let has = |test: &dyn Fn(&str) -> bool| {
+            self.headings
+                .iter()
+                .any(|other| !is_uncalled(other, &self.headings) && test(&other.replace('/', "")))
+        };
+        let is_allele = || {
+            let mut declared = self.dominance.recessive.iter().chain(self.dominance.series.iter().flatten());
+            (declared.any(|name| name.eq_ignore_ascii_case(heading))
+                || has(&|other| other.len() == 2 && other.contains(heading)))
+                && !has(&|other| other == heading.repeat(2))
+        };
+        is_summary(heading) || (is_among(heading, "n") && !is_allele())
+    }
+
+    /// The columns that are headed by phenotypes.
+    fn phenotypes(&self) -> Result<Vec<usize>> {
+        let mut found = self.columns(|column| {
+            let heading = self.headings[column];
+            let is_other = is_among(heading, "id no nr") || is_uncalled(heading, &self.headings);
+            !is_other && !self.is_total(column) && !self.is_annotation(column)
+        });
+        let shown = self.dominance.alleles_in(&self.names(&found));
+        for column in found.extract_if(.., |column| !shown.contains_key(self.headings[*column])) {
+            let heading = self.headings[column];
+            if heading.len() == 2 && heading.chars().all(char::is_alphabetic) && self.is_whole(column) {
+                return Err(self.table.header.error(format_args!(
+                    "the alleles of column {heading} are in no other heading; spell them alike, or name the columns of counts in --columns"
+                )));
+            }
+        }
+        // Of two columns N, one may be the sum of all the others.
+        let is_sum = |&column: &usize| {
+            let all = |row: &Row| found.iter().map(|&other| count(row.cell(other))).sum::<Option<u64>>();
+            self.table.rows.iter().all(|row| all(row) == count(row.cell(column)).map(|total| 2 * total))
+        };
+        let twins = self.columns(|column| self.headings[column] == "N" && found.contains(&column));
+        let total = twins.iter().copied().find(|column| twins.len() == 2 && is_sum(column));
+        found.retain(|&column| Some(column) != total);
+        Ok(found)
+    }
+
+    /// A heading stands for all the columns that have it.
+    fn chosen(&self, names: &[String]) -> Result<Vec<usize>> {
+        let mut chosen = Vec::new();
+        for name in names {
+            let headed = self.columns(|column| self.headings[column] == self.dominance.spelling(name));
+            chosen.extend(if headed.is_empty() { vec![self.table.header.column(name)?] } else { headed });
+        }
+        Ok(self.columns(|column| chosen.contains(&column)))
+    }
+
+    fn repeated(&self, columns: &[usize]) -> Option<&'a str> {
+        let names = self.names(columns);
+        (0..names.len()).find(|&i| !names[i].is_empty() && names[..i].contains(&names[i])).map(|i| names[i])
+    }
+
+    /// The columns of counts, in the blocks that the row above names if a heading comes twice.
+    fn blocks(&self, used: &[usize]) -> Result<Vec<(Option<&'a str>, Vec<usize>)>> {
+        let header = &self.table.header;
+        let Some(repeated) = self.repeated(used) else { return Ok(vec![(None, used.to_vec())]) };
+        if let Some(label) = self.repeated(&self.columns(|column| {
+            !used.contains(&column) && !self.is_whole(column) && !self.is_annotation(column)
+        })) {
+            return Err(header.error(format_args!(
+                "'{}' heads two columns, as if tables stood side by side; put one below the other",
+                excerpt(label.as_bytes())
+            )));
+        }
+        // The blocks have the same headings, and each has one name somewhere above it.
+        let width =
+            (1..used.len()).find(|&i| self.headings[used[i]] == self.headings[used[0]]).unwrap_or(used.len());
+        let (mut blocks, mut start) = (Vec::new(), 0);
+        for columns in used.chunks(width) {
+            let end = columns[columns.len() - 1] + 1;
+            let above = header
+                .titles
+                .last()
+                .and_then(|row| (start..end).rev().map(|at| row.cell(at)).find(|name| !name.is_empty()));
+            let is_alike =
+                self.names(columns) == self.names(&used[..width]) && self.repeated(columns).is_none();
+            let Some(name) =
+                above.filter(|&name| is_alike && blocks.iter().all(|(other, _)| *other != Some(name)))
+            else {
+                return Err(header.error(format_args!(
+                    "{repeated} heads several columns; name each block in a row above, or give --columns with \
+                     the headings to add them up, or with numbers to choose among them"
+                )));
+            };
+            if is_derived(name) {
+                return Err(header.error(format_args!(
+                    "the columns under '{}' are no counts; choose the others by their numbers in --columns",
+                    excerpt(name.as_bytes())
+                )));
+            }
+            blocks.push((Some(name), columns.to_vec()));
+            start = end;
+        }
+        Ok(blocks)
+    }
+
+    fn read(&self, used: &[usize], columns: &Columns, warnings: &mut Vec<String>) -> Result<Vec<Counted>> {
+        let (table, is_declared) = (self.table, !columns.data.is_empty());
+        let blocks = if is_declared { vec![(None, used.to_vec())] } else { self.blocks(used)? };
+        let uncalled =
+            self.columns(|column| !is_declared && is_uncalled(self.headings[column], &self.headings));
+        let others = self.columns(|column| {
+            !used.contains(&column)
+                && !uncalled.contains(&column)
+                && !self.is_total(column)
+                && self.headings[column] != "N"
+        });
+        let label = columns
+            .id
+            .as_ref()
+            .map(|name| table.header.column(name))
+            .transpose()?
+            .or(others.first().copied());
+        let unused =
+            self.columns(|column| others.contains(&column) && Some(column) != label && self.is_whole(column));
+        if !is_declared && !unused.is_empty() {
+            warnings.push(format!(
+                "{} of whole numbers did not count as phenotypes",
+                listed(&self.names(&unused), "column")
+            ));
+        }
+        if !uncalled.is_empty() {
+            warnings.push(format!("{} counted as missing calls", listed(&self.names(&uncalled), "column")));
+        }
+        let mut counted = Vec::new();
+        for (row, number) in table.rows.iter().zip(1..) {
+            for (block, (group, columns)) in blocks.iter().enumerate() {
+                let named =
+                    |&column: &usize| Ok((self.headings[column].to_owned(), people(table, row, column)?));
+                let is_in_block = |&&column: &&usize| {
+                    blocks.iter().rposition(|other| other.1[0] < column).unwrap_or(0) == block
+                };
+                counted.push(Counted {
+                    name: label.map_or(number.to_string(), |column| cell(row.cell(column))),
+                    group: group.map(cell),
+                    line: row.line,
+                    counts: columns.iter().map(named).collect::<Result<_>>()?,
+                    missing: uncalled
+                        .iter()
+                        .filter(is_in_block)
+                        .filter_map(|&column| count(row.cell(column)))
+                        .sum(),
+                });
+            }
+        }
+        Ok(counted)
+    }
 }
 
-/// Reads the `columns` asked for, or else all whose headings are phenotypes.
+/// A table with its phenotypes in one column, and a column of counts for each population. With a
+/// column of ids, the rows of each id form a locus, and the columns are its groups.
+fn upright(
+    table: &Table,
+    phenotypes: usize,
+    columns: &Columns,
+    dominance: &Dominance,
+) -> Result<Vec<Counted>> {
+    let header = &table.header;
+    let id = columns.id.as_ref().map(|name| header.column(name)).transpose()?;
+    let mut used: Vec<usize> = columns.data.iter().map(|name| header.column(name)).collect::<Result<_>>()?;
+    if used.is_empty() {
+        let is_counted = |&column: &usize| {
+            let heading = &header.names[column];
+            let is_other = heading.is_empty()
+                || is_among(heading, "id no nr")
+                || (header.names.len() > 2 && (is_summary(heading) || is_derived(heading)));
+            column != phenotypes
+                && Some(column) != id
+                && !is_other
+                && table.rows.iter().any(|row| count(row.cell(column)).is_some())
+        };
+        used.extend((0..header.names.len()).filter(is_counted));
+    }
+    let mut rows: Vec<&Row> = table.rows.iter().collect();
+    let id_of = |row: &Row| id.map(|id| cell(row.cell(id)));
+    rows.sort_by_cached_key(|row| id_of(row));
+    let mut loci: Vec<&[&Row]> = rows.chunk_by(|one, other| id_of(one) == id_of(other)).collect();
+    loci.sort_by_key(|rows| rows[0].line);
+    let mut counted = Vec::new();
+    for rows in loci {
+        let names: Vec<&str> = rows.iter().map(|row| dominance.spelling(row.cell(phenotypes))).collect();
+        if let Some(again) = (0..rows.len()).find(|&i| names[..i].contains(&names[i])) {
+            return Err(rows[again].error(format_args!(
+                "'{}' has an earlier row too; if a column tells loci or populations apart, give it as --id-column; \
+                 a table of people needs two columns a locus",
+                excerpt(names[again].as_bytes())
+            )));
+        }
+        for &column in &used {
+            let named = |(row, &name): (&&Row, &&str)| Ok((name.to_owned(), people(table, row, column)?));
+            let mut counts: Vec<(String, u64)> = rows.iter().zip(&names).map(named).collect::<Result<_>>()?;
+            let missing =
+                counts.extract_if(.., |count| is_uncalled(&count.0, &names)).map(|count| count.1).sum();
+            let heading = cell(&header.names[column]);
+            let (name, group) = match id_of(rows[0]) {
+                Some(id) => (id, (used.len() > 1).then_some(heading)),
+                None => (heading, None),
+            };
+            counted.push(Counted { name, group, line: rows[0].line, counts, missing });
+        }
+    }
+    Ok(counted)
+}
+
+/// Reads the columns that are declared, or else all whose headings are phenotypes. Finds at least one locus.
 pub(super) fn read(
     table: &Table,
-    columns: &[String],
+    columns: &Columns,
     dominance: &Dominance,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Counted>> {
-    let (headings, all) = (&plain_headings(table, dominance), 0..table.headings.len());
-    let cells = |column: usize| table.rows.iter().map(move |row| row.cell(column));
-    let is_whole = |column: usize| cells(column).all(|cell| count(cell).is_some());
-    let is_shares = |column: usize| {
-        let numbers = || cells(column).filter_map(parse_number).filter(|x| x.is_finite());
-        numbers().any(|x| x.fract() != 0.0) && numbers().all(|x| x <= 1.0)
+    warnings.extend_from_slice(&table.warnings);
+    let wide = Wide::new(table, dominance);
+    // Beside the headings AA, AB and BB, a column `phenotype` names cases and controls.
+    let has_genotype =
+        |names: &[&str]| dominance.alleles_in(names).values().any(|alleles| alleles.len() == 2);
+    let is_upright = |&column: &usize| {
+        let cells: Vec<&str> = table.rows.iter().map(|row| row.cell(column)).collect();
+        has_genotype(&cells) || !has_genotype(&wide.headings)
     };
-    let is_label = |column: usize| is_label(&headings[column]);
-    if let Some(name) = columns.iter().find(|name| !headings.contains(name)) {
-        return Err(Error::new(format_args!("no column is named '{name}'")).in_file(&table.name));
-    }
-    // As the letters under PLINK's A1 and A2 are. Words under a genotype are an error instead.
-    let is_text = |column: usize| {
-        headings[column].matches(char::is_alphabetic).count() == 1
-            && cells(column)
-                .all(|cell| cell != "NA" && !cell.is_empty() && cell.chars().all(char::is_alphabetic))
-    };
-    let has = |name: &str| headings.iter().any(|heading| heading == name);
-    let is_uncalled = |column: usize| is_uncalled(&headings[column], has);
-    let guessed = || all.clone().filter(|_| columns.is_empty());
-    let uncalled: Vec<_> = guessed().filter(|&column| is_uncalled(column)).collect();
-    let mut used: Vec<_> = guessed()
-        .filter(|&column| !(is_label(column) || is_shares(column) || is_text(column) || is_uncalled(column)))
-        .collect();
-    let is_allele = |n: &str| {
-        let partners = used.iter().filter_map(|&column| {
-            let name = headings[column].replace('/', "");
-            name.strip_prefix(n).or(name.strip_suffix(n)).filter(|rest| rest.len() == 1).map(str::to_owned)
-        });
-        let partners: Vec<_> = partners.collect();
-        let mut declared = dominance.recessive.iter().chain(dominance.series.iter().flatten());
-        (!partners.is_empty() || declared.any(|name| name.eq_ignore_ascii_case(n)))
-            && partners.iter().all(|partner| partner != n)
-    };
-    let is_total = |&column: &usize| {
-        is_summary(&headings[column]) || (is_among(&headings[column], "n") && !is_allele(&headings[column]))
-    };
-    let mut totals: Vec<_> = guessed().filter(is_total).chain(uncalled.iter().copied()).collect();
-    used.retain(|column| !totals.contains(column));
-    let shown = dominance.alleles_in(&used.iter().map(|&column| &*headings[column]).collect::<Vec<_>>());
-    let is_shown = |column: usize| shown.contains_key(&*headings[column]);
-    let is_stray = |column: usize| {
-        let name = &headings[column];
-        name.chars().count() == 2
-            && name.chars().all(char::is_alphabetic)
-            && !is_shown(column)
-            && is_whole(column)
-    };
-    if let Some(&column) = used.iter().find(|&&column| is_stray(column)) {
-        return Err(Error::new(format_args!(
-            "the alleles of column {} are in no other heading; spell them alike, or if it holds no genotype give it a longer name",
-            headings[column]
-        ))
-        .in_file(&table.name));
-    }
-    used.retain(|&column| is_shown(column));
-    used.extend(all.clone().filter(|&column| columns.contains(&headings[column])));
-    let total = total_among(table, headings, &used)?;
-    used.retain(|&column| Some(column) != total);
-    totals.extend(total);
-    // Headings such as M and F could be alleles, but then the genotypes would not be in a column.
-    let has_genotype = |names: Vec<&str>| dominance.alleles_in(&names).values().any(|shown| shown.len() == 2);
-    let is_upright = |&names: &usize| {
-        ["genotype", "phenotype", "blood"].iter().any(|word| headings[names].to_lowercase().starts_with(word))
-            && (used.len() < 2
-                || !has_genotype(used.iter().map(|&column| &*headings[column]).collect())
-                    && has_genotype(cells(names).collect()))
-    };
-    match all.clone().find(is_upright).map(|names| upright(table, names, dominance)).transpose()? {
-        Some(populations) if !populations.is_empty() => return Ok(populations),
-        _ if used.len() < 2 => {
-            let problem = "found neither counts under headings such as AA, AB and BB, nor loci under pairs such as DRB.a1 and DRB.a2";
-            return Err(Error::new(problem).in_file(&table.name));
+    let counted = match table.header.positions(Table::PHENOTYPE_HEADINGS).find(is_upright) {
+        Some(phenotypes) => upright(table, phenotypes, columns, dominance)?,
+        None => {
+            let used = if columns.data.is_empty() { wide.phenotypes()? } else { wide.chosen(&columns.data)? };
+            if used.len() > 1 { wide.read(&used, columns, warnings)? } else { Vec::new() }
         }
-        _ => {}
-    }
-    check_blocks(table, headings, &used)?;
-    let others = || all.clone().filter(|column| !used.contains(column) && !totals.contains(column));
-    let label = others().next();
-    let unused = others().filter(|&column| is_whole(column) && !is_label(column));
-    let unused: Vec<_> = unused.map(|column| &*headings[column]).collect();
-    if columns.is_empty() && !unused.is_empty() {
-        warnings.push(format!("{} of whole numbers did not count as phenotypes", listed(&unused, "column")));
-    }
-    if !uncalled.is_empty() {
-        let names: Vec<_> = uncalled.iter().map(|&column| &*headings[column]).collect();
-        warnings.push(format!("{} counted as missing calls", listed(&names, "column")));
-    }
-    let counted = |(row, number): (&Row, usize)| {
-        let named = |&column: &usize| Ok((headings[column].clone(), people(table, row, column)?));
-        let name = label.map_or(number.to_string(), |column| cell(row.cell(column)));
-        let missing = uncalled.iter().filter_map(|&column| count(row.cell(column))).sum();
-        Ok(Counted { name, line: row.line, missing, counts: used.iter().map(named).collect::<Result<_>>()? })
     };
-    table.rows.iter().zip(1..).map(counted).collect()
+    if counted.is_empty() {
+        return Err(table.header.error(
+            "found neither counts under headings such as AA, AB and BB, nor loci under pairs such as DRB.a1 and DRB.a2",
+        ));
+    }
+    Ok(counted)
 }

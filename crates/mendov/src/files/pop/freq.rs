@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Error, Meter, Number, Output, Power, Result, Rows, is_summary};
-use mendov_popgen::calls::{Contents, Reader};
+use mendov_io::table::{Columns, is_summary};
+use mendov_io::{Error, Number, Output, Power, Result, Rows};
+use mendov_popgen::calls::Contents;
 use mendov_popgen::counting::{Dominance, Estimate, Options, Phenotypes};
 use mendov_simd::ordered_map;
 
@@ -16,9 +17,8 @@ use crate::files::{Report, counted, outputs};
 pub enum Observed {
     /// Each phenotype's name and count.
     Counts(Vec<(String, u64)>),
-    /// A table with a locus or population in each row, and its columns of counts. Without any, the
-    /// headings tell.
-    Table(PathBuf, Vec<String>),
+    /// A table with a locus or population in each row, and what is declared of its columns.
+    Table(PathBuf, Columns),
 }
 
 /// The job of `pop freq`.
@@ -55,13 +55,20 @@ impl Freq {
             Observed::Counts(counts) => {
                 mendov_io::check_paths(&[], &written)?;
                 (
-                    vec![Counted { name: String::new(), line: 0, missing: 0, counts: self.typed(counts)? }],
+                    vec![Counted {
+                        name: String::new(),
+                        group: None,
+                        line: 0,
+                        missing: 0,
+                        counts: self.typed(counts)?,
+                    }],
                     None,
                 )
             }
             Observed::Table(path, columns) => {
-                Genotypes { path: path.clone(), ..Genotypes::default() }.check_paths(&written)?;
-                let Contents::Table(table) = Reader::open(path, &Meter::default())? else {
+                let file = Genotypes { path: path.clone(), columns: columns.clone(), ..Genotypes::default() };
+                file.check_paths(&written)?;
+                let Contents::Table(table) = file.open()? else {
                     return Err(Error::new(
                         "this holds genotypes, not counts; pop hwe gives their allele frequencies",
                     )
@@ -70,6 +77,14 @@ impl Freq {
                 (count_table::read(&table, columns, &self.dominance, &mut warnings)?, Some(table.name))
             }
         };
+        let has_other_phenotypes = |row: &Counted| {
+            !row.counts.iter().map(|count| &count.0).eq(rows[0].counts.iter().map(|count| &count.0))
+        };
+        if self.trace.is_some() && rows.iter().any(has_other_phenotypes) {
+            return Err(Error::usage(
+                "--trace has a column for each allele, so all loci need the same phenotypes",
+            ));
+        }
         let [output, fit, trace] = paths.map(|path| path.map(outputs::create_table).transpose());
         let mut files = [output?, fit?, trace?];
         let work = |(): &mut (), i: usize| {
@@ -150,8 +165,11 @@ impl Freq {
         let posterior = prior
             .map(|prior| data.posterior(prior, &found.frequencies, self.level, self.seed))
             .transpose()?;
-        let (heading, name) =
-            if is_table { ("locus\t", format!("{}\t", row.name)) } else { ("", String::new()) };
+        let (heading, name) = match &row.group {
+            Some(group) => ("locus\tgroup\t", format!("{}\t{group}\t", row.name)),
+            None if is_table => ("locus\t", format!("{}\t", row.name)),
+            None => ("", String::new()),
+        };
         let [mut result, mut fit, mut trace] = <[Rows; 3]>::default();
         let quantities = [
             ("n", Number(data.people()).to_string()),

@@ -118,7 +118,7 @@ impl Haplotypes {
         let mut output = create(&self.output)?;
         let (mut ld, mut fit) =
             (self.ld.as_ref().map(create).transpose()?, self.fit.as_ref().map(create).transpose()?);
-        let Contents::Calls(reader) = Reader::open(&self.genotypes.path, &self.genotypes.meter)? else {
+        let Contents::Calls(reader) = self.genotypes.open()? else {
             return Err(Error::new(
                 "found no loci; give each two columns, headed as DRB.a1 and DRB.a2 or as TH01-1 and TH01-2",
             )

@@ -125,7 +125,14 @@ impl Recorder {
         }
     }
 
-    fn counts(&self, id: &str, alleles: &[String], counts: &Counts, missing: u64) -> Result<Batch> {
+    fn counts(
+        &self,
+        id: &str,
+        group: &str,
+        alleles: &[String],
+        counts: &Counts,
+        missing: u64,
+    ) -> Result<Batch> {
         let males = counts.haploid().iter().sum::<u64>();
         if counts.people() + males > Counts::MOST_PEOPLE {
             return Err(Error::new("the counts sum to over 100 million, which is the limit"));
@@ -147,7 +154,7 @@ impl Recorder {
             ..Batch::default()
         };
         let inheritance = if males > 0 { Inheritance::X } else { Inheritance::Autosomal };
-        self.site(&mut batch, &site, &["all".into()], None, |_, _| verdict(&tester, counts, inheritance));
+        self.site(&mut batch, &site, &[group.into()], None, |_, _| verdict(&tester, counts, inheritance));
         Ok(batch)
     }
 
@@ -216,7 +223,7 @@ impl Hwe {
         let [plot, qq] = [&self.plot, &self.qq].map(|path| path.as_deref().map(PlotFile::create).transpose());
         let (plot, qq) = (plot?, qq?);
         let mut contents = match &self.tested {
-            Tested::File(genotypes) => Some(Reader::open(&genotypes.path, &genotypes.meter)?),
+            Tested::File(genotypes) => Some(genotypes.open()?),
             Tested::Counts(_) => None,
         };
         if let Some(file) = passing.as_mut().filter(|file| file.format == passing::Format::Vcf) {
@@ -253,6 +260,7 @@ impl Hwe {
                     |a: usize| if a < 26 { char::from(b'A' + a as u8).into() } else { format!("A{a}") };
                 consume(recorder.counts(
                     ".",
+                    "all",
                     &(0..counts.alleles()).map(name).collect::<Vec<_>>(),
                     counts,
                     0,
@@ -266,16 +274,27 @@ impl Hwe {
                 }
                 Contents::Table(table) => {
                     genotypes.refuse_choices(&table.name)?;
-                    let rows = count_table::read(&table, &[], &Dominance::default(), &mut report.warnings)?;
-                    let names: Vec<_> = rows[0].counts.iter().map(|count| &*count.0).collect();
-                    let are_genotypes =
-                        Dominance::default().alleles_in(&names).values().all(|shown| shown.len() == 2);
+                    let rows = count_table::read(
+                        &table,
+                        &genotypes.columns,
+                        &Dominance::default(),
+                        &mut report.warnings,
+                    )?;
                     let test = |row: &count_table::Counted| {
+                        let names: Vec<_> = row.counts.iter().map(|count| &*count.0).collect();
+                        let are_genotypes =
+                            Dominance::default().alleles_in(&names).values().all(|shown| shown.len() == 2);
                         let found = Phenotypes::new(&row.counts, &Dominance::default(), None)?;
                         let counts = found.genotypes().filter(|_| are_genotypes && found.alleles().len() > 1).ok_or_else(|| {
                             Error::new("head each column with a genotype such as AB or 12/14; for phenotypes use pop freq")
                         })?;
-                        recorder.counts(&row.name, found.alleles(), &counts, row.missing)
+                        recorder.counts(
+                            &row.name,
+                            row.group.as_deref().unwrap_or("all"),
+                            found.alleles(),
+                            &counts,
+                            row.missing,
+                        )
                     };
                     let work = |(): &mut (), i: usize| {
                         test(&rows[i]).map_err(|error| error.in_file(&table.name).at_line(rows[i].line))

@@ -8,6 +8,7 @@ mod haplotypes;
 mod hwe;
 mod hwe_rows;
 mod passing;
+mod samples;
 
 pub use cohort::Genotypes;
 pub use freq::{Freq, Observed};
