@@ -1,4 +1,4 @@
-//! The one expectation-maximisation loop: convergence, restarts and safeguarded acceleration.
+//! The one expectation-maximisation loop: convergence and safeguarded acceleration.
 //!
 //! Acceleration is SQUAREM (Varadhan and Roland 2008) on the logarithms of the parameters, so
 //! positive parameters stay positive and zeros stay zero. A jump that lowers the objective is
@@ -49,9 +49,8 @@ pub trait Problem {
     /// Moves extrapolated parameters back to legal values, for example by normalising rows.
     fn project(&self, parameters: &mut [f64]);
 
-    /// Called with each accepted step, its run and that run's passes so far, so that progress can be
-    /// saved.
-    fn accepted(&mut self, _step: &Step, _run: usize, _passes: usize) -> Result<(), Self::Error> {
+    /// Called with each accepted step and the passes so far, so that progress can be saved.
+    fn accepted(&mut self, _step: &Step, _passes: usize) -> Result<(), Self::Error> {
         Ok(())
     }
 }
@@ -91,8 +90,8 @@ impl Fit {
         self.trace.last().copied().unwrap_or(f64::NEG_INFINITY)
     }
 
-    fn accept<P: Problem>(&mut self, problem: &mut P, step: Step, run: usize) -> Result<(), P::Error> {
-        problem.accepted(&step, run, self.trace.len() + 1)?;
+    fn accept<P: Problem>(&mut self, problem: &mut P, step: Step) -> Result<(), P::Error> {
+        problem.accepted(&step, self.trace.len() + 1)?;
         self.trace.push(step.objective);
         self.parameters = step.next;
         Ok(())
@@ -101,15 +100,6 @@ impl Fit {
 
 /// Runs EM from `start`.
 pub fn fit<P: Problem>(problem: &mut P, start: Vec<f64>, options: &Options) -> Result<Fit, P::Error> {
-    fit_run(problem, start, options, 0)
-}
-
-fn fit_run<P: Problem>(
-    problem: &mut P,
-    start: Vec<f64>,
-    options: &Options,
-    run: usize,
-) -> Result<Fit, P::Error> {
     let mut fit = Fit { parameters: start, trace: Vec::new(), converged: false };
     // Successive points of plain EM, oldest first; the last is `fit.parameters`.
     let mut recent = vec![fit.parameters.clone()];
@@ -123,7 +113,7 @@ fn fit_run<P: Problem>(
             let step = problem.step(&jump)?;
             if step.objective >= fit.objective() {
                 longest_jump *= if length == longest_jump { GROWTH } else { 1.0 };
-                fit.accept(problem, step, run)?;
+                fit.accept(problem, step)?;
             } else {
                 longest_jump = (length / GROWTH).max(1.0);
                 fit.trace.push(fit.objective());
@@ -133,7 +123,7 @@ fn fit_run<P: Problem>(
             let step = problem.step(&fit.parameters)?;
             let unmoved = |(new, old): (&f64, &f64)| (new - old).abs() <= 1e-13 * old;
             fit.converged = options.tolerance > 0.0 && step.next.iter().zip(&fit.parameters).all(unmoved);
-            fit.accept(problem, step, run)?;
+            fit.accept(problem, step)?;
         }
         if !options.accelerate {
             recent.clear();
@@ -145,20 +135,6 @@ fn fit_run<P: Problem>(
         recent.push(fit.parameters.clone());
     }
     Ok(fit)
-}
-
-/// Runs EM from each start and returns every run, with the index of the first best one.
-pub fn fit_restarts<P: Problem>(
-    problem: &mut P,
-    starts: impl IntoIterator<Item = (Vec<f64>, Options)>,
-) -> Result<(Vec<Fit>, usize), P::Error> {
-    let fits: Vec<Fit> = (0..)
-        .zip(starts)
-        .map(|(run, (start, options))| fit_run(problem, start, &options, run))
-        .collect::<Result<_, _>>()?;
-    let best = (0..fits.len())
-        .fold(0, |best, i| if fits[i].objective() > fits[best].objective() { i } else { best });
-    Ok((fits, best))
 }
 
 /// The factor by which the cap on a jump grows after a success and shrinks after a failure.

@@ -2,10 +2,10 @@
 
 mod count;
 mod estimate;
+mod restart;
 mod strands;
 
 use mendov_prob::em::{self, Problem, Step};
-use mendov_prob::random::{dirichlet, stream};
 use mendov_seq::Symbols;
 
 use crate::{Engine, Error, Labelling, Model};
@@ -33,7 +33,8 @@ pub struct Training {
     pub em: em::Options,
     /// Added to the count of every parameter that is not zero and has no prior of its own.
     pub pseudocount: f64,
-    /// Runs in all. The first starts from the model, the others from seeded changes to it.
+    /// Runs in all. The first starts from the model, the others from seeded changes to it, some of
+    /// which put its states in a cycle.
     pub restarts: usize,
     /// Seeds the restarts.
     pub seed: u64,
@@ -178,18 +179,24 @@ impl Model {
             accelerate: training.em.accelerate && training.method == Method::BaumWelch,
             ..training.em
         };
-        let (first_run, passes) = trainer.done;
-        let mut starts: Vec<_> = (first_run..training.restarts.max(first_run + 1))
-            .map(|run| (trainer.start(run), options))
-            .collect();
-        if let Some(checkpoint) = &training.resume {
-            let values = checkpoint
-                .model
+        let mut fits = Vec::new();
+        if let Some(Checkpoint { model, run, passes }) = &training.resume {
+            let values = model
                 .parameters_like(self)
                 .ok_or_else(|| Error::invalid("the checkpoint is of another model"))?;
-            starts[0] = (values, em::Options { passes: options.passes.saturating_sub(passes), ..options });
+            trainer.done = (*run, *passes);
+            let rest = em::Options { passes: options.passes.saturating_sub(*passes), ..options };
+            fits.push(em::fit(&mut trainer, values, &rest)?);
         }
-        let (mut fits, best_run) = em::fit_restarts(&mut trainer, starts)?;
+        for run in
+            training.resume.as_ref().map_or(0, |checkpoint| checkpoint.run + 1)..training.restarts.max(1)
+        {
+            let values = trainer.start(run)?;
+            trainer.done = (run, 0);
+            fits.push(em::fit(&mut trainer, values, &options)?);
+        }
+        let best_run = (0..fits.len())
+            .fold(0, |best, i| if fits[i].objective() > fits[best].objective() { i } else { best });
         let model = self.with_parameters(&fits[best_run].parameters)?;
         let symmetries = trainer
             .partners
@@ -227,7 +234,7 @@ struct Trainer<'a, C> {
     pseudocounts: Vec<f64>,
     partners: Option<Vec<usize>>,
     best: f64,
-    /// The run to start with, and the passes it has behind it.
+    /// The present run, and the passes that it made before it was resumed.
     done: (usize, usize),
 }
 
@@ -256,24 +263,8 @@ impl<'a, C: Corpus> Trainer<'a, C> {
             pseudocounts,
             partners,
             best: f64::NEG_INFINITY,
-            done: training.resume.as_ref().map_or((0, 0), |checkpoint| (checkpoint.run, checkpoint.passes)),
+            done: (0, 0),
         })
-    }
-
-    fn start(&self, run: usize) -> Vec<f64> {
-        let mut values = self.model.parameters();
-        if run > 0 {
-            // Factors rather than fresh values keep the scale of rare transitions.
-            let factors = dirichlet(&vec![3.0; values.len()], &mut stream(self.training.seed, run as u64));
-            values
-                .iter_mut()
-                .zip(&factors)
-                .for_each(|(value, factor)| *value *= factor * factors.len() as f64);
-        }
-        if run > 0 || !self.estimator.ties_hold(&values) {
-            self.project(&mut values);
-        }
-        values
     }
 }
 
@@ -302,12 +293,12 @@ impl<C: Corpus> Problem for Trainer<'_, C> {
         parameters.copy_from_slice(&self.estimator.estimate(parameters, parameters));
     }
 
-    fn accepted(&mut self, step: &Step, run: usize, passes: usize) -> Result<(), C::Error> {
+    fn accepted(&mut self, step: &Step, passes: usize) -> Result<(), C::Error> {
         if step.objective < self.best {
             return Ok(());
         }
         self.best = step.objective;
-        let (run, passes) = (self.done.0 + run, passes + if run == 0 { self.done.1 } else { 0 });
+        let (run, passes) = (self.done.0, self.done.1 + passes);
         self.corpus
             .improved(&|| Ok(Checkpoint { model: self.model.with_parameters(&step.next)?, run, passes }))
     }

@@ -333,3 +333,25 @@ fn ties_that_cannot_hold_are_refused() {
     });
     assert!(all_equal.contains("cannot hold"));
 }
+
+#[test]
+fn restarts_find_states_that_take_turns() {
+    let shape = |states: usize| Shape {
+        names: (0..states).map(|state| format!("s{state}")).collect(),
+        alphabet: Alphabet::dna(),
+        order: 0,
+        left_to_right: false,
+    };
+    for (seed, (period, states)) in (1..).zip([(2, 2), (3, 3), (3, 3), (3, 4), (4, 4), (5, 5), (7, 7)]) {
+        let truth = changed(&Model::random(&shape(period), 100 + seed).unwrap(), |states| {
+            (1..).zip(states).for_each(|(next, state)| state.next = vec![(next % period, 1.0)]);
+        });
+        let letters =
+            Sampler::new(&truth, Some(10_000)).unwrap().sample(&mut stream(seed, 0)).unwrap().letters;
+        let mut batch = Batch::new([&letters[..]]);
+        let mut training = Training { restarts: 6, seed, ..Training::default() };
+        training.em.passes = 60;
+        let trained = Model::random(&shape(states), seed).unwrap().train(&mut batch, &training).unwrap();
+        assert!(trained.log_likelihood >= batch.log_likelihoods(&truth).unwrap()[0], "period {period}");
+    }
+}

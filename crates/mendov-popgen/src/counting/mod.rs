@@ -104,7 +104,7 @@ impl em::Problem for Counting<'_> {
         normalise(p);
     }
 
-    fn accepted(&mut self, step: &em::Step, _: usize, _: usize) -> Result<(), Infallible> {
+    fn accepted(&mut self, step: &em::Step, _: usize) -> Result<(), Infallible> {
         self.trace.push(step.next.clone());
         Ok(())
     }
