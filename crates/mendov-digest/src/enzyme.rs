@@ -12,14 +12,15 @@ const BUILT_IN: &str = "\
     AvrII=C^CTAGG BamHI=G^GATCC BbsI=GAAGAC(2/6) BclI=T^GATCA BfaI=C^TAG BglI=GCCNNNN^NGGC BglII=A^GATCT \
     BsaI=GGTCTC(1/5) BsiWI=C^GTACG BsmBI=CGTCTC(1/5) BspEI=T^CCGGA BspHI=T^CATGA BsrGI=T^GTACA \
     BssHII=G^CGCGC BstBI=TT^CGAA BstEII=G^GTNACC BstXI=CCANNNNN^NTGG ClaI=AT^CGAT Csp6I=G^TAC DdeI=C^TNAG \
-    DpnII=^GATC DraI=TTT^AAA EagI=C^GGCCG EcoRI=G^AATTC EcoRV=GAT^ATC Esp3I=CGTCTC(1/5) FokI=GGATG(9/13) \
-    FseI=GGCCGG^CC HaeIII=GG^CC HhaI=GCG^C HincII=GTY^RAC HindIII=A^AGCTT HinfI=G^ANTC HpaI=GTT^AAC \
-    HpaII=C^CGG KpnI=GGTAC^C MboI=^GATC MfeI=C^AATTG MluCI=^AATT MluI=A^CGCGT MmeI=TCCRAC(20/18) \
-    MseI=T^TAA MspI=C^CGG NarI=GG^CGCC NcoI=C^CATGG NdeI=CA^TATG NheI=G^CTAGC NlaIII=CATG^ NotI=GC^GGCCGC \
-    NruI=TCG^CGA NsiI=ATGCA^T PacI=TTAAT^TAA PmeI=GTTT^AAAC PstI=CTGCA^G PvuI=CGAT^CG PvuII=CAG^CTG \
-    RsaI=GT^AC SacI=GAGCT^C SacII=CCGC^GG SalI=G^TCGAC SapI=GCTCTTC(1/4) Sau3AI=^GATC SbfI=CCTGCA^GG \
-    ScaI=AGT^ACT SfiI=GGCCNNNN^NGGCC SmaI=CCC^GGG SnaBI=TAC^GTA SpeI=A^CTAGT SphI=GCATG^C SspI=AAT^ATT \
-    StuI=AGG^CCT SwaI=ATTT^AAAT TaqI=T^CGA XbaI=T^CTAGA XhoI=C^TCGAG XmaI=C^CCGGG";
+    DpnI=GA^TC DpnII=^GATC DraI=TTT^AAA EagI=C^GGCCG EcoRI=G^AATTC EcoRV=GAT^ATC Esp3I=CGTCTC(1/5) \
+    FokI=GGATG(9/13) FseI=GGCCGG^CC HaeIII=GG^CC HhaI=GCG^C HincII=GTY^RAC HindIII=A^AGCTT HinfI=G^ANTC \
+    HpaI=GTT^AAC HpaII=C^CGG KpnI=GGTAC^C MboI=^GATC MfeI=C^AATTG MluCI=^AATT MluI=A^CGCGT \
+    MmeI=TCCRAC(20/18) MseI=T^TAA MspI=C^CGG NarI=GG^CGCC NcoI=C^CATGG NdeI=CA^TATG NheI=G^CTAGC \
+    NlaIII=CATG^ NotI=GC^GGCCGC NruI=TCG^CGA NsiI=ATGCA^T PacI=TTAAT^TAA PmeI=GTTT^AAAC PstI=CTGCA^G \
+    PvuI=CGAT^CG PvuII=CAG^CTG RsaI=GT^AC SacI=GAGCT^C SacII=CCGC^GG SalI=G^TCGAC SapI=GCTCTTC(1/4) \
+    Sau3AI=^GATC SbfI=CCTGCA^GG ScaI=AGT^ACT SfiI=GGCCNNNN^NGGCC SmaI=CCC^GGG SnaBI=TAC^GTA SpeI=A^CTAGT \
+    SphI=GCATG^C SspI=AAT^ATT StuI=AGG^CCT SwaI=ATTT^AAAT TaqI=T^CGA XbaI=T^CTAGA XhoI=C^TCGAG \
+    XmaI=C^CCGGG";
 
 /// An enzyme, parsed from a built-in name in any letter case, a site, or `NAME=SITE`.
 ///
@@ -114,6 +115,30 @@ fn entries() -> impl Iterator<Item = (&'static str, &'static str)> {
     BUILT_IN.split(' ').filter_map(|entry| entry.split_once('='))
 }
 
+/// A catalogue's name in lower case, less what suppliers add for a variant or a product line with the
+/// same site: `BsaI-HF®v2`, `TaqαI`, `FastDigest EcoRI`, `Anza 11 EcoRI`.
+fn without_brand(text: &str) -> String {
+    let is_ornament = |c: char| c.is_whitespace() || "-‐‑–_®™α".contains(c);
+    let plain = text.to_lowercase().replace(is_ornament, "");
+    let mut name = plain.as_str();
+    if let Some(rest) =
+        ["fastdigest", "fd", "anza", "quickcut"].iter().find_map(|line| name.strip_prefix(line))
+    {
+        name = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    }
+    let without_suffix = |name: &str| {
+        let unnumbered = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let unversioned = unnumbered.strip_suffix('v').filter(|_| unnumbered != name);
+        let unbranded =
+            ["hf", "hc", "fd", "fastdigest", "remix"].iter().find_map(|suffix| name.strip_suffix(suffix));
+        unversioned.or(unbranded).map(str::len)
+    };
+    while let Some(length) = without_suffix(name) {
+        name = &name[..length];
+    }
+    name.into()
+}
+
 impl FromStr for Enzyme {
     type Err = Error;
 
@@ -122,9 +147,7 @@ impl FromStr for Enzyme {
         if let Some((name, site)) = text.split_once('=') {
             return Self::new(name.trim(), site.trim());
         }
-        // Suppliers sell high-fidelity variants with the same site.
-        let lower = text.to_lowercase().replace(' ', "");
-        let wanted = lower.strip_suffix("-hf").unwrap_or(&lower);
+        let wanted = &without_brand(text);
         if let Some((name, site)) = entries().find(|entry| entry.0.eq_ignore_ascii_case(wanted)) {
             return Self::new(name, site);
         }

@@ -185,3 +185,17 @@ fn scouting_loses_no_map_of_a_large_digest() {
         assert_eq!(again.maps.iter().map(|map| as_key(&map.b, &map.a)).collect::<BTreeSet<_>>(), found);
     }
 }
+
+#[test]
+fn a_suppliers_name_gives_the_parent_enzyme() {
+    let name = |text: &str| text.parse::<Enzyme>().map(|enzyme| enzyme.name().to_owned()).ok();
+    for sold in ["BsaI-HFv2", "BsaI-HF®v2", "bsai hf", "BsaI-v2", "FastDigest BsaI", "Anza™ 36 BsaI"] {
+        assert_eq!(name(sold).as_deref(), Some("BsaI"), "{sold}");
+    }
+    assert_eq!(
+        [name("EcoRV-HF"), name("TaqαI"), name("Nt.BsaI")],
+        [Some("EcoRV".into()), Some("TaqI".into()), None]
+    );
+    assert!(Enzyme::built_in().all(|enzyme| name(enzyme.name()).as_deref() == Some(enzyme.name())));
+    assert_eq!("DpnI".parse::<Enzyme>().unwrap().site(), "GA^TC");
+}
