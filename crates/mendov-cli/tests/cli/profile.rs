@@ -240,3 +240,18 @@ fn absurd_sizes_are_refused_under_a_memory_cap() {
         sandbox.fails(&format!("ulimit -v 1500000; mendov --threads 1 profile {arguments}"), code, cause);
     }
 }
+
+#[test]
+fn inclusion_goes_by_e_value_whatever_is_reported() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.fa", ">a\nMKVLAAGIVGLEKWRHPCY\n");
+    sandbox.ok("mendov profile build a.fa -o a.hmm");
+    let reported_and_included = |options: &str| {
+        let table = sandbox.ok(&format!("mendov profile search -m a.hmm a.fa --tblout - {options}"));
+        let row = table.lines().find(|line| !line.starts_with('#')).unwrap();
+        row.split_whitespace().skip(16).take(2).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(reported_and_included("-T 0 --domT 0"), "1 1");
+    assert_eq!(reported_and_included("-T 0 --domT 0 -Z 9e17"), "1 0");
+    assert_eq!(reported_and_included("--domT 1000"), "0 1");
+}

@@ -1,6 +1,6 @@
 //! Reading versions 3/b to 3/f, each profile by its own.
 
-use mendov_io::{Error, Input, Result, excerpt};
+use mendov_io::{Error, Format, Input, Result, excerpt};
 use mendov_seq::Alphabet;
 
 use super::{CONSENSUS, MARK_TAGS, MASK, REFERENCE, STRUCTURE, TAILS};
@@ -31,6 +31,11 @@ impl ProfileReader {
 
     /// The next profile's text. A file without any is an error.
     pub fn next_text(&mut self) -> Result<Option<ProfileText>> {
+        if self.line == 0 {
+            // A pressed profile gets its own advice below.
+            let needed = "profiles in HMMER3's format, which 'mendov profile build' makes from an alignment";
+            self.input.check_format(&[Format::Hmmer, Format::Binary], needed)?;
+        }
         let (mut line, mut text, mut first_line, mut stray) = (Vec::new(), Vec::new(), 0, None);
         while self.input.read_line(&mut line, 1 << 20)? {
             self.line += 1;

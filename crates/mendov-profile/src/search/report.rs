@@ -108,8 +108,9 @@ pub struct Reported {
     pub comparisons: [f64; 2],
     /// The indices of the domains that met their threshold.
     pub shown: Vec<usize>,
-    /// How many of those are trustworthy: E-values to 0.01, or else the threshold in bits.
-    pub included: usize,
+    /// The indices of the trustworthy domains, whatever is reported: those with E-values to 0.01, or
+    /// else those that meet the gathering thresholds.
+    pub included: Vec<usize>,
 }
 
 impl Reported {
@@ -146,7 +147,7 @@ impl Threshold {
     }
 
     fn for_inclusion(self) -> Self {
-        if let Self::EValue(most) = self { Self::EValue(most.min(0.01)) } else { self }
+        if self == Self::Gathering { self } else { Self::EValue(0.01) }
     }
 }
 
@@ -191,35 +192,22 @@ impl Ranking {
                 };
                 found.hit.regions.overlaps > 0 && domains.iter().enumerate().any(better)
             };
-            let admits = |index: usize| {
-                self.domain.admits(
-                    &queries[found.profile],
-                    Level::Domain,
-                    (domains[index].score_bits, domains[index].ln_p),
-                    comparisons[1],
-                )
+            let query = &queries[found.profile];
+            let meeting = |threshold: Threshold| -> Vec<usize> {
+                let admits = |domain: &Domain| {
+                    threshold.admits(query, Level::Domain, (domain.score_bits, domain.ln_p), comparisons[1])
+                };
+                (0..domains.len()).filter(|&index| admits(&domains[index]) && !is_repeat(index)).collect()
             };
-            let shown = (0..domains.len()).filter(|&index| admits(index) && !is_repeat(index)).collect();
-            Reported { found, comparisons, shown, included: 0 }
+            let scores = (found.hit.score_bits, found.hit.ln_p);
+            let is_sound = self.sequence.for_inclusion().admits(query, Level::Sequence, scores, all);
+            let included = if is_sound { meeting(self.domain.for_inclusion()) } else { Vec::new() };
+            let shown = meeting(self.domain);
+            Reported { found, comparisons, shown, included }
         };
         let mut reported: Vec<Reported> = found.into_iter().zip(sizes).map(report).collect();
         if self.best {
             keep_best(&mut reported);
-        }
-        for report in &mut reported {
-            let (Found { profile, hit, .. }, [all, given]) = (&report.found, report.comparisons);
-            let query = &queries[*profile];
-            let is_sound =
-                self.sequence.for_inclusion().admits(query, Level::Sequence, (hit.score_bits, hit.ln_p), all);
-            let included = |domain: &&Domain| {
-                self.domain.for_inclusion().admits(
-                    query,
-                    Level::Domain,
-                    (domain.score_bits, domain.ln_p),
-                    given,
-                )
-            };
-            report.included = if is_sound { report.domains().filter(included).count() } else { 0 };
         }
         reported
     }
@@ -263,6 +251,7 @@ fn keep_best(reported: &mut Vec<Reported>) {
     }
     for (report, mut shown) in reported.iter_mut().zip(shown) {
         shown.sort_unstable();
+        report.included.retain(|index| shown.contains(index));
         report.shown = shown;
     }
     reported.retain(|report| !report.shown.is_empty());

@@ -133,7 +133,9 @@ pub(super) fn sequences(output: &mut Output, queries: &[Query], hits: &[Reported
             .chain(scores(report.ln_e_values(best)[0], best.score_bits, best.bias_bits))
             .chain([format!("{expected:.1}")])
             .chain([regions, tangled, overlaps, envelopes].map(|count| count.to_string()))
-            .chain([hit.domains.len(), report.shown.len(), report.included].map(|count| count.to_string()));
+            .chain(
+                [hit.domains.len(), report.shown.len(), report.included.len()].map(|count| count.to_string()),
+            );
         layout.row(output, cells.chain([target.description.into()]))?;
     }
     finish(output)
