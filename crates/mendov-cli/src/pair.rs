@@ -67,7 +67,7 @@ struct Scores {
 
 #[derive(Args)]
 pub struct Score {
-    /// Aligned FASTA, A2M, Stockholm or Clustal; - reads standard input
+    /// Aligned FASTA, A2M, A3M, Stockholm, Clustal, PHYLIP or Nexus; - reads standard input
     #[arg(value_name = "ALIGNED", required_unless_present = "seq")]
     aligned: Option<PathBuf>,
     /// A row, with - for gaps, in place of a file; give two or more

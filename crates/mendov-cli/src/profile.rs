@@ -62,7 +62,7 @@ struct Learning {
 
 #[derive(Args)]
 pub struct Build {
-    /// Stockholm, aligned FASTA, A2M or Clustal files; - reads standard input
+    /// Aligned FASTA, A2M, A3M, Stockholm, Clustal, PHYLIP or Nexus files; - reads standard input
     #[arg(value_name = "ALIGNMENT", required = true)]
     alignments: Vec<PathBuf>,
     #[command(flatten)]

@@ -74,7 +74,7 @@ impl Alphabet {
 
     /// Every letter in each case, `*` and the gaps, for reading a [`Record`](crate::Record).
     pub fn written() -> Self {
-        let symbols: String = ('A'..='Z').chain('a'..='z').chain("*-.~".chars()).collect();
+        let symbols: String = ('A'..='Z').chain('a'..='z').chain("*-.~?".chars()).collect();
         Self::built_in("DNA or protein", &symbols, &[], &[])
     }
 

@@ -1,11 +1,19 @@
 //! Multiple alignments.
 
+mod blocks;
+mod fasta;
+mod nexus;
+mod phylip;
 mod read;
 
+use fasta::{consensus_by_case, with_dots};
 use mendov_io::{Error, Input, Result, excerpt};
 pub use read::AlignmentReader;
 
 use crate::{Alphabet, Record, is_gap};
+
+/// The mark for missing data in phylogenetics.
+const MISSING: u8 = b'?';
 
 /// Rows of equal length, of DNA or of protein.
 ///
@@ -36,15 +44,15 @@ impl Alignment {
     pub const MOST_CELLS: usize = 4_000_000_000;
 
     /// Checks the rows, and tells DNA from protein unless an alphabet is given. Rows of unequal
-    /// length are accepted if they are A2M without its dots.
+    /// length are accepted if they are A2M without its dots. A `?` becomes N or X.
     pub fn new(mut rows: Vec<Record>, alphabet: Option<&Alphabet>) -> Result<Self> {
-        if rows.iter().all(|row| row.residues().next().is_none()) {
+        if rows.iter().all(|row| row.residues().all(|letter| letter == MISSING)) {
             return Err(Error::new("the alignment has no residues"));
         }
         if let Some(error) = ragged(&rows) {
             rows = with_dots(rows).ok_or(error)??;
         }
-        let alphabet = Record::alphabet_of(&rows, alphabet)?;
+        let alphabet = settle_alphabet(&mut rows, alphabet)?;
         Ok(Self { consensus: consensus_by_case(&rows), rows, alphabet, notes: Vec::new() })
     }
 
@@ -87,6 +95,27 @@ impl Alignment {
         self.rows[row].letters.iter().map(|&letter| table[letter as usize]).collect()
     }
 
+    /// Whether each column holds insertions: by the file's marks, or else, as in Pfam's seeds, where
+    /// most rows that reach across it have a `.`.
+    pub fn insert_columns(&self) -> Vec<bool> {
+        let Some(consensus) = &self.consensus else { return self.dotted_columns() };
+        let skips_one =
+            |row: &Record| row.letters.iter().zip(consensus).any(|(&letter, &kept)| !kept && is_gap(letter));
+        // Lower-case columns without any gap are only soft-masked.
+        let has_insertions = consensus.contains(&true) && self.rows.iter().any(skips_one);
+        consensus.iter().map(|&kept| has_insertions && !kept).collect()
+    }
+
+    fn dotted_columns(&self) -> Vec<bool> {
+        let mut votes = vec![0_i64; self.width()];
+        for letters in self.rows.iter().map(|row| &row.letters) {
+            let start = letters.iter().position(|&letter| !is_gap(letter)).unwrap_or(0);
+            let end = letters.iter().rposition(|&letter| !is_gap(letter)).map_or(0, |last| last + 1);
+            (start..end).for_each(|column| votes[column] += if letters[column] == b'.' { 1 } else { -1 });
+        }
+        votes.iter().map(|&votes| votes > 0).collect()
+    }
+
     /// The text of the first note with this tag, such as `ID`.
     pub fn note(&self, tag: &str) -> Option<&str> {
         self.notes.iter().find(|note| note.0.eq_ignore_ascii_case(tag)).map(|note| note.1.as_str())
@@ -110,38 +139,48 @@ fn ragged(rows: &[Record]) -> Option<Error> {
     Some(odd.error(format_args!("this row has {length} columns, but '{usual}' has {width}; {advice}")))
 }
 
-fn is_insertion(letter: u8) -> bool {
-    letter.is_ascii_lowercase() || letter == b'.'
+fn is_letter(byte: u8) -> bool {
+    byte.is_ascii_alphabetic() || byte == b'*' || byte == MISSING || is_gap(byte)
 }
 
-/// A2M with its insertions padded, if every row has as many consensus columns.
-fn with_dots(mut rows: Vec<Record>) -> Option<Result<Vec<Record>>> {
-    let insertions = |row: &Record| -> Vec<usize> {
-        row.letters.split(|&letter| !is_insertion(letter)).map(<[u8]>::len).collect()
+/// Refuses a row that holds anything but letters and gaps.
+fn check_letters(letters: &[u8]) -> Result<()> {
+    match letters.iter().find(|&&byte| !is_letter(byte)) {
+        Some(&odd) => Err(Error::new(format_args!("'{}' is no letter and no gap", excerpt(&[odd])))),
+        None => Ok(()),
+    }
+}
+
+/// Replaces `mark` by the first row's letter in its column. The rows have one length.
+fn copy_from_first(rows: &mut [Record], mark: u8) -> Result<()> {
+    let Some((first, others)) = rows.split_first_mut() else { return Ok(()) };
+    if first.letters.contains(&mark) {
+        let mark = excerpt(&[mark]);
+        return Err(first.error(format_args!(
+            "'{mark}' stands for the first row's letter, so that row cannot hold it; write gaps as '-'"
+        )));
+    }
+    for row in others {
+        let marked = row.letters.iter_mut().zip(&first.letters).filter(|(letter, _)| **letter == mark);
+        marked.for_each(|(letter, &above)| *letter = above);
+    }
+    Ok(())
+}
+
+/// Tells or checks the alphabet, and writes its unknown letter for missing data.
+fn settle_alphabet(rows: &mut [Record], chosen: Option<&Alphabet>) -> Result<Alphabet> {
+    if !rows.iter().any(|row| row.letters.contains(&MISSING)) {
+        return Record::alphabet_of(rows, chosen);
+    }
+    let replace = |rows: &mut [Record], by: u8| {
+        let letters = rows.iter_mut().flat_map(|row| &mut row.letters);
+        letters.filter(|letter| **letter == MISSING).for_each(|letter| *letter = by);
     };
-    let mut longest = insertions(&rows[0]);
-    for row in &rows {
-        let lengths = insertions(row);
-        if lengths.len() != longest.len() || lengths.len() == 1 {
-            return None;
-        }
-        longest.iter_mut().zip(lengths).for_each(|(longest, length)| *longest = length.max(*longest));
-    }
-    let width = longest.iter().sum::<usize>() + longest.len() - 1;
-    if width.saturating_mul(rows.len()) > Alignment::MOST_CELLS {
-        return Some(Err(too_large()));
-    }
-    for row in &mut rows {
-        let (mut padded, mut rest) = (Vec::with_capacity(width), &row.letters[..]);
-        for (length, longest) in insertions(row).into_iter().zip(&longest) {
-            padded.extend(&rest[..length]);
-            padded.resize(padded.len() + longest - length, b'.');
-            padded.extend(rest.get(length));
-            rest = rest.get(length + 1..).unwrap_or_default();
-        }
-        row.letters = padded;
-    }
-    Some(Ok(rows))
+    let mut known = rows.to_vec();
+    replace(&mut known, b'-');
+    let alphabet = Record::alphabet_of(&known, chosen)?;
+    replace(rows, if alphabet.is_dna() { b'N' } else { b'X' });
+    Ok(alphabet)
 }
 
 fn too_large() -> Error {
@@ -149,11 +188,4 @@ fn too_large() -> Error {
         "the alignment has over {} rows × columns; use fewer rows",
         Alignment::MOST_CELLS
     ))
-}
-
-/// The upper-case columns, if no column mixes the two kinds.
-fn consensus_by_case(rows: &[Record]) -> Option<Vec<bool>> {
-    let kinds = |row: &Record| row.letters.iter().map(|&letter| !is_insertion(letter)).collect::<Vec<_>>();
-    let first = kinds(&rows[0]);
-    (first.contains(&true) && rows.iter().all(|row| kinds(row) == first)).then_some(first)
 }

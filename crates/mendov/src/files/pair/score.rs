@@ -13,7 +13,7 @@ use crate::files::{Report, counted, outputs};
 /// Where aligned rows come from.
 #[derive(Clone, Debug)]
 pub enum Aligned {
-    /// Aligned FASTA, A2M, Clustal, or Stockholm with any number of alignments.
+    /// Any number of alignments, in a format that [`AlignmentReader`] takes.
     File(PathBuf),
     /// The rows themselves, which are named 1, 2, ….
     Rows(Vec<String>),

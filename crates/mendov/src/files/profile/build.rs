@@ -12,7 +12,7 @@ use crate::files::{Report, counted, outputs};
 /// Writes a HMMER3 profile for each alignment.
 #[derive(Clone, Debug)]
 pub struct Build {
-    /// Stockholm, aligned FASTA, A2M or Clustal; a Stockholm file may hold several alignments.
+    /// In any format that [`AlignmentReader`] takes; a file may hold several alignments.
     pub alignments: Vec<PathBuf>,
     /// Where the profiles go.
     pub output: PathBuf,
