@@ -21,7 +21,7 @@ R = TypeVar("R", bound=Result)
 SWITCHES = frozenset(
     "adjacent all best chi_square circular cut_ga equilibria equilibrium free_ends global_ hand "
     "left_to_right log max midp no_fit no_weights nonfounders open pairs palindrome plain random_start scan "
-    "small_sample statistics strand_symmetric x_linked".split()
+    "small_sample statistics strand_symmetric x_linked all_columns genome_coordinates keep_repeats".split()
 )
 #: Lists whose items may be named, and lists in which only an item's place says what it is for.
 _BY_NAME = ("background", "function", "start")

@@ -1,6 +1,6 @@
 """Motifs: discovery, scanning, and the columns of an alignment.
 
-``motifs`` is a `Motif`, a list of them, or the path of a MEME, JASPAR or TRANSFAC file. An
+``motifs`` is a `Motif`, a list of them, or the path of a file that `read` takes. An
 ``alignment`` is a path, a file's text, a list of rows or a dict from id to row. A ``background`` is
 ``"input"``, ``"uniform"``, a dict or list of frequencies, or a path.
 """
@@ -68,13 +68,22 @@ class Motif:
 
     @property
     def alias(self) -> str | None:
-        """TRANSFAC's ``ID``, where the id and the name are taken by ``AC`` and ``NA``.
+        """TRANSFAC's ``ID``, where the id and the name are taken by ``AC`` and ``NA``; or HOMER's factor.
 
         >>> text = "AC M1\\nID V$AP1\\nNA Jun\\nP0 A C G T\\n01 9 0 0 0\\n//\\n"
         >>> mendov.motif.read(text)[0].alias
         'V$AP1'
         """
         return self._native.fields()[5]
+
+    @property
+    def is_rna(self) -> bool:
+        """Whether its file spells it with U, so that `scan` reads one strand.
+
+        >>> mendov.motif.read("Pos A C G U\\n1 0 0 0 1\\n")[0].is_rna
+        True
+        """
+        return self._native.fields()[6]
 
     @property
     def frequencies(self) -> _arrays.Reals:
@@ -143,7 +152,7 @@ def _files(name: str, motifs: object) -> list[Source]:
 
 
 def read(path: FilePath) -> Motifs:
-    """The motifs of a MEME, JASPAR or TRANSFAC file.
+    """The motifs of a MEME, JASPAR, TRANSFAC, HOMER, HOCOMOCO, CIS-BP or UniPROBE file.
 
     >>> mendov.motif.read(">m1 mine\\nA [9 0]\\nC [0 9]\\nG [0 0]\\nT [0 0]\\n")
     [<Motif m1: AC, 9 sites>]
@@ -166,6 +175,7 @@ def find(
     sites: Literal["oops", "zoops", "any"] | None = None,
     strand: Strand | None = None,
     palindrome: bool = False,
+    keep_repeats: bool = False,
     control: Sequences | None = None,
     order: int | None = None,
     restarts: int | None = None,
@@ -182,7 +192,8 @@ def find(
 
     With a ``genome``, sequences and controls are peaks: BED or narrowPeak, as a path or as columns.
     ``control`` has sequences without the motif, and ``database`` known motifs to compare with.
-    ``sites_out`` gives the sites, and ``report`` a page with logos and positions.
+    ``sites_out`` gives the sites, and ``report`` a page with logos and positions. Simple repeats are
+    left out, unless ``keep_repeats``.
 
     >>> rng = np.random.default_rng(0)
     >>> flank = lambda: "".join(rng.choice(list("ACGT"), rng.integers(10, 50)))
@@ -198,6 +209,7 @@ def find(
     call = Call("motif find", window=window, motifs=motifs, width=width, min_width=min_width)
     call.options(max_width=max_width, method=method, sites=sites, strand=strand, palindrome=palindrome)
     call.options(order=order, restarts=restarts, alphabet=alphabet, region=region, seed=seed)
+    call.options(keep_repeats=keep_repeats)
     call.options(genome=one("genome", genome, False), control=one("control", control, genome is not None))
     call.repeated("database", [] if database is None else _files("database", database))
     if genome is not None and _inputs.has_columns(sequences):
@@ -223,12 +235,14 @@ def scan(
     background: Background | None = None,
     pseudocount: float | None = None,
     strand: Strand | None = None,
+    genome_coordinates: bool = False,
     region: str | None = None,
     output: FilePath | None = None,
 ) -> Table:
     """Every match up to a ``p_value`` (1e-4), in FIMO's columns. Positions count from 1.
 
-    ``motif`` picks some of the motifs by id or name.
+    ``motif`` picks some of the motifs by id or name. With ``genome_coordinates``, hits in a record
+    named like ``chr1:1001-1018`` are placed on ``chr1``.
 
     >>> site = mendov.motif.Motif(20 * np.eye(4)[[2, 0, 3, 3, 0, 1, 0]])
     >>> hits = mendov.motif.scan(site, "CCGATTACACCTGTAATCC", background="uniform")
@@ -242,7 +256,8 @@ def scan(
         return "dna" if first.frequencies.shape[1] == 4 else "protein"
 
     call = Call("motif scan", p_value=p_value, background=background, pseudocount=pseudocount)
-    call.options(strand=strand, region=region).repeated("motifs", _files("motifs", motifs))
+    call.options(strand=strand, genome_coordinates=genome_coordinates, region=region)
+    call.repeated("motifs", _files("motifs", motifs))
     call.repeated("motif", several(motif)).sequences(sequences, alphabet)
     return call.table(
         Layout("motif_id motif_alt_id sequence_name strand matched_sequence", "start stop"), output
@@ -277,6 +292,7 @@ def logo(
     *,
     motif: str | Sequence[str] | None = None,
     columns: tuple[int, int] | None = None,
+    all_columns: bool = False,
     title: str | None = None,
     pseudocount: float | None = None,
     small_sample: bool = False,
@@ -285,7 +301,7 @@ def logo(
 ) -> Picture:
     """The logo of an alignment or of motifs. ``columns`` is the first and last to draw, from 1.
 
-    A path for ``plot`` also writes it as SVG or PNG.
+    Insert columns are left out, unless ``all_columns``. A path for ``plot`` also writes it as SVG or PNG.
 
     >>> mendov.motif.logo(["TATAAT", "TATGAT", "TACAAT"], title="Pribnow box").save("logo.svg")
     """
@@ -297,7 +313,8 @@ def logo(
         call = Call(
             "motif logo", columns=span, title=title, pseudocount=pseudocount, small_sample=small_sample
         )
-        return call.options(alphabet=alphabet).repeated("motif", several(motif)).inputs(files)
+        call.options(all_columns=all_columns, alphabet=alphabet)
+        return call.repeated("motif", several(motif)).inputs(files)
 
     if isinstance(plot, str | os.PathLike):
         call().run(_inputs.path_of(plot), Result)

@@ -166,7 +166,7 @@ def test_ctrl_c_stops_the_work_and_leaves_no_file(name, tmp_path, monkeypatch):
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 def test_the_command_dies_of_ctrl_c_so_that_a_shell_loop_stops(tmp_path):
     command = [sys.executable, "-m", "mendov", "cpg", "find", "-", "-o", tmp_path / "a.bed"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as child:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, cwd=Path(mendov.__file__).parent.parent) as child:
         # More than a pipe holds, so the command is under way once this returns.
         child.stdin.write(b">a\n" + b"ACGT" * 500_000)
         child.stdin.flush()

@@ -70,6 +70,9 @@ pub struct Find {
     /// Find only motifs that equal their reverse complement
     #[arg(long)]
     palindrome: bool,
+    /// Search simple repeats too, such as AAAA… or CACA…
+    #[arg(long)]
+    keep_repeats: bool,
     /// Sequences or peaks without the motif [default: shuffles of the input]
     #[arg(long, value_name = "SEQS")]
     control: Option<PathBuf>,
@@ -88,7 +91,7 @@ pub struct Find {
     /// Also write a page with logos, site counts and positions
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
-    /// Name the closest of these known motifs (MEME, JASPAR or TRANSFAC) in the report and summary
+    /// Name the closest of these known motifs in the report and summary
     #[arg(long, value_name = "MOTIFS")]
     database: Option<PathBuf>,
     /// Draw the logos as FILE.svg or FILE.png
@@ -98,7 +101,7 @@ pub struct Find {
 
 #[derive(Args)]
 pub struct Scan {
-    /// A MEME, JASPAR or TRANSFAC file; may be repeated
+    /// A MEME, JASPAR, TRANSFAC, HOMER, HOCOMOCO, CIS-BP or UniPROBE file; may be repeated
     #[arg(short = 'm', long = "motifs", value_name = "MOTIFS", required = true)]
     motif_files: Vec<PathBuf>,
     #[command(flatten)]
@@ -115,9 +118,12 @@ pub struct Scan {
     /// Sites with the background's letters to add to each motif
     #[arg(long, value_name = "X", default_value_t = 0.1, value_parser = non_negative, allow_negative_numbers = true)]
     pseudocount: f64,
-    /// Scan DNA on both strands, or only as given
-    #[arg(long, default_value = "both", ignore_case = true)]
-    strand: Strands,
+    /// Scan both strands, or only the given one [default: both for DNA motifs, given for RNA motifs]
+    #[arg(long, ignore_case = true)]
+    strand: Option<Strands>,
+    /// Report hits in a record named like chr1:1001-1018 at their place on chr1
+    #[arg(long, visible_alias = "parse-genomic-coord", conflicts_with = "region")]
+    genome_coordinates: bool,
 }
 
 #[derive(Args)]
@@ -135,7 +141,7 @@ struct Estimation {
 
 #[derive(Args)]
 pub struct Columns {
-    /// Aligned FASTA, A2M, Stockholm or Clustal; - reads standard input
+    /// Aligned FASTA, A2M, A3M, Stockholm, Clustal, PHYLIP or Nexus; - reads standard input
     alignment: PathBuf,
     #[command(flatten)]
     estimation: Estimation,
@@ -152,7 +158,7 @@ pub struct Columns {
 
 #[derive(Args)]
 pub struct Logo {
-    /// An alignment, or a MEME, JASPAR or TRANSFAC file; - reads standard input
+    /// An alignment, or a motif file as for scan; - reads standard input
     #[arg(value_name = "ALIGNMENT|MOTIFS")]
     input: PathBuf,
     #[command(flatten)]
@@ -163,6 +169,9 @@ pub struct Logo {
     /// Draw only these columns, counted from 1
     #[arg(long, value_name = "FIRST-LAST", value_parser = columns)]
     columns: Option<Range<usize>>,
+    /// Draw an alignment's insert columns too
+    #[arg(long)]
+    all_columns: bool,
     /// Text above the logo
     #[arg(long)]
     title: Option<String>,
@@ -221,6 +230,7 @@ impl Find {
             },
             both_strands: self.strand == Strands::Both,
             palindrome: self.palindrome,
+            keep_repeats: self.keep_repeats,
             order: self.order,
             restarts: self.restarts.map(usize::from),
             seed: common.seed,
@@ -244,14 +254,19 @@ impl Find {
 
 impl Scan {
     fn job(&self, common: &Common) -> motif::Scan {
-        let (p_value, pseudocount, both_strands) =
-            (self.p_value, self.pseudocount, self.strand == Strands::Both);
         motif::Scan {
             source: self.sequences.source(common),
             motif_files: self.motif_files.clone(),
             motifs: self.motif.clone(),
             background: self.background.clone(),
-            scoring: Scoring { p_value, pseudocount, both_strands, background: Vec::new() },
+            scoring: Scoring {
+                p_value: self.p_value,
+                pseudocount: self.pseudocount,
+                both_strands: self.strand.is_none_or(|strand| strand == Strands::Both),
+                rna_on_both_strands: self.strand == Some(Strands::Both),
+                background: Vec::new(),
+            },
+            genome_coordinates: self.genome_coordinates,
             memory: motif::Scan::MEMORY,
             output: common.output.clone(),
         }
@@ -282,6 +297,7 @@ impl Logo {
             residues: self.estimation.alphabet.as_ref().map(Residues::of),
             motifs: self.motif.clone(),
             columns: self.columns.clone(),
+            all_columns: self.all_columns,
             pseudocount: self.estimation.pseudocount,
             corrected: self.estimation.small_sample,
             title: self.title.clone(),

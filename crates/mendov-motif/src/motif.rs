@@ -23,10 +23,13 @@ pub struct Motif {
     pub id: String,
     /// A further name, such as the factor's; it may be empty.
     pub name: String,
-    /// TRANSFAC's `ID`, where the id and the name are taken by `AC` and `NA`.
+    /// TRANSFAC's `ID`, where the id and the name are taken by `AC` and `NA`; or the factor that
+    /// HOMER's name starts with.
     pub alias: Option<String>,
     /// The logarithm of its E-value, if it has one.
     pub ln_e_value: Option<f64>,
+    /// Whether its file spells it with U. RNA has one strand.
+    pub is_rna: bool,
     residues: Residues,
     frequencies: Vec<f64>,
     sites: f64,
@@ -64,6 +67,7 @@ impl Motif {
             name: String::new(),
             alias: None,
             ln_e_value: None,
+            is_rna: false,
             residues,
             frequencies: counts,
             sites,

@@ -15,7 +15,7 @@ use crate::threads::launch;
 pub struct Motif(pub motif::Motif);
 
 /// The arguments of [`Motif::new`].
-type Fields<'py> = (Bound<'py, PyArray2<f64>>, String, String, f64, Option<f64>, Option<String>);
+type Fields<'py> = (Bound<'py, PyArray2<f64>>, String, String, f64, Option<f64>, Option<String>, bool);
 
 pub fn unwrapped(motifs: &[PyRef<'_, Motif>]) -> Vec<motif::Motif> {
     motifs.iter().map(|motif| motif.0.clone()).collect()
@@ -24,6 +24,7 @@ pub fn unwrapped(motifs: &[PyRef<'_, Motif>]) -> Vec<motif::Motif> {
 #[pymethods]
 impl Motif {
     #[new]
+    #[pyo3(signature = (counts, id, name, sites, ln_e_value, alias, is_rna = false))]
     fn new(
         counts: PyReadonlyArray2<'_, f64>,
         id: String,
@@ -31,6 +32,7 @@ impl Motif {
         sites: Option<f64>,
         ln_e_value: Option<f64>,
         alias: Option<String>,
+        is_rna: bool,
     ) -> PyResult<Self> {
         let residues = [Residues::Dna, Residues::Protein]
             .into_iter()
@@ -47,7 +49,7 @@ impl Motif {
         if let Some(sites) = sites.or(is_shares.then_some(motif::Motif::USUAL_SITES)) {
             motif = motif.with_sites(sites).map_err(|error| invalid(format_args!("sites: {error}")))?;
         }
-        (motif.name, motif.ln_e_value, motif.alias) = (name, ln_e_value, alias);
+        (motif.name, motif.ln_e_value, motif.alias, motif.is_rna) = (name, ln_e_value, alias, is_rna);
         Ok(Self(motif))
     }
 
@@ -63,6 +65,9 @@ impl Motif {
         if motifs.iter().any(|motif| motif.residues() != residues) {
             return Err(invalid("one file cannot hold motifs of DNA and of protein"));
         }
+        if motifs.iter().any(|motif| motif.is_rna != motifs[0].is_rna) {
+            return Err(invalid("one file cannot hold motifs of DNA and of RNA"));
+        }
         save_text(py, file::meme_text(&motifs, &residues.uniform(), residues == Residues::Dna), path)
     }
 
@@ -77,6 +82,7 @@ impl Motif {
             motif.sites(),
             motif.ln_e_value,
             motif.alias.clone(),
+            motif.is_rna,
         ))
     }
 

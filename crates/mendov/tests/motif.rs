@@ -16,6 +16,7 @@ fn hits_that_do_not_fit_in_memory_give_the_same_table() {
             motifs: Vec::new(),
             background: Background::Input,
             scoring: Scoring { p_value: 0.003, ..Scoring::new(Vec::new()) },
+            genome_coordinates: false,
             memory,
             output: output.clone(),
         };
@@ -45,6 +46,7 @@ fn a_motif_is_chosen_by_any_of_its_names() {
             residues: None,
             motifs: vec![name.into()],
             columns: None,
+            all_columns: false,
             pseudocount: 0.0,
             corrected: false,
             title: None,

@@ -70,7 +70,7 @@ fn peaks_are_cut_around_their_summits_and_threads_change_nothing() {
     let sandbox = examples();
     peaks(&sandbox);
     let command = "mendov motif find peaks.narrowPeak --genome genome.fa";
-    for options in ["--motifs 2", "--strand given", "--window 40 --method em"] {
+    for options in ["--motifs 2", "--strand given --keep-repeats", "--window 40 --method em"] {
         let run = |threads| {
             sandbox.ok(&format!(
                 "{command} {options} --threads {threads} --sites-out s.bed --report r.html; cat r.html s.bed"
@@ -79,7 +79,9 @@ fn peaks_are_cut_around_their_summits_and_threads_change_nothing() {
         assert!(run(1) == run(3));
         let sites = sandbox.ok("awk '$4 ~ /^1-/' s.bed");
         let planted = rows(&sites).into_iter().filter(|row| row[1].parse::<usize>().unwrap() % 600 == 95);
-        assert!(planted.count() == 900 && sites.lines().count() < 910, "{options}");
+        // A few were planted inside tandem repeats.
+        let least = if options.contains("--keep-repeats") { 900 } else { 895 };
+        assert!(planted.count() >= least && sites.lines().count() < 910, "{options}");
     }
     assert!(sandbox.both(&format!("{command} --strand given")).1.contains("1-GATTCCAGTCAG"));
     sandbox.fails("mendov motif find peaks.narrowPeak", 2, "--genome");
@@ -242,5 +244,85 @@ fn absurd_sizes_are_refused_under_a_memory_cap() {
         ("logo two.jaspar --columns 1-4000000000", 1, "past the last column"),
     ] {
         sandbox.fails(&format!("ulimit -v 1500000; mendov --threads 1 motif {arguments}"), code, cause);
+    }
+}
+
+const EIGHT: &str =
+    "1 9 0 0 0\n2 0 9 0 0\n3 0 0 9 0\n4 0 0 0 9\n5 9 0 0 0\n6 9 0 0 0\n7 0 0 9 0\n8 0 9 0 0\n";
+
+/// The record, start, stop and strand of each hit.
+fn places(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
+    let table = sandbox.ok(&format!("mendov motif scan --background uniform {arguments}"));
+    rows(&table)[1..].iter().map(|row| row[2..6].join(" ")).collect()
+}
+
+#[test]
+fn a_motif_of_rna_has_one_strand() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rna.txt", format!("Pos A C G U\n{EIGHT}"));
+    sandbox.write("dna.txt", format!("Pos A C G T\n{EIGHT}"));
+    sandbox.write("s.fa", ">fwd\nUUUUUACGUAAGCUUUUU\n>rev\nUUUUUGCUUACGUUUUUU\n");
+    assert_eq!(places(&sandbox, "-m rna.txt s.fa"), ["fwd 6 13 +"]);
+    assert_eq!(places(&sandbox, "-m rna.txt s.fa --strand both"), ["fwd 6 13 +", "rev 6 13 -"]);
+    assert_eq!(places(&sandbox, "-m rna.txt -m dna.txt s.fa"), ["fwd 6 13 +", "fwd 6 13 +", "rev 6 13 -"]);
+}
+
+#[test]
+fn ids_from_samtools_and_bedtools_give_genome_coordinates() {
+    let sandbox = Sandbox::new();
+    sandbox.write("m.txt", format!("Pos A C G T\n{EIGHT}"));
+    let letters = "TTTTTACGTAAGCTTTTTTT";
+    let other = reverse_complement(letters);
+    for (id, letters) in [
+        ("chr1:1001-1020", letters),
+        ("chr1:1000-1020", letters),
+        ("peak::chr1:1000-1020(+)", letters),
+        ("chr1:1000-1020(-)", &other),
+        ("chr1:1,001-1,020/rc", &other),
+    ] {
+        sandbox.write("s.fa", fasta(id, letters));
+        assert_eq!(places(&sandbox, "-m m.txt s.fa --genome-coordinates"), ["chr1 1006 1013 +"], "{id}");
+    }
+    sandbox.write("s.fa", fasta("chr1:1001-1100", letters));
+    sandbox.fails(
+        "mendov motif scan -m m.txt s.fa --parse-genomic-coord -o h.tsv",
+        1,
+        "do not fill the range",
+    );
+}
+
+#[test]
+fn a_motif_that_cannot_reach_the_p_value_gets_a_warning_with_one_that_works() {
+    let sandbox = Sandbox::new();
+    sandbox.write("m.txt", format!("Pos A C G T\n{}", &EIGHT[..60]));
+    let (_, said) = sandbox.both("mendov motif scan -q -m m.txt --seq ACGTAA --background uniform");
+    assert!(said.contains("warning: 1 motif too short") && said.contains("--p-value 3e-4"), "{said}");
+    assert_eq!(places(&sandbox, "-m m.txt --seq ACGTAA --p-value 3e-4"), ["1 1 6 +"]);
+}
+
+#[test]
+fn a_logo_leaves_out_insert_columns() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.sto", "# STOCKHOLM 1.0\na MKWWLF\nb M---LW\n#=GC RF xx..xx\n//\n");
+    sandbox.write("a.phy", "2 4\na MKLF\nb M-LW\n");
+    assert_eq!(sandbox.ok("mendov motif logo a.sto"), sandbox.ok("mendov motif logo a.phy"));
+    assert!(sandbox.ok("mendov motif logo a.sto --all-columns").contains(">6<"));
+}
+
+#[test]
+fn a_file_of_another_kind_is_named() {
+    let sandbox = examples();
+    sandbox.ok("mendov profile build crp18.fa -o p.hmm");
+    sandbox.write("a.vcf", "##fileformat=VCFv4.3\n");
+    for (arguments, message) in [
+        (
+            "motif logo p.hmm",
+            "is a profile HMM in HMMER's format, but this needs an alignment or a motif file",
+        ),
+        ("motif scan -m crp18.fa crp18.fa", "is FASTA, but this needs motifs as MEME"),
+        ("motif columns a.vcf", "is VCF, but this needs an alignment"),
+        ("profile search -m a.vcf crp18.fa", "is VCF, but this needs profiles"),
+    ] {
+        sandbox.fails(&format!("mendov {arguments}"), 1, message);
     }
 }

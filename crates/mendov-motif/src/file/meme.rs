@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use mendov_io::{Result, excerpt};
 
-use super::{Line, is_numeric, number, order_of};
+use super::{Letters, Line, is_numeric, number};
 use crate::{Motif, Residues};
 
 pub(super) fn is_matrix(line: &Line<'_>) -> bool {
@@ -17,7 +17,7 @@ pub(super) fn is_version(line: &Line<'_>) -> bool {
 }
 
 pub(super) fn parse(lines: &[Line<'_>]) -> Result<Vec<Motif>> {
-    let (mut motifs, mut residues) = (Vec::new(), None);
+    let (mut motifs, mut declared) = (Vec::new(), None);
     // The last MOTIF line, until its matrix comes.
     let mut open: Option<(&Line<'_>, &str)> = None;
     let unfinished = |(line, _): (&Line<'_>, &str)| {
@@ -27,9 +27,9 @@ pub(super) fn parse(lines: &[Line<'_>]) -> Result<Vec<Motif>> {
     let start = lines.iter().take_while(|line| !is_matrix(line)).position(is_version).unwrap_or(0);
     for (i, line) in lines.iter().enumerate() {
         if let Some(letters) = line.after("ALPHABET").and_then(|rest| rest.strip_prefix('=')) {
-            residues = Some(alphabet(line, letters.trim())?);
+            declared = Some(alphabet(line, letters.trim())?);
         } else if i >= start && line.after("ALPHABET").is_some() {
-            residues = Some(alphabet(line, &core_letters(&lines[i + 1..]))?);
+            declared = Some(alphabet(line, &core_letters(&lines[i + 1..]))?);
         } else if let Some(names) = line.after("MOTIF").filter(|_| i >= start && is_title(line)) {
             // The full format adds the width and more to the line.
             let names = names.split("width =").next().unwrap_or(names).trim();
@@ -41,7 +41,7 @@ pub(super) fn parse(lines: &[Line<'_>]) -> Result<Vec<Motif>> {
             if names.is_empty() {
                 return Err(title.error("this motif has no name; add one after MOTIF"));
             }
-            motifs.push(matrix(line, &lines[i + 1..], names, residues)?);
+            motifs.push(matrix(line, &lines[i + 1..], names, declared.clone())?);
         }
     }
     open.map_or(Ok(()), unfinished)?;
@@ -73,15 +73,15 @@ fn core_letters(below: &[Line<'_>]) -> String {
     letters.into_iter().collect()
 }
 
-fn alphabet(line: &Line<'_>, letters: &str) -> Result<Residues> {
-    let order = order_of(letters.split("").filter(|letter| !letter.trim().is_empty()));
-    order.filter(|(_, codes)| codes.is_sorted()).map(|(residues, _)| residues).ok_or_else(|| {
+fn alphabet(line: &Line<'_>, letters: &str) -> Result<Letters> {
+    let order = Letters::of(letters.split("").filter(|letter| !letter.trim().is_empty()));
+    order.filter(|order| order.codes.is_sorted()).ok_or_else(|| {
         let (found, protein) = (excerpt(letters.as_bytes()), Residues::Protein.letters());
         line.error(format_args!("found the alphabet '{found}'; only ACGT, ACGU and {protein} are read"))
     })
 }
 
-fn matrix(header: &Line<'_>, below: &[Line<'_>], names: &str, residues: Option<Residues>) -> Result<Motif> {
+fn matrix(header: &Line<'_>, below: &[Line<'_>], names: &str, declared: Option<Letters>) -> Result<Motif> {
     let spaced = header.text.replace('=', " ");
     let text_of =
         |key: &str| spaced.split_whitespace().skip_while(|word| !word.eq_ignore_ascii_case(key)).nth(1);
@@ -91,8 +91,10 @@ fn matrix(header: &Line<'_>, below: &[Line<'_>], names: &str, residues: Option<R
     };
     let rows: Vec<&Line<'_>> = below.iter().take_while(|line| is_row(line)).collect();
     let first = rows.first().ok_or_else(|| header.error("no rows of numbers follow this line; add them"))?;
-    let letters = value_of("alength")?.unwrap_or(first.words().count() as f64);
-    let residues = residues.unwrap_or(if letters == 20.0 { Residues::Protein } else { Residues::Dna });
+    let size = value_of("alength")?.unwrap_or(first.words().count() as f64);
+    let letters = declared
+        .unwrap_or_else(|| Letters::usual(if size == 20.0 { Residues::Protein } else { Residues::Dna }));
+    let residues = letters.residues;
     let mut frequencies = Vec::new();
     for row in &rows {
         let numbers = row.numbers(row.words())?;
@@ -122,7 +124,7 @@ fn matrix(header: &Line<'_>, below: &[Line<'_>], names: &str, residues: Option<R
         return Err(header.error(format_args!("w= is {width}, but {} rows follow; correct one", rows.len())));
     }
     let sites = value_of("nsites")?.filter(|&sites| sites > 0.0).unwrap_or(Motif::USUAL_SITES);
-    let motif = header.motif(names, residues, frequencies)?;
+    let motif = header.motif(names, &letters, frequencies)?;
     let mut motif = motif.with_sites(sites).map_err(|error| error.at_line(header.number))?;
     motif.ln_e_value = text_of("E").and_then(logarithm);
     Ok(motif)
@@ -151,12 +153,14 @@ pub fn scientific(ln: f64) -> String {
 /// Motifs of one alphabet in the minimal MEME format.
 pub fn meme_text(motifs: &[Motif], background: &[f64], both_strands: bool) -> String {
     let residues = if background.len() == 20 { Residues::Protein } else { Residues::Dna };
-    let mut text = format!("MEME version 4\n\nALPHABET= {}\n\n", residues.letters());
+    let is_rna = !motifs.is_empty() && motifs.iter().all(|motif| motif.is_rna);
+    let letters = if is_rna { "ACGU" } else { residues.letters() };
+    let mut text = format!("MEME version 4\n\nALPHABET= {letters}\n\n");
     if residues == Residues::Dna {
-        text += if both_strands { "strands: + -\n\n" } else { "strands: +\n\n" };
+        text += if both_strands && !is_rna { "strands: + -\n\n" } else { "strands: +\n\n" };
     }
     let shares: Vec<String> =
-        residues.letters().chars().zip(background).map(|(letter, q)| format!("{letter} {q:.6}")).collect();
+        letters.chars().zip(background).map(|(letter, q)| format!("{letter} {q:.6}")).collect();
     text += &format!("Background letter frequencies\n{}\n", shares.join(" "));
     for motif in motifs {
         let names = format!("{} {}", motif.id, motif.name);

@@ -1,4 +1,5 @@
-//! Motif files. MEME, JASPAR and TRANSFAC are read, and minimal MEME is written.
+//! Motif files. MEME, JASPAR, TRANSFAC, HOMER, HOCOMOCO, CIS-BP and UniPROBE are read, and minimal MEME
+//! is written.
 //!
 //! ```
 //! use mendov_motif::file;
@@ -10,58 +11,84 @@
 
 mod background;
 mod jaspar;
+mod letters;
+mod matrix;
 mod meme;
+mod titled;
 mod transfac;
 
-use mendov_io::{Error, Input, Result, excerpt};
+use std::path::Path;
+
+use mendov_io::{Error, Format, Input, Result, excerpt};
 
 use crate::{Motif, Residues};
 pub use background::parse_background;
+use letters::Letters;
 pub use meme::{meme_text, scientific};
 
 /// The largest motif file, after decompression.
 pub const MOST_BYTES: u64 = 256 << 20;
 
+const FORMATS: &str = "MEME, JASPAR, TRANSFAC, HOMER, HOCOMOCO, CIS-BP or UniPROBE";
+
 /// Reads every motif of a file, whose content tells the format.
-pub fn read(input: Input) -> Result<Vec<Motif>> {
+pub fn read(mut input: Input) -> Result<Vec<Motif>> {
+    // Matrices may start with '>' as FASTA does, and rows of counts may look like those of BED.
+    let has_rows = lines(&String::from_utf8_lossy(input.peek()?)).iter().any(matrix::is_mostly_numbers);
+    let accepted: &[Format] =
+        if has_rows { &[Format::Meme, Format::Fasta, Format::Bed] } else { &[Format::Meme] };
+    input.check_format(accepted, &format!("motifs as {FORMATS}"))?;
     let name = input.name().to_owned();
-    parse(&input.read_text(MOST_BYTES)?).map_err(|error| error.in_file(name))
+    let path = Path::new(name.strip_suffix(".gz").unwrap_or(&name));
+    let stem = path
+        .extension()
+        .and(path.file_stem())
+        .map(|stem| stem.to_string_lossy().replace(char::is_whitespace, "_"));
+    parse_named(&input.read_text(MOST_BYTES)?, stem.as_deref()).map_err(|error| error.in_file(name))
 }
 
 /// Whether the start of a file looks like motifs, and not like sequences or an alignment.
 pub fn is_motif_file(head: &str) -> bool {
     let is_counts = |line: &Line<'_>| {
         let mut rest = line.words().skip(1).peekable();
-        let starts_a_row = jaspar::is_row(line) && !line.text.starts_with('>');
+        let starts_a_row = matrix::is_row(line) && !line.text.starts_with('>');
         starts_a_row && rest.peek().is_some() && rest.all(is_numeric)
     };
     let is_header =
         |line: &Line<'_>| meme::is_version(line) || (transfac::is_matrix(line) && line.words().count() > 4);
-    lines(head).iter().any(|line| is_header(line) || is_counts(line))
+    // One line of numbers may head a PHYLIP file, and the comments of a Nexus file may number its columns.
+    let (lines, is_nexus) = (lines(head), head.to_ascii_uppercase().contains("#NEXUS"));
+    !is_nexus && (lines.iter().any(is_header) || lines.windows(2).any(|pair| pair.iter().all(is_counts)))
 }
 
 /// Like [`read`] for text in memory.
 pub fn parse(text: &str) -> Result<Vec<Motif>> {
+    parse_named(text, None)
+}
+
+fn parse_named(text: &str, file_stem: Option<&str>) -> Result<Vec<Motif>> {
     let lines = lines(text);
     let has = |test: fn(&Line<'_>) -> bool| lines.iter().any(test);
     let motifs = if has(meme::is_matrix) || has(meme::is_version) {
         refuse_jaspar(&lines, "MEME")?;
         meme::parse(&lines)?
-    } else if has(transfac::is_matrix) {
+    } else if has(transfac::is_matrix) && !has(titled::is_probability_title) {
         refuse_jaspar(&lines, "TRANSFAC")?;
         transfac::parse(&lines)?
-    } else {
+    } else if has(|line| line.text.starts_with('>')) {
         jaspar::parse(&lines)?
+    } else {
+        titled::parse(&lines, file_stem)?
     };
     if motifs.is_empty() {
-        return Err(Error::new("found no motif; give a MEME, JASPAR or TRANSFAC file"));
+        return Err(Error::new(format_args!("found no motif; give motifs as {FORMATS}")));
     }
     Ok(motifs)
 }
 
 /// The other formats pass over lines that they do not know, which would lose a motif.
 fn refuse_jaspar(lines: &[Line<'_>], format: &str) -> Result<()> {
-    let record = lines.windows(2).find(|pair| pair[0].text.starts_with('>') && jaspar::is_row(&pair[1]));
+    let record = lines.windows(2).find(|pair| pair[0].text.starts_with('>') && matrix::is_row(&pair[1]));
     record.map_or(Ok(()), |pair| {
         Err(pair[0]
             .error(format_args!("found a '>' record in a {format} file; give each format its own file")))
@@ -116,16 +143,20 @@ impl<'a> Line<'a> {
         let checked = |word: &str| {
             number(word).filter(|&value| value >= 0.0).ok_or_else(|| {
                 let found = excerpt(word.as_bytes());
-                self.error(format_args!("found '{found}' in a matrix; give a count or frequency, 0 or more"))
+                self.error(format_args!(
+                    "found '{found}' in a matrix; give counts or frequencies, 0 or more, and not log-odds"
+                ))
             })
         };
         words.map(checked).collect()
     }
 
     /// A motif that this line names. Counts that sum to one are taken for frequencies.
-    fn motif(&self, names: &str, residues: Residues, counts: Vec<f64>) -> Result<Motif> {
+    fn motif(&self, names: &str, letters: &Letters, counts: Vec<f64>) -> Result<Motif> {
         let (id, name) = names.split_once(char::is_whitespace).unwrap_or((names, ""));
-        let mut motif = Motif::from_counts(id, residues, counts).map_err(|e| e.at_line(self.number))?;
+        let mut motif =
+            Motif::from_counts(id, letters.residues, counts).map_err(|e| e.at_line(self.number))?;
+        motif.is_rna = letters.is_rna;
         motif.name = name.split_whitespace().collect::<Vec<_>>().join(" ");
         if motif.sites() < 1.05 && motif.frequencies().iter().any(|f| f.fract() != 0.0) {
             return motif.with_sites(Motif::USUAL_SITES);
@@ -162,13 +193,4 @@ fn number(word: &str) -> Option<f64> {
 /// Whether a word is meant as a number, though it may be a damaged one.
 fn is_numeric(word: &str) -> bool {
     word.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
-}
-
-/// The alphabet that these letters spell in some order, and the code of each.
-fn order_of<'a>(letters: impl Iterator<Item = &'a str> + Clone) -> Option<(Residues, Vec<usize>)> {
-    [Residues::Dna, Residues::Protein].into_iter().find_map(|residues| {
-        let codes: Vec<usize> = letters.clone().map(|letter| residues.code(letter)).collect::<Option<_>>()?;
-        let complete = codes.len() == residues.count() && (0..codes.len()).all(|code| codes.contains(&code));
-        complete.then_some((residues, codes))
-    })
 }

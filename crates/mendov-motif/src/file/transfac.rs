@@ -2,7 +2,7 @@
 
 use mendov_io::Result;
 
-use super::{Line, is_numeric, number, order_of, refuse_thousands};
+use super::{Letters, Line, is_numeric, refuse_thousands};
 use crate::Motif;
 
 pub(super) fn is_matrix(line: &Line<'_>) -> bool {
@@ -39,37 +39,16 @@ pub(super) fn parse(lines: &[Line<'_>]) -> Result<Vec<Motif>> {
 }
 
 fn matrix(header: &Line<'_>, below: &[Line<'_>], names: &str) -> Result<Motif> {
-    let (residues, codes) = order_of(header.words().skip(1))
+    let letters = Letters::of(header.words().skip(1))
         .ok_or_else(|| header.error("this line must name each letter once, as in 'P0 A C G T'"))?;
-    let mut counts = Vec::new();
     // A row whose number is mistyped must not pass for a line under another key.
     let has_counts = |line: &Line<'_>| {
         line.after("CC").is_none()
-            && line.words().skip(1).take_while(|word| is_numeric(word)).count() >= codes.len()
+            && line.words().skip(1).take_while(|word| is_numeric(word)).count() >= letters.codes.len()
     };
     let rows: Vec<Line<'_>> =
         below.iter().copied().filter(|line| is_numeric(line.first_word()) || has_counts(line)).collect();
-    let from_zero = rows.first().is_some_and(|row| number(row.first_word()) == Some(0.0));
-    for (position, row) in (u32::from(!from_zero)..).zip(&rows) {
-        if number(row.first_word()) != Some(position.into()) {
-            return Err(
-                row.error(format_args!("row {position} of the matrix should come here; add it or renumber"))
-            );
-        }
-        let mut words: Vec<&str> = row.words().skip(1).collect();
-        words.pop_if(|consensus| consensus.len() == 1 && !is_numeric(consensus));
-        let numbers = row.numbers(words.into_iter())?;
-        if numbers.len() != codes.len() {
-            return Err(row.error(format_args!(
-                "found {} counts; a row needs {}",
-                numbers.len(),
-                codes.len()
-            )));
-        }
-        let start = counts.len();
-        counts.resize(start + codes.len(), 0.0);
-        codes.iter().zip(numbers).for_each(|(code, count)| counts[start + code] = count);
-    }
-    refuse_thousands(&rows, residues, &counts)?;
-    header.motif(names, residues, counts)
+    let counts = letters.counts_by_position(&rows, true)?;
+    refuse_thousands(&rows, letters.residues, &counts)?;
+    header.motif(names, &letters, counts)
 }

@@ -7,6 +7,7 @@ mod frame;
 mod gibbs;
 mod occupancy;
 mod prior;
+mod repeats;
 mod seeds;
 mod significance;
 mod sites;
@@ -14,6 +15,7 @@ mod split;
 mod text;
 mod windows;
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use mendov_io::{Error, Result};
@@ -59,6 +61,8 @@ pub struct Search {
     pub both_strands: bool,
     /// Whether motifs must equal their reverse complements.
     pub palindrome: bool,
+    /// Whether simple repeats are searched too. Otherwise they count as unknown letters.
+    pub keep_repeats: bool,
     /// Of the background's Markov chain. None takes 2 for DNA and 0 for protein, or less for little data.
     pub order: Option<usize>,
     /// The starts for each motif. None takes 48; down to 12 for under 1,800 bases or 720 amino acids;
@@ -77,6 +81,8 @@ pub struct Discovery {
     pub background: Vec<f64>,
     /// The order of its Markov chain.
     pub order: usize,
+    /// The letters of the sequences that were left out as simple repeats.
+    pub repeat_letters: usize,
 }
 
 /// A motif with its sites.
@@ -126,6 +132,7 @@ impl Search {
             occupancy: Occupancy::default(),
             both_strands: residues == Residues::Dna,
             palindrome: false,
+            keep_repeats: false,
             order: None,
             restarts: None,
             seed: 1,
@@ -162,7 +169,8 @@ impl Search {
         rooms.sort_unstable();
         let Some(&median) = rooms.get(rooms.len() / 2) else {
             return Err(Error::new(format_args!(
-                "no sequence has {least} unambiguous letters in a row; lower the width"
+                "no sequence has {least} unambiguous letters in a row{}; lower the width",
+                if self.keep_repeats { "" } else { " outside simple repeats" }
             )));
         };
         if rooms.len() == 1 && self.occupancy != Occupancy::Any {
@@ -203,6 +211,16 @@ impl Search {
         if sequences.is_empty() {
             return Err(Error::new("there are no sequences to search"));
         }
+        if self.keep_repeats {
+            return self.discover(sequences, controls);
+        }
+        let (masked, repeat_letters) = repeats::masked(self.residues, sequences);
+        let controls = controls.map(|controls| repeats::masked(self.residues, controls).0);
+        let found = self.discover(&slices(&masked), controls.as_deref().map(slices).as_deref())?;
+        Ok(Discovery { repeat_letters, ..found })
+    }
+
+    fn discover(&self, sequences: &[&[u8]], controls: Option<&[&[u8]]>) -> Result<Discovery> {
         let mut all = Text::new(self.residues, sequences.iter().copied());
         let ((setting, order), mut rng) = (self.setting(&all, controls)?, stream(self.seed, 0));
         let (mut searched, mut held) =
@@ -263,6 +281,10 @@ impl Search {
         for (rank, Discovered { motif, .. }) in (1..).zip(&mut motifs) {
             (motif.id, motif.name) = (format!("{rank}-{}", motif.consensus()), format!("mendov-{rank}"));
         }
-        Ok(Discovery { motifs, background: setting.background.frequencies, order })
+        Ok(Discovery { motifs, background: setting.background.frequencies, order, repeat_letters: 0 })
     }
+}
+
+fn slices<'a>(sequences: &'a [Cow<'_, [u8]>]) -> Vec<&'a [u8]> {
+    sequences.iter().map(AsRef::as_ref).collect()
 }

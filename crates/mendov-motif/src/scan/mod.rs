@@ -33,12 +33,19 @@ pub struct Scoring {
     pub pseudocount: f64,
     /// Whether DNA is also read as its reverse complement.
     pub both_strands: bool,
+    /// Whether that holds for motifs of RNA too, as it should to scan a genome.
+    pub rna_on_both_strands: bool,
 }
 
 impl Scoring {
-    /// Both strands, p-values up to 1e-4 and a pseudocount of 0.1.
+    /// Both strands of DNA, p-values up to 1e-4 and a pseudocount of 0.1.
     pub fn new(background: Vec<f64>) -> Self {
-        Self { p_value: 1e-4, background, pseudocount: 0.1, both_strands: true }
+        Self { p_value: 1e-4, background, pseudocount: 0.1, both_strands: true, rna_on_both_strands: false }
+    }
+
+    fn strands_for(&self, motif: &Motif) -> &'static [Strand] {
+        let has_two = motif.residues() == Residues::Dna && (!motif.is_rna || self.rna_on_both_strands);
+        Strand::searched(self.both_strands && has_two)
     }
 }
 
@@ -73,8 +80,10 @@ struct Matrix {
     tops: Vec<i64>,
     best: i64,
     tail: Tail,
+    /// The p-value of its best word.
+    least_p_value: f64,
     /// For each strand: the filter, and the losses with one more cell a column for ambiguous letters.
-    strands: Vec<(Sieve, Vec<u64>)>,
+    strands: Vec<(Strand, Sieve, Vec<u64>)>,
 }
 
 /// Motifs that are ready to be scanned for.
@@ -92,7 +101,6 @@ struct Matrix {
 #[derive(Clone, Debug)]
 pub struct Scanner {
     residues: Residues,
-    strands: &'static [Strand],
     matrices: Vec<Matrix>,
     /// The windows in a block: fewer where so many would be hits that they would fill memory.
     starts: usize,
@@ -123,16 +131,12 @@ impl Scanner {
                 "the p-value must be above 0 and at most 1, and the pseudocount above 0",
             ));
         }
-        let strands = Strand::searched(scoring.both_strands && residues == Residues::Dna);
-        let mut background = residues.background(&scoring.background)?;
-        if strands.len() == 2 {
-            symmetrise(&mut background);
-        }
-        let prepare = |motif: &Motif| Matrix::new(motif, &background, scoring, strands.len());
-        let hits_a_window = scoring.p_value * (motifs.len() * strands.len()) as f64;
+        let background = residues.background(&scoring.background)?;
+        let prepare = |motif: &Motif| Matrix::new(motif, &background, scoring);
+        let strands: usize = motifs.iter().map(|motif| scoring.strands_for(motif).len()).sum();
+        let hits_a_window = scoring.p_value * strands as f64;
         Ok(Self {
             residues,
-            strands,
             starts: ((HITS_A_BLOCK / hits_a_window) as usize).clamp(256, Block::STARTS),
             matrices: motifs.par_iter().map(prepare).collect(),
             isa: Isa::current(),
@@ -163,10 +167,15 @@ impl Scanner {
         matrix.tail.budget().map(|budget| (matrix.best - budget as i64) as f64 / PARTS)
     }
 
+    /// The p-value of a motif's best word.
+    pub fn least_p_value(&self, motif: usize) -> f64 {
+        self.matrices[motif].least_p_value
+    }
+
     /// The scores of a motif's letters as the scan rounds them, column after column.
     pub fn matrix_bits(&self, motif: usize) -> Vec<f64> {
         let Matrix { tops, strands, .. } = &self.matrices[motif];
-        let columns = strands[0].1.chunks(self.residues.count() + 1).zip(tops);
+        let columns = strands[0].2.chunks(self.residues.count() + 1).zip(tops);
         let cells = columns
             .flat_map(|(losses, top)| losses[..losses.len() - 1].iter().map(move |&loss| top - loss as i64));
         cells.map(|score| score as f64 / PARTS).collect()
@@ -224,7 +233,7 @@ impl Scanner {
         let (mut hits, mut passed, stride) = (Vec::new(), Vec::new(), self.residues.count() + 1);
         for (motif, matrix) in (0..).zip(&self.matrices) {
             let Some(budget) = matrix.tail.budget() else { continue };
-            for (&strand, (sieve, losses)) in self.strands.iter().zip(&matrix.strands) {
+            for &(strand, ref sieve, ref losses) in &matrix.strands {
                 sieve.pass(self.isa, block, &mut passed);
                 for start in passed.iter().map(|&start| start as usize) {
                     let letters = block.codes()[start..][..matrix.width].iter().enumerate();
@@ -271,7 +280,12 @@ fn by_start(hits: &[Hit]) -> Vec<Hit> {
 }
 
 impl Matrix {
-    fn new(motif: &Motif, background: &[f64], scoring: &Scoring, strands: usize) -> Self {
+    fn new(motif: &Motif, background: &[f64], scoring: &Scoring) -> Self {
+        let (strands, mut background) = (scoring.strands_for(motif), background.to_vec());
+        if strands.len() == 2 {
+            symmetrise(&mut background);
+        }
+        let background = &background[..];
         let mut scores = motif.log_odds_bits(background, scoring.pseudocount);
         let tops: Vec<i64> = into_losses(&mut scores, background.len())
             .iter()
@@ -279,19 +293,24 @@ impl Matrix {
             .collect();
         let mut losses: Vec<u64> = scores.iter().map(|loss| (loss * PARTS).round() as u64).collect();
         let tail = Tail::new(&mut losses, background, scoring.p_value);
-        let strand = |_| {
+        let chance_of_best = |column: &[u64]| -> f64 {
+            column.iter().zip(background).filter(|(loss, _)| **loss == 0).map(|(_, q)| q).sum()
+        };
+        let least_p_value = losses.chunks(background.len()).map(chance_of_best).product();
+        let strand = |&strand: &Strand| {
             let exact: Vec<f64> = losses.iter().map(|&loss| loss as f64).collect();
             let sieve = Sieve::new(motif.residues(), &exact, tail.budget().unwrap_or(0) as f64);
             let columns = losses.chunks(background.len());
             let padded = columns.flat_map(|column| column.iter().copied().chain([RULED_OUT])).collect();
             losses.reverse();
-            (sieve, padded)
+            (strand, sieve, padded)
         };
         Self {
             width: motif.width(),
             best: tops.iter().sum(),
             tops,
-            strands: (0..strands).map(strand).collect(),
+            strands: strands.iter().map(strand).collect(),
+            least_p_value,
             tail,
         }
     }

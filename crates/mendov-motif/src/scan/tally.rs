@@ -54,7 +54,7 @@ impl Tally {
     /// ranked, which can only raise a q-value.
     pub fn q_values(mut self, scanner: &Scanner) -> QValues {
         for (levels, matrix) in self.hits.iter_mut().zip(&scanner.matrices) {
-            let tests = self.room[matrix.width..].iter().sum::<u64>() as f64 * scanner.strands.len() as f64;
+            let tests = self.room[matrix.width..].iter().sum::<u64>() as f64 * matrix.strands.len() as f64;
             let (mut rank, mut least) = (levels.iter().sum::<f64>(), 1.0_f64);
             for (cell, p) in levels.iter_mut().zip(&matrix.tail.p_values).rev().filter(|level| *level.0 > 0.0)
             {

@@ -5,6 +5,10 @@ use rand::Rng;
 const JASPAR: &str = ">M1 two words\nA [ 6 0 1 ]\nC [ 2 0 1 ]\nG [ 0 8 2 ]\nT [ 0 0 4 ]\n";
 const TRANSFAC: &str = "VV 1\nXX\n//\nAC  M1\nXX\nID  V$X\nNA  two words\nP0  A  C  T  G\n01  6 2 0 0 A\n02  0 0 0 8 G\n03 1 1 4 2 K\nXX\n//\n";
 const MEME: &str = "MEME version 5\n\nALPHABET= ACGT\n\nMOTIF M1 two words\nletter-probability matrix: alength= 4 w= 3 nsites= 8 E= 2.5e-400\n0.75 0.25 0 0\n0 0 1 0\n0.125 0.125 0.25 0.5\nURL none\n";
+const HOCOMOCO: &str = ">M1 two words\n6.0\t2.0\t0.0\t0.0\n0.0\t0.0\t8.0\t0.0\n1.0\t1.0\t2.0\t4.0\n";
+const CIS_BP: &str = "TF\tT1\nTF Name\ttwo words\nMotif\tM1\nFamily\tbZIP\nPos\tA\tC\tT\tG\n1\t6\t2\t0\t0\n2\t0\t0\t0\t8\n3\t1\t1\t4\t2\n";
+const HOMER: &str = ">GATC\tDam(x)/Homer\t6.0\t-9.5\t0\tT:9.0(5%),P:1e-4\n.1 .1 .7 .1\n.7 .1 .1 .1\n.1 .1 .1 .7\n.1 .7 .1 .1\n";
+const UNIPROBE: &str = "Gene:  Gata-primary  Motif:  GATA  Enrichment Score:  0.49\nA:\t0 1 0 1\nC:\t0 0 0 0\nG:\t1 0 0 0\nT:\t0 0 1 0\n";
 
 #[test]
 fn every_format_gives_the_same_motif() {
@@ -18,6 +22,9 @@ fn every_format_gives_the_same_motif() {
         TRANSFAC,
         MEME,
         bare,
+        HOCOMOCO,
+        CIS_BP,
+        ">M1 two words\nA C G T\n6 2 0 0\n0 0 8 0\n1 1 2 4",
         ">M1 two words\nA [6,0,1]\nC [2,0,1]\nG [ 0,8,2 ]\nT [0,0,4]",
         &MEME.replace(
             "= ACGT",
@@ -37,6 +44,7 @@ fn every_format_gives_the_same_motif() {
             let mut found = file::parse(&saved).unwrap();
             assert_eq!(found[0].alias.take().as_deref(), (text == TRANSFAC).then_some("V$X"));
             found[0].ln_e_value = None;
+            assert_eq!(std::mem::take(&mut found[0].is_rna), text.contains("ACGU"));
             assert_eq!(found, [expected.clone()], "{saved}");
             assert!(file::is_motif_file(&saved), "{saved}");
         }
@@ -80,6 +88,10 @@ fn a_malformed_matrix_is_named_with_its_line() {
         (TRANSFAC, "03 ", "O3 ", "line 11: row 3"),
         (TRANSFAC, "VV 1\n", JASPAR, "line 1: found a '>' record"),
         (">a\nACGT\n", "", "", "line 2: found 'ACGT'"),
+        (HOCOMOCO, "0.0\t0.0\t8.0", "-1.0\t1.0\t8.0", "line 3: found '-1.0'"),
+        (CIS_BP, "2\t0\t0\t0", "3\t0\t0\t0", "line 7: row 2"),
+        (CIS_BP, "3\t1\t1", "x3\t1\t1", "line 8: these numbers belong to no matrix"),
+        (UNIPROBE, "C:\t0 0 0 0", "", "line 1: this matrix has 3 rows"),
         ("", "", "", "found no motif"),
     ] {
         let error = file::parse(&text.replacen(from, to, 1)).unwrap_err().to_string();
@@ -90,7 +102,7 @@ fn a_malformed_matrix_is_named_with_its_line() {
 #[test]
 fn damage_gives_an_error_or_a_valid_motif() {
     let rng = &mut stream(1, 0);
-    for text in [JASPAR, TRANSFAC, MEME].repeat(2000) {
+    for text in [JASPAR, TRANSFAC, MEME, HOCOMOCO, CIS_BP, HOMER, UNIPROBE].repeat(2000) {
         let mut letters: Vec<char> = text.chars().collect();
         for _ in 0..rng.random_range(1..4) {
             let at = rng.random_range(0..letters.len());
@@ -103,16 +115,46 @@ fn damage_gives_an_error_or_a_valid_motif() {
 }
 
 #[test]
-fn a_row_for_each_position_is_never_read_as_a_row_for_each_letter() {
-    for text in [
+fn a_matrix_of_four_positions_is_read_the_right_way_round_or_refused() {
+    let square = ">GATC\n0 0 9 0\n9 0 0 0\n0 0 0 9\n0 9 0 0\n";
+    let consensus = |text: &str| file::parse(text).unwrap()[0].consensus();
+    assert!(file::parse(square).unwrap_err().to_string().contains("a row for each position"));
+    assert_eq!(consensus(&format!("{square}{HOCOMOCO}")), "GATC");
+    assert_eq!(consensus(&format!("{square}{JASPAR}")), "CTAG");
+    assert_eq!(consensus(HOMER), "GATC");
+    for gata in [
         ">GATA\n1 1 20 1\n20 1 1 1\n1 1 1 20\n20 1 1 1",
-        ">GATC\n0 0 9 0\n9 0 0 0\n0 0 0 9\n0 9 0 0",
-        ">GAT\n0 0 9 0\n9 0 0 0\n0 0 0 9",
+        ">a\n0 9 0 9\n0 0 0 0\n9 0 0 0\n0 0 9 0",
         "Pos A C G T\n1 .1 .1 .7 .1\n2 .7 .1 .1 .1\n3 .1 .1 .1 .7\n4 .7 .1 .1 .1",
+        UNIPROBE,
     ] {
-        assert!(file::parse(text).unwrap_err().to_string().contains("a row for each position"), "{text}");
+        assert_eq!(consensus(gata), "GATA");
     }
-    assert_eq!(file::parse(">a\n0 9 0 9\n0 0 0 0\n9 0 0 0\n0 0 9 0").unwrap()[0].consensus(), "GATA");
+}
+
+#[test]
+fn each_motif_of_a_collection_keeps_its_names() {
+    let names = |text: &str| -> Vec<String> {
+        file::parse(text).unwrap().iter().map(|m| format!("{} {} {}", m.id, m.name, m.consensus())).collect()
+    };
+    assert_eq!(names(&HOMER.repeat(2)), ["Dam(x)/Homer GATC GATC"; 2]);
+    assert_eq!(file::parse(HOMER).unwrap()[0].alias.as_deref(), Some("Dam"));
+    assert_eq!(names(&format!("{CIS_BP}Motif\tM2\nPos\tA\tC\tG\tT\n{CIS_BP}")), ["M1 two words AGK"; 2]);
+    let rows = UNIPROBE.split_once('\n').unwrap().1;
+    assert_eq!(
+        names(&format!("{UNIPROBE}\nTwo_primary\n{rows}")),
+        ["Gata-primary  GATA", "Two_primary  GATA"]
+    );
+    let scores = rows.replace('1', "-0.4");
+    let full = format!(
+        "1\tGATA\t0.49\nEnrichment score matrix\n{scores}Energy matrix\nPO 1 2 3 4\n{scores}Probability matrix\n{rows}"
+    );
+    assert_eq!(names(&full.repeat(2)), ["1-GATA  GATA"; 2]);
+    let file = mendov_io::Input::from_bytes("pwms/M1_2.00.txt", "Pos A C G U\n1 0 0 0 1\n").unwrap();
+    let rna = file::read(file).unwrap();
+    assert!(
+        rna[0].id == "M1_2.00" && file::parse(&file::meme_text(&rna, &[0.25; 4], true)).unwrap()[0].is_rna
+    );
 }
 
 #[test]

@@ -304,3 +304,20 @@ fn a_motif_is_significant_only_if_the_controls_lack_it() {
         assert_eq!(verdicts, [false, false, true], "{count}");
     }
 }
+
+#[test]
+fn simple_repeats_are_no_motif_and_blur_none() {
+    for unit in ["A", "CA", "CAG", "GATA", "TTAGGG"] {
+        let mut planted = Planted::new(Residues::Dna, 2000, 100, 21);
+        let repeat = Residues::Dna.encode(&unit.repeat(40)[..40]).unwrap();
+        for sequence in planted.sequences.iter_mut().step_by(3) {
+            let start = planted.rng.random_range(0..60);
+            sequence[start..start + 40].copy_from_slice(&repeat);
+        }
+        let search = Search::new(Residues::Dna);
+        assert!(!planted.find(&search)[0].motif.is_significant(), "{unit}");
+        let planted = planted.with(WORD, (0..2000).step_by(10));
+        let found = &planted.find(&search)[0];
+        assert!(found.motif.is_significant() && planted.agreement(found) > 0.8, "{unit}: {}", found.motif.id);
+    }
+}

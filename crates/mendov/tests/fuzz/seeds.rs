@@ -68,11 +68,27 @@ pub const LOGS: [&str; 5] = [
     "# mu sigma\n1 2\n3 4\n1 5\n2 2\n0 1\n7 1\n2 2\n1 1\n",
     "0,1\n1.5,2\n2.5,4\n",
 ];
-pub const ALIGNMENTS: [&str; 4] = [
+pub const ALIGNMENTS: [&str; 9] = [
     "# STOCKHOLM 1.0\n#=GF ID x\n#=GF GA 1.5 2;\n#=GS a DE y\na MKV.L\nb MR-aL\n#=GC RF xxx.x\n\na WE\nb WD\n#=GC RF xx\n//\n",
     "CLUSTAL W (1.83)\n\na ACGT- 4\nb AC-TT 4\n  ** *\n\na AA\nb A-\n",
     ">a\nACgtG-\n>b\nA-GT\n",
     ">a\nMKV-L\n>b\nMRVAL\n",
+    "#A3M#\n>ss_conf\n9876\n>a\nMKwV?\n>b\nMRV-w\n",
+    " 2 6\na         ACG\nb c       A.?\n\nT-A\nTTA\n",
+    "2 4\nlong_name_1 AC\nGT\nb AC\n-T\n",
+    "#NEXUS\n[a [b]]\nbegin data;\ndimensions ntax=2 nchar=4;\nformat datatype=dna gap=- matchchar=. interleave;\nmatrix\na AC\n'b c' .{AG}\na GT\n'b c' -?\n;\nend;\n",
+    "Kalign (2.0) alignment in ClustalW format\n\na ACGT\nb AC-T\n",
+];
+
+pub const MOTIFS: [&str; 8] = [
+    "MEME version 4\nALPHABET= ACGU\nMOTIF a\nletter-probability matrix: w= 2\n1 0 0 0\n.5 .5 0 0\n",
+    ">a b\nA [ 6 0 ]\nC [ 2 0 ]\nG [ 0 8 ]\nT [ 0 0 ]\n",
+    "AC M1\nP0 A C G T\n01 6 2 0 0 A\n02 0 0 8 0 G\n//\n",
+    ">AG\tx(y)/z\t6.0\n0.7\t0.1\t0.1\t0.1\n0.1\t0.1\t0.7\t0.1\n",
+    ">a\n1 1 9 1\n9 1 1 1\n1 1 1 9\n9 1 1 1\n>b\n1 2 3 4\n",
+    "TF Name\tx\nMotif\tM1\nPos\tA\tC\tG\tT\n1\t1\t0\t0\t0\n2\t0\t0\t1\t0\n",
+    "Gene: x Motif: AG\nA:\t1 0\nC:\t0 0\nG:\t0 1\nT:\t0 0\n\ny\nA: 1\nC: 0\nG: 0\nT: 0\n",
+    "1 AG 0.4\nEnergy matrix\nPO 1\nA: -1\nC: 1\nG: 1\nT: 1\nProbability matrix\nA: 1\nC: 0\nG: 0\nT: 0\n",
 ];
 
 pub fn models() -> Vec<Vec<u8>> {

@@ -76,6 +76,9 @@ pub fn all() -> Vec<Target> {
         target("draws", texts(&seeds::LOGS), draws),
         target("enzyme", texts(&seeds::ENZYMES), enzyme),
         target("alignment", texts(&seeds::ALIGNMENTS), alignment),
+        target("motif", texts(&seeds::MOTIFS), |case| {
+            mendov::motif::file::read(Input::open(&case.path)?).map(drop)
+        }),
         target("profile", seeds::profiles(), profile),
     ]
 }

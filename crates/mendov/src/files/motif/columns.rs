@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mendov_io::{Input, Number, Output, Result, Rows};
 use mendov_motif::{Columns, Estimator, Residues};
+use mendov_plot::Logo;
 use mendov_seq::Alignment;
 use mendov_simd::ordered_map;
 
@@ -14,7 +15,7 @@ use crate::files::{Destination, Report, counted};
 /// A run of `mendov motif columns`.
 #[derive(Clone, Debug)]
 pub struct Measure {
-    /// Aligned FASTA, A2M, Stockholm or Clustal.
+    /// In any format that [`Alignment::read`] takes.
     pub alignment: PathBuf,
     /// None tells DNA from protein by the letters.
     pub residues: Option<Residues>,
@@ -30,17 +31,24 @@ pub struct Measure {
     pub destination: Destination,
 }
 
-/// Reads an alignment, and estimates as `estimator` says for its alphabet.
+/// Reads an alignment, and estimates as `estimator` says for its alphabet. The logo leaves out
+/// insertions.
 pub(super) fn read(
     input: Input,
     residues: Option<Residues>,
     estimator: impl FnOnce(Residues) -> Result<Estimator>,
-) -> Result<Columns> {
+) -> Result<(Columns, Logo)> {
     let alignment = Alignment::read(input, residues.map(Residues::alphabet).as_ref())?;
     let rows: Vec<Vec<u8>> = (0..alignment.rows().len()).map(|row| alignment.codes(row)).collect();
     let residues = Residues::of(alignment.alphabet());
+    let inserted = alignment.insert_columns();
     drop(alignment);
-    Columns::new(residues, &rows.iter().map(Vec::as_slice).collect::<Vec<_>>(), &estimator(residues)?)
+    let columns =
+        Columns::new(residues, &rows.iter().map(Vec::as_slice).collect::<Vec<_>>(), &estimator(residues)?)?;
+    let mut logo = logo_of_columns(&columns);
+    let mut inserted = inserted.into_iter();
+    logo.columns.retain(|_| inserted.next() == Some(false));
+    Ok((columns, logo))
 }
 
 pub(super) fn size(columns: &Columns) -> String {
@@ -53,7 +61,7 @@ impl Measure {
     pub fn run(&self) -> Result<Report> {
         let inputs: Vec<&Path> = self.background.path().into_iter().chain([&*self.alignment]).collect();
         let mut table = self.destination.table(&inputs)?;
-        let columns = read(Input::open(&self.alignment)?, self.residues, |residues| {
+        let (columns, logo) = read(Input::open(&self.alignment)?, self.residues, |residues| {
             let background = self.background.frequencies(residues)?;
             Ok(Estimator { pseudocount: self.pseudocount, background, corrected: self.corrected })
         })?;
@@ -77,7 +85,7 @@ impl Measure {
                 )?;
             }
         }
-        table.finish_with(|| picture(&[logo_of_columns(&columns)]))?;
+        table.finish_with(|| picture(&[logo]))?;
         let total: f64 = measured.iter().map(|column| column.information_bits).sum();
         Ok(Report::new(format!("{}: {total:.4} bits of information in all", size(&columns))))
     }

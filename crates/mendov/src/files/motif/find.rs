@@ -83,6 +83,10 @@ impl Find {
         Output::commit_all([output].into_iter().chain(sites).chain(page).chain(plot))?;
 
         let mut report = summary(&peaks, &search, &motifs, &database);
+        if found.repeat_letters > 0 {
+            report.summary +=
+                &format!("; left out {} of simple repeats", counted(found.repeat_letters, "letter"));
+        }
         report.warnings.extend(
             controls
                 .into_iter()

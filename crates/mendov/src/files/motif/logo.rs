@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use mendov_io::{Error, Input, Result, excerpt};
+use mendov_io::{Error, Format, Input, Result, excerpt};
 use mendov_motif::{Column, Columns, Estimator, Motif, Residues, file};
 use mendov_plot::{Logo, Picture};
+use mendov_seq::AlignmentReader;
 
 use super::columns;
 use crate::files::outputs::PlotFile;
@@ -22,6 +23,8 @@ pub struct Draw {
     pub motifs: Vec<String>,
     /// Counted from 0; None for all.
     pub columns: Option<Range<usize>>,
+    /// Whether an alignment's insert columns are drawn too.
+    pub all_columns: bool,
     /// See [`Estimator::pseudocount`].
     pub pseudocount: f64,
     /// Whether to take out the bias of a small sample.
@@ -99,6 +102,9 @@ impl Draw {
             Estimator { pseudocount: self.pseudocount, background: None, corrected: self.corrected };
         let (name, is_motif_file) =
             (input.name().to_owned(), file::is_motif_file(&String::from_utf8_lossy(input.peek()?)));
+        // The readers look closer at what may be a matrix, or A3M with a zero byte.
+        let accepted = [&AlignmentReader::FORMATS[..], &[Format::Meme, Format::Bed, Format::Binary]].concat();
+        input.check_format(&accepted, "an alignment or a motif file")?;
         let held = mendov_io::MemoryFile::take_value(&self.input);
         let (mut logos, summary) = if held.is_some() || is_motif_file || !self.motifs.is_empty() {
             let all = held.map_or_else(|| file::read(input), Ok)?;
@@ -109,8 +115,15 @@ impl Draw {
             };
             (motifs.iter().map(titled).collect(), counted(motifs.len(), "motif"))
         } else {
-            let columns = columns::read(input, self.residues, |_| Ok(estimator))?;
-            (vec![logo_of_columns(&columns)], columns::size(&columns))
+            let (columns, logo) = columns::read(input, self.residues, |_| Ok(estimator))?;
+            let logo = if self.all_columns { logo_of_columns(&columns) } else { logo };
+            let inserted = columns.width() - logo.columns.len();
+            let note = if inserted > 0 {
+                format!(", less {}", counted(inserted, "insert column"))
+            } else {
+                String::new()
+            };
+            (vec![logo], columns::size(&columns) + &note)
         };
         for logo in &mut logos {
             let range = self.columns.clone().unwrap_or(0..logo.columns.len());

@@ -3,6 +3,7 @@
 mod background;
 mod columns;
 mod find;
+mod locus;
 mod logo;
 mod peaks;
 mod report;
@@ -22,7 +23,7 @@ use mendov_io::{Input, MemoryFile, Result};
 use mendov_motif::{Motif, file};
 use mendov_seq::Sequences;
 
-/// Reads MEME, JASPAR or TRANSFAC, or takes the `Vec<Motif>` of a file in memory.
+/// Reads a motif file, or takes the `Vec<Motif>` of a file in memory.
 pub fn read_motifs(path: &Path) -> Result<Vec<Motif>> {
     MemoryFile::take_value(path).map_or_else(|| file::read(Input::open(path)?), Ok)
 }

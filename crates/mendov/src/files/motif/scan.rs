@@ -11,6 +11,7 @@ use mendov_seq::{Layouts, SequenceReader, Sequences};
 use mendov_simd::ordered_map;
 
 use super::background::composition;
+use super::locus::Locus;
 use super::logo::select;
 use super::{Background, codes_of};
 use crate::files::{Report, Source, counted, outputs};
@@ -23,7 +24,7 @@ const HEADER: &str =
 pub struct Scan {
     /// The sequences.
     pub source: Source,
-    /// MEME, JASPAR or TRANSFAC files.
+    /// Files in any format that [`mendov_motif::file`] reads.
     pub motif_files: Vec<PathBuf>,
     /// The ids or names to scan for; empty for all.
     pub motifs: Vec<String>,
@@ -31,6 +32,8 @@ pub struct Scan {
     pub background: Background,
     /// Its background is replaced by the one above.
     pub scoring: Scoring,
+    /// Whether hits in a record with an id such as `chr1:1001-1018` are placed on `chr1`.
+    pub genome_coordinates: bool,
     /// The most bytes of hits that wait for their q-values.
     pub memory: usize,
     /// FIMO's table, or BED6.
@@ -40,8 +43,8 @@ pub struct Scan {
 /// The hits of one block, with all that their rows need.
 struct Found {
     hits: Vec<Hit>,
-    /// The id and offset of each record that has hits.
-    records: Vec<(String, usize)>,
+    /// Of each record that has hits.
+    records: Vec<Locus>,
     /// The letters of each hit in turn, as its strand reads them.
     letters: Vec<u8>,
 }
@@ -51,6 +54,7 @@ struct Run<'a> {
     /// None if the input is read only once.
     copies: Option<Vec<Replayable>>,
     residues: Residues,
+    genome_coordinates: bool,
 }
 
 impl Run<'_> {
@@ -64,16 +68,31 @@ impl Run<'_> {
     fn for_each_batch(&self, mut visit: impl FnMut(&Sequences, &[&[u8]]) -> Result<()>) -> Result<Report> {
         let alphabet = self.residues.alphabet();
         let (mut reader, mut batch) = (self.open()?, Sequences::new(&alphabet));
-        let (mut records, mut letters) = (0, 0);
+        let (mut records, mut letters, mut unplaced) = (0, 0, 0);
         while reader.read_batch(&mut batch, 1 << 22)? {
             let codes = codes_of(&batch);
             if records == 0 {
                 alphabet.refuse_dna(codes.iter().copied(), "motifs").map_err(|e| e.in_file(reader.name()))?;
             }
+            if self.genome_coordinates {
+                for (index, codes) in codes.iter().enumerate() {
+                    let locus =
+                        Locus::parse(batch.id(index), codes.len()).map_err(|e| e.in_file(reader.name()))?;
+                    unplaced += usize::from(locus.is_none());
+                }
+            }
             visit(&batch, &codes)?;
             (records, letters) = (records + batch.len(), letters + batch.total_length());
         }
-        Ok(Report::of(format!("{} ({})", counted(records, "record"), counted(letters, "letter")), &reader))
+        let mut report =
+            Report::of(format!("{} ({})", counted(records, "record"), counted(letters, "letter")), &reader);
+        if unplaced > 0 {
+            let records = counted(unplaced, "record");
+            report.warnings.push(format!(
+                "positions in {records} with no id like chr1:1001-1018 count from the record's start"
+            ));
+        }
+        Ok(report)
     }
 }
 
@@ -94,11 +113,13 @@ impl Scan {
         let background = self.background.frequencies(residues)?;
         let copies =
             (background.is_none() || !is_bed).then(|| self.source.paths().map(Replayable::new).collect());
-        let run = Run { source: &self.source, copies: copies.transpose()?, residues };
+        let genome_coordinates = self.genome_coordinates;
+        let run = Run { source: &self.source, copies: copies.transpose()?, residues, genome_coordinates };
         let background = background
             .map_or_else(|| composition(&mut run.open()?, residues).map(|all| all.frequencies()), Ok)?;
         let scanner = Scanner::new(&motifs, &Scoring { background, ..self.scoring.clone() })?;
-        let mut writer = Writer { is_exact: output.takes_columns(), ..Writer::new(&scanner, &motifs) };
+        let mut writer =
+            Writer { is_exact: output.takes_columns(), genome_coordinates, ..Writer::new(&scanner, &motifs) };
         let (mut report, hits) = if is_bed {
             writer.stream(&run, &mut output)?
         } else {
@@ -108,12 +129,7 @@ impl Scan {
 
         report.summary =
             format!("{} of {} in {}", counted(hits, "hit"), counted(motifs.len(), "motif"), report.summary);
-        let weak = (0..motifs.len()).filter(|&motif| scanner.threshold_bits(motif).is_none());
-        let weak: Vec<String> = weak.map(|motif| excerpt(motifs[motif].id.as_bytes())).collect();
-        if !weak.is_empty() {
-            let (count, p) = (counted(weak.len(), "motif"), self.scoring.p_value);
-            report.summary += &format!("; {count} too short to reach p = {p:e}: {}", weak.join(" "));
-        }
+        report.warnings.extend(too_short(&scanner, &motifs, self.scoring.p_value));
         Ok(report)
     }
 
@@ -133,7 +149,7 @@ impl Scan {
                 |found| {
                     tally.add_hits(&found.hits);
                     hits += found.hits.len();
-                    bytes += size_of_val(&found.hits[..]) + found.letters.len() + 64 * found.records.len();
+                    bytes += size_of_val(&found.hits[..]) + found.letters.len() + 96 * found.records.len();
                     if bytes <= self.memory {
                         kept.extend((!found.hits.is_empty()).then_some(found))
                     } else {
@@ -158,6 +174,20 @@ impl Scan {
     }
 }
 
+/// The warning for motifs whose best word is too common to be a hit.
+fn too_short(scanner: &Scanner, motifs: &[Motif], p_value: f64) -> Option<String> {
+    let weak = (0..motifs.len()).filter(|&motif| scanner.threshold_bits(motif).is_none());
+    let needed = weak.clone().map(|motif| scanner.least_p_value(motif)).reduce(f64::max)?;
+    let unit = 10_f64.powf(needed.log10().floor());
+    let rounded_up = ((needed / unit).ceil() * unit).min(1.0);
+    let ids: Vec<String> = weak.map(|motif| excerpt(motifs[motif].id.as_bytes())).collect();
+    Some(format!(
+        "{} too short to reach p = {p_value:e}: {}; give --p-value {rounded_up:.0e} or more",
+        counted(ids.len(), "motif"),
+        ids.join(" ")
+    ))
+}
+
 /// Makes rows of BED, or of the table once it has q-values.
 struct Writer<'a> {
     scanner: &'a Scanner,
@@ -166,12 +196,13 @@ struct Writer<'a> {
     names: Vec<String>,
     q_values: Option<QValues>,
     is_exact: bool,
+    genome_coordinates: bool,
 }
 
 impl<'a> Writer<'a> {
     fn new(scanner: &'a Scanner, motifs: &'a [Motif]) -> Self {
         let names = motifs.iter().map(|motif| format!("{}\t{}\t", motif.id, motif.name)).collect();
-        Self { scanner, motifs, names, q_values: None, is_exact: false }
+        Self { scanner, motifs, names, q_values: None, is_exact: false, genome_coordinates: false }
     }
 
     fn stream(&self, run: &Run<'_>, output: &mut Output) -> Result<(Report, usize)> {
@@ -187,8 +218,18 @@ impl<'a> Writer<'a> {
     }
 
     fn gather(&self, hits: Vec<Hit>, batch: &Sequences, codes: &[&[u8]]) -> Found {
-        let record =
-            |same: &[Hit]| (batch.id(same[0].sequence()).to_owned(), batch.offset(same[0].sequence()));
+        let record = |same: &[Hit]| {
+            let index = same[0].sequence();
+            let (id, length) = (batch.id(index), codes[index].len());
+            let on_genome =
+                if self.genome_coordinates { Locus::parse(id, length).ok().flatten() } else { None };
+            on_genome.unwrap_or_else(|| Locus {
+                name: id.into(),
+                offset: batch.offset(index),
+                length,
+                strand: Strand::Forward,
+            })
+        };
         let records = hits.chunk_by(|a, b| a.sequence() == b.sequence()).map(record).collect();
         let mut letters = Vec::with_capacity(hits.iter().map(|hit| self.motifs[hit.motif()].width()).sum());
         for hit in &hits {
@@ -203,25 +244,25 @@ impl<'a> Writer<'a> {
 
     fn rows(&self, found: &Found) -> Rows {
         let (mut rows, mut letters) = (Rows::default(), &found.letters[..]);
-        for (hits, (id, offset)) in
-            found.hits.chunk_by(|a, b| a.sequence() == b.sequence()).zip(&found.records)
-        {
-            let field = Field::new(id);
+        for (hits, locus) in found.hits.chunk_by(|a, b| a.sequence() == b.sequence()).zip(&found.records) {
+            let field = Field::new(&locus.name);
             for hit in hits {
-                let (motif, start) = (&self.motifs[hit.motif()], (offset + hit.start) as u64);
+                let motif = &self.motifs[hit.motif()];
+                let place = locus.place(hit.start, motif.width(), hit.strand);
                 let word = letters.split_off(..motif.width()).expect("every hit has its letters");
-                let room = id.len() + self.names[hit.motif()].len() + word.len() + 5 * Pen::WIDEST_NUMBER;
-                rows.append(room, |pen| self.row(pen, hit, &field, start, word));
+                let room =
+                    locus.name.len() + self.names[hit.motif()].len() + word.len() + 5 * Pen::WIDEST_NUMBER;
+                rows.append(room, |pen| self.row(pen, hit, &field, place, word));
             }
         }
         rows
     }
 
     #[inline(always)]
-    fn row(&self, pen: &mut Pen<'_>, hit: &Hit, id: &Field<'_>, start: u64, letters: &[u8]) {
+    fn row(&self, pen: &mut Pen<'_>, hit: &Hit, id: &Field<'_>, place: (usize, Strand), letters: &[u8]) {
+        let (start, strand) = (place.0 as u64, place.1);
         let (motif, p) = (&self.motifs[hit.motif()], self.scanner.p_value(hit));
-        let (end, sign) =
-            (start + letters.len() as u64, if hit.strand == Strand::Forward { b'+' } else { b'-' });
+        let (end, sign) = (start + letters.len() as u64, if strand == Strand::Forward { b'+' } else { b'-' });
         let cell = |pen: &mut Pen<'_>, number: u64| {
             pen.byte(b'\t');
             pen.integer(Integer::new(number));
