@@ -18,6 +18,8 @@ pub(super) struct Matrix<'a> {
     pub title: &'a Line<'a>,
     /// The letters of the columns, if a line such as `Pos A C G T` gives them.
     heading: Option<Letters>,
+    /// Whether that line has a word for the positions.
+    heads_positions: bool,
     rows: &'a [Line<'a>],
 }
 
@@ -59,7 +61,9 @@ impl<'a> Matrix<'a> {
                 super::FORMATS
             )));
         }
-        Ok(Self { title, heading, rows })
+        let heads_positions =
+            heading.as_ref().is_some_and(|letters| lines[0].words().count() > letters.codes.len());
+        Ok(Self { title, heading, heads_positions, rows })
     }
 
     fn has_labels(&self) -> bool {
@@ -146,9 +150,10 @@ impl<'a> Matrix<'a> {
 
     fn by_position(&self) -> Result<(Letters, Vec<f64>)> {
         let letters = self.heading.clone().unwrap_or_else(|| Letters::usual(Residues::Dna));
-        let is_numbered = self.rows.iter().any(|row| row.words().count() == letters.codes.len() + 1)
-            && self.rows.first().is_some_and(|row| ["0", "00", "1", "01"].contains(&row.first_word()));
-        let counts = letters.counts_by_position(self.rows, is_numbered)?;
+        let is_numbered = self.rows.first().is_some_and(|row| {
+            row.words().count() > letters.codes.len() && matches!(number(row.first_word()), Some(0.0 | 1.0))
+        });
+        let counts = letters.counts_by_position(self.rows, self.heads_positions || is_numbered)?;
         Ok((letters, counts))
     }
 }

@@ -92,6 +92,7 @@ fn a_malformed_matrix_is_named_with_its_line() {
         (CIS_BP, "2\t0\t0\t0", "3\t0\t0\t0", "line 7: row 2"),
         (CIS_BP, "3\t1\t1", "x3\t1\t1", "line 8: these numbers belong to no matrix"),
         (UNIPROBE, "C:\t0 0 0 0", "", "line 1: this matrix has 3 rows"),
+        ("Pos A C G T\n1 9 0 0\n2 0 9 0\n", "", "", "line 2: found 3 counts"),
         ("", "", "", "found no motif"),
     ] {
         let error = file::parse(&text.replacen(from, to, 1)).unwrap_err().to_string();
