@@ -96,10 +96,6 @@ impl Sparse {
             .map_or(0.0, |i| self.values[start + i])
     }
 
-    pub(crate) fn widened(self, width: usize) -> Self {
-        Self { width, ..self }
-    }
-
     pub(crate) fn columns_of(&self, row: usize) -> &[u32] {
         &self.columns[self.starts[row]..self.starts[row + 1]]
     }

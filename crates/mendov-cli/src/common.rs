@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use mendov::Isa;
 use mendov::files::Source;
+use mendov::io::table::Columns;
 use mendov::io::{Meter, Rows, parse_number};
 use mendov::seq::{Alphabet, Region};
 
@@ -42,6 +43,18 @@ pub struct Sequences {
     /// Restrict the run to ID or ID:START-END, counted from 1 with both ends included
     #[arg(long)]
     region: Option<Region>,
+    /// In a table, the column of states; or several, for a sequence in each row [default: state]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Tables")]
+    columns: Vec<String>,
+    /// Rows with the same value in this column form one sequence [default: id]
+    #[arg(long, value_name = "C", help_heading = "Tables")]
+    id_column: Option<String>,
+    /// The column of numbers or dates that orders a sequence's rows [default: time]
+    #[arg(long, value_name = "C", help_heading = "Tables")]
+    time_column: Option<String>,
+    /// What stands for no value, beside an empty cell [default: NA and the like]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Tables")]
+    missing: Option<String>,
 }
 
 impl Sequences {
@@ -50,6 +63,12 @@ impl Sequences {
             files: self.files.clone(),
             text: self.seq.clone(),
             region: self.region.clone(),
+            columns: Columns {
+                data: self.columns.clone(),
+                id: self.id_column.clone(),
+                time: self.time_column.clone(),
+                missing: self.missing.clone().into(),
+            },
             meter: common.meter.clone(),
         }
     }

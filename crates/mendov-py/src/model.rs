@@ -33,6 +33,12 @@ impl Spelling {
     }
 }
 
+/// The codes that an array may hold. One past an alphabet of the user's own is likelier a slip than a
+/// missing value.
+fn letters_and_ambiguities(alphabet: &Alphabet) -> usize {
+    if alphabet.name().is_some() { alphabet.code_count() } else { alphabet.len() }
+}
+
 pub fn source(files: Vec<PathBuf>, region: Option<&str>) -> PyResult<Source> {
     let region =
         region.map(str::parse).transpose().map_err(|error| invalid(format_args!("region: {error}")))?;
@@ -84,7 +90,9 @@ impl Model {
             return work(bytes.as_slice()?.into());
         }
         if !given.is_instance_of::<pyo3::types::PyString>() {
-            return work(arrays::codes("sequence", given, self.0.alphabet().code_count())?.symbols());
+            return work(
+                arrays::codes("sequence", given, letters_and_ambiguities(self.0.alphabet()))?.symbols(),
+            );
         }
         let batches = read(given.py(), Source::file(given.extract::<PathBuf>()?), self.0.alphabet().clone())?;
         match &batches[..] {
@@ -170,7 +178,7 @@ impl Model {
     #[staticmethod]
     fn spellings(alphabet: Spelling) -> PyResult<Vec<String>> {
         let alphabet = alphabet.alphabet()?;
-        Ok((0..alphabet.code_count() as u32).map(|code| alphabet.spelling(code)).collect())
+        Ok((0..letters_and_ambiguities(&alphabet) as u32).map(|code| alphabet.spelling(code)).collect())
     }
 
     fn log_likelihood(&self, sequence: &Bound<'_, PyAny>) -> PyResult<f64> {

@@ -24,7 +24,8 @@ pub(crate) const NO_CODE: u8 = u8::MAX;
 const DNA: &str = "ACGT";
 const PROTEIN: &str = "ACDEFGHIKLMNPQRSTVWY";
 
-/// Symbols with codes `0..len()`, followed by the codes of any ambiguity letters.
+/// Symbols with codes `0..len()`, then the code of an [unknown](Alphabet::unknown) symbol, then those of
+/// any other ambiguity letters.
 ///
 /// ```
 /// use mendov_seq::Alphabet;
@@ -86,6 +87,8 @@ impl Alphabet {
     ) -> Self {
         let mut alphabet = Self::new(letters.chars().map(String::from)).expect("distinct letters");
         alphabet.name = Some(name);
+        // N or X takes its place.
+        alphabet.members.pop();
         for (spellings, meaning) in aliases.iter().chain(ambiguous) {
             let members: Vec<u32> =
                 meaning.bytes().map(|letter| alphabet.bytes[letter as usize].into()).collect();
@@ -109,7 +112,8 @@ impl Alphabet {
         if !(1..=Self::MOST_SYMBOLS).contains(&symbols.len()) {
             return Err(Error::new(format_args!("an alphabet needs 1 to {} symbols", Self::MOST_SYMBOLS)));
         }
-        let members = (0..symbols.len() as u32).map(|code| vec![code]).collect();
+        let codes = 0..symbols.len() as u32;
+        let members = codes.clone().map(|code| vec![code]).chain([codes.collect()]).collect();
         let mut alphabet = Self {
             name: None,
             symbols: Vec::new(),
@@ -194,6 +198,11 @@ impl Alphabet {
         self.members.len()
     }
 
+    /// The code that stands for any symbol: N in DNA, X in protein, and otherwise a missing value.
+    pub fn unknown(&self) -> u32 {
+        self.len() as u32
+    }
+
     /// The symbols in the order of their codes.
     pub fn symbols(&self) -> &[String] {
         &self.symbols
@@ -210,11 +219,11 @@ impl Alphabet {
         self.codes.get(symbol).or_else(mixed_case).copied()
     }
 
-    /// How a code is written: its symbol, or the first ambiguity letter for it.
+    /// How a code is written: its symbol, the first ambiguity letter for it, or `NA`.
     pub fn spelling(&self, code: u32) -> String {
         let letter =
             || (b'*'..=b'Z').find(|&letter| u32::from(self.bytes[letter as usize]) == code).map(char::from);
-        self.symbols.get(code as usize).cloned().unwrap_or_else(|| letter().into_iter().collect())
+        self.symbols.get(code as usize).cloned().unwrap_or_else(|| letter().map_or("NA".into(), String::from))
     }
 
     /// The word of `length` symbols with this number in alphabetical order. Symbols longer than a

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use mendov_io::{Input, Result, excerpt, is_among, is_missing, parse_count, parse_number};
+use mendov_io::table::{Header, Missing, Reader, Role, Row};
+use mendov_io::{Format, Input, Result, excerpt, parse_count, parse_number};
 
 use crate::Region;
-
-const MOST_LINE_BYTES: usize = 16 << 20;
 
 /// One line of a BED file.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,84 +38,108 @@ pub struct Feature<'a> {
 /// # Ok::<(), mendov_io::Error>(())
 /// ```
 pub fn read(mut input: Input, mut visit: impl FnMut(Feature<'_>) -> Result<()>) -> Result<()> {
-    let (mut bytes, mut line) = (Vec::new(), 0);
-    let (mut started, mut first_title, mut has_width) = (false, None, false);
-    while input.read_line(&mut bytes, MOST_LINE_BYTES)? {
-        line += 1;
-        let text = String::from_utf8_lossy(&bytes);
-        // A spreadsheet's table may start further right than its first column.
-        let text = text.trim().trim_start_matches([',', ';']);
-        let directive = matches!(text.split_whitespace().next(), Some("track" | "browser"));
-        if directive || text.starts_with('#') || text.chars().all(|c| ",;\"".contains(c) || c.is_whitespace())
-        {
-            continue;
-        }
-        let malformed = || {
-            let found = excerpt(text.as_bytes());
-            input
-                .error(format_args!(
-                    "found '{found}'; a BED line needs a record id, a start and an end in whole numbers"
-                ))
-                .at_line(line)
-        };
-        let mut readings = SEPARATORS.iter().map(|&separator| columns(text, separator));
-        if !started
-            && readings.clone().any(|columns| {
-                is_length(columns[2])
-                    && columns[1]
-                        .is_some_and(|cell| is_among(cell, "start chromstart pos position begin from"))
-            })
-        {
-            return Err(input
-                .error("the third column is a length, but BED has the end there; add the start to it")
-                .at_line(line));
-        }
-        match readings.clone().find_map(|columns| feature(columns, line)) {
-            Some(feature) if feature.range.start > feature.range.end => {
-                let Range { start, end } = feature.range;
-                return Err(input
-                    .error(format_args!("the start {start} lies after the end {end}; swap them"))
-                    .at_line(line));
-            }
-            Some(mut feature) => {
-                started = true;
-                // Bioconductor counts from 1, as the width beside its ranges shows.
-                if has_width && feature.name.and_then(parse_count) == Some(feature.range.len() as u64 + 1) {
-                    feature.range.start = feature.range.start.saturating_sub(1);
-                }
-                visit(feature).map_err(|e| e.in_file(input.name()).at_line(line))?;
-            }
-            None if started
-                || text.parse::<Region>().is_ok_and(|it| it.has_span()) && !text.contains(' ') =>
-            {
-                return Err(malformed());
-            }
-            None if readings.clone().any(looks_like_data) => return Err(malformed()),
-            None => {
-                first_title = first_title.or_else(|| Some(malformed()));
-                has_width = readings.any(|columns| is_length(columns[3]));
-            }
+    input.check_format(&[Format::Bed], "BED: a record id, a start and an end on each line")?;
+    let mut table = Reader::open(input)?;
+    // If nothing looks like a feature, the first row gives the error.
+    let header = table.find_header(|row| Role::data_if(looks_like_feature(row)))?.unwrap_or_default();
+    let layout = Layout::of(&header)?;
+    while let Some(row) = table.next_row()? {
+        if !is_directive(row) {
+            visit(layout.feature(row)?).map_err(|error| row.locate(error))?;
         }
     }
-    first_title.filter(|_| !started).map_or(Ok(()), Err)
+    Ok(())
 }
 
-const SEPARATORS: [&[char]; 4] = [&['\t'], &[' ', '\t'], &[';'], &[',']];
+fn is_directive(row: &Row) -> bool {
+    matches!(row.cell(0).split(' ').next(), Some("track" | "browser"))
+}
 
 /// As many as BED12 has.
 type Columns<'a> = [Option<&'a str>; 12];
 
-fn columns<'a>(text: &'a str, separator: &[char]) -> Columns<'a> {
-    let mut cells = text.split(separator).filter(|cell| !cell.is_empty() || separator.len() == 1);
-    std::array::from_fn(|_| cells.next().map(|cell| cell.trim().trim_matches('"')))
+/// A line that was typed with spaces among lines with tabs is parted at those.
+fn columns(row: &Row, first: usize) -> Columns<'_> {
+    if row.len() < 3 {
+        let mut words = row.cells().flat_map(str::split_whitespace);
+        return std::array::from_fn(|_| words.next());
+    }
+    let mut cells = row.cells().skip(first);
+    std::array::from_fn(|_| cells.next())
 }
 
-fn feature(columns: Columns<'_>, line: u64) -> Option<Feature<'_>> {
-    let [chrom, start, end, name, _, strand, ..] = columns;
-    let name = name.filter(|name| !name.is_empty());
-    let range = parse_count(start?)? as usize..parse_count(end?)? as usize;
-    let summit = summit(columns, &range);
-    Some(Feature { chrom: chrom?, range, name, is_reverse: strand == Some("-"), summit, line })
+/// Tells a first feature, even a damaged one, from a title, which would be skipped.
+fn looks_like_feature(row: &Row) -> bool {
+    let [chrom, start, end, ..] = columns(row, 0);
+    let is_number = |cell: &str| cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
+    let is_region =
+        start.is_none() && chrom.is_some_and(|cell| cell.parse::<Region>().is_ok_and(|it| it.has_span()));
+    !is_directive(row) && (is_region || [start, end].into_iter().flatten().any(is_number))
+}
+
+/// What a header says about the columns.
+struct Layout {
+    /// 1 if row names stand before the record id.
+    first: usize,
+    /// The column that gives each range's length.
+    width: Option<usize>,
+    name: Option<usize>,
+    strand: usize,
+}
+
+impl Layout {
+    fn of(header: &Header) -> Result<Self> {
+        let first = usize::from(header.names.first().is_some_and(String::is_empty));
+        let place = |words| header.positions(words).next().and_then(|column| column.checked_sub(first));
+        let (width, strand) = (place("length len size width"), place("strand"));
+        if width == Some(2) {
+            return Err(
+                header.error("the third column is a length, but BED has the end there; add the start to it")
+            );
+        }
+        if place("start chromstart").is_some_and(|start| start != 1)
+            || place("end chromend").is_some_and(|end| end != 2)
+        {
+            return Err(header.error(
+                "BED starts with the record id, the start and the end; put the columns in that order",
+            ));
+        }
+        let fourth = Some(3).filter(|&fourth| ![width, strand].contains(&Some(fourth)));
+        Ok(Self {
+            first,
+            width,
+            name: place("name label").filter(|&name| name > 2).or(fourth),
+            strand: strand.unwrap_or(5),
+        })
+    }
+
+    fn feature<'a>(&self, row: &'a Row) -> Result<Feature<'a>> {
+        let columns = columns(row, self.first);
+        let whole = |column: usize| columns[column].and_then(parse_count).map(|count| count as usize);
+        let (Some(chrom), Some(mut start), Some(end)) = (columns[0], whole(1), whole(2)) else {
+            let found = excerpt(row.cells().collect::<Vec<_>>().join(" ").as_bytes());
+            return Err(row.error(format_args!(
+                "found '{found}'; a BED line needs a record id, a start and an end in whole numbers"
+            )));
+        };
+        if start > end {
+            return Err(row.error(format_args!("the start {start} lies after the end {end}; swap them")));
+        }
+        let cell =
+            |column: usize| columns.get(column).copied().flatten().unwrap_or(row.cell(self.first + column));
+        // Bioconductor counts from 1, as the width beside its ranges shows.
+        if self.width.and_then(|column| parse_count(cell(column))) == Some((end - start) as u64 + 1) {
+            start = start.saturating_sub(1);
+        }
+        Ok(Feature {
+            chrom,
+            range: start..end,
+            name: self.name.map(cell).filter(|name| !name.is_empty()),
+            is_reverse: cell(self.strand) == "-",
+            summit: summit(columns, &(start..end)),
+            line: row.line,
+        })
+    }
 }
 
 /// Columns 7 to 10 are a signal, two significances and the summit in narrowPeak. In BED12 they are
@@ -127,7 +150,8 @@ fn summit(
 ) -> Option<usize> {
     let whole = |cell: &str| parse_count(cell).map(|count| count as usize);
     let (summit, cells) = (whole(tenth?)?, [seventh?, eighth?, ninth?]);
-    let are_scores = cells.iter().all(|&cell| is_missing(cell) || parse_number(cell).is_some());
+    let are_scores =
+        cells.iter().all(|&cell| cell == "." || Missing::Usual.matches(cell) || parse_number(cell).is_some());
     // Scores can fall within a peak at the very start of a record, so that alone is not enough.
     let is_thick = whole(cells[0]).zip(whole(cells[1])).is_some_and(|(from, to)| {
         [range.start, from, to, range.end].is_sorted()
@@ -138,16 +162,4 @@ fn summit(
         starts.next() == Some("0") && starts.count() + 1 == summit
     });
     (are_scores && !is_thick && !has_blocks).then_some(summit)
-}
-
-fn is_length(heading: Option<&str>) -> bool {
-    heading.is_some_and(|heading| is_among(heading, "length len size width"))
-}
-
-/// Tells a damaged first feature from a title, which must not be skipped in its place.
-fn looks_like_data([_, start, end, ..]: Columns<'_>) -> bool {
-    let number = |cell: Option<&str>| {
-        cell.is_some_and(|cell| cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()))
-    };
-    number(start) || number(end)
 }

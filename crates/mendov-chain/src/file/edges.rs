@@ -1,16 +1,23 @@
 //! Layouts that list only the transitions there are.
 
 use foldhash::HashMap;
-use mendov_io::{Error, Input, Result, Row, Sheet, excerpt, parse_number};
+use mendov_io::table::{Header, Reader, Row, is_among};
+use mendov_io::{Error, Input, Result, excerpt, parse_number};
 use mendov_prob::is_probability;
 
 use super::Matrix;
 use crate::{Chain, Sparse};
 
-/// The columns of an edge list, if this row is its header.
-pub(super) fn columns(row: &Row) -> Option<[usize; 3]> {
-    let probability = || ["probability", "prob", "p"].into_iter().find_map(|name| row.position(name));
-    Some([row.position("from")?, row.position("to")?, probability()?])
+const WEIGHTS: &str = "probability prob p count";
+
+/// Whether a row heads an edge list.
+pub(super) fn is_header(row: &Row) -> bool {
+    ["from", "to", WEIGHTS].iter().all(|words| row.cells().any(|cell| is_among(cell, words)))
+}
+
+/// Whether a number can be a probability or a count.
+fn is_weight(value: f64) -> bool {
+    is_probability(value) || (value > 0.0 && value.fract() == 0.0)
 }
 
 /// Numbers names in order of first use. The usual names, one stem and a small number, skip the hashing.
@@ -48,11 +55,14 @@ impl Names {
 }
 
 /// States are in the order in which they first come under `from`.
-pub(super) fn edge_list(mut sheet: Sheet, [from, to, probability]: [usize; 3]) -> Result<Matrix> {
+pub(super) fn edge_list(mut table: Reader, header: &Header) -> Result<Matrix> {
+    let weight = WEIGHTS.split(' ').find(|word| header.positions(word).next().is_some()).unwrap_or_default();
+    let (from, to, probability) = (header.column("from")?, header.column("to")?, header.column(weight)?);
     let (mut names, mut edges) = (Names::default(), Vec::new());
-    while let Some(row) = sheet.next_row()? {
+    while let Some(row) = table.next_row()? {
+        header.check_width(row)?;
         let p = row.number(probability)?;
-        if !is_probability(p) || row.cell(from).is_empty() || row.cell(to).is_empty() {
+        if !is_weight(p) || row.cell(from).is_empty() || row.cell(to).is_empty() {
             return Err(
                 row.error(format_args!("an edge needs two states and a probability from 0 to 1, not {p}"))
             );
@@ -67,7 +77,7 @@ pub(super) fn edge_list(mut sheet: Sheet, [from, to, probability]: [usize; 3]) -
         }
     }
     edges.iter_mut().for_each(|edge| *edge = (rank[edge.0 as usize], rank[edge.1 as usize], edge.2));
-    assemble(sheet.name(), row_names.len(), row_names, edges)
+    assemble(table.name(), row_names.len(), row_names, edges)
 }
 
 fn assemble(file: &str, size: usize, row_names: Vec<String>, edges: Vec<(u32, u32, f64)>) -> Result<Matrix> {
@@ -96,14 +106,13 @@ fn assemble(file: &str, size: usize, row_names: Vec<String>, edges: Vec<(u32, u3
         entries.clear();
         entries.extend(unsorted.row(row));
         entries.sort_unstable_by_key(|entry| entry.0);
-        if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            let target = matrix
-                .row_names
-                .get(pair[0].0)
-                .map_or_else(|| (pair[0].0 + 1).to_string(), |name| excerpt(name.as_bytes()));
+        let targets = || entries.chunk_by(|a, b| a.0 == b.0);
+        // Matrix Market's repeated entries add up. In an edge list they may belong to different chains.
+        if let Some(repeated) = targets().find(|same| same.len() > 1 && !matrix.row_names.is_empty()) {
+            let target = excerpt(matrix.row_names[repeated[0].0].as_bytes());
             return Err(matrix.row_error(row, &format!("leads to {target} twice; give each transition once")));
         }
-        matrix.values.push_row(entries.iter().copied());
+        matrix.values.push_row(targets().map(|same| (same[0].0, same.iter().map(|entry| entry.1).sum())));
     }
     Ok(matrix)
 }
@@ -164,7 +173,7 @@ pub(super) fn matrix_market(mut input: Input) -> Result<Matrix> {
                 };
                 let entry = place
                     .filter(|&(row, column)| row < size && column < size)
-                    .zip(str::from_utf8(rest).ok().and_then(parse_number).filter(|&p| is_probability(p)));
+                    .zip(str::from_utf8(rest).ok().and_then(parse_number).filter(|&p| is_weight(p)));
                 let ((row, column), p) = entry.ok_or_else(|| {
                     expected(&format!("a probability from 0 to 1, in a row and column from 1 to {size}"))
                 })?;

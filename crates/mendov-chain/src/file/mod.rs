@@ -2,16 +2,18 @@
 
 mod edges;
 mod grid;
+mod names;
 
 use std::collections::{HashMap, HashSet};
 
-use mendov_io::{Error, Input, Result, Sheet, excerpt};
+use mendov_io::table::{Reader, Role};
+use mendov_io::{Error, Format, Input, Result, excerpt};
 use mendov_seq::Alphabet;
 
 use crate::chain::normalise_rows;
 use crate::{Chain, Predictor, Sparse};
 
-/// The contents of a chain file, with every row a distribution.
+/// The contents of a chain file, with every row a distribution. Counts are divided by their row's sum.
 ///
 /// ```
 /// use mendov_chain::Matrix;
@@ -34,19 +36,15 @@ pub struct Matrix {
 impl Matrix {
     /// Tells the layout from the content.
     pub fn read(mut input: Input) -> Result<Self> {
-        let head = input.peek()?;
-        let matrix = if head
-            .trim_ascii_start()
-            .get(..14)
-            .is_some_and(|start| start.eq_ignore_ascii_case(b"%%MatrixMarket"))
-        {
+        let needed = "a chain: a matrix as CSV or TSV, an edge list or Matrix Market";
+        let matrix = if input.check_format(&[Format::MatrixMarket], needed)?.is_some() {
             edges::matrix_market(input)?
-        } else if head.starts_with(b">") || head.contains(&0) {
-            return Err(
-                input.error("this is no chain; give a matrix as CSV or TSV, an edge list or Matrix Market")
-            );
         } else {
-            grid::read(Sheet::open(input)?)?
+            let mut table = Reader::open(input)?;
+            match table.find_header(|row| Role::header_if(edges::is_header(row)))? {
+                Some(header) => edges::edge_list(table, &header)?,
+                None => grid::read(table)?,
+            }
         };
         matrix.normalised()
     }
@@ -73,6 +71,17 @@ impl Matrix {
 
     fn normalised(mut self) -> Result<Self> {
         let mut values = std::mem::replace(&mut self.values, Sparse::new(0));
+        if are_counts(&values) {
+            if ends_in_totals(&values) {
+                return Err(
+                    self.row_error(values.height() - 1, "and the last column are totals; remove them")
+                );
+            }
+            for row in 0..values.height() {
+                let total: f64 = values.values_mut(row).iter().sum();
+                values.values_mut(row).iter_mut().for_each(|count| *count /= total);
+            }
+        }
         normalise_rows(&mut values, |row, problem| self.row_error(row, &problem))?;
         Ok(Self { values, ..self })
     }
@@ -171,6 +180,27 @@ impl Matrix {
         }
         Ok(predictor)
     }
+}
+
+/// Whether the entries count transitions: all are whole, and some are above one. Where most rows
+/// sum to 100 and others do not, they are rather percentages with a slip.
+fn are_counts(matrix: &Sparse) -> bool {
+    let sum = |row: usize| matrix.row(row).map(|entry| entry.1).sum::<f64>();
+    let hundreds = || (0..matrix.height()).filter(|&row| sum(row) == 100.0).count();
+    matrix.entries().all(|(.., count)| count.fract() == 0.0 && count > 0.0)
+        && matrix.entries().any(|(.., count)| count > 1.0)
+        && !(matrix.height() / 2 + 1..matrix.height()).contains(&hundreds())
+}
+
+/// Whether the last count of every row and column is the sum of the others.
+fn ends_in_totals(counts: &Sparse) -> bool {
+    let rows_do = |matrix: &Sparse| {
+        let is_summed = |row| {
+            matrix.row(row).map(|entry| entry.1).sum::<f64>() == 2.0 * matrix.get(row, matrix.width() - 1)
+        };
+        matrix.width() > 2 && (0..matrix.height()).all(is_summed)
+    };
+    rows_do(counts) && rows_do(&counts.transpose())
 }
 
 /// The matrix whose column j is column `order[j]`.

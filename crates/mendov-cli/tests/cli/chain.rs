@@ -41,9 +41,9 @@ fn lists_of_states_fit_alike_however_they_are_saved() {
         "w;w;d;w;d;d;d",
         "day,state\n1,w\n2,w\n3,d\n4,w\n5,d\n6,d\n7,d\n",
         "\"very wet\",\"very wet\",dry,very wet,dry,dry,dry",
-        "My diary\nday,state,note\n1,w,x\n2,w,\n3,d,\n4,w,\n5,d,\n6,d,\n7,d,\n8,,lost\n9,w,\n",
+        "My diary\nday,state,site\n1,w,x\n2,w,x\n3,d,x\n4,w,x\n5,d,x\n6,d,x\n7,d,x\n8,,x\n9,w,x\n",
         "day state\n1 1 w\n2 2 w\n3 3 d\n4 4 w\n5 5 d\n6 6 d\n7 7 d\n",
-        "AB\nAB\nAA\nAB\nAA\nAA\nAA\nNA\nAB\n",
+        "state\nAB\nAB\nAA\nAB\nAA\nAA\nAA\nNA\nAB\n",
         "B B A B A A A",
         ">a\nwwdw\nddd\n",
     ] {

@@ -55,27 +55,95 @@ fn no_step_is_counted_between_two_subjects_or_across_a_gap() {
     ];
     assert_alike(&sandbox, "chain fit in", &forms);
     let refused = [
-        ("mouse,day,state\nx,1,a\nx,2,b\ny,1,a\ny,2,a", "line 4: time does not rise"),
-        ("date,weather\nMay 1,a\nMay 2,b\nMay 3,a\nMay 4,a", "head the column of states"),
+        ("mouse,state\nx,a\nx,b\ny,a\ny,a", "--id-column 'mouse'"),
+        ("mouse,state\n1,a\n1,b\n2,a\n2,a", "--id-column 'mouse'"),
+        ("id,year,state\nx,2021,a\nx,2020,b", "--time-column 'year'"),
+        ("id,date,state\nx,May 2,a\nx,May 1,b", "--time-column 'date'"),
+        ("mouse,time,state\nx,1,a\nx,2,b\ny,1,a\ny,2,a", "line 4: 'time' is the same as on line 2"),
+        ("time,state\n01/02/2024,a\n02/01/2024,b", "day or the month first"),
+        ("id,patient,state\n1,x,a\n2,x,b", "choose one with --id-column"),
+        ("id,state,state\nx,a,b\nx,b,b", "--columns"),
+        ("date,weather\nMay 1,a\nMay 2,b\nMay 3,a\nMay 4,a", "--columns"),
+        ("id,y1,y2\np1,a,b\np2,a,a", "--columns"),
+        ("p1,a,b\np2,a,a\np3,b,a", "names or numbers the rows"),
         ("Weather in May\nsun rain sun sun\nrain rain sun", "may be a title"),
+        ("ATG\nGCC\nATG\nTAA", "one state or a sequence"),
+        ("AC\nGT\nCG\nAC", "one state or a sequence"),
+        ("6616\n1234\n5521", "one state or a sequence"),
     ];
     assert_refused(&sandbox, "chain fit in", &refused);
-    assert_refused(
-        &sandbox,
-        "chain fit in",
-        &[("block,trial,state\n1,1,a\n1,2,a\n2,1,b\n2,2,b", "'trial' may or may not")],
-    );
-    let one = [
-        "0 1 0 0",
-        "step,name,state\n1,sun,0\n2,rain,1\n3,sun,0\n4,sun,0",
-        "date,day,state\nx,30,0\ny,31,1\nz,1,0\nw,2,0",
-    ];
-    assert_alike(&sandbox, "chain fit in", &one);
+    sandbox.write("in", forms[0]);
+    let clean = sandbox.ok("mendov chain fit in");
+    for (text, flags) in [
+        ("mouse,state\n#1,a\n#1,a\n#1,b\n#2,c\n#2,c\n#2,a", "--id-column mouse"),
+        ("id,year,state\nx,2022,b\nx,2021,a\ny,2019,c\nx,2020,a\ny,2021,a\ny,2020,c", "--time-column YEAR"),
+        (
+            "who;seen;health\nx;3.1.2024;b\nx;30.12.2023;a\nx;31.12.2023;a\ny;1.1.2024;c\ny;2.1.2024;c\ny;13.1.2024;a",
+            "--id-column who --time-column 2 --columns health",
+        ),
+        ("id,y1,y2,y3,y4\np1,a,a,b,\np2,-,c,c,a", "--columns y1,y2,y3,y4 --missing -"),
+        ("id,state,note\np1,a,x\np1,a,\np1,b,\np2,c,y\np2,c,\np2,a,", "--columns state"),
+    ] {
+        sandbox.write("in", text);
+        assert_eq!(sandbox.ok(&format!("mendov chain fit in {flags}")), clean, "{text}");
+    }
     assert_alike(
         &sandbox,
         "chain fit in",
         &[">1\ndna rna\n>2\nrna cell\n>3\nrna rna", "dna rna\nrna cell\nrna rna"],
     );
+}
+
+#[test]
+fn numbers_and_na_may_be_states() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.both("seq 998 1009 | mendov chain fit -").1.contains("12 states (998, 999, 1000"));
+    sandbox.write("in", "state\nEU\nNA\nAS\nEU\nEU\nNA\nAS\nAS\nEU\n");
+    assert!(sandbox.both("mendov chain fit in -q").1.contains("line 3: 'NA' was taken for a missing value"));
+    assert!(sandbox.ok("mendov chain fit in --missing ''").ends_with("NA\t1\t0\t0\n"));
+}
+
+#[test]
+fn a_missing_observation_is_a_position_without_information() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("mendov hmm new --states 2 --alphabet dry,wet -o m.toml; mendov hmm new --states 2 --alphabet HT -o c.toml");
+    let score = |model: &str, text: &str| {
+        sandbox.write("in", text);
+        crate::sandbox::column(&sandbox.ok(&format!("mendov hmm score -m {model} in")), "log_likelihood")
+    };
+    let summed =
+        score("m.toml", "dry dry dry wet\ndry dry wet wet").iter().map(|log| log.exp()).sum::<f64>().ln();
+    for text in ["state\ndry\ndry\nNA\nwet", "dry dry NA wet", "dry,dry,,wet", ">1\ndry dry\nnan wet"] {
+        crate::sandbox::assert_numbers(&score("m.toml", text), &[summed], 1e-12);
+    }
+    // Far enough down for the file to be streaming.
+    let long = |last: &str| score("c.toml", &format!("{}{last}", "H T H\n".repeat(2000)));
+    assert_eq!(long("H NA T")[2000..], score("c.toml", "H,,T"));
+    sandbox.write("in", "dry dry NA wet dry\nwet wet wet wet wet");
+    assert_eq!(sandbox.ok("mendov hmm score -m m.toml in | cut -f 1,3 | xargs").trim(), "id length 1 5 2 5");
+    sandbox.ok("mendov hmm train -m m.toml in | mendov hmm decode -m - in");
+}
+
+#[test]
+fn the_wrong_kind_of_file_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("mendov hmm new --states 2 --alphabet dry,wet -o m.toml");
+    let files = [
+        ("LOCUS       p 20 bp DNA\nORIGIN\n 1 gaattc\n//\n", "is GenBank"),
+        ("##fileformat=VCFv4.2\n#CHROM\tPOS\n", "is VCF"),
+        ("chr1\t5\t9\nchr1\t20\t30\n", "is BED"),
+        ("HMMER3/f [3.3]\nNAME x\n", "is a profile"),
+        ("PK\x03\x04rest", "save the sheet as CSV"),
+    ];
+    for command in [
+        "digest cut -e EcoRI in",
+        "hmm decode -m m.toml in",
+        "cpg find in",
+        "chain stationary in",
+        "hmm show -m in",
+    ] {
+        assert_refused(&sandbox, command, &files);
+    }
 }
 
 #[test]
@@ -102,7 +170,15 @@ fn a_hidden_markov_model_takes_the_same_lists() {
 
     sandbox.write("x.fa", ">x\nACGTCCGCGGATAT\n");
     let score = "hmm score -m dna.toml x.fa --unlabelled background --labels promoter=in";
-    assert_alike(&sandbox, score, &["x\t4\t8", "seqnames,start,end,width,strand\nx,5,8,4,*"]);
+    assert_alike(
+        &sandbox,
+        score,
+        &[
+            "x\t4\t8",
+            "seqnames,start,end,width,strand\nx,5,8,4,*",
+            ",seqnames,start,end,strand,width\n1,x,5,8,*,4",
+        ],
+    );
     assert_refused(
         &sandbox,
         score,
@@ -129,13 +205,12 @@ fn what_is_written_reads_back() {
         assert!(tsv == csv && tsv.contains("\n14\t-"), "{states}: {tsv}");
     }
     let drawn = "mendov hmm new --states 2 --alphabet N,A,B -o m.toml; mendov hmm sample -m m.toml --count 200 --length";
-    for flags in ["1 -o a.fa; cat a.fa", "2"] {
+    for flags in ["1", "2"] {
         assert_eq!(
             sandbox.ok(&format!("{drawn} {flags} | mendov hmm score -m m.toml -")).lines().count(),
             201
         );
     }
-    assert_eq!(sandbox.ok("printf 'N\\nA\\nB' | mendov hmm score -m m.toml -").lines().count(), 4);
 }
 
 #[test]

@@ -111,7 +111,12 @@ impl Row {
 
     /// An error on this row's line.
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
-        Error::new(message).in_file(&self.file).at_line(self.line)
+        self.locate(Error::new(message))
+    }
+
+    /// Gives an error this row's file and line.
+    pub fn locate(&self, error: Error) -> Error {
+        error.in_file(&self.file).at_line(self.line)
     }
 }
 

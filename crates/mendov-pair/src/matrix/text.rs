@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use mendov_io::{Error, Input, Number, Result, Row, Sheet, excerpt};
+use mendov_io::table::{Reader, Role, Row};
+use mendov_io::{Error, Input, Number, Result, excerpt};
 use mendov_seq::Alphabet;
 
 use super::{Matrix, usual_background};
@@ -11,8 +12,8 @@ const BACKGROUND: &str = "background";
 const MOST_BYTES: u64 = 1 << 20;
 
 /// The words of a row. Columns lined up by hand mix tabs and spaces, and empty cells hold nothing.
-fn words(row: &Row) -> Vec<&str> {
-    row.cells().flat_map(str::split_whitespace).collect()
+fn words<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    cells.flat_map(str::split_whitespace).collect()
 }
 
 fn is_letter(word: &str) -> bool {
@@ -20,8 +21,8 @@ fn is_letter(word: &str) -> bool {
 }
 
 /// The letters that head the columns, perhaps after a word for the corner.
-fn header(row: &Row) -> Option<Vec<String>> {
-    let words = words(row);
+fn letters_of<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Vec<String>> {
+    let words = words(cells);
     let letters = &words[usize::from(!is_letter(words.first()?))..];
     (letters.len() >= 4 && letters.iter().all(|word| is_letter(word)))
         .then(|| letters.iter().map(|letter| letter.to_ascii_uppercase()).collect())
@@ -29,7 +30,7 @@ fn header(row: &Row) -> Option<Vec<String>> {
 
 /// A row's letter, which it need not state, and its scores.
 fn scores(row: &Row, letters: &[String], place: usize) -> Result<(usize, Vec<f64>)> {
-    let words = words(row);
+    let words = words(row.cells());
     let (name, numbers) = match &words[..] {
         [name, rest @ ..] | [rest @ .., name] if is_letter(name) => (Some(name), rest),
         all => (None, all),
@@ -66,20 +67,19 @@ impl Matrix {
     }
 
     fn parse(name: &str, text: &str) -> Result<Self> {
-        let mut sheet = Sheet::open(Input::from_bytes(name, text)?)?;
-        let letters = loop {
-            let missing = || {
-                Error::new("no row of letters alone, such as A C G T, heads the scores; is this a matrix?")
-            };
-            if let Some(letters) = header(sheet.next_row()?.ok_or_else(missing)?) {
-                break letters;
-            }
-        };
+        let mut input = Input::from_bytes(name, text)?;
+        input.check_format(&[], "a substitution matrix")?;
+        let mut table = Reader::open(input)?;
+        let header =
+            table.find_header(|row| Role::header_if(letters_of(row.cells()).is_some()))?.unwrap_or_default();
+        let letters = letters_of(header.names.iter().map(String::as_str)).ok_or_else(|| {
+            Error::new("no row of letters alone, such as A C G T, heads the scores; is this a matrix?")
+        })?;
         if let Some(twice) = letters.iter().enumerate().find(|(i, letter)| letters[..*i].contains(letter)) {
-            return Err(sheet.current().error(format_args!("{} heads two columns; remove one", twice.1)));
+            return Err(header.error(format_args!("{} heads two columns; remove one", twice.1)));
         }
         let (mut rows, mut place, mut is_triangle) = (vec![Vec::new(); letters.len()], 0, false);
-        while let Some(row) = sheet.next_row()? {
+        while let Some(row) = table.next_row()? {
             let (own, scores) = scores(row, &letters, place)?;
             is_triangle |= place == 0 && own == 0 && scores.len() == 1;
             let (letter, wanted) = (&letters[own], if is_triangle { own + 1 } else { letters.len() });

@@ -4,13 +4,16 @@ mod chunks;
 mod fastq;
 mod ids;
 mod letters;
+mod listed;
 mod text;
 mod twobit;
 
 use ids::Ids;
+use mendov_io::table::Columns;
 use mendov_io::{Error, Input, Result};
 
 use crate::{Alphabet, Codes, PackedDna, Region, Sequences};
+use listed::{Held, Listed};
 use text::{Layout, Text};
 use twobit::TwoBit;
 
@@ -29,6 +32,15 @@ pub enum Layouts {
 enum Format {
     Text(Box<Text>),
     TwoBit(TwoBit),
+    /// Lists, columns and tables, which are read whole.
+    Held(Held),
+}
+
+/// An input whose format has been told, with what the user should know of it.
+struct Opened {
+    input: Input,
+    format: Format,
+    warnings: Vec<String>,
 }
 
 /// The records so far that were a line with no header.
@@ -60,9 +72,9 @@ struct Lines {
 pub struct SequenceReader {
     input: Input,
     format: Format,
-    later_inputs: Box<dyn Iterator<Item = Result<Input>> + Send>,
+    later_inputs: Box<dyn Iterator<Item = Result<Opened>> + Send>,
     alphabet: Alphabet,
-    layouts: Layouts,
+    warnings: Vec<String>,
     region: Option<Region>,
     region_found: bool,
     id: String,
@@ -75,26 +87,57 @@ pub struct SequenceReader {
 
 impl SequenceReader {
     /// Tells the format from the first bytes.
-    pub fn new(mut input: Input, alphabet: &Alphabet, layouts: Layouts) -> Result<Self> {
+    pub fn new(input: Input, alphabet: &Alphabet, layouts: Layouts) -> Result<Self> {
+        Self::of_files([Ok(input)].into_iter(), alphabet, layouts)
+    }
+
+    /// Reads several inputs, each opened in its turn. A batch never spans two.
+    pub fn of_files(
+        inputs: impl Iterator<Item = Result<Input>> + Send + 'static,
+        alphabet: &Alphabet,
+        layouts: Layouts,
+    ) -> Result<Self> {
+        let own = alphabet.clone();
+        Self::of_opened(inputs.map(move |input| Opened::streaming(input?, &own, layouts)), alphabet.clone())
+    }
+
+    /// Takes [`Layouts::Any`], and also lists, columns and tables of states. Without an alphabet, the
+    /// symbols are those that occur.
+    pub fn of_any(
+        inputs: impl Iterator<Item = Result<Input>> + Send + 'static,
+        alphabet: Option<&Alphabet>,
+        columns: &Columns,
+    ) -> Result<Self> {
+        let (mut inputs, columns) = (inputs, columns.clone());
+        let (alphabet, opened) = match alphabet {
+            Some(alphabet) => (alphabet.clone(), Vec::new()),
+            None => listed::open_without_alphabet(&mut inputs, &columns)?,
+        };
+        let own = alphabet.clone();
+        let open = move |input: Result<Input>| Listed::of(input?, Some(&own), &columns)?.open(&own, &columns);
+        Self::of_opened(opened.into_iter().map(Ok).chain(inputs.map(open)), alphabet)
+    }
+
+    fn of_opened(
+        mut inputs: impl Iterator<Item = Result<Opened>> + Send + 'static,
+        alphabet: Alphabet,
+    ) -> Result<Self> {
+        let Opened { input, format, warnings } =
+            inputs.next().ok_or_else(|| Error::usage("no sequence file was given"))??;
         Ok(Self {
-            format: Format::open(&mut input, alphabet, layouts)?,
             input,
-            later_inputs: Box::new(std::iter::empty()),
-            alphabet: alphabet.clone(),
-            layouts,
+            format,
+            warnings,
+            later_inputs: Box::new(inputs),
+            piece: Codes::new(&alphabet),
+            alphabet,
             region: None,
             region_found: false,
             id: String::new(),
             description: None,
             ids: Ids::default(),
             lines: Lines::default(),
-            piece: Codes::new(alphabet),
         })
-    }
-
-    /// Goes on with these inputs, each opened in its turn. A batch never spans two.
-    pub fn followed_by(self, inputs: impl Iterator<Item = Result<Input>> + Send + 'static) -> Self {
-        Self { later_inputs: Box::new(inputs), ..self }
     }
 
     /// Makes [`SequenceReader::read_batch`] give only this region, or fail if it is absent.
@@ -110,6 +153,16 @@ impl SequenceReader {
     /// The file's name as errors show it.
     pub fn name(&self) -> &str {
         self.input.name()
+    }
+
+    /// The alphabet of the codes.
+    pub fn alphabet(&self) -> &Alphabet {
+        &self.alphabet
+    }
+
+    /// What the user should know about the input so far.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The first id that was used again, and how many records so far reused one.
@@ -142,7 +195,7 @@ impl SequenceReader {
                 batch.clear();
             }
             let text = if let Format::Text(text) = &self.format { Some(text) } else { None };
-            let line = text.map_or(0, |text| text.line - u64::from(text.layout != Layout::Lines));
+            let line = self.format.line();
             if let Some(description) = &mut self.description {
                 description.clear();
                 *description += &String::from_utf8_lossy(text.map_or(&[], |text| text.description()));
@@ -226,28 +279,39 @@ impl SequenceReader {
             let Some(input) = across_inputs.then(|| self.later_inputs.next()).flatten() else {
                 return Ok(false);
             };
-            self.input = input?;
-            self.format = Format::open(&mut self.input, &self.alphabet, self.layouts)?;
+            let Opened { input, format, warnings } = input?;
+            (self.input, self.format) = (input, format);
+            self.warnings.extend(warnings);
         }
         self.ids.note(&self.id);
         Ok(true)
     }
 }
 
-impl Format {
-    fn open(input: &mut Input, alphabet: &Alphabet, layouts: Layouts) -> Result<Self> {
-        Ok(if twobit::has_signature(input.peek()?) {
-            Self::TwoBit(TwoBit::open(input, alphabet)?)
+impl Opened {
+    fn streaming(mut input: Input, alphabet: &Alphabet, layouts: Layouts) -> Result<Self> {
+        let format = if check_format(&mut input)? == Some(mendov_io::Format::TwoBit) {
+            Format::TwoBit(TwoBit::open(&mut input, alphabet)?)
         } else {
-            Self::Text(Box::new(Text::open(input, alphabet, layouts)?))
-        })
+            Format::Text(Box::new(Text::open(&mut input, alphabet, layouts)?))
+        };
+        Ok(Self { input, format, warnings: Vec::new() })
     }
+}
 
+/// Refuses what is no file of sequences, and gives the format if it has a signature.
+fn check_format(input: &mut Input) -> Result<Option<mendov_io::Format>> {
+    use mendov_io::Format::{Fasta, Fastq, TwoBit};
+    input.check_format(&[Fasta, Fastq, TwoBit], "sequences: FASTA, FASTQ or 2bit")
+}
+
+impl Format {
     /// Moves to the next record, which is named by its `number` if the format has no names.
     fn next_record(&mut self, input: &mut Input, id: &mut String, number: u64) -> Result<bool> {
         match self {
             Self::Text(text) => text.next_record(input, id, number),
             Self::TwoBit(file) => file.next_record(input, id),
+            Self::Held(held) => Ok(held.next_record(id, number)),
         }
     }
 
@@ -256,6 +320,16 @@ impl Format {
         match self {
             Self::Text(text) => text.read(input, codes),
             Self::TwoBit(file) => file.read(input, codes),
+            Self::Held(held) => Ok(held.read(codes)),
+        }
+    }
+
+    /// The line on which the record that was just reached starts, or 0.
+    fn line(&self) -> u64 {
+        match self {
+            Self::Text(text) => text.line - u64::from(text.layout != Layout::Lines),
+            Self::TwoBit(_) => 0,
+            Self::Held(held) => held.line(),
         }
     }
 }

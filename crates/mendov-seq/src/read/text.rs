@@ -1,5 +1,6 @@
 //! FASTA and one sequence a line, and what FASTQ shares with them.
 
+use mendov_io::table::Missing;
 use mendov_io::{Error, Input, Result, excerpt};
 
 use super::letters::Letters;
@@ -26,6 +27,7 @@ pub(super) struct Text {
     /// None when symbols are longer than a byte.
     letters: Option<Letters>,
     characters: bool,
+    pub(super) missing: Missing,
     /// The line that the next byte is on.
     pub(super) line: u64,
     /// Symbols so far in this record.
@@ -38,16 +40,16 @@ impl Text {
         let letters = alphabet.byte_table().map(Letters::new);
         let characters = alphabet.is_characters();
         let (alphabet, scratch) = (alphabet.clone(), Vec::new());
-        let mut text =
-            Self { layout: Layout::Lines, alphabet, letters, characters, line: 1, position: 0, scratch };
-        if [&b"# STOCKHOLM"[..], b"CLUSTAL "]
-            .iter()
-            .any(|header| input.peek().is_ok_and(|head| head.starts_with(header)))
-        {
-            return Err(input.error(
-                "this is a Stockholm or Clustal alignment, but sequences are needed; save it as FASTA",
-            ));
-        }
+        let mut text = Self {
+            layout: Layout::Lines,
+            alphabet,
+            letters,
+            characters,
+            missing: Missing::Usual,
+            line: 1,
+            position: 0,
+            scratch,
+        };
         let Some(first) = text.skip_blanks(input)? else {
             return Err(input.error("it is empty, but should hold sequences"));
         };
@@ -97,16 +99,10 @@ impl Text {
 
     fn not_sequences(&self, input: &mut Input) -> Result<Error> {
         let head = input.peek()?;
-        let found = match head.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default() {
-            _ if head.get(257..262) == Some(b"ustar") => "it is a tar archive; unpack it first".into(),
-            [31, 139, ..] => "it is compressed twice; unpack it once".into(),
-            _ if head.contains(&0) => "it holds binary data".into(),
-            line => format!(
-                "it starts with '{}', but FASTA starts with a '>' header line and FASTQ with '@'",
-                excerpt(line)
-            ),
-        };
-        Ok(input.error(format_args!("not a FASTA, FASTQ or 2bit file: {found}")).at_line(self.line))
+        let line = excerpt(head.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default());
+        Ok(input.error(format_args!(
+            "not a FASTA, FASTQ or 2bit file: it starts with '{line}', but FASTA starts with a '>' header line and FASTQ with '@'"
+        )).at_line(self.line))
     }
 
     /// Passes blank space and comment lines, and returns the byte that follows.
@@ -213,29 +209,41 @@ impl Text {
 
     /// Reads one character or word, which may straddle the input's buffers.
     fn read_symbol(&mut self, input: &mut Input, codes: &mut Codes) -> Result<()> {
-        const MOST_SYMBOL_BYTES: usize = 4096;
         self.scratch.clear();
+        self.extend_symbol(input, self.characters)?;
+        let length = self.scratch.len();
+        let code = match self.alphabet.code(&self.scratch) {
+            Some(code) => code,
+            // Pasting from a web page brings no-break spaces.
+            None if self.scratch == MARK || self.scratch == "\u{a0}".as_bytes() => return Ok(()),
+            None if self.is_at_missing_value(input)? => self.alphabet.unknown(),
+            None => {
+                let problem = self.alphabet.explain(&self.scratch[..length], self.position + 1);
+                return Err(input.error(problem).at_line(self.line));
+            }
+        };
+        codes.push(code);
+        self.position += 1;
+        Ok(())
+    }
+
+    /// Whether the word that `scratch` starts says that an observation is missing.
+    fn is_at_missing_value(&mut self, input: &mut Input) -> Result<bool> {
+        self.extend_symbol(input, false)?;
+        Ok(self.alphabet.name().is_none() && self.missing.matches(&String::from_utf8_lossy(&self.scratch)))
+    }
+
+    /// Moves the rest of a character, or of a word, to `scratch`.
+    fn extend_symbol(&mut self, input: &mut Input, is_character: bool) -> Result<()> {
+        const MOST_SYMBOL_BYTES: usize = 4096;
         while let Some(&byte) = input.peek()?.first() {
             let continues_character = byte & 0xc0 == 0x80;
-            let ends = if self.characters { !continues_character } else { self.is_separator(byte) };
+            let ends = if is_character { !continues_character } else { self.is_separator(byte) };
             if (ends && !self.scratch.is_empty()) || self.scratch.len() > MOST_SYMBOL_BYTES {
                 break;
             }
             self.scratch.push(byte);
             input.consume(1);
-        }
-        match self.alphabet.code(&self.scratch) {
-            Some(code) => {
-                codes.push(code);
-                self.position += 1;
-            }
-            // Pasting from a web page brings no-break spaces.
-            None if self.scratch == MARK || self.scratch == "\u{a0}".as_bytes() => {}
-            None => {
-                return Err(input
-                    .error(self.alphabet.explain(&self.scratch, self.position + 1))
-                    .at_line(self.line));
-            }
         }
         Ok(())
     }

@@ -20,10 +20,6 @@ const BASES: [[u8; 4]; 256] = {
     table
 };
 
-pub(super) fn has_signature(head: &[u8]) -> bool {
-    head.starts_with(&SIGNATURE.to_le_bytes()) || head.starts_with(&SIGNATURE.to_be_bytes())
-}
-
 #[derive(Default)]
 pub(super) struct TwoBit {
     big_endian: bool,

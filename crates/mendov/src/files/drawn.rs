@@ -23,10 +23,10 @@ pub(super) struct Drawn<'a> {
 }
 
 impl<'a> Drawn<'a> {
-    /// An empty line is no record, so sequences that may be empty get headers.
-    pub fn create(path: &Path, alphabet: &'a Alphabet, may_be_empty: bool) -> Result<Self> {
+    /// An empty line is no record, and lines of one symbol are one, so such sequences get headers.
+    pub fn create(path: &Path, alphabet: &'a Alphabet, may_be_short: bool) -> Result<Self> {
         let is_fasta =
-            alphabet.name().is_some() || may_be_empty || FASTA.contains(&&*mendov_io::format_extension(path));
+            alphabet.name().is_some() || may_be_short || FASTA.contains(&&*mendov_io::format_extension(path));
         Ok(Self {
             output: outputs::create(path, &FASTA)?,
             alphabet,

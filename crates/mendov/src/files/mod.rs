@@ -16,7 +16,6 @@ mod peaks;
 pub mod pop;
 pub mod profile;
 mod source;
-mod states;
 mod table;
 
 pub use model::read_model;

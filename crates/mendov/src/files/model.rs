@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use mendov_hmm::Model;
-use mendov_io::{Error, Input, Result};
+use mendov_io::{Error, Format, Input, Result};
 
 /// About forty bytes for each of the most numbers that a model may have.
 const MOST_MODEL_BYTES: u64 = 1 << 31;
@@ -12,12 +12,7 @@ const MOST_MODEL_BYTES: u64 = 1 << 31;
 pub fn read_model(path: impl AsRef<Path>) -> Result<Model> {
     let mut input = Input::open(path)?;
     let name = input.name().to_owned();
-    if input.peek()?.starts_with(b">") {
-        return Err(input.error("this is FASTA, but a model file is needed; `mendov hmm new` writes one"));
-    }
-    if input.peek()?.contains(&0) {
-        return Err(input.error("this is not text, but a model file is needed; `mendov hmm new` writes one"));
-    }
+    input.check_format(&[Format::Model], "a model file, such as `mendov hmm new` writes")?;
     Model::parse(&input.read_text(MOST_MODEL_BYTES)?).map_err(|error| plain(error).in_file(name))
 }
 

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use mendov_io::table::Columns;
 use mendov_io::{Error, Input, Meter, Result, excerpt};
 use mendov_seq::{Alphabet, Layouts, Region, SequenceReader, Sequences};
 
-use super::{Report, counted, states};
+use super::{Report, counted};
 
 /// Sequence files, or one sequence given directly.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,8 @@ pub struct Source {
     pub text: Option<String>,
     /// Restricts the run.
     pub region: Option<Region>,
+    /// What the columns of a table mean.
+    pub columns: Columns,
     /// Shows how far the run has come.
     pub meter: Meter,
 }
@@ -28,48 +31,51 @@ impl Source {
 
     /// A reader over all of the input, restricted to the region.
     pub fn open(&self, alphabet: &Alphabet, layouts: Layouts) -> Result<SequenceReader> {
-        let meter = self.meter.clone();
-        self.read(
-            self.files.clone().into_iter().map(move |path| Input::open_metered(path, &meter)),
-            alphabet,
-            layouts,
-        )
+        self.read(self.inputs(), alphabet, layouts)
     }
 
-    /// The same with `inputs` standing for the files.
+    /// A reader over the symbols that occur in the input, unless an alphabet is given.
+    pub(super) fn open_states(&self, alphabet: Option<&Alphabet>) -> Result<SequenceReader> {
+        self.read_any(self.inputs(), alphabet)
+    }
+
+    fn inputs(&self) -> impl Iterator<Item = Result<Input>> + Send + use<> {
+        let meter = self.meter.clone();
+        self.files.clone().into_iter().map(move |path| Input::open_metered(path, &meter))
+    }
+
+    /// As [`Source::open`], with `inputs` standing for the files.
     pub(super) fn read(
         &self,
         inputs: impl Iterator<Item = Result<Input>> + Send + 'static,
         alphabet: &Alphabet,
         layouts: Layouts,
     ) -> Result<SequenceReader> {
-        let own = alphabet.clone();
-        let tidied = move |input: Result<Input>| {
-            if layouts == Layouts::Any { states::tidied(input?, &own) } else { input }
-        };
-        self.read_tidy(inputs.map(tidied), alphabet, layouts)
+        if layouts == Layouts::Any || self.text.is_some() {
+            return self.read_any(inputs, Some(alphabet));
+        }
+        let mut reader = SequenceReader::of_files(inputs, alphabet, layouts)?;
+        reader.restrict(self.region.clone());
+        Ok(reader)
     }
 
-    /// The same with inputs that hold no lists, columns or tables.
-    pub(super) fn read_tidy(
+    fn read_any(
         &self,
-        mut inputs: impl Iterator<Item = Result<Input>> + Send + 'static,
-        alphabet: &Alphabet,
-        layouts: Layouts,
+        inputs: impl Iterator<Item = Result<Input>> + Send + 'static,
+        alphabet: Option<&Alphabet>,
     ) -> Result<SequenceReader> {
         let mut reader = if let Some(text) = &self.text {
             if Path::new(text).is_file() && text.contains(['.', '/']) {
                 return Err(Error::usage("--seq takes the letters themselves; give a file without --seq"));
             }
             let one_line = if text.starts_with('>') { text.clone() } else { text.replace(['\n', '\r'], " ") };
-            SequenceReader::new(
-                states::tidied(Input::from_bytes("--seq", one_line)?, alphabet)?,
+            SequenceReader::of_any(
+                [Input::from_bytes("--seq", one_line)].into_iter(),
                 alphabet,
-                Layouts::Any,
+                &self.columns,
             )?
         } else {
-            let first = inputs.next().ok_or_else(|| Error::usage("no sequence file was given"))??;
-            SequenceReader::new(first, alphabet, layouts)?.followed_by(inputs)
+            SequenceReader::of_any(inputs, alphabet, &self.columns)?
         };
         reader.restrict(self.region.clone());
         Ok(reader)
@@ -119,6 +125,6 @@ impl Report {
         let wrapped = reader.looks_wrapped().then(|| {
             "each line was read as a sequence of its own; if they are one, put a '>' header above".into()
         });
-        Self { summary, warnings: repeated.into_iter().chain(wrapped).collect() }
+        Self { summary, warnings: reader.warnings().iter().cloned().chain(repeated).chain(wrapped).collect() }
     }
 }

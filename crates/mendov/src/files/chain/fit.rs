@@ -8,7 +8,7 @@ use mendov_seq::{Alphabet, SequenceReader, Sequences};
 
 use super::write_matrix;
 use crate::files::table::Table;
-use crate::files::{Destination, Report, Source, counted, states};
+use crate::files::{Destination, Report, Source, counted};
 
 /// How many earlier letters each letter depends on.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +50,8 @@ impl Fit {
             self.intervals.as_ref().map(open).transpose()?,
             self.orders.as_ref().map(open).transpose()?,
         );
-        let (alphabet, mut reader) = states::open(&self.source, self.alphabet.as_ref())?;
+        let mut reader = self.source.open_states(self.alphabet.as_ref())?;
+        let alphabet = reader.alphabet().clone();
         let highest = match self.order {
             Order::Fixed(order) | Order::ByBic(Some(order)) => order,
             Order::ByBic(None) => {

@@ -12,7 +12,7 @@ use super::read_predictor;
 use super::solve::start_of;
 use crate::files::comparison::Comparison;
 use crate::files::drawn::Drawn;
-use crate::files::{Destination, Report, Source, counted, states};
+use crate::files::{Destination, Report, Source, counted};
 
 /// Writes `id model length log_likelihood`, and for several chains `posterior log_odds_bits`.
 ///
@@ -26,8 +26,8 @@ pub fn score(chains: &[PathBuf], priors: &[f64], source: &Source, output: &Path)
             .with_odds();
     let context = predictors.iter().map(Predictor::order).max().unwrap_or(0);
     let scorers: Vec<_> = predictors.iter().map(|predictor| predictor.scorer(context)).collect();
-    let (alphabet, mut reader) = states::open(source, Some(predictors[0].alphabet()))?;
-    let (mut batch, mut records) = (Sequences::new(&alphabet), 0);
+    let mut reader = source.open_states(Some(predictors[0].alphabet()))?;
+    let (mut batch, mut records) = (Sequences::new(reader.alphabet()), 0);
     while reader.read_batch(&mut batch, 1 << 23)? {
         let scores: Vec<Vec<f64>> = scorers
             .par_iter()
@@ -63,7 +63,7 @@ impl Sample {
         const PIECE: usize = 1 << 16;
         mendov_io::check_paths(&[&self.chain], &[&self.output])?;
         let predictor = read_predictor(&self.chain)?;
-        let mut drawn = Drawn::create(&self.output, predictor.alphabet(), self.length == 0)?;
+        let mut drawn = Drawn::create(&self.output, predictor.alphabet(), self.length <= 1)?;
         let chain = predictor.chain()?;
         let start = match &self.start {
             // As letters of a sequence, names have _ for a space.

@@ -39,7 +39,7 @@ impl Sample {
         let mut drawn = Drawn::create(
             &self.output,
             alphabet,
-            self.length.map_or(model.graph().allows_empty(), |length| length == 0),
+            self.length.map_or(model.graph().allows_empty(), |length| length <= 1),
         )?;
         let create_labels =
             |path| outputs::create(path, &["bed"]).map(|file| track::Writer::of_labels(file, model.labels()));
