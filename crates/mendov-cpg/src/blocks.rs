@@ -120,12 +120,12 @@ pub(crate) fn block_table(columns: &[[f64; SYMBOLS]]) -> Result<Table, Error> {
 }
 
 /// Runs of symbols as input for the engine.
-pub(crate) struct Blocks<'a> {
-    pub sequences: &'a [&'a [u8]],
+pub(crate) struct Symbols<'a, T> {
+    pub sequences: &'a [&'a [T]],
     pub table: &'a Table,
 }
 
-impl Emissions for Blocks<'_> {
+impl<T: Copy + Into<u32> + Sync> Emissions for Symbols<'_, T> {
     fn sequences(&self) -> usize {
         self.sequences.len()
     }

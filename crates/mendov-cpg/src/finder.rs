@@ -1,16 +1,18 @@
-//! Calling islands from the posterior: a coarse pass everywhere, then base by base where needed.
+//! Calling islands from the posterior: a coarse pass over depleted DNA, then base by base where
+//! needed.
 
 use std::ops::Range;
 
-use mendov_hmm::{Block, Emissions, Engine, Error, Functions, Graph, Model, PackedLetters, Table};
+use mendov_hmm::{Block, Engine, Error, Functions, Graph, Model, PackedLetters, Table};
 use mendov_seq::PackedDna;
 use rayon::prelude::*;
 
-use crate::blocks::{self, BLOCK, Blocks};
+use crate::blocks::{self, BLOCK, Symbols};
 use crate::classes::{ISLAND, is_anchored};
-use crate::island::describe;
+use crate::island::{describe, is_contiguous};
+use crate::spans::{self, Span, join, join_if, overlap, runs_above, shift};
 use crate::steps::{Steps, step_table};
-use crate::{Classes, Island, between_gaps};
+use crate::{Classes, Island, between_gaps, surroundings};
 
 /// Blocks with a larger posterior are looked at base by base…
 const SUSPECT: f64 = 0.15;
@@ -22,8 +24,22 @@ const SHORTEST: usize = 100;
 /// Bases beyond which the classes' memory is below the rounding of any output.
 const CONTEXT: usize = 200_000;
 
-/// A range of bases in one of the parts between gaps.
-type Span = (usize, Range<usize>);
+/// What a search found in one record.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Found {
+    /// Every candidate, in order, whatever its confidence.
+    pub islands: Vec<Island>,
+    /// The stretches without CpG depletion, in order. They can have no islands. For a bacterial
+    /// contig, this is the whole record.
+    pub undepleted: Vec<Range<usize>>,
+}
+
+impl Found {
+    /// How many of these bases are undepleted.
+    pub fn undepleted_in(&self, bases: &Range<usize>) -> usize {
+        self.undepleted.iter().map(|stretch| overlap(stretch, bases).len()).sum()
+    }
+}
 
 /// Finds CpG islands with a hidden Markov model.
 pub struct Finder {
@@ -42,7 +58,8 @@ impl Finder {
     }
 
     /// With any DNA model that has the label `island`. One that differs from [`Classes::model`]
-    /// in more than its backgrounds' letters is run on every base, which is slower.
+    /// in more than its backgrounds' letters is run as written on every base, undepleted DNA
+    /// included, which is slower.
     pub fn new(model: Model) -> Result<Self, Error> {
         PackedLetters::new(&model, Vec::new())?;
         let island = model.label(ISLAND).map_err(|_| {
@@ -71,7 +88,13 @@ impl Finder {
 
     /// Every candidate of each record, in order, whatever its confidence.
     pub fn find(&self, records: &[&PackedDna]) -> Result<Vec<Vec<Island>>, Error> {
-        let parts = parts(records);
+        Ok(self.search(records)?.into_iter().map(|found| found.islands).collect())
+    }
+
+    /// The candidates of each record, and where it is undepleted.
+    pub fn search(&self, records: &[&PackedDna]) -> Result<Vec<Found>, Error> {
+        let undepleted = self.undepleted(records);
+        let parts = spans::without(parts(records), &undepleted);
         let windows = match &self.coarse {
             Some((graph, table)) => self.suspects(graph, table, records, &parts)?,
             None => parts.iter().map(|part| part.1.clone()).enumerate().collect(),
@@ -80,21 +103,45 @@ impl Finder {
             windows.iter().map(|(part, bases)| (parts[*part].0, bases.clone())).collect();
         let graph = self.model.graph();
         let runs = if let Some(table) = &self.steps {
-            let runs =
-                self.runs_above(graph, &Steps { windows: resolve(records, &in_records), table }, 0.5)?;
+            let steps = Steps { windows: resolve(records, &in_records), table };
+            let runs = runs_above(graph, &steps, &self.island, 0.5)?;
             runs.into_iter().map(|(window, steps)| (window, steps.start..steps.end + 1)).collect()
         } else {
             let letters = PackedLetters::new(&self.model, resolve(records, &in_records))?;
-            self.runs_above(graph, &letters, 0.5).map_err(|error| in_record(error, &in_records))?
+            runs_above(graph, &letters, &self.island, 0.5).map_err(|error| in_record(error, &in_records))?
         };
-        let placed =
-            runs.into_iter().map(|(window, run)| (windows[window].0, shift(run, windows[window].1.start)));
-        let calls = join(placed, JOIN).into_iter().filter(|(_, bases)| bases.len() >= SHORTEST);
-        Ok(describe(records, calls.map(|(part, bases)| (parts[part].0, bases)).collect()))
+        let placed = runs.into_iter().map(|(window, run)| {
+            let (record, bases) = &in_records[window];
+            (*record, shift(run, bases.start))
+        });
+        let mut calls = join_if(placed, |record, between| {
+            between.len() <= JOIN && is_contiguous(records[record], between)
+        });
+        // A candidate that runs into undepleted DNA is only the edge of it.
+        let is_edge = |record: usize, bases: &Range<usize>| {
+            spans::of_sequence(&undepleted, record)
+                .any(|stretch| stretch.start <= bases.end && bases.start <= stretch.end)
+        };
+        calls.retain(|(record, bases)| bases.len() >= SHORTEST && !is_edge(*record, bases));
+        let mut found: Vec<Found> = describe(records, calls)
+            .into_iter()
+            .map(|islands| Found { islands, ..Found::default() })
+            .collect();
+        undepleted.into_iter().for_each(|(record, stretch)| found[record].undepleted.push(stretch));
+        Ok(found)
+    }
+
+    /// The stretches that are not searched. A model of another kind is trusted to know its own.
+    fn undepleted(&self, records: &[&PackedDna]) -> Vec<Span> {
+        if self.steps.is_none() {
+            return Vec::new();
+        }
+        surroundings::undepleted(&records.iter().map(|&dna| (dna, 0..dna.len())).collect::<Vec<_>>())
     }
 
     /// Streams the posterior of `island` for each base of one range in each record, as
-    /// [`Engine::stream_posterior`] does. Blocks name records and their positions; gaps get none.
+    /// [`Engine::stream_posterior`] does. Blocks name records and their positions. Gaps and
+    /// undepleted stretches get none.
     pub fn posterior<T: Send, E: From<Error> + Send>(
         &self,
         records: &[&PackedDna],
@@ -103,7 +150,7 @@ impl Finder {
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         let context = if self.coarse.is_some() { CONTEXT } else { usize::MAX };
-        let mut spans = parts(records);
+        let mut spans = spans::without(parts(records), &self.undepleted(records));
         spans.retain_mut(|(record, part)| {
             let wanted = &ranges[*record];
             let overlaps = !overlap(part, wanted).is_empty();
@@ -157,31 +204,8 @@ impl Finder {
             let (bases, run) = (&parts[part].1, shift(run, parts[part].1.start / BLOCK));
             (part, overlap(bases, &((run.start * BLOCK).saturating_sub(FLANK)..run.end * BLOCK + FLANK)))
         };
-        Ok(join(
-            self.runs_above(graph, &Blocks { sequences: &sequences, table }, SUSPECT)?
-                .into_iter()
-                .map(window),
-            0,
-        ))
-    }
-
-    /// Where the posterior of `island` exceeds `level`. A run may come in several pieces.
-    fn runs_above(&self, graph: &Graph, data: &dyn Emissions, level: f64) -> Result<Vec<Span>, Error> {
-        let runs_of = |block: Block<'_, f64>| {
-            let (mut runs, mut done) = (Vec::new(), 0);
-            while let Some(below) = block.values[done..].iter().position(|&p| p > level) {
-                let start = done + below;
-                done = start + block.values[start..].iter().take_while(|&&p| p > level).count();
-                runs.push((block.sequence, shift(start..done, block.start)));
-            }
-            runs
-        };
-        let mut all = Vec::new();
-        Engine::new(graph, data)?.stream_posterior(&self.island, runs_of, |runs| {
-            all.extend(runs);
-            Ok::<_, Error>(())
-        })?;
-        Ok(all)
+        let runs = runs_above(graph, &Symbols { sequences: &sequences, table }, &self.island, SUSPECT)?;
+        Ok(join(runs.into_iter().map(window), 0))
     }
 }
 
@@ -201,26 +225,4 @@ fn in_record(error: Error, spans: &[Span]) -> Error {
         }
         other => other,
     }
-}
-
-fn shift(range: Range<usize>, by: usize) -> Range<usize> {
-    range.start + by..range.end + by
-}
-
-fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
-    a.start.max(b.start)..a.end.min(b.end)
-}
-
-/// Merges ranges of one part that are in order and at most `distance` apart.
-fn join(spans: impl Iterator<Item = Span>, distance: usize) -> Vec<Span> {
-    let mut joined: Vec<Span> = Vec::new();
-    for (part, range) in spans {
-        match joined.last_mut() {
-            Some((last_part, last)) if *last_part == part && range.start <= last.end + distance => {
-                last.end = range.end
-            }
-            _ => joined.push((part, range)),
-        }
-    }
-    joined
 }

@@ -1,5 +1,6 @@
 //! Fitting the two backgrounds to a genome, from a sample that ignores the order of its records.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use mendov_hmm::{Engine, Error, Graph};
@@ -7,8 +8,8 @@ use mendov_prob::em::{self, Problem, Step};
 use mendov_seq::PackedDna;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::blocks::{self, BLOCK, Blocks, SYMBOLS};
-use crate::{Class, Classes, Composition};
+use crate::blocks::{self, BLOCK, SYMBOLS, Symbols};
+use crate::{Class, Classes, Composition, surroundings};
 
 /// Bases in a piece: several times a background's mean length.
 const PIECE: usize = 16_384;
@@ -16,12 +17,14 @@ const PIECE: usize = 16_384;
 const SAMPLE: usize = 3 << 20;
 /// With less than this, the built-in backgrounds are the better guess.
 const FEWEST_TO_FIT: usize = 1_000_000;
-/// Unbroken sequence of this length is more than an island and its flanks.
-const FEWEST_TO_JUDGE: usize = 2 * PIECE;
+/// A shorter record may be an organelle, a virus or a plasmid, which can be depleted too.
+const SHORTEST_RECORD: usize = 100_000;
 
 /// The pieces of a genome whose contents have the smallest hashes.
 ///
 /// Names, order and file format play no part in the choice, and a repeated piece counts once.
+/// Only long records with islands in depleted DNA are sampled, so that foreign records beside
+/// them do not sway the fit.
 #[derive(Clone, Debug, Default)]
 pub struct Sample {
     pieces: BTreeMap<u64, (Vec<u8>, Composition)>,
@@ -33,6 +36,10 @@ pub struct Sample {
 impl Sample {
     /// Offers every piece of a record.
     pub fn add(&mut self, dna: &PackedDna) {
+        if dna.len() < SHORTEST_RECORD {
+            return;
+        }
+        let has_islands = LazyCell::new(|| has_islands(dna));
         for start in (0..dna.len()).step_by(PIECE) {
             let bases = start..dna.len().min(start + PIECE);
             let unknown: usize = dna.unknown_in(bases.clone()).map(|run| run.len()).sum();
@@ -43,6 +50,7 @@ impl Sample {
             if 2 * unknown > bases.len()
                 || self.ceiling.is_some_and(|ceiling| hash >= ceiling)
                 || self.pieces.contains_key(&hash)
+                || !*has_islands
             {
                 continue;
             }
@@ -60,24 +68,6 @@ impl Sample {
     /// The composition of the sample.
     pub fn composition(&self) -> Composition {
         self.pieces.values().map(|piece| piece.1).sum()
-    }
-
-    /// Whether CpG is about as common as chance would have it, as in bacteria, yeast and flies.
-    /// Such a genome has no islands to find.
-    ///
-    /// Short records may be islands that someone collected. They are judged only in bulk, and
-    /// with more room if they are GC-rich.
-    pub fn lacks_depletion(&self) -> bool {
-        let all = self.composition();
-        let unbroken: usize = self
-            .pieces
-            .values()
-            .filter(|piece| piece.0.len() * BLOCK == PIECE)
-            .map(|piece| piece.0.len() * BLOCK)
-            .sum();
-        let is_genome = unbroken >= FEWEST_TO_JUDGE.max(all.known / 4);
-        (is_genome || self.is_enough())
-            && all.cpg_ratio() >= if is_genome || all.gc_share() < 0.58 { 0.78 } else { 0.98 }
     }
 
     /// Whether there is enough sequence for [`Sample::fit`] to change anything.
@@ -107,6 +97,27 @@ impl Sample {
     }
 }
 
+/// Whether a record is depleted and has something like an island. It is read a megabase at a time,
+/// until one of them tells.
+fn has_islands(dna: &PackedDna) -> bool {
+    const STRETCH: usize = 1 << 20;
+    const WINDOW: usize = 512;
+    let is_like_island = |start: usize| {
+        let window = Composition::of(dna, start..dna.len().min(start + WINDOW));
+        2 * window.known > WINDOW && window.gc_share() >= 0.6 && window.cpg_ratio() >= 0.6
+    };
+    for bases in (0..dna.len()).step_by(STRETCH).map(|start| start..dna.len().min(start + STRETCH)) {
+        let undepleted = surroundings::undepleted(&[(dna, bases.clone())]);
+        if 2 * undepleted.iter().map(|span| span.1.len()).sum::<usize>() > bases.len() {
+            return false;
+        }
+        if bases.step_by(WINDOW).any(is_like_island) {
+            return true;
+        }
+    }
+    false
+}
+
 fn with_backgrounds(parameters: &[f64]) -> Classes {
     let mut classes = Classes::BUILT_IN;
     for (class, pair) in classes.0[Classes::BACKGROUNDS].iter_mut().zip(parameters.chunks(2)) {
@@ -133,7 +144,7 @@ impl Problem for Backgrounds<'_> {
         for state in Classes::BACKGROUNDS {
             self.columns[state] = blocks::symbol_probabilities(&classes.0[state].chain().concat());
         }
-        let data = Blocks { sequences: &self.pieces, table: &blocks::block_table(&self.columns)? };
+        let data = Symbols { sequences: &self.pieces, table: &blocks::block_table(&self.columns)? };
         let counts = Engine::new(&self.graph, &data)?.expected_counts()?;
         let mut next = Vec::new();
         for state in Classes::BACKGROUNDS {

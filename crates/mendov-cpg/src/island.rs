@@ -6,9 +6,11 @@ use mendov_seq::PackedDna;
 use rayon::prelude::*;
 
 use crate::confidence::WordMemory;
+use crate::spans::Span;
+use crate::tandem::ArraySearch;
 use crate::{Calibration, Composition, Dinucleotides, Features};
 
-/// This many N in a row are a gap in the assembly, which no island spans.
+/// This many N in a row are a gap, at which a record is split.
 pub const GAP: usize = 10;
 
 /// The parts of a record between its gaps.
@@ -23,6 +25,16 @@ pub fn between_gaps(dna: &PackedDna) -> impl Iterator<Item = Range<usize>> {
         .filter(|part| !part.is_empty())
 }
 
+/// Whether a range has no gap, or only gaps that are masked repeats. Those come close together,
+/// and the gaps of an assembly do not.
+pub(crate) fn is_contiguous(dna: &PackedDna, bases: Range<usize>) -> bool {
+    const NEARBY: usize = 10_000;
+    const OTHER_GAPS: usize = 2;
+    let gaps = |bases| dna.unknown_in(bases).filter(|run| run.len() >= GAP);
+    let inside = gaps(bases.clone()).count();
+    inside == 0 || gaps(bases.start.saturating_sub(NEARBY)..bases.end + NEARBY).count() >= inside + OTHER_GAPS
+}
+
 /// A candidate island.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Island {
@@ -34,6 +46,8 @@ pub struct Island {
     pub log_odds_bits: f64,
     /// What its confidence is computed from.
     pub features: Features,
+    /// The share of its CpG whose surrounding 12 bases come three times among nearby candidates.
+    pub tandem_share: f64,
 }
 
 impl Island {
@@ -42,22 +56,32 @@ impl Island {
 
     /// The probability under [`Calibration::BUILT_IN`].
     pub fn confidence(&self) -> f64 {
-        Calibration::BUILT_IN.confidence(&self.features)
+        self.confidence_under(&Calibration::BUILT_IN)
+    }
+
+    /// The calibrated probability, times the chance that this is not part of a tandem array.
+    pub fn confidence_under(&self, calibration: &Calibration) -> f64 {
+        /// The `tandem_share` at which an array is as likely as not.
+        const EVEN_ODDS: f64 = 0.25;
+        calibration.confidence(&self.features) / (1.0 + (self.tandem_share / EVEN_ODDS).powi(8))
     }
 }
 
 /// Describes `(record, range)` pairs and sorts them by record, keeping their order.
-pub(crate) fn describe(records: &[&PackedDna], ranges: Vec<(usize, Range<usize>)>) -> Vec<Vec<Island>> {
-    let island = |memory: &mut WordMemory, (record, range): &(usize, Range<usize>)| {
+pub(crate) fn describe(records: &[&PackedDna], ranges: Vec<Span>) -> Vec<Vec<Island>> {
+    let island = |memory: &mut WordMemory, (record, range): &Span| {
         let codes = records[*record].codes(range.clone());
         let pairs = Dinucleotides::of(&codes);
         let (composition, features) =
             (Composition::of(records[*record], range.clone()), Features::of(&codes, &pairs, memory));
-        Island { range: range.clone(), composition, log_odds_bits: pairs.log_odds_bits(), features }
+        let log_odds_bits = pairs.log_odds_bits();
+        Island { range: range.clone(), composition, log_odds_bits, features, tandem_share: 0.0 }
     };
     let islands: Vec<Island> =
         ranges.par_iter().with_min_len(100).map_init(WordMemory::new, island).collect();
     let mut by_record = vec![Vec::new(); records.len()];
     ranges.iter().zip(islands).for_each(|((record, _), island)| by_record[*record].push(island));
+    let with_islands = by_record.par_iter_mut().zip(records).filter(|(islands, _)| !islands.is_empty());
+    with_islands.for_each_init(ArraySearch::default, |search, (islands, dna)| search.mark(dna, islands));
     by_record
 }

@@ -23,12 +23,15 @@ mod finder;
 mod fit;
 mod island;
 mod rules;
+mod spans;
 mod steps;
+mod surroundings;
+mod tandem;
 
 pub use classes::{Class, Classes};
 pub use composition::{Composition, Dinucleotides};
 pub use confidence::{Calibration, Features};
-pub use finder::Finder;
+pub use finder::{Finder, Found};
 pub use fit::Sample;
 pub use island::{GAP, Island, between_gaps};
 pub use rules::Rule;

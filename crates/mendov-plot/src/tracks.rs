@@ -11,7 +11,7 @@ use crate::{COLOURS, Picture, label};
 pub struct Panel {
     /// For the vertical axis.
     pub name: String,
-    /// `(position, value)` in order of position.
+    /// `(position, value)` in order of position. A value that is NaN leaves a gap in the line.
     pub points: Vec<(f64, f64)>,
     /// The axis covers at least this.
     pub range: Range<f64>,
@@ -63,15 +63,20 @@ impl Tracks {
             (self.span.start as f64 / scale, self.span.end.max(self.span.start + 1) as f64 / scale);
         let (mut plots, mut layouts) = (Vec::new(), Vec::new());
         for (panel, colour) in self.panels.iter().zip(COLOURS.iter().cycle()) {
-            let line = LinePlot::new()
-                .with_data(panel.points.iter().map(|&(x, y)| (x / scale, y)))
-                .with_color(*colour)
-                .with_stroke_width(1.2);
-            plots.push(vec![Plot::Line(if panel.filled {
-                line.with_fill().with_fill_opacity(0.45)
-            } else {
-                line
-            })]);
+            let line = |points: &[(f64, f64)]| {
+                let line = LinePlot::new()
+                    .with_data(points.iter().map(|&(x, y)| (x / scale, y)))
+                    .with_color(*colour)
+                    .with_stroke_width(1.2);
+                Plot::Line(if panel.filled { line.with_fill().with_fill_opacity(0.45) } else { line })
+            };
+            let pieces = panel.points.split(|point| point.1.is_nan()).filter(|points| !points.is_empty());
+            let mut lines: Vec<Plot> = pieces.map(line).collect();
+            // A panel without any plot would lose its axes.
+            if lines.is_empty() {
+                lines.push(line(&[]));
+            }
+            plots.push(lines);
             let values = panel.points.iter().map(|point| point.1);
             let (bottom, top) =
                 (values.clone().fold(panel.range.start, f64::min), values.fold(panel.range.end, f64::max));

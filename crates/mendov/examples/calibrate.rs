@@ -11,7 +11,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use mendov::cpg::{Calibration, Features, Finder, Island, Sample};
+use mendov::cpg::{Calibration, Finder, Island, Sample};
 use mendov::files::Source;
 use mendov::io::{Input, Output};
 use mendov::seq::{Alphabet, Layouts, PackedDna, bed};
@@ -20,8 +20,7 @@ const FOLDS: usize = 5;
 
 struct Candidate {
     record: usize,
-    range: Range<usize>,
-    features: Features,
+    island: Island,
     fold: usize,
     is_true: bool,
     /// From the weights of the other folds.
@@ -61,13 +60,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (total, mut before, mut candidates) =
         (records.iter().map(PackedDna::len).sum::<usize>(), 0, Vec::new());
     for (record, islands) in found.into_iter().enumerate() {
-        for Island { range, features, .. } in islands {
-            let is_true = regions[record].iter().any(|region| overlap(region, &range));
+        for island in islands {
+            let is_true = regions[record].iter().any(|region| overlap(region, &island.range));
             candidates.push(Candidate {
                 record,
-                fold: (before + range.start) * FOLDS / total,
-                range,
-                features,
+                fold: (before + island.range.start) * FOLDS / total,
+                island,
                 is_true,
                 held_out: 0.0,
             });
@@ -79,7 +77,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             &candidates
                 .iter()
                 .filter(|one| one.fold != fold)
-                .map(|one| (one.features, one.is_true))
+                .map(|one| (one.island.features, one.is_true))
                 .collect::<Vec<_>>(),
         )
     };
@@ -88,7 +86,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         candidates
             .iter_mut()
             .filter(|one| one.fold == fold)
-            .for_each(|one| one.held_out = calibration.confidence(&one.features));
+            .for_each(|one| one.held_out = one.island.confidence_under(&calibration));
     }
 
     println!("weights\t{:.3?}\n\ncut\tcalls\tmatched\tf1", fit_without(&candidates, FOLDS).0);
@@ -114,7 +112,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     if let [path] = held_out {
         let mut output = Output::create(path)?;
         for call in candidates.iter().filter(|one| one.held_out >= Island::USUAL_CUT) {
-            writeln!(output, "{}\t{}\t{}", ids[call.record], call.range.start, call.range.end)?;
+            writeln!(output, "{}\t{}\t{}", ids[call.record], call.island.range.start, call.island.range.end)?;
         }
         output.commit()?;
     }
@@ -128,7 +126,7 @@ fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
 /// Each call, in order, takes the free region that ends first; no matching has more pairs.
 fn match_one_to_one(calls: &[&Candidate], mut free: Vec<Vec<Range<usize>>>) -> usize {
     let mut take = |call: &Candidate| {
-        let position = free[call.record].iter().position(|region| overlap(region, &call.range));
+        let position = free[call.record].iter().position(|region| overlap(region, &call.island.range));
         position.map(|position| free[call.record].remove(position))
     };
     calls.iter().filter_map(|call| take(call)).count()

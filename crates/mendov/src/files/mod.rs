@@ -1,5 +1,6 @@
 //! Pipelines from files to files. Wherever a path is taken, `-` is the standard stream.
 
+mod bins;
 pub mod chain;
 mod comparison;
 pub mod cpg;
@@ -12,7 +13,6 @@ mod model;
 pub mod motif;
 mod outputs;
 pub mod pair;
-mod peaks;
 pub mod pop;
 pub mod profile;
 mod source;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use mendov_cpg::{Classes, Finder, Island, Rule};
+use mendov_cpg::{Classes, Finder, Found, Island, Rule};
 use mendov_io::{Error, Output, Result};
 use mendov_plot::Picture;
 use mendov_seq::{PackedDna, track};
@@ -13,6 +13,7 @@ use super::calls::CallWriter;
 use super::genome::{Genome, Record};
 use super::picture;
 use super::track::write_track;
+use super::undepleted::Undepleted;
 use crate::files::model::{Failure, plain, read_model};
 use crate::files::outputs::{self, PlotFile};
 use crate::files::{Report, Source, counted};
@@ -23,7 +24,7 @@ const SIDE_BY_SIDE: usize = 2;
 /// How islands are told from the rest.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Method {
-    /// The built-in model with its backgrounds fitted to the whole input.
+    /// The built-in model with its backgrounds fitted to the input's depleted records.
     #[default]
     Fitted,
     /// The built-in model as it is.
@@ -87,7 +88,7 @@ impl Find {
     pub fn run(&self) -> Result<Report> {
         let mut results = self.create_outputs()?;
         let mut genome = Genome::open(&self.source)?;
-        let (caller, note) = self.choose_caller(&mut genome, &mut results)?;
+        let (caller, note) = self.choose_caller(&mut genome)?;
         results.track.iter().try_for_each(|track| track.check_records(|| genome.count_ahead()))?;
         let (mut records, mut bases) = (0, 0);
         let mut batches: Vec<Batch> =
@@ -95,9 +96,7 @@ impl Find {
         let file = self.source.name(&genome.reader);
         let genome = Mutex::new(genome);
         loop {
-            batches
-                .par_iter_mut()
-                .for_each(|batch| batch.search(&genome, &caller, results.no_islands.is_none()));
+            batches.par_iter_mut().for_each(|batch| batch.search(&genome, &caller));
             batches.sort_by_key(|batch| batch.number);
             for Batch { records: batch, found, .. } in &mut batches {
                 let added = std::mem::replace(found, Ok(Vec::new()))
@@ -114,13 +113,21 @@ impl Find {
         }
         let genome = genome.into_inner().expect("no search panicked");
         let summary = format!(
-            "{} in {} of {}; {note}",
+            "{} in {} of {}; {note}{}",
             counted(results.calls.count, "island"),
             counted(bases, "base"),
-            counted(records, "record")
+            counted(records, "record"),
+            results.undepleted.summary().map(|words| format!("; {words}")).unwrap_or_default()
         );
         let mut report = Report::of(summary, &genome.reader);
-        report.warnings.extend(results.finish(&caller)?);
+        if results.calls.count == 0 && 2 * results.undepleted.bases > bases {
+            report.warnings.push(
+                "no islands are called: this input shows no CpG depletion, like a bacterium or a fly, \
+                 so CpG-rich stretches are nothing special in it; --rule ucsc lists them all the same"
+                    .into(),
+            );
+        }
+        results.finish(&caller)?;
         Ok(report)
     }
 
@@ -146,12 +153,12 @@ impl Find {
             calls: CallWriter::create(&self.output)?,
             cut: self.min_confidence.unwrap_or(if is_rule { 0.0 } else { Island::USUAL_CUT }),
             picture: None,
-            no_islands: None,
+            undepleted: Undepleted::default(),
         })
     }
 
     /// Returns the caller and a few words on it.
-    fn choose_caller(&self, genome: &mut Genome<'_>, results: &mut Results) -> Result<(Caller, String)> {
+    fn choose_caller(&self, genome: &mut Genome<'_>) -> Result<(Caller, String)> {
         let with_classes = |classes: &Classes| Finder::from_classes(classes).map_err(plain);
         let (finder, note) = match &self.method {
             Method::Rule(rule) => return Ok((Caller::Rule(*rule), "by a fixed rule".into())),
@@ -162,7 +169,6 @@ impl Find {
             ),
             Method::Fitted => {
                 let sample = genome.sample()?;
-                results.no_islands = sample.lacks_depletion().then(|| sample.composition().cpg_ratio());
                 let classes = sample.fit().map_err(plain)?;
                 let [.., gc, at] = classes
                     .0
@@ -170,7 +176,7 @@ impl Find {
                 let note = if sample.is_enough() {
                     format!("backgrounds fitted to {gc} and {at}")
                 } else {
-                    "built-in model (fitting needs 1 Mb)".into()
+                    "built-in model (fitting needs 1 Mb in long, depleted records)".into()
                 };
                 (with_classes(&classes)?, note)
             }
@@ -183,7 +189,7 @@ impl Find {
 struct Batch {
     number: usize,
     records: Vec<Record>,
-    found: Result<Vec<Vec<Island>>, Failure>,
+    found: Result<Vec<Found>, Failure>,
 }
 
 impl Default for Batch {
@@ -193,8 +199,8 @@ impl Default for Batch {
 }
 
 impl Batch {
-    /// Takes the genome's next records and, if it `has_islands`, searches them.
-    fn search(&mut self, genome: &Mutex<Genome<'_>>, caller: &Caller, has_islands: bool) {
+    /// Takes the genome's next records and searches them.
+    fn search(&mut self, genome: &Mutex<Genome<'_>>, caller: &Caller) {
         let mut genome = genome.lock().unwrap_or_else(PoisonError::into_inner);
         mendov_simd::check_interrupt();
         self.number = genome.take_turn();
@@ -202,9 +208,13 @@ impl Batch {
         drop(genome);
         let records: Vec<&PackedDna> = self.records.iter().map(|record| &record.dna).collect();
         self.found = read.map_err(Failure::from).and_then(|()| match caller {
-            Caller::Model(finder) if has_islands && !records.is_empty() => Ok(finder.find(&records)?),
-            Caller::Model(_) => Ok(vec![Vec::new(); records.len()]),
-            Caller::Rule(rule) => Ok(rule.find(&records)),
+            _ if records.is_empty() => Ok(Vec::new()),
+            Caller::Model(finder) => Ok(finder.search(&records)?),
+            Caller::Rule(rule) => Ok(rule
+                .find(&records)
+                .into_iter()
+                .map(|islands| Found { islands, ..Found::default() })
+                .collect()),
         });
     }
 }
@@ -217,22 +227,22 @@ struct Results {
     model: Option<Output>,
     plot: Option<PlotFile>,
     picture: Option<Picture>,
-    /// The CpG ratio of a genome that shows no depletion.
-    no_islands: Option<f64>,
+    undepleted: Undepleted,
 }
 
 impl Results {
-    fn add(&mut self, caller: &Caller, batch: &[Record], found: Vec<Vec<Island>>) -> Result<(), Failure> {
+    fn add(&mut self, caller: &Caller, batch: &[Record], found: Vec<Found>) -> Result<(), Failure> {
         let finder = if let Caller::Model(finder) = caller { Some(&**finder) } else { None };
-        for (Record { id, dna, span }, mut islands) in batch.iter().zip(found) {
-            islands.retain(|island| {
+        for (Record { id, dna, span }, mut found) in batch.iter().zip(found) {
+            found.islands.retain(|island| {
                 island.confidence() >= self.cut
                     && island.range.start < span.end
                     && span.start < island.range.end
             });
-            self.calls.write(id, &islands)?;
+            self.calls.write(id, &found.islands)?;
+            self.undepleted.add(id, found.undepleted_in(span), span.len());
             if self.plot.is_some() && self.picture.is_none() && !span.is_empty() {
-                self.picture = Some(picture::draw(id, dna, span.clone(), finder, &islands)?);
+                self.picture = Some(picture::draw(id, dna, span.clone(), finder, &found)?);
             }
         }
         match (&mut self.track, finder) {
@@ -241,8 +251,8 @@ impl Results {
         }
     }
 
-    /// Commits every file, and returns a warning if one is due.
-    fn finish(self, caller: &Caller) -> Result<Option<String>> {
+    /// Commits every file.
+    fn finish(self, caller: &Caller) -> Result<()> {
         let mut files = vec![self.calls.output];
         files.extend(self.track.map(track::Writer::finish).transpose()?);
         if let (Some(mut file), Caller::Model(finder)) = (self.model, caller) {
@@ -254,12 +264,6 @@ impl Results {
                 Error::new("there is nothing to plot: the input, or its region, has no letters")
             })?)?);
         }
-        Output::commit_all(files)?;
-        Ok(self.no_islands.map(|ratio| {
-            format!(
-                "no islands are called: this input shows no CpG depletion (observed/expected {ratio:.2}), like a bacterium or a fly, \
-                 so CpG-rich stretches are nothing special in it; --no-fit or -m calls them all the same"
-            )
-        }))
+        Output::commit_all(files)
     }
 }

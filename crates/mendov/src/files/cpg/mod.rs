@@ -6,6 +6,7 @@ mod genome;
 mod picture;
 mod score;
 mod track;
+mod undepleted;
 
 pub use find::{Find, Method};
 pub use score::score;

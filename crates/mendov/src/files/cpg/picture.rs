@@ -2,29 +2,36 @@
 
 use std::ops::Range;
 
-use mendov_cpg::{Composition, Finder, Island};
+use mendov_cpg::{Composition, Finder, Found};
 use mendov_plot::{Panel, Picture, Tracks};
 use mendov_seq::PackedDna;
 
-use crate::files::peaks::Peaks;
+use crate::files::bins::Bins;
 
 /// Composition in sliding windows, the posterior if there is a model, and the calls.
+/// Runs of N are left blank.
 pub(super) fn draw(
     id: &str,
     dna: &PackedDna,
     span: Range<usize>,
     finder: Option<&Finder>,
-    islands: &[Island],
+    found: &Found,
 ) -> Result<Picture, mendov_hmm::Error> {
-    let mut posterior = Peaks::new(span.clone());
-    let reach = posterior.bin().max(100);
-    let window = |centre: usize| {
-        (centre as f64, Composition::of(dna, centre.saturating_sub(reach)..dna.len().min(centre + reach)))
+    let mut posterior = Bins::new(span.clone());
+    let (width, reach) = (posterior.width(), posterior.width().max(100));
+    let window = |start: usize| {
+        let (bin, centre) = (start..span.end.min(start + width), start.midpoint(span.end.min(start + width)));
+        let is_gap = dna.unknown_in(bin.clone()).any(|run| run == bin);
+        let around = centre.saturating_sub(reach)..dna.len().min(centre + reach);
+        (centre as f64, (!is_gap).then(|| Composition::of(dna, around)))
     };
-    let windows: Vec<_> = span.clone().step_by(posterior.bin()).map(window).collect();
+    let windows: Vec<_> = span.clone().step_by(width).map(window).collect();
     let panel = |name: &str, value: fn(&Composition) -> f64, threshold| Panel {
         name: name.into(),
-        points: windows.iter().map(|(centre, counts)| (*centre, value(counts))).collect(),
+        points: windows
+            .iter()
+            .map(|(centre, counts)| (*centre, counts.as_ref().map_or(f64::NAN, value)))
+            .collect(),
         range: 0.0..1.0,
         threshold: Some(threshold),
         filled: false,
@@ -44,11 +51,25 @@ pub(super) fn draw(
                 Ok::<_, mendov_hmm::Error>(())
             },
         )?;
-        panels.push(Panel { threshold: Some(0.5), ..posterior.panel("posterior") });
+        let mut panel = Panel { threshold: Some(0.5), ..posterior.panel("posterior") };
+        // Bases that got no posterior are undepleted.
+        for ((_, mean), (_, counts)) in panel.points.iter_mut().zip(&windows) {
+            if mean.is_nan() && counts.is_some() {
+                *mean = 0.0;
+            }
+        }
+        panels.push(panel);
+    }
+    if found.undepleted_in(&span) > 0 {
+        panels.push(Panel::boxes(
+            "undepleted",
+            found.undepleted.iter().map(|bases| (bases.clone(), 1.0)),
+            &span,
+        ));
     }
     panels.push(Panel::boxes(
         "call confidence",
-        islands.iter().map(|island| (island.range.clone(), island.confidence())),
+        found.islands.iter().map(|island| (island.range.clone(), island.confidence())),
         &span,
     ));
     Ok(Tracks { record: id.into(), span, panels }.draw())

@@ -9,7 +9,7 @@ use mendov_seq::track;
 use super::genome::Record;
 use crate::files::model::Failure;
 
-/// Gaps get the value zero, so that the track covers every base.
+/// Gaps and undepleted DNA get the value zero, so that the track covers every base.
 pub(super) fn write_track(
     track: &mut track::Writer,
     finder: &Finder,

@@ -103,9 +103,9 @@ impl Decode {
                     .log_likelihoods(model)?;
             }
             if let (Some(sketch), Some(index)) = (&mut sketch, drawn) {
-                path.kept[index].iter().for_each(|(range, label)| {
-                    sketch.add(*label, batch.offset(index) + range.start, range.clone().map(|_| 1.0))
-                });
+                for (range, label) in &path.kept[index] {
+                    sketch.add_segment(*label, batch.offset(index) + range.start, range.len());
+                }
             }
             for (index, log) in logs.into_iter().enumerate() {
                 scores

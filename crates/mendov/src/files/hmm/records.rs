@@ -8,8 +8,8 @@ use mendov_io::{Error, Result};
 use mendov_plot::{Picture, Tracks};
 use mendov_seq::{Layouts, SequenceReader, Sequences};
 
+use crate::files::bins::Bins;
 use crate::files::model::{Failure, read_model};
-use crate::files::peaks::Peaks;
 use crate::files::{Report, Source, counted};
 
 /// Enough to keep every thread busy. The engine keeps a few vectors for each record, so a model
@@ -64,7 +64,7 @@ pub(super) fn for_each_batch(
 pub(super) struct Sketch {
     names: Vec<String>,
     /// The record's number in the whole input, its id and span, and a profile for each name.
-    record: Option<(usize, String, Range<usize>, Vec<Peaks>)>,
+    record: Option<(usize, String, Range<usize>, Vec<Bins>)>,
 }
 
 impl Sketch {
@@ -83,7 +83,7 @@ impl Sketch {
     pub fn choose(&mut self, batch: &Sequences, before: usize) -> Option<usize> {
         if self.record.is_none() {
             let index = batch.iter().position(|symbols| !symbols.is_empty())?;
-            let profiles = vec![Peaks::new(span(batch, index)); self.names.len()];
+            let profiles = vec![Bins::new(span(batch, index)); self.names.len()];
             self.record = Some((before + index, batch.id(index).to_owned(), span(batch, index), profiles));
         }
         self.record.as_ref()?.0.checked_sub(before)
@@ -93,6 +93,13 @@ impl Sketch {
     pub fn add(&mut self, name: usize, start: usize, values: impl IntoIterator<Item = f64>) {
         if let Some((.., profiles)) = &mut self.record {
             profiles[name].add(start, values);
+        }
+    }
+
+    /// Adds positions at which one name is 1 and the others are 0.
+    pub fn add_segment(&mut self, name: usize, start: usize, length: usize) {
+        for own in 0..self.names.len() {
+            self.add(own, start, std::iter::repeat_n(f64::from(own == name), length));
         }
     }
 

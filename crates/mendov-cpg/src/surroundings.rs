@@ -1,0 +1,277 @@
+//! Telling DNA that has lost its CpG, and so can have islands, from DNA that has not.
+//!
+//! Base by base, a GC-rich bacterium is one long island. What sets an island apart is that it ends
+//! soon, in depleted flanks. So this hidden Markov model reads whole records in windows, and has
+//! the states of two kinds of DNA. Each kind mixes CpG-rich and CpG-poor states, in its own
+//! proportions and lengths, and a record almost never changes its kind.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use mendov_hmm::{Error, Functions, Graph, Table};
+use mendov_seq::PackedDna;
+use mendov_simd::{Isa, dispatch};
+use rayon::prelude::*;
+
+use crate::blocks::Symbols;
+use crate::spans::{Span, join, runs_above};
+
+/// Bases in a window.
+const WINDOW: usize = 256;
+
+/// The chance, before it is read, that a record is undepleted. It is small so that a record too
+/// short to show any flank, such as one promoter, gets the benefit of the doubt.
+const UNDEPLETED_PRIOR: f64 = 0.005;
+/// The chance at each window that the kind of DNA is drawn anew.
+const CHANGE_OF_KIND: f64 = 1e-10;
+/// Neighbouring windows are not independent, so each likelihood is raised to this power.
+const TEMPERING: f64 = 0.7;
+/// No one window, which may be a simple repeat, tells against a state by more than this factor.
+const LEAST_LIKELIHOOD: f64 = 1e-3;
+/// The standard deviation of [`Window::skew`] in every state.
+const SKEW_SPREAD: f64 = 9.5;
+
+/// A mean and a standard deviation.
+#[derive(Clone, Copy)]
+struct Normal(f64, f64);
+
+impl Normal {
+    fn tempered_density(self, value: f64) -> f64 {
+        let Self(mean, spread) = self;
+        (TEMPERING * (-0.5 * ((value - mean) / spread).powi(2) - spread.ln())).exp()
+    }
+}
+
+struct State {
+    gc: Normal,
+    cpg_ratio: Normal,
+    /// The mean of [`Window::skew`].
+    skew: f64,
+    /// The mean distance, in bases, after which the state is drawn anew from those of its kind.
+    reach: f64,
+    /// Its share of its kind of DNA.
+    share: f64,
+}
+
+const fn state(gc: Normal, cpg_ratio: Normal, skew: f64, reach: f64, share: f64) -> State {
+    State { gc, cpg_ratio, skew, reach, share }
+}
+
+// The values were tuned together, to keep the islands of vertebrates and to lose the calls in
+// other genomes, both whole and in pieces. They are not estimates of any one genome.
+const DEPLETED: [State; 4] = [
+    // The backgrounds of mammals and birds, and of fish.
+    state(Normal(0.49, 0.13), Normal(0.24, 0.096), 5.0, 3000.0, 0.80),
+    state(Normal(0.38, 0.06), Normal(0.54, 0.19), -1.5, 14_000.0, 0.12),
+    // Their islands.
+    state(Normal(0.68, 0.08), Normal(0.76, 0.1), 7.5, 290.0, 0.05),
+    state(Normal(0.42, 0.08), Normal(0.94, 0.235), -1.0, 350.0, 0.03),
+];
+const UNDEPLETED: [State; 4] = [
+    // Like an island, but it goes on.
+    state(Normal(0.68, 0.08), Normal(0.76, 0.1), 2.0, 11_000.0, 0.04),
+    // GC-rich and AT-rich DNA with the CpG that chance gives it.
+    state(Normal(0.58, 0.11), Normal(1.0, 0.18), 0.5, 3600.0, 0.19),
+    state(Normal(0.36, 0.07), Normal(1.0, 0.38), 1.5, 5000.0, 0.58),
+    // A short loss of CpG, as in the transposons of plants.
+    state(Normal(0.41, 0.08), Normal(0.48, 0.216), 6.0, 1300.0, 0.19),
+];
+const STATES: usize = DEPLETED.len() + UNDEPLETED.len();
+
+fn states() -> [&'static State; STATES] {
+    std::array::from_fn(|i| DEPLETED.get(i).unwrap_or_else(|| &UNDEPLETED[i - DEPLETED.len()]))
+}
+
+fn is_undepleted(state: usize) -> bool {
+    state >= DEPLETED.len()
+}
+
+/// The counts of a window.
+#[derive(Default)]
+struct Window {
+    c: u32,
+    g: u32,
+    cpg: u32,
+    /// ApG and CpT, less ApC and GpT. Mammals and birds have an excess, even within islands, and
+    /// bacteria and their viruses do not.
+    skew: i32,
+}
+
+// A symbol is a level of GC share, of CpG count and of skew.
+const GC_LEVELS: usize = 28;
+const GC_STEP: f32 = 1.0 / 32.0;
+const CPG_LEVELS: usize = 24;
+/// A step in the square root of the count, whose noise is about the same at every count.
+const CPG_STEP: f32 = 1.0 / 3.0;
+const SKEW_LEVELS: usize = 5;
+const SKEW_STEP: i32 = 6;
+const LEAST_SKEW: i32 = -12;
+/// A window that is mostly N, or past the end; it says nothing.
+const UNKNOWN: usize = GC_LEVELS * CPG_LEVELS * SKEW_LEVELS;
+
+impl Window {
+    #[inline(always)]
+    fn at(dna: &PackedDna, index: usize) -> Self {
+        let mut window = Self::default();
+        for word in index * WINDOW / 64..(index + 1) * WINDOW / 64 {
+            // The low bit of a code is set for C and T, and the high bit for G and T.
+            let [low, high] = dna.planes(64 * word);
+            let [next_low, next_high] = dna.planes(64 * word + 1);
+            let (c, g) = (low & !high, high & !low);
+            let ag_or_ct = !high & next_high & !(low ^ next_low);
+            let ac_or_gt = !low & next_low & !(high ^ next_high);
+            window.c += c.count_ones();
+            window.g += g.count_ones();
+            window.cpg += (c & next_high & !next_low).count_ones();
+            window.skew += ag_or_ct.count_ones() as i32 - ac_or_gt.count_ones() as i32;
+        }
+        window
+    }
+
+    #[inline(always)]
+    fn symbol(&self, known: usize) -> u16 {
+        if known < WINDOW / 2 {
+            return UNKNOWN as u16;
+        }
+        // The geometric mean of C and G is what sets the expected CpG.
+        let gc = 2.0 * ((self.c * self.g) as f32).sqrt() / known as f32;
+        let root_cpg = ((self.cpg * WINDOW as u32) as f32 / known as f32).sqrt();
+        let gc_level = ((gc / GC_STEP) as u16).min(GC_LEVELS as u16 - 1);
+        let cpg_level = ((root_cpg * CPG_STEP.recip() + 0.5) as u16).min(CPG_LEVELS as u16 - 1);
+        let skew_level = ((self.skew - LEAST_SKEW) / SKEW_STEP).clamp(0, SKEW_LEVELS as i32 - 1) as u16;
+        (gc_level * CPG_LEVELS as u16 + cpg_level) * SKEW_LEVELS as u16 + skew_level
+    }
+}
+
+/// Fills `symbols` for the windows from `first` on.
+fn summarise(dna: &PackedDna, first: usize, symbols: &mut [u16]) {
+    let mut runs = dna.unknown_in(first * WINDOW..dna.len()).peekable();
+    dispatch!(Isa::current(), simd => for (index, symbol) in (first..).zip(symbols) {
+        let bases = index * WINDOW..dna.len().min((index + 1) * WINDOW);
+        let mut known = bases.len();
+        while let Some(run) = runs.peek().filter(|run| run.start < bases.end) {
+            known -= run.end.min(bases.end) - run.start.max(bases.start);
+            if runs.next_if(|run| run.end <= bases.end).is_none() {
+                break;
+            }
+        }
+        *symbol = Window::at(dna, index).symbol(known);
+    });
+}
+
+/// The likelihood of each symbol in each state, relative to the best state's.
+fn emission_table() -> Result<Table, Error> {
+    // Anscombe's transform, which gives a Poisson count a variance of a quarter.
+    let stabilised = |count: f64| (count + 0.375).sqrt();
+    let by_skew: [[f64; STATES]; SKEW_LEVELS] = std::array::from_fn(|level| {
+        let skew = f64::from(LEAST_SKEW + level as i32 * SKEW_STEP) + f64::from(SKEW_STEP - 1) / 2.0;
+        states().map(|state| Normal(state.skew, SKEW_SPREAD).tempered_density(skew))
+    });
+    let mut weights = Vec::with_capacity((UNKNOWN + 1) * STATES);
+    for gc in (0..GC_LEVELS).map(|level| (level as f64 + 0.5) * f64::from(GC_STEP)) {
+        let by_chance = WINDOW as f64 * gc * gc / 4.0;
+        let by_gc = states().map(|state| state.gc.tempered_density(gc));
+        let counts = states().map(|&State { cpg_ratio: Normal(ratio, spread), .. }| {
+            Normal(stabilised(ratio * by_chance), (1.0 + spread * spread * by_chance / ratio).sqrt() / 2.0)
+        });
+        for cpg in (0..CPG_LEVELS).map(|level| (level as f64 * f64::from(CPG_STEP)).powi(2)) {
+            let by_cpg = counts.map(|count| count.tempered_density(stabilised(cpg)));
+            for by_skew in &by_skew {
+                let row: [f64; STATES] = std::array::from_fn(|i| by_gc[i] * by_cpg[i] * by_skew[i]);
+                let scale = (1.0 - LEAST_LIKELIHOOD) / row.into_iter().fold(0.0, f64::max);
+                weights.extend(row.map(|likelihood| likelihood * scale + LEAST_LIKELIHOOD));
+            }
+        }
+    }
+    weights.extend([1.0; STATES]);
+    Table::new(STATES, weights)
+}
+
+/// The chain starts in equilibrium and is reversible, so both ends of a record are read alike.
+fn graph() -> Result<Graph, Error> {
+    let prior = |i| if is_undepleted(i) { UNDEPLETED_PRIOR } else { 1.0 - UNDEPLETED_PRIOR };
+    let start: [f64; STATES] = std::array::from_fn(|i| prior(i) * states()[i].share);
+    let redrawn = states().map(|state| 1.0 - (-(WINDOW as f64) / state.reach).exp());
+    let row = |from: usize| {
+        let mut entry: [f64; STATES] = std::array::from_fn(|to| {
+            if is_undepleted(to) == is_undepleted(from) { start[to] * redrawn[to] } else { 0.0 }
+        });
+        mendov_prob::normalise(&mut entry);
+        (0..STATES).map(move |to| {
+            let within_kind = redrawn[from] * entry[to] + if to == from { 1.0 - redrawn[from] } else { 0.0 };
+            (1.0 - CHANGE_OF_KIND) * within_kind + CHANGE_OF_KIND * start[to]
+        })
+    };
+    Graph::dense(&start, &(0..STATES).flat_map(row).collect::<Vec<_>>())
+}
+
+static MODEL: LazyLock<(Graph, Table, Functions)> = LazyLock::new(|| {
+    let undepleted: [f64; STATES] = std::array::from_fn(|state| f64::from(is_undepleted(state)));
+    let model = || Ok::<_, Error>((graph()?, emission_table()?, Functions::one(&undepleted)?));
+    model().expect("the built-in values make a model")
+});
+
+/// The stretches of each piece of DNA that are more likely undepleted than not, in order.
+/// A piece is read as if it were a whole record.
+pub(crate) fn undepleted(pieces: &[(&PackedDna, Range<usize>)]) -> Vec<Span> {
+    const SHARE: usize = 1 << 13;
+    let windows = |bases: &Range<usize>| bases.start / WINDOW..bases.end.div_ceil(WINDOW);
+    // One window is too little to judge by.
+    let judged: Vec<usize> = (0..pieces.len()).filter(|&i| 2 * pieces[i].1.len() >= 3 * WINDOW).collect();
+    if judged.is_empty() {
+        return Vec::new();
+    }
+    let mut all = vec![0; judged.iter().map(|&i| windows(&pieces[i].1).len()).sum()];
+    let mut rest = &mut all[..];
+    let mut symbols: Vec<&mut [u16]> = judged
+        .iter()
+        .map(|&i| rest.split_off_mut(..windows(&pieces[i].1).len()).unwrap_or_default())
+        .collect();
+    judged.par_iter().zip(&mut symbols).for_each(|(&i, symbols)| {
+        let (dna, bases) = &pieces[i];
+        let fill = |(share, symbols)| summarise(dna, windows(bases).start + share * SHARE, symbols);
+        if symbols.len() > SHARE {
+            symbols.par_chunks_mut(SHARE).enumerate().for_each(fill);
+        } else {
+            fill((0, symbols));
+        }
+    });
+    let (graph, table, is_undepleted) = &*MODEL;
+    let sequences: Vec<&[u16]> = symbols.iter().map(|symbols| &**symbols).collect();
+    let runs = runs_above(graph, &Symbols { sequences: &sequences, table }, is_undepleted, 0.5)
+        .expect("every state can give every window");
+    let in_bases = |(sequence, run): Span| {
+        let bases = &pieces[judged[sequence]].1;
+        let place = |window: usize| ((windows(bases).start + window) * WINDOW).clamp(bases.start, bases.end);
+        (judged[sequence], place(run.start)..place(run.end))
+    };
+    join(runs.into_iter().map(in_bases), 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use mendov_seq::dna::{A, C, G, N, T};
+    use rand::Rng;
+
+    use super::*;
+
+    #[test]
+    fn symbols_equal_counting_base_by_base() {
+        let rng = &mut mendov_prob::random::stream(1, 0);
+        let mut codes: Vec<u8> = (0..3000).map(|_| rng.random_range(0..4)).collect();
+        // N reads as A, so each run is followed by a T, which makes no counted pair with it.
+        for run in [300..310, 400..401, 700..1400] {
+            codes[run.end] = T;
+            codes[run].fill(N);
+        }
+        let mut symbols = [0; 11];
+        summarise(&PackedDna::from_codes(&codes), 1, &mut symbols);
+        for (index, &found) in (1..).zip(&symbols) {
+            let bases = index * WINDOW..codes.len().min((index + 1) * WINDOW);
+            let count = |word: &[u8]| bases.clone().filter(|&i| codes[i..].starts_with(word)).count() as u32;
+            let skew = (count(&[A, G]) + count(&[C, T])) as i32 - (count(&[A, C]) + count(&[G, T])) as i32;
+            let window = Window { c: count(&[C]), g: count(&[G]), cpg: count(&[C, G]), skew };
+            assert_eq!(found, window.symbol(bases.len() - count(&[N]) as usize));
+        }
+    }
+}
