@@ -47,6 +47,7 @@ pub struct Island {
     /// What its confidence is computed from.
     pub features: Features,
     /// The share of its CpG whose surrounding 12 bases come three times among nearby candidates.
+    /// Those of a repeat with a short period count for less.
     pub tandem_share: f64,
 }
 
@@ -62,7 +63,7 @@ impl Island {
     /// The calibrated probability, times the chance that this is not part of a tandem array.
     pub fn confidence_under(&self, calibration: &Calibration) -> f64 {
         /// The `tandem_share` at which an array is as likely as not.
-        const EVEN_ODDS: f64 = 0.25;
+        const EVEN_ODDS: f64 = 0.2;
         calibration.confidence(&self.features) / (1.0 + (self.tandem_share / EVEN_ODDS).powi(8))
     }
 }

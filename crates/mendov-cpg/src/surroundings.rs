@@ -21,15 +21,15 @@ const WINDOW: usize = 256;
 
 /// The chance, before it is read, that a record is undepleted. It is small so that a record too
 /// short to show any flank, such as one promoter, gets the benefit of the doubt.
-const UNDEPLETED_PRIOR: f64 = 0.005;
+const UNDEPLETED_PRIOR: f64 = 0.0036;
 /// The chance at each window that the kind of DNA is drawn anew.
 const CHANGE_OF_KIND: f64 = 1e-10;
 /// Neighbouring windows are not independent, so each likelihood is raised to this power.
-const TEMPERING: f64 = 0.7;
+const TEMPERING: f64 = 0.8;
 /// No one window, which may be a simple repeat, tells against a state by more than this factor.
-const LEAST_LIKELIHOOD: f64 = 1e-3;
+const LEAST_LIKELIHOOD: f64 = 0.0014;
 /// The standard deviation of [`Window::skew`] in every state.
-const SKEW_SPREAD: f64 = 9.5;
+const SKEW_SPREAD: f64 = 11.5;
 
 /// A mean and a standard deviation.
 #[derive(Clone, Copy)]
@@ -42,39 +42,45 @@ impl Normal {
     }
 }
 
-struct State {
+/// What the windows of a state look like.
+#[derive(Clone, Copy)]
+struct Look {
     gc: Normal,
     cpg_ratio: Normal,
     /// The mean of [`Window::skew`].
     skew: f64,
+}
+
+struct State {
+    look: Look,
     /// The mean distance, in bases, after which the state is drawn anew from those of its kind.
     reach: f64,
     /// Its share of its kind of DNA.
     share: f64,
 }
 
-const fn state(gc: Normal, cpg_ratio: Normal, skew: f64, reach: f64, share: f64) -> State {
-    State { gc, cpg_ratio, skew, reach, share }
-}
-
 // The values were tuned together, to keep the islands of vertebrates and to lose the calls in
-// other genomes, both whole and in pieces. They are not estimates of any one genome.
+// other genomes, both whole and in pieces. They are not estimates for any one genome.
+const GC_BACKGROUND: Look = Look { gc: Normal(0.515, 0.145), cpg_ratio: Normal(0.23, 0.097), skew: 5.6 };
+const AT_BACKGROUND: Look = Look { gc: Normal(0.376, 0.06), cpg_ratio: Normal(0.415, 0.165), skew: 1.8 };
+const ISLAND: Look = Look { gc: Normal(0.695, 0.092), cpg_ratio: Normal(0.77, 0.093), skew: 10.8 };
+const FISH_ISLAND: Look = Look { gc: Normal(0.445, 0.085), cpg_ratio: Normal(0.89, 0.17), skew: -3.8 };
+const GC_UNDEPLETED: Look = Look { gc: Normal(0.6, 0.117), cpg_ratio: Normal(0.91, 0.195), skew: 0.7 };
+const AT_UNDEPLETED: Look = Look { gc: Normal(0.326, 0.056), cpg_ratio: Normal(0.945, 0.515), skew: -1.7 };
+
 const DEPLETED: [State; 4] = [
-    // The backgrounds of mammals and birds, and of fish.
-    state(Normal(0.49, 0.13), Normal(0.24, 0.096), 5.0, 3000.0, 0.80),
-    state(Normal(0.38, 0.06), Normal(0.54, 0.19), -1.5, 14_000.0, 0.12),
-    // Their islands.
-    state(Normal(0.68, 0.08), Normal(0.76, 0.1), 7.5, 290.0, 0.05),
-    state(Normal(0.42, 0.08), Normal(0.94, 0.235), -1.0, 350.0, 0.03),
+    State { look: GC_BACKGROUND, reach: 2600.0, share: 0.695 },
+    State { look: AT_BACKGROUND, reach: 14_000.0, share: 0.204 },
+    State { look: ISLAND, reach: 390.0, share: 0.083 },
+    State { look: FISH_ISLAND, reach: 220.0, share: 0.018 },
 ];
 const UNDEPLETED: [State; 4] = [
-    // Like an island, but it goes on.
-    state(Normal(0.68, 0.08), Normal(0.76, 0.1), 2.0, 11_000.0, 0.04),
-    // GC-rich and AT-rich DNA with the CpG that chance gives it.
-    state(Normal(0.58, 0.11), Normal(1.0, 0.18), 0.5, 3600.0, 0.19),
-    state(Normal(0.36, 0.07), Normal(1.0, 0.38), 1.5, 5000.0, 0.58),
-    // A short loss of CpG, as in the transposons of plants.
-    state(Normal(0.41, 0.08), Normal(0.48, 0.216), 6.0, 1300.0, 0.19),
+    State { look: GC_UNDEPLETED, reach: 2800.0, share: 0.386 },
+    State { look: AT_UNDEPLETED, reach: 13_000.0, share: 0.367 },
+    // These two look like depleted DNA's states, so it is their lengths that tell: an island that
+    // goes on and on, and a loss of CpG that soon ends, as in the transposons of plants.
+    State { look: Look { skew: 4.6, ..ISLAND }, reach: 26_000.0, share: 0.131 },
+    State { look: AT_BACKGROUND, reach: 760.0, share: 0.116 },
 ];
 const STATES: usize = DEPLETED.len() + UNDEPLETED.len();
 
@@ -165,13 +171,14 @@ fn emission_table() -> Result<Table, Error> {
     let stabilised = |count: f64| (count + 0.375).sqrt();
     let by_skew: [[f64; STATES]; SKEW_LEVELS] = std::array::from_fn(|level| {
         let skew = f64::from(LEAST_SKEW + level as i32 * SKEW_STEP) + f64::from(SKEW_STEP - 1) / 2.0;
-        states().map(|state| Normal(state.skew, SKEW_SPREAD).tempered_density(skew))
+        states().map(|state| Normal(state.look.skew, SKEW_SPREAD).tempered_density(skew))
     });
     let mut weights = Vec::with_capacity((UNKNOWN + 1) * STATES);
     for gc in (0..GC_LEVELS).map(|level| (level as f64 + 0.5) * f64::from(GC_STEP)) {
         let by_chance = WINDOW as f64 * gc * gc / 4.0;
-        let by_gc = states().map(|state| state.gc.tempered_density(gc));
-        let counts = states().map(|&State { cpg_ratio: Normal(ratio, spread), .. }| {
+        let by_gc = states().map(|state| state.look.gc.tempered_density(gc));
+        let counts = states().map(|state| {
+            let Normal(ratio, spread) = state.look.cpg_ratio;
             Normal(stabilised(ratio * by_chance), (1.0 + spread * spread * by_chance / ratio).sqrt() / 2.0)
         });
         for cpg in (0..CPG_LEVELS).map(|level| (level as f64 * f64::from(CPG_STEP)).powi(2)) {

@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use mendov::prob::random::{cumulative, draw, stream};
+
 use crate::sandbox::{Sandbox, bgzf, fasta, gzip, intervals, reverse_complement, rows, slice};
 
 /// A sandbox with the slice as `a.fa`, the slice's letters, and its calls.
@@ -174,6 +176,39 @@ fn repeated_ids_and_undepleted_genomes_are_pointed_out() {
     sandbox.write("b.fa", fasta("b", &random.collect::<String>()));
     let (none, warning) = sandbox.both("mendov cpg find b.fa");
     assert!(none.is_empty() && warning.contains("no CpG depletion"));
+}
+
+#[test]
+fn undepleted_records_are_named_and_have_no_calls_or_posterior() {
+    let (sandbox, ..) = with_slice();
+    // Letters drawn from ACCGGT have 67% GC, and the CpG that chance gives them.
+    let rng = &mut stream(1, 0);
+    let mut record = |id: usize| {
+        let letters = (0..5000 + id).map(|_| char::from(b"ACCGGT"[draw(&cumulative([1.0; 6]), rng)]));
+        fasta(&format!("contig{id}"), &letters.collect::<String>())
+    };
+    sandbox.write("b.fa", (0..12).map(&mut record).collect::<String>());
+    for options in ["--save-model m.toml", "--no-fit", "-m m.toml"] {
+        let (mixed, summary) = sandbox.both(&format!("cat b.fa a.fa | mendov cpg find - {options}"));
+        assert_eq!(mixed, sandbox.ok(&format!("mendov cpg find a.fa {options}")));
+        assert!(summary.contains("12 records: contig11, contig10, ") && summary.contains("contig2, ..."));
+        assert!(!summary.contains("warning") && mixed.lines().count() > 15);
+    }
+    sandbox.ok("mendov cpg find b.fa --track t.bg");
+    assert!(rows(&sandbox.read("t.bg")).iter().map(|row| row[3]).eq(["0"; 12]));
+    assert_eq!(sandbox.ok("mendov cpg find b.fa --rule ucsc").lines().count(), 12);
+}
+
+#[test]
+fn a_run_of_n_breaks_the_lines_of_a_picture() {
+    let (sandbox, letters) = (Sandbox::new(), slice());
+    let lines = |middle: &str| {
+        sandbox.write("a.fa", fasta("a", &[&letters[..20_000], middle, &letters[25_000..40_000]].concat()));
+        sandbox.ok("mendov cpg find a.fa --plot a.svg");
+        sandbox.read("a.svg").matches(r#"stroke-width="1.2""#).count()
+    };
+    // GC share, CpG ratio and posterior each come in two pieces; the calls stay one line.
+    assert_eq!([lines(&letters[20_000..25_000]), lines(&"N".repeat(5000))], [4, 7]);
 }
 
 #[test]

@@ -50,13 +50,14 @@ fn human_chr20() {
             / calls.len() as f64
     };
     let [found, long] = long_found(&ucsc, &calls);
-    report("island F1, not cross-validated", f1(&calls, &truth), 0.72..=1.0);
-    report("UCSC's long islands found", found / long, 0.9..=1.0);
+    report("island F1, not cross-validated", f1(&calls, &truth), 0.745..=1.0);
+    report("island F1, other tissues", f1(&calls, &bed("cpg/hg19_chr20/h3k4me3_tissues.bed")), 0.711..=1.0);
+    report("UCSC's long islands found", found / long, 0.92..=1.0);
     report(
         "per-base F1 against UCSC",
         2.0 * calls.iter().map(|call| shared_bases(call, &ucsc)).sum::<usize>() as f64
             / (bases(&calls) + bases(&ucsc)),
-        0.75..=1.0,
+        0.81..=1.0,
     );
     report("calls that are half Alu", alu_share(&calls), 0.0..=0.02);
     report("island F1 of UCSC's masked track", f1(&ucsc, &truth), 0.64..=0.66);
@@ -93,12 +94,116 @@ fn other_vertebrates() {
     };
     let [found, long] =
         long_found(&bed("cpg/mouse/ucsc_cpgIslandExt.bed"), &calls("cpg/mouse/genome.fa.gz", ""));
-    report("mouse: UCSC's long islands found", found / long, 0.9..=1.0);
+    report("mouse: UCSC's long islands found", found / long, 1.0..=1.0);
     let [chicken, zebrafish] = ["cpg/chicken.fa.gz", "cpg/zebrafish.fa.gz"]
         .map(|path| long_found(&calls(path, "--rule ucsc"), &calls(path, "")));
     report(
         "chicken and zebrafish: the rule's long islands found",
         (chicken[0] + zebrafish[0]) / (chicken[1] + zebrafish[1]),
-        0.8..=1.0,
+        0.93..=1.0,
     );
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn human_chr19() {
+    let sandbox = Sandbox::new();
+    sandbox.link("g.fa.gz", "cpg/hg38_chr19/genome.fa.gz");
+    let calls = intervals(&sandbox.ok("mendov cpg find g.fa.gz"));
+    for (truth, least) in [("brain", 0.687), ("tissues", 0.676)] {
+        let regions = bed(&format!("cpg/hg38_chr19/h3k4me3_{truth}.bed"));
+        report(&format!("chr19: island F1, {truth}"), f1(&calls, &regions), least..=1.0);
+    }
+    // Its tandem arrays are candidates of 20 and 36 kb.
+    assert!(calls.iter().all(|call| call.2 - call.1 < 10_000));
+}
+
+/// The letters of every record of a file, end to end.
+fn all_letters(sandbox: &Sandbox, path: &str) -> String {
+    sandbox.link("all.fa.gz", &format!("cpg/{path}.fa.gz"));
+    sandbox.ok("gzip -dc all.fa.gz | grep -v '>' | tr -d '\\n'")
+}
+
+fn calls_of_case(sandbox: &Sandbox, name: &str) -> (Vec<(String, usize, usize)>, String) {
+    sandbox.link("case.fa.gz", &format!("cpg/cases/{name}.fa.gz"));
+    let (calls, summary) = sandbox.both("mendov cpg find case.fa.gz");
+    (intervals(&calls), summary)
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn a_mixed_assembly_has_only_its_hosts_islands() {
+    let sandbox = Sandbox::new();
+    let (calls, summary) = calls_of_case(&sandbox, "mixed_assembly");
+    let host = sandbox.ok("gzip -dc case.fa.gz | awk '/>/ { records++ } records == 1' | mendov cpg find -");
+    assert!(calls == intervals(&host) && calls.len() == 18);
+    assert!(summary.contains("4 records: hsv1, mtuberculosis_1000001_1100000, lambda, human_rdna"));
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn undepleted_genomes_whole_and_in_pieces() {
+    let sandbox = Sandbox::new();
+    let genomes = [
+        "cases/bacterial_fragments",
+        "cases/lambda_30kb",
+        "other/kshv",
+        "other/human_mito",
+        "cases/human_rdna",
+        "cases/worm_fragments",
+        "other/honeybee",
+        "other/rice",
+    ];
+    for genome in genomes {
+        let letters = all_letters(&sandbox, genome);
+        let cuttings =
+            [(letters.len(), 0.0), (100_000, 0.02), (20_000, 0.05), (5000, 0.05), (2000, 0.15), (1000, 0.35)];
+        for (size, most) in cuttings {
+            let piece = |(i, piece)| fasta(&format!("r{i}"), str::from_utf8(piece).unwrap());
+            sandbox.write("g.fa", letters.as_bytes().chunks(size).enumerate().map(piece).collect::<String>());
+            let calls = intervals(&sandbox.ok("mendov cpg find g.fa"));
+            let called: usize = calls.iter().map(|call| call.2 - call.1).sum();
+            report(
+                &format!("{genome} in {size}: share called"),
+                called as f64 / letters.len() as f64,
+                0.0..=most,
+            );
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn tandem_arrays_are_not_called() {
+    let sandbox = Sandbox::new();
+    assert_eq!(calls_of_case(&sandbox, "t2t_repeat_array").0, []);
+    let (calls, _) = calls_of_case(&sandbox, "chr19_tandem_array");
+    assert!(calls.iter().all(|call| call.2 <= 58_641 || call.1 >= 94_532));
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn promoters_and_masked_assemblies_keep_their_islands() {
+    let sandbox = Sandbox::new();
+    assert_eq!(calls_of_case(&sandbox, "mouse_hard_masked").0.len(), 15);
+    let (first, _) = calls_of_case(&sandbox, "zebrafish_promoters");
+    sandbox.link("more.fa.gz", "cpg/other/zebrafish_promoters.fa.gz");
+    let more = sandbox.ok("(gzip -dc more.fa.gz; printf '>last\\nACGT\\n') | mendov cpg find -");
+    assert!(first.len() >= 110 && intervals(&more).starts_with(&first));
+
+    let letters = letters_of(&data("cpg/hg19_chr20/genome.fa.gz"));
+    sandbox.link("g.fa.gz", "cpg/hg19_chr20/genome.fa.gz");
+    let islands = intervals(&sandbox.ok("mendov cpg find g.fa.gz"));
+    for flank in [0, 1000] {
+        let record = |(_, start, end): &(String, usize, usize)| {
+            fasta(&format!("i{start}"), &letters[start - flank..end + flank])
+        };
+        sandbox.write("p.fa", islands.iter().map(record).collect::<String>());
+        let kept: f64 = sandbox.ok("mendov cpg find p.fa | cut -f1 | uniq | wc -l").trim().parse().unwrap();
+        report(
+            &format!("islands found again with flanks of {flank}"),
+            kept / islands.len() as f64,
+            0.95..=1.0,
+        );
+    }
 }
