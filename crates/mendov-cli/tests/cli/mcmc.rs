@@ -173,3 +173,36 @@ fn headers_counters_and_cut_rows_are_no_draws() {
     sandbox.write("a", "x,y,note\n1,2,\n3,4,\n");
     assert_eq!(column(&sandbox.ok("mendov mcmc diagnose a --exclude note"), "mean"), [2.0, 3.0]);
 }
+
+/// All texts must give the same table as the first.
+#[track_caller]
+fn assert_alike(sandbox: &Sandbox, texts: &[&str]) {
+    let table = |text: &str| {
+        sandbox.write("in", text);
+        sandbox.ok("mendov mcmc diagnose in")
+    };
+    texts[1..].iter().for_each(|text| assert_eq!(table(text), table(texts[0]), "{text}"));
+}
+
+#[test]
+fn only_draws_are_diagnosed() {
+    let sandbox = Sandbox::new();
+    let draws: String = (0..40).map(|n| format!("{},{}\n", n * 7 % 11, n * 5 % 13)).collect();
+    let sums = [(7, 11), (5, 13)].map(|(a, b)| (0..40).map(|n| n * a % b).sum::<u32>());
+    let forms = [
+        format!("a,b\n{draws}"),
+        format!("a,b\nmm,kg\n{draws}"),
+        format!("a,b\n{draws}{},{}\n", sums[0], sums[1]),
+    ];
+    assert_alike(&sandbox, &forms.each_ref().map(String::as_str));
+    let rows: String = (0..40).map(|n| format!("{},{}\n", n % 2, n * 7 % 11)).collect();
+    assert_alike(&sandbox, &[&format!("chain,x\n{rows}"), &format!("run,x\n{rows}Total,9\nMean,4\n")]);
+    let shuffled: String = (0..40).map(|n| format!("{},{}\n", n * 7 % 40, n % 3)).collect();
+    sandbox.write("in", format!("draw,x\n{shuffled}"));
+    sandbox.fails("mendov mcmc diagnose in", 1, "sort the rows");
+    let chains =
+        |a: &str, b: &str| format!("chain,x\n{a},1\n{a},2\n{a},4\n{a},3\n{b},2\n{b},3\n{b},5\n{b},9\n");
+    assert_alike(&sandbox, &[&chains("1", "2"), &chains("fixed", "mean")]);
+    sandbox.write("in", "run,x\n0,1\n3,2\n3,4\n1,2\n");
+    sandbox.fails("mendov mcmc diagnose in", 1, "could name the chains");
+}

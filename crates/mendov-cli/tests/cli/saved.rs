@@ -227,10 +227,6 @@ fn names_that_could_be_leftovers_are_kept() {
         sandbox.write("in", text);
         assert_eq!(sandbox.ok("mendov pop hwe in | cut -f 7 | tail -n +2 | xargs").trim(), people, "{text}");
     }
-    let chains =
-        |a: &str, b: &str| format!("chain,x\n{a},1\n{a},2\n{a},4\n{a},3\n{b},2\n{b},3\n{b},5\n{b},9\n");
-    assert_alike(&sandbox, "mcmc diagnose in", &[&chains("1", "2"), &chains("fixed", "mean")]);
-    assert_refused(&sandbox, "mcmc diagnose in", &[("run,x\n0,1\n3,2\n3,4\n1,2\n", "could name the chains")]);
 }
 
 #[test]
@@ -295,25 +291,4 @@ fn only_counts_add_up() {
     assert_alike(&sandbox, "pop freq in", &["M,MN,N,N\n3,5,2,10", "M,MN,N,N.1\n3,5,2,10"]);
     sandbox.fails("mendov pop freq --recessive O --phenotypes A=186,B=38,ab=13,O=284", 2, "letter case");
     sandbox.fails("mendov pop freq --phenotypes A=186,B=38,AB=13,O=284", 2, "--recessive O");
-}
-
-#[test]
-fn only_draws_are_diagnosed() {
-    let sandbox = Sandbox::new();
-    let draws: String = (0..40).map(|n| format!("{},{}\n", n * 7 % 11, n * 5 % 13)).collect();
-    let sums = [(7, 11), (5, 13)].map(|(a, b)| (0..40).map(|n| n * a % b).sum::<u32>());
-    let forms = [
-        format!("a,b\n{draws}"),
-        format!("a,b\nmm,kg\n{draws}"),
-        format!("a,b\n{draws}{},{}\n", sums[0], sums[1]),
-    ];
-    assert_alike(&sandbox, "mcmc diagnose in", &forms.each_ref().map(String::as_str));
-    let rows: String = (0..40).map(|n| format!("{},{}\n", n % 2, n * 7 % 11)).collect();
-    assert_alike(
-        &sandbox,
-        "mcmc diagnose in",
-        &[&format!("chain,x\n{rows}"), &format!("run,x\n{rows}Total,9\nMean,4\n")],
-    );
-    let shuffled: String = (0..40).map(|n| format!("{},{}\n", n * 7 % 40, n % 3)).collect();
-    assert_refused(&sandbox, "mcmc diagnose in", &[(&format!("draw,x\n{shuffled}"), "sort the rows")]);
 }
