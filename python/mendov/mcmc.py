@@ -50,6 +50,10 @@ def diagnose(
     burn_in: float | None = None,
     parameters: str | Sequence[str] | None = None,
     exclude: str | Sequence[str] | None = None,
+    columns: str | Sequence[str] | None = None,
+    id_column: str | int | None = None,
+    time_column: str | int | None = None,
+    missing: str | float | None = None,
     max_rhat: float | None = None,
     min_ess: float | None = None,
     plot: Wanted = False,
@@ -59,17 +63,21 @@ def diagnose(
 
     ``draws`` is an array of shape (chains, draws) or (chains, draws, quantities), which ``names``
     may name; a dict of arrays of shape (chains, draws); a DataFrame with a ``chain`` column; or files
-    from Stan, BEAST or MrBayes. ``burn_in`` is a number of draws, or a fraction.
+    from Stan, BEAST, MrBayes, RevBayes, PhyloBayes, BUGS or JAGS. ``burn_in`` is a number of draws, or a
+    fraction; by default a program's log loses its customary share. ``columns`` is a second name for
+    ``parameters``. In a table, ``id_column`` names the chains and ``time_column`` orders the draws.
 
     >>> mendov.mcmc.diagnose([[1, 2, 3, 4], [2, 3, 4, 5], [4, 5, 6, 9]])["rhat_classic"].round(8)
     array([1.40312152])
     """
     call = Call("mcmc diagnose", burn_in=burn_in, parameters=parameters, exclude=exclude)
-    call.options(max_rhat=max_rhat, min_ess=min_ess).plot(plot).inputs(_draws(draws, names))
+    call.options(columns=columns, id_column=id_column, time_column=time_column, missing=missing)
+    is_declared = any(option is not None for option in (id_column, time_column, missing))
+    call.options(max_rhat=max_rhat, min_ess=min_ess).plot(plot).inputs(_draws(draws, names, is_declared))
     return call.table(Layout("parameter status"), output)
 
 
-def _draws(draws: Any, names: Sequence[str] | None) -> list[_inputs.Source]:
+def _draws(draws: Any, names: Sequence[str] | None, is_declared: bool) -> list[_inputs.Source]:
     if isinstance(draws, Run):
         draws = draws.draws
     draws = _labels.with_index(draws)
@@ -77,13 +85,15 @@ def _draws(draws: Any, names: Sequence[str] | None) -> list[_inputs.Source]:
         shape = np.shape(next(iter(draws.values())))
         parts = [_arrays.reals(f"draws[{name!r}]", values, shape) for name, values in draws.items()]
         names, draws = names or list(draws), np.stack(parts, axis=-1)
-    elif names is None and _inputs.has_columns(draws) and (tidy := _tidy(draws)):
+    elif names is None and not is_declared and _inputs.has_columns(draws) and (tidy := _tidy(draws)):
         names, draws = tidy
     files = draws if isinstance(draws, list | tuple) and draws else [draws]
     if isinstance(files[0], str | bytes | os.PathLike) or _inputs.has_columns(files[0]):
         if names is not None:
             raise ValueError("names is for arrays; files and tables name their own columns")
         return [_inputs.table("draws", file) for file in files]
+    if is_declared:
+        raise ValueError("id_column, time_column and missing are for files and tables, not for arrays of draws")
     array = _arrays.reals("draws", draws)
     if not 1 <= array.ndim <= 3:
         raise ValueError(

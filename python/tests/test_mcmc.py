@@ -108,6 +108,17 @@ def test_draws_in_every_form(tmp_path):
             mcmc.diagnose(bad)
 
 
+def test_logs_and_declared_columns(tmp_path):
+    log = tmp_path / "run.p"
+    log.write_text("Gen\tLnL\n0\t-90\n1\t-1\n2\t-2\n3\t-3\n")
+    assert [mcmc.diagnose(log, burn_in=burn_in)["mean"][0] for burn_in in (None, 0)] == [-2, -24]
+    frame = pd.DataFrame({"fit": list("abab"), "t": [2, 2, 1, 1], "x": [1, 3, -99, -99], "y": 0.5})
+    table = mcmc.diagnose(frame, columns="x", id_column="fit", time_column="t", missing=-99, burn_in=1)
+    assert table["mean"].tolist() == [2]
+    with pytest.warns(match="missing, NaN or infinite"):
+        assert mcmc.diagnose([[[np.nan, 1], [2, 1]]])["status"].tolist() == ["not_finite", "constant"]
+
+
 def test_the_ising_model():
     table = mcmc.ising(4, [2, 3], sweeps=20_000)
     assert (

@@ -6,6 +6,7 @@ use clap::{Args, Subcommand};
 use mendov::Result;
 use mendov::files::Report;
 use mendov::files::mcmc::{self, BurnIn, Selection};
+use mendov::io::table::Columns;
 use mendov::mcmc::ising::{self, Start};
 use mendov::mcmc::{Chains, Enough};
 
@@ -15,9 +16,9 @@ use crate::common::{Common, non_negative, number, whole};
 pub enum Verb {
     /// R-hat, effective sample sizes and Monte Carlo errors of saved chains
     ///
-    /// Reads Stan's CSV, logs of BEAST and MrBayes, and plain tables: one chain a file, or several
-    /// under a column named chain. Warm-up draws that Stan saved are left out.
-    #[command(after_help = "Example:\n  mendov mcmc diagnose run1.p run2.p --burn-in 0.25 --plot mixing.png")]
+    /// Reads Stan's CSV, logs of BEAST, MrBayes, RevBayes and PhyloBayes, CODA, and plain tables: one
+    /// chain a file, or several under a column named chain. Warm-up draws that Stan saved are left out.
+    #[command(after_help = "Example:\n  mendov mcmc diagnose run1.p run2.p --plot mixing.png")]
     Diagnose(Diagnose),
     /// Sample the Ising model on a square lattice
     #[command(
@@ -31,15 +32,25 @@ pub struct Diagnose {
     /// Files of draws, plain or compressed; - reads standard input
     #[arg(required = true)]
     files: Vec<PathBuf>,
-    /// Rows to leave out at the start of each chain, as a number or a fraction [default: 0]
+    /// Rows to leave out at the start of each chain, as a number or a fraction [default: 0.1 for BEAST,
+    /// 0.2 for PhyloBayes, 0.25 for MrBayes and RevBayes, otherwise 0]
     #[arg(long, value_name = "N|FRACTION", alias = "burnin", allow_negative_numbers = true)]
     burn_in: Option<BurnIn>,
     /// Report only these; theta also stands for theta.1 and theta[1]
-    #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',', visible_alias = "columns")]
     parameters: Vec<String>,
     /// Leave these out
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     exclude: Vec<String>,
+    /// Rows with the same value here form one chain [default: chain]
+    #[arg(long, value_name = "COLUMN")]
+    id_column: Option<String>,
+    /// Orders the rows of a chain
+    #[arg(long, value_name = "COLUMN")]
+    time_column: Option<String>,
+    /// What stands for no value [default: NA and the like]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    missing: Option<String>,
     /// A larger R-hat has the status unmixed
     #[arg(long, value_name = "X", default_value_t = Enough::default().rhat, value_parser = non_negative)]
     max_rhat: f64,
@@ -121,9 +132,15 @@ impl Verb {
 
 impl Diagnose {
     fn job(&self, common: &Common) -> mcmc::Diagnose {
+        let columns = Columns {
+            data: self.parameters.clone(),
+            id: self.id_column.clone(),
+            time: self.time_column.clone(),
+            missing: self.missing.clone().into(),
+        };
         mcmc::Diagnose {
             files: self.files.clone(),
-            selection: Selection { only: self.parameters.clone(), exclude: self.exclude.clone() },
+            selection: Selection { columns, exclude: self.exclude.clone() },
             burn_in: self.burn_in,
             enough: Enough { rhat: self.max_rhat, ess: self.min_ess },
             output: common.output.clone(),

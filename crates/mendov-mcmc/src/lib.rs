@@ -18,6 +18,7 @@ mod chains;
 pub mod diagnostics;
 mod error;
 mod field;
+pub mod format;
 mod gibbs;
 pub mod ising;
 mod metropolis;

@@ -1,8 +1,9 @@
 //! Samplers and annealing, with Python functions as targets and proposals.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use mendov::files::mcmc::NamedDraws;
+use mendov::mcmc::format::Log;
 use mendov::mcmc::proposal::{Proposal, RandomWalk, SingleComponent};
 use mendov::mcmc::{Annealing, Chains, Cooling, Draws, Enough, Field, Gibbs, Metropolis, Stream, Visiting};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray3, PyUntypedArrayMethods};
@@ -16,15 +17,14 @@ use crate::threads::{compute, here};
 /// The most numbers in all draws together: 8 GB.
 const MOST_KEPT: usize = 1 << 30;
 
-pub fn named_draws(
-    name: &str,
-    names: Vec<String>,
-    values: &PyReadonlyArray3<'_, f64>,
-) -> PyResult<NamedDraws> {
+pub fn named_draws(name: &str, names: Vec<String>, values: &PyReadonlyArray3<'_, f64>) -> PyResult<Log> {
     let (length, width) = (values.shape()[1], values.shape()[2]);
-    let chains = values.as_slice()?.chunks((length * width).max(1)).map(<[f64]>::to_vec).collect();
-    let draws = Draws::new(width, chains).map_err(|error| invalid(format_args!("{name}: {error}")))?;
-    Ok(NamedDraws { names, draws })
+    if length * width * values.shape()[0] == 0 {
+        return Err(invalid(format_args!("{name}: there are no draws")));
+    } else if names.len() != width || names.iter().collect::<HashSet<_>>().len() != width {
+        return Err(invalid(format_args!("{name}: give each of the {width} quantities its own name")));
+    }
+    Ok(Log::new(name, names, values.as_slice()?.chunks(length * width).map(<[f64]>::to_vec).collect()))
 }
 
 /// Chains, burn-in, draws, thinning, the seed, and the R̂ and ESS to stop at.

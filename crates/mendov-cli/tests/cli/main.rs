@@ -14,6 +14,7 @@ mod hmm;
 mod limits;
 mod manual;
 mod mcmc;
+mod mcmc_formats;
 mod motif;
 mod motif_validation;
 mod pair;

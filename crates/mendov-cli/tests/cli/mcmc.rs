@@ -34,11 +34,10 @@ fn every_format_gives_the_same_table() {
         format!("{}\t{x}.0\t\n", 1000 * (i + 1))
     });
     same("--burn-in 0.2");
-    assert!(sandbox.both("mendov mcmc diagnose 0 1 2").1.contains("try --burn-in"));
     write_chains(&sandbox, "[ID: 9409050143]\r\nGen\tx\r\n", |i, x| {
         format!("{}\t{x}.000000e+00\r\n", 500 * i)
     });
-    same("");
+    same("--burn-in 0");
     write_chains(&sandbox, "\u{feff}My run;\n;\n\"\";\"x\"\n", |i, x| format!("\"{}\";{x},0\n", i + 1));
     same("");
     write_chains(&sandbox, "\"x\"\n", |i, x| format!("\"{}\" {x}\n", i + 1));
@@ -52,7 +51,7 @@ fn every_format_gives_the_same_table() {
 #[test]
 fn constants_are_not_called_unmixed() {
     let sandbox = Sandbox::new();
-    let lines: String = (0..40).map(|i| format!("{0},0.1,0.{0},{0},{1}\n", i / 20 + 1, i % 2)).collect();
+    let lines: String = (0..40).map(|i| format!("{0},0.1,0.{0},{0},{1}.5\n", i / 20 + 1, i % 2)).collect();
     sandbox.write("a.csv", format!("chain,fixed,stepsize__,stuck,state\n{lines}"));
     let table = sandbox.ok("mendov mcmc diagnose a.csv --plot a.svg");
     let statuses: Vec<_> = rows(&table)[1..].iter().map(|row| (row[0], row[row.len() - 1])).collect();
@@ -80,7 +79,7 @@ fn bad_draws_are_named() {
         1,
         "b: the chains have different columns: this file lacks 'y'",
     );
-    sandbox.fails("mendov mcmc diagnose a nan", 1, "nan, line 3: the draw of 'y' is 'NaN'");
+    sandbox.fails("mendov mcmc diagnose a nan --parameters y", 1, "some draws of 'y' are missing");
     sandbox.fails("mendov mcmc diagnose none", 1, "there are no draws");
     sandbox.fails("mendov mcmc diagnose ragged", 1, "line 3: this row has 1 cells");
     sandbox.fails("mendov mcmc diagnose a --burn-in 2", 1, "leaves none");
@@ -145,7 +144,9 @@ fn headers_counters_and_cut_rows_are_no_draws() {
         ("Unnamed: 0,x\n0,3\n1,1\n", &[2.0], ""),
         ("Sample\tx\n0\t1\n1\t3\n1\t1\n2\t3\n3\t1\n4\t3\n", &[2.0], "repeats"),
         ("x\n90\n# Adaptation terminated\n1\n3\n", &[2.0], "1 early draw"),
-        ("#cycle\tx\n1\t3\n2\t1\n", &[2.0], "try --burn-in"),
+        ("#cycle\tx\n0\t9\n1\t3\n2\t1\n3\t3\n4\t1\n", &[2.0], "20%"),
+        (",0,1\n0,1.5,2\n1,2.5,4\n", &[2.0, 3.0], ""),
+        ("state,posterior\n0,1\n1\n2,3\n", &[2.0], "line 3: this row has 1 cells"),
         (",,x,y\n,,1,2\n,,3,4\nEnd of the run\n", &[2.0, 3.0], ""),
         ("b[1,1],b[1,2]\n1,2\n3,4\n", &[2.0, 3.0], ""),
         ("x\n2\n", &[2.0], "1 few_draws"),
@@ -158,7 +159,15 @@ fn headers_counters_and_cut_rows_are_no_draws() {
         ("0,1\n1,0\n1,1\n", "", "a header or a draw"),
         ("a b c\n1 2 3\n1 3\n1 2 3\n", "--parameters b", "line 3: this row has 2 cells"),
         ("iter,x\n0,1\n1,3\n2,1\n0,3\n1,1\n2,3\n", "", "restarts"),
-        ("x,y\nN/A,N/A\n1,2\n3,4\n", "", "the draw of 'x' is 'N/A'"),
+        ("x,y\nN/A,N/A\n1,2\n3,4\n", "", "nothing to diagnose"),
+        ("x,y\n1,oops\n3,4\n", "", "line 2: 'y' holds 'oops'"),
+        ("model,x\na,1\nb,2\n", "", "--id-column"),
+        ("chain,run,x\n1,1,1\n1,2,2\n", "", "--id-column"),
+        ("state,x\n0,1\n1,2\n0,2\n", "", "--columns"),
+        ("t,x\n0,1\n1,2\n0,2\n", "--time-column t", "--id-column"),
+        ("x,x\n1,2\n3,4\n", "", "two columns are named 'x'"),
+        ("1 0.5\n2 0.7\n3 0.1\n", "", "CODA"),
+        ("#NEXUS\nbegin trees;\n", "", "a Nexus file"),
         ("x,y\n1,2\nx,y\n3,4\n", "", "line 3: the header comes again"),
         ("x\n1\n# Adaptation terminated\n2\n# Adaptation terminated\n3\n", "", "several runs"),
         ("x\n1\n2\n# Adaptation terminated\n", "", "all draws are among"),

@@ -19,7 +19,7 @@ pub struct Diagnose {
     pub files: Vec<PathBuf>,
     /// The parameters to report.
     pub selection: Selection,
-    /// None leaves out only the warm-up that Stan saved.
+    /// None leaves out the share that is customary for the program that wrote each file.
     pub burn_in: Option<BurnIn>,
     /// The limits behind the column `status`.
     pub enough: Enough,
@@ -39,11 +39,12 @@ enum Status {
     Fine,
     Sampler,
     Constant,
+    NotFinite,
 }
 
 impl Status {
     fn name(self) -> &'static str {
-        ["unmixed", "few_draws", "ok", "sampler", "constant"][self as usize]
+        ["unmixed", "few_draws", "ok", "sampler", "constant", "not_finite"][self as usize]
     }
 }
 
@@ -55,7 +56,7 @@ impl Diagnose {
             Destination { output: self.output.clone(), plot: self.plot.clone() }.table(&inputs)?;
         let output = &mut table.output;
         let samples = Samples::read(&self.files, &self.selection, self.burn_in, &self.meter)?;
-        let mut judged = Vec::new();
+        let (mut judged, mut rows) = (Vec::new(), Vec::new());
         writeln!(
             output,
             "parameter\tmean\tsd\tmcse_mean\tess_bulk\tess_tail\trhat\trhat_classic\tq5\tmedian\tq95\tstatus"
@@ -68,30 +69,41 @@ impl Diagnose {
             if status == Status::Constant {
                 [s.mcse_mean, s.ess_bulk, s.ess_tail, s.rhat, s.rhat_classic] = [f64::NAN; 5];
             }
-            write!(output, "{}", name.replace(char::is_control, " "))?;
             let figures = [s.mean, s.sd, s.mcse_mean, s.ess_bulk, s.ess_tail, s.rhat, s.rhat_classic];
-            figures
-                .iter()
-                .chain(&s.quantiles)
-                .try_for_each(|&figure| write!(output, "\t{}", Number(figure)))?;
-            writeln!(output, "\t{}", status.name())?;
+            rows.push((name, [&figures[..], &s.quantiles].concat(), status));
             judged.push((status, s.rhat, index));
+        }
+        for (place, name) in &samples.not_finite {
+            rows.insert(*place, (name, vec![f64::NAN; 10], Status::NotFinite));
+        }
+        for (name, figures, status) in &rows {
+            write!(output, "{}", name.replace(char::is_control, " "))?;
+            figures.iter().try_for_each(|&figure| write!(output, "\t{}", Number(figure)))?;
+            writeln!(output, "\t{}", status.name())?;
         }
         judged.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
         table.finish_with(|| Ok(picture(&samples, judged.iter().map(|worst| worst.2))))?;
 
-        let (draws, count) = (&samples.draws, |status| judged.iter().filter(|one| one.0 == status).count());
+        let (draws, count) = (&samples.draws, |status| rows.iter().filter(|row| row.2 == status).count());
         let mut summary = format!(
             "{} in {} of {}",
-            counted(draws.quantities(), "parameter"),
+            counted(rows.len(), "parameter"),
             counted(draws.chains(), "chain"),
             counted(draws.length(), "draw")
         );
         if samples.left_out > 0 {
             summary += &format!(", after leaving out {}", counted(samples.left_out, "early draw"));
         }
-        for status in
-            [Status::Unmixed, Status::FewDraws, Status::Constant].into_iter().filter(|&s| count(s) > 0)
+        for program in &samples.programs {
+            summary += &format!(
+                " (a burn-in of {}%, as is customary for {})",
+                100.0 * program.burn_in,
+                program.name
+            );
+        }
+        for status in [Status::Unmixed, Status::FewDraws, Status::Constant, Status::NotFinite]
+            .into_iter()
+            .filter(|&s| count(s) > 0)
         {
             summary += &format!("; {} {}", count(status), status.name());
         }

@@ -1,16 +1,14 @@
 //! `mendov mcmc`.
 
-mod columns;
 mod diagnose;
 mod ising;
-mod log;
+mod logs;
 mod samples;
-mod warm_up;
 
 pub use diagnose::Diagnose;
 pub use ising::IsingRun;
-pub use log::NamedDraws;
-pub use samples::{BurnIn, Samples, Selection};
+pub use mendov_mcmc::format::Selection;
+pub use samples::{BurnIn, Samples};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../../../docs/mcmc.md")]

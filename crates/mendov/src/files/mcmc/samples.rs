@@ -6,9 +6,9 @@ use std::str::FromStr;
 
 use mendov_io::{Error, Meter, Result, excerpt, parse_number};
 use mendov_mcmc::Draws;
-use rayon::prelude::*;
+use mendov_mcmc::format::{Log, Program, Selection};
 
-use super::log::{Log, rearrange};
+use super::logs;
 use crate::files::counted;
 
 /// Draws to leave out at the start of each chain, after any warm-up that Stan saved.
@@ -44,112 +44,117 @@ impl BurnIn {
     }
 }
 
-/// Which parameters to read. A name also stands for its elements, such as `theta.1` or `theta[1]`.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    /// All, if this is empty.
-    pub only: Vec<String>,
-    /// Left out in any case.
-    pub exclude: Vec<String>,
-}
-
-pub(super) fn stands_for(wanted: &str, name: &str) -> bool {
-    name.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[', '(', '{']))
-}
-
-impl Selection {
-    pub(super) fn takes(&self, name: &str) -> bool {
-        let among = |list: &[String]| list.iter().any(|wanted| stands_for(wanted, name));
-        (self.only.is_empty() || among(&self.only)) && !among(&self.exclude)
-    }
-}
-
 /// Named draws, read from files.
 #[derive(Clone, Debug)]
 pub struct Samples {
-    /// The parameters, in the order of the first file.
+    /// The parameters of `draws`, in the order of the first file.
     pub names: Vec<String>,
     /// Their draws.
     pub draws: Draws,
+    /// The parameters with a draw that is missing or infinite, and their places among all.
+    pub not_finite: Vec<(usize, String)>,
     /// How many draws of all chains were left out as warm-up or burn-in.
     pub left_out: usize,
+    /// The programs whose customary burn-in was left out.
+    pub programs: Vec<&'static Program>,
     /// Things about the files that the user should know.
     pub warnings: Vec<String>,
 }
 
 impl Samples {
-    /// Reads one chain from each file, or several where a file has a `chain` column.
+    /// Reads one chain from each file, or several where a column names them. Without a `burn_in`, the
+    /// log of a [`Program`] loses its customary share.
     pub fn read(
         files: &[PathBuf],
         selection: &Selection,
         burn_in: Option<BurnIn>,
         meter: &Meter,
     ) -> Result<Self> {
-        meter.start(Some(files.len() as u64));
-        let read = |path: &PathBuf| Log::open(path, selection).inspect(|_| meter.advance(1));
-        let logs: Vec<Result<Log>> = files.par_iter().map(read).collect();
-        let logs = logs.into_iter().collect::<Result<Vec<Log>>>()?;
+        let logs = logs::read(files, selection, meter)?;
         let first = logs.first().ok_or_else(|| Error::usage("no file of draws was given"))?;
-        let (names, first_file) = (first.names.clone(), first.file.clone());
-        if let Some(absent) =
-            selection.only.iter().find(|wanted| !names.iter().any(|name| stands_for(wanted, name)))
-        {
-            return Err(Error::new(format_args!("no parameter is named '{}'", excerpt(absent.as_bytes())))
-                .in_file(first_file));
-        } else if names.is_empty() {
-            return Err(Error::new("no column holds a parameter").in_file(first_file));
+        let mut all = Log::new(&first.file, first.names.clone(), Vec::new());
+        let headings: Vec<String> = logs.iter().flat_map(|log| log.headings.clone()).collect();
+        selection.check(&all.names, &headings).map_err(|error| error.in_file(&all.file))?;
+        if all.names.is_empty() {
+            return Err(Error::new("no column holds a parameter").in_file(all.file));
         }
-        let is_column =
-            |wanted: &str| logs.iter().flat_map(|log| &log.header).any(|name| stands_for(wanted, name));
-        if let Some(absent) = selection.exclude.iter().find(|wanted| !is_column(wanted)) {
-            return Err(Error::new(format_args!(
-                "there is no column '{}' to exclude",
-                excerpt(absent.as_bytes())
-            ))
-            .in_file(first_file));
+        let (mut left_out, mut programs) = (0, Vec::<&Program>::new());
+        for mut log in logs {
+            log.keep(&columns_in(&log, &all.names, &all.file)?);
+            let program = log.program.filter(|program| burn_in.is_none() && program.burn_in > 0.0);
+            let customary = BurnIn::Fraction(program.map_or(0.0, |program| program.burn_in));
+            let burnt = burn(&mut log, burn_in.unwrap_or(customary))?;
+            let is_news = |new: &&Program| burnt > 0 && programs.iter().all(|known| known.name != new.name);
+            programs.extend(program.filter(is_news));
+            left_out += log.warm_up + burnt;
+            all.chains.append(&mut log.chains);
+            all.warnings.append(&mut log.warnings);
         }
-        let (mut chains, mut warnings, mut left_out, width) = (Vec::new(), Vec::new(), 0, names.len());
-        if burn_in.is_none() && logs.iter().any(|log| log.has_burn_in) {
-            warnings.push(
-                "logs of BEAST and MrBayes include the burn-in, and none was left out; try --burn-in 0.25"
-                    .into(),
-            );
-        }
-        for log in logs {
-            let order = columns_in(&log, &names, &first_file)?;
-            for mut chain in log.chains {
-                let (draws, burnt) =
-                    (chain.len() / width, burn_in.map_or(0, |burn_in| burn_in.of(chain.len() / width)));
-                if burnt >= draws {
-                    return Err(Error::new(format_args!(
-                        "a burn-in of {burnt} leaves none of a chain's {}; it counts rows, not generations",
-                        counted(draws, "draw")
-                    ))
-                    .in_file(log.file));
-                }
-                chain.drain(..burnt * width);
-                rearrange(&mut chain, width, &order);
-                chains.push(chain);
-                left_out += burnt;
-            }
-            left_out += log.warm_up;
-            warnings.extend(log.warnings);
-        }
-        let lengths = || chains.iter().map(|chain| chain.len() / width);
-        let (shortest, longest) = (lengths().min().unwrap_or(0), lengths().max().unwrap_or(0));
-        if shortest < longest {
-            warnings.push(format!(
-                "the chains have from {shortest} to {longest} draws; the last {shortest} of each were used"
-            ));
-            chains.iter_mut().for_each(|chain| drop(chain.drain(..chain.len() - shortest * width)));
-        }
-        if (1..chains.len()).any(|i| shortest > 10 && chains[..i].contains(&chains[i])) {
+        match_lengths(&mut all);
+        let not_finite = take_not_finite(&mut all)?;
+        let Log { names, chains, mut warnings, .. } = all;
+        let is_long = chains[0].len() > 10 * names.len();
+        if is_long && (1..chains.len()).any(|i| chains[..i].contains(&chains[i])) {
             warnings.push(
                 "two chains are the same, so they agree too well; was a file or a seed used twice?".into(),
             );
         }
-        Ok(Self { names, draws: Draws::new(width, chains).map_err(Error::new)?, left_out, warnings })
+        let draws = Draws::new(names.len(), chains).map_err(Error::new)?;
+        Ok(Self { names, draws, not_finite, left_out, programs, warnings })
     }
+}
+
+/// Leaves out the start of each chain, and returns how many draws that was.
+fn burn(log: &mut Log, burn_in: BurnIn) -> Result<usize> {
+    let (width, mut total) = (log.names.len(), 0);
+    for chain in &mut log.chains {
+        let draws = chain.len() / width;
+        let burnt = burn_in.of(draws);
+        if burnt >= draws {
+            return Err(Error::new(format_args!(
+                "a burn-in of {burnt} leaves none of a chain's {}; it counts rows, not generations",
+                counted(draws, "draw")
+            ))
+            .in_file(&log.file));
+        }
+        chain.drain(..burnt * width);
+        total += burnt;
+    }
+    Ok(total)
+}
+
+/// Takes the first draws from chains that are longer than the shortest.
+fn match_lengths(log: &mut Log) {
+    let width = log.names.len();
+    let lengths = || log.chains.iter().map(|chain| chain.len() / width);
+    let (shortest, longest) = (lengths().min().unwrap_or(0), lengths().max().unwrap_or(0));
+    if shortest < longest {
+        log.warnings.push(format!(
+            "the chains have from {shortest} to {longest} draws; the last {shortest} of each were used"
+        ));
+        log.chains.iter_mut().for_each(|chain| drop(chain.drain(..chain.len() - shortest * width)));
+    }
+}
+
+/// Takes out the parameters that cannot be diagnosed, unless none would be left.
+fn take_not_finite(log: &mut Log) -> Result<Vec<(usize, String)>> {
+    let mut is_finite = vec![true; log.names.len()];
+    for draw in log.chains.iter().flat_map(|chain| chain.chunks_exact(log.names.len())) {
+        is_finite.iter_mut().zip(draw).for_each(|(all, value)| *all &= value.is_finite());
+    }
+    let (finite, others): (Vec<usize>, Vec<usize>) = (0..log.names.len()).partition(|&k| is_finite[k]);
+    let names: Vec<String> = others.iter().map(|&k| log.names[k].clone()).collect();
+    let problem =
+        format!("some draws of '{}' are missing, NaN or infinite", excerpt(names.join("', '").as_bytes()));
+    if finite.is_empty() {
+        return Err(
+            Error::new(format_args!("{problem}, which leaves nothing to diagnose")).in_file(&log.file)
+        );
+    } else if !others.is_empty() {
+        log.warnings.push(format!("{problem}, so the figures are nan"));
+    }
+    log.keep(&finite);
+    Ok(others.into_iter().zip(names).collect())
 }
 
 /// Where a log has each of the first file's parameters.
