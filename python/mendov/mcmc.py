@@ -93,7 +93,9 @@ def _draws(draws: Any, names: Sequence[str] | None, is_declared: bool) -> list[_
             raise ValueError("names is for arrays; files and tables name their own columns")
         return [_inputs.table("draws", file) for file in files]
     if is_declared:
-        raise ValueError("id_column, time_column and missing are for files and tables, not for arrays of draws")
+        raise ValueError(
+            "id_column, time_column and missing are for files and tables, not for arrays of draws"
+        )
     array = _arrays.reals("draws", draws)
     if not 1 <= array.ndim <= 3:
         raise ValueError(

@@ -32,7 +32,6 @@ pub(crate) fn decompress(mut raw: Bytes) -> io::Result<(Bytes, bool)> {
             ("xz", Box::new(liblzma::bufread::XzDecoder::new_stream(buffered(raw), stream)))
         }
         [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => return Err(unsupported("bzip2")),
-        [b'P', b'K', 3, 4, ..] => return Err(unsupported("zip")),
         _ => return Ok((raw, false)),
     };
     Ok((Box::new(Explained { format, decoder }), true))

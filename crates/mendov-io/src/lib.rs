@@ -14,7 +14,6 @@ mod paths;
 mod read_ahead;
 mod replay;
 mod rows;
-mod sheet;
 pub mod table;
 
 pub use chunks::{Chunks, Claim, Loader};
@@ -28,4 +27,3 @@ pub use output::{Output, discard_unfinished_outputs, on_interrupt};
 pub use paths::{check_paths, format_extension, is_file_name};
 pub use replay::Replayable;
 pub use rows::{Field, Integer, Pen, Rows};
-pub use sheet::{Row, Sheet, as_code, is_among, is_missing, is_not_available, is_summary, is_total, is_unit};

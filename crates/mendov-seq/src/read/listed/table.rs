@@ -20,12 +20,12 @@ pub(super) fn is_heading(cell: &str) -> bool {
 pub(super) fn find_header(table: &mut Reader, states: &States, columns: &Columns) -> Result<Option<Header>> {
     let declared: Vec<&String> = columns.data.iter().chain(&columns.id).chain(&columns.time).collect();
     let spans_table = table.spans_table();
-    // A heading that comes again further down is the name of a state, as `dna` may be.
+    // A row whose words come again further down holds states, of which `dna` may be one.
     let rows: Vec<Row> = table.upcoming().filter(|row| row.len() <= 10_000).cloned().collect();
     let is_sole_heading = |row: &Row, cell: &str| {
-        let comes_again = || rows.iter().any(|other| other.line > row.line && other.position(cell).is_some());
-        let is_peptide =
-            states.is_run(cell) && !cell.contains(char::is_lowercase) && row.len() == 1 && cell == "SEQ";
+        let below = || rows.iter().filter(|other| other.line > row.line);
+        let comes_again = || below().any(|other| row.cells().any(|cell| other.position(cell).is_some()));
+        let is_peptide = cell == "SEQ" && row.len() == 1 && states.is_run(cell);
         is_heading(cell)
             && !states.is_symbol(cell)
             && !is_peptide
