@@ -31,14 +31,12 @@ pub(crate) fn decompress(mut raw: Bytes) -> io::Result<(Bytes, bool)> {
             let stream = Stream::new_auto_decoder(MOST_WINDOW_BYTES, CONCATENATED)?;
             ("xz", Box::new(liblzma::bufread::XzDecoder::new_stream(buffered(raw), stream)))
         }
-        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => return Err(unsupported("bzip2")),
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => {
+            return Err(io::Error::other("this is a bzip2 archive; unpack it, or use gzip, zstd or xz"));
+        }
         _ => return Ok((raw, false)),
     };
     Ok((Box::new(Explained { format, decoder }), true))
-}
-
-fn unsupported(format: &str) -> io::Error {
-    io::Error::other(format!("this is a {format} archive; unpack it, or use gzip, zstd or xz"))
 }
 
 /// Every member of a gzip file. sirocco inflates DNA twice as fast as zlib-rs, but reads only one.

@@ -231,7 +231,7 @@ fn bed_as_people_save_it() {
         ("c1\t5\t2", "line 1: the start 5"),
         ("c1\t1.5\t9\nc1\t7\t9", "line 1: found"),
         ("c1\t0\t5\nc1\tx\ty", "line 2: found"),
-        (">a\nACGT", "line 1: found"),
+        (">a\nACGT", "the file is FASTA, but this needs BED"),
     ] {
         assert!(read(text).unwrap_err().to_string().contains(problem));
     }

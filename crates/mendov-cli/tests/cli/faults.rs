@@ -24,7 +24,7 @@ fn bad_input_is_named_and_leaves_the_old_output() {
         (b">x\nAC--GT\n", "remove alignment gaps"),
         (b"name,age\nAda,36\n", "not a FASTA, FASTQ or 2bit file"),
         (b"ACGT\n>a\nACGT\n", "above the first header may be a sequence"),
-        (b"\x7fELF\0\x01\xff", "not a FASTA, FASTQ or 2bit file"),
+        (b"\x7fELF\0\x01\xff", "the file is binary data, but this needs sequences"),
         (b"@r\nACGT\n+\nII", "FASTQ file is truncated"),
         (b"", "it is empty"),
     ];

@@ -19,7 +19,7 @@ fn huge_claims_are_refused() {
         ("pop hwe", b"BCF\x02\x02\xff\xff\xff\xff", "longer than 1 GiB"),
         ("pop hwe", &bcf.concat(), "longer than 1 GiB"),
         ("chain stationary", b"%%MatrixMarket coordinate\n100000000 100000000 1\n1 1 1\n", "too few"),
-        ("hmm show -m", b"\0", "not text"),
+        ("hmm show -m", b"\0", "binary data"),
     ] {
         sandbox.write("a", bytes);
         sandbox.fails(&format!("{CAPPED} {command} a"), 1, cause);

@@ -207,7 +207,7 @@ fn errors_say_what_to_do() {
         ),
         ("build <(printf 'CLUSTAL\\n\\na MK\\na MR\\n')", "line 4, record a: this name comes twice"),
         ("build <(sed 's/GA   24.50/GA   24,50/' fn3.sto)", "'#=GF GA 24,50 24.50;' should give scores"),
-        ("align fn3.sto", "this is a Stockholm or Clustal alignment"),
+        ("align fn3.sto", "the file is a Stockholm alignment, but this needs sequences"),
         ("search -m dna.hmm fn3.fa", "this looks like protein"),
         ("search -m raw.hmm fn3.fa", "raw.hmm, line 1, record fn3: this profile lacks the three STATS lines"),
         ("search -m plain.hmm fn3.fa --cut-ga", "'fn3' has no GA line"),

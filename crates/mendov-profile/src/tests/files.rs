@@ -55,7 +55,8 @@ fn damage_is_named_with_its_line() {
         ),
         (clean.replacen("1.38629", "1,38629", 1), "line 16: found '1,38629' where a number should be"),
         (clean.replace("HMMER3/f", "HMMER2.0"), "convert it with hmmconvert"),
-        (">a\nACGT\n".into(), "line 1: found '>a' where a profile should start"),
+        (">a\nACGT\n".into(), "the file is FASTA, but this needs profiles"),
+        ("ACGT\n".into(), "line 1: found 'ACGT' where a profile should start"),
     ] {
         let message = read(text).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
