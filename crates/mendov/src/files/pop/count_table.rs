@@ -23,6 +23,12 @@ fn count(text: &str) -> Option<u64> {
     parse_count(text).filter(|&count| count <= u32::MAX.into())
 }
 
+/// The point of `1.787` may mark thousands, so a column of such numbers is not passed over.
+fn may_be_count(text: &str) -> bool {
+    let is_grouped = !text.starts_with('0') && text.split('.').skip(1).all(|group| group.len() == 3);
+    count(text).is_some() || (is_grouped && count(&text.replace('.', "")).is_some())
+}
+
 fn people(table: &Table, row: &Row, column: usize) -> Result<u64> {
     count(row.cell(column)).ok_or_else(|| {
         let (heading, text) = (table.header.name(column), excerpt(row.cell(column).as_bytes()));
@@ -267,7 +273,7 @@ fn upright(
             column != phenotypes
                 && Some(column) != id
                 && !is_other
-                && table.rows.iter().any(|row| count(row.cell(column)).is_some())
+                && table.rows.iter().any(|row| may_be_count(row.cell(column)))
         };
         used.extend((0..header.names.len()).filter(is_counted));
     }
