@@ -34,7 +34,10 @@ fn columns_of_many_states() {
         assert_alike(&sandbox, "chain fit in", &forms.each_ref().map(String::as_str));
     }
     assert_alike(&sandbox, "chain fit in", &["a b__c a", "t,state\n1,a\n2,\"b, c\"\n3,a"]);
+    assert_alike(&sandbox, "chain fit in", &["dna rna dna", "dna,rna,dna"]);
+    assert_alike(&sandbox, "chain fit in --alphabet protein", &[">1\nSTATE", "STATE"]);
     assert_alike(&sandbox, "chain fit in", &["ATG GCC ATG", "state\nATG\nGCC\nATG"]);
+    assert_alike(&sandbox, "chain fit in", &["t,state\n1,<50\n2,>50\n3,<50", "state\n<50\n>50\n<50"]);
     assert_alike(
         &sandbox,
         "chain fit in",
@@ -47,6 +50,7 @@ fn no_step_is_counted_between_two_subjects_or_across_a_gap() {
     let sandbox = Sandbox::new();
     let forms = [
         "a a b\nc c a",
+        "a\u{a0}a\u{a0}b\nc c a",
         "a,a,b,,c,c,a",
         "id,state\np1,a\np1,a\np1,b\np2,c\np2,c\np2,a",
         "id,state\np1,a\n,a\n,b\np2,c\n,c\n,a",
@@ -61,6 +65,11 @@ fn no_step_is_counted_between_two_subjects_or_across_a_gap() {
         ("id,date,state\nx,May 2,a\nx,May 1,b", "--time-column 'date'"),
         ("mouse,time,state\nx,1,a\nx,2,b\ny,1,a\ny,2,a", "line 4: 'time' is the same as on line 2"),
         ("time,state\n01/02/2024,a\n02/01/2024,b", "day or the month first"),
+        ("time,state\n24-01-31,a\n24-02-01,b", "or the year"),
+        ("id,state\nx,a\nNA,b\ny,a\nNA,a", "line 3: 'id' is missing"),
+        ("id,time,state\n", "no row follows the header"),
+        ("state\n", "no row follows the header"),
+        ("state\n1\n#DIV/0!\n2", "line 3: '#DIV/0!' is a spreadsheet's error"),
         ("id,patient,state\n1,x,a\n2,x,b", "choose one with --id-column"),
         ("id,state,state\nx,a,b\nx,b,b", "--columns"),
         ("date,weather\nMay 1,a\nMay 2,b\nMay 3,a\nMay 4,a", "--columns"),
@@ -95,6 +104,22 @@ fn no_step_is_counted_between_two_subjects_or_across_a_gap() {
 }
 
 #[test]
+fn only_ids_that_number_the_rows_make_one_sequence() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("mendov hmm new --states 2 --alphabet dry,wet -o m.toml");
+    for (text, flags, lengths) in [
+        ("id,state\n1,dry\n2,wet", "", &[2.0][..]),
+        ("id,time,state\n2,1,dry\n1,2,wet", "", &[2.0]),
+        ("id,state\n1,dry\n2,wet", "--id-column id", &[1.0, 1.0]),
+        ("id,state\nann,dry\nbob,wet", "", &[1.0, 1.0]),
+    ] {
+        sandbox.write("in", text);
+        let scores = sandbox.ok(&format!("mendov hmm score -m m.toml in {flags}"));
+        assert_eq!(crate::sandbox::column(&scores, "length"), lengths, "{text}");
+    }
+}
+
+#[test]
 fn numbers_and_na_may_be_states() {
     let sandbox = Sandbox::new();
     assert!(sandbox.both("seq 998 1009 | mendov chain fit -").1.contains("12 states (998, 999, 1000"));
@@ -114,6 +139,10 @@ fn a_missing_observation_is_a_position_without_information() {
     let summed =
         score("m.toml", "dry dry dry wet\ndry dry wet wet").iter().map(|log| log.exp()).sum::<f64>().ln();
     for text in ["state\ndry\ndry\nNA\nwet", "dry dry NA wet", "dry,dry,,wet", ">1\ndry dry\nnan wet"] {
+        crate::sandbox::assert_numbers(&score("m.toml", text), &[summed], 1e-12);
+    }
+    // pandas writes a missing value in a lone column as a pair of quotes.
+    for text in ["state\ndry\ndry\n\"\"\nwet\n\"\"\n", "dry\ndry\n\"\"\nwet"] {
         crate::sandbox::assert_numbers(&score("m.toml", text), &[summed], 1e-12);
     }
     // Far enough down for the file to be streaming.
@@ -279,6 +308,7 @@ fn only_counts_add_up() {
     let refused = [
         (",Count,,,Percent,,\npop,AA,AB,BB,AA,AB,BB\nx,8,4,8,40,20,40", "under 'Percent'"),
         ("pop,AA,AB,BB,,pop,AA,AB,BB\nx,40,20,40,,y,25,50,25", "side by side"),
+        ("genotype;north;south\nMM;1.787;30\nMN;3.039;50\nNN;1.303;20", "north holds '1.787'"),
     ];
     assert_refused(&sandbox, "pop hwe in", &refused);
     let typed = ["A=186,B=38,AB=13,O=284", "A=186,B=38,AB=13,0=284", "A=186,B=38,AB=13,O=284,Total=521"];

@@ -32,6 +32,8 @@ pub(super) struct Lines {
     pub number: u64,
     /// False for a last line without an ending.
     pub is_ended: bool,
+    /// The numbers of the lines that hold only `""`. The reader takes them as it passes them.
+    pub empty_cells: VecDeque<u64>,
     sample: VecDeque<(Vec<u8>, bool)>,
     bytes: Vec<u8>,
     /// What the parser has yet to take of the current line.
@@ -85,6 +87,7 @@ impl Lines {
             dialect,
             number: 0,
             is_ended: true,
+            empty_cells: VecDeque::new(),
             sample,
             bytes,
             unread,
@@ -111,6 +114,7 @@ impl Lines {
         while self.advance()? {
             let text = String::from_utf8_lossy(&self.bytes);
             match Line::of(&text) {
+                Line::Blank if text == "\"\"" => self.empty_cells.push_back(self.number),
                 Line::Blank => {}
                 Line::Comment(text) => comments.push(Comment { line: self.number, text: text.into() }),
                 Line::Cells => {

@@ -202,6 +202,15 @@ impl Reader {
         self.row.comments.iter().map(|comment| comment.text.trim_start_matches('#').trim())
     }
 
+    /// Takes the numbers of the lines above the next row that hold only `""`. They are no rows, but in a
+    /// table of one column they are how pandas writes a missing value.
+    pub fn take_empty_cells(&mut self) -> Vec<u64> {
+        let next = self.ahead.front().map_or(u64::MAX, |row| row.line);
+        let lines = &mut self.csv.get_mut().empty_cells;
+        let passed = lines.drain(..lines.partition_point(|&line| line < next));
+        passed.filter(|&line| self.width == 1 && line > self.header_line).collect()
+    }
+
     /// Cuts a comment into cells.
     pub(super) fn split(&self, text: &str, line: u64, dialect: Dialect) -> Row {
         let (mut row, text) = (Row::new(&self.name), dialect.prepare(text));

@@ -9,16 +9,19 @@ use crate::parse_number;
 pub enum TimeError {
     /// The cell with this index is not written as the first is, or the first is no time.
     Unreadable(usize),
-    /// The dates come in another order with the day first than with the month first.
+    /// The dates come in another order depending on whether the day, the month or the year is first.
     Ambiguous,
 }
 
 /// Parts are separated by spaces here, and by any punctuation in a cell. Years of two digits come
 /// first, because `%Y` takes any number of them.
-const DATE_FORMATS: [&str; 9] = [
-    "%d %m %y", "%m %d %y", "%d %B %y", "%B %d %y", "%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y",
-    "%B %d %Y",
+const DATE_FORMATS: [&str; 10] = [
+    SHORT_ISO, "%d %m %y", "%m %d %y", "%d %B %y", "%B %d %y", "%Y %m %d", "%d %m %Y", "%m %d %Y",
+    "%d %B %Y", "%B %d %Y",
 ];
+
+/// As in `24-01-31`. With other marks than hyphens, a year of two digits comes last.
+const SHORT_ISO: &str = "%y %m %d";
 
 /// A number for each cell that rises with time. All cells must be numbers, or dates of one format, or
 /// one word with a number, as `visit 2` is.
@@ -71,6 +74,9 @@ fn date_seconds(cell: &str, format: &str) -> Option<f64> {
         Some((start, _)) => cell.split_at(start.rfind([' ', 'T'])?),
         None => (cell, " 0:00"),
     };
+    if format == SHORT_ISO && date.matches('-').count() != 2 {
+        return None;
+    }
     let mut parts: Vec<&str> =
         date.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()).collect();
     match parts[..] {

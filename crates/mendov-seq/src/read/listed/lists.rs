@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mendov_io::table::{Reader, Row, as_code};
+use mendov_io::table::{Reader, as_code};
 use mendov_io::{Result, excerpt, parse_number};
 
 use super::states::{States, is_run};
@@ -53,8 +53,10 @@ pub(super) enum Shape {
 
 pub(super) fn read(table: &mut Reader, states: &mut States) -> Result<()> {
     let (mut texts, is_spaced) = (Texts::default(), table.is_spaced());
-    while let Some(row) = table.next_row()? {
-        texts.push(row);
+    loop {
+        table.take_empty_cells().into_iter().for_each(|line| texts.push(line, [""]));
+        let Some(row) = table.next_row()? else { break };
+        texts.push(row.line, row.cells());
     }
     let mut lines: Vec<Line<'_>> = texts.lines(is_spaced).collect();
     if has_title(&lines, states)? {
@@ -76,21 +78,21 @@ struct Texts {
 impl Texts {
     const CELL_END: char = '\0';
 
-    fn push(&mut self, row: &Row) {
-        for cell in row.cells() {
+    fn push<'a>(&mut self, line: u64, cells: impl IntoIterator<Item = &'a str>) {
+        for cell in cells {
             self.cells.push_str(cell);
             self.cells.push(Self::CELL_END);
         }
-        self.rows.push((row.line, self.cells.len()));
+        self.rows.push((line, self.cells.len()));
     }
 
-    /// Where most lines have no commas, those that do are parted at them too.
+    /// Where most lines have no commas, those that do are parted at them too, and at no-break spaces.
     fn lines(&self, is_spaced: bool) -> impl Iterator<Item = Line<'_>> {
         let mut start = 0;
         self.rows.iter().map(move |&(number, end)| {
             let text = &self.cells[std::mem::replace(&mut start, end)..end];
             let cells = text.split_terminator(Self::CELL_END);
-            let parts = move |c: char| is_spaced && matches!(c, ',' | ';');
+            let parts = move |c: char| is_spaced && matches!(c, ',' | ';' | '\u{a0}');
             let cells =
                 cells.flat_map(|cell| cell.strip_suffix(parts).unwrap_or(cell).split(parts)).collect();
             Line { number, id: None, cells }

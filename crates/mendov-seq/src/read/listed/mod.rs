@@ -5,7 +5,7 @@ mod lists;
 mod states;
 mod table;
 
-use mendov_io::table::{Columns, Reader};
+use mendov_io::table::{Columns, Reader, is_among};
 use mendov_io::{Error, Input, Result};
 pub(super) use states::Held;
 use states::States;
@@ -102,8 +102,11 @@ fn head(input: &mut Input) -> Result<String> {
     Ok(String::from_utf8_lossy(input.peek()?).into_owned())
 }
 
+/// Whether the text has FASTA's headers. Below the heading `state`, a line such as `>50` is a state.
 fn has_headers(text: &str) -> bool {
-    text.split(['\n', '\r']).any(|line| line.trim_start().starts_with('>'))
+    let heads_states = |line: &str| line.split([',', ';', '\t']).any(|cell| is_among(cell, table::STATES));
+    let mut lines = text.split(['\n', '\r']).map(str::trim);
+    lines.find(|line| line.starts_with('>') || heads_states(line)).is_some_and(|line| line.starts_with('>'))
 }
 
 /// The lines that are neither headers, titles above them, comments nor blank.

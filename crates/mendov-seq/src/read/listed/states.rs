@@ -96,6 +96,12 @@ impl States {
                     let advice = "correct it, add it to the alphabet, or name it with --missing";
                     self.error(line, format_args!("'{shown}' is not in the alphabet; {advice}"))
                 })?,
+                None if cell.starts_with('#') && cell.ends_with(['!', '?']) => {
+                    let advice = "correct it, or name it with --missing";
+                    return Err(
+                        self.error(line, format_args!("'{shown}' is a spreadsheet's error; {advice}"))
+                    );
+                }
                 None => spelt(as_code(cell)),
             };
             self.names.push(name.into_owned());

@@ -1,13 +1,15 @@
 //! Tables with a column of states, a column of sequences, or a sequence across each row.
 
-use foldhash::HashMap;
-use mendov_io::table::{Columns, Header, Reader, Role, Row, TimeError, as_code, is_among, is_total, times};
+use foldhash::{HashMap, HashSet};
+use mendov_io::table::{
+    Columns, Header, Missing, Reader, Role, Row, TimeError, as_code, is_among, is_total, times,
+};
 use mendov_io::{Result, excerpt};
 
 use super::lists::{self, Line, Shape};
 use super::states::States;
 
-const STATES: &str = "state states";
+pub(super) const STATES: &str = "state states";
 const SEQUENCES: &str = "sequence sequences seq dna";
 const IDS: &str = "id subject subject_id patient patient_id person person_id individual individual_id \
                    participant participant_id sequence_id";
@@ -32,12 +34,19 @@ pub(super) fn find_header(table: &mut Reader, states: &States, columns: &Columns
             && (is_among(cell, STATES) || !comes_again())
     };
     // pandas and R write a lone column beside row names that have no heading.
-    let is_exported = |row: &Row| row.len() == 2 && row.cell(0).is_empty() && row.line == rows[0].line;
+    let is_exported =
+        |row: &Row| rows.len() > 1 && row.len() == 2 && row.cell(0).is_empty() && row.line == rows[0].line;
+    // A file's only line is a sequence, or a header that has lost its rows.
+    let is_sequence = |row: &Row| match row.len() {
+        1 => states.is_run(row.cell(0)),
+        cells => table.is_spaced() || row.cells().collect::<HashSet<_>>().len() < cells,
+    };
     let is_header = |row: &Row| {
         let is_known =
             declared.iter().any(|name| row.position(name).is_some() && name.parse::<u32>().is_err())
                 || row.cells().any(|cell| is_sole_heading(row, cell));
-        rows.len() > 1 && (is_exported(row) || is_known && (row.len() == 1 || spans_table(row)))
+        (rows.len() > 1 || !is_sequence(row))
+            && (is_exported(row) || is_known && (row.len() == 1 || spans_table(row)))
     };
     // In a title such as `State of each mouse`, spaces part words and not cells.
     let width = table.width();
@@ -110,7 +119,10 @@ pub(super) fn read(
         return table.push_rows(states);
     }
     let time = role(header, &table.data, declared.time.as_deref(), "time", "--time-column")?;
-    let mut sequences = table.sequences()?;
+    let mut sequences = table.sequences(&declared.missing)?;
+    if declared.id.is_none() && table.is_id_an_index(time) {
+        sequences = vec![sequences.concat()];
+    }
     if let Some(time) = time {
         table.sort(&mut sequences, time)?;
     }
@@ -184,7 +196,12 @@ impl Table<'_> {
         if self.data[0] > 0 {
             reader.allow_hashed_names();
         }
-        while let Some(row) = reader.next_row()? {
+        loop {
+            for line in reader.take_empty_cells() {
+                self.lines.push(line);
+                self.columns[0].push("");
+            }
+            let Some(row) = reader.next_row()? else { break };
             self.lines.push(row.line);
             if is_lone && row.len() > 1 {
                 self.columns[0].push(&row.cells().collect::<Vec<_>>().join(" "));
@@ -240,25 +257,40 @@ impl Table<'_> {
     }
 
     /// The rows of each sequence, in order of first use. An id may stand on its first row alone.
-    fn sequences(&self) -> Result<Vec<Vec<usize>>> {
+    fn sequences(&self, missing: &Missing) -> Result<Vec<Vec<usize>>> {
         let Some(id) = self.id else { return Ok(vec![(0..self.lines.len()).collect()]) };
         let ids = &self.columns[id];
+        let is_unknown = |&row: &usize| self.id_of(row).is_some_and(|id| missing.matches(id));
+        if let Some(row) = (0..self.lines.len()).find(is_unknown) {
+            let problem = format!(
+                "'{}' is missing, so this row belongs to no sequence; fill it in, or if '{}' is a name give --missing ''",
+                self.header.name(id),
+                excerpt(ids.cell(row).as_bytes())
+            );
+            return Err(self.header.error(problem).at_line(self.lines[row]));
+        }
         let (mut sequences, mut current) = (vec![Vec::new(); ids.texts.len()], 0);
         for (row, &cell) in ids.cells.iter().enumerate() {
             current = if ids.cell(row).is_empty() { current } else { cell as usize };
             sequences[current].push(row);
         }
         sequences.retain(|rows| !rows.is_empty());
-        // Ids that all differ only number the rows.
-        let is_index = sequences.len() == self.lines.len() && is_among(&self.header.names[id], "id");
-        Ok(if is_index { vec![sequences.concat()] } else { sequences })
+        Ok(sequences)
+    }
+
+    /// Whether a column headed `id` only numbers the rows: in order, unless their time gives that.
+    fn is_id_an_index(&self, time: Option<usize>) -> bool {
+        let Some(id) = self.id.filter(|&id| is_among(&self.header.names[id], "id")) else { return false };
+        let ids = &self.columns[id];
+        ids.texts.len() == ids.cells.len()
+            && ids.times().is_ok_and(|numbers| time.is_some() || numbers.is_sorted())
     }
 
     fn sort(&self, sequences: &mut [Vec<usize>], time: usize) -> Result<()> {
         let (column, name) = (&self.columns[time], self.header.name(time));
         let times = column.times().map_err(|error| match error {
             TimeError::Ambiguous => self.header.error(format_args!(
-                "the dates in '{name}' may have the day or the month first; write them as 2024-01-31"
+                "the dates in '{name}' may have the day or the month first, or the year; write them as 2024-01-31"
             )),
             TimeError::Unreadable(text) => {
                 let row = column.cells.iter().position(|&cell| cell as usize == text).unwrap_or(0);
