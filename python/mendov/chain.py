@@ -199,6 +199,10 @@ def fit(
     pseudocount: float | None = None,
     alphabet: Alphabet | None = None,
     region: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    id_column: str | int | None = None,
+    time_column: str | int | None = None,
+    missing: str | float | None = None,
     intervals: Wanted = False,
     orders: Wanted = False,
 ) -> Chain:
@@ -207,7 +211,8 @@ def fit(
     Without an ``alphabet`` the states are those that occur. Integers are their own names, unless
     the alphabet has other symbols than numbers. A list of words is one sequence of states; where
     they could as well be sequences, put states in a further list, and sequences in a dict. A
-    DataFrame needs a column ``state``, and may have a column ``id``.
+    DataFrame needs a column ``state``, and may have ``id`` and ``time``; ``columns``, ``id_column``
+    and ``time_column`` name others, and ``missing`` is what stands for no value.
     ``intervals`` gives each transition's count and 95% interval, and ``orders`` each order's BIC.
 
     >>> fitted = mendov.chain.fit(["sun", "sun", "rain", "sun", "rain", "rain"])
@@ -229,6 +234,7 @@ def fit(
         alphabet=alphabet,
         region=region,
     )
+    call.options(columns=columns, id_column=id_column, time_column=time_column, missing=missing)
     call.extra("intervals", intervals, Layout("context next", "count"))
     call.extra("orders", orders, Layout(integers="order parameters"))
     if hasattr(sequences, "columns"):
@@ -256,6 +262,10 @@ def score(
     *,
     prior: ArrayLike | Mapping[str, float] | None = None,
     region: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    id_column: str | int | None = None,
+    time_column: str | int | None = None,
+    missing: str | float | None = None,
     output: FilePath | None = None,
 ) -> Table:
     """Each sequence's log-likelihood under each chain, and for several their posterior and log-odds.
@@ -271,6 +281,7 @@ def score(
     chains = _chains(chains)
     files, names = named("chains", chains, chain_file)
     call = Call("chain score", prior=priors(prior, chains), region=region).repeated("model", files)
+    call.options(columns=columns, id_column=id_column, time_column=time_column, missing=missing)
     is_text = _is_document(sequences) or not files
     symbols = None if is_text else _symbols(_matrix("chains", _first(chains)))
     call.inputs(_inputs.sequences("sequences", sequences, symbols, may_be_codes=False))

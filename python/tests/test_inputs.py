@@ -247,3 +247,11 @@ def test_frames_of_edges_and_of_states_are_read_as_their_files_are():
 def test_a_series_holds_names_whatever_its_type():
     die, rolls = hmm.new(states=2, alphabet="123456"), pd.Series([1, 5, 5, 3])
     assert hmm.score(die, rolls.astype("uint8")) == hmm.score(die, "1553")
+
+
+def test_a_frame_of_states_may_name_its_columns():
+    frame = pd.DataFrame({"mouse": list("xxxyy"), "week": [3, 2, 1, 1, 2], "health": list("b-aab")})
+    frame.loc[5] = ["y", 3, "b"]
+    fitted = chain.fit(frame, columns="health", id_column="mouse", time_column="week", missing="-")
+    assert fitted.states == ["a", "b"] and fitted.matrix.tolist() == [[0, 1], [0, 1]]
+    assert "2 transitions" in fitted.summary
