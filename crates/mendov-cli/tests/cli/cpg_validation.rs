@@ -154,10 +154,19 @@ fn undepleted_genomes_whole_and_in_pieces() {
         "other/honeybee",
         "other/rice",
     ];
-    for genome in genomes {
-        let letters = all_letters(&sandbox, genome);
-        let cuttings =
-            [(letters.len(), 0.0), (100_000, 0.02), (20_000, 0.05), (5000, 0.05), (2000, 0.15), (1000, 0.35)];
+    // Herpes simplex is the hardest, with an island's GC share throughout.
+    sandbox.link("mixed.fa.gz", "cpg/cases/mixed_assembly.fa.gz");
+    let herpes = sandbox.ok("gzip -dc mixed.fa.gz | awk '/>/ { keep = /hsv1/; next } keep' | tr -d '\\n'");
+    let genomes = genomes.map(|genome| (genome, all_letters(&sandbox, genome), 0.35));
+    for (genome, letters, most_of_shortest) in genomes.into_iter().chain([("hsv1", herpes, 0.55)]) {
+        let cuttings = [
+            (letters.len(), 0.0),
+            (100_000, 0.02),
+            (20_000, 0.05),
+            (5000, 0.05),
+            (2000, 0.15),
+            (1000, most_of_shortest),
+        ];
         for (size, most) in cuttings {
             let piece = |(i, piece)| fasta(&format!("r{i}"), str::from_utf8(piece).unwrap());
             sandbox.write("g.fa", letters.as_bytes().chunks(size).enumerate().map(piece).collect::<String>());
