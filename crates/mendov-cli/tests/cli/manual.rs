@@ -67,5 +67,5 @@ fn the_pages_on_profiles() {
 
 #[test]
 fn the_pages_on_islands_monte_carlo_and_methods() {
-    ["docs/cpg.md", "docs/mcmc.md", "docs/methods.md"].into_iter().for_each(follow);
+    ["docs/cpg.md", "docs/files.md", "docs/mcmc.md", "docs/methods.md"].into_iter().for_each(follow);
 }
