@@ -1,8 +1,8 @@
 //! Fitting a chain of any order by counting words.
 
 use mendov_io::{Error, Result};
+use mendov_runtime::{Isa, dispatch};
 use mendov_seq::{Alphabet, PackedDna, Symbols};
-use mendov_simd::{Isa, dispatch};
 
 use crate::{Predictor, Sparse};
 

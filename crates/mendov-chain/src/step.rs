@@ -89,7 +89,7 @@ fn power(chains: &[Chain], steps: u64, mut rows: Mat<f64>) -> Result<Mat<f64>> {
     let mut round =
         chains[1..].iter().fold(chains[0].to_dense(), |product, chain| times(&product, &chain.to_dense()));
     while rounds > 0 {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         if rounds % 2 == 1 {
             rows = times(&rows, &round);
         }
@@ -152,7 +152,7 @@ impl Walker {
         let stride = period.saturating_mul(64_usize.div_ceil(period)) as u64;
         let (mut done, mut work, mut earlier) = (0, 0.0, self.current.clone());
         while done < steps && work <= budget {
-            mendov_simd::check_interrupt();
+            mendov_runtime::check_interrupt();
             work += self.step(&chains[(done % chains.len() as u64) as usize]) as f64;
             done += 1;
             if shortcuts && done % stride == 0 {

@@ -6,9 +6,9 @@
 use std::ops::Range;
 
 use mendov_hmm::{Emissions, Error, Graph, Model, Table};
+use mendov_runtime::{Isa, dispatch};
 use mendov_seq::PackedDna;
 use mendov_seq::dna::{C, G};
-use mendov_simd::{Isa, dispatch};
 
 use crate::GAP;
 

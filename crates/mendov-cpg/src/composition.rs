@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use mendov_runtime::{Isa, dispatch};
 use mendov_seq::PackedDna;
-use mendov_simd::{Isa, dispatch};
 
 /// The counts behind UCSC's statistics for an island.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -9,8 +9,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use mendov_hmm::{Error, Functions, Graph, Table};
+use mendov_runtime::{Isa, dispatch};
 use mendov_seq::PackedDna;
-use mendov_simd::{Isa, dispatch};
 use rayon::prelude::*;
 
 use crate::blocks::Symbols;

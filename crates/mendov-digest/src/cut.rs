@@ -1,7 +1,7 @@
 //! Finding sites on both strands, and the fragments between their cuts.
 
+use mendov_runtime::{Isa, dispatch};
 use mendov_seq::Alphabet;
-use mendov_simd::{Isa, dispatch};
 
 use crate::enzyme::bases;
 use crate::{Enzyme, Shape};

@@ -123,7 +123,7 @@ impl<'a> Near<'a> {
     pub fn flood(&mut self, maps: usize, mut steps: u64) {
         let mut next = Layout::default();
         for _ in 0..maps {
-            mendov_simd::check_interrupt();
+            mendov_runtime::check_interrupt();
             let Some((_, layout)) = self.unvisited.pop_first() else { return };
             for side in 0..2 {
                 for (i, j) in (0..layout.orders[side].len()).flat_map(|j| (0..j).map(move |i| (i, j))) {

@@ -166,7 +166,7 @@ impl<F: FnMut(&Layout, &mut u64)> Search<F> {
             return Break(());
         }
         self.steps_left -= 1;
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         if self
             .straddling
             .is_some_and(|length| side == 1 && position + length == self.total + self.layout.offset)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mendov_simd::ordered_map;
+use mendov_runtime::ordered_map;
 
 use crate::engine::sums::{SumWorker, Sums};
 use crate::engine::{Group, Tallied, Workers};

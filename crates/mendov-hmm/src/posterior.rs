@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use mendov_prob::Extended;
-use mendov_simd::ordered_map;
+use mendov_runtime::ordered_map;
 
 use crate::engine::boundaries::{Boundaries, Scope};
 use crate::engine::sums::{SumSweep, SumWorker, Sums};

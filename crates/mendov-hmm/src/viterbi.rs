@@ -12,7 +12,7 @@
 
 use std::ops::Range;
 
-use mendov_simd::ordered_map;
+use mendov_runtime::ordered_map;
 
 use crate::engine::boundaries::{Boundaries, Scope};
 use crate::engine::maxima::{MaxWorker, Maxima};

@@ -29,9 +29,9 @@ impl Meter {
         self.0[1].store(total.unwrap_or(0), Relaxed);
     }
 
-    /// Counts `amount` more as done. An [`Interrupt`](mendov_simd::Interrupt) takes effect here.
+    /// Counts `amount` more as done. An [`Interrupt`](mendov_runtime::Interrupt) takes effect here.
     pub fn advance(&self, amount: u64) {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         self.0[0].fetch_add(amount, Relaxed);
     }
 

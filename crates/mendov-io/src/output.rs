@@ -220,7 +220,7 @@ impl Output {
 
     /// A closed pipe ends the run, unless files are under way: then this output just falls silent.
     fn attempt(&mut self, write: impl FnOnce(&mut BufWriter<Sink>) -> io::Result<()>) -> Result<()> {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         match write(&mut self.writer) {
             Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe && !drafts().is_empty() => {
                 *self.writer.get_mut() = Sink::Plain(Box::new(io::sink()));

@@ -102,7 +102,7 @@ impl Sampler for Gibbs<'_> {
     type State = [usize];
 
     fn step(&mut self, rng: &mut Stream) -> Result<()> {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         for turn in 0..self.blocks.len() {
             let block = match self.visiting {
                 Visiting::Systematic => turn,

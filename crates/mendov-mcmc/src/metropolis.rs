@@ -46,7 +46,7 @@ impl<S: Clone, T: FnMut(&S) -> f64, P: Proposal<S>> Metropolis<S, T, P> {
     /// One step towards π to the power 1 / `temperature`. Returns whether the candidate was taken.
     #[inline]
     pub fn step_at(&mut self, temperature: f64, rng: &mut Stream) -> Result<bool> {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         self.candidate.clone_from(&self.state);
         self.proposal.propose(&mut self.candidate, rng);
         let (log_density, log_odds) = self.weigh_candidate(temperature)?;

@@ -6,8 +6,8 @@
 //! down. Two bases make a key of four bits, so one byte shuffle looks up two columns for a whole
 //! vector of windows. Amino acids with the same low four bits share the smaller of their losses.
 
-use mendov_simd::fearless_simd::prelude::*;
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::fearless_simd::prelude::*;
+use mendov_runtime::{Isa, dispatch};
 
 use crate::{Motif, Residues};
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use mendov_io::{Error, Result};
+use mendov_runtime::Isa;
 use mendov_seq::Alignment;
-use mendov_simd::Isa;
 
 use crate::scoring::{CODES, Scoring};
 use crate::sweep::{Grid, Panel};

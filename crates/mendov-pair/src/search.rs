@@ -1,8 +1,8 @@
 //! Every query against every target.
 
 use mendov_io::{Meter, Result};
+use mendov_runtime::ordered_map;
 use mendov_seq::Alphabet;
-use mendov_simd::ordered_map;
 
 use crate::{Aligner, Judge, Pairing};
 

@@ -2,8 +2,8 @@
 
 use mendov_pair::{Aligner, EValues, Gaps, Judge, Matrix, Mode, Pairing, RowScore, Search, Step};
 use mendov_prob::random::{Stream, stream};
+use mendov_runtime::Isa;
 use mendov_seq::{Alignment, Alphabet};
-use mendov_simd::Isa;
 use rand::Rng;
 
 const MODES: [Mode; 3] = [Mode::Local, Mode::Global, Mode::Overlap];

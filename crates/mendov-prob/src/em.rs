@@ -106,7 +106,7 @@ pub fn fit<P: Problem>(problem: &mut P, start: Vec<f64>, options: &Options) -> R
     let mut longest_jump = GROWTH;
     let mut before_cycle = f64::NEG_INFINITY;
     while fit.trace.len() < options.passes && !fit.converged {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         if let [first, second, third] = &recent[..] {
             let (mut jump, length) = extrapolate([first, second, third], longest_jump);
             problem.project(&mut jump);

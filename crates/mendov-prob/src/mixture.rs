@@ -1,6 +1,6 @@
 //! Mixtures of Dirichlet distributions, as priors for a column of letters.
 
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::{Isa, dispatch};
 
 /// The logarithm of a positive normal number, within a few roundings. Unlike the library's it is
 /// vectorised in a loop.

@@ -3,7 +3,7 @@
 
 use std::f64::consts::LN_2;
 
-use mendov_simd::dispatch;
+use mendov_runtime::dispatch;
 
 use crate::kernel::accuracy::Accuracy;
 use crate::kernel::backward::{Backward, CELLS, FLANKS, TALLY};

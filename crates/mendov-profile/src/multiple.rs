@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mendov_simd::ordered_map;
+use mendov_runtime::ordered_map;
 
 use crate::{Method, Path, Scorer, Slot, Workspace};
 

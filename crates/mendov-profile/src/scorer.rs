@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use mendov_simd::Isa;
+use mendov_runtime::Isa;
 
 use crate::Profile;
 use crate::kernel::filter::Ungapped;

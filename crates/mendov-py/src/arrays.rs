@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use mendov::seq::{Codes, Symbols};
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::{Isa, dispatch};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;

@@ -96,7 +96,7 @@ impl Categorical {
         let places = guards.0.as_slice_mut()?.iter_mut().zip(guards.1.as_slice_mut()?);
         compute(py, cost(uniforms.len(), 8), || {
             for ((state, letter), drawn) in places.zip(self.0.walk(first, uniforms.iter().copied())) {
-                mendov_simd::check_interrupt();
+                mendov_runtime::check_interrupt();
                 (*state, *letter) = (drawn.0 as i64, drawn.1 as i64);
             }
         })?;

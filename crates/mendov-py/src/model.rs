@@ -228,7 +228,7 @@ impl Model {
                 return Ok(None);
             }
             sampler.stream(&mut mendov::prob::random::stream(seed, 1), |piece| {
-                mendov_simd::check_interrupt();
+                mendov_runtime::check_interrupt();
                 letters.extend(&piece.letters);
                 states.extend(piece.states.iter().map(|&state| self.0.owners()[usize::from(state)] as u16));
                 Ok::<_, hmm::Error>(())

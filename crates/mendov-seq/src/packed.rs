@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use mendov_simd::fearless_simd::{prelude::*, u8x64};
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::fearless_simd::{prelude::*, u8x64};
+use mendov_runtime::{Isa, dispatch};
 
 use crate::dna;
 

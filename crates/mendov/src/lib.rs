@@ -38,5 +38,5 @@ pub use mendov_plot as plot;
 pub use mendov_popgen as popgen;
 pub use mendov_prob as prob;
 pub use mendov_profile as profile;
+pub use mendov_runtime::{Interrupt, Isa};
 pub use mendov_seq as seq;
-pub use mendov_simd::{Interrupt, Isa};

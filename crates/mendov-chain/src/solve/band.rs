@@ -50,7 +50,7 @@ impl Factors {
         (1..size).for_each(|state| reach[state] = reach[state].max(reach[state - 1]));
         let (mut plan, mut start) = (Plan::new((0..size).collect()), 0);
         while start < size {
-            mendov_simd::check_interrupt();
+            mendov_runtime::check_interrupt();
             let end = size.min(start + ((reach[start] - start) / 4).clamp(16, 192));
             plan.push(start..end, end..reach[end - 1] + 1);
             start = end;

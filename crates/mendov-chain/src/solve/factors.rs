@@ -92,7 +92,7 @@ impl Factors {
         let (mut pivots, mut place, mut cells) = (vec![0.0; size], vec![0; size], Vec::new());
         let (mut waiting, mut spare) = (vec![Vec::new(); plan.fronts.len()], Vec::new());
         for (front, (own, later)) in plan.fronts().enumerate() {
-            mendov_simd::check_interrupt();
+            mendov_runtime::check_interrupt();
             let (count, width) = (own.len(), own.len() + later.len());
             own.clone()
                 .chain(later.iter().map(|&state| state as usize))

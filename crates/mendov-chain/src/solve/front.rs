@@ -79,7 +79,7 @@ impl Block<'_> {
 
     /// `q[rows][columns] += q[rows][via] × q[via][columns]`, where `via` precedes both.
     fn add_paths(&mut self, rows: Range<usize>, via: Range<usize>, columns: Range<usize>) {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         let stride = self.size + 1;
         if via.len() < FEW || rows.len() * columns.len() < 64 {
             let (above, below) = self.cells.split_at_mut(rows.start * stride);

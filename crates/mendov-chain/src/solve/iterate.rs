@@ -110,7 +110,7 @@ pub(super) fn stationary(matrix: &Sparse) -> Result<Solution> {
     let (jumps, moving) = jumps(matrix.clone(), &vec![0.0; size]);
     let (reversed, mut y) = (jumps.transpose(), vec![1.0; size]);
     for sweep in 0..MOST_WORK / jumps.count() {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         let (kept, mut settled) = (if sweep < 30 { 0.0 } else { KEPT }, true);
         for state in 0..size {
             let inflow = reversed.dot(state, &y);
@@ -176,7 +176,7 @@ fn bicgstab(
     let mut r: Vec<f64> = b.iter().zip(&t).map(|(b, t)| b - t).collect();
     let (mut p, mut rho) = (r.clone(), dot(&shadow, &r));
     for _ in 0..MOST_WORK / (2 * cost + 10 * size) {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         if done(&r, &x) {
             break;
         }

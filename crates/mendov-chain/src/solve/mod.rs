@@ -125,5 +125,5 @@ pub fn check_time(steps: Extended) -> Result<()> {
 
 /// Refuses a problem that needs more memory than the limit, or than the system will give.
 pub fn check_memory(bytes: f64, what: &str) -> Result<()> {
-    mendov_simd::check_memory(bytes, what).map_err(Error::new)
+    mendov_runtime::check_memory(bytes, what).map_err(Error::new)
 }

@@ -21,7 +21,7 @@ impl LinOp<f64> for Operator {
     }
 
     fn apply(&self, out: MatMut<'_, f64>, right: MatRef<'_, f64>, _: Par, _: &mut MemStack) {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         for (out, column) in out.col_iter_mut().zip(right.col_iter()) {
             out.iter_mut()
                 .zip(self.times(&column.iter().copied().collect::<Vec<_>>()))
@@ -79,7 +79,7 @@ pub(super) fn stands_alone(operator: &Operator, value: Eigenvalue) -> bool {
     };
     let start = (0..operator.stays.len()).map(scattered).collect();
     let after: Vec<f64> = [1.0, value.real].into_iter().chain([0.0; 2000]).fold(start, |vector, by| {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         shifted(vector, by)
     });
     value.imaginary == 0.0 && after.iter().all(|entry| entry.abs() < 1e-13)

@@ -46,7 +46,7 @@ pub(super) fn largest(matrix: &Operator, ones: usize) -> Option<Eigenvalue> {
         MemBuffer::new(symbolic.factorize_numeric_ldlt_scratch::<f64>(Par::Seq, Default::default()));
     let mut factors = vec![0.0; symbolic.len_val()];
     let mut exceeds = |sign: f64, bound: f64, allowed: usize| {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         let mut shifted: Vec<f64> = upper.iter().map(|value| -sign * value).collect();
         starts[1..].iter().for_each(|end| shifted[end - 1] += bound);
         let (shifted, stack) = (SparseColMatRef::new(pattern, &shifted), MemStack::new(&mut memory));

@@ -141,7 +141,7 @@ impl<'a> Inverse<'a> {
         let mut next = (0..self.roots.len()).map(scattered).collect();
         let (mut basis, mut projection) = (Vec::new(), Mat::<f64>::zeros(MOST_STEPS + 1, MOST_STEPS));
         for step in 0..MOST_STEPS {
-            mendov_simd::check_interrupt();
+            mendov_runtime::check_interrupt();
             next = self.centred(next);
             normalise(&mut next);
             let image = self.apply(&next)?;

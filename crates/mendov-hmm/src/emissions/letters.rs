@@ -1,7 +1,7 @@
 //! Letters of an alphabet, each conditioned on up to `order` letters before it.
 
+use mendov_runtime::{Isa, dispatch};
 use mendov_seq::Symbols;
-use mendov_simd::{Isa, dispatch};
 
 use super::{Emissions, Table};
 use crate::{Error, Model};

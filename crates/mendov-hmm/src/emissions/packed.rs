@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use mendov_runtime::{Isa, dispatch};
 use mendov_seq::{PackedDna, dna};
-use mendov_simd::{Isa, dispatch};
 
 use super::letters::emission_table;
 use super::{Contexts, Emissions, Table};

@@ -11,9 +11,9 @@
 
 use std::sync::OnceLock;
 
+use mendov_runtime::fearless_simd::{f64x8, prelude::*};
+use mendov_runtime::{Isa, dispatch};
 use mendov_seq::Symbols;
-use mendov_simd::fearless_simd::{f64x8, prelude::*};
-use mendov_simd::{Isa, dispatch};
 
 use super::arithmetic::{Grid, LANES};
 use crate::{Categorical, Usage};

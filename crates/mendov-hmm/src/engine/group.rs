@@ -1,7 +1,7 @@
 //! Tiles that run side by side, one in each lane.
 
-use mendov_simd::dispatch;
-use mendov_simd::fearless_simd::{prelude::*, u32x8};
+use mendov_runtime::dispatch;
+use mendov_runtime::fearless_simd::{prelude::*, u32x8};
 
 use super::Engine;
 use super::arithmetic::{LANES, LaneSet};

@@ -1,6 +1,6 @@
 //! A transition matrix times a vector, laid out for the registers.
 
-use mendov_simd::{Isa, accumulators, dispatch};
+use mendov_runtime::{Isa, accumulators, dispatch};
 
 use super::arithmetic::Arithmetic;
 

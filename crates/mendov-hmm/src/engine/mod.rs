@@ -21,7 +21,7 @@ mod worker;
 use arithmetic::LANES;
 use boundaries::Boundaries;
 pub(crate) use group::Group;
-use mendov_simd::Isa;
+use mendov_runtime::Isa;
 pub(crate) use smooth::{Projection, Term};
 pub(crate) use tally::Tallied;
 

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use mendov_prob::Extended;
-use mendov_simd::dispatch;
+use mendov_runtime::dispatch;
 
 use super::arithmetic::{Guard, Probability, Scaled, Unbounded};
 use super::boundaries::Sweep;

@@ -89,7 +89,7 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
     }
 
     pub fn load(&mut self, group: &Group) {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         self.loaded.load(self.engine, &group.tiles, A::LANES, self.program.interval);
         let Loaded { size, width, longest_segment, .. } = self.loaded;
         grow(self.a, &mut self.weights, longest_segment * width);

@@ -36,7 +36,7 @@ impl Engine<'_> {
         let (mut trails, mut rows, mut merger) = (Trails::default(), [0; 1024], Merger::default());
         let mut taken_out = self.data.log_factor(sequence);
         for first in (0..length).step_by(rows.len()) {
-            mendov_simd::check_interrupt();
+            mendov_runtime::check_interrupt();
             let rows = &mut rows[..(length - first).min(1024)];
             self.data.rows(sequence, first, rows);
             for (position, &row) in (first..).zip(&*rows) {

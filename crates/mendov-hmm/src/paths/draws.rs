@@ -51,7 +51,7 @@ impl Engine<'_> {
                         .collect();
                 }
                 for ((position, &row), beta) in (start..).zip(&rows).zip(betas.chunks_exact(states)) {
-                    mendov_simd::check_interrupt();
+                    mendov_runtime::check_interrupt();
                     (0..states).for_each(|state| {
                         ahead[state] = table.weight(row as usize, state) * compact::expand(beta[state])
                     });
@@ -103,7 +103,7 @@ fn check_growth(walkers: &[Walker], share: f64) -> Result<(), Error> {
     }
     // Lists that grow by doubling hold half as much again.
     let to_come = 1.5 * (runs * size_of::<Run>()) as f64 * (share.recip() - 1.0);
-    mendov_simd::check_memory(to_come, "keeping the drawn paths")
+    mendov_runtime::check_memory(to_come, "keeping the drawn paths")
         .map_err(|why| Error::invalid(format_args!("{why}; draw fewer, or through a shorter region")))
 }
 

@@ -81,7 +81,7 @@ impl<C: Corpus> Trainer<'_, C> {
     fn trial(&mut self, start: &[f64]) -> Result<f64, C::Error> {
         let mut step = self.step(start)?;
         for _ in 1..TRIAL_PASSES.min(self.training.em.passes) {
-            mendov_simd::check_interrupt();
+            mendov_runtime::check_interrupt();
             step = self.step(&step.next)?;
         }
         Ok(step.objective)

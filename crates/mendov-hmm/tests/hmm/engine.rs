@@ -3,8 +3,8 @@
 use mendov_hmm::textbook::Tables;
 use mendov_hmm::{Emissions, Engine, Error, Functions, Graph, Likelihoods, Model, State};
 use mendov_prob::random::stream;
+use mendov_runtime::Isa;
 use mendov_seq::Alphabet;
-use mendov_simd::Isa;
 use rand::Rng;
 
 use crate::random::{self, Recipe};

@@ -8,7 +8,7 @@ mod moments;
 mod ranks;
 mod summary;
 
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::{Isa, dispatch};
 pub use moments::GelmanRubin;
 use rayon::prelude::*;
 pub use summary::Summary;
@@ -101,7 +101,7 @@ impl Draws {
         let group = ((1 << 16) / total).clamp(1, 16);
         let scores = ranks::NormalScores::new(length / 2 * 2 * self.chains());
         let summarise = |(work, columns): &mut (Workspace, Vec<f64>), job: usize| {
-            mendov_simd::check_interrupt();
+            mendov_runtime::check_interrupt();
             let wanted = job * group..self.quantities.min((job + 1) * group);
             columns.resize(wanted.len() * total, 0.0);
             let draws = self.chains.iter().flat_map(|chain| chain.chunks_exact(self.quantities));

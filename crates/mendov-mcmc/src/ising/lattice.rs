@@ -4,8 +4,8 @@
 //! odd places are the two colours, and each colour is one flat array whose four neighbours are the
 //! other array at four fixed shifts. On a torus the border repeats the opposite edge.
 
-use mendov_simd::fearless_simd::{prelude::*, u8x32, u64x4};
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::fearless_simd::{prelude::*, u8x32, u64x4};
+use mendov_runtime::{Isa, dispatch};
 use rand::{Rng, RngCore};
 
 use super::{Ising, Start};
@@ -208,7 +208,7 @@ impl Sampler for Lattice {
     type State = Self;
 
     fn step(&mut self, rng: &mut Stream) -> Result<()> {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         for colour in 0..2 {
             dispatch!(Isa::current(), simd => self.update(simd, colour, rng));
         }

@@ -158,7 +158,7 @@ impl Climb<'_> {
 
     /// Fits the sites within the present frame, judges the result, and moves the frame.
     fn round(&self, run: &mut Run, then_trial: bool) {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         let (setting, model) = (self.setting, &run.next);
         let windows = Windows::new(setting, self.text, model);
         if windows.places.is_empty() {

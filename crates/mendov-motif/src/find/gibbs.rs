@@ -71,7 +71,7 @@ pub(super) fn sample(
     }
     let (mut shares, mut odds, kept) = (vec![0.0; windows.places.len()], Vec::new(), sweeps.div_ceil(2));
     for sweep in 0..=sweeps {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         for (range, share, sites) in &mut turns {
             sites.drain(..).for_each(|site| counts.change(windows.letters(range.start + site), -1.0));
             let (table, factor) = if sweep == 0 {

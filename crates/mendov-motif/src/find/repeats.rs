@@ -7,8 +7,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use mendov_simd::fearless_simd::{prelude::*, u8x16};
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::fearless_simd::{prelude::*, u8x16};
+use mendov_runtime::{Isa, dispatch};
 use rayon::prelude::*;
 
 use crate::Residues;

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::{Isa, dispatch};
 use rayon::prelude::*;
 
 use super::Setting;

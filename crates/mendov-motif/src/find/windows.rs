@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use mendov_simd::Isa;
+use mendov_runtime::Isa;
 
 use super::text::{Place, Text};
 use super::{Model, Occupancy, Setting};

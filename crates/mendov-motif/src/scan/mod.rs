@@ -6,7 +6,7 @@ mod tally;
 use std::convert::Infallible;
 
 use mendov_io::{Error, Result, excerpt};
-use mendov_simd::{Isa, ordered_map};
+use mendov_runtime::{Isa, ordered_map};
 use rayon::prelude::*;
 
 use crate::residues::symmetrise;

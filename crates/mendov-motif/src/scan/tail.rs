@@ -4,7 +4,7 @@
 //! worked out. Where it holds few words, they are listed. Otherwise the losses are rounded to a grid
 //! and convolved, and the scan uses the same rounded losses.
 
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::{Isa, dispatch};
 
 /// The most words that are listed.
 const MOST_WORDS: usize = 4096;

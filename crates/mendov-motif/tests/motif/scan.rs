@@ -1,6 +1,6 @@
 use mendov_motif::{Motif, Residues, Scanner, Scoring, Strand};
 use mendov_prob::random::{Stream, dirichlet, stream};
-use mendov_simd::Isa;
+use mendov_runtime::Isa;
 use rand::Rng;
 
 /// Whole counts of few sites, so that there are zeros and many ties.

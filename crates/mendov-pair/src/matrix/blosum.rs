@@ -1,8 +1,8 @@
 //! Matrices counted from alignments, as the BLOSUMs were (Henikoff and Henikoff 1992).
 
 use mendov_io::{Error, Result};
+use mendov_runtime::{Isa, dispatch};
 use mendov_seq::{Alignment, Alphabet};
-use mendov_simd::{Isa, dispatch};
 use rayon::prelude::*;
 
 use super::{Matrix, Rounding};
@@ -112,7 +112,7 @@ fn clusters(rows: &[Vec<u8>], identity: f64) -> Vec<Vec<usize>> {
     while let Some(first) = free.pop() {
         let (mut members, mut done) = (vec![first], 0);
         while let Some(&member) = members.get(done).filter(|_| identity <= 1.0) {
-            mendov_simd::check_interrupt();
+            mendov_runtime::check_interrupt();
             let is_near = |&other: &usize| {
                 let (shared, equal) = dispatch!(isa, _simd => compare(&rows[member], &rows[other]));
                 shared > 0 && equal as f64 >= identity * shared as f64 - 1e-9

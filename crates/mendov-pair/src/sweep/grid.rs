@@ -1,6 +1,6 @@
 //! A whole table as tiles, each in the narrowest lanes that hold it.
 
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::{Isa, dispatch};
 
 use super::tile::{Edge, Lane, Memory, Peak, Tile, Window};
 use crate::Mode;
@@ -74,7 +74,7 @@ impl<'a> Grid<'a> {
 
     /// Sweeps at most [`ROWS`] by [`COLUMNS`], and if it `records` keeps every H for [`Grid::recorded`].
     pub(super) fn tile(&mut self, mut tile: Tile<'_>, records: bool) {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         let Scoring { open, lowest, highest, .. } = *self.scoring;
         let (borders, corner) = (tile.left.iter().chain(&*tile.top).map(|edge| edge.best), *tile.corner);
         let (low, high) = borders.fold((corner, corner), |(low, high), best| (best.min(low), best.max(high)));

@@ -5,8 +5,8 @@
 
 use std::cmp::Reverse;
 
-use mendov_simd::fearless_simd::{i8x16, prelude::*};
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::fearless_simd::{i8x16, prelude::*};
+use mendov_runtime::{Isa, dispatch};
 use rayon::prelude::*;
 
 use super::grid::Grid;
@@ -86,7 +86,7 @@ impl<'a> Panel<'a> {
     }
 
     fn group(&self, (grid, cells): &mut (Grid<'a>, Aligned<i8>), query: &[u8], group: &Group) -> Vec<i32> {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         let mut strips = Vec::new();
         if !group.columns.is_empty() {
             dispatch!(self.isa, simd => sweep(simd, self.scoring, query, &group.columns, cells, &mut strips));

@@ -9,7 +9,7 @@
 
 use std::hint::black_box;
 
-use mendov_simd::fearless_simd::{SimdIntElement, prelude::*};
+use mendov_runtime::fearless_simd::{SimdIntElement, prelude::*};
 
 use crate::scoring::{CODES, Scoring};
 

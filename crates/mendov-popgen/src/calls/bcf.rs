@@ -1,7 +1,7 @@
 //! One record of BCF 2.
 
 use mendov_io::{Error, Result};
-use mendov_simd::fearless_simd::{prelude::*, u8x32};
+use mendov_runtime::fearless_simd::{prelude::*, u8x32};
 
 use super::header::Header;
 use super::site::{Call, Calls, LOW, Site, check_alleles};

@@ -104,6 +104,6 @@ impl Matrix {
             };
             visit(&mut batch, &site).map(|()| batch)
         };
-        mendov_simd::ordered_map(self.0.len(), Calls::default, work, consume)
+        mendov_runtime::ordered_map(self.0.len(), Calls::default, work, consume)
     }
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use mendov_io::{Chunks, Error, Input, Loader, Meter, Result};
-use mendov_simd::fearless_simd::{prelude::*, u8x32};
-use mendov_simd::{Isa, dispatch, ordered_pipeline};
+use mendov_runtime::fearless_simd::{prelude::*, u8x32};
+use mendov_runtime::{Isa, dispatch, ordered_pipeline};
 
 use super::framing::CHUNK;
 use super::site::{Calls, LOW, Site, position, whole};

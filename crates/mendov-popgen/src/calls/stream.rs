@@ -3,7 +3,7 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use mendov_io::{Chunks, Claim, Error, Loader, Result};
-use mendov_simd::{Isa, dispatch, ordered_pipeline};
+use mendov_runtime::{Isa, dispatch, ordered_pipeline};
 
 use super::blocks::{Blocks, has_unspecified_allele};
 use super::framing::{CHUNK, Carry, Framing, append, check_length};

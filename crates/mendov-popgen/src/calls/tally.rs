@@ -1,6 +1,6 @@
 //! From calls to counts: the rules for ploidy, and counting by group.
 
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::{Isa, dispatch};
 
 use super::Sex;
 use super::site::{Call, LOW, Site};

@@ -1,7 +1,7 @@
 //! One line of VCF. Only the first five columns, GT and the lengths of reference blocks are read.
 
 use mendov_io::{Error, Result, excerpt};
-use mendov_simd::fearless_simd::{prelude::*, u8x64};
+use mendov_runtime::fearless_simd::{prelude::*, u8x64};
 
 use super::site::{Call, Calls, LOW, Site, check_alleles, position, whole};
 

@@ -77,7 +77,7 @@ impl WrightFisher {
     ///
     /// Each side ends at `tail` times the probability of its anchor, or where `f64` does.
     fn row(&self, count: usize, anchors: [usize; 2], tail: f64) -> BandRow {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         let (copies, [p, q]) = (self.copies, self.next_shares(count));
         let mode = (((copies + 1) as f64 * p) as usize).min(copies);
         let side = |room: usize, anchor: usize, odds: f64| {

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use mendov_io::{Error, Result};
 use mendov_prob::random::{Stream, cumulative, draw, stream};
-use mendov_simd::ordered_map;
+use mendov_runtime::ordered_map;
 use rand::RngCore;
 use rand_distr::{Binomial, Distribution};
 
@@ -148,7 +148,7 @@ impl<'a> Breeder<'a> {
         );
         let mut active: Vec<_> = waiting.by_ref().take(SIDE_BY_SIDE).collect();
         while !active.is_empty() {
-            mendov_simd::check_interrupt();
+            mendov_runtime::check_interrupt();
             let mut lane = 0;
             while let Some((index, (state, rng))) = active.get_mut(lane) {
                 if !self.is_over(state) {
@@ -209,7 +209,7 @@ impl WrightFisher {
             while !breeder.is_over(&state)
                 && state.generations < simulation.generations.unwrap_or(breeder.patience)
             {
-                mendov_simd::check_interrupt();
+                mendov_runtime::check_interrupt();
                 points.extend((state.generations % every == 0).then_some(state));
                 if points.len() > 1000 {
                     every *= 2;

@@ -24,7 +24,7 @@ pub use linkage::Linkage;
 use mendov_io::{Error, Result};
 use mendov_prob::random::stream;
 use mendov_prob::{em, normalise};
-use mendov_simd::ordered_map;
+use mendov_runtime::ordered_map;
 use pairs::{Pairs, Pattern};
 use rand::Rng;
 
@@ -134,7 +134,7 @@ fn search(patterns: &[Pattern], seed: u64, run: usize) -> Result<(Vec<Vec<u16>>,
     let mut best = climb(&mut pairs, start, 1e-3);
     let (mut idle, mut visits) = (0, 0);
     while idle < PATIENCE && visits < MOST_VISITS {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         let start = pairs.shake(&best.parameters, rng.random_range(0.0..0.3), &mut rng);
         let next = climb(&mut pairs, start, 1e-3);
         visits += next.trace.len() * (pairs.len() + 8 * (patterns.len() + pairs.haplotypes.len()));

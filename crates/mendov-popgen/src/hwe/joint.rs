@@ -218,7 +218,7 @@ impl Tree<'_> {
         let (mut ln_unit, mut sum, mut squares, mut error) = (f64::MIN, 0.0, 0.0, f64::NAN);
         let mut count = 0.0;
         for done in 1..=options.draws.max(2) {
-            mendov_simd::check_interrupt();
+            mendov_runtime::check_interrupt();
             let ln_value = match power {
                 Some(power) => self.descend(ln_observed, power, &mut rng),
                 None => self.draw(ln_observed, &mut rng),

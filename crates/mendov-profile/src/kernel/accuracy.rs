@@ -11,8 +11,8 @@
 
 use std::ops::Range;
 
-use mendov_simd::fearless_simd::{f32x16, prelude::*};
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::fearless_simd::{f32x16, prelude::*};
+use mendov_runtime::{Isa, dispatch};
 
 use super::backward::Flanking;
 use super::lanes::{Floats, Line, NOTHING};

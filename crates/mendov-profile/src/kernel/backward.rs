@@ -3,8 +3,8 @@
 //! It uses Forward's scale factors and starts from the reciprocal of its total, so a forward weight
 //! times a backward weight is a probability.
 
-use mendov_simd::dispatch;
-use mendov_simd::fearless_simd::{f32x16, prelude::*};
+use mendov_runtime::dispatch;
+use mendov_runtime::fearless_simd::{f32x16, prelude::*};
 
 use super::forward::{Lattice, Task};
 use super::lanes::{FLOOR, Floats, Line, Real};

@@ -3,8 +3,8 @@
 
 use std::f64::consts::LN_2;
 
-use mendov_simd::fearless_simd::{i8x64, i16x32, prelude::*};
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::fearless_simd::{i8x64, i16x32, prelude::*};
+use mendov_runtime::{Isa, dispatch};
 
 use super::lanes::{Bytes, Coarse, Line, Semiring, Words};
 use super::recurrence;

@@ -9,8 +9,8 @@
 
 use std::ops::Range;
 
-use mendov_simd::fearless_simd::prelude::*;
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::fearless_simd::prelude::*;
+use mendov_runtime::{Isa, dispatch};
 
 use super::lanes::{Floats, Line, NOTHING, Real};
 use super::recurrence;
@@ -131,7 +131,7 @@ impl Lattice {
 
     #[inline(never)]
     fn sweep<R: Real, const KEEP: bool>(&mut self, task: Task<'_>, block: usize) {
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         dispatch!(task.isa, simd => self.rows::<R, _, KEEP>(simd, task, self.letters(block)));
         self.held = KEEP.then_some(block);
     }

@@ -1,7 +1,7 @@
 //! Vectors of 64 bytes on every processor, so that results do not depend on it, and the semirings
 //! that the recurrences run in.
 
-use mendov_simd::fearless_simd::{f32x16, i8x64, i16x32, i32x16, prelude::*};
+use mendov_runtime::fearless_simd::{f32x16, i8x64, i16x32, i32x16, prelude::*};
 
 /// One vector in memory.
 pub trait Line: Copy + Send + Sync {

@@ -13,7 +13,7 @@
 //! lane first does without the lane before it. What it missed is a multiple of one number, the
 //! `carry`, which a prefix scan finds for all lanes at once. No row is swept twice.
 
-use mendov_simd::fearless_simd::{f32x16, prelude::*};
+use mendov_runtime::fearless_simd::{f32x16, prelude::*};
 
 use super::lanes::{Floats, Line, Real, Semiring, Vector};
 use super::stripes::{Reversed, Stripes};

@@ -10,8 +10,8 @@
 
 use std::ops::Range;
 
-use mendov_simd::fearless_simd::prelude::*;
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::fearless_simd::prelude::*;
+use mendov_runtime::{Isa, dispatch};
 
 use super::filter::Ungapped;
 

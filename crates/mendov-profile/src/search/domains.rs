@@ -3,7 +3,7 @@
 use std::f64::consts::LN_2;
 use std::ops::Range;
 
-use mendov_simd::dispatch;
+use mendov_runtime::dispatch;
 
 use super::Query;
 use crate::kernel::backward::{FLANKS, Flanking};
@@ -203,7 +203,7 @@ impl Query {
         let unfold: Vec<Floats> = striped(self.nodes(), 0.0, |cell| folded[cell].recip()).collect();
         let mut odds = [0.0; 32];
         let matched = dispatch!(self.scorer.isa, simd => {
-            use mendov_simd::fearless_simd::prelude::*;
+            use mendov_runtime::fearless_simd::prelude::*;
             let zero = Floats([0.0; 16]).load(simd);
             let (mut sums, mut matched) = ([zero; 20], zero);
             for (q, unfold) in unfold.iter().enumerate() {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use mendov_io::{Error, Input, Result, excerpt};
+use mendov_runtime::ordered_pipeline;
 use mendov_seq::Sequences;
-use mendov_simd::ordered_pipeline;
 
 use super::cascade::{Buffers, Panel};
 use super::{Found, Query, Ranking, Reported, Target, Threshold, Unranked};
@@ -131,7 +131,7 @@ impl Search {
         let work = |buffers: &mut Buffers, (panel, batch, so_far): (&Panel<'_>, Arc<Sequences>, usize)| {
             let mut found = Vec::new();
             for (at, symbols) in batch.iter().enumerate() {
-                mendov_simd::check_interrupt();
+                mendov_runtime::check_interrupt();
                 let (codes, mut target) =
                     (symbols.narrow().expect("DNA and protein take a byte a letter"), None);
                 panel.search(codes, (self.seed, self.alignments), buffers, |profile, mut hit| {

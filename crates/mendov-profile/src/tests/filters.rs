@@ -3,8 +3,8 @@
 use std::f64::consts::LN_2;
 
 use mendov_prob::random::stream;
+use mendov_runtime::Isa;
 use mendov_seq::Alphabet;
-use mendov_simd::Isa;
 use rand::Rng;
 
 use super::{random_profile, random_sequence};

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use mendov_io::{Input, Result};
-use mendov_simd::ordered_pipeline;
+use mendov_runtime::ordered_pipeline;
 
 use super::text::Text;
 use super::{Ids, pack};

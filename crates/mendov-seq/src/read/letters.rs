@@ -1,7 +1,7 @@
 //! The inner loop of every text format: bytes to codes, 64 at a time.
 
-use mendov_simd::fearless_simd::{prelude::*, u8x16, u8x64};
-use mendov_simd::{Isa, dispatch};
+use mendov_runtime::fearless_simd::{prelude::*, u8x16, u8x64};
+use mendov_runtime::{Isa, dispatch};
 
 use crate::alphabet::NO_CODE;
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use mendov_io::{Error, Output, Result, Rows};
+use mendov_runtime::ordered_map;
 use mendov_seq::{Alphabet, Sequences};
-use mendov_simd::ordered_map;
 
 pub(super) struct Comparison {
     names: Vec<String>,

@@ -4,7 +4,7 @@
 //! order of evaluation. The bits below the grid are free to carry a tag through each maximum:
 //! the state a path came from, either one step ago or at the start of its tile.
 
-use mendov_simd::fearless_simd::{f64x8, mask64x8, prelude::*};
+use mendov_runtime::fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::{Arithmetic, LANES, LaneSet, transpose};
 
@@ -63,7 +63,7 @@ impl<S: Simd> Arithmetic for Tagged<S> {
 
     #[inline(always)]
     fn widest_panel(self) -> usize {
-        mendov_simd::accumulators(self.simd)
+        mendov_runtime::accumulators(self.simd)
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ mod max_plus;
 mod sum_product;
 
 pub(crate) use max_plus::{Grid, Paired, Pointer, Tagged, below_best};
-use mendov_simd::fearless_simd::{f64x2, f64x8, prelude::*};
+use mendov_runtime::fearless_simd::{f64x2, f64x8, prelude::*};
 pub(crate) use sum_product::{Guard, Scaled, Unbounded};
 
 /// Lanes in the vector arithmetics. It is the same on every processor, so results are too.

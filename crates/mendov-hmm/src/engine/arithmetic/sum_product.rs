@@ -3,7 +3,7 @@
 use std::f64::consts::LN_2;
 
 use mendov_prob::Extended;
-use mendov_simd::fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
+use mendov_runtime::fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
 use super::{Arithmetic, LANES, LaneSet, Probability, transpose};
 use crate::engine::compact;
@@ -47,7 +47,7 @@ impl<S: Simd> Arithmetic for Scaled<S> {
 
     #[inline(always)]
     fn widest_panel(self) -> usize {
-        mendov_simd::accumulators(self.simd)
+        mendov_runtime::accumulators(self.simd)
     }
 
     #[inline(always)]

@@ -99,7 +99,7 @@ impl Fit {
         let mut counts = Counts::new(alphabet, order)?;
         // The copies of the counts, and the fitted matrix.
         let bytes = 32.0 * (alphabet.len() as f64).powi(order as i32 + 1);
-        mendov_simd::check_memory(bytes, &format!("order {order}"))
+        mendov_runtime::check_memory(bytes, &format!("order {order}"))
             .map_err(|why| Error::new(format_args!("{why}; lower the order")))?;
         if alphabet.is_dna() && self.source.region.is_none() {
             reader.for_each_packed(|_, dna| {

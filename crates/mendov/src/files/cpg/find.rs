@@ -202,7 +202,7 @@ impl Batch {
     /// Takes the genome's next records and searches them.
     fn search(&mut self, genome: &Mutex<Genome<'_>>, caller: &Caller) {
         let mut genome = genome.lock().unwrap_or_else(PoisonError::into_inner);
-        mendov_simd::check_interrupt();
+        mendov_runtime::check_interrupt();
         self.number = genome.take_turn();
         let read = genome.next_batch(&mut self.records);
         drop(genome);

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use mendov_cpg::Dinucleotides;
 use mendov_io::{Result, Rows};
+use mendov_runtime::ordered_map;
 use mendov_seq::{Alphabet, Layouts, Sequences, Symbols};
-use mendov_simd::ordered_map;
 
 use crate::files::{Report, Source, counted, outputs};
 

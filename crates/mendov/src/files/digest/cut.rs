@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use mendov_digest::{Digest, Enzyme, Fragment, Shape, Site, Strand};
 use mendov_io::{Integer, Output, Pen, Result, Rows};
 use mendov_plot::RestrictionMap;
+use mendov_runtime::ordered_map;
 use mendov_seq::{Alphabet, Layouts, Sequences, Symbols};
-use mendov_simd::ordered_map;
 
 use crate::files::outputs::{self, PlotFile};
 use crate::files::{Report, Source, counted};

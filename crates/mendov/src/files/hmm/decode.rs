@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use mendov_hmm::{Batch, Block, Engine, Functions, GroupPath, Labelling, Model, Run};
 use mendov_io::{Error, Number, Output, Result};
 use mendov_prob::random::stream;
+use mendov_runtime::ordered_map;
 use mendov_seq::Sequences;
 use mendov_seq::track::{self, Piece};
-use mendov_simd::ordered_map;
 
 use super::records::{Sketch, for_each_batch, start};
 use crate::files::model::Failure;

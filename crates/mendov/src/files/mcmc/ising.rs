@@ -54,8 +54,11 @@ impl IsingRun {
                 counted(Self::MOST_SITES, "site")
             )));
         }
-        mendov_simd::check_memory(2.0 * sites + BYTES_A_DRAW * count * self.chains.draws as f64, "this run")
-            .map_err(|why| Error::usage(format_args!("{why}; raise --thin, or lower --size or --chains")))?;
+        mendov_runtime::check_memory(
+            2.0 * sites + BYTES_A_DRAW * count * self.chains.draws as f64,
+            "this run",
+        )
+        .map_err(|why| Error::usage(format_args!("{why}; raise --thin, or lower --size or --chains")))?;
         let mut output = outputs::create_table(&self.output)?;
         let plot = self.plot.as_deref().map(PlotFile::create).transpose()?;
         let mut trace = self.trace.as_deref().map(outputs::create_table).transpose()?;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use mendov_io::{Input, Number, Output, Result, Rows};
 use mendov_motif::{Columns, Estimator, Residues};
 use mendov_plot::Logo;
+use mendov_runtime::ordered_map;
 use mendov_seq::Alignment;
-use mendov_simd::ordered_map;
 
 use super::logo::picture;
 use super::{Background, logo_of_columns};

@@ -155,7 +155,7 @@ impl Peaks {
             })?;
         }
         // A search holds each letter about three times.
-        mendov_simd::check_memory(3.0 * letters as f64, "a search of these peaks")
+        mendov_runtime::check_memory(3.0 * letters as f64, "a search of these peaks")
             .map_err(|why| Error::new(format_args!("{why}; lower --window")).in_file(&names[0]))?;
         peaks.codes.resize(peaks.origins.len(), Vec::new());
         let mut reader = SequenceReader::new(

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use mendov_io::{Field, Integer, Output, Pen, Replayable, Result, Rows, excerpt};
 use mendov_motif::{Hit, Motif, QValues, Residues, Scanner, Scoring, Strand, Tally};
+use mendov_runtime::ordered_map;
 use mendov_seq::{Layouts, SequenceReader, Sequences};
-use mendov_simd::ordered_map;
 
 use super::background::composition;
 use super::locus::Locus;

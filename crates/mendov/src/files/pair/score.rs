@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use mendov_io::{Error, Input, Meter, Power, Result, Rows};
 use mendov_pair::{EValues, Judge, Mode, RowScore};
+use mendov_runtime::ordered_map;
 use mendov_seq::{Alignment, AlignmentReader, Record};
-use mendov_simd::ordered_map;
 
 use super::{Scores, settings, unjudged};
 use crate::files::{Report, counted, outputs};

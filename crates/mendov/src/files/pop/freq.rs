@@ -6,7 +6,7 @@ use mendov_io::table::{Columns, is_summary};
 use mendov_io::{Error, Number, Output, Power, Result, Rows};
 use mendov_popgen::calls::Contents;
 use mendov_popgen::counting::{Dominance, Estimate, Options, Phenotypes};
-use mendov_simd::ordered_map;
+use mendov_runtime::ordered_map;
 
 use super::cohort::{Genotypes, listed};
 use super::count_table::{self, Counted};

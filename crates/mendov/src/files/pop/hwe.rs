@@ -7,7 +7,7 @@ use mendov_plot::{DeFinetti, Quantiles};
 use mendov_popgen::calls::{Calls, Contents, Inheritance, Oddity, Reader, Site, Tally};
 use mendov_popgen::counting::{Dominance, Phenotypes};
 use mendov_popgen::hwe::{Counts, Options, Tester};
-use mendov_simd::ordered_map;
+use mendov_runtime::ordered_map;
 
 use super::cohort::{Genotypes, Selection};
 use super::count_table;

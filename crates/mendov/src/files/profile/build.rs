@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use mendov_io::{Error, Input, Result, excerpt};
 use mendov_profile::Builder;
+use mendov_runtime::ordered_pipeline;
 use mendov_seq::{Alignment, AlignmentReader, Alphabet};
-use mendov_simd::ordered_pipeline;
 
 use crate::files::{Report, counted, outputs};
 

@@ -12,7 +12,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 ///
 /// ```
 /// let mut squares = Vec::new();
-/// mendov_simd::ordered_map(4, || (), |_, i| Ok::<_, ()>(i * i), |x| Ok(squares.push(x))).unwrap();
+/// mendov_runtime::ordered_map(4, || (), |_, i| Ok::<_, ()>(i * i), |x| Ok(squares.push(x))).unwrap();
 /// assert_eq!(squares, [0, 1, 4, 9]);
 /// ```
 pub fn ordered_map<S, T: Send, E: Send>(

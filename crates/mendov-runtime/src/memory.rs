@@ -6,7 +6,7 @@ const MOST_BYTES: f64 = 16e9;
 /// Gives the reason why `what` cannot have this much memory: the limit, or what the system will give.
 ///
 /// ```
-/// assert!(mendov_simd::check_memory(1e12, "it").unwrap_err().starts_with("it needs 1000.0 GB"));
+/// assert!(mendov_runtime::check_memory(1e12, "it").unwrap_err().starts_with("it needs 1000.0 GB"));
 /// ```
 pub fn check_memory(bytes: f64, what: &str) -> Result<(), String> {
     let is_free = || {

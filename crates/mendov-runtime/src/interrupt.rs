@@ -17,7 +17,7 @@ thread_local! {
 /// Unwinding needs no error type in every algorithm, and removes unfinished files on its way.
 ///
 /// ```
-/// use mendov_simd::{Interrupt, check_interrupt};
+/// use mendov_runtime::{Interrupt, check_interrupt};
 ///
 /// let interrupt = Interrupt::default();
 /// interrupt.obey();

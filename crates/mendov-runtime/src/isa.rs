@@ -110,7 +110,7 @@ impl FromStr for Isa {
 /// compiler's own vectorising.
 ///
 /// ```
-/// use mendov_simd::{Isa, dispatch, fearless_simd::{f64x8, prelude::*}};
+/// use mendov_runtime::{Isa, dispatch, fearless_simd::{f64x8, prelude::*}};
 ///
 /// let sum = dispatch!(Isa::current(), simd => f64x8::splat(simd, 0.5).reduce_sum());
 /// assert_eq!(sum, 4.0);
