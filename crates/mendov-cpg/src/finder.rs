@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use mendov_hmm::{Block, Engine, Error, Functions, Graph, Model, PackedLetters, Table};
+use mendov_hmm::{Engine, Error, Functions, Graph, Model, PackedLetters, Table, TileValues};
 use mendov_seq::PackedDna;
 use rayon::prelude::*;
 
@@ -146,7 +146,7 @@ impl Finder {
         &self,
         records: &[&PackedDna],
         ranges: &[Range<usize>],
-        map: impl Fn(Block<'_, f64>) -> T + Sync,
+        map: impl Fn(TileValues<'_, f64>) -> T + Sync,
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         let context = if self.coarse.is_some() { CONTEXT } else { usize::MAX };
@@ -158,12 +158,12 @@ impl Finder {
                 overlap(part, &(wanted.start.saturating_sub(context)..wanted.end.saturating_add(context)));
             overlaps
         });
-        let place = |block: Block<'_, f64>| {
+        let place = |block: TileValues<'_, f64>| {
             let (record, span) = &spans[block.sequence];
             let start = span.start + block.start;
             let kept = overlap(&(start..start + block.values.len()), &ranges[*record]);
             (!kept.is_empty()).then(|| {
-                map(Block {
+                map(TileValues {
                     sequence: *record,
                     start: kept.start,
                     values: &block.values[kept.start - start..kept.end - start],

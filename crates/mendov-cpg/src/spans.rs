@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mendov_hmm::{Block, Emissions, Engine, Error, Functions, Graph};
+use mendov_hmm::{Emissions, Engine, Error, Functions, Graph, TileValues};
 
 /// The index of a sequence, and a range in it.
 pub(crate) type Span = (usize, Range<usize>);
@@ -65,7 +65,7 @@ pub(crate) fn runs_above(
     function: &Functions,
     level: f64,
 ) -> Result<Vec<Span>, Error> {
-    let runs_of = |block: Block<'_, f64>| {
+    let runs_of = |block: TileValues<'_, f64>| {
         let (mut runs, mut done) = (Vec::new(), 0);
         loop {
             let start = done + leading(&block.values[done..], |p| p <= level);

@@ -6,7 +6,7 @@ use mendov_prob::normalise;
 use mendov_prob::random::cumulative;
 use mendov_seq::Symbols;
 
-use crate::engine::across::{Across, Matrices};
+use crate::engine::short::{Matrices, ShortSequence};
 use crate::graph::check_rows;
 use crate::{Engine, Error, Functions, Graph, Letters, Table};
 
@@ -15,7 +15,7 @@ const SHORT: usize = 512;
 
 /// Expected counts as matrices like those of a [`Categorical`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Usage {
+pub struct CategoricalCounts {
     /// Of all sequences together.
     pub log_likelihood: f64,
     /// Sequences that start in each state.
@@ -105,7 +105,7 @@ impl Categorical {
         &self,
         sequences: &[Symbols<'_>],
         (mut out, width): (&mut [T], usize),
-        mut run: impl FnMut(Across<'_>, &mut [T]) -> Option<f64>,
+        mut run: impl FnMut(ShortSequence<'_>, &mut [T]) -> Option<f64>,
     ) -> Option<f64> {
         let total: usize = sequences.iter().map(|symbols| symbols.len()).sum();
         if total > SHORT || self.states() > SHORT || out.len() != total * width {
@@ -113,7 +113,8 @@ impl Categorical {
         }
         let one = |&symbols: &Symbols<'_>| {
             let own = out.split_off_mut(..symbols.len() * width)?;
-            ((symbols.largest() as usize) < self.letters()).then(|| run(Across::new(self, symbols), own))?
+            ((symbols.largest() as usize) < self.letters())
+                .then(|| run(ShortSequence::new(self, symbols), own))?
         };
         sequences.iter().filter(|symbols| !symbols.is_empty()).map(one).sum()
     }
@@ -150,17 +151,16 @@ impl Categorical {
     }
 
     /// The E step of Baum-Welch.
-    pub fn expected_counts(&self, sequences: &[Symbols<'_>]) -> Result<Usage, Error> {
+    pub fn expected_counts(&self, sequences: &[Symbols<'_>]) -> Result<CategoricalCounts, Error> {
         let [start, transitions, emissions] = self.parameters().map(|values| vec![0.0; values.len()]);
-        let mut usage = Usage { log_likelihood: 0.0, start, transitions, emissions };
-        if self
-            .if_short::<()>(sequences, (&mut [], 0), |short, _| short.count(&mut usage).map(|()| 0.0))
-            .is_some()
-        {
-            return Ok(usage);
+        let mut counts = CategoricalCounts { log_likelihood: 0.0, start, transitions, emissions };
+        let counted =
+            self.if_short::<()>(sequences, (&mut [], 0), |short, _| short.count(&mut counts).map(|()| 0.0));
+        if counted.is_some() {
+            return Ok(counts);
         }
         let counts = self.with_engine(sequences, |engine| engine.expected_counts())?;
-        Ok(Usage {
+        Ok(CategoricalCounts {
             log_likelihood: counts.log_likelihood,
             transitions: self.graph()?.as_matrix(&counts.edges),
             emissions: transposed(&counts.rows, self.states()),
@@ -171,11 +171,9 @@ impl Categorical {
     /// The M step: the mode of the posterior under Dirichlet `priors`, which are laid out like the
     /// [parameters](Categorical::parameters). A matrix with no prior stays, and so do a row without
     /// counts and a start or transition of zero.
-    pub fn estimate(&self, usage: &Usage, priors: [Option<&[f64]>; 3]) -> Result<Self, Error> {
-        let (counts, widths) = (
-            [&usage.start, &usage.transitions, &usage.emissions],
-            [self.states(), self.states(), self.letters()],
-        );
+    pub fn estimate(&self, counts: &CategoricalCounts, priors: [Option<&[f64]>; 3]) -> Result<Self, Error> {
+        let counts = [&counts.start, &counts.transitions, &counts.emissions];
+        let widths = [self.states(), self.states(), self.letters()];
         let [start, transitions, emissions] = std::array::from_fn(|part| {
             let old = self.parameters()[part];
             let Some(prior) = priors[part] else { return old.to_vec() };

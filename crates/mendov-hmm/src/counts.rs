@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use mendov_runtime::ordered_map;
-
 use crate::engine::sums::{SumWorker, Sums};
-use crate::engine::{Group, Tallied, Workers};
-use crate::posterior::{Smoothing, at_boundary};
+use crate::engine::{Group, Workers};
+use crate::posterior::{ForwardBackward, at_boundary};
 use crate::{Engine, Error};
 
-/// Uses summed over all sequences. Empty sequences are left out.
+/// Expected counts, summed over all sequences. Empty sequences are left out.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Counts {
     /// The log-likelihood of the sequences together.
@@ -18,9 +16,9 @@ pub struct Counts {
     pub start: Vec<f64>,
     /// Sequences that end in each state.
     pub end: Vec<f64>,
-    /// Uses of each transition, in the order of [`Graph::edges`](crate::Graph::edges).
+    /// The count of each transition, in the order of [`Graph::edges`](crate::Graph::edges).
     pub edges: Vec<f64>,
-    /// For each row of the [`Table`](crate::Table), its uses by each state. Empty for
+    /// For each row of the [`Table`](crate::Table), its count in each state. Empty for
     /// [`Likelihoods`](crate::Likelihoods), where that is the posterior itself.
     pub rows: Vec<f64>,
 }
@@ -28,15 +26,15 @@ pub struct Counts {
 impl Counts {
     fn add(&mut self, other: &Self) {
         self.log_likelihood += other.log_likelihood;
-        for (sums, terms) in [
-            (&mut self.start, &other.start),
-            (&mut self.end, &other.end),
-            (&mut self.edges, &other.edges),
-            (&mut self.rows, &other.rows),
-        ] {
-            sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
-        }
+        add_counts(&mut self.start, &other.start);
+        add_counts(&mut self.end, &other.end);
+        add_counts(&mut self.edges, &other.edges);
+        add_counts(&mut self.rows, &other.rows);
     }
+}
+
+pub(crate) fn add_counts(totals: &mut [f64], counts: &[f64]) {
+    totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
 }
 
 impl Engine<'_> {
@@ -52,21 +50,19 @@ impl Engine<'_> {
     /// ```
     pub fn expected_counts(&self) -> Result<Counts, Error> {
         let sums = Sums::new(self);
-        let smoothing = Smoothing::new(self, &sums);
+        let boundaries = ForwardBackward::new(self, &sums);
         let mut total = self.no_counts();
         // Each job clears and adds a whole table, which its steps must outweigh.
-        let jobs = self.tiling.jobs(8 * total.rows.len() / self.graph.states());
-        let work = |(workers, group): &mut (_, _), job: usize| {
-            count_job(&smoothing, workers, group, jobs[job].clone())
+        let least_steps = 8 * total.rows.len() / self.graph.states();
+        let add = |counts| {
+            total.add(&counts);
+            Ok::<_, Error>(())
         };
-        ordered_map(
-            jobs.len(),
-            || (sums.workers(), Group::default()),
-            work,
-            |counts| {
-                total.add(&counts);
-                Ok(())
-            },
+        self.map_jobs(
+            least_steps,
+            || sums.workers(),
+            |workers, group, job| count_job(&boundaries, workers, group, job),
+            add,
         )?;
         Ok(total)
     }
@@ -85,20 +81,20 @@ impl Engine<'_> {
 }
 
 fn count_job(
-    smoothing: &Smoothing<'_>,
+    boundaries: &ForwardBackward<'_>,
     workers: &mut Workers<'_, dyn SumWorker + '_>,
     group: &mut Group,
     job: Range<usize>,
 ) -> Result<Counts, Error> {
-    let engine = smoothing.engine;
+    let engine = boundaries.engine;
     let mut in_lanes: Vec<usize> = job.clone().collect();
-    // A lane that is lost on the way back has spoilt the tally, so the job starts again without it.
+    // A lane that is lost on the way back has spoilt the counts, so the job starts again without it.
     let mut counts = loop {
         let (mut counts, mut lost) = (engine.no_counts(), Vec::new());
         for tiles in engine.groups(in_lanes.iter().copied()) {
-            lost.extend(count_group(smoothing, workers.get(false), group, &tiles, &mut counts));
+            lost.extend(count_group(boundaries, workers.get(false), group, &tiles, &mut counts));
         }
-        drain(workers.get(false), &mut counts);
+        workers.get(false).drain_counts(&mut counts);
         if lost.is_empty() {
             break counts;
         }
@@ -107,49 +103,48 @@ fn count_job(
     };
     if in_lanes.len() < job.len() {
         let mut rest = job.filter(|tile| in_lanes.binary_search(tile).is_err());
-        let impossible = rest
-            .find(|&tile| !count_group(smoothing, workers.get(true), group, &[tile], &mut counts).is_empty());
-        drain(workers.get(true), &mut counts);
-        impossible.map_or(Ok(()), |tile| Err(smoothing.impossible(tile)))?;
+        let impossible = rest.find(|&tile| {
+            !count_group(boundaries, workers.get(true), group, &[tile], &mut counts).is_empty()
+        });
+        workers.get(true).drain_counts(&mut counts);
+        if let Some(tile) = impossible {
+            return Err(boundaries.impossible(tile));
+        }
     }
     Ok(counts)
 }
 
-fn drain(worker: &mut dyn SumWorker, counts: &mut Counts) {
-    worker.drain_tally(Tallied { edges: &mut counts.edges, rows: &mut counts.rows });
-}
-
-/// Tallies the steps of `tiles`, adds what happens at sequences' ends, and returns the lost tiles.
+/// Counts the steps of `tiles`, adds what happens at sequences' ends, and returns the lost tiles.
 fn count_group(
-    smoothing: &Smoothing<'_>,
+    boundaries: &ForwardBackward<'_>,
     worker: &mut dyn SumWorker,
     group: &mut Group,
     tiles: &[usize],
     counts: &mut Counts,
 ) -> Vec<usize> {
-    let (engine, states) = (smoothing.engine, counts.start.len());
-    let ends = smoothing.forward(worker, group, tiles);
-    let gains = group.gains;
+    let (engine, states) = (boundaries.engine, counts.start.len());
+    let ends = boundaries.forward(worker, group, tiles);
+    let log_scales = group.log_scales;
     if !group.all_lost() {
-        worker.tally(group);
+        worker.count(group);
     }
-    for (lane, &index) in tiles.iter().enumerate().filter(|&(lane, _)| !group.is_lost(lane)) {
+    for (lane, index) in group.kept_of(tiles) {
         let tile = engine.tiling.tiles[index];
-        counts.log_likelihood += gains[lane];
+        counts.log_likelihood += log_scales[lane];
         if tile.start == 0 {
             counts.log_likelihood +=
-                engine.data.log_factor(tile.sequence) + smoothing.alpha.first_gain(tile.sequence);
-            let posterior = at_boundary(smoothing.alpha.entry(index), group.vector(lane));
+                engine.data.log_factor(tile.sequence) + boundaries.alpha.first_log_scale(tile.sequence);
+            let posterior = at_boundary(boundaries.alpha.entry(index), group.vector(lane));
             counts.start.iter_mut().zip(posterior).for_each(|(sum, p)| *sum += p);
         }
         if engine.tiling.is_last(index) {
             let alpha = &ends[lane * states..][..states];
             counts.log_likelihood += engine.ending(alpha);
             let row = engine.row(tile.sequence, tile.start + tile.steps);
-            for (state, p) in at_boundary(alpha, smoothing.beta.entry(index)).enumerate() {
+            for (state, p) in at_boundary(alpha, boundaries.beta.entry(index)).enumerate() {
                 counts.end[state] += p;
-                if let Some(uses) = counts.rows.get_mut(row * states + state) {
-                    *uses += p;
+                if let Some(count) = counts.rows.get_mut(row * states + state) {
+                    *count += p;
                 }
             }
         }

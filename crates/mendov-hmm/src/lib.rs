@@ -19,7 +19,7 @@ pub mod textbook;
 mod train;
 mod viterbi;
 
-pub use categorical::{Categorical, Usage};
+pub use categorical::{Categorical, CategoricalCounts};
 pub use counts::Counts;
 pub use emissions::{Emissions, Labelled, Labelling, Letters, Likelihoods, PackedLetters, Table};
 pub use engine::Engine;
@@ -27,7 +27,7 @@ pub use error::Error;
 pub use graph::Graph;
 pub use model::{Model, Part, Shape, State, cpg_chains};
 pub use paths::{GroupPath, Run};
-pub use posterior::{Block, Functions};
+pub use posterior::{Functions, TileValues};
 pub use sample::{Sampled, Sampler};
-pub use train::{Batch, Checkpoint, Corpus, Method, Pass, Tally, Trained, Training};
+pub use train::{Batch, Checkpoint, Corpus, Method, ParameterCounts, Pass, Trained, Training};
 pub use viterbi::Path;

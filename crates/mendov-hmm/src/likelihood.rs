@@ -17,10 +17,10 @@ impl Engine<'_> {
             if tiles.is_empty() {
                 return self.graph.empty.ln();
             }
-            let gains: f64 = tiles.map(|tile| alpha.gain(tile)).sum();
+            let log_scales: f64 = tiles.map(|tile| alpha.log_scale(tile)).sum();
             self.data.log_factor(sequence)
-                + alpha.first_gain(sequence)
-                + gains
+                + alpha.first_log_scale(sequence)
+                + log_scales
                 + self.ending(alpha.exit(sequence))
         };
         (0..self.tiling.sequences()).map(of_sequence).collect()
@@ -28,11 +28,7 @@ impl Engine<'_> {
 
     /// The logarithm of the chance of stopping, given α at the last position.
     pub(crate) fn ending(&self, alpha: &[f64]) -> f64 {
-        alpha
-            .iter()
-            .zip(&self.graph.end)
-            .map(|(&alpha, &end)| compact::expand(alpha) * end)
-            .sum::<Extended>()
-            .ln()
+        let terms = alpha.iter().zip(&self.graph.end).map(|(&alpha, &end)| compact::expand(alpha) * end);
+        terms.sum::<Extended>().ln()
     }
 }

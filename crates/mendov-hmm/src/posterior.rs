@@ -3,22 +3,30 @@
 use std::sync::Mutex;
 
 use mendov_prob::Extended;
-use mendov_runtime::ordered_map;
 
 use crate::engine::boundaries::{Boundaries, Scope};
 use crate::engine::sums::{SumSweep, SumWorker, Sums};
-use crate::engine::{Group, Projection, Term, Workers, compact};
+use crate::engine::{Group, Projection, Term, argmax, compact};
 use crate::{Engine, Error};
 
-/// Consecutive positions of one sequence. Blocks come in order and cover every position once.
+/// The results for one tile: consecutive positions of a sequence. Tiles come in order and cover
+/// every position once.
 #[derive(Clone, Copy, Debug)]
-pub struct Block<'a, T> {
+pub struct TileValues<'a, T> {
     /// The sequence's index.
     pub sequence: usize,
     /// The first position, counted from 0.
     pub start: usize,
     /// The results, position by position.
     pub values: &'a [T],
+}
+
+/// A tile's results copied for another thread, with the table row of each position.
+pub(crate) struct OwnedTile {
+    pub sequence: usize,
+    pub start: usize,
+    pub rows: Vec<u32>,
+    pub values: Vec<f64>,
 }
 
 /// Functions of the hidden state, such as the indicator of a label.
@@ -37,7 +45,10 @@ impl Functions {
     /// The indicator of each group, from each state's group number.
     pub fn groups(group_of_state: &[usize]) -> Self {
         let count = group_of_state.iter().max().map_or(0, |last| last + 1);
-        Self { count, by_state: group_of_state.iter().map(|&group| (group, 1.0)).collect() }
+        Self {
+            count,
+            by_state: group_of_state.iter().map(|&function| Term { function, value: 1.0 }).collect(),
+        }
     }
 
     /// One function, from its value at each state. Values must be finite and not negative;
@@ -46,7 +57,7 @@ impl Functions {
         if let Some(value) = values.iter().find(|value| !(0.0..1e100).contains(*value)) {
             return Err(Error::invalid(format_args!("the function value {value} is negative or too large")));
         }
-        Ok(Self { count: 1, by_state: values.iter().map(|&value| (0, value)).collect() })
+        Ok(Self { count: 1, by_state: values.iter().map(|&value| Term { function: 0, value }).collect() })
     }
 
     /// The number of functions, and so of values at each position.
@@ -56,13 +67,13 @@ impl Functions {
 }
 
 /// α and β at every tile boundary.
-pub(crate) struct Smoothing<'a> {
+pub(crate) struct ForwardBackward<'a> {
     pub engine: &'a Engine<'a>,
     pub alpha: Boundaries,
     pub beta: Boundaries,
 }
 
-impl<'a> Smoothing<'a> {
+impl<'a> ForwardBackward<'a> {
     pub fn new(engine: &'a Engine<'a>, sums: &'a Sums<'a>) -> Self {
         let alpha = Boundaries::find(engine, &SumSweep::<false>(sums), Scope::Divided);
         let beta = Boundaries::find(engine, &SumSweep::<true>(sums), Scope::Divided);
@@ -79,7 +90,9 @@ impl<'a> Smoothing<'a> {
         for (lane, &tile) in tiles.iter().enumerate() {
             ends.extend(group.vector(lane));
             let beta = self.beta.entry(tile);
-            if !group.vector(lane).iter().zip(beta).any(|(&alpha, &beta)| alpha != 0.0 && beta != 0.0) {
+            let has_path =
+                group.vector(lane).iter().zip(beta).any(|(&alpha, &beta)| alpha != 0.0 && beta != 0.0);
+            if !has_path {
                 group.lost |= 1 << lane;
             }
             group.vector_mut(lane).copy_from_slice(beta);
@@ -139,82 +152,86 @@ impl Engine<'_> {
         mut all: &'b mut [T],
         width: usize,
     ) -> Result<Vec<&'b mut [T]>, Error> {
-        let parts: Option<Vec<_>> =
+        let misfit = || Error::invalid("the buffer does not fit the sequences");
+        let buffers: Option<Vec<_>> =
             (0..self.tiling.sequences()).map(|s| all.split_off_mut(..self.data.length(s) * width)).collect();
-        parts
-            .filter(|_| all.is_empty())
-            .ok_or_else(|| Error::invalid("the buffer does not fit the sequences"))
+        buffers.filter(|_| all.is_empty()).ok_or_else(misfit)
     }
 
-    /// A function that lets any thread `copy` a block to its place in its sequence's buffer.
+    /// A function that lets any thread `copy` a tile's values to their place in a buffer.
     pub(crate) fn storing<T, U: Send>(
         &self,
         sequences: Vec<&mut [U]>,
         width: usize,
         copy: fn(&mut [U], &[T]),
-    ) -> impl Fn(Block<'_, T>) + Sync {
+    ) -> impl Fn(TileValues<'_, T>) + Sync {
         let mut places = Vec::with_capacity(self.tiling.tiles.len());
         for (sequence, mut values) in sequences.into_iter().enumerate() {
             for tile in self.tiling.of_sequence(sequence) {
-                places.push(Mutex::new(
-                    values.split_off_mut(..self.tiling.positions(tile) * width).unwrap_or_default(),
-                ));
+                let place = values.split_off_mut(..self.tiling.positions(tile) * width);
+                places.push(Mutex::new(place.unwrap_or_default()));
             }
         }
-        move |block| {
-            let tile = self.tiling.of_sequence(block.sequence).start + block.start / self.tiling.tile_steps;
-            copy(&mut places[tile].lock().expect("each place has one writer"), block.values);
+        move |TileValues { sequence, start, values }| {
+            let tile = self.tiling.of_sequence(sequence).start + start / self.tiling.tile_steps;
+            copy(&mut places[tile].lock().expect("each place has one writer"), values);
         }
     }
 
     /// Streams posterior means in memory that does not grow with their number: `map` sees each
-    /// block on any thread, and `consume` gets its results in order. Neither may call into rayon.
+    /// tile on any thread, and `consume` gets its results in order. Neither may call into rayon.
     pub fn stream_posterior<T: Send, E: From<Error> + Send>(
         &self,
         functions: &Functions,
-        map: impl Fn(Block<'_, f64>) -> T + Sync,
+        map: impl Fn(TileValues<'_, f64>) -> T + Sync,
         consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         if functions.by_state.len() != self.graph.states() {
             return Err(Error::invalid("the functions are for another number of states").into());
         }
-        self.stream_smoothed(
-            &Projection::new(functions.count, functions.by_state.clone(), self.fold.as_ref()),
-            map,
-            consume,
-        )
+        let projection = Projection::new(functions.count, functions.by_state.clone(), self.fold.as_ref());
+        self.stream_smoothed(&projection, map, consume)
     }
 
-    /// The table row of each position of a block that has `width` values for each.
-    pub(crate) fn rows_of<T>(&self, block: &Block<'_, T>, width: usize) -> Vec<u32> {
-        let mut rows = vec![0; block.values.len() / width];
-        self.data.rows(block.sequence, block.start, &mut rows);
-        rows
+    /// The first of `values`, which has `width` for each position, as the results of a tile.
+    pub(crate) fn tile_values<'b, T>(
+        &self,
+        index: usize,
+        values: &'b [T],
+        width: usize,
+    ) -> TileValues<'b, T> {
+        let (tile, positions) = (self.tiling.tiles[index], self.tiling.positions(index));
+        TileValues { sequence: tile.sequence, start: tile.start, values: &values[..positions * width] }
+    }
+
+    /// Copies a tile that has `width` values for each position.
+    pub(crate) fn owned_tile(&self, tile: TileValues<'_, f64>, width: usize) -> OwnedTile {
+        let mut rows = vec![0; tile.values.len() / width];
+        self.data.rows(tile.sequence, tile.start, &mut rows);
+        OwnedTile { sequence: tile.sequence, start: tile.start, rows, values: tile.values.to_vec() }
     }
 
     pub(crate) fn stream_smoothed<T: Send, E: From<Error> + Send>(
         &self,
         projection: &Projection,
-        map: impl Fn(Block<'_, f64>) -> T + Sync,
+        map: impl Fn(TileValues<'_, f64>) -> T + Sync,
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         let sums = Sums::new(self);
-        let smoothing = Smoothing::new(self, &sums);
-        let jobs = self.tiling.jobs(0);
-        let work = |(workers, group): &mut (Workers<'_, dyn SumWorker + '_>, Group), job: usize| {
-            let job = jobs[job].clone();
-            let mut results: Vec<Option<T>> = job.clone().map(|_| None).collect();
-            let mut keep = |tile: usize, block: Block<'_, f64>| results[tile - job.start] = Some(map(block));
-            self.run_job(job.clone(), |tiles, unbounded| {
-                smooth(&smoothing, workers.get(unbounded), group, tiles, projection, &mut keep)
-            })
-            .map_err(|tile| smoothing.impossible(tile))?;
-            Ok(results)
-        };
-        ordered_map(
-            jobs.len(),
-            || (sums.workers(), Group::default()),
-            work,
+        let boundaries = ForwardBackward::new(self, &sums);
+        self.map_jobs(
+            0,
+            || sums.workers(),
+            |workers, group, job| {
+                let mut results: Vec<Option<T>> = job.clone().map(|_| None).collect();
+                let mut keep =
+                    |index: usize, tile: TileValues<'_, f64>| results[index - job.start] = Some(map(tile));
+                self.run_job(job.clone(), |tiles, unbounded| {
+                    smooth(&boundaries, workers.get(unbounded), group, tiles, projection, &mut keep)
+                })
+                .map_err(|tile| boundaries.impossible(tile))?;
+                Ok(results)
+            },
             |results| results.into_iter().flatten().try_for_each(&mut consume),
         )
     }
@@ -224,65 +241,45 @@ impl Engine<'_> {
     pub fn stream_posterior_decoding<T: Send, E: From<Error> + Send>(
         &self,
         functions: &Functions,
-        map: impl Fn(Block<'_, u16>) -> T + Sync,
+        map: impl Fn(TileValues<'_, u16>) -> T + Sync,
         consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        let largest = |means: &[f64]| {
-            (0..)
-                .zip(means)
-                .fold(
-                    (0, f64::MIN),
-                    |best, (i, &mean): (usize, _)| if mean > best.1 { (i, mean) } else { best },
-                )
-                .0 as u16
-        };
-        let decode = |Block { sequence, start, values }: Block<'_, f64>| {
-            map(Block {
-                sequence,
-                start,
-                values: &values.chunks_exact(functions.count).map(largest).collect::<Vec<_>>(),
-            })
+        let largest = |means: &[f64]| argmax(means.iter().copied()).unwrap_or(0) as u16;
+        let decode = |TileValues { sequence, start, values }: TileValues<'_, f64>| {
+            let decoded: Vec<u16> = values.chunks_exact(functions.count).map(largest).collect();
+            map(TileValues { sequence, start, values: &decoded })
         };
         self.stream_posterior(functions, decode, consume)
     }
 }
 
-/// Shows `visit` each tile's block, and returns the tiles that were lost.
+/// Shows `visit` each tile's values, and returns the tiles that were lost.
 fn smooth(
-    smoothing: &Smoothing<'_>,
+    boundaries: &ForwardBackward<'_>,
     worker: &mut dyn SumWorker,
     group: &mut Group,
     tiles: &[usize],
     projection: &Projection,
-    visit: &mut dyn FnMut(usize, Block<'_, f64>),
+    visit: &mut dyn FnMut(usize, TileValues<'_, f64>),
 ) -> Vec<usize> {
-    let (tiling, states) = (&smoothing.engine.tiling, smoothing.engine.graph.states());
-    let ends = smoothing.forward(worker, group, tiles);
+    let (tiling, states) = (&boundaries.engine.tiling, boundaries.engine.graph.states());
+    let ends = boundaries.forward(worker, group, tiles);
     if !group.all_lost() {
         worker.smooth(group, projection);
     }
-    for (lane, &index) in tiles.iter().enumerate().filter(|&(lane, _)| !group.is_lost(lane)) {
+    for (lane, index) in group.kept_of(tiles) {
         let (tile, values) = (tiling.tiles[index], worker.smoothed(lane));
         if projection.is_backward_only {
-            values[tile.steps * states..].copy_from_slice(smoothing.beta.entry(index));
+            values[tile.steps * states..].copy_from_slice(boundaries.beta.entry(index));
         } else if tiling.is_last(index) {
             let last = &mut values[tile.steps * projection.functions..];
             last.fill(0.0);
-            for (p, &(function, value)) in
-                at_boundary(&ends[lane * states..][..states], smoothing.beta.entry(index))
-                    .zip(&projection.by_state)
-            {
-                last[function] += value * p;
+            let posterior = at_boundary(&ends[lane * states..][..states], boundaries.beta.entry(index));
+            for (p, term) in posterior.zip(&projection.by_state) {
+                last[term.function] += term.value * p;
             }
         }
-        visit(
-            index,
-            Block {
-                sequence: tile.sequence,
-                start: tile.start,
-                values: &values[..tiling.positions(index) * projection.functions],
-            },
-        );
+        visit(index, boundaries.engine.tile_values(index, values, projection.functions));
     }
     group.lost_of(tiles)
 }

@@ -6,8 +6,8 @@ use rand::{Rng, SeedableRng};
 use crate::emissions::emission_table;
 use crate::{Emissions, Engine, Error, Model, Table};
 
-/// Positions in a [`Sampled`] piece.
-const PIECE: usize = 1 << 16;
+/// The most positions that [`Sampler::stream`] hands over at once.
+const BUFFER_LENGTH: usize = 1 << 16;
 
 /// A path that is conditioned on its length is held in memory.
 const MOST_CONDITIONED: usize = 50_000_000;
@@ -59,12 +59,8 @@ impl<'a> Sampler<'a> {
         let stop = |weight: mendov_prob::Extended| if model.has_end() { weight.to_f64() } else { 0.0 };
         let start = cumulative(graph.start.iter().map(|start| start.to_f64()).chain([stop(graph.empty)]));
         let steps = |state: usize| {
-            cumulative(
-                graph.edges[graph.leaving(state)]
-                    .iter()
-                    .map(|edge| edge.weight.to_f64())
-                    .chain([stop(graph.end[state])]),
-            )
+            let edges = graph.edges[graph.leaving(state)].iter().map(|edge| edge.weight.to_f64());
+            cumulative(edges.chain([stop(graph.end[state])]))
         };
         let (table, cells) = (emission_table(model, size), model.contexts().count() * graph.states());
         let letters = (0..cells)
@@ -76,27 +72,24 @@ impl<'a> Sampler<'a> {
     /// One whole sequence.
     pub fn sample(&self, rng: &mut Stream) -> Result<Sampled, Error> {
         let mut whole = Sampled::default();
-        self.stream(rng, |piece| {
-            whole.letters.extend(&piece.letters);
-            whole.states.extend(&piece.states);
+        self.stream(rng, |buffer| {
+            whole.letters.extend(&buffer.letters);
+            whole.states.extend(&buffer.states);
             Ok::<_, Error>(())
         })?;
         Ok(whole)
     }
 
-    /// One sequence, piece by piece.
+    /// One sequence, a buffer at a time.
     pub fn stream<E: From<Error>>(
         &self,
         rng: &mut Stream,
         mut consume: impl FnMut(&Sampled) -> Result<(), E>,
     ) -> Result<(), E> {
         let (graph, contexts) = (self.model.graph(), self.model.contexts());
-        let mut conditioned = self
-            .length
-            .filter(|_| self.model.has_end())
-            .map(|length| self.path_of_length(length, rng))
-            .transpose()?;
-        let (mut piece, mut state) = (Sampled::default(), None::<usize>);
+        let fixed_length = self.length.filter(|_| self.model.has_end());
+        let mut conditioned = fixed_length.map(|length| self.path_of_length(length, rng)).transpose()?;
+        let (mut buffer, mut state) = (Sampled::default(), None::<usize>);
         let (mut context, mut first, full) = (0, contexts.first(0), contexts.of_length(contexts.order));
         for position in 0..self.length.unwrap_or(usize::MAX) {
             state = match (&mut conditioned, state) {
@@ -107,24 +100,21 @@ impl<'a> Sampler<'a> {
                 }
             };
             let Some(state) = state else { break };
-            let letter = draw(
-                &self.letters[((first + context) * graph.states() + state) * contexts.letters..]
-                    [..contexts.letters],
-                rng,
-            );
+            let cell = (first + context) * graph.states() + state;
+            let letter = draw(&self.letters[cell * contexts.letters..][..contexts.letters], rng);
             if contexts.order > 0 {
                 context = (context * contexts.letters + letter) % full;
                 first = if position < contexts.order { contexts.first(position + 1) } else { 0 };
             }
-            piece.letters.push(letter as u32);
-            piece.states.push(state as u16);
-            if piece.letters.len() == PIECE {
-                consume(&piece)?;
-                piece.letters.clear();
-                piece.states.clear();
+            buffer.letters.push(letter as u32);
+            buffer.states.push(state as u16);
+            if buffer.letters.len() == BUFFER_LENGTH {
+                consume(&buffer)?;
+                buffer.letters.clear();
+                buffer.states.clear();
             }
         }
-        if piece.letters.is_empty() { Ok(()) } else { consume(&piece) }
+        if buffer.letters.is_empty() { Ok(()) } else { consume(&buffer) }
     }
 
     /// A path drawn from the posterior given only how long the sequence is.
@@ -134,7 +124,7 @@ impl<'a> Sampler<'a> {
         rng: &mut Stream,
     ) -> Result<impl Iterator<Item = usize> + use<>, Error> {
         let (graph, seed, mut runs) = (self.model.graph(), rng.random(), Vec::new());
-        let data = Blank { length, table: Table::new(graph.states(), vec![1.0; graph.states()])? };
+        let data = Uninformative { length, table: Table::new(graph.states(), vec![1.0; graph.states()])? };
         let drawn = Engine::new(graph, &data)?.draw_paths(
             1,
             &(0..graph.states()).collect::<Vec<_>>(),
@@ -161,12 +151,12 @@ fn always_ends(model: &Model) -> bool {
 }
 
 /// One sequence that says nothing about its states.
-struct Blank {
+struct Uninformative {
     length: usize,
     table: Table,
 }
 
-impl Emissions for Blank {
+impl Emissions for Uninformative {
     fn sequences(&self) -> usize {
         1
     }

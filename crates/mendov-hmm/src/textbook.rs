@@ -27,7 +27,7 @@ pub struct Tables {
     pub viterbi: Vec<Vec<f64>>,
     /// `P(state at t | x)`.
     pub posterior: Vec<Vec<f64>>,
-    /// Expected uses of each of [`Graph::edges`].
+    /// The expected count of each of [`Graph::edges`].
     pub edge_counts: Vec<f64>,
     /// `ln P(x)`.
     pub log_likelihood: f64,
@@ -66,10 +66,11 @@ impl Tables {
         // In exact arithmetic every entry equals `total`; these follow the tables' rounding.
         let totals: Vec<f64> = (0..n).map(|t| log_sum_exp((0..states).map(|i| f[t][i] + b[t][i]))).collect();
         let posterior = (0..n).map(|t| row(&|i| (f[t][i] + b[t][i] - totals[t]).exp())).collect();
-        let uses = |i: usize, j: usize, a: f64| {
+        let count = |i: usize, j: usize, a: f64| {
             (1..n).map(|t| (f[t - 1][i] + a + e(t, j) + b[t][j] - totals[t]).exp()).sum()
         };
-        let edge_counts = graph.edges.iter().map(|edge| uses(edge.from, edge.to, edge.weight.ln())).collect();
+        let edge_counts =
+            graph.edges.iter().map(|edge| count(edge.from, edge.to, edge.weight.ln())).collect();
 
         let (last, score) = best((0..states).map(|i| (i, v[n - 1][i] + end[i])));
         let mut path = vec![last; n];

@@ -12,12 +12,10 @@
 
 use std::ops::Range;
 
-use mendov_runtime::ordered_map;
-
 use crate::engine::boundaries::{Boundaries, Scope};
 use crate::engine::maxima::{MaxWorker, Maxima};
-use crate::engine::{Group, Workers, compact};
-use crate::{Block, Engine, Error};
+use crate::engine::{Group, Workers, argmax, compact};
+use crate::{Engine, Error, TileValues};
 
 /// A path of hidden states through one sequence.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,11 +31,8 @@ impl Engine<'_> {
     pub fn viterbi(&self) -> Result<Vec<Path>, Error> {
         let mut paths = self.buffers(1);
         let scores = self.fill_paths(paths.iter_mut().map(Vec::as_mut_slice).collect())?;
-        Ok(paths
-            .into_iter()
-            .zip(scores)
-            .map(|(states, log_probability)| Path { states, log_probability })
-            .collect())
+        let path = |(states, log_probability)| Path { states, log_probability };
+        Ok(paths.into_iter().zip(scores).map(path).collect())
     }
 
     /// Writes the same paths end to end into one buffer, and returns their log-probabilities.
@@ -57,34 +52,20 @@ impl Engine<'_> {
     pub fn stream_viterbi<T: Send, E: From<Error> + Send>(
         &self,
         scored: bool,
-        map: impl Fn(Block<'_, u16>) -> T + Sync,
+        map: impl Fn(TileValues<'_, u16>) -> T + Sync,
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<Vec<f64>, E> {
         let maxima = Maxima::new(self);
         let decoder = Decoder::new(self, &maxima, scored);
         let mut scores = vec![0.0; self.tiling.sequences()];
-        let jobs = self.tiling.jobs(0);
-        let work = |(workers, group): &mut (Workers<'_, dyn MaxWorker + '_>, Group), job: usize| {
-            let job = jobs[job].clone();
-            let mut results: Vec<Option<(T, usize, f64)>> = job.clone().map(|_| None).collect();
-            let mut keep = |tile: usize, block: Block<'_, u16>, score| {
-                results[tile - job.start] = Some((map(block), block.sequence, score))
-            };
-            let moving = decoder.decode_stays(job.clone(), &mut keep);
-            self.run_job(moving, |tiles, unbounded| {
-                decoder.decode(workers.get(unbounded), group, tiles, &mut keep)
-            })
-            .map_err(|tile| decoder.impossible(tile))?;
-            Ok(results)
-        };
-        ordered_map(
-            jobs.len(),
-            || (maxima.workers(true), Group::default()),
-            work,
+        self.map_jobs(
+            0,
+            || maxima.workers(true),
+            |workers, group, job| decoder.decode_job(workers, group, job, &map),
             |results| {
-                results.into_iter().flatten().try_for_each(|(result, sequence, score)| {
+                results.into_iter().flatten().try_for_each(|Decoded { sequence, score, mapped }| {
                     scores[sequence] += score;
-                    consume(result)
+                    consume(mapped)
                 })
             },
         )?;
@@ -99,8 +80,15 @@ impl Engine<'_> {
     }
 }
 
-/// Takes a tile's number, its block and its share of the score.
-type Visit<'a> = dyn FnMut(usize, Block<'_, u16>, f64) + 'a;
+/// What `map` made of a tile's path, and the tile's share of its sequence's score.
+struct Decoded<T> {
+    sequence: usize,
+    score: f64,
+    mapped: T,
+}
+
+/// Takes a tile's number, its path and its share of the score.
+type Visit<'a> = dyn FnMut(usize, TileValues<'_, u16>, f64) + 'a;
 
 struct Decoder<'a> {
     engine: &'a Engine<'a>,
@@ -139,17 +127,25 @@ impl<'a> Decoder<'a> {
 
     /// The first of the best states to stop in.
     fn last_state(&self, scores: &[f64]) -> Option<usize> {
-        let totals = scores.iter().zip(&self.end_scores).map(|(score, end)| score + end).enumerate();
-        totals
-            .fold(
-                (None, f64::NEG_INFINITY),
-                |best, (state, total)| if total > best.1 { (Some(state), total) } else { best },
-            )
-            .0
+        argmax(scores.iter().zip(&self.end_scores).map(|(score, end)| score + end))
     }
 
-    fn impossible(&self, tile: usize) -> Error {
-        self.engine.impossible(tile, &self.best, f64::NEG_INFINITY)
+    fn decode_job<T>(
+        &self,
+        workers: &mut Workers<'_, dyn MaxWorker + '_>,
+        group: &mut Group,
+        job: Range<usize>,
+        map: impl Fn(TileValues<'_, u16>) -> T,
+    ) -> Result<Vec<Option<Decoded<T>>>, Error> {
+        let mut results: Vec<_> = job.clone().map(|_| None).collect();
+        let mut keep = |tile: usize, path: TileValues<'_, u16>, score| {
+            results[tile - job.start] = Some(Decoded { sequence: path.sequence, score, mapped: map(path) })
+        };
+        let moving = self.decode_stays(job.clone(), &mut keep);
+        self.engine
+            .run_job(moving, |tiles, unbounded| self.decode(workers.get(unbounded), group, tiles, &mut keep))
+            .map_err(|tile| self.engine.impossible(tile, &self.best, f64::NEG_INFINITY))?;
+        Ok(results)
     }
 
     /// Decodes the tiles in which staying put scores as well as the best path is known to, and
@@ -167,8 +163,8 @@ impl<'a> Decoder<'a> {
             } else {
                 self.best.entry(index + 1)
             };
-            let is_best = score
-                == after[ends[1] as usize] - self.best.entry(index)[ends[0] as usize] + self.best.gain(index);
+            let [first, last] = ends.map(usize::from);
+            let is_best = score == after[last] - self.best.entry(index)[first] + self.best.log_scale(index);
             credit += if is_best { 2 } else { -1 };
             is_best.then(|| self.report(index, &path, &rows, visit))
         };
@@ -176,12 +172,7 @@ impl<'a> Decoder<'a> {
     }
 
     fn report(&self, index: usize, path: &[u16], rows: &[u32], visit: &mut Visit<'_>) {
-        let (tile, positions) = (self.engine.tiling.tiles[index], self.engine.tiling.positions(index));
-        visit(
-            index,
-            Block { sequence: tile.sequence, start: tile.start, values: &path[..positions] },
-            self.score(index, path, rows),
-        );
+        visit(index, self.engine.tile_values(index, path, 1), self.score(index, path, rows));
     }
 
     /// Sweeps and traces back a group of tiles, and returns the lost ones.
@@ -215,7 +206,7 @@ impl<'a> Decoder<'a> {
         if !group.all_lost() {
             worker.trace(&last_states);
         }
-        for (lane, &index) in tiles.iter().enumerate().filter(|&(lane, _)| !group.is_lost(lane)) {
+        for (lane, index) in group.kept_of(tiles) {
             let (path, rows) = worker.path(lane);
             self.report(index, path, rows, visit);
         }
@@ -234,23 +225,21 @@ impl<'a> Decoder<'a> {
         if self.engine.tiling.is_last(tile) {
             sums[1] += graph.end[path[path.len() - 1] as usize].ln();
         }
-        let steps = path
-            .iter()
-            .zip(&path[1..])
-            .zip(&rows[1..])
-            .map(|((&from, &to), &row)| (usize::from(from), usize::from(to), row as usize));
+        let steps = path.iter().zip(&path[1..]).zip(&rows[1..]);
+        let steps = steps.map(|((&from, &to), &row)| (usize::from(from), usize::from(to), row as usize));
+        // Two sums take turns, so that their additions overlap in time.
         let add = |sums: [f64; 2], edge: usize, to: usize, row: usize| {
             [sums[1], sums[0] + (edges[edge] + table[row * states + to])]
         };
         sums = if graph.is_complete() {
             steps.fold(sums, |sums, (from, to, row)| add(sums, from * states + to, to, row))
         } else {
-            let mut last = ((usize::MAX, 0), 0);
+            let (mut previous, mut edge) = ((usize::MAX, 0), 0);
             steps.fold(sums, |sums, (from, to, row)| {
-                if last.0 != (from, to) {
-                    last = ((from, to), graph.edge(from, to).expect("the path follows edges"));
+                if previous != (from, to) {
+                    (previous, edge) = ((from, to), graph.edge(from, to).expect("the path follows edges"));
                 }
-                add(sums, last.1, to, row)
+                add(sums, edge, to, row)
             })
         };
         sums[0] + sums[1]

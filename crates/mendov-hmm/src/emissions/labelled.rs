@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Emissions, Table};
 use crate::Error;
+use crate::counts::add_counts;
 
 /// What is known of one sequence's labels: ranges in order that do not overlap, each with the
 /// index of its label. Positions outside them may have any label.
@@ -41,11 +42,8 @@ impl<'a> Labelled<'a> {
         for (sequence, labelling) in labellings.iter().enumerate() {
             let mut free_from = 0;
             for (range, label) in labelling {
-                if range.start < free_from
-                    || range.start > range.end
-                    || range.end > inner.length(sequence)
-                    || *label >= copies.len()
-                {
+                let is_in_order = free_from <= range.start && range.start <= range.end;
+                if !is_in_order || range.end > inner.length(sequence) || *label >= copies.len() {
                     return Err(Error::invalid(format_args!(
                         "sequence {sequence}: {range:?} is out of order, past the end or has an unknown label"
                     )));
@@ -73,12 +71,12 @@ impl<'a> Labelled<'a> {
         Ok(Self { inner, labellings, table, copies, originals })
     }
 
-    /// Turns [`Counts::rows`](crate::Counts::rows) into uses of the inner table's rows.
-    pub fn merge_copies(&self, uses: &mut Vec<f64>) {
+    /// Turns [`Counts::rows`](crate::Counts::rows) into counts of the inner table's rows.
+    pub(crate) fn merge_copies(&self, counts: &mut Vec<f64>) {
         let states = self.table.states;
-        let copied = uses.split_off(uses.len().min(self.inner.table().weights.len()));
+        let copied = counts.split_off(counts.len().min(self.inner.table().weights.len()));
         for (copy, &row) in copied.chunks_exact(states).zip(&self.originals) {
-            uses[row as usize * states..].iter_mut().zip(copy).for_each(|(total, own)| *total += own);
+            add_counts(&mut counts[row as usize * states..], copy);
         }
     }
 }

@@ -9,34 +9,34 @@ use super::letters::emission_table;
 use super::{Contexts, Emissions, Table};
 use crate::{Error, Model};
 
-/// Parts of [`PackedDna`] under a model's emissions, each part a sequence of its own.
+/// Ranges of [`PackedDna`] under a model's emissions, each a sequence of its own.
 #[derive(Clone, Debug)]
 pub struct PackedLetters<'a> {
-    parts: Vec<(&'a PackedDna, Range<usize>)>,
+    ranges: Vec<(&'a PackedDna, Range<usize>)>,
     contexts: Contexts,
     table: Table,
 }
 
 impl<'a> PackedLetters<'a> {
-    /// Fails unless the model's alphabet is DNA and every part lies within its record.
-    pub fn new(model: &Model, parts: Vec<(&'a PackedDna, Range<usize>)>) -> Result<Self, Error> {
+    /// Fails unless the model's alphabet is DNA and every range lies within its record.
+    pub fn new(model: &Model, ranges: Vec<(&'a PackedDna, Range<usize>)>) -> Result<Self, Error> {
         if !model.alphabet().is_dna() {
             return Err(Error::invalid("the model must have alphabet = \"dna\""));
         }
-        if parts.iter().any(|(dna, part)| part.end > dna.len()) {
+        if ranges.iter().any(|(dna, range)| range.end > dna.len()) {
             return Err(Error::invalid("a part runs past the end of its record"));
         }
-        Ok(Self { parts, contexts: model.contexts(), table: emission_table(model, dna::N as usize + 1) })
+        Ok(Self { ranges, contexts: model.contexts(), table: emission_table(model, dna::N as usize + 1) })
     }
 }
 
 impl Emissions for PackedLetters<'_> {
     fn sequences(&self) -> usize {
-        self.parts.len()
+        self.ranges.len()
     }
 
     fn length(&self, sequence: usize) -> usize {
-        self.parts[sequence].1.len()
+        self.ranges[sequence].1.len()
     }
 
     fn table(&self) -> &Table {
@@ -44,8 +44,8 @@ impl Emissions for PackedLetters<'_> {
     }
 
     fn rows(&self, sequence: usize, start: usize, rows: &mut [u32]) {
-        let ((dna, part), context) = (&self.parts[sequence], start.min(self.contexts.order));
-        let codes = dna.codes(part.start + start - context..part.start + start + rows.len());
+        let ((dna, range), context) = (&self.ranges[sequence], start.min(self.contexts.order));
+        let codes = dna.codes(range.start + start - context..range.start + start + rows.len());
         dispatch!(Isa::current(), simd => self.contexts.rows(&codes, context, rows));
     }
 }

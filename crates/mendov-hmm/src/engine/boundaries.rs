@@ -26,7 +26,7 @@ pub(crate) trait Sweep: Sync {
     fn workers(&self) -> Self::Workers;
     /// Crosses the group's tiles in lanes, or with `unbounded` its one tile in any range.
     fn cross(&self, workers: &mut Self::Workers, group: &mut Group, unbounded: bool);
-    /// Writes the true vector at the end that a sequence is entered by, and returns its gain.
+    /// Writes the true vector at the end that a sequence is entered by, and returns its log scale.
     fn first(&self, sequence: usize, vector: &mut [f64]) -> f64;
     fn agree(a: &[f64], b: &[f64]) -> bool;
 }
@@ -44,16 +44,17 @@ pub(crate) struct Boundaries {
     states: usize,
     backward: bool,
     entries: Vec<f64>,
-    gains: Vec<f64>,
+    log_scales: Vec<f64>,
     origins: Vec<u16>,
     exits: Vec<f64>,
-    /// For each sequence, its last stretch and the gain of its first vector.
-    sequences: Vec<(usize, f64)>,
+    /// For each sequence.
+    last_stretches: Vec<usize>,
+    first_log_scales: Vec<f64>,
 }
 
 impl Boundaries {
     fn index(&self, tile: usize) -> usize {
-        if self.backward { self.gains.len() - 1 - tile } else { tile }
+        if self.backward { self.log_scales.len() - 1 - tile } else { tile }
     }
 
     /// The vector that the sweep enters a tile with.
@@ -63,15 +64,15 @@ impl Boundaries {
 
     /// The vector that the sweep leaves a sequence with.
     pub fn exit(&self, sequence: usize) -> &[f64] {
-        &self.exits[self.sequences[sequence].0 * self.states..][..self.states]
+        &self.exits[self.last_stretches[sequence] * self.states..][..self.states]
     }
 
-    pub fn first_gain(&self, sequence: usize) -> f64 {
-        self.sequences[sequence].1
+    pub fn first_log_scale(&self, sequence: usize) -> f64 {
+        self.first_log_scales[sequence]
     }
 
-    pub fn gain(&self, tile: usize) -> f64 {
-        self.gains[self.index(tile)]
+    pub fn log_scale(&self, tile: usize) -> f64 {
+        self.log_scales[self.index(tile)]
     }
 
     /// The state at a tile's start on the best path into `state` at its end.
@@ -81,43 +82,20 @@ impl Boundaries {
 
     pub fn find<S: Sweep>(engine: &Engine<'_>, sweep: &S, scope: Scope) -> Self {
         let (tiling, states) = (&engine.tiling, engine.graph.states());
-        let cuts = cut(engine, S::BACKWARD, scope);
+        let plans = plan_stretches(engine, S::BACKWARD, scope);
         let tiles = tiling.tiles.len();
         let mut found = Self {
             states,
             backward: S::BACKWARD,
             entries: vec![0.0; tiles * states],
-            gains: vec![0.0; tiles],
+            log_scales: vec![0.0; tiles],
             origins: vec![0; if S::HAS_ORIGINS { tiles * states } else { 0 }],
-            exits: vec![0.0; cuts.iter().filter(|cut| cut.crossed).count() * states],
-            sequences: vec![(0, 0.0); tiling.sequences()],
+            exits: vec![0.0; plans.iter().filter(|plan| plan.crossed).count() * states],
+            last_stretches: vec![0; tiling.sequences()],
+            first_log_scales: vec![0.0; tiling.sequences()],
         };
-        let mut sound = vec![false; tiles];
-        let (mut entries, mut gains, mut origins) =
-            (&mut found.entries[..], &mut found.gains[..], &mut found.origins[..]);
-        let (mut exits, mut sound) = (&mut found.exits[..], &mut sound[..]);
-        let mut stretches = Vec::new();
-        for Cut { tiles, is_first, crossed } in cuts {
-            let (count, tiles) = (tiles.len(), &tiling.tiles[tiles]);
-            let sequence = tiles[0].sequence;
-            let stretch = Stretch {
-                tiles,
-                entries: split(&mut entries, count * states),
-                gains: split(&mut gains, count),
-                origins: split(&mut origins, count * states),
-                sound: split(&mut sound, count),
-                exit: split(&mut exits, if crossed { states } else { 0 }),
-            };
-            if is_first {
-                found.sequences[sequence].1 = sweep.first(sequence, &mut stretch.entries[..states]);
-            } else {
-                stretch.entries[..states].fill(S::NEUTRAL);
-            }
-            if crossed {
-                found.sequences[sequence].0 = stretches.len();
-                stretches.push(stretch);
-            }
-        }
+        let mut valid = vec![false; tiles];
+        let mut stretches = found.start_stretches(sweep, &tiling.tiles, plans, &mut valid);
         // A few long stretches would leave most lanes idle; in order, each gets a thread.
         let worthwhile = stretches.len() > 2 || tiles <= 2;
         run_in_lanes(sweep, stretches.iter_mut().filter(|_| worthwhile).collect(), false);
@@ -130,6 +108,40 @@ impl Boundaries {
         );
         found
     }
+
+    /// Gives each stretch its share of the results and its first vector. Returns those to cross.
+    fn start_stretches<'a, S: Sweep>(
+        &'a mut self,
+        sweep: &S,
+        all_tiles: &'a [Tile],
+        plans: Vec<StretchPlan>,
+        mut valid: &'a mut [bool],
+    ) -> Vec<Stretch<'a>> {
+        let (mut entries, mut exits) = (&mut self.entries[..], &mut self.exits[..]);
+        let (mut log_scales, mut origins) = (&mut self.log_scales[..], &mut self.origins[..]);
+        let (states, mut stretches) = (self.states, Vec::new());
+        for StretchPlan { tiles, is_first, crossed } in plans {
+            let (count, sequence) = (tiles.len(), all_tiles[tiles.start].sequence);
+            let stretch = Stretch {
+                tiles: &all_tiles[tiles],
+                entries: split(&mut entries, count * states),
+                log_scales: split(&mut log_scales, count),
+                origins: split(&mut origins, count * states),
+                valid: split(&mut valid, count),
+                exit: split(&mut exits, if crossed { states } else { 0 }),
+            };
+            if is_first {
+                self.first_log_scales[sequence] = sweep.first(sequence, &mut stretch.entries[..states]);
+            } else {
+                stretch.entries[..states].fill(S::NEUTRAL);
+            }
+            if crossed {
+                self.last_stretches[sequence] = stretches.len();
+                stretches.push(stretch);
+            }
+        }
+        stretches
+    }
 }
 
 /// The first `count` of `all`, or none of an empty slice.
@@ -137,7 +149,7 @@ fn split<'a, T>(all: &mut &'a mut [T], count: usize) -> &'a mut [T] {
     all.split_off_mut(..count).unwrap_or_default()
 }
 
-struct Cut {
+struct StretchPlan {
     tiles: Range<usize>,
     is_first: bool,
     crossed: bool,
@@ -146,7 +158,7 @@ struct Cut {
 /// Stretches in the order of the sweep: a multiple of 32 for one long sequence, so that up to four
 /// threads get equal shares, and long enough that meeting the neighbour costs a few percent. For a
 /// model that cannot forget, guessing is useless and each sequence is one stretch.
-fn cut(engine: &Engine<'_>, backward: bool, scope: Scope) -> Vec<Cut> {
+fn plan_stretches(engine: &Engine<'_>, backward: bool, scope: Scope) -> Vec<StretchPlan> {
     let tiling = &engine.tiling;
     let stretches = match tiling.total_steps {
         ..100_000 => LANES,
@@ -155,28 +167,29 @@ fn cut(engine: &Engine<'_>, backward: bool, scope: Scope) -> Vec<Cut> {
     };
     let size = tiling.total_steps.div_ceil(stretches).div_ceil(tiling.tile_steps).max(4);
     let size = if tiling.tiles.len() > size && !engine.graph.can_forget() { usize::MAX } else { size };
-    let mut cuts = Vec::new();
+    let mut plans = Vec::new();
     for all in (0..tiling.sequences()).map(|sequence| tiling.of_sequence(sequence)) {
         let count = all.len().div_ceil(size);
         let edge = |i: usize| all.start + i * all.len() / count;
-        let (first, crossed) =
-            (if backward { count.wrapping_sub(1) } else { 0 }, scope == Scope::All || all.len() > 1);
-        cuts.extend((0..count).map(|i| Cut { tiles: edge(i)..edge(i + 1), is_first: i == first, crossed }));
+        let first = if backward { count.wrapping_sub(1) } else { 0 };
+        let crossed = scope == Scope::All || all.len() > 1;
+        let plan = |i| StretchPlan { tiles: edge(i)..edge(i + 1), is_first: i == first, crossed };
+        plans.extend((0..count).map(plan));
     }
     if backward {
-        cuts.reverse();
+        plans.reverse();
     }
-    cuts
+    plans
 }
 
 struct Stretch<'a> {
     /// In the order of the sequence; everything else is in the order of the sweep.
     tiles: &'a [Tile],
     entries: &'a mut [f64],
-    gains: &'a mut [f64],
+    log_scales: &'a mut [f64],
     origins: &'a mut [u16],
-    /// Whether a tile's gain and the vector after it follow from the vector before it.
-    sound: &'a mut [bool],
+    /// Whether a tile's log scale and the vector after it follow from the vector before it.
+    valid: &'a mut [bool],
     exit: &'a mut [f64],
 }
 
@@ -190,17 +203,15 @@ impl Stretch<'_> {
     }
 
     fn enter<S: Sweep>(&self, index: usize, group: &mut Group) {
-        group.push(
-            self.tiles[if S::BACKWARD { self.tiles.len() - 1 - index } else { index }],
-            self.entry(index),
-        );
+        let tile = if S::BACKWARD { self.tiles.len() - 1 - index } else { index };
+        group.push(self.tiles[tile], self.entry(index));
     }
 
     /// Stores what a lane found. Returns whether the next tile must be run because of it.
     fn leave<S: Sweep>(&mut self, index: usize, group: &Group, lane: usize, compare: bool) -> bool {
         let (states, vector) = (self.exit.len(), group.vector(lane));
-        self.sound[index] = true;
-        self.gains[index] = group.gains[lane];
+        self.valid[index] = true;
+        self.log_scales[index] = group.log_scales[lane];
         if S::HAS_ORIGINS {
             self.origins[index * states..][..states].copy_from_slice(group.origins(lane));
         }
@@ -217,7 +228,7 @@ impl Stretch<'_> {
 
     fn restart(&mut self, index: usize, vector: &[f64]) {
         self.entries[index * vector.len()..][..vector.len()].copy_from_slice(vector);
-        self.sound[index] = false;
+        self.valid[index] = false;
     }
 
     /// Takes over the vector that `before` arrived with, if it differs from this one's start.
@@ -273,12 +284,13 @@ fn repair_in_lanes<S: Sweep>(sweep: &S, stretches: &mut [Stretch<'_>]) {
         for index in 1..stretches.len() {
             let [before, stretch] = &mut stretches[index - 1..=index] else { unreachable!() };
             wrong[index] = stretch.same_sequence(before)
-                && before.sound.ends_with(&[true])
+                && before.valid.ends_with(&[true])
                 && stretch.follow::<S>(before);
         }
         let chosen: Vec<_> =
             stretches.iter_mut().zip(wrong).filter_map(|(stretch, wrong)| wrong.then_some(stretch)).collect();
-        if chosen.is_empty() || (round >= 3 && 2 * chosen.len() > previous) {
+        let has_stalled = round >= 3 && 2 * chosen.len() > previous;
+        if chosen.is_empty() || has_stalled {
             return;
         }
         previous = chosen.len();
@@ -287,7 +299,7 @@ fn repair_in_lanes<S: Sweep>(sweep: &S, stretches: &mut [Stretch<'_>]) {
 }
 
 fn is_linked<S: Sweep>(stretches: &[Stretch<'_>]) -> bool {
-    stretches.iter().all(|stretch| stretch.sound.iter().all(|&sound| sound))
+    stretches.iter().all(|stretch| stretch.valid.iter().all(|&valid| valid))
         && stretches.windows(2).all(|pair| S::agree(pair[1].entry(0), pair[0].exit))
 }
 
@@ -296,7 +308,7 @@ fn finish_in_order<S: Sweep>(sweep: &S, workers: &mut S::Workers, mut stretches:
     while let Some(stretch) = stretches.split_off_first_mut() {
         for index in 0..stretch.tiles.len() {
             for unbounded in [false, true] {
-                if !stretch.sound[index] {
+                if !stretch.valid[index] {
                     group.clear();
                     stretch.enter::<S>(index, &mut group);
                     sweep.cross(workers, &mut group, unbounded);

@@ -43,6 +43,11 @@ impl Fold {
         self.states[row * self.slots + slot].map(usize::from)
     }
 
+    /// The slot of a state, if it can emit the row.
+    pub fn slot(&self, row: u32, state: usize) -> Option<usize> {
+        (0..self.slots).find(|&slot| self.state(row as usize, slot) == Some(state))
+    }
+
     /// Rewrites a path of slots as states.
     pub fn slots_to_states(&self, rows: &[u32], path: &mut [u16]) {
         for (slot, &row) in path.iter_mut().zip(rows) {

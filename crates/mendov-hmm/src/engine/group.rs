@@ -18,7 +18,7 @@ pub(crate) struct Group {
     /// After a max-plus sweep, for each lane and state, where the best path into it entered.
     pub origins: Vec<u16>,
     /// The logarithm of the factor by which each lane's vector shrank.
-    pub gains: [f64; LANES],
+    pub log_scales: [f64; LANES],
     /// The lanes whose results mean nothing.
     pub lost: LaneSet,
     states: usize,
@@ -52,6 +52,11 @@ impl Group {
         self.lost >> lane & 1 == 1
     }
 
+    /// `(lane, tile number)` for the lanes that were not lost.
+    pub fn kept_of(&self, tiles: &[usize]) -> impl Iterator<Item = (usize, usize)> {
+        tiles.iter().copied().enumerate().filter(|&(lane, _)| !self.is_lost(lane))
+    }
+
     /// Those of the lanes' tile numbers whose lanes were lost.
     pub fn lost_of(&self, tiles: &[usize]) -> Vec<usize> {
         (0..tiles.len()).filter(|&lane| self.is_lost(lane)).map(|lane| tiles[lane]).collect()
@@ -76,7 +81,7 @@ pub(super) type Keys = [u32; LANES];
 
 /// A group's data as table rows. Lanes are padded to the longest with a row of ones.
 #[derive(Default)]
-pub(super) struct Loaded<'a> {
+pub(super) struct LoadedGroup<'a> {
     pub fold: Option<&'a Fold>,
     /// Values in a row of the sweep: slots if folded, otherwise states.
     pub size: usize,
@@ -95,7 +100,7 @@ pub(super) struct Loaded<'a> {
     pairs: Vec<Keys>,
 }
 
-impl<'a> Loaded<'a> {
+impl<'a> LoadedGroup<'a> {
     /// At most `interval` steps lie between two rescalings.
     pub fn load(&mut self, engine: &'a Engine<'a>, tiles: &[Tile], lanes: usize, interval: usize) {
         self.lane_steps.clear();
@@ -126,26 +131,26 @@ impl<'a> Loaded<'a> {
         }
         self.size = self.fold.map_or(engine.graph.states(), |fold| fold.slots);
         self.width = padded(if self.fold.is_some() { self.size * self.size } else { self.size });
-        self.cut(interval);
+        self.cut_segments(interval);
     }
 
     #[inline(always)]
     fn transpose<S: Simd>(&mut self, simd: S) {
-        let blocks = self.by_lane.as_chunks::<LANES>().0;
+        let vectors = self.by_lane.as_chunks::<LANES>().0;
         let (count, stride) = ((self.steps + 1).div_ceil(LANES), self.stride / LANES);
         for (index, rows) in self.rows.as_chunks_mut::<LANES>().0[..count].iter_mut().enumerate() {
-            let mut block = [u32x8::splat(simd, 0); LANES];
-            for (lane, vector) in block.iter_mut().enumerate() {
-                *vector = u32x8::simd_from(simd, blocks[lane * stride + index]);
+            let mut square = [u32x8::splat(simd, 0); LANES];
+            for (lane, vector) in square.iter_mut().enumerate() {
+                *vector = u32x8::simd_from(simd, vectors[lane * stride + index]);
             }
             // Three perfect shuffles transpose eight by eight.
             for _ in 0..3 {
-                let before = block;
+                let before = square;
                 for i in 0..LANES / 2 {
-                    (block[2 * i], block[2 * i + 1]) = before[i].interleave(before[i + LANES / 2]);
+                    (square[2 * i], square[2 * i + 1]) = before[i].interleave(before[i + LANES / 2]);
                 }
             }
-            for (keys, vector) in rows.iter_mut().zip(block) {
+            for (keys, vector) in rows.iter_mut().zip(square) {
                 vector.store_array(keys);
             }
         }
@@ -167,7 +172,7 @@ impl<'a> Loaded<'a> {
         largest.reduce_max() < count
     }
 
-    fn cut(&mut self, interval: usize) {
+    fn cut_segments(&mut self, interval: usize) {
         /// Values that fit the first cache three times: as α, as β and as weights.
         const CACHED: usize = 160;
         self.longest_segment = (CACHED / self.width).clamp(1, interval);
@@ -194,8 +199,8 @@ impl<'a> Loaded<'a> {
     /// The index of the weights of each step of a segment.
     #[inline(always)]
     pub fn keys(&self, segment: Segment) -> &[Keys] {
-        &(if self.fold.is_some() { &self.pairs[..] } else { &self.rows[1..] })[segment.start..]
-            [..segment.steps]
+        let keys = if self.fold.is_some() { &self.pairs[..] } else { &self.rows[1..] };
+        &keys[segment.start..][..segment.steps]
     }
 
     /// The table rows of the position that each step of a segment leaves.
@@ -211,8 +216,7 @@ impl<'a> Loaded<'a> {
 
     /// The lanes that have a position `position`.
     pub fn reaching(&self, position: usize) -> LaneSet {
-        (0..)
-            .zip(&self.lane_steps)
-            .fold(0, |set, (lane, &steps)| set | LaneSet::from(steps >= position) << lane)
+        let lanes = self.lane_steps.iter().enumerate();
+        lanes.map(|(lane, &steps)| LaneSet::from(steps >= position) << lane).sum()
     }
 }

@@ -8,9 +8,9 @@ use mendov_runtime::dispatch;
 use super::arithmetic::{Arithmetic, Grid, LANES, Paired, Pointer, Tagged, below_best};
 use super::boundaries::Sweep;
 use super::group::Group;
-use super::matrix::Layout;
+use super::matrix::{Entry, Layout};
 use super::recurrence::padded;
-use super::worker::{Forward, Program, Worker, with_size};
+use super::worker::{Forward, Program, Worker, run_sized};
 use super::{Engine, Workers, compact};
 
 /// Any interval is sound; this one seldom lets a usual model's scores leave their range.
@@ -24,24 +24,24 @@ pub(crate) trait MaxWorker: Forward {
     fn path(&self, lane: usize) -> (&[u16], &[u32]);
 }
 
-struct Tracing<'a, A: Arithmetic> {
+struct MaxPlusWorker<'a, A: Arithmetic> {
     worker: Worker<'a, A>,
     paths: Vec<u16>,
 }
 
-impl<A: Arithmetic> Forward for Tracing<'_, A> {
+impl<A: Arithmetic> Forward for MaxPlusWorker<'_, A> {
     fn forward(&mut self, group: &mut Group, keep: bool) {
         self.worker.forward(group, keep);
     }
 }
 
-impl<A: Arithmetic> Tracing<'_, A> {
+impl<A: Arithmetic> MaxPlusWorker<'_, A> {
     fn stride(&self) -> usize {
         (self.worker.loaded.steps + 1).next_multiple_of(64) + 32
     }
 }
 
-impl<A: Arithmetic> MaxWorker for Tracing<'_, A> {
+impl<A: Arithmetic> MaxWorker for MaxPlusWorker<'_, A> {
     fn trace(&mut self, last_states: &[usize]) {
         let stride = self.stride();
         let Worker { a, loaded, alpha, .. } = &self.worker;
@@ -50,34 +50,27 @@ impl<A: Arithmetic> MaxWorker for Tracing<'_, A> {
         let mut ends: Vec<usize> = loaded.lane_steps.iter().map(|steps| steps + 1).chain([0]).collect();
         ends.sort_unstable();
         // Lanes go side by side so that their loads overlap. Past its end a lane follows noise.
-        for span in ends.windows(2).rev().filter(|span| span[0] < span[1]) {
-            for lane in loaded.ending_at(span[1] - 1) {
-                let row = loaded.rows(lane)[span[1] - 1] as usize;
-                let slot = |fold: &super::fold::Fold| {
-                    fold.places(row).find(|place| place.1 == last_states[lane]).map_or(0, |place| place.0)
-                };
-                slots[lane] = loaded.fold.map_or(last_states[lane], slot);
+        for (&start, &end) in ends.iter().zip(&ends[1..]).rev().filter(|(start, end)| start < end) {
+            for lane in loaded.ending_at(end - 1) {
+                let (row, state) = (loaded.rows(lane)[end - 1], last_states[lane]);
+                slots[lane] = loaded.fold.map_or(state, |fold| fold.slot(row, state).unwrap_or(0));
             }
             let paths = &mut self.paths[..A::LANES * stride];
-            a.run(
+            run_sized::<A, 2>(
+                *a,
+                loaded.size,
                 #[inline(always)]
-                || {
-                    with_size::<2>(
-                        loaded.size,
-                        #[inline(always)]
-                        |size: usize| {
-                            let rows = alpha[span[0] * size..span[1] * size].chunks_exact(size);
-                            let mut current = slots;
-                            for (position, row) in (span[0]..span[1]).zip(rows).rev() {
-                                for lane in 0..A::LANES {
-                                    let slot = current[lane].min(size - 1);
-                                    paths[lane * stride + position] = slot as u16;
-                                    current[lane] = a.tag(&row[slot], lane);
-                                }
-                            }
-                            slots = current;
-                        },
-                    )
+                |size| {
+                    let rows = alpha[start * size..end * size].chunks_exact(size);
+                    let mut current = slots;
+                    for (position, row) in (start..end).zip(rows).rev() {
+                        for lane in 0..A::LANES {
+                            let slot = current[lane].min(size - 1);
+                            paths[lane * stride + position] = slot as u16;
+                            current[lane] = a.tag(&row[slot], lane);
+                        }
+                    }
+                    slots = current;
                 },
             );
         }
@@ -123,14 +116,16 @@ impl<'a> Maxima<'a> {
             path.resize(rows.len(), state);
             return Some(steps as f64 * self.edge_scores[edge] + sum(rows, |_, row| column[row * width]));
         };
-        let slot_of = |row: u32, state: u16| {
-            fold.places(row as usize).find(|place| place.1 == state.into()).map(|place| place.0)
-        };
         let foldable = rows.iter().fold(true, |all, &row| all & (row < fold.rows as u32));
-        let slot = foldable
-            .then(|| slot_of(rows[0], state).filter(|&slot| slot_of(rows[steps], last) == Some(slot)))??;
-        let (diagonal, width) =
-            (&self.in_lanes[0].get()?.folded[slot * fold.slots + slot..], padded(fold.slots * fold.slots));
+        if !foldable {
+            return None;
+        }
+        let slot = fold.slot(rows[0], state.into())?;
+        if fold.state(rows[steps] as usize, slot) != Some(last.into()) {
+            return None;
+        }
+        let diagonal = &self.in_lanes[0].get()?.folded[slot * fold.slots + slot..];
+        let width = padded(fold.slots * fold.slots);
         fold.path_in_slot(slot, rows, path);
         let (scores, count): (Vec<f64>, _) = (diagonal.iter().step_by(width).copied().collect(), fold.rows);
         Some(sum(rows, |before, row| scores[before * count + row]))
@@ -138,36 +133,37 @@ impl<'a> Maxima<'a> {
 
     /// Workers whose tags say where a path entered its tile, or if `tracing`, its last step.
     pub fn workers(&self, tracing: bool) -> Workers<'_, dyn MaxWorker + '_> {
-        let (engine, grid, graph) = (self.engine, self.grid, self.engine.graph);
-        let entries = || graph.edges.iter().zip(&self.edge_scores);
-        let program = self.in_lanes[usize::from(tracing)].get_or_init(|| {
-            let tag = |from| if tracing { grid.tag(from) } else { 0.0 };
-            let entries =
-                entries().map(|(edge, score)| (edge.from, edge.to, score + tag(edge.from))).collect();
-            let weight = |a: Extended, e: Extended, slot| grid.round(a.ln()) + grid.round(e.ln()) + tag(slot);
-            let folded = engine
-                .fold
-                .as_ref()
-                .map(|fold| fold.table(graph, engine.data.table(), [f64::NEG_INFINITY, 0.0], weight));
-            let forward = Layout::for_lanes(graph.states(), entries, f64::NEG_INFINITY, engine.isa);
-            Program { forward, backward: None, folded: folded.unwrap_or_default(), interval: INTERVAL }
-        });
-        let in_lanes =
-            dispatch!(engine.isa, simd => self.boxed(Tagged::new(simd, grid, tracing), program, tracing));
+        let program = self.in_lanes[usize::from(tracing)].get_or_init(|| self.lane_program(tracing));
+        let in_lanes = dispatch!(self.engine.isa, simd => self.boxed(Tagged::new(simd, self.grid, tracing), program, tracing));
         Workers::new(in_lanes, move || {
-            let program = self.unbounded[usize::from(tracing)].get_or_init(|| {
-                let pointer = |score, from| Pointer { score, from: if tracing { from } else { 0 } };
-                let entries = graph
-                    .edges
-                    .iter()
-                    .zip(&self.edge_scores)
-                    .map(|(edge, &score)| (edge.from, edge.to, pointer(score, edge.from)));
-                let forward =
-                    Layout::for_one_lane(graph.states(), entries.collect(), pointer(f64::NEG_INFINITY, 0));
-                Program { forward, backward: None, folded: Vec::new(), interval: INTERVAL }
-            });
+            let program =
+                self.unbounded[usize::from(tracing)].get_or_init(|| self.unbounded_program(tracing));
             self.boxed(Paired { tracing }, program, tracing)
         })
+    }
+
+    /// The matrix of `weight(score, source)`.
+    fn entries<W>(&self, weight: impl Fn(f64, usize) -> W) -> Vec<Entry<W>> {
+        let edges = self.engine.graph.edges.iter().zip(&self.edge_scores);
+        edges.map(|(edge, &score)| (edge.from, edge.to, weight(score, edge.from))).collect()
+    }
+
+    fn lane_program(&self, tracing: bool) -> Program<f64> {
+        let (&Engine { graph, data, isa, ref fold, .. }, grid) = (self.engine, self.grid);
+        let tag = |from| if tracing { grid.tag(from) } else { 0.0 };
+        let weight = |a: Extended, e: Extended, slot| grid.round(a.ln()) + grid.round(e.ln()) + tag(slot);
+        let folded =
+            fold.as_ref().map(|fold| fold.table(graph, data.table(), [f64::NEG_INFINITY, 0.0], weight));
+        let entries = self.entries(|score, from| score + tag(from));
+        let forward = Layout::for_lanes(graph.states(), entries, f64::NEG_INFINITY, isa);
+        Program { forward, backward: None, folded: folded.unwrap_or_default(), interval: INTERVAL }
+    }
+
+    fn unbounded_program(&self, tracing: bool) -> Program<Pointer> {
+        let pointer = |score, from| Pointer { score, from: if tracing { from } else { 0 } };
+        let zero = pointer(f64::NEG_INFINITY, 0);
+        let forward = Layout::for_one_lane(self.engine.graph.states(), self.entries(pointer), zero);
+        Program { forward, backward: None, folded: Vec::new(), interval: INTERVAL }
     }
 
     fn boxed<'b, A: Arithmetic + 'b>(
@@ -176,10 +172,8 @@ impl<'a> Maxima<'a> {
         program: &'b Program<A::Weight>,
         tracing: bool,
     ) -> Box<dyn MaxWorker + 'b> {
-        Box::new(Tracing {
-            worker: Worker::new(a, self.engine, program, &self.table, !tracing),
-            paths: Vec::new(),
-        })
+        let worker = Worker::new(a, self.engine, program, &self.table, !tracing);
+        Box::new(MaxPlusWorker { worker, paths: Vec::new() })
     }
 }
 
@@ -194,11 +188,9 @@ fn sum(rows: &[u32], score: impl Fn(usize, usize) -> f64) -> f64 {
             sums[i] += score(before[i] as usize, after[i] as usize);
         }
     }
-    sums.into_iter()
-        .chain(
-            odd_before.iter().zip(odd_after).map(|(&before, &after)| score(before as usize, after as usize)),
-        )
-        .sum()
+    let rest =
+        odd_before.iter().zip(odd_after).map(|(&before, &after)| score(before as usize, after as usize));
+    sums.into_iter().chain(rest).sum()
 }
 
 impl<'a> Sweep for &'a Maxima<'a> {
@@ -217,13 +209,8 @@ impl<'a> Sweep for &'a Maxima<'a> {
 
     fn first(&self, sequence: usize, vector: &mut [f64]) -> f64 {
         let emissions = &self.table[self.engine.row(sequence, 0) * padded(vector.len())..];
-        let scores = self
-            .engine
-            .graph
-            .start
-            .iter()
-            .zip(emissions)
-            .map(|(start, emission)| self.grid.round(start.ln()) + emission);
+        let starts = self.engine.graph.start.iter().zip(emissions);
+        let scores = starts.map(|(start, emission)| self.grid.round(start.ln()) + emission);
         below_best(scores.enumerate(), vector)
     }
 

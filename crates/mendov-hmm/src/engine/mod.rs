@@ -1,29 +1,37 @@
 //! The machinery under every algorithm; `docs/architecture.md` draws the whole.
 //!
-//! Work goes in two phases. [`boundaries`] finds the exact vectors between short [`tiles`]. Each
-//! tile is then a small problem of its own, solved in any lane of any thread.
+//! The engine cuts a sequence at three sizes:
+//!
+//! - A **tile** is what one lane works on alone, and the unit in which results are streamed.
+//! - A **stretch** is consecutive tiles that one lane crosses to find the vectors between them.
+//! - A **segment** is the steps of a tile that one call of the recurrence takes.
+//!
+//! A *group* is the tiles that run side by side, and a *job* the tiles that a thread takes at once.
+//! Work goes in two phases. [`boundaries`] finds the exact vectors between [`tiles`]. Each tile is
+//! then a small problem of its own, solved in any lane of any thread.
 
-pub(crate) mod across;
 mod arithmetic;
 pub(crate) mod boundaries;
 pub(crate) mod compact;
+mod counter;
 mod fold;
 mod group;
 mod matrix;
 pub(crate) mod maxima;
 mod recurrence;
+pub(crate) mod short;
 mod smooth;
 pub(crate) mod sums;
-mod tally;
 mod tiles;
 mod worker;
+
+use std::ops::Range;
 
 use arithmetic::LANES;
 use boundaries::Boundaries;
 pub(crate) use group::Group;
-use mendov_runtime::Isa;
+use mendov_runtime::{Isa, ordered_map};
 pub(crate) use smooth::{Projection, Term};
-pub(crate) use tally::Tallied;
 
 use crate::graph::Edge;
 use crate::{Emissions, Error, Graph};
@@ -89,6 +97,19 @@ impl<'a> Engine<'a> {
         tiles.chunks(LANES).map(<[_]>::to_vec).collect()
     }
 
+    /// Runs `work` on each job in parallel, and hands its results to `consume` in order.
+    pub(crate) fn map_jobs<'w, W: ?Sized, T: Send, E: From<Error> + Send>(
+        &self,
+        least_steps: usize,
+        workers: impl Fn() -> Workers<'w, W> + Sync,
+        work: impl Fn(&mut Workers<'w, W>, &mut Group, Range<usize>) -> Result<T, Error> + Sync,
+        consume: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        let jobs = self.tiling.jobs(least_steps);
+        let work = |(workers, group): &mut (_, _), job: usize| Ok(work(workers, group, jobs[job].clone())?);
+        ordered_map(jobs.len(), || (workers(), Group::default()), work, consume)
+    }
+
     /// Calls `run(tiles, unbounded)` on each group of a job, and again on each tile that it
     /// returns as lost. Returns the first tile that is lost even then: it has no possible path.
     pub(crate) fn run_job(
@@ -115,15 +136,26 @@ impl<'a> Engine<'a> {
         let position = (start + 1..self.data.length(sequence)).find(|&position| {
             let emissions = self.data.table().row(self.row(sequence, position));
             let mut next = vec![false; reached.len()];
-            self.graph
-                .edges
-                .iter()
-                .for_each(|edge| next[edge.to] |= reached[edge.from] && emissions[edge.to] != 0.0);
+            for edge in &self.graph.edges {
+                next[edge.to] |= reached[edge.from] && emissions[edge.to] != 0.0;
+            }
             reached = next;
             !reached.contains(&true)
         });
         Error::Impossible { sequence, position: position.unwrap_or(self.data.length(sequence)) }
     }
+}
+
+/// The index of the first of the largest values; None if all are minus infinity.
+#[inline]
+pub(crate) fn argmax(values: impl IntoIterator<Item = f64>) -> Option<usize> {
+    let (mut best, mut largest) = (None, f64::NEG_INFINITY);
+    for (index, value) in values.into_iter().enumerate() {
+        if value > largest {
+            (best, largest) = (Some(index), value);
+        }
+    }
+    best
 }
 
 /// One thread's worker in lanes, and the one of unbounded range once it is needed.

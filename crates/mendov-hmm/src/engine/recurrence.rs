@@ -6,7 +6,7 @@
 //! ```
 //!
 //! With ⊕ as + and ⊗ as × these are the forward and backward algorithms; with max and + on
-//! logarithms the first is Viterbi's. Each value holds several lanes, one stretch of input each.
+//! logarithms the first is Viterbi's. Each value holds several lanes, one tile each.
 
 use super::arithmetic::{Arithmetic, LANES};
 use super::group::Keys;

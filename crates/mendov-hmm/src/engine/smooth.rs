@@ -3,11 +3,15 @@
 use super::Engine;
 use super::arithmetic::{LANES, Probability};
 use super::fold::Fold;
-use super::group::Loaded;
+use super::group::LoadedGroup;
 use super::worker::{Steps, grow, take, with_size};
 
-/// `(function, value)`: the one function that may be other than zero on a state.
-pub(crate) type Term = (usize, f64);
+/// The one function that may be other than zero on a state, and its value there.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Term {
+    pub function: usize,
+    pub value: f64,
+}
 
 /// Functions of the state, whose posterior means are wanted.
 pub(crate) struct Projection {
@@ -25,10 +29,11 @@ pub(crate) struct Projection {
 
 impl Projection {
     pub fn new(functions: usize, by_state: Vec<Term>, fold: Option<&Fold>) -> Self {
-        let is_identity =
-            functions == by_state.len() && (0..).zip(&by_state).all(|(i, &term)| term == (i, 1.0));
+        let is_indicator = |(state, term): (usize, &Term)| term.function == state && term.value == 1.0;
+        let is_identity = functions == by_state.len() && by_state.iter().enumerate().all(is_indicator);
         let term = |fold: &Fold, index| {
-            fold.state(index / fold.slots, index % fold.slots).map_or((0, 0.0), |state| by_state[state])
+            fold.state(index / fold.slots, index % fold.slots)
+                .map_or(Term::default(), |state| by_state[state])
         };
         let by_row_and_slot: Vec<Term> =
             fold.iter().flat_map(|fold| (0..fold.rows * fold.slots).map(|index| term(fold, index))).collect();
@@ -43,7 +48,7 @@ impl Projection {
     }
 
     /// A term for each value of a row, or none if the lanes should report the values themselves.
-    fn terms(&self, loaded: &Loaded<'_>) -> Option<&[Term]> {
+    fn terms(&self, loaded: &LoadedGroup<'_>) -> Option<&[Term]> {
         match loaded.fold {
             Some(fold) => self.slots_agree.then(|| &self.by_row_and_slot[..fold.slots]),
             None => (!self.is_identity).then_some(&self.by_state),
@@ -53,13 +58,13 @@ impl Projection {
 
 /// Rows of values for each lane, position by position.
 #[derive(Default)]
-struct Staging {
+struct LaneValues {
     values: Vec<f64>,
     columns: usize,
     stride: usize,
 }
 
-impl Staging {
+impl LaneValues {
     fn shape(&mut self, lanes: usize, steps: usize, columns: usize) {
         (self.columns, self.stride) = (columns, ((steps + 1) * columns + 1).next_multiple_of(16) + 8);
         if self.values.len() < lanes * self.stride {
@@ -71,52 +76,29 @@ impl Staging {
 pub(super) struct Smoother<A: Probability> {
     a: A,
     segment: Vec<A::Value>,
-    staging: Staging,
-    spare: Staging,
+    output: LaneValues,
+    spare: LaneValues,
 }
 
 impl<A: Probability> Smoother<A> {
     pub fn new(a: A) -> Self {
-        Self { a, segment: Vec::new(), staging: Staging::default(), spare: Staging::default() }
+        Self { a, segment: Vec::new(), output: LaneValues::default(), spare: LaneValues::default() }
     }
 
-    pub fn prepare(&mut self, loaded: &Loaded<'_>, projection: &Projection) {
+    pub fn prepare(&mut self, loaded: &LoadedGroup<'_>, projection: &Projection) {
         let columns = projection.terms(loaded).map_or(loaded.size, |_| projection.functions);
-        self.staging.shape(A::LANES, loaded.steps, columns);
+        self.output.shape(A::LANES, loaded.steps, columns);
         grow(self.a, &mut self.segment, loaded.longest_segment * columns);
     }
 
-    pub fn add(&mut self, loaded: &Loaded<'_>, steps: Steps<'_, A::Value>, projection: &Projection) {
-        let (a, size, Staging { values, columns, stride }) = (self.a, loaded.size, &mut self.staging);
+    pub fn add(&mut self, loaded: &LoadedGroup<'_>, steps: Steps<'_, A::Value>, projection: &Projection) {
+        let (a, size, LaneValues { values, columns, stride }) = (self.a, loaded.size, &mut self.output);
         let (columns, count) = (*columns, steps.segment.steps * *columns);
         let segment = &mut self.segment[..count];
         a.run(
             #[inline(always)]
             || {
-                let scale = steps.normaliser(a, size);
-                match projection.terms(loaded) {
-                    None => {
-                        for ((value, &alpha), &beta) in segment.iter_mut().zip(steps.alpha).zip(steps.beta) {
-                            *value = a.times(a.times(alpha, scale), beta);
-                        }
-                    }
-                    Some(terms) => {
-                        segment.fill(a.zero());
-                        for (i, &(column, factor)) in terms.iter().enumerate() {
-                            if factor > 0.0 {
-                                let factor = a.times(a.constant(factor), scale);
-                                for step in 0..steps.segment.steps {
-                                    let value = &mut segment[step * columns + column];
-                                    *value = a.add_product(
-                                        *value,
-                                        a.times(steps.alpha[step * size + i], factor),
-                                        steps.beta[step * size + i],
-                                    );
-                                }
-                            }
-                        }
-                    }
-                }
+                project(a, &steps, projection.terms(loaded), size, columns, segment);
                 let mut lanes: [&mut [f64]; LANES] = Default::default();
                 for (lane, values) in lanes.iter_mut().zip(values.chunks_exact_mut(*stride)) {
                     *lane = &mut values[steps.segment.start * columns..][..count];
@@ -140,31 +122,24 @@ impl<A: Probability> Smoother<A> {
         );
     }
 
-    pub fn prepare_for_beta(&mut self, loaded: &Loaded<'_>, states: usize) {
-        self.staging.shape(A::LANES, loaded.steps, states);
+    pub fn prepare_for_beta(&mut self, loaded: &LoadedGroup<'_>, states: usize) {
+        self.output.shape(A::LANES, loaded.steps, states);
     }
 
-    pub fn add_beta(&mut self, engine: &Engine<'_>, loaded: &Loaded<'_>, steps: Steps<'_, A::Value>) {
-        let Staging { values, columns, stride } = &mut self.staging;
+    pub fn add_beta(&mut self, engine: &Engine<'_>, loaded: &LoadedGroup<'_>, steps: Steps<'_, A::Value>) {
+        let LaneValues { values, columns, stride } = &mut self.output;
         for (position, row) in (steps.segment.start..).zip(steps.beta.chunks_exact(loaded.size)) {
             for lane in (0..loaded.lane_steps.len()).filter(|&lane| position < loaded.lane_steps[lane]) {
-                take(
-                    self.a,
-                    engine,
-                    loaded,
-                    row,
-                    lane,
-                    position,
-                    &mut values[lane * *stride + position * *columns..][..*columns],
-                );
+                let vector = &mut values[lane * *stride + position * *columns..][..*columns];
+                take(self.a, engine, loaded, row, lane, position, vector);
             }
         }
     }
 
     /// Turns posteriors of slots into the functions, where the lanes could not.
-    pub fn unfold(&mut self, loaded: &Loaded<'_>, projection: &Projection) {
+    pub fn unfold(&mut self, loaded: &LoadedGroup<'_>, projection: &Projection) {
         let Some(fold) = loaded.fold.filter(|_| !projection.slots_agree) else { return };
-        let (from, to) = (&self.staging, &mut self.spare);
+        let (from, to) = (&self.output, &mut self.spare);
         to.shape(A::LANES, loaded.steps, projection.functions);
         for (lane, &steps) in loaded.lane_steps.iter().enumerate() {
             let out = &mut to.values[lane * to.stride..][..steps * to.columns];
@@ -173,24 +148,50 @@ impl<A: Probability> Smoother<A> {
                 fold.slots,
                 #[inline(always)]
                 |slots| {
-                    let positions = out
-                        .chunks_exact_mut(to.columns)
-                        .zip(from.values[lane * from.stride..].chunks_exact(slots));
+                    let posteriors = from.values[lane * from.stride..].chunks_exact(slots);
+                    let positions = out.chunks_exact_mut(to.columns).zip(posteriors);
                     for ((out, posteriors), &row) in positions.zip(loaded.rows(lane)) {
-                        for (p, &(function, factor)) in posteriors
-                            .iter()
-                            .zip(&projection.by_row_and_slot[row as usize * slots..][..slots])
-                        {
-                            out[function] += factor * p;
+                        let terms = &projection.by_row_and_slot[row as usize * slots..][..slots];
+                        for (p, term) in posteriors.iter().zip(terms) {
+                            out[term.function] += term.value * p;
                         }
                     }
                 },
             );
         }
-        std::mem::swap(&mut self.staging, &mut self.spare);
+        std::mem::swap(&mut self.output, &mut self.spare);
     }
 
     pub fn lane(&mut self, lane: usize, steps: usize) -> &mut [f64] {
-        &mut self.staging.values[lane * self.staging.stride..][..(steps + 1) * self.staging.columns]
+        &mut self.output.values[lane * self.output.stride..][..(steps + 1) * self.output.columns]
+    }
+}
+
+/// Writes `columns` posterior means for each step, or without `terms` the `size` posteriors.
+#[inline(always)]
+fn project<A: Probability>(
+    a: A,
+    steps: &Steps<'_, A::Value>,
+    terms: Option<&[Term]>,
+    size: usize,
+    columns: usize,
+    means: &mut [A::Value],
+) {
+    let scale = steps.normaliser(a, size);
+    let Some(terms) = terms else {
+        for ((mean, &alpha), &beta) in means.iter_mut().zip(steps.alpha).zip(steps.beta) {
+            *mean = a.times(a.times(alpha, scale), beta);
+        }
+        return;
+    };
+    means.fill(a.zero());
+    for (i, &Term { function, value }) in terms.iter().enumerate() {
+        if value > 0.0 {
+            let factor = a.times(a.constant(value), scale);
+            for step in 0..steps.segment.steps {
+                let (mean, index) = (&mut means[step * columns + function], step * size + i);
+                *mean = a.add_product(*mean, a.times(steps.alpha[index], factor), steps.beta[index]);
+            }
+        }
     }
 }

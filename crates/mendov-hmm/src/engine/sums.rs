@@ -7,12 +7,13 @@ use mendov_runtime::dispatch;
 
 use super::arithmetic::{Guard, Probability, Scaled, Unbounded};
 use super::boundaries::Sweep;
+use super::counter::Counter;
 use super::group::Group;
 use super::matrix::Layout;
 use super::smooth::{Projection, Smoother};
-use super::tally::{Tallied, Tally};
 use super::worker::{Forward, Program, Worker};
 use super::{Engine, Workers, compact};
+use crate::Counts;
 
 /// Longer runs between rescalings save nothing.
 const LONGEST_INTERVAL: usize = 64;
@@ -26,40 +27,33 @@ pub(crate) trait SumWorker: Forward {
     fn smooth(&mut self, group: &mut Group, projection: &Projection);
     /// What [`SumWorker::smooth`] stored for a lane, with room for one more position.
     fn smoothed(&mut self, lane: usize) -> &mut [f64];
-    /// After a kept forward sweep, sweeps backward and adds up the expected uses of each edge,
+    /// After a kept forward sweep, sweeps backward and adds up the expected counts of each edge,
     /// and of the table rows at the positions that steps leave.
-    fn tally(&mut self, group: &mut Group);
-    /// Adds the tally to `into` and starts a new one.
-    fn drain_tally(&mut self, into: Tallied<'_>);
+    fn count(&mut self, group: &mut Group);
+    /// Adds what was counted to `into`, and starts again from zero.
+    fn drain_counts(&mut self, into: &mut Counts);
 }
 
-struct Summing<'a, A: Probability> {
+struct SumProductWorker<'a, A: Probability> {
     worker: Worker<'a, A>,
     smoother: Smoother<A>,
-    tally: Tally<A>,
+    counter: Counter<A>,
 }
 
-impl<'a, A: Probability + 'a> Summing<'a, A> {
-    fn boxed(
-        a: A,
-        engine: &'a Engine<'a>,
-        (program, table): &'a (Program<A::Weight>, Vec<f64>),
-    ) -> Box<dyn SumWorker + 'a> {
-        Box::new(Self {
-            worker: Worker::new(a, engine, program, table, false),
-            smoother: Smoother::new(a),
-            tally: Tally::new(a),
-        })
+impl<'a, A: Probability + 'a> SumProductWorker<'a, A> {
+    fn boxed(a: A, engine: &'a Engine<'a>, weights: &'a Weights<A::Weight>) -> Box<dyn SumWorker + 'a> {
+        let worker = Worker::new(a, engine, &weights.program, &weights.emissions, false);
+        Box::new(Self { worker, smoother: Smoother::new(a), counter: Counter::new(a) })
     }
 }
 
-impl<A: Probability> Forward for Summing<'_, A> {
+impl<A: Probability> Forward for SumProductWorker<'_, A> {
     fn forward(&mut self, group: &mut Group, keep: bool) {
         self.worker.forward(group, keep);
     }
 }
 
-impl<A: Probability> SumWorker for Summing<'_, A> {
+impl<A: Probability> SumWorker for SumProductWorker<'_, A> {
     fn backward(&mut self, group: &mut Group) {
         group.lost = 0;
         self.worker.load(group);
@@ -83,22 +77,27 @@ impl<A: Probability> SumWorker for Summing<'_, A> {
         self.smoother.lane(lane, self.worker.loaded.lane_steps[lane])
     }
 
-    fn tally(&mut self, group: &mut Group) {
+    fn count(&mut self, group: &mut Group) {
         let engine = self.worker.engine;
-        self.tally.prepare(engine, &self.worker.loaded);
-        self.worker.backward(group, &mut |loaded, steps| self.tally.add(engine, loaded, steps));
+        self.counter.prepare(engine, &self.worker.loaded);
+        self.worker.backward(group, &mut |loaded, steps| self.counter.add(engine, loaded, steps));
     }
 
-    fn drain_tally(&mut self, into: Tallied<'_>) {
-        self.tally.drain(self.worker.engine, into);
+    fn drain_counts(&mut self, into: &mut Counts) {
+        self.counter.drain(self.worker.engine, into);
     }
+}
+
+struct Weights<W> {
+    program: Program<W>,
+    emissions: Vec<f64>,
 }
 
 pub(crate) struct Sums<'a> {
     engine: &'a Engine<'a>,
     guard: Guard,
-    scaled: (Program<f64>, Vec<f64>),
-    unbounded: OnceLock<(Program<Extended>, Vec<f64>)>,
+    scaled: Weights<f64>,
+    unbounded: OnceLock<Weights<Extended>>,
 }
 
 impl<'a> Sums<'a> {
@@ -108,49 +107,38 @@ impl<'a> Sums<'a> {
         // Subnormal numbers are slow, and the guard covers what is dropped here.
         let plain = |weight: Extended| Some(weight.to_f64()).filter(|&weight| weight > 1e-300).unwrap_or(0.0);
         let layout = |transposed| {
-            Layout::for_lanes(
-                graph.states(),
-                engine.entries(transposed, |edge| plain(edge.weight)),
-                0.0,
-                engine.isa,
-            )
+            let entries = engine.entries(transposed, |edge| plain(edge.weight));
+            Layout::for_lanes(graph.states(), entries, 0.0, engine.isa)
         };
         let folded =
             engine.fold.as_ref().map(|fold| fold.table(graph, table, [0.0, 1.0], |a, e, _| plain(a * e)));
-        let program = Program {
-            forward: layout(false),
-            backward: Some(layout(true)),
-            folded: folded.unwrap_or_default(),
-            interval,
-        };
-        let table = engine.padded_table(1.0, |stored| if stored > 1e-300 { stored } else { 0.0 });
-        Self { engine, guard, scaled: (program, table), unbounded: OnceLock::new() }
+        let (forward, backward) = (layout(false), Some(layout(true)));
+        let program = Program { forward, backward, folded: folded.unwrap_or_default(), interval };
+        let emissions = engine.padded_table(1.0, |stored| if stored > 1e-300 { stored } else { 0.0 });
+        Self { engine, guard, scaled: Weights { program, emissions }, unbounded: OnceLock::new() }
     }
 
     pub fn workers(&self) -> Workers<'_, dyn SumWorker + '_> {
         let (engine, guard) = (self.engine, self.guard);
-        let in_lanes =
-            dispatch!(engine.isa, simd => Summing::boxed(Scaled { simd, guard }, engine, &self.scaled));
+        let in_lanes = dispatch!(engine.isa, simd => SumProductWorker::boxed(Scaled { simd, guard }, engine, &self.scaled));
         Workers::new(in_lanes, move || {
-            let weights = self.unbounded.get_or_init(|| {
-                let layout = |transposed| {
-                    Layout::for_one_lane(
-                        engine.graph.states(),
-                        engine.entries(transposed, |edge| edge.weight),
-                        Extended::ZERO,
-                    )
-                };
-                let program = Program {
-                    forward: layout(false),
-                    backward: Some(layout(true)),
-                    folded: Vec::new(),
-                    interval: LONGEST_INTERVAL,
-                };
-                (program, engine.padded_table(1.0, |stored| stored))
-            });
-            Summing::boxed(Unbounded, engine, weights)
+            SumProductWorker::boxed(
+                Unbounded,
+                engine,
+                self.unbounded.get_or_init(|| unbounded_weights(engine)),
+            )
         })
     }
+}
+
+fn unbounded_weights(engine: &Engine<'_>) -> Weights<Extended> {
+    let layout = |transposed| {
+        let entries = engine.entries(transposed, |edge| edge.weight);
+        Layout::for_one_lane(engine.graph.states(), entries, Extended::ZERO)
+    };
+    let (forward, backward) = (layout(false), Some(layout(true)));
+    let program = Program { forward, backward, folded: Vec::new(), interval: LONGEST_INTERVAL };
+    Weights { program, emissions: engine.padded_table(1.0, |stored| stored) }
 }
 
 /// The cheapest guard that is sound for this model, and the steps it allows between rescalings.
@@ -163,13 +151,13 @@ fn choose_guard(engine: &Engine<'_>) -> (Guard, usize) {
     let best_of_row = |row| table.row(row).iter().copied().fold(0.0, f64::max);
     let usual_step =
         bits((0..table.rows()).map(best_of_row).filter(|&best| best > 0.0).fold(1.0, f64::min)) + 3.0;
-    if graph.is_complete() && smallest_edge > 1e-30 && graph.end.iter().all(|end| end.to_f64() > 1e-30) {
+    let smallest_step = smallest_edge * smallest_emission;
+    let mixes_in_one_step = graph.is_complete() && smallest_edge > 1e-30;
+    let ends_anywhere = graph.end.iter().all(|end| end.to_f64() > 1e-30);
+    if mixes_in_one_step && ends_anywhere {
         (Guard::Sum, steps(400.0, usual_step))
-    } else if smallest_edge * smallest_emission >= Guard::SMALLEST_STEP {
-        (
-            Guard::NonZeroEntries,
-            steps(bits(Guard::SMALLEST_STEP), bits(smallest_edge * smallest_emission).max(1.0)),
-        )
+    } else if smallest_step >= Guard::SMALLEST_STEP {
+        (Guard::NonZeroEntries, steps(bits(Guard::SMALLEST_STEP), bits(smallest_step).max(1.0)))
     } else {
         (Guard::AllEntries, steps(200.0, usual_step))
     }
@@ -202,15 +190,8 @@ impl<'a, const BACKWARD: bool> Sweep for SumSweep<'a, BACKWARD> {
             compact::normalise(engine.graph.end.iter().copied().enumerate(), vector)
         } else {
             let (table, row) = (engine.data.table(), engine.row(sequence, 0));
-            compact::normalise(
-                engine
-                    .graph
-                    .start
-                    .iter()
-                    .enumerate()
-                    .map(|(state, &start)| (state, start * table.weight(row, state))),
-                vector,
-            )
+            let alpha = |state| (state, engine.graph.start[state] * table.weight(row, state));
+            compact::normalise((0..engine.graph.states()).map(alpha), vector)
         }
     }
 

@@ -63,7 +63,7 @@ impl Tiling {
         self.tiles[tile].steps + usize::from(self.is_last(tile))
     }
 
-    /// Runs of tiles that each take a thread a millisecond or so, and hold at least `steps` steps.
+    /// Ranges of tiles that each take a thread a millisecond or so, and hold at least `steps` steps.
     pub fn jobs(&self, steps: usize) -> Vec<Range<usize>> {
         let wanted = steps.max((1 << 21) / self.step_cost);
         let (mut jobs, mut start, mut steps, mut even) = (Vec::new(), 0, 0, true);
@@ -73,8 +73,8 @@ impl Tiling {
             even &= tile.steps == self.tiles[start].steps;
             let count = index + 1 - start;
             // Tiles of uneven length are sorted within a job, which takes several groups to pay.
-            let full = steps >= wanted && count.is_multiple_of(LANES) && (even || count >= 4 * LANES);
-            if full || index + 1 == self.tiles.len() {
+            let fills_lanes = count.is_multiple_of(LANES) && (even || count >= 4 * LANES);
+            if (steps >= wanted && fills_lanes) || index + 1 == self.tiles.len() {
                 jobs.push(start..index + 1);
                 (start, steps, even) = (index + 1, 0, true);
             }

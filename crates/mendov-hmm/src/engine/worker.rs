@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::arithmetic::{Arithmetic, LANES, LaneSet, Probability};
-use super::group::{Group, Loaded, Segment};
+use super::group::{Group, LoadedGroup, Segment};
 use super::matrix::Layout;
 use super::recurrence::{self, Lookup, Transitions};
 
@@ -15,6 +15,15 @@ pub(super) fn with_size<const HIGH: usize>(size: usize, mut body: impl FnMut(usi
         4 if HIGH >= 4 => body(4),
         _ => body(size),
     }
+}
+
+/// [`with_size`] inside [`Arithmetic::run`].
+#[inline(always)]
+pub(super) fn run_sized<A: Arithmetic, const HIGH: usize>(a: A, size: usize, body: impl FnMut(usize)) {
+    a.run(
+        #[inline(always)]
+        || with_size::<HIGH>(size, body),
+    );
 }
 
 /// A model's weights in the form of one arithmetic.
@@ -59,7 +68,7 @@ impl<V: Copy> Steps<'_, V> {
     }
 }
 
-pub(super) type Visit<'a, V> = dyn FnMut(&Loaded<'_>, Steps<'_, V>) + 'a;
+pub(super) type Visit<'a, V> = dyn FnMut(&LoadedGroup<'_>, Steps<'_, V>) + 'a;
 
 pub(super) struct Worker<'a, A: Arithmetic> {
     pub a: A,
@@ -67,11 +76,11 @@ pub(super) struct Worker<'a, A: Arithmetic> {
     program: &'a Program<A::Weight>,
     /// Emission weights, each row padded to pairs, and a last row of ones.
     table: &'a [f64],
-    pub loaded: Loaded<'a>,
+    pub loaded: LoadedGroup<'a>,
     /// Every forward row of the group, if they were kept.
     pub alpha: Vec<A::Value>,
     /// Two halves that take turns, for rows that are not kept.
-    passing: Vec<A::Value>,
+    scratch: Vec<A::Value>,
     weights: Vec<A::Value>,
     has_origins: bool,
 }
@@ -84,23 +93,33 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
         table: &'a [f64],
         has_origins: bool,
     ) -> Self {
-        let (alpha, passing, weights) = (Vec::new(), Vec::new(), Vec::new());
-        Self { a, engine, program, table, loaded: Loaded::default(), alpha, passing, weights, has_origins }
+        let (alpha, scratch, weights) = (Vec::new(), Vec::new(), Vec::new());
+        Self {
+            a,
+            engine,
+            program,
+            table,
+            loaded: LoadedGroup::default(),
+            alpha,
+            scratch,
+            weights,
+            has_origins,
+        }
     }
 
     pub fn load(&mut self, group: &Group) {
         mendov_runtime::check_interrupt();
         self.loaded.load(self.engine, &group.tiles, A::LANES, self.program.interval);
-        let Loaded { size, width, longest_segment, .. } = self.loaded;
+        let LoadedGroup { size, width, longest_segment, .. } = self.loaded;
         grow(self.a, &mut self.weights, longest_segment * width);
-        grow(self.a, &mut self.passing, 2 * longest_segment * size);
+        grow(self.a, &mut self.scratch, 2 * longest_segment * size);
     }
 
     fn table(&self) -> &'a [f64] {
         if self.loaded.fold.is_some() { &self.program.folded } else { self.table }
     }
 
-    fn transitions(loaded: &Loaded<'_>, layout: &'a Layout<A::Weight>) -> Transitions<'a, A::Weight> {
+    fn transitions(loaded: &LoadedGroup<'_>, layout: &'a Layout<A::Weight>) -> Transitions<'a, A::Weight> {
         loaded.fold.map_or(Transitions::Shared(layout), |fold| Transitions::Folded { slots: fold.slots })
     }
 
@@ -111,39 +130,45 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
         let layout = self.program.backward.as_ref().expect("sum-product has a backward matrix");
         let half = self.loaded.longest_segment * size;
         let mut at = 0;
-        self.passing[..size].fill(a.zero());
+        self.scratch[..size].fill(a.zero());
         for index in (0..=self.loaded.segments.len()).rev() {
             let segment = index.checked_sub(1).map(|index| self.loaded.segments[index]);
             let position = segment.map_or(0, |segment| segment.start + segment.steps);
-            let row = &mut self.passing[at..at + size];
+            let row = &mut self.scratch[at..at + size];
             if segment.is_none_or(|segment| segment.rescale) {
                 for lane in self.loaded.ending_at(position).filter(|&lane| !group.is_lost(lane)) {
                     put(a, &self.loaded, row, lane, position, group.vector(lane));
                 }
-                group.lost |= rescale(a, row, &mut group.gains) & self.loaded.reaching(position);
+                group.lost |= rescale(a, row, &mut group.log_scales) & self.loaded.reaching(position);
             }
             let Some(segment) = segment.filter(|_| !group.all_lost()) else { break };
             let lookup = Lookup { table: self.table(), keys: self.loaded.keys(segment) };
             let to = if at < half { half } else { 0 };
             let [known, rows] = self
-                .passing
+                .scratch
                 .get_disjoint_mut([at..at + size, to..to + segment.steps * size])
                 .expect("two halves");
             let weights = &mut self.weights[..segment.steps * self.loaded.width];
-            recurrence::run::<A, true>(
-                a,
-                &Self::transitions(&self.loaded, layout),
-                lookup,
-                known,
-                rows,
-                weights,
-            );
+            let transitions = Self::transitions(&self.loaded, layout);
+            recurrence::run::<A, true>(a, &transitions, lookup, known, rows, weights);
             let alpha = self.alpha.get(segment.start * size..position * size).unwrap_or_default();
             visit(&self.loaded, Steps { segment, alpha, beta: rows, weights, beta_after: known });
             at = to;
         }
         for lane in 0..group.tiles.len() {
-            take(a, self.engine, &self.loaded, &self.passing[at..at + size], lane, 0, group.vector_mut(lane));
+            take(a, self.engine, &self.loaded, &self.scratch[at..at + size], lane, 0, group.vector_mut(lane));
+        }
+    }
+
+    /// Hands `group` the results of the lanes whose tiles end at `position`.
+    fn finish_lanes(&self, group: &mut Group, row: &[A::Value], position: usize, logs: &[f64; LANES]) {
+        let (a, states) = (self.a, self.engine.graph.states());
+        for lane in self.loaded.ending_at(position) {
+            let log_scale = take(a, self.engine, &self.loaded, row, lane, position, group.vector_mut(lane));
+            group.log_scales[lane] = logs[lane] + log_scale;
+            if self.has_origins {
+                origins(a, &self.loaded, row, lane, &mut group.origins[lane * states..][..states]);
+            }
         }
     }
 }
@@ -156,8 +181,8 @@ impl<A: Arithmetic> Forward for Worker<'_, A> {
         if keep {
             grow(a, &mut self.alpha, (self.loaded.steps + 1) * size);
         }
-        let mut values = std::mem::take(if keep { &mut self.alpha } else { &mut self.passing });
-        let (mut at, mut position, mut check) = (0, 0, true);
+        let mut values = std::mem::take(if keep { &mut self.alpha } else { &mut self.scratch });
+        let (mut at, mut position, mut rescales) = (0, 0, true);
         let mut logs = [0.0; LANES];
         group.lost = 0;
         group.origins.resize(if self.has_origins { LANES * states } else { 0 }, 0);
@@ -167,34 +192,22 @@ impl<A: Arithmetic> Forward for Worker<'_, A> {
         }
         for index in 0.. {
             let row = &mut values[at..at + size];
-            if check {
+            if rescales {
                 group.lost |= rescale(a, row, &mut logs) & self.loaded.reaching(position);
-                for lane in self.loaded.ending_at(position) {
-                    let gain =
-                        take(a, self.engine, &self.loaded, row, lane, position, group.vector_mut(lane));
-                    group.gains[lane] = logs[lane] + gain;
-                    if self.has_origins {
-                        origins(a, &self.loaded, row, lane, &mut group.origins[lane * states..][..states]);
-                    }
-                }
+                self.finish_lanes(group, row, position, &logs);
             }
             let Some(&segment) = self.loaded.segments.get(index).filter(|_| !group.all_lost()) else { break };
             let lookup = Lookup { table: self.table(), keys: self.loaded.keys(segment) };
-            let to = if keep {
-                at + size
-            } else if at < half {
-                half
-            } else {
-                0
-            };
+            let other_half = if at < half { half } else { 0 };
+            let to = if keep { at + size } else { other_half };
             let [known, rows] =
                 values.get_disjoint_mut([at..at + size, to..to + segment.steps * size]).expect("two halves");
             let transitions = Self::transitions(&self.loaded, &self.program.forward);
             recurrence::run::<A, false>(a, &transitions, lookup, known, rows, &mut self.weights);
-            (at, position, check) =
-                (to + (segment.steps - 1) * size, position + segment.steps, segment.rescale);
+            at = to + (segment.steps - 1) * size;
+            (position, rescales) = (position + segment.steps, segment.rescale);
         }
-        *(if keep { &mut self.alpha } else { &mut self.passing }) = values;
+        *(if keep { &mut self.alpha } else { &mut self.scratch }) = values;
     }
 }
 
@@ -215,7 +228,7 @@ fn rescale<A: Arithmetic>(a: A, row: &mut [A::Value], logs: &mut [f64; LANES]) -
 
 fn put<A: Arithmetic>(
     a: A,
-    loaded: &Loaded<'_>,
+    loaded: &LoadedGroup<'_>,
     row: &mut [A::Value],
     lane: usize,
     position: usize,
@@ -231,7 +244,7 @@ fn put<A: Arithmetic>(
 pub(super) fn take<A: Arithmetic>(
     a: A,
     engine: &Engine<'_>,
-    loaded: &Loaded<'_>,
+    loaded: &LoadedGroup<'_>,
     row: &[A::Value],
     lane: usize,
     position: usize,
@@ -243,18 +256,20 @@ pub(super) fn take<A: Arithmetic>(
         // vector the same whether or not the group could be folded.
         Some(fold) => {
             let folded = loaded.fold.is_some();
-            a.take(
-                row,
-                lane,
-                fold.places(key).map(|(slot, state)| (if folded { slot } else { state }, state)),
-                vector,
-            )
+            let places = fold.places(key).map(|(slot, state)| (if folded { slot } else { state }, state));
+            a.take(row, lane, places, vector)
         }
         None => a.take(row, lane, (0..row.len()).map(|state| (state, state)), vector),
     }
 }
 
-fn origins<A: Arithmetic>(a: A, loaded: &Loaded<'_>, row: &[A::Value], lane: usize, origins: &mut [u16]) {
+fn origins<A: Arithmetic>(
+    a: A,
+    loaded: &LoadedGroup<'_>,
+    row: &[A::Value],
+    lane: usize,
+    origins: &mut [u16],
+) {
     // The tag of an impossible state is arbitrary, and is never followed.
     let tag = |slot: usize| a.tag(&row[slot], lane).min(row.len() - 1);
     let rows = loaded.rows(lane);

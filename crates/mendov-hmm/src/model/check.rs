@@ -28,58 +28,61 @@ pub(super) fn check(alphabet: &Alphabet, states: &mut [State]) -> Result<(), Fau
     check_size(alphabet, states)?;
     let (count, mut seen) = (states.len(), HashSet::new());
     for (index, state) in states.iter_mut().enumerate() {
-        let fault = |key, message: String| Fault::new(Some(index), key, message);
-        for (key, text) in [("name", &state.name), ("label", &state.label)] {
-            if text.trim() != text || text.is_empty() || text.contains(char::is_control) {
-                return Err(fault(
-                    key,
-                    format!(
-                        "the {key} {text:?} is empty, or has tabs, line breaks or outer spaces; remove them"
-                    ),
-                ));
-            }
-        }
-        if !seen.insert(state.name.clone()) {
-            return Err(fault("name", format!("two states are named '{}'; rename one", state.name)));
-        }
-        if state.min_duration == 0 || (state.is_silent() && state.min_duration > 1) {
-            return Err(fault(
-                "min_duration",
-                "min_duration must be 1 or more, and needs a state that emits".into(),
-            ));
-        }
-        let mut targets = HashSet::new();
-        if !state.next.iter().all(|&(target, _)| target < count && targets.insert(target)) {
-            return Err(fault("next", "next names a state twice, or one that does not exist".into()));
-        }
-        let what = if state.end > 0.0 { "next and end together" } else { "next" };
-        let mut row: Vec<&mut f64> = state.next.iter_mut().map(|(_, p)| p).chain([&mut state.end]).collect();
-        distribution(&mut row, what).map_err(|message| fault("next", message))?;
-        let order = state.order(alphabet.len());
-        if !state.is_silent() && state.emit.len() != alphabet.len().pow(order as u32 + 1) {
-            return Err(fault(
-                "emit",
-                format!("{} emissions are no power of the alphabet's size", state.emit.len()),
-            ));
-        }
-        for (context, row) in state.emit.chunks_exact_mut(alphabet.len()).enumerate() {
-            if let Err(message) = distribution(&mut row.iter_mut().collect::<Vec<_>>(), "emit") {
-                let name = if order == 0 {
-                    "emit".into()
-                } else {
-                    format!("emit.{}", alphabet.word_name(context, order))
-                };
-                return Err(Fault {
-                    context: Some(context),
-                    ..fault("emit", message.replacen("emit", &name, 1))
-                });
-            }
-        }
+        check_names(index, state, &mut seen)?;
+        check_transitions(index, state, count)?;
+        check_emissions(index, state, alphabet)?;
     }
     let mut starts: Vec<&mut f64> = states.iter_mut().map(|state| &mut state.start).collect();
     distribution(&mut starts, "start over all states")
         .map_err(|message| Fault::new(None, "start", message))?;
     check_constraints(alphabet, states)
+}
+
+fn check_names(index: usize, state: &State, seen: &mut HashSet<String>) -> Result<(), Fault> {
+    for (key, text) in [("name", &state.name), ("label", &state.label)] {
+        if text.trim() != text || text.is_empty() || text.contains(char::is_control) {
+            let message =
+                format!("the {key} {text:?} is empty, or has tabs, line breaks or outer spaces; remove them");
+            return Err(Fault::new(Some(index), key, message));
+        }
+    }
+    if !seen.insert(state.name.clone()) {
+        let message = format!("two states are named '{}'; rename one", state.name);
+        return Err(Fault::new(Some(index), "name", message));
+    }
+    Ok(())
+}
+
+fn check_transitions(index: usize, state: &mut State, states: usize) -> Result<(), Fault> {
+    let fault = |key, message: &str| Fault::new(Some(index), key, message);
+    if state.min_duration == 0 || (state.is_silent() && state.min_duration > 1) {
+        return Err(fault("min_duration", "min_duration must be 1 or more, and needs a state that emits"));
+    }
+    let mut targets = HashSet::new();
+    if !state.next.iter().all(|&(target, _)| target < states && targets.insert(target)) {
+        return Err(fault("next", "next names a state twice, or one that does not exist"));
+    }
+    let what = if state.end > 0.0 { "next and end together" } else { "next" };
+    let mut row: Vec<&mut f64> = state.next.iter_mut().map(|(_, p)| p).chain([&mut state.end]).collect();
+    distribution(&mut row, what).map_err(|message| fault("next", &message))
+}
+
+fn check_emissions(index: usize, state: &mut State, alphabet: &Alphabet) -> Result<(), Fault> {
+    let fault = |message: String| Fault::new(Some(index), "emit", message);
+    let order = state.order(alphabet.len());
+    if !state.is_silent() && state.emit.len() != alphabet.len().pow(order as u32 + 1) {
+        return Err(fault(format!("{} emissions are no power of the alphabet's size", state.emit.len())));
+    }
+    for (context, row) in state.emit.chunks_exact_mut(alphabet.len()).enumerate() {
+        if let Err(mut message) = distribution(&mut row.iter_mut().collect::<Vec<_>>(), "emit") {
+            if order > 0 {
+                message =
+                    message.replacen("emit", &format!("emit.{}", alphabet.word_name(context, order)), 1);
+            }
+            return Err(Fault { context: Some(context), ..fault(message) });
+        }
+    }
+    Ok(())
 }
 
 fn check_size(alphabet: &Alphabet, states: &[State]) -> Result<(), Fault> {
@@ -136,24 +139,18 @@ fn check_constraints(alphabet: &Alphabet, states: &[State]) -> Result<(), Fault>
         for &(part, count) in &state.priors {
             size("prior", part)?;
             if !(0.0..1e100).contains(&count) {
-                return Err(Fault::new(
-                    Some(index),
-                    "prior",
-                    format!("the prior {count} must be a pseudocount of 0 or more"),
-                ));
+                let message = format!("the prior {count} must be a pseudocount of 0 or more");
+                return Err(Fault::new(Some(index), "prior", message));
             }
         }
         for (name, part) in &state.ties {
             let own = size("tie", *part)?;
             let first = *sizes.entry(name).or_insert(own);
             if own != first {
-                return Err(Fault::new(
-                    Some(index),
-                    "tie",
-                    format!(
-                        "the tie '{name}' joins {own} parameters here and {first} before; tie parts of one size"
-                    ),
-                ));
+                let message = format!(
+                    "the tie '{name}' joins {own} parameters here and {first} before; tie parts of one size"
+                );
+                return Err(Fault::new(Some(index), "tie", message));
             }
         }
     }

@@ -176,21 +176,20 @@ fn graph(
 }
 
 impl Model {
-    /// Adds the uses of the compiled starts, edges and ends to the parameters they were made of.
-    /// A use that could have taken several silent routes is shared in proportion to their weights,
+    /// Adds the counts of the compiled starts, edges and ends to the parameters they were made of.
+    /// A count is shared among its silent routes in proportion to their weights,
     /// or with `best_routes` goes to the best alone.
     pub(crate) fn add_transition_counts(&self, counts: &Counts, best_routes: bool, totals: &mut [f64]) {
         let Compiled { graph, copies, silent, .. } = &self.compiled;
         let (states, layout) = (&self.states[..], self.layout());
         let mut reach = Reach::new(states.len());
-        // Uses for each unit of weight that arrives at a silent state.
-        let mut worth = vec![Extended::ZERO; states.len()];
-        for source in
-            [None].into_iter().chain((0..states.len()).filter(|&state| !states[state].is_silent()).map(Some))
-        {
+        // The count for each unit of weight that arrives at a silent state.
+        let mut rates = vec![Extended::ZERO; states.len()];
+        let emitting = (0..states.len()).filter(|&state| !states[state].is_silent());
+        for source in [None].into_iter().chain(emitting.map(Some)) {
             reach.find(states, silent, source, if best_routes { larger } else { Add::add });
             let mut routed = HashSet::new();
-            let uses = |target: Option<usize>| match (source.map(|source| copies[source].end - 1), target) {
+            let count = |target: Option<usize>| match (source.map(|source| copies[source].end - 1), target) {
                 (None, None) => 0.0,
                 (None, Some(target)) => counts.start[copies[target].start],
                 (Some(last), None) => counts.end[last],
@@ -202,26 +201,26 @@ impl Model {
             for from in reached.copied().map(Some).chain([source]) {
                 let arriving =
                     if from == source { Extended::ONE } else { reach.weights[from.unwrap_or_default()] };
-                let mut own_worth = Extended::ZERO;
+                let mut own_rate = Extended::ZERO;
                 for (index, target, p) in exits(states, from).filter(|&(_, _, p)| p > 0.0) {
                     let (p, total) =
                         (Extended::new(p), target.map_or(reach.end, |target| reach.weights[target]));
-                    if best_routes && !(arriving * p == total && routed.insert(target)) {
+                    let carries_all = arriving * p == total;
+                    if best_routes && !(carries_all && routed.insert(target)) {
                         continue;
                     }
                     let (unit, exact) = match target {
-                        Some(target) if states[target].is_silent() => (worth[target], None),
-                        _ => (
-                            Extended::new(uses(target)) * total.recip(),
-                            (arriving * p == total).then(|| uses(target)),
-                        ),
+                        Some(target) if states[target].is_silent() => (rates[target], None),
+                        _ => {
+                            (Extended::new(count(target)) * total.recip(), carries_all.then(|| count(target)))
+                        }
                     };
-                    own_worth = own_worth + p * unit;
+                    own_rate = own_rate + p * unit;
                     totals[from.map_or(0, |from| layout.next(from).start) + index] +=
                         exact.unwrap_or_else(|| (arriving * p * unit).to_f64());
                 }
                 if let Some(from) = from {
-                    worth[from] = own_worth;
+                    rates[from] = own_rate;
                 }
             }
         }

@@ -143,19 +143,10 @@ fn state(
     if let Some(value) = keys.get("emit") {
         state.emit = emissions(value, alphabet, room)?;
     }
-    for (name, p) in keys
-        .get("next")
-        .map(|next| table(next, "next = { STATE = 0.9, … }"))
-        .transpose()?
-        .into_iter()
-        .flatten()
-    {
-        let unknown = || {
-            (
-                name.span().start,
-                names::unknown("state", name.get_ref(), states.iter().map(|state| state.name.as_str())),
-            )
-        };
+    let next = keys.get("next").map(|next| table(next, "next = { STATE = 0.9, … }")).transpose()?;
+    for (name, p) in next.into_iter().flatten() {
+        let known = states.iter().map(|state| state.name.as_str());
+        let unknown = || (name.span().start, names::unknown("state", name.get_ref(), known));
         state.next.push((*numbers.get(name.get_ref().as_ref()).ok_or_else(unknown)?, probability(p)?));
     }
     constraints(keys, alphabet, states, state)
@@ -194,19 +185,13 @@ fn emissions(value: &Value<'_>, alphabet: &Alphabet, room: usize) -> Result<Vec<
         fill(0, entries)?;
     }
     for (name, row) in entries.iter().filter(|_| order > 0) {
-        match context(name)? {
-            (number, length) if length == order => {
-                fill(number, table(row, "emit.CONTEXT = { LETTER = 0.25, … }")?)?
-            }
-            _ => {
-                return Err(at(
-                    row,
-                    format!(
-                        "this state's first context has length {order}; give all its contexts that length"
-                    ),
-                ));
-            }
+        let (number, length) = context(name)?;
+        if length != order {
+            let message =
+                format!("this state's first context has length {order}; give all its contexts that length");
+            return Err(at(row, message));
         }
+        fill(number, table(row, "emit.CONTEXT = { LETTER = 0.25, … }")?)?;
     }
     Ok(emit)
 }
@@ -232,13 +217,8 @@ fn constraints(
         _ => Vec::new(),
     };
     let mut ties = Vec::new();
-    for (name, value) in keys
-        .get("tie")
-        .map(|ties| table(ties, "tie = { NAME = \"next.STATE\" }"))
-        .transpose()?
-        .into_iter()
-        .flatten()
-    {
+    let by_name = keys.get("tie").map(|ties| table(ties, "tie = { NAME = \"next.STATE\" }")).transpose()?;
+    for (name, value) in by_name.into_iter().flatten() {
         ties.extend(parts(value)?.into_iter().map(|part| (name.get_ref().to_string(), part)));
     }
     let mut priors = Vec::new();

@@ -9,14 +9,28 @@ use mendov_prob::random::{Stream, draw};
 
 use super::{GroupPath, Run};
 use crate::engine::{Projection, compact};
-use crate::{Block, Engine, Error};
+use crate::posterior::OwnedTile;
+use crate::{Engine, Error};
 
 /// One path under construction.
-struct Walker {
+struct PartialPath {
     rng: Stream,
     state: usize,
     probability: Extended,
     runs: Vec<Run>,
+}
+
+impl PartialPath {
+    fn new(rng: Stream) -> Self {
+        Self { rng, state: 0, probability: Extended::ONE, runs: Vec::new() }
+    }
+
+    fn extend_runs(&mut self, position: usize, group: usize) {
+        match self.runs.last_mut() {
+            Some(run) if run.group == group => run.range.end += 1,
+            _ => self.runs.push(Run { range: position..position + 1, group }),
+        }
+    }
 }
 
 impl Engine<'_> {
@@ -31,73 +45,50 @@ impl Engine<'_> {
     ) -> Result<(), E> {
         self.check_groups(groups)?;
         let (graph, table, states) = (self.graph, self.data.table(), groups.len());
-        let with_rows = |block: Block<'_, f64>| {
-            (block.sequence, block.start, self.rows_of(&block, states), block.values.to_vec())
+        let (mut paths, mut choice) = (Vec::new(), Choice::default());
+        let mut ahead = vec![Extended::ZERO; states];
+        let extend = |OwnedTile { sequence, start, rows, values: betas }| {
+            let length = self.data.length(sequence);
+            if start == 0 {
+                paths = (0..count).map(|index| PartialPath::new(stream(sequence, index))).collect();
+            }
+            for ((position, &row), beta) in (start..).zip(&rows).zip(betas.chunks_exact(states)) {
+                mendov_runtime::check_interrupt();
+                let emission = |state| table.weight(row as usize, state);
+                (0..states).for_each(|state| ahead[state] = emission(state) * compact::expand(beta[state]));
+                for path in &mut paths {
+                    let (state, step) = if position == 0 {
+                        choice.pick(graph.start.iter().copied().enumerate(), &ahead, &mut path.rng)
+                    } else {
+                        let edges = &graph.edges[graph.leaving(path.state)];
+                        choice.pick(edges.iter().map(|edge| (edge.to, edge.weight)), &ahead, &mut path.rng)
+                    };
+                    path.state = state;
+                    path.probability = path.probability * step * emission(state);
+                    path.extend_runs(position, groups[state]);
+                }
+                if (position + 1).is_power_of_two() {
+                    check_growth(&paths, (position + 1) as f64 / length as f64)?;
+                }
+            }
+            if start + rows.len() < length {
+                return Ok(());
+            }
+            let finish = |PartialPath { state, probability, runs, .. }| GroupPath {
+                runs,
+                log_probability: (probability * graph.end[state]).ln() + self.data.log_factor(sequence),
+            };
+            consume(sequence, paths.drain(..).map(finish).collect())
         };
-        let (mut walkers, mut ahead, mut choice) =
-            (Vec::new(), vec![Extended::ZERO; states], Choice::default());
-        self.stream_smoothed(
-            &Projection::backward_only(states),
-            with_rows,
-            |(sequence, start, rows, betas)| {
-                if start == 0 {
-                    walkers = (0..count)
-                        .map(|path| Walker {
-                            rng: stream(sequence, path),
-                            state: 0,
-                            probability: Extended::ONE,
-                            runs: Vec::new(),
-                        })
-                        .collect();
-                }
-                for ((position, &row), beta) in (start..).zip(&rows).zip(betas.chunks_exact(states)) {
-                    mendov_runtime::check_interrupt();
-                    (0..states).for_each(|state| {
-                        ahead[state] = table.weight(row as usize, state) * compact::expand(beta[state])
-                    });
-                    for walker in &mut walkers {
-                        let (state, step) = if position == 0 {
-                            choice.pick(graph.start.iter().copied().enumerate(), &ahead, &mut walker.rng)
-                        } else {
-                            choice.pick(
-                                graph.edges[graph.leaving(walker.state)]
-                                    .iter()
-                                    .map(|edge| (edge.to, edge.weight)),
-                                &ahead,
-                                &mut walker.rng,
-                            )
-                        };
-                        (walker.state, walker.probability) =
-                            (state, walker.probability * step * table.weight(row as usize, state));
-                        match walker.runs.last_mut() {
-                            Some(run) if run.group == groups[state] => run.range.end += 1,
-                            _ => {
-                                walker.runs.push(Run { range: position..position + 1, group: groups[state] })
-                            }
-                        }
-                    }
-                    if (position + 1).is_power_of_two() {
-                        check_growth(&walkers, (position + 1) as f64 / self.data.length(sequence) as f64)?;
-                    }
-                }
-                if start + rows.len() < self.data.length(sequence) {
-                    return Ok(());
-                }
-                let finish = |Walker { state, probability, runs, .. }| GroupPath {
-                    runs,
-                    log_probability: (probability * graph.end[state]).ln() + self.data.log_factor(sequence),
-                };
-                consume(sequence, walkers.drain(..).map(finish).collect())
-            },
-        )
+        self.stream_smoothed(&Projection::backward_only(states), |tile| self.owned_tile(tile, states), extend)
     }
 }
 
 /// Refuses paths whose runs would outgrow memory, judged from the `share` of the sequence that is done.
-fn check_growth(walkers: &[Walker], share: f64) -> Result<(), Error> {
+fn check_growth(paths: &[PartialPath], share: f64) -> Result<(), Error> {
     // Early runs say little about the rest, so only many of them count.
     const FEW_RUNS: usize = 1 << 22;
-    let runs: usize = walkers.iter().map(|walker| walker.runs.len()).sum();
+    let runs: usize = paths.iter().map(|path| path.runs.len()).sum();
     if runs < FEW_RUNS {
         return Ok(());
     }

@@ -3,7 +3,7 @@
 mod best;
 mod draws;
 mod legal;
-mod trails;
+mod traceback;
 
 use std::ops::Range;
 

@@ -1,7 +1,8 @@
 //! The E step for a batch of sequences, in terms of the model's own parameters.
 
 use super::{Batch, Method};
-use crate::{Block, Counts, Emissions, Engine, Error, Functions, Labelled, Model, Run};
+use crate::counts::add_counts;
+use crate::{Counts, Emissions, Engine, Error, Functions, Labelled, Model, Run, TileValues};
 
 /// What training asks of the data.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,26 +20,26 @@ pub enum Pass {
 
 /// What a [`Pass`] finds in some sequences. Empty ones are left out.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Tally {
+pub struct ParameterCounts {
     /// The log-likelihood, or for Viterbi training that of the best paths.
     pub objective: f64,
     /// The length of the sequences together.
     pub letters: usize,
-    /// The uses of each of the model's parameters, if they were counted.
+    /// The count of each of the model's parameters; empty for [`Pass::Score`].
     pub counts: Vec<f64>,
 }
 
-impl Tally {
+impl ParameterCounts {
     pub(super) fn add(&mut self, other: &Self) {
         self.objective += other.objective;
         self.letters += other.letters;
-        self.counts.iter_mut().zip(&other.counts).for_each(|(sum, count)| *sum += count);
+        add_counts(&mut self.counts, &other.counts);
     }
 }
 
 impl Batch<'_> {
     /// One pass of training over these sequences.
-    pub fn tally(&self, model: &Model, pass: Pass) -> Result<Tally, Error> {
+    pub fn tally(&self, model: &Model, pass: Pass) -> Result<ParameterCounts, Error> {
         let mut counts = Vec::new();
         let objective = match pass {
             Pass::Count { method, start_from_frequencies } => {
@@ -50,7 +51,11 @@ impl Batch<'_> {
                 scores.filter(|(sequence, _)| !sequence.is_empty()).map(|(_, score)| score).sum()
             }
         };
-        Ok(Tally { objective, letters: self.sequences.iter().map(|sequence| sequence.len()).sum(), counts })
+        Ok(ParameterCounts {
+            objective,
+            letters: self.sequences.iter().map(|sequence| sequence.len()).sum(),
+            counts,
+        })
     }
 
     /// Calls `run` with the emissions, which are also given as such if labels restrict them.
@@ -60,14 +65,9 @@ impl Batch<'_> {
         run: impl FnOnce(&dyn Emissions, Option<&Labelled<'_>>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let letters = model.letters(self.sequences.iter().copied())?;
-        match self
-            .labellings
-            .map(|labellings| Labelled::new(&letters, model.state_labels(), labellings))
-            .transpose()?
-        {
-            Some(labelled) => run(&labelled, Some(&labelled)),
-            None => run(&letters, None),
-        }
+        let Some(labellings) = self.labellings else { return run(&letters, None) };
+        let labelled = Labelled::new(&letters, model.state_labels(), labellings)?;
+        run(&labelled, Some(&labelled))
     }
 }
 
@@ -90,12 +90,9 @@ fn count(
         labelled.into_iter().for_each(|labelled| labelled.merge_copies(&mut counts.rows));
         if start_from_frequencies {
             counts.start.fill(0.0);
-            model
-                .owners()
-                .iter()
-                .cycle()
-                .zip(&counts.rows)
-                .for_each(|(&state, uses)| counts.start[model.compiled.copies[state].start] += uses);
+            for (&state, count) in model.owners().iter().cycle().zip(&counts.rows) {
+                counts.start[model.compiled.copies[state].start] += count;
+            }
         }
         model.add_transition_counts(&counts, best_routes, totals);
         add_emission_counts(model, &counts.rows, totals);
@@ -104,21 +101,21 @@ fn count(
 }
 
 /// A table row with an ambiguous letter or a short context is a sum of several parameters. Its
-/// uses are shared among them in proportion, which is again an exact E step.
+/// count is shared among them in proportion, which is again an exact E step.
 fn add_emission_counts(model: &Model, rows: &[f64], totals: &mut [f64]) {
     let (contexts, layout, letters) = (model.contexts(), model.layout(), model.alphabet().len());
-    let count = contexts.count();
-    for (row, uses) in rows
-        .chunks_exact(model.owners().len())
-        .enumerate()
-        .filter(|(_, uses)| uses.iter().any(|&uses| uses > 0.0))
-    {
-        let (members, context) = (model.alphabet().members((row / count) as u32), row % count);
+    let context_count = contexts.count();
+    for (row, counts) in rows.chunks_exact(model.owners().len()).enumerate() {
+        if !counts.iter().any(|&count| count > 0.0) {
+            continue;
+        }
+        let (members, context) =
+            (model.alphabet().members((row / context_count) as u32), row % context_count);
         if members.len() == letters {
             continue;
         }
         let length = (0..=contexts.order).find(|&length| contexts.first(length) <= context).unwrap_or(0);
-        for (&state, &uses) in model.owners().iter().zip(uses).filter(|(_, uses)| **uses > 0.0) {
+        for (&state, &count) in model.owners().iter().zip(counts).filter(|(_, count)| **count > 0.0) {
             let emit = &model.states()[state].emit;
             let own = emit.len() / letters;
             let full_contexts =
@@ -126,16 +123,22 @@ fn add_emission_counts(model: &Model, rows: &[f64], totals: &mut [f64]) {
             let entries = full_contexts
                 .flat_map(|full| members.iter().map(move |&letter| full * letters + letter as usize));
             let sum: f64 = entries.clone().map(|entry| emit[entry]).sum();
-            entries.for_each(|entry| totals[layout.emit(state).start + entry] += uses * (emit[entry] / sum));
+            entries.for_each(|entry| totals[layout.emit(state).start + entry] += count * (emit[entry] / sum));
         }
     }
+}
+
+struct Subpath {
+    sequence: usize,
+    start: usize,
+    path: Vec<u16>,
 }
 
 /// Counts along one decoded path for each sequence.
 fn along_paths(model: &Model, engine: &Engine<'_>, method: Method) -> Result<Counts, Error> {
     let (graph, data, states) = (engine.graph, engine.data, engine.graph.states());
     let (mut counts, mut previous, mut rows) = (engine.no_counts(), None, Vec::new());
-    let mut add = |(sequence, start, path): (usize, usize, Vec<u16>)| {
+    let mut add = |Subpath { sequence, start, path }| {
         if start == 0 {
             counts.start[path[0] as usize] += 1.0;
             previous = None;
@@ -151,7 +154,11 @@ fn along_paths(model: &Model, engine: &Engine<'_>, method: Method) -> Result<Cou
         counts.end[path[path.len() - 1] as usize] += f64::from(start + path.len() == data.length(sequence));
         Ok::<_, Error>(())
     };
-    let own = |block: Block<'_, u16>| (block.sequence, block.start, block.values.to_vec());
+    let own = |TileValues { sequence, start, values }: TileValues<'_, u16>| Subpath {
+        sequence,
+        start,
+        path: values.to_vec(),
+    };
     let scores = if method == Method::Viterbi {
         engine.stream_viterbi(true, own, add)?
     } else {
@@ -164,7 +171,8 @@ fn along_paths(model: &Model, engine: &Engine<'_>, method: Method) -> Result<Cou
                 let state =
                     |position: usize| (copies.start + position - range.start).min(copies.end - 1) as u16;
                 range.clone().step_by(4096).try_for_each(|start| {
-                    add((sequence, start, (start..range.end.min(start + 4096)).map(state).collect()))
+                    let path = (start..range.end.min(start + 4096)).map(state).collect();
+                    add(Subpath { sequence, start, path })
                 })
             })?;
         }

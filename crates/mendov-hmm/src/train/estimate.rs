@@ -1,8 +1,9 @@
 //! The M step: the probabilities that maximise `Σ count × ln p`, with some frozen and some tied.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
-use crate::{Error, Model};
+use crate::{Error, Model, State};
 
 /// Parameters that must sum to `mass`.
 struct Row {
@@ -34,64 +35,45 @@ impl Estimator {
         let (layout, states, fixed) = (model.layout(), model.states(), model.parameters());
         let range = |state, part| layout.range(states, state, part).unwrap_or_default();
         let mut trained: Vec<bool> = fixed.iter().map(|&p| p > 0.0).collect();
-        // Each parameter leads to the first member of its tie.
-        let mut leader: Vec<usize> = (0..fixed.len()).collect();
-        let find = |leader: &[usize], start| {
-            std::iter::successors(Some(start), |&i: &usize| (leader[i] != i).then(|| leader[i]))
-                .last()
-                .unwrap_or(start)
-        };
-        let mut first_parts = HashMap::new();
         for (index, state) in states.iter().enumerate() {
             state.frozen.iter().for_each(|&part| trained[range(index, part)].fill(false));
-            for (name, part) in &state.ties {
-                let first = first_parts.entry(name).or_insert(range(index, *part)).clone();
-                for (a, b) in first.zip(range(index, *part)) {
-                    let (a, b) = (find(&leader, a), find(&leader, b));
-                    leader[a.max(b)] = a.min(b);
-                }
-            }
-        }
-        let mut by_leader: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        for i in (0..fixed.len()).filter(|&i| leader[i] != i) {
-            let first = find(&leader, i);
-            by_leader.entry(first).or_insert_with(|| vec![first]).push(i);
         }
         let (ties, frozen): (Vec<_>, Vec<_>) =
-            by_leader.into_values().partition(|members| members.iter().all(|&i| trained[i]));
-        let fail = |parameter: usize, problem: &str| {
-            let holds = |(index, state): &(usize, &crate::State)| {
-                state.ties.iter().any(|tie| range(*index, tie.1).contains(&parameter))
-            };
-            let name = states.iter().enumerate().find(holds).map_or("", |(_, state)| &state.name);
-            Err(Error::invalid(format_args!("a tie of state '{name}' {problem}")))
-        };
-        if let Some(members) = frozen
-            .iter()
-            .find(|members| members.iter().any(|&i| (fixed[i] - fixed[members[0]]).abs() > 1e-9 * fixed[i]))
-        {
-            return fail(
-                members[0],
-                "joins a frozen or zero value to a different one; make them equal, or untie them",
-            );
+            tie_members(model).partition(|members| members.iter().all(|&i| trained[i]));
+        for members in frozen {
+            if members.iter().any(|&i| (fixed[i] - fixed[members[0]]).abs() > 1e-9 * fixed[i]) {
+                let problem =
+                    "joins a frozen or zero value to a different one; make them equal, or untie them";
+                return Err(tie_error(model, members[0], problem));
+            }
+            members.into_iter().for_each(|i| trained[i] = false);
         }
-        frozen.into_iter().flatten().for_each(|i| trained[i] = false);
         let tie_of: HashMap<usize, usize> =
             (0..).zip(&ties).flat_map(|(tie, members)| members.iter().map(move |&i| (i, tie))).collect();
+        let mut estimator = Self { fixed, trained, untied_rows: Vec::new(), families: Vec::new(), ties };
+        estimator.sort_rows(layout.rows(), &tie_of);
 
-        let (mut untied_rows, mut families) = (Vec::new(), BTreeMap::new());
-        for range in layout.rows() {
-            let frozen: f64 = range.clone().filter(|&i| !trained[i]).map(|i| fixed[i]).sum();
+        let values = estimator.estimate(&estimator.fixed, &estimator.fixed);
+        if let Some(mut row) =
+            layout.rows().find(|row| (values[row.clone()].iter().sum::<f64>() - 1.0).abs() > 1e-9)
+        {
+            let problem = "cannot hold while every row sums to 1; untie some of its parts";
+            return Err(tie_error(model, row.find(|i| tie_of.contains_key(i)).unwrap_or(0), problem));
+        }
+        Ok(estimator)
+    }
+
+    /// Puts each row that has something to train into `untied_rows` or into its family.
+    fn sort_rows(&mut self, rows: impl Iterator<Item = Range<usize>>, tie_of: &HashMap<usize, usize>) {
+        let (fixed, trained, mut families) = (&self.fixed, &self.trained, BTreeMap::new());
+        for range in rows {
+            let sum =
+                |is_trained| range.clone().filter(|&i| trained[i] == is_trained).map(|i| fixed[i]).sum();
+            let frozen: f64 = sum(false);
             // Subtracting from one would lose a small remainder.
-            let mass = if frozen > 0.999 {
-                range.clone().filter(|&i| trained[i]).map(|i| fixed[i]).sum()
-            } else {
-                1.0 - frozen
-            };
-            let row = Row {
-                untied: range.clone().filter(|i| trained[*i] && !tie_of.contains_key(i)).collect(),
-                mass,
-            };
+            let mass = if frozen > 0.999 { sum(true) } else { 1.0 - frozen };
+            let untied = range.clone().filter(|i| trained[*i] && !tie_of.contains_key(i)).collect();
+            let row = Row { untied, mass };
             let mut tied: Vec<usize> = range.filter_map(|i| tie_of.get(&i).copied()).collect();
             tied.sort_unstable();
             if !tied.is_empty() {
@@ -99,24 +81,10 @@ impl Estimator {
                 let key = (tied, row.untied.is_empty(), (mass as f32).to_bits());
                 families.entry(key).or_insert(Family { rows: Vec::new(), ties }).rows.push(row);
             } else if !row.untied.is_empty() {
-                untied_rows.push(row);
+                self.untied_rows.push(row);
             }
         }
-        let estimator = Self {
-            fixed: fixed.clone(),
-            trained,
-            untied_rows,
-            families: families.into_values().collect(),
-            ties,
-        };
-        let values = estimator.estimate(&fixed, &fixed);
-        match layout.rows().find(|row| (values[row.clone()].iter().sum::<f64>() - 1.0).abs() > 1e-9) {
-            Some(mut row) => fail(
-                row.find(|i| tie_of.contains_key(i)).unwrap_or(0),
-                "cannot hold while every row sums to 1; untie some of its parts",
-            ),
-            None => Ok(estimator),
-        }
+        self.families = families.into_values().collect();
     }
 
     /// The number of values that training is free to choose.
@@ -166,11 +134,9 @@ impl Estimator {
         let evidence = |i: &usize| counts[*i] + 1e-100 * current[*i].max(1e-100);
         let tie_counts: Vec<f64> =
             self.ties.iter().map(|members| members.iter().map(evidence).sum()).collect();
-        let untied_counts: Vec<f64> = self
-            .families
-            .iter()
-            .map(|family| family.rows.iter().flat_map(|row| &row.untied).map(evidence).sum())
-            .collect();
+        let untied_count =
+            |family: &Family| family.rows.iter().flat_map(|row| &row.untied).map(evidence).sum();
+        let untied_counts: Vec<f64> = self.families.iter().map(untied_count).collect();
         let mut multipliers = vec![0.0; self.families.len()];
         let (mut values, mut left) = (vec![0.0; self.ties.len()], vec![0.0; self.families.len()]);
         let mut holders = vec![Vec::new(); self.ties.len()];
@@ -181,19 +147,16 @@ impl Estimator {
             let mut change = 0.0_f64;
             for (index, family) in self.families.iter().enumerate() {
                 let others = |tie: usize| {
-                    holders[tie]
-                        .iter()
-                        .filter(|holder| holder.0 != index)
-                        .map(|&(other, n)| n * multipliers[other])
-                        .sum::<f64>()
+                    let others = holders[tie].iter().filter(|&&(holder, _)| holder != index);
+                    others.map(|&(other, n)| n * multipliers[other]).sum::<f64>()
                 };
                 // The family's sum is Σ count / (offset + λ).
                 let mut terms: Vec<(f64, f64)> =
                     family.ties.iter().map(|&(tie, n)| (tie_counts[tie], others(tie) / n)).collect();
                 terms.extend((untied_counts[index] > 0.0).then_some((untied_counts[index], 0.0)));
                 let multiplier = root(&terms, family.rows[0].mass);
-                for (&(tie, n), term) in family.ties.iter().zip(&terms) {
-                    let value = (term.0 / (term.1 + multiplier)).min(family.rows[0].mass) / n;
+                for (&(tie, n), (count, offset)) in family.ties.iter().zip(&terms) {
+                    let value = (count / (offset + multiplier)).min(family.rows[0].mass) / n;
                     change = change.max((value / std::mem::replace(&mut values[tie], value) - 1.0).abs());
                 }
                 left[index] =
@@ -206,6 +169,45 @@ impl Estimator {
         }
         (values, left)
     }
+}
+
+/// The parameters of each tie. Ties that share a parameter are merged, by union-find.
+fn tie_members(model: &Model) -> impl Iterator<Item = Vec<usize>> {
+    let (layout, states) = (model.layout(), model.states());
+    let mut parent: Vec<usize> = (0..layout.len()).collect();
+    let find = |parent: &[usize], mut i: usize| {
+        while parent[i] != i {
+            i = parent[i];
+        }
+        i
+    };
+    let mut first_parts = HashMap::new();
+    for (index, state) in states.iter().enumerate() {
+        for (name, part) in &state.ties {
+            let own = layout.range(states, index, *part).unwrap_or_default();
+            for (a, b) in first_parts.entry(name).or_insert(own.clone()).clone().zip(own) {
+                let (a, b) = (find(&parent, a), find(&parent, b));
+                parent[a.max(b)] = a.min(b);
+            }
+        }
+    }
+    let mut by_first = BTreeMap::new();
+    for i in (0..parent.len()).filter(|&i| parent[i] != i) {
+        let first = find(&parent, i);
+        by_first.entry(first).or_insert_with(|| vec![first]).push(i);
+    }
+    by_first.into_values()
+}
+
+/// Blames the first state that ties `parameter`.
+fn tie_error(model: &Model, parameter: usize, problem: &str) -> Error {
+    let (layout, states) = (model.layout(), model.states());
+    let holds = |&(index, state): &(usize, &State)| {
+        let mut ranges = state.ties.iter().filter_map(|&(_, part)| layout.range(states, index, part));
+        ranges.any(|range| range.contains(&parameter))
+    };
+    let name = states.iter().enumerate().find(holds).map_or("", |(_, state)| &state.name);
+    Error::invalid(format_args!("a tie of state '{name}' {problem}"))
 }
 
 /// Solves `Σ count / (offset + x) = mass`. The sum is convex and falls, so Newton's method rises

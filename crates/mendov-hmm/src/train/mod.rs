@@ -8,8 +8,10 @@ mod strands;
 use mendov_prob::em::{self, Problem, Step};
 use mendov_seq::Symbols;
 
+use crate::counts::add_counts;
 use crate::{Engine, Error, Labelling, Model};
-pub use count::{Pass, Tally};
+use count::ParameterCounts as Tally;
+pub use count::{ParameterCounts, Pass};
 use estimate::Estimator;
 
 /// Where a pass takes its counts from.
@@ -175,51 +177,23 @@ impl Model {
     /// ```
     pub fn train<C: Corpus>(&self, corpus: &mut C, training: &Training) -> Result<Trained, C::Error> {
         let mut trainer = Trainer::new(self, corpus, training)?;
-        let options = em::Options {
-            accelerate: training.em.accelerate && training.method == Method::BaumWelch,
-            ..training.em
-        };
-        let mut fits = Vec::new();
-        if let Some(Checkpoint { model, run, passes }) = &training.resume {
-            let values = model
-                .parameters_like(self)
-                .ok_or_else(|| Error::invalid("the checkpoint is of another model"))?;
-            trainer.done = (*run, *passes);
-            let rest = em::Options { passes: options.passes.saturating_sub(*passes), ..options };
-            fits.push(em::fit(&mut trainer, values, &rest)?);
-        }
-        for run in
-            training.resume.as_ref().map_or(0, |checkpoint| checkpoint.run + 1)..training.restarts.max(1)
-        {
-            let values = trainer.start(run)?;
-            trainer.done = (run, 0);
-            fits.push(em::fit(&mut trainer, values, &options)?);
-        }
+        let mut fits = trainer.fit_runs()?;
         let best_run = (0..fits.len())
             .fold(0, |best, i| if fits[i].objective() > fits[best].objective() { i } else { best });
         let model = self.with_parameters(&fits[best_run].parameters)?;
-        let symmetries = trainer
-            .partners
-            .as_ref()
-            .map_or(0, |partners| strands::constraints(self, partners, &trainer.estimator.trained));
+        let constraints = |partners| strands::constraints(self, partners, &trainer.estimator.trained);
+        let symmetries = trainer.partners.as_deref().map_or(0, constraints);
         let free_parameters = trainer.estimator.degrees_of_freedom().saturating_sub(symmetries);
-        let Tally { objective: log_likelihood, letters, .. } = total(corpus, &model, Pass::Score)?;
+        let ParameterCounts { objective: log_likelihood, letters, .. } = total(corpus, &model, Pass::Score)?;
         let traces = fits.iter_mut().map(|fit| std::mem::take(&mut fit.trace)).collect();
-        Ok(Trained {
-            model,
-            log_likelihood,
-            letters,
-            free_parameters,
-            traces,
-            best_run,
-            converged: fits[best_run].converged,
-        })
+        let converged = fits[best_run].converged;
+        Ok(Trained { model, log_likelihood, letters, free_parameters, traces, best_run, converged })
     }
 }
 
-fn total<C: Corpus>(corpus: &mut C, model: &Model, pass: Pass) -> Result<Tally, C::Error> {
-    let mut total = Tally { counts: vec![0.0; model.layout().len()], ..Tally::default() };
-    corpus.tally(model, pass, &mut |tally| total.add(&tally))?;
+fn total<C: Corpus>(corpus: &mut C, model: &Model, pass: Pass) -> Result<ParameterCounts, C::Error> {
+    let mut total = ParameterCounts { counts: vec![0.0; model.layout().len()], ..ParameterCounts::default() };
+    corpus.tally(model, pass, &mut |counts| total.add(&counts))?;
     if total.letters == 0 {
         return Err(Error::invalid("there are no letters to train on").into());
     }
@@ -234,8 +208,9 @@ struct Trainer<'a, C> {
     pseudocounts: Vec<f64>,
     partners: Option<Vec<usize>>,
     best: f64,
-    /// The present run, and the passes that it made before it was resumed.
-    done: (usize, usize),
+    run: usize,
+    /// The passes that the present run made before it was resumed.
+    earlier_passes: usize,
 }
 
 impl<'a, C: Corpus> Trainer<'a, C> {
@@ -246,15 +221,15 @@ impl<'a, C: Corpus> Trainer<'a, C> {
         let (estimator, layout) = (Estimator::new(model)?, model.layout());
         let mut pseudocounts = vec![training.pseudocount; layout.len()];
         for (index, state) in model.states().iter().enumerate() {
-            state.priors.iter().for_each(|&(part, count)| {
-                pseudocounts[layout.range(model.states(), index, part).unwrap_or_default()].fill(count)
-            });
+            for &(part, count) in &state.priors {
+                pseudocounts[layout.range(model.states(), index, part).unwrap_or_default()].fill(count);
+            }
         }
-        pseudocounts
-            .iter_mut()
-            .zip(&estimator.trained)
-            .for_each(|(count, &trained)| *count *= f64::from(trained));
+        for (count, &trained) in pseudocounts.iter_mut().zip(&estimator.trained) {
+            *count *= f64::from(trained);
+        }
         let partners = training.strand_symmetric.then(|| strands::mirrors(model)).transpose()?;
+        let best = f64::NEG_INFINITY;
         Ok(Self {
             model,
             corpus,
@@ -262,9 +237,31 @@ impl<'a, C: Corpus> Trainer<'a, C> {
             estimator,
             pseudocounts,
             partners,
-            best: f64::NEG_INFINITY,
-            done: (0, 0),
+            best,
+            run: 0,
+            earlier_passes: 0,
         })
+    }
+
+    /// Finishes the run of the checkpoint, if there is one, and makes the runs that remain.
+    fn fit_runs(&mut self) -> Result<Vec<em::Fit>, C::Error> {
+        let training = self.training;
+        let accelerate = training.em.accelerate && training.method == Method::BaumWelch;
+        let options = em::Options { accelerate, ..training.em };
+        let (mut fits, mut next_run) = (Vec::new(), 0);
+        if let Some(Checkpoint { model, run, passes }) = &training.resume {
+            let mismatch = || Error::invalid("the checkpoint is of another model");
+            let values = model.parameters_like(self.model).ok_or_else(mismatch)?;
+            (self.run, self.earlier_passes, next_run) = (*run, *passes, run + 1);
+            let rest = em::Options { passes: options.passes.saturating_sub(*passes), ..options };
+            fits.push(em::fit(self, values, &rest)?);
+        }
+        for run in next_run..training.restarts.max(1) {
+            let values = self.start(run)?;
+            (self.run, self.earlier_passes) = (run, 0);
+            fits.push(em::fit(self, values, &options)?);
+        }
+        Ok(fits)
     }
 }
 
@@ -274,18 +271,14 @@ impl<C: Corpus> Problem for Trainer<'_, C> {
     fn step(&mut self, parameters: &[f64]) -> Result<Step, C::Error> {
         let model = self.model.with_parameters(parameters)?;
         let Training { method, start_from_frequencies, .. } = *self.training;
-        let Tally { objective, mut counts, .. } =
+        let ParameterCounts { objective, mut counts, .. } =
             total(self.corpus, &model, Pass::Count { method, start_from_frequencies })?;
-        let log_prior: f64 = parameters
-            .iter()
-            .zip(&self.pseudocounts)
-            .filter(|(_, count)| **count > 0.0)
-            .map(|(p, count)| count * p.ln())
-            .sum();
+        let with_prior = parameters.iter().zip(&self.pseudocounts).filter(|(_, count)| **count > 0.0);
+        let log_prior: f64 = with_prior.map(|(p, count)| count * p.ln()).sum();
         if let Some(partners) = &self.partners {
             counts = strands::pool(partners, &counts);
         }
-        counts.iter_mut().zip(&self.pseudocounts).for_each(|(count, pseudocount)| *count += pseudocount);
+        add_counts(&mut counts, &self.pseudocounts);
         Ok(Step { objective: log_prior + objective, next: self.estimator.estimate(&counts, parameters) })
     }
 
@@ -298,7 +291,7 @@ impl<C: Corpus> Problem for Trainer<'_, C> {
             return Ok(());
         }
         self.best = step.objective;
-        let (run, passes) = (self.done.0, self.done.1 + passes);
+        let (run, passes) = (self.run, self.earlier_passes + passes);
         self.corpus
             .improved(&|| Ok(Checkpoint { model: self.model.with_parameters(&step.next)?, run, passes }))
     }

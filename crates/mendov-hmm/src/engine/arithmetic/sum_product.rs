@@ -10,7 +10,7 @@ use crate::engine::compact;
 
 /// A row's entries must stay within this factor of their sum, and between two rescalings the
 /// sum must shrink by less than its square. Then α × β cannot underflow.
-pub(crate) const SPAN: f64 = f64::from_bits((1023 - 250) << 52);
+const SMALLEST_SHARE: f64 = f64::from_bits((1023 - 250) << 52);
 
 /// What a row must satisfy at each rescaling to prove that underflow has done no harm.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,7 +25,7 @@ pub(crate) enum Guard {
 
 impl Guard {
     /// The smallest weight of one step for which [`Guard::NonZeroEntries`] holds.
-    pub const SMALLEST_STEP: f64 = SPAN;
+    pub const SMALLEST_STEP: f64 = SMALLEST_SHARE;
 }
 
 /// Plain `f64`, rescaled by powers of two.
@@ -102,9 +102,9 @@ impl<S: Simd> Arithmetic for Scaled<S> {
         for &value in &*row {
             sum += value;
         }
-        let mut lost: mask64x8<S> = sum.simd_lt(SPAN * SPAN);
+        let mut lost: mask64x8<S> = sum.simd_lt(SMALLEST_SHARE * SMALLEST_SHARE);
         if self.guard != Guard::Sum {
-            let floor = (sum * SPAN).max(SPAN * SPAN);
+            let floor = (sum * SMALLEST_SHARE).max(SMALLEST_SHARE * SMALLEST_SHARE);
             let exempt = if self.guard == Guard::NonZeroEntries { 0.0 } else { -1.0 };
             for &value in &*row {
                 lost |= value.simd_lt(floor) & value.simd_gt(exempt);

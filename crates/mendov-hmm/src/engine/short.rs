@@ -15,8 +15,10 @@ use mendov_runtime::fearless_simd::{f64x8, prelude::*};
 use mendov_runtime::{Isa, dispatch};
 use mendov_seq::Symbols;
 
+use super::argmax;
 use super::arithmetic::{Grid, LANES};
-use crate::{Categorical, Usage};
+use crate::counts::add_counts;
+use crate::{Categorical, CategoricalCounts};
 
 /// A product of three numbers this small is still an ordinary `f64`.
 const SMALLEST: f64 = 1e-100;
@@ -32,7 +34,7 @@ pub(crate) struct Matrices {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Across<'a> {
+pub(crate) struct ShortSequence<'a> {
     model: &'a Categorical,
     symbols: Symbols<'a>,
     states: usize,
@@ -45,7 +47,7 @@ struct Forward {
     predicted: Vec<f64>,
 }
 
-impl<'a> Across<'a> {
+impl<'a> ShortSequence<'a> {
     /// The symbols must be in the model's alphabet, and not none.
     pub fn new(model: &'a Categorical, symbols: Symbols<'a>) -> Self {
         let states = model.states();
@@ -87,8 +89,8 @@ impl<'a> Across<'a> {
                 let may_be_lost = t > 0 && !zeros_are_true && p.contains(&0.0);
                 row.iter_mut().zip(p).zip(emissions).for_each(|((alpha, p), e)| *alpha = p * e);
                 let mut sums = f64x8::splat(simd, 0.0);
-                for &part in row.as_chunks::<LANES>().0 {
-                    sums += f64x8::simd_from(simd, part);
+                for &vector in row.as_chunks::<LANES>().0 {
+                    sums += f64x8::simd_from(simd, vector);
                 }
                 let sum = sums.reduce_sum();
                 if may_be_lost || any_small(p) || any_small(emissions) || sum == 0.0 {
@@ -133,29 +135,25 @@ impl<'a> Across<'a> {
         self.smooth(posterior).map(drop)
     }
 
-    /// Adds the expected counts to `usage`.
-    pub fn count(&self, usage: &mut Usage) -> Option<()> {
+    /// Adds the expected counts to `counts`.
+    pub fn count(&self, counts: &mut CategoricalCounts) -> Option<()> {
         let (Self { states, width, .. }, length) = (*self, self.symbols.len());
         let mut posterior = vec![0.0; length * states];
         let Forward { log_likelihood, alpha, predicted: ratios } = self.smooth(&mut posterior)?;
-        usage.log_likelihood += log_likelihood;
-        usage.start.iter_mut().zip(&posterior).for_each(|(sum, p)| *sum += p);
+        counts.log_likelihood += log_likelihood;
+        add_counts(&mut counts.start, &posterior);
         let (mut leaving, mut sums, letters) = (Vec::new(), vec![0.0; width], self.model.letters());
-        for (from, uses) in usage.transitions.chunks_exact_mut(states).enumerate() {
+        for (from, row) in counts.transitions.chunks_exact_mut(states).enumerate() {
             leaving.clear();
             leaving.extend((1..length).map(|t| alpha[(t - 1) * width + from]));
             dispatch!(Isa::current(), simd => times::<_, false>(simd, &leaving, &ratios[width..], &mut sums));
-            uses.iter_mut()
-                .zip(&sums)
-                .enumerate()
-                .for_each(|(to, (uses, sum))| *uses += sum * self.transition(from, to));
+            for (to, (count, sum)) in row.iter_mut().zip(&sums).enumerate() {
+                *count += sum * self.transition(from, to);
+            }
         }
         for (code, gamma) in self.symbols.iter().zip(posterior.chunks_exact(states)) {
-            usage.emissions[code as usize..]
-                .iter_mut()
-                .step_by(letters)
-                .zip(gamma)
-                .for_each(|(sum, p)| *sum += p);
+            let column = counts.emissions[code as usize..].iter_mut().step_by(letters);
+            column.zip(gamma).for_each(|(sum, p)| *sum += p);
         }
         Some(())
     }
@@ -173,12 +171,8 @@ impl<'a> Across<'a> {
         let scores = self.best_scores(start, moves, emissions);
         let (mut next, mut log_probability) = (None, 0.0);
         for (t, row) in scores.chunks_exact(width).enumerate().rev() {
-            let (mut state, mut best) = (None, f64::NEG_INFINITY);
-            for (from, score) in row[..states].iter().enumerate() {
-                let score = score + next.map_or(0.0, |next: usize| moves[from * width + next]);
-                (state, best) = if score > best { (Some(from), score) } else { (state, best) };
-            }
-            let state = state?;
+            let step = |from: usize| next.map_or(0.0, |next: usize| moves[from * width + next]);
+            let state = argmax(row[..states].iter().enumerate().map(|(from, score)| score + step(from)))?;
             log_probability +=
                 self.emissions(t)[state].ln() + next.map_or(0.0, |next| self.transition(state, next).ln());
             (path[t], next) = ((state as u16).into(), Some(state));

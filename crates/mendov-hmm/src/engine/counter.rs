@@ -1,28 +1,23 @@
 //! Expected counts from α and β.
 //!
 //! ```text
-//! uses of i → j     = Σₜ α[t][i] a[i][j] e[t+1][j] β[t+1][j] / P
-//! uses of row r by i = Σ over the t with row r of α[t][i] β[t][i] / P
+//! count of i → j      = Σₜ α[t][i] a[i][j] e[t+1][j] β[t+1][j] / P
+//! count of row r in i = Σ over the t with row r of α[t][i] β[t][i] / P
 //! ```
 
 use super::Engine;
 use super::arithmetic::Probability;
-use super::group::{Keys, Loaded};
+use super::group::{Keys, LoadedGroup};
 use super::matrix::is_dense;
 use super::recurrence::padded;
-use super::worker::{Steps, grow, with_size};
+use super::worker::{Steps, grow, run_sized};
+use crate::counts::{Counts, add_counts};
 
-/// Expected uses of each edge, and of each table row by each state.
-pub(crate) struct Tallied<'a> {
-    pub edges: &'a mut [f64],
-    /// Empty unless the table is pooled.
-    pub rows: &'a mut [f64],
-}
+/// A full matrix is summed in squares of this many sources and targets.
+const SIDE: usize = 2;
 
-/// Sources and targets worked on together in a full matrix.
-const BLOCK: usize = 2;
-
-pub(super) struct Tally<A: Probability> {
+/// Adds up expected counts lane by lane, until they are drained into [`Counts`].
+pub(super) struct Counter<A: Probability> {
     a: A,
     /// Steps that wait to be summed over; `filled` of `depth` for each state.
     sources: Vec<A::Value>,
@@ -33,35 +28,34 @@ pub(super) struct Tally<A: Probability> {
     /// For each edge, or each cell of the padded matrix, the sum without the factor `a[i][j]`.
     sums: Vec<A::Value>,
     rows: Vec<f64>,
-    /// Uses of each entry of the folded table.
+    /// The count of each entry of the folded table.
     folded: Vec<f64>,
     /// Whether `sums` and `rows` may hold anything.
     unfolded_used: bool,
 }
 
-impl<A: Probability> Tally<A> {
+impl<A: Probability> Counter<A> {
     pub fn new(a: A) -> Self {
-        let (sources, targets, sums) = (Vec::new(), Vec::new(), Vec::new());
         Self {
             a,
-            sources,
-            targets,
+            sources: Vec::new(),
+            targets: Vec::new(),
             depth: 0,
             filled: 0,
             dense: false,
-            sums,
+            sums: Vec::new(),
             rows: Vec::new(),
             folded: Vec::new(),
             unfolded_used: false,
         }
     }
 
-    pub fn prepare(&mut self, engine: &Engine<'_>, loaded: &Loaded<'_>) {
+    pub fn prepare(&mut self, engine: &Engine<'_>, loaded: &LoadedGroup<'_>) {
         if let Some(fold) = loaded.fold {
             return self.folded.resize((fold.rows * fold.rows + 1) * loaded.width, 0.0);
         }
         let (graph, table) = (engine.graph, engine.data.table());
-        let size = graph.states().next_multiple_of(BLOCK);
+        let size = graph.states().next_multiple_of(SIDE);
         self.unfolded_used = true;
         self.dense = A::LANES > 1 && is_dense(graph.states(), graph.edges.len());
         // Odd, so that states do not share cache sets.
@@ -74,18 +68,14 @@ impl<A: Probability> Tally<A> {
         }
     }
 
-    pub fn add(&mut self, engine: &Engine<'_>, loaded: &Loaded<'_>, steps: Steps<'_, A::Value>) {
+    pub fn add(&mut self, engine: &Engine<'_>, loaded: &LoadedGroup<'_>, steps: Steps<'_, A::Value>) {
         let a = self.a;
         if loaded.fold.is_some() {
-            return a.run(
+            return run_sized::<A, 2>(
+                a,
+                loaded.size,
                 #[inline(always)]
-                || {
-                    with_size::<2>(
-                        loaded.size,
-                        #[inline(always)]
-                        |size| self.add_folded(loaded, &steps, size),
-                    )
-                },
+                |size| self.add_folded(loaded, &steps, size),
             );
         }
         let scale = a.run(
@@ -97,18 +87,7 @@ impl<A: Probability> Tally<A> {
             let count = (steps.segment.steps - done).min(self.depth - self.filled);
             a.run(
                 #[inline(always)]
-                || {
-                    for state in 0..loaded.size {
-                        let place = state * self.depth + self.filled;
-                        let waiting = self.sources[place..place + count]
-                            .iter_mut()
-                            .zip(&mut self.targets[place..place + count]);
-                        for (step, (source, target)) in (done..).zip(waiting) {
-                            *source = a.times(steps.alpha[step * loaded.size + state], scale);
-                            *target = steps.weights[step * loaded.width + state];
-                        }
-                    }
-                },
+                || self.queue(loaded, &steps, scale, done, count),
             );
             (done, self.filled) = (done + count, self.filled + count);
             if self.filled == self.depth {
@@ -116,33 +95,60 @@ impl<A: Probability> Tally<A> {
             }
         }
         if !self.rows.is_empty() {
-            a.run(
+            run_sized::<A, 4>(
+                a,
+                loaded.size,
                 #[inline(always)]
-                || {
-                    with_size::<4>(
-                        loaded.size,
-                        #[inline(always)]
-                        |size: usize| {
-                            add_by_key(
-                                a,
-                                &mut self.rows,
-                                loaded.rows_left(steps.segment),
-                                padded(size),
-                                #[inline(always)]
-                                |step, i| {
-                                    let index = step * size + i.min(size - 1);
-                                    a.times(a.times(steps.alpha[index], scale), steps.beta[index])
-                                },
-                            );
-                        },
-                    )
-                },
+                |size| self.add_rows(loaded, &steps, scale, size),
             );
         }
     }
 
+    /// Adds `count` steps from `first` on to those that wait.
     #[inline(always)]
-    fn add_folded(&mut self, loaded: &Loaded<'_>, steps: &Steps<'_, A::Value>, size: usize) {
+    fn queue(
+        &mut self,
+        loaded: &LoadedGroup<'_>,
+        steps: &Steps<'_, A::Value>,
+        scale: A::Value,
+        first: usize,
+        count: usize,
+    ) {
+        for state in 0..loaded.size {
+            let place = state * self.depth + self.filled;
+            let (sources, targets) =
+                (&mut self.sources[place..place + count], &mut self.targets[place..place + count]);
+            for (step, (source, target)) in (first..).zip(sources.iter_mut().zip(targets)) {
+                *source = self.a.times(steps.alpha[step * loaded.size + state], scale);
+                *target = steps.weights[step * loaded.width + state];
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_rows(
+        &mut self,
+        loaded: &LoadedGroup<'_>,
+        steps: &Steps<'_, A::Value>,
+        scale: A::Value,
+        size: usize,
+    ) {
+        let a = self.a;
+        add_by_key(
+            a,
+            &mut self.rows,
+            loaded.rows_left(steps.segment),
+            padded(size),
+            #[inline(always)]
+            |step, i| {
+                let index = step * size + i.min(size - 1);
+                a.times(a.times(steps.alpha[index], scale), steps.beta[index])
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn add_folded(&mut self, loaded: &LoadedGroup<'_>, steps: &Steps<'_, A::Value>, size: usize) {
         let (a, width) = (self.a, padded(size * size));
         let scale = steps.normaliser(a, size);
         add_by_key(
@@ -158,13 +164,8 @@ impl<A: Probability> Tally<A> {
                 } else {
                     steps.beta[(step + 1) * size + j]
                 };
-                a.times(
-                    a.times(
-                        a.times(steps.alpha[step * size + i], scale),
-                        steps.weights[step * width + entry],
-                    ),
-                    beta,
-                )
+                let alpha = a.times(steps.alpha[step * size + i], scale);
+                a.times(a.times(alpha, steps.weights[step * width + entry]), beta)
             },
         );
     }
@@ -178,10 +179,8 @@ impl<A: Probability> Tally<A> {
                 || {
                     for (edge, sum) in engine.graph.edges.iter().zip(sums) {
                         let mut total = *sum;
-                        for (&source, &target) in sources[edge.from * depth..][..filled]
-                            .iter()
-                            .zip(&targets[edge.to * depth..][..filled])
-                        {
+                        let sources = &sources[edge.from * depth..][..filled];
+                        for (&source, &target) in sources.iter().zip(&targets[edge.to * depth..][..filled]) {
                             total = a.add_product(total, source, target);
                         }
                         *sum = total;
@@ -192,35 +191,33 @@ impl<A: Probability> Tally<A> {
         a.run(
             #[inline(always)]
             || {
-                let mut sums = sums.as_chunks_mut::<{ BLOCK * BLOCK }>().0.iter_mut();
-                for sources in sources.chunks_exact(BLOCK * depth) {
+                let mut sums = sums.as_chunks_mut::<{ SIDE * SIDE }>().0.iter_mut();
+                for sources in sources.chunks_exact(SIDE * depth) {
                     let sources = [&sources[..filled], &sources[depth..][..filled]];
-                    for (targets, block) in targets.chunks_exact(BLOCK * depth).zip(&mut sums) {
+                    for (targets, square) in targets.chunks_exact(SIDE * depth).zip(&mut sums) {
                         let targets = [&targets[..filled], &targets[depth..][..filled]];
-                        let mut totals = *block;
+                        let mut totals = *square;
                         for step in 0..filled {
                             for (cell, total) in totals.iter_mut().enumerate() {
-                                *total = a.add_product(
-                                    *total,
-                                    sources[cell / BLOCK][step],
-                                    targets[cell % BLOCK][step],
-                                );
+                                let (source, target) =
+                                    (sources[cell / SIDE][step], targets[cell % SIDE][step]);
+                                *total = a.add_product(*total, source, target);
                             }
                         }
-                        *block = totals;
+                        *square = totals;
                     }
                 }
             },
         );
     }
 
-    pub fn drain(&mut self, engine: &Engine<'_>, into: Tallied<'_>) {
+    pub fn drain(&mut self, engine: &Engine<'_>, into: &mut Counts) {
         let (a, graph, states) = (self.a, engine.graph, engine.graph.states());
         if let Some(fold) = engine.fold.as_ref().filter(|_| !self.folded.is_empty()) {
             fold.for_each_edge(graph, |index, [row, _], _, edge| {
                 into.edges[edge] += self.folded[index];
-                if let Some(uses) = into.rows.get_mut(row * states + graph.edges[edge].from) {
-                    *uses += self.folded[index];
+                if let Some(count) = into.rows.get_mut(row * states + graph.edges[edge].from) {
+                    *count += self.folded[index];
                 }
             });
             self.folded.fill(0.0);
@@ -229,15 +226,15 @@ impl<A: Probability> Tally<A> {
             return;
         }
         self.sum_waiting(engine);
-        let blocks = states.div_ceil(BLOCK);
-        for (index, (edge, uses)) in graph.edges.iter().zip(into.edges).enumerate() {
-            let cell = (edge.from / BLOCK * blocks + edge.to / BLOCK) * BLOCK * BLOCK
-                + edge.from % BLOCK * BLOCK
-                + edge.to % BLOCK;
-            *uses += (a.total(self.sums[if self.dense { cell } else { index }]) * edge.weight).to_f64();
+        let squares = states.div_ceil(SIDE);
+        for (index, (edge, count)) in graph.edges.iter().zip(&mut into.edges).enumerate() {
+            let cell = (edge.from / SIDE * squares + edge.to / SIDE) * SIDE * SIDE
+                + edge.from % SIDE * SIDE
+                + edge.to % SIDE;
+            *count += (a.total(self.sums[if self.dense { cell } else { index }]) * edge.weight).to_f64();
         }
         for (into, own) in into.rows.chunks_exact_mut(states).zip(self.rows.chunks_exact(padded(states))) {
-            into.iter_mut().zip(own).for_each(|(into, own)| *into += own);
+            add_counts(into, own);
         }
         self.sums.fill(a.zero());
         self.rows.fill(0.0);
