@@ -5,7 +5,7 @@ Each area of the ``mendov`` command is a module, each verb a function, and each 
 left at None takes the command's default. These mean the same everywhere:
 
 sequences
-    Letters as str or bytes, an array of codes, FASTA text, a path, a list of sequences or of paths,
+    Letters as str or bytes, an array of codes, FASTA text, a table, a path, a list of sequences or of paths,
     or a dict from id to sequence.
 region
     ``"ID"`` or ``"ID:START-END"``, counted from 1 with both ends included.
@@ -21,19 +21,21 @@ further outputs, such as ``trace``
 array([ 4.085 , -2.6532])
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from . import chain, cpg, digest, hmm, mcmc, motif, pair, pop, profile
-    from ._inputs import read
     from ._native import VERSION as __version__
-    from ._results import InputWarning, Picture, Table
+    from ._results import InputWarning, Picture, Records, Table
+    from ._sequences import read
     from ._threads import get_threads, set_threads, using_threads
 
 __all__ = [
     "InputWarning",
     "Picture",
+    "Records",
     "Table",
     "__version__",
     "chain",
@@ -52,10 +54,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "read": "_inputs",
-    **dict.fromkeys(["InputWarning", "Picture", "Table"], "_results"),
+    "read": "_sequences",
+    **dict.fromkeys(["InputWarning", "Picture", "Records", "Table"], "_results"),
     **dict.fromkeys(["get_threads", "set_threads", "using_threads"], "_threads"),
 }
+
+# Pickles from version 0.1.0 look for Records there.
+sys.modules[f"{__name__}._call"] = sys.modules[__name__]
 
 if not TYPE_CHECKING:
     # Parts load when first used, so that the command starts without NumPy.

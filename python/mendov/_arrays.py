@@ -10,9 +10,11 @@ Reals = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 
 
-def _array(name: str, values: object) -> NDArray[Any]:
+def _array(name: str, values: Any) -> NDArray[Any]:
     if type(values) is np.ndarray:
         return values
+    if hasattr(type(values), "toarray"):
+        return np.asarray(values.toarray())
     if hasattr(values, "mask") and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; remove or fill them")
     try:
@@ -55,8 +57,11 @@ def integers(name: str, values: object) -> Integers:
 
 
 def symbols(name: str, values: object) -> Integers:
-    """One sequence of codes, which may come as a row or a column."""
-    array = integers(name, values)
+    return flat(name, integers(name, values))
+
+
+def flat(name: str, array: NDArray[Any]) -> NDArray[Any]:
+    """One sequence, which may come as a row or a column."""
     if array.ndim != 1 and (array.ndim != 2 or 1 not in array.shape):
         raise ValueError(f"{name} must have shape (n,) or (n, 1), not {array.shape}")
     return array.ravel()

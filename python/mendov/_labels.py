@@ -5,15 +5,9 @@ from typing import Any
 
 import numpy as np
 
-_BED = (
-    ("chrom", "#chrom", "chr", "chromosome", "seqname", "seqnames"),
-    ("start", "chromstart"),
-    ("end", "chromend", "stop"),
-)
-
 
 def is_pandas(value: object, axes: int | None = None) -> bool:
-    return hasattr(value, "iloc") and axes in (None, getattr(value, "ndim", None))
+    return hasattr(type(value), "iloc") and axes in (None, getattr(value, "ndim", None))
 
 
 def is_default(axis: Any) -> bool:
@@ -82,6 +76,16 @@ def by_state(*values: tuple[str, Any, tuple[bool, ...]]) -> list[Any]:
     ]
 
 
+def has_named_numbers(value: Any) -> bool:
+    """Whether it is a Series of numbers whose index holds names."""
+    return (
+        is_pandas(value, 1)
+        and value.dtype.kind in "iuf"
+        and len(value) > 0
+        and isinstance(value.index[0], str)
+    )
+
+
 def as_dict(name: str, series: Any) -> dict[str, Any]:
     found = dict(zip(of(series.index), series.tolist(), strict=True))
     if len(found) < len(series):
@@ -95,23 +99,3 @@ def in_order(name: str, value: Any, keys: Sequence[str]) -> Any:
         values = list(value.values())
         return [values[place] for place in places(name, of(value), keys)]
     return arranged(name, value, keys).tolist() if is_pandas(value, 1) else value
-
-
-def as_bed(name: str, columns: Any) -> dict[int, Any]:
-    """Columns in the order of BED: by their names if those are known, and otherwise as they stand."""
-    names, values = [key.lower() for key in of(columns.keys())], [column for _, column in columns.items()]
-    found = [next((names.index(word) for word in words if word in names), None) for words in _BED]
-    first = [place for place in found if place is not None]
-    if len(first) < len(_BED):
-        if any(place not in (None, usual) for usual, place in enumerate(found)):
-            raise ValueError(f"{name} needs the columns chrom, start and end, but has {', '.join(names)}")
-        if names[2:3] and names[2] in ("length", "len", "size", "width"):
-            raise ValueError(f"{name} has a {names[2]} where BED has the end; add the start to it")
-        first = list(range(min(len(_BED), len(names))))
-    elif "width" in names:
-        # Bioconductor counts from 1, as the width beside its ranges shows.
-        start, end, width = (np.asarray(values[place]) for place in (*first[1:], names.index("width")))
-        if {start.dtype.kind, end.dtype.kind} <= set("iuf") and np.array_equal(end - start + 1, width):
-            values[first[1]] = start - 1
-    first += [names.index(word) for word in ("label", "name") if word in names][:1]
-    return {place: values[place] for place in [*first, *range(len(names))]}

@@ -28,9 +28,17 @@ class Result:
     picture: "Picture | None"
     #: The further outputs that were asked for with True, by argument name.
     extras: dict[str, Any]
+    #: The numbers behind the summary. Each is an attribute too.
+    figures: dict[str, Any]
 
     def __init__(self) -> None:
-        self.summary, self.warnings, self.picture, self.extras = "", [], None, {}
+        self.summary, self.warnings, self.picture, self.extras, self.figures = "", [], None, {}, {}
+
+    def __getattr__(self, name: str) -> Any:
+        figures = vars(self).get("figures", {})
+        if name != "figures" and name not in figures:
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        return figures.get(name, figures)
 
 
 class Picture(Result):
@@ -74,7 +82,7 @@ class Page:
 class Table(dict[str, Any], Result):
     """A dict of NumPy columns, which ``pandas.DataFrame(table)`` takes as it is.
 
-    A table of ``quantity`` and ``value`` also gives each value by its name.
+    Each column is an attribute too. A table of ``quantity`` and ``value`` also gives each value by its name.
 
     >>> table = mendov.pop.cross("Aa", "aa")
     >>> table
@@ -98,6 +106,14 @@ class Table(dict[str, Any], Result):
         raise KeyError(
             f"{name!r} is not among {', '.join([*self, *quantities]) or 'the columns: there are none'}"
         )
+
+    def __getattr__(self, name: str) -> Any:
+        name = next((key for key in self if key.replace("-", "_") == name and name not in self), name)
+        is_there = not name.startswith("_") and (name in self or name in list(self.get("quantity", ())[:100]))
+        return self[name] if is_there else Result.__getattr__(self, name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self, *self.figures]
 
     def __eq__(self, other: object) -> bool:
         """Whether the columns are the same, with NaN equal to NaN."""
@@ -156,6 +172,18 @@ class Table(dict[str, Any], Result):
         svg = b64encode(self.picture.svg.encode()).decode() if self.picture else ""
         image = svg and f'<img src="data:image/svg+xml;base64,{svg}">'
         return f"{image}<table>{''.join(rows)}</table><p>{self.n_rows:,} rows; {escape(self.summary)}</p>"
+
+
+class Records(dict[str, str], Result):
+    """Sequences by id, which any function takes as its ``sequences``.
+
+    >>> mendov.chain.sample([[0, 1], [1, 0]], 5, start="2")
+    {'1': '21212'}
+    """
+
+    def __init__(self, *records: Any) -> None:
+        dict.__init__(self, *records)
+        Result.__init__(self)
 
 
 def _shown(cell: object) -> str:

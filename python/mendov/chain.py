@@ -5,20 +5,35 @@ a chain file. States without names are called "1", "2" and so on, as in the comm
 a state's name, ``"uniform"``, a dict from name to probability, or a probability for every state.
 """
 
+from __future__ import annotations
+
 import json
-import math
-import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _inputs, _labels, _native
-from ._call import Call, Layout, Records, Wanted, named, priors, rename_models
-from ._inputs import Alphabet, FilePath, Sequences, Source
-from ._results import Result, Table
-from ._states import States
+from ._inputs import FilePath, is_missing
+from ._results import Records, Result, Table
+from ._sequences import MOST_NAME, Sequences, are_paths, as_records
+from ._verb import keywords, run
+
+if TYPE_CHECKING:
+    from ._keywords import (
+        ChainAbsorb,
+        ChainAnalyze,
+        ChainFit,
+        ChainPassage,
+        ChainSample,
+        ChainScore,
+        ChainStationary,
+        ChainStep,
+        Unpack,
+    )
 
 __all__ = [
     "Analysis",
@@ -49,6 +64,13 @@ class Chain(Result):
     def __init__(self, matrix: ChainLike, states: Sequence[object] | None = None) -> None:
         super().__init__()
         self._native = _matrix("matrix", matrix, states)
+
+    @classmethod
+    def _of(cls, result: _native.Object) -> Chain:
+        return cls(_native.Matrix.of(result))  # type: ignore[arg-type]
+
+    def _given(self) -> _native.Object:
+        return self._native._given()
 
     @property
     def states(self) -> list[str]:
@@ -97,24 +119,19 @@ class Chain(Result):
         vars(self).update(state, _native=_native.Matrix.sparse("chain", *state["_native"]))
 
 
-def _is_document(value: object) -> bool:
-    return isinstance(value, str | bytes | os.PathLike)
-
-
-def _is_edge_list(value: Any) -> bool:
-    return hasattr(value, "columns") and {"from", "to"} <= {
-        label.lower() for label in _labels.of(value.columns)
-    }
+def _is_file(value: Any) -> bool:
+    """Whether it is a chain file, or the columns of an edge list."""
+    if not _inputs.has_columns(value):
+        return _inputs.is_document(value)
+    return {"from", "to"} <= {label.lower() for label in _labels.of(getattr(value, "columns", value))}
 
 
 def _matrix(name: str, value: Any, states: Sequence[object] | None = None) -> _native.Matrix:
     if isinstance(value, Chain):
         value = value._native
-    elif _is_document(value) or _is_edge_list(value):
-        file = _inputs.table(name, value)
-        with _inputs.translating():
-            value = _native.Matrix(_inputs.path_of(file))
-    names = [[] if states is None else [str(state) for state in states]] * 2
+    elif _is_file(value):
+        value = _native.Matrix(_inputs.plain(name, value, "input"))
+    names = [[] if states is None else _labels.of(states)] * 2
     if isinstance(value, _native.Matrix):
         return (
             value if states is None else _native.Matrix.sparse(name, value.shape()[1], *value.rows(), names)
@@ -146,127 +163,97 @@ def _matrix(name: str, value: Any, states: Sequence[object] | None = None) -> _n
     return _native.Matrix.dense(name, _arrays.reals(name, value, (None, None)), names)
 
 
-def chain_file(name: str, value: object) -> Source:
-    return (
-        _inputs.document(name, value)
-        if _is_document(value)
-        else _native.File.matrix(name, _matrix(name, value))
+def as_chain(name: str, value: object) -> object:
+    """What an option that is a chain takes."""
+    return value if _is_file(value) else _matrix(name, value)
+
+
+def _chains(name: str, value: Any) -> list[object]:
+    """A list of rows of numbers is one chain."""
+    is_list = isinstance(value, list | tuple) or isinstance(value, np.ndarray) and value.ndim == 3
+    first: Any = value[0] if is_list and len(value) > 0 else None
+    are_several = isinstance(first, Chain) or _is_file(first) or np.ndim(first) == 2
+    return [as_chain(name, chain) for chain in (value if are_several else [value])]
+
+
+def _start(start: Any, chain: Any) -> object:
+    """Even an index that counts from 0 names the states, if they are called so."""
+    if not _labels.is_pandas(start, 1):
+        return start
+    labels = set(_labels.of(start.index))
+    is_named = not _labels.is_default(start.index) or labels == set(Chain(chain).contexts)
+    return _labels.as_dict("start", start) if is_named else start
+
+
+def _are_states(items: list[str]) -> bool:
+    """Whether each string is one state, and not a sequence."""
+    distinct = set(items)
+    if max(map(len, distinct)) > MOST_NAME or are_paths("sequences", items):
+        return False
+    if all(len(item) <= 2 or re.fullmatch(r"-?[1-9]\d\d|-\d+|-?\d*\.\d+", item) for item in distinct):
+        return True
+    text, repeats = "".join(distinct), len(distinct) < len(items)
+    if "\n" in text or sum(map(text.upper().count, "ACGTUN")) >= 0.9 * len(text):
+        return False
+    parted = sum(bool(re.search(r"\S[\s,;]+\S", item)) for item in distinct)
+    # A word seldom repeats a letter, and a sequence mostly does.
+    are_words = sum(len(set(item)) for item in distinct) > 0.7 * len(text)
+    if parted:
+        if repeats != (parted == len(distinct)):
+            return repeats
+    elif are_words and (repeats or text != text.upper()):
+        return True
+    elif not are_words and (not repeats or len(distinct) > 2 * len(set(text))):
+        return False
+    raise ValueError(
+        "sequences could be one sequence of states or several sequences; "
+        "give alphabet, or put states in a further list and sequences in a dict"
     )
 
 
-def _chains(value: Any) -> Any:
-    """A list of chains. A list of rows of numbers is one chain."""
-    if isinstance(value, Mapping):
-        return value
-    is_list = isinstance(value, list | tuple) or isinstance(value, np.ndarray) and value.ndim == 3
-    if is_list and len(value) > 0:
-        first = value[0]
-        if isinstance(first, Chain) or _is_document(first) or np.ndim(first) == 2:
-            return value
-    return [value]
+def _nested(sequences: Any) -> Any:
+    """Puts a flat list of states in a further list."""
+    if isinstance(sequences, Iterator) and not hasattr(sequences, "read"):
+        sequences = list(sequences)
+    is_flat = isinstance(sequences, list | tuple) or getattr(sequences, "ndim", 0) == 1
+    items = (
+        [item for item in sequences if not is_missing(item)] if is_flat and _may_be_text(sequences) else []
+    )
+    if not items or not all(isinstance(item, str) for item in items):
+        return sequences
+    if _are_states(items):
+        return [sequences]
+    if len(items) < len(sequences):
+        raise ValueError("sequences has a missing value among sequences; leave it out")
+    return sequences
 
 
-def _first(chains: Any) -> Any:
-    return next(iter(chains.values() if isinstance(chains, Mapping) else chains), None)
+def _may_be_text(values: Any) -> bool:
+    return any(isinstance(item, str) for item in islice(values, 1000))
 
 
-def _start(start: Any, chain: object) -> object:
-    # Even an index that counts from 0 names the states, if they are called so.
-    if _labels.is_pandas(start, 1) and set(_labels.of(start.index)) == set(
-        _matrix("chain", chain).names()[0]
-    ):
-        return _labels.as_dict("start", start)
-    if isinstance(start, int | np.integer):
-        raise ValueError("start takes a state's name as str; unnamed states are '1', '2' and so on")
-    return start
-
-
-def _steps(verb: str, chains: object, steps: float, **options: object) -> Call:
-    call = Call(verb, steps="inf" if steps == math.inf else steps, **options)
-    return call.inputs(named("chain", _chains(chains), chain_file)[0])
-
-
-def _taking_chain(call: Call) -> Chain:
-    file = _native.File.value_output("output.tsv")
-    return call.run(file, lambda: Chain(file.take_matrix()))  # type: ignore[arg-type]
-
-
-def fit(
-    sequences: Sequences,
-    order: int | Literal["auto"] = 1,
-    *,
-    max_order: int | None = None,
-    pseudocount: float | None = None,
-    alphabet: Alphabet | None = None,
-    region: str | None = None,
-    columns: str | Sequence[str] | None = None,
-    id_column: str | int | None = None,
-    time_column: str | int | None = None,
-    missing: str | float | None = None,
-    intervals: Wanted = False,
-    orders: Wanted = False,
-) -> Chain:
+@keywords("chain fit", without="output")
+def fit(sequences: Sequences, order: int | Literal["auto"] = 1, **options: Unpack[ChainFit]) -> Chain:
     """A chain of any order, by counting; ``"auto"`` chooses the order by BIC.
 
     Without an ``alphabet`` the states are those that occur. Integers are their own names, unless
     the alphabet has other symbols than numbers. A list of words is one sequence of states; where
     they could as well be sequences, put states in a further list, and sequences in a dict. A
-    DataFrame needs a column ``state``, and may have ``id`` and ``time``; ``columns``, ``id_column``
-    and ``time_column`` name others, and ``missing`` is what stands for no value.
-    ``intervals`` gives each transition's count and 95% interval, and ``orders`` each order's BIC.
+    DataFrame needs a column ``state``, and may have ``id`` and ``time``. None and NaN are missing values.
 
     >>> fitted = mendov.chain.fit(["sun", "sun", "rain", "sun", "rain", "rain"])
     >>> fitted.states, fitted.matrix[0]
     (['rain', 'sun'], array([0.5, 0.5]))
     """
-    if isinstance(sequences, Iterator) and not hasattr(sequences, "read"):
-        sequences = list(sequences)
-    states = States.among(sequences) if alphabet is None else None
-    if states:
-        sequences, alphabet = states.sequences, states.alphabet
-        if states.originals and _is_document(intervals):
-            raise ValueError("intervals cannot be a file for states with these names; give True")
-    call = Call(
-        "chain fit",
-        order=order,
-        max_order=max_order,
-        pseudocount=pseudocount,
-        alphabet=alphabet,
-        region=region,
-    )
-    call.options(columns=columns, id_column=id_column, time_column=time_column, missing=missing)
-    call.extra("intervals", intervals, Layout("context next", "count"))
-    call.extra("orders", orders, Layout(integers="order parameters"))
-    if hasattr(sequences, "columns"):
-        call.inputs([_inputs.table("sequences", sequences)])
-    else:
-        call.inputs(_inputs.sequences("sequences", sequences, alphabet, may_be_codes=False))
-    fitted = _taking_chain(call)
-    return _restored(fitted, states) if states and states.originals else fitted
+    records = as_records("sequences", _nested(sequences) if options.get("alphabet") is None else sequences)
+    return run("chain fit", Chain, {"sequences": records, "order": order, **options}, output=Chain._of)
 
 
-def _restored(fitted: Chain, states: States) -> Chain:
-    native = fitted._native
-    names = [list(map(states.restored, axis)) for axis in native.names()]
-    fitted._native = _native.Matrix.sparse("sequences", native.shape()[1], *native.rows(), names)
-    fitted.summary, *fitted.warnings = map(states.restored, [fitted.summary, *fitted.warnings])
-    if table := fitted.extras.get("intervals"):
-        for column in ("context", "next"):
-            table[column] = np.array(list(map(states.restored, table[column])), object)
-    return fitted
-
-
+@keywords("chain score")
 def score(
-    chains: "ChainLike | Sequence[ChainLike] | Mapping[str, ChainLike]",
+    chains: ChainLike | Sequence[ChainLike] | Mapping[str, ChainLike],
     sequences: Sequences,
-    *,
-    prior: ArrayLike | Mapping[str, float] | None = None,
-    region: str | None = None,
-    columns: str | Sequence[str] | None = None,
-    id_column: str | int | None = None,
-    time_column: str | int | None = None,
-    missing: str | float | None = None,
-    output: FilePath | None = None,
+    **options: Unpack[ChainScore],
 ) -> Table:
     """Each sequence's log-likelihood under each chain, and for several their posterior and log-odds.
 
@@ -278,41 +265,32 @@ def score(
     >>> mendov.chain.score(chains, [1, 1, 1])["posterior"].round(4)
     array([0.7642, 0.2358])
     """
-    chains = _chains(chains)
-    files, names = named("chains", chains, chain_file)
-    call = Call("chain score", prior=priors(prior, chains), region=region).repeated("model", files)
-    call.options(columns=columns, id_column=id_column, time_column=time_column, missing=missing)
-    is_text = _is_document(sequences) or not files
-    symbols = None if is_text else _symbols(_matrix("chains", _first(chains)))
-    call.inputs(_inputs.sequences("sequences", sequences, symbols, may_be_codes=False))
-    return rename_models(call.table(Layout("id model", "length"), output), len(files), names)
+    given: object
+    if isinstance(chains, Mapping) and not _is_file(chains):
+        given = {name: as_chain("chains", chain) for name, chain in chains.items()}
+    else:
+        given = _chains("chains", chains)
+    return run(
+        "chain score", Table, {"chains": given, "sequences": as_records("sequences", sequences), **options}
+    )
 
 
-def _symbols(matrix: _native.Matrix) -> list[str]:
-    return [state.replace(" ", "_") for state in matrix.names()[1]]
-
-
+@keywords("chain sample")
 def sample(
-    chain: ChainLike,
-    length: int,
-    *,
-    count: int = 1,
-    start: Start | None = None,
-    seed: int = 1,
-    output: FilePath | None = None,
+    chain: ChainLike, length: int, *, start: Start | None = None, **options: Unpack[ChainSample]
 ) -> Records:
     """Draws sequences, by default from the stationary distribution on. Words have spaces between them.
 
     >>> mendov.chain.sample(mendov.chain.Chain([[0, 1], [1, 0]], ["day", "night"]), 3, start="day")
     {'1': 'day night day'}
     """
-    matrix = _matrix("chain", chain)
-    call = Call("chain sample", length=length, count=count, start=_start(start, matrix), seed=seed)
-    return call.inputs([chain_file("chain", matrix)]).records(_symbols(matrix), output)
+    inputs = {"chain": as_chain("chain", chain), "length": length, "start": _start(start, chain)}
+    return run("chain sample", Records, {**inputs, **options})
 
 
+@keywords("chain step")
 def step(
-    chain: "ChainLike | Sequence[ChainLike]", steps: float, start: Start, *, output: FilePath | None = None
+    chain: ChainLike | Sequence[ChainLike], steps: float, start: Start, **options: Unpack[ChainStep]
 ) -> Table:
     """The distribution after some steps, or with ``math.inf`` in the long run. Several chains take turns.
 
@@ -321,22 +299,24 @@ def step(
     """
     if start is None:
         raise ValueError("start is needed; power gives the whole matrix")
-    return _steps("chain step", chain, steps, start=_start(start, _first(_chains(chain)))).table(
-        Layout("state"), output
+    chains = _chains("chain", chain)
+    return run(
+        "chain step", Table, {"chain": chains, "steps": steps, "start": _start(start, chains[0]), **options}
     )
 
 
-def power(chain: "ChainLike | Sequence[ChainLike]", steps: int) -> Chain:
+def power(chain: ChainLike | Sequence[ChainLike], steps: int) -> Chain:
     """The matrix of some steps. Several chains take turns.
 
     >>> mendov.chain.power([[0.9, 0.1], [0.5, 0.5]], 2).matrix
     array([[0.86, 0.14],
            [0.7 , 0.3 ]])
     """
-    return _taking_chain(_steps("chain step", chain, steps))
+    return run("chain step", Chain, {"chain": _chains("chain", chain), "steps": steps}, output=Chain._of)
 
 
-def stationary(chain: ChainLike, *, output: FilePath | None = None) -> Table:
+@keywords("chain stationary")
+def stationary(chain: ChainLike, **options: Unpack[ChainStationary]) -> Table:
     """The stationary distribution of each recurrent class.
 
     >>> mendov.chain.stationary([[0.9, 0.1], [0.5, 0.5]])
@@ -344,10 +324,11 @@ def stationary(chain: ChainLike, *, output: FilePath | None = None) -> Table:
         1      1     0.833333
         1      2     0.166667
     """
-    return Call("chain stationary").inputs([chain_file("chain", chain)]).table(Layout("class state"), output)
+    return run("chain stationary", Table, {"chain": as_chain("chain", chain), **options})
 
 
-def absorb(chain: ChainLike, *, output: FilePath | None = None) -> Table:
+@keywords("chain absorb")
+def absorb(chain: ChainLike, **options: Unpack[ChainAbsorb]) -> Table:
     """Where each transient state ends up, and how soon.
 
     >>> mendov.chain.absorb([[1, 0, 0], [0.2, 0.5, 0.3], [0, 0, 1]])
@@ -355,35 +336,41 @@ def absorb(chain: ChainLike, *, output: FilePath | None = None) -> Table:
         2      1          0.4               2                  2
         2      3          0.6               2                  2
     """
-    return Call("chain absorb").inputs([chain_file("chain", chain)]).table(Layout("class state"), output)
+    return run("chain absorb", Table, {"chain": as_chain("chain", chain), **options})
 
 
-def passage(chain: ChainLike, to: str | Sequence[str], *, output: FilePath | None = None) -> Table:
+@keywords("chain passage")
+def passage(chain: ChainLike, to: str | Sequence[str], **options: Unpack[ChainPassage]) -> Table:
     """The chance and the time of first reaching any of some states; from a target, of returning.
 
     >>> mendov.chain.passage([[0.9, 0.1], [0.5, 0.5]], to="2")["expected_steps"].round(9)
     array([10.,  6.])
     """
-    return Call("chain passage", to=to).inputs([chain_file("chain", chain)]).table(Layout("state"), output)
+    targets = [to] if isinstance(to, str) else to
+    return run("chain passage", Table, {"chain": as_chain("chain", chain), "to": targets, **options})
 
 
 class Analysis(dict[str, Any], Result):
-    """What `analyze` finds: the command's JSON as a dict."""
+    """What `analyze` finds: the command's JSON as a dict. Each key is an attribute too."""
 
     def __init__(self, *items: Any) -> None:
         dict.__init__(self, *items)
         Result.__init__(self)
 
+    def __getattr__(self, name: str) -> Any:
+        return self[name] if name in self else Result.__getattr__(self, name)
+
     def _repr_svg_(self) -> str | None:
         return self.picture.svg if self.picture else None
 
 
-def analyze(chain: ChainLike, *, plot: Wanted = False) -> Analysis:
+@keywords("chain analyze", without="output")
+def analyze(chain: ChainLike, **options: Unpack[ChainAnalyze]) -> Analysis:
     """Classes, periods, equilibrium, reversibility and the rate of mixing.
 
     >>> found = mendov.chain.analyze([[0, 1], [1, 0]])
-    >>> found["irreducible"], found["classes"][0]["period"]
+    >>> found.irreducible, found["classes"][0]["period"]
     (True, 2)
     """
-    call = Call("chain analyze").inputs([chain_file("chain", chain)]).plot(plot)
-    return call.text("json", lambda text: Analysis(json.loads(text)))
+    arguments = {"chain": as_chain("chain", chain), "json": True, **options}
+    return run("chain analyze", Analysis, arguments, output=lambda text: Analysis(json.loads(text)))

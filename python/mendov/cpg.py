@@ -1,49 +1,37 @@
 """CpG islands."""
 
-from typing import Literal
+from __future__ import annotations
 
-from ._call import BEDGRAPH, Call, Layout, Wanted
-from ._inputs import FilePath, Sequences
+from typing import TYPE_CHECKING
+
 from ._results import Table
-from .hmm._model import Model, ModelLike, model_file
+from ._sequences import Sequences, as_records
+from ._verb import keywords, run
+from .hmm._model import Model
+
+if TYPE_CHECKING:
+    from ._keywords import CpgFind, CpgScore, Unpack
 
 __all__ = ["find", "score"]
 
 
-def find(
-    genome: Sequences,
-    *,
-    min_confidence: float | None = None,
-    model: ModelLike | None = None,
-    no_fit: bool = False,
-    rule: Literal["ucsc", "takai-jones"] | None = None,
-    region: str | None = None,
-    track: Wanted = False,
-    digits: int | None = None,
-    save_model: Wanted = False,
-    plot: Wanted = False,
-    output: FilePath | None = None,
-) -> Table:
+@keywords("cpg find")
+def find(genome: Sequences, **options: Unpack[CpgFind]) -> Table:
     """The islands of a genome, with their statistics. Places are 0-based and half-open.
 
-    ``confidence`` runs from 0 to 1; islands below ``min_confidence`` (0.25) are left out. The
-    backgrounds are fitted to the genome, unless you give a ``model``, ``no_fit`` or a classic ``rule``.
-    ``track`` gives each base's posterior to ``digits`` (3) places, and ``save_model`` the model used.
+    The backgrounds are fitted to the genome, unless you give a ``model``, ``no_fit`` or a ``rule``.
 
     >>> islands = mendov.cpg.find("chr20_slice.fa.gz", min_confidence=0.9)
-    >>> list(islands)[:5], bool(islands["gc_share"].min() > 0.55)
-    (['chrom', 'start', 'end', 'name', 'confidence'], True)
+    >>> list(islands)[:5], bool(islands.gc_share.min() > 0.55), islands.bases
+    (['chrom', 'start', 'end', 'name', 'confidence'], True, 1000000)
     """
-    call = Call(
-        "cpg find", min_confidence=min_confidence, no_fit=no_fit, rule=rule, region=region, digits=digits
+    return run(
+        "cpg find", Table, {"sequences": as_records("genome", genome), **options}, save_model=Model._of
     )
-    call.options(model=None if model is None else model_file("model", model))
-    call.sequences(genome, "dna", "genome").plot(plot).extra("track", track, BEDGRAPH)
-    call.extra_text("save_model", save_model, "toml", Model.parse)
-    return call.table(Layout("chrom name", "start end length cpg_count"), output)
 
 
-def score(sequences: Sequences, *, region: str | None = None, output: FilePath | None = None) -> Table:
+@keywords("cpg score")
+def score(sequences: Sequences, **options: Unpack[CpgScore]) -> Table:
     """Each sequence's log-odds: the textbook's island chain over its background chain.
 
     >>> mendov.cpg.score({"island": "CGCG", "other": "ATTA"})
@@ -51,4 +39,4 @@ def score(sequences: Sequences, *, region: str | None = None, output: FilePath |
     island       4          4.085        1.02125
      other       4       -2.65321      -0.663302
     """
-    return Call("cpg score", region=region).sequences(sequences, "dna").table(Layout("id", "length"), output)
+    return run("cpg score", Table, {"sequences": as_records("sequences", sequences), **options})

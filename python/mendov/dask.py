@@ -18,18 +18,19 @@ except ImportError as error:
     raise ImportError("mendov.dask needs dask.distributed; install mendov[dask]") from error
 
 from . import _inputs, _native, cpg, hmm, profile
-from ._call import Call, Wanted, several, warn
-from ._inputs import FilePath
-from ._results import Result, Table
+from ._inputs import FilePath, Tabular
+from ._results import Table
 from ._threads import using_threads
-from .hmm._model import ModelLike, as_model, model_file
-from .hmm._verbs import Labels, Trained, finish_training, label_files
+from ._verb import run, values, warn
+from .hmm._model import ModelLike, as_model
+from .hmm._verbs import Trained
 
 __all__ = ["cpg_find", "hmm_decode", "hmm_train", "profile_search"]
 
 Files = FilePath | Iterable[FilePath]
 _TRAINING = (
-    "method iterations tolerance pseudocount restarts plain strand_symmetric start_from seed checkpoint"
+    "method iterations tolerance pseudocount restarts plain strand_symmetric start_from seed checkpoint "
+    "trace plot output"
 ).split()
 
 
@@ -126,46 +127,36 @@ def hmm_decode(
 class _Shard:
     """One file in a worker's memory. Where Dask moves or spills it, it is read again."""
 
-    def __init__(
-        self, path: pathlib.Path, labels: Labels | None, model: hmm.Model, unlabelled: str | None
-    ) -> None:
-        self.recipe = (path, labels, model, unlabelled)
+    def __init__(self, inputs: dict[str, object]) -> None:
+        self.inputs = inputs
         self.loaded: _native.Shard | None = None
 
     def native(self) -> _native.Shard:
         if self.loaded is None:
-            path, labels, model, unlabelled = self.recipe
-            files = label_files(labels)
-            with _inputs.translating():
-                named = [prefix + _inputs.path_of(file) for prefix, file in files]
-                self.loaded = _native.Shard([str(path)], model._native, named, unlabelled)
+            self.loaded = _native.Shard(values("hmm train", self.inputs))
         return self.loaded
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Shard, self.recipe
+        return _Shard, (self.inputs,)
 
     def __sizeof__(self) -> int:
         return self.loaded.nbytes() if self.loaded else 0
 
 
-def _load(path: pathlib.Path, labels: Labels | None, model: hmm.Model, unlabelled: str | None) -> _Shard:
-    shard = _Shard(path, labels, model, unlabelled)
+def _load(path: pathlib.Path, labels: Tabular | None, model: hmm.Model, unlabelled: str | None) -> _Shard:
+    shard = _Shard({"sequences": path, "labels": labels, "model": model, "unlabelled": unlabelled})
     with using_threads(1):
         shard.native()
     return shard
 
 
 def _describe(shard: _Shard) -> tuple[str, list[str]]:
-    """Text that changes with the shard's data, and its warnings."""
-    path, labels, _, unlabelled = shard.recipe
-    files = [("", str(path)), *label_files(labels)]
-    stamps = [(prefix, _native.File.stamp(_inputs.path_of(file))) for prefix, file in files]
-    return repr((str(path), stamps, unlabelled)), shard.native().warnings()
+    return shard.native().describe()
 
 
-def _tally(shard: _Shard, model: str, question: int, threads: int) -> list[Any]:
+def _counts(shard: _Shard, model: str, question: int, threads: int) -> list[Any]:
     with using_threads(threads):
-        return shard.native().tally(hmm.Model.parse(model)._native, question)
+        return shard.native().counts(hmm.Model.parse(model)._native, question)
 
 
 def _portable(labels: Any) -> Any:
@@ -183,10 +174,8 @@ def hmm_train(
     model: ModelLike,
     files: Files,
     *,
-    labels: Sequence[Labels] | None = None,
+    labels: Sequence[Tabular] | None = None,
     unlabelled: str | None = None,
-    trace: Wanted = False,
-    plot: Wanted = False,
     client: Client | None = None,
     threads: int = 1,
     **options: Any,
@@ -212,29 +201,21 @@ def hmm_train(
     shards = cluster.map(_load, paths, known, model=start, unlabelled=unlabelled, pure=False)
 
     def gather(model: str, question: int) -> list[Any]:
-        answers = _gather(cluster, _tally, shards, model=model, question=question, threads=threads)
-        return [tally for answer in answers for tally in answer]
+        answers = _gather(cluster, _counts, shards, model=model, question=question, threads=threads)
+        return [counts for answer in answers for counts in answer]
 
     try:
         stamps, messages = zip(*_gather(cluster, _describe, shards), strict=True)
-        warn(_inputs.translated(message) for own in messages for message in own)
-        call = Call("hmm train", model=model_file("model", start), **options)
-        return finish_training(
-            call.inputs([_native.File.shards("files", "\n".join(stamps), gather)]), trace, plot
-        )
+        warn(message for own in messages for message in own)
+        inputs = {"model": start, "shards": _native.shards("\n".join(stamps), gather)}
+        return run("hmm train", Trained, {**inputs, **options}, output=Trained)
     finally:
         cluster.cancel(shards)
 
 
-def _search(
-    path: pathlib.Path, profiles: Any, options: dict[str, Any], needed: list[str], threads: int
-) -> tuple[bytes, list[str]]:
-    file, call = _native.File.value_output("hits.tsv"), profile.searching(profiles, **options)
-    for name in needed:
-        call.extra_text(name, True, "txt", str)
+def _search(path: pathlib.Path, arguments: dict[str, Any], threads: int) -> tuple[bytes, list[str]]:
     with using_threads(threads):
-        messages = call.inputs([str(path)]).run(file, Result).warnings
-    return file.take_hits(), messages
+        return _native.search_shard(values("profile search", {"sequences": path, **arguments}))
 
 
 def profile_search(
@@ -257,20 +238,17 @@ def profile_search(
     'found 1 domain of 1 profile in 2 sequences'
     """
     inspect.signature(profile.search).bind(profiles, files, **options)
-    if options.pop("region", None) is not None:
+    if options.get("region") is not None:
         raise ValueError("region would be missing from all shards but one; search that file alone")
-    outputs = {
-        name: options.pop(name, None) for name in ("tblout", "domtblout", "alignments", "plot", "output")
-    }
-    # A worker keeps descriptions, and alignments, only if it is asked for a file that needs them.
-    needed = [name for name in ("tblout", "domtblout", "alignments") if outputs[name]]
-    paths, portable = _listed(files), [_portable(item) for item in several(profiles)]
-    shared = {"profiles": portable, "options": options, "needed": needed, "threads": threads}
-    found = _gather(_client(client), _search, list(map(_absolute, paths)), **shared)
+    paths, given = _listed(files), profile.as_profiles("profiles", profiles)
+    # Workers write nothing, but must know which outputs to keep descriptions and alignments for.
+    arguments = {**options, "profiles": [_portable(item) for item in given]}
+    found = _gather(
+        _client(client), _search, list(map(_absolute, paths)), arguments=arguments, threads=threads
+    )
     warn(
         f"{path}: {message}" for path, (_, messages) in zip(paths, found, strict=True) for message in messages
     )
-    call = profile.searching(profiles, **options).inputs(
-        _native.File.hits("files", hits) for hits, _ in found
+    return run(
+        "profile search", Table, {**arguments, "found": _native.join_shards([hits for hits, _ in found])}
     )
-    return profile.finish_search(call, **outputs)

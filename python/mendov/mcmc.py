@@ -1,20 +1,24 @@
 """Markov chain Monte Carlo: samplers and annealing for your own functions, and diagnostics."""
 
-import os
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _inputs, _labels, _native
 from ._arrays import Reals, whole
-from ._call import Call, Layout, Wanted, warn
 from ._inputs import FilePath, Tabular
 from ._results import Table
 from ._threads import calling_back
+from ._verb import keywords, run, warn
+
+if TYPE_CHECKING:
+    from ._keywords import McmcDiagnose, McmcIsing, Unpack
 
 __all__ = ["Minimum", "Run", "anneal", "diagnose", "gibbs", "ising", "metropolis"]
 
@@ -43,41 +47,32 @@ class Minimum(NamedTuple):
     step: int
 
 
+@keywords("mcmc diagnose")
 def diagnose(
     draws: Run | ArrayLike | Tabular | Sequence[FilePath],
     *,
     names: Sequence[str] | None = None,
-    burn_in: float | None = None,
-    parameters: str | Sequence[str] | None = None,
-    exclude: str | Sequence[str] | None = None,
     columns: str | Sequence[str] | None = None,
-    id_column: str | int | None = None,
-    time_column: str | int | None = None,
-    missing: str | float | None = None,
-    max_rhat: float | None = None,
-    min_ess: float | None = None,
-    plot: Wanted = False,
-    output: FilePath | None = None,
+    **options: Unpack[McmcDiagnose],
 ) -> Table:
     """Means, Monte Carlo errors, effective sample sizes and R-hat, with a verdict in ``status``.
 
     ``draws`` is an array of shape (chains, draws) or (chains, draws, quantities), which ``names``
     may name; a dict of arrays of shape (chains, draws); a DataFrame with a ``chain`` column; or files
-    from Stan, BEAST, MrBayes, RevBayes, PhyloBayes, BUGS or JAGS. ``burn_in`` is a number of draws, or a
-    fraction; by default a program's log loses its customary share. ``columns`` is a second name for
-    ``parameters``. In a table, ``id_column`` names the chains and ``time_column`` orders the draws.
+    from Stan, BEAST, MrBayes, RevBayes, PhyloBayes, BUGS or JAGS. ``columns`` is a second name for
+    ``parameters``.
 
     >>> mendov.mcmc.diagnose([[1, 2, 3, 4], [2, 3, 4, 5], [4, 5, 6, 9]])["rhat_classic"].round(8)
     array([1.40312152])
     """
-    call = Call("mcmc diagnose", burn_in=burn_in, parameters=parameters, exclude=exclude)
-    call.options(columns=columns, id_column=id_column, time_column=time_column, missing=missing)
-    is_declared = any(option is not None for option in (id_column, time_column, missing))
-    call.options(max_rhat=max_rhat, min_ess=min_ess).plot(plot).inputs(_draws(draws, names, is_declared))
-    return call.table(Layout("parameter status"), output)
+    if columns is not None and options.get("parameters") is not None:
+        raise ValueError("columns is a second name for parameters; give one of them")
+    is_declared = any(options.get(name) is not None for name in ("id_column", "time_column", "missing"))
+    chosen = {"parameters": options.get("parameters") if columns is None else columns}
+    return run("mcmc diagnose", Table, {"draws": _draws(draws, names, is_declared), **options, **chosen})
 
 
-def _draws(draws: Any, names: Sequence[str] | None, is_declared: bool) -> list[_inputs.Source]:
+def _draws(draws: Any, names: Sequence[str] | None, is_declared: bool) -> list[object]:
     if isinstance(draws, Run):
         draws = draws.draws
     draws = _labels.with_index(draws)
@@ -88,10 +83,10 @@ def _draws(draws: Any, names: Sequence[str] | None, is_declared: bool) -> list[_
     elif names is None and not is_declared and _inputs.has_columns(draws) and (tidy := _tidy(draws)):
         names, draws = tidy
     files = draws if isinstance(draws, list | tuple) and draws else [draws]
-    if isinstance(files[0], str | bytes | os.PathLike) or _inputs.has_columns(files[0]):
+    if _inputs.is_document(files[0]) or _inputs.has_columns(files[0]):
         if names is not None:
             raise ValueError("names is for arrays; files and tables name their own columns")
-        return [_inputs.table("draws", file) for file in files]
+        return [_inputs.table("draws", file, True) if _inputs.has_columns(file) else file for file in files]
     if is_declared:
         raise ValueError(
             "id_column, time_column and missing are for files and tables, not for arrays of draws"
@@ -105,7 +100,7 @@ def _draws(draws: Any, names: Sequence[str] | None, is_declared: bool) -> list[_
     if array.shape[0] > max(array.shape[1], 16):
         warn([f"draws was read as {array.shape[0]} chains of {array.shape[1]} draws; chains come first"])
     names = [f"x[{index}]" for index in range(array.shape[2])] if names is None else names
-    return [_native.File.draws("draws", [str(name) for name in names], array)]
+    return [_native.draws([str(name) for name in names], array)]
 
 
 def _tidy(table: Any) -> tuple[list[str], Reals] | None:
@@ -131,23 +126,8 @@ def _tidy(table: Any) -> tuple[list[str], Reals] | None:
     return list(columns), np.stack(list(columns.values()), axis=-1).reshape(len(labels), -1, len(columns))
 
 
-def ising(
-    size: int,
-    temperature: ArrayLike,
-    *,
-    sweeps: int | None = None,
-    burn_in: float | None = None,
-    thin: int | None = None,
-    chains: int | None = None,
-    field: float | None = None,
-    coupling: float | None = None,
-    open: bool = False,
-    random_start: bool = False,
-    seed: int = 1,
-    trace: Wanted = False,
-    plot: Wanted = False,
-    output: FilePath | None = None,
-) -> Table:
+@keywords("mcmc ising")
+def ising(size: int, temperature: ArrayLike, **options: Unpack[McmcIsing]) -> Table:
     """Samples the Ising model on a torus, or with ``open`` a square: 4 chains of 10,000 sweeps.
 
     One temperature gives a table of quantities, and several give a row each.
@@ -155,12 +135,7 @@ def ising(
     >>> round(mendov.mcmc.ising(4, 2.0, sweeps=50_000)["energy_per_site"], 1)
     -1.8
     """
-    call = Call("mcmc ising", size=size, temperature=temperature, sweeps=sweeps, burn_in=burn_in, thin=thin)
-    call.options(
-        chains=chains, field=field, coupling=coupling, open=open, random_start=random_start, seed=seed
-    )
-    call.plot(plot).extra("trace", trace, Layout(integers="chain draw"))
-    return call.table(Layout("quantity"), output)
+    return run("mcmc ising", Table, {"size": size, "temperature": temperature, **options})
 
 
 def _plan(chains: int, burn_in: int, draws: int, thin: int, seed: int, until: Any) -> Any:

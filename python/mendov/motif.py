@@ -2,25 +2,30 @@
 
 ``motifs`` is a `Motif`, a list of them, or the path of a file that `read` takes. An
 ``alignment`` is a path, a file's text, a list of rows or a dict from id to row. A ``background`` is
-``"input"``, ``"uniform"``, a dict or list of frequencies, or a path.
+``"input"``, ``"uniform"``, a dict or list of frequencies, sequences to count, or a path.
 """
 
+from __future__ import annotations
+
 import math
-import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from . import _arrays, _inputs, _labels, _native
-from ._call import Call, Layout, Wanted, several
-from ._inputs import Aligned, FilePath, Residues, Sequences, Source
+from ._aligned import as_aligned
+from ._inputs import FilePath
 from ._results import Page, Picture, Result, Table
+from ._sequences import Aligned, Sequences, as_records
+from ._verb import keywords, run
+
+if TYPE_CHECKING:
+    from ._keywords import MotifColumns, MotifFind, MotifLogo, MotifScan, Unpack
 
 __all__ = ["Motif", "Motifs", "columns", "find", "logo", "read", "scan"]
 
-Background: TypeAlias = FilePath | Mapping[str, float] | ArrayLike
-Strand: TypeAlias = Literal["both", "given"]
+Background: TypeAlias = FilePath | Mapping[str, float] | ArrayLike | Sequences
 
 
 def _in_letter_order(counts: Any) -> Any:
@@ -51,20 +56,23 @@ class Motif:
         self._native = _native.Motif(cells, id, name, sites, None, None)
 
     @classmethod
-    def _of(cls, native: _native.Motif) -> "Motif":
+    def _of(cls, native: _native.Motif) -> Motif:
         motif = cls.__new__(cls)
         motif._native = native
         return motif
 
+    def _given(self) -> _native.Object:
+        return self._native.given()
+
     @property
     def id(self) -> str:
         """One word that tells it from others."""
-        return self._native.fields()[1]
+        return self._native.fields()["id"]
 
     @property
     def name(self) -> str:
         """A further name, such as the factor's."""
-        return self._native.fields()[2]
+        return self._native.fields()["name"]
 
     @property
     def alias(self) -> str | None:
@@ -74,7 +82,7 @@ class Motif:
         >>> mendov.motif.read(text)[0].alias
         'V$AP1'
         """
-        return self._native.fields()[5]
+        return self._native.fields()["alias"]
 
     @property
     def is_rna(self) -> bool:
@@ -83,22 +91,22 @@ class Motif:
         >>> mendov.motif.read("Pos A C G U\\n1 0 0 0 1\\n")[0].is_rna
         True
         """
-        return self._native.fields()[6]
+        return self._native.fields()["is_rna"]
 
     @property
     def frequencies(self) -> _arrays.Reals:
         """A copy, of shape (width, letters)."""
-        return self._native.fields()[0]
+        return self._native.fields()["counts"]
 
     @property
     def sites(self) -> float:
         """The number of sites behind the frequencies."""
-        return self._native.fields()[3]
+        return self._native.fields()["sites"]
 
     @property
     def log_e_value(self) -> float | None:
         """The natural logarithm of its E-value, if it has one."""
-        return self._native.fields()[4]
+        return self._native.fields()["ln_e_value"]
 
     @property
     def e_value(self) -> float | None:
@@ -138,17 +146,21 @@ class Motifs(list[Motif], Result):
 MotifsLike: TypeAlias = Motif | FilePath | Sequence[Motif | FilePath]
 
 
-def _files(name: str, motifs: object) -> list[Source]:
-    items = several(motifs)
+def _as_list(name: str, motifs: object) -> list[object]:
+    items = list(motifs) if isinstance(motifs, list | tuple) else [motifs]
     if not items:
         raise ValueError(f"{name} is empty")
-    if not all(isinstance(item, Motif | str | bytes | os.PathLike) for item in items):
+    if not all(isinstance(item, Motif) or _inputs.is_document(item) for item in items):
         raise ValueError(f"{name} must be paths or motifs; Motif(counts) makes one of an array")
-    if all(isinstance(item, Motif) for item in items):
-        return [_native.File.motifs(name, [item._native for item in items])]
-    return [
-        _files(name, item)[0] if isinstance(item, Motif) else _inputs.document(name, item) for item in items
-    ]
+    return items
+
+
+def _as_background(value: Any) -> object:
+    """Names, paths and frequencies stay as they are; the rest is a file's text, or sequences."""
+    if _inputs.is_document(value):
+        return _inputs.plain("background", value, "input")
+    items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
+    return as_records("background", value) if any(hasattr(item, "__len__") for item in items) else value
 
 
 def read(path: FilePath) -> Motifs:
@@ -157,43 +169,22 @@ def read(path: FilePath) -> Motifs:
     >>> mendov.motif.read(">m1 mine\\nA [9 0]\\nC [0 9]\\nG [0 0]\\nT [0 0]\\n")
     [<Motif m1: AC, 9 sites>]
     """
-    file = _inputs.document("path", path)
-    with _inputs.translating():
-        return Motifs(map(Motif._of, _native.Motif.read(_inputs.path_of(file))))
+    return Motifs(map(Motif._of, _native.Motif.read(_inputs.plain("path", path, "input"))))
 
 
+@keywords("motif find")
 def find(
     sequences: Sequences,
     *,
     genome: Sequences | None = None,
-    window: int | None = None,
-    motifs: int | None = None,
-    width: int | None = None,
-    min_width: int | None = None,
-    max_width: int | None = None,
-    method: Literal["gibbs", "em"] | None = None,
-    sites: Literal["oops", "zoops", "any"] | None = None,
-    strand: Strand | None = None,
-    palindrome: bool = False,
-    keep_repeats: bool = False,
     control: Sequences | None = None,
-    order: int | None = None,
-    restarts: int | None = None,
-    alphabet: Residues | None = None,
     database: MotifsLike | None = None,
-    region: str | None = None,
-    seed: int = 1,
-    sites_out: Wanted = False,
-    report: Wanted = False,
-    plot: Wanted = False,
-    output: FilePath | None = None,
+    **options: Unpack[MotifFind],
 ) -> Motifs:
     """Discovers ``motifs`` (1) motifs, best first, by Gibbs sampling with zero or one site a sequence.
 
     With a ``genome``, sequences and controls are peaks: BED or narrowPeak, as a path or as columns.
     ``control`` has sequences without the motif, and ``database`` known motifs to compare with.
-    ``sites_out`` gives the sites, and ``report`` a page with logos and positions. Simple repeats are
-    left out, unless ``keep_repeats``.
 
     >>> rng = np.random.default_rng(0)
     >>> flank = lambda: "".join(rng.choice(list("ACGT"), rng.integers(10, 50)))
@@ -201,121 +192,71 @@ def find(
     'TGACGTCA'
     """
 
-    def one(name: str, given: Any, may_be_peaks: bool) -> Source | None:
-        if may_be_peaks and _inputs.has_columns(given):
-            return _inputs.table(name, given, header=False)
-        return None if given is None else _inputs.one_file(name, given, _inputs.residues(alphabet))
+    def peaks(name: str, value: Any) -> object:
+        if genome is not None and _inputs.has_columns(value):
+            # Any other index would move the summit out of the tenth column.
+            is_placed = _labels.is_pandas(value) and {"chrom", "chr", "Chromosome"} & set(value.index.names)
+            return _inputs.table(name, value if is_placed else dict(value.items()))
+        return None if value is None else as_records(name, value)
 
-    call = Call("motif find", window=window, motifs=motifs, width=width, min_width=min_width)
-    call.options(max_width=max_width, method=method, sites=sites, strand=strand, palindrome=palindrome)
-    call.options(order=order, restarts=restarts, alphabet=alphabet, region=region, seed=seed)
-    call.options(keep_repeats=keep_repeats)
-    call.options(genome=one("genome", genome, False), control=one("control", control, genome is not None))
-    call.repeated("database", [] if database is None else _files("database", database))
-    if genome is not None and _inputs.has_columns(sequences):
-        call.inputs([_inputs.table("sequences", sequences, header=False)])
-    else:
-        call.sequences(sequences, _inputs.residues(alphabet))
-    bed = Layout(
-        "chrom name strand", "start end score", header="chrom start end name score strand", extension="bed"
+    inputs = {
+        "sequences": peaks("sequences", sequences),
+        "control": peaks("control", control),
+        "genome": None if genome is None else as_records("genome", genome),
+        "database": None if database is None else _as_list("database", database),
+    }
+    return run(
+        "motif find",
+        Motifs,
+        {**inputs, **options},
+        output=lambda found: Motifs(map(Motif._of, _native.Motif.of(found))),
+        report=Page,
     )
-    call.plot(plot).extra("sites_out", sites_out, bed).extra_text("report", report, "html", Page)
-    if output is not None:
-        return call.run(_inputs.path_of(output), Motifs)
-    file = _native.File.value_output("output.meme")
-    return call.run(file, lambda: Motifs(map(Motif._of, file.take_motifs())))
 
 
+@keywords("motif scan")
 def scan(
     motifs: MotifsLike,
     sequences: Sequences,
     *,
-    motif: str | Sequence[str] | None = None,
-    p_value: float | None = None,
     background: Background | None = None,
-    pseudocount: float | None = None,
-    strand: Strand | None = None,
-    genome_coordinates: bool = False,
-    region: str | None = None,
-    output: FilePath | None = None,
+    **options: Unpack[MotifScan],
 ) -> Table:
     """Every match up to a ``p_value`` (1e-4), in FIMO's columns. Positions count from 1.
-
-    ``motif`` picks some of the motifs by id or name. With ``genome_coordinates``, hits in a record
-    named like ``chr1:1001-1018`` are placed on ``chr1``.
 
     >>> site = mendov.motif.Motif(20 * np.eye(4)[[2, 0, 3, 3, 0, 1, 0]])
     >>> hits = mendov.motif.scan(site, "CCGATTACACCTGTAATCC", background="uniform")
     >>> hits["start"].tolist(), hits["strand"].tolist()
     ([3, 12], ['+', '-'])
     """
-
-    def alphabet() -> str:
-        first = several(motifs)[0]
-        first = first if isinstance(first, Motif) else read(first)[0]
-        return "dna" if first.frequencies.shape[1] == 4 else "protein"
-
-    call = Call("motif scan", p_value=p_value, background=background, pseudocount=pseudocount)
-    call.options(strand=strand, genome_coordinates=genome_coordinates, region=region)
-    call.repeated("motifs", _files("motifs", motifs))
-    call.repeated("motif", several(motif)).sequences(sequences, alphabet)
-    return call.table(
-        Layout("motif_id motif_alt_id sequence_name strand matched_sequence", "start stop"), output
-    )
+    inputs = {"motifs": _as_list("motifs", motifs), "sequences": as_records("sequences", sequences)}
+    return run("motif scan", Table, {**inputs, "background": _as_background(background), **options})
 
 
+@keywords("motif columns")
 def columns(
-    alignment: Aligned,
-    *,
-    pseudocount: float | None = None,
-    small_sample: bool = False,
-    alphabet: Residues | None = None,
-    background: Background | None = None,
-    pairs: bool = False,
-    plot: Wanted = False,
-    output: FilePath | None = None,
+    alignment: Aligned, *, background: Background | None = None, **options: Unpack[MotifColumns]
 ) -> Table:
     """Each column's entropy, information and frequencies, or with ``pairs`` all mutual information.
 
     >>> mendov.motif.columns(["AAA", "ACC", "AAG", "ACT"])["information_bits"]
     array([2., 1., 0.])
     """
-    call = Call("motif columns", pseudocount=pseudocount, small_sample=small_sample, alphabet=alphabet)
-    call.options(background=background, pairs=pairs).inputs(
-        [_inputs.aligned("alignment", alignment, alphabet)]
-    )
-    return call.plot(plot).table(Layout(integers="column column_a column_b"), output)
+    inputs = {"alignment": as_aligned("alignment", alignment), "background": _as_background(background)}
+    return run("motif columns", Table, {**inputs, **options})
 
 
+@keywords("motif logo", without="output")
 def logo(
-    source: MotifsLike | Aligned,
-    *,
-    motif: str | Sequence[str] | None = None,
-    columns: tuple[int, int] | None = None,
-    all_columns: bool = False,
-    title: str | None = None,
-    pseudocount: float | None = None,
-    small_sample: bool = False,
-    alphabet: Residues | None = None,
-    plot: FilePath | None = None,
+    source: MotifsLike | Aligned, *, columns: tuple[int, int] | None = None, **options: Unpack[MotifLogo]
 ) -> Picture:
     """The logo of an alignment or of motifs. ``columns`` is the first and last to draw, from 1.
 
-    Insert columns are left out, unless ``all_columns``. A path for ``plot`` also writes it as SVG or PNG.
-
     >>> mendov.motif.logo(["TATAAT", "TATGAT", "TACAAT"], title="Pribnow box").save("logo.svg")
     """
-
-    def call() -> Call:
-        is_motifs = any(isinstance(item, Motif) for item in several(source)[:1])
-        files = _files("source", source) if is_motifs else [_inputs.aligned("source", source, alphabet)]
-        span = None if columns is None else "-".join(map(str, several(columns)))
-        call = Call(
-            "motif logo", columns=span, title=title, pseudocount=pseudocount, small_sample=small_sample
+    items = source if isinstance(source, list | tuple) else [source]
+    if any(isinstance(item, Motif) for item in items):
+        return run(
+            "motif logo", Picture, {"motifs": _as_list("source", source), "columns": columns, **options}
         )
-        call.options(all_columns=all_columns, alphabet=alphabet)
-        return call.repeated("motif", several(motif)).inputs(files)
-
-    if isinstance(plot, str | os.PathLike):
-        call().run(_inputs.path_of(plot), Result)
-    return call().text("svg", Picture)
+    return run("motif logo", Picture, {"source": as_aligned("source", source), "columns": columns, **options})

@@ -82,9 +82,23 @@ def test_states_keep_their_names_from_fit_to_score(a, b):
     walk = [a, a, b, a, a, a, b, b]
     for data in (walk, np.array(walk), pd.Series(walk), [walk, [b]]):
         fitted = chain.fit(data)
-        assert fitted.states == [str(state).replace(" ", "_") for state in (a, b)]
+        assert fitted.states == [str(a), str(b)]
         assert_allclose(fitted.matrix, [[0.6, 0.4], [0.5, 0.5]])
         assert_allclose(chain.score(fitted, data)["log_likelihood"][0], np.log(0.6**3 * 0.4**2 * 0.5**2))
+
+
+def test_any_text_names_a_state():
+    a, b = "light rain, cold", "x=1"
+    fitted = chain.fit([a, a, None, a, b, math.nan, b, a])
+    assert (fitted.states, fitted.transitions) == ([a, b], 3)
+    assert_allclose(chain.step(fitted, 1, a)["probability"], [0.5, 0.5])
+    assert_allclose(chain.step(fitted, 1, {b: 1})["probability"], [1, 0])
+    assert_allclose(chain.passage(fitted, a)["expected_steps"], [1.5, 1])
+    drawn = chain.sample(fitted, 2, start=b)
+    assert drawn == {"1": "x=1 light_rain__cold"} and chain.score(fitted, drawn)["log_likelihood"] == [0]
+    assert chain.analyze(fitted).classes[0]["states"] == [a, b]
+    from_a_file = chain.fit(pd.DataFrame({"state": [a, b, a]}))
+    assert chain.score(from_a_file, [a, b])["log_likelihood"] == [0]
 
 
 @pytest.mark.parametrize(
@@ -124,6 +138,19 @@ def test_hardy_weinberg_keeps_every_digit():
     assert pop.hwe(counts=[1250, 0, 1250])["neg_log10_p"][0] == pytest.approx(753 - math.log10(3.7627392))
     with pytest.raises(ValueError, match="counts"):
         pop.hwe(counts=[1, -2, 3])
+
+
+def test_people_and_regions_are_values():
+    names = ["a,b", "NA", "c d", "7"]
+    header = "\t".join(["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *names])
+    rows = (f"X\t{place}\tv{place}\tA\tC\t.\t.\t.\tGT\t0/1\t0/0\t1/1\t0/0\n" for place in (10, 11))
+    vcf = f"##fileformat=VCFv4.2\n{header}\n{''.join(rows)}"
+    sexes, par = {"id": names, "sex": list("FFMM")}, {"chrom": ["X"], "start": [0], "end": [10]}
+    table = pop.hwe(vcf, samples=sexes, par=par, keep=["a,b", "NA", 7], passing=True)
+    assert table.test.tolist() == ["exact", "x_exact"] and table.alt_freq.tolist() == [1 / 6, 1 / 5]
+    assert (table.samples, table.sites, table.failing) == (3, 2, 0) and "alt_freq_each" not in table
+    assert table.extras["passing"].id.tolist() == ["v10", "v11"]
+    assert pop.haplotypes(vcf, samples=sexes, par="none", keep=pd.Series(names[2:])).copies.tolist() == [1, 1]
 
 
 def test_gene_counting_selection_and_drift():

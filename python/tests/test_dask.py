@@ -81,7 +81,7 @@ def test_workers_keep_their_shards(client, genomes):
 
 
 def test_training_outlives_a_worker(genomes, kill):
-    kill("tally", 9)
+    kill("counts", 9)
     model = hmm.new(states=3)
     assert (
         mendov.dask.hmm_train(model, genomes, **TRAINING).model == hmm.train(model, genomes, **TRAINING).model

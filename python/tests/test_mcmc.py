@@ -119,6 +119,12 @@ def test_logs_and_declared_columns(tmp_path):
         assert mcmc.diagnose([[[np.nan, 1], [2, 1]]])["status"].tolist() == ["not_finite", "constant"]
 
 
+def test_any_text_is_a_name_and_figures_are_attributes():
+    table = mcmc.diagnose(np.ones((2, 5, 3)), names=["a,b", "NA", "c\td"], exclude=["a,b"])
+    assert table.parameter.tolist() == ["NA", "c\td"]
+    assert (table.parameters, table.chains, table.draws, table.constant) == (2, 2, 5, 2)
+
+
 def test_the_ising_model():
     table = mcmc.ising(4, [2, 3], sweeps=20_000)
     assert (

@@ -36,9 +36,7 @@ def command(*arguments):
 def test_the_command_and_the_functions_agree(example, tmp_path):
     assert command("cpg", "find", example, "-o", tmp_path / "a.tsv").returncode == 0
     written, found = pd.read_table(tmp_path / "a.tsv"), mendov.cpg.find(example)
-    pd.testing.assert_frame_equal(
-        written, pd.DataFrame(found).assign(confidence=(found["confidence"] * 1000).round().astype(int))
-    )
+    pd.testing.assert_frame_equal(written, pd.DataFrame(found))
     mendov.cpg.find(example, output=tmp_path / "b.tsv")
     assert (tmp_path / "a.tsv").read_text() == (tmp_path / "b.tsv").read_text()
     assert pd.read_table(io.StringIO(command("pop", "cross", "Aa", "Aa").stdout)).equals(
@@ -69,16 +67,12 @@ def test_every_area_verb_and_flag_is_in_python():
         "json",
         "local",
     }
-    # Only chains are read from tables of states here; the other areas take DNA or protein.
-    of_tables = {"columns", "id-column", "time-column", "missing"}
     for area in AREAS:
         for verb in listed(area):
             flags = re.findall(r"^ +(?:-\w, )?--([\w-]+)", command(area, verb, "--help").stdout, re.MULTILINE)
             function = getattr(getattr(mendov, area), verb)
             names = {name.rstrip("_").replace("_", "-") for name in inspect.signature(function).parameters}
             missing = set(flags) - elsewhere - names
-            if area != "chain" and "seq" in flags:
-                missing -= of_tables
             assert not missing and ">>>" in function.__doc__, (area, verb)
 
 

@@ -1,5 +1,7 @@
 //! Communicating classes, recurrence and periods. Nothing here recurses.
 
+use std::borrow::Cow;
+
 use petgraph::graph::DiGraph;
 
 use crate::Chain;
@@ -13,6 +15,17 @@ pub struct Class {
     pub is_recurrent: bool,
     /// The greatest common divisor of its return times; 0 for a state that cannot return.
     pub period: usize,
+}
+
+impl Class {
+    /// `absorbing`, `recurrent` or `transient`.
+    pub fn kind(&self) -> &'static str {
+        match (self.is_recurrent, self.states.len()) {
+            (true, 1) => "absorbing",
+            (true, _) => "recurrent",
+            (false, _) => "transient",
+        }
+    }
 }
 
 /// How a chain falls into classes.
@@ -37,6 +50,16 @@ impl Classes {
         (0..self.of_state.len()).filter(|&state| !self.all[self.of_state[state]].is_recurrent).collect()
     }
 
+    /// The states that a periodic class visits in turn. Any other class has none.
+    pub fn cyclic_subclasses(&self, class: &Class) -> Vec<Vec<usize>> {
+        if class.period <= 1 {
+            return Vec::new();
+        }
+        let mut subclasses = vec![Vec::new(); class.period];
+        class.states.iter().for_each(|&state| subclasses[self.phase[state]].push(state));
+        subclasses
+    }
+
     /// Whether some power of the matrix has no zero: one class, with period one.
     pub fn is_primitive(&self) -> bool {
         matches!(self.all[..], [Class { period: 1, .. }])
@@ -44,6 +67,11 @@ impl Classes {
 }
 
 impl Chain {
+    /// A class is named after its first state.
+    pub fn class_name(&self, class: &Class) -> Cow<'_, str> {
+        self.name(class.states[0])
+    }
+
     /// Finds the classes in time linear in the transitions.
     pub fn classes(&self) -> Classes {
         let mut members = self.components();

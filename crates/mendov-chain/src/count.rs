@@ -1,6 +1,6 @@
 //! Fitting a chain of any order by counting words.
 
-use mendov_io::{Error, Result};
+use mendov_io::{Error, Result, Row};
 use mendov_runtime::{Isa, dispatch};
 use mendov_seq::{Alphabet, PackedDna, Symbols};
 
@@ -29,12 +29,14 @@ pub struct Counts {
 }
 
 /// How well one order explains the letters that have a full context at the highest order.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Row)]
 pub struct OrderScore {
-    /// At the maximum-likelihood fit.
-    pub log_likelihood: f64,
+    /// The length of a context.
+    pub order: usize,
     /// Contexts × (letters − 1).
     pub parameters: usize,
+    /// At the maximum-likelihood fit.
+    pub log_likelihood: f64,
     /// The Bayesian information criterion; lower is better.
     pub bic: f64,
 }
@@ -175,6 +177,7 @@ impl Counts {
             let (log_likelihood, parameters) =
                 (counts.chunks(letters).map(of_row).sum::<f64>(), counts.len() / letters * (letters - 1));
             OrderScore {
+                order,
                 log_likelihood,
                 parameters,
                 bic: parameters as f64 * (counts.iter().sum::<u64>().max(1) as f64).ln()

@@ -13,6 +13,7 @@
 //! ```
 
 mod absorb;
+mod analysis;
 mod chain;
 mod classes;
 mod count;
@@ -25,6 +26,7 @@ mod stationary;
 mod step;
 
 pub use absorb::{Absorption, Arrival};
+pub use analysis::{Analysis, Equilibrium};
 pub use chain::Chain;
 pub use classes::{Class, Classes};
 pub use count::{Counts, OrderScore, wilson_interval};

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::common::Common;
+use crate::flags::Common;
 
 /// Clears itself when dropped.
 pub struct Bar(Option<(Sender<()>, JoinHandle<()>)>);

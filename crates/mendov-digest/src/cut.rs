@@ -1,22 +1,13 @@
 //! Finding sites on both strands, and the fragments between their cuts.
 
 use mendov_runtime::{Isa, dispatch};
-use mendov_seq::Alphabet;
+use mendov_seq::{Alphabet, Strand};
 
 use crate::enzyme::bases;
 use crate::{Enzyme, Shape};
 
 /// Positions compared at a time; their bytes stay in the nearest cache.
 const BLOCK: usize = 4096;
-
-/// The strand on which a site reads as written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Strand {
-    /// The given sequence.
-    Top,
-    /// Its reverse complement.
-    Bottom,
-}
 
 /// One place where an enzyme cuts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,7 +18,7 @@ pub struct Site {
     pub enzyme: usize,
     /// Where the recognised letters start, counted from 0.
     pub start: usize,
-    /// A palindrome counts as [`Strand::Top`].
+    /// Where it reads as written. A palindrome counts as forward.
     pub strand: Strand,
 }
 
@@ -132,9 +123,9 @@ fn patterns(enzymes: &[Enzyme]) -> Vec<Pattern> {
         let mirrored: Vec<u8> = letters.iter().rev().map(|bases| bases.reverse_bits() >> 4).collect();
         let swapped = [cuts[1], cuts[0]].map(|cut| letters.len() as i64 - cut);
         if (&mirrored, &swapped) != (letters, cuts) {
-            patterns.push(Pattern { letters: mirrored, cuts: swapped, enzyme, strand: Strand::Bottom });
+            patterns.push(Pattern { letters: mirrored, cuts: swapped, enzyme, strand: Strand::Reverse });
         }
-        patterns.push(Pattern { letters: letters.clone(), cuts: *cuts, enzyme, strand: Strand::Top });
+        patterns.push(Pattern { letters: letters.clone(), cuts: *cuts, enzyme, strand: Strand::Forward });
     }
     patterns
 }

@@ -20,8 +20,9 @@ mod search;
 mod solve;
 
 pub use anneal::{Moves, Schedule};
-pub use cut::{Digest, Fragment, Site, Strand};
+pub use cut::{Digest, Fragment, Site};
 pub use enzyme::Enzyme;
+pub use mendov_seq::Strand;
 pub use problem::DoubleDigest;
 pub use solve::{Ending, Map, Method, Solution, Solver};
 
@@ -39,6 +40,12 @@ pub enum Shape {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);
+
+impl From<Error> for mendov_io::Error {
+    fn from(error: Error) -> Self {
+        Self::wrap(error)
+    }
+}
 
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -33,3 +33,12 @@ impl Error {
         Self::Invalid(message.to_string())
     }
 }
+
+impl From<Error> for mendov_io::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::File { line, message } => Self::new(message).at_line(line),
+            other => Self::wrap(other),
+        }
+    }
+}

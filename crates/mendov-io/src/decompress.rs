@@ -2,7 +2,6 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use liblzma::stream::{CONCATENATED, Stream};
 use sirocco::Format;
 use sirocco::inflate::Reader as Inflate;
 
@@ -27,7 +26,13 @@ pub(crate) fn decompress(mut raw: Bytes) -> io::Result<(Bytes, bool)> {
             decoder.window_log_max(MOST_WINDOW_BYTES.ilog2())?;
             ("zstd", Box::new(decoder))
         }
+        #[cfg(not(feature = "xz"))]
         [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
+            return Err(io::Error::other("xz needs the Cargo feature xz"));
+        }
+        #[cfg(feature = "xz")]
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
+            use liblzma::stream::{CONCATENATED, Stream};
             let stream = Stream::new_auto_decoder(MOST_WINDOW_BYTES, CONCATENATED)?;
             ("xz", Box::new(liblzma::bufread::XzDecoder::new_stream(buffered(raw), stream)))
         }

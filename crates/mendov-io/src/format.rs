@@ -174,7 +174,7 @@ impl Input {
     /// Refuses a file whose signature shows a kind that is not `accepted`. `needed` completes
     /// "this needs …", and names the kinds that are.
     pub fn check_format(&mut self, accepted: &[Format], needed: &str) -> Result<Option<Format>> {
-        match Format::of(self.peek()?) {
+        match Format::of(self.peek()?).filter(|_| self.frame().is_none()) {
             Some(format) if !accepted.contains(&format) => {
                 let (kind, advice) = format.description();
                 Err(self.error(format_args!("the file is {kind}, but this needs {needed}{advice}")))

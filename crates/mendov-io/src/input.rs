@@ -10,7 +10,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::decompress::{Bytes, decompress};
 use crate::read_ahead::{ReadAhead, read_block};
-use crate::{Error, Result, memory};
+use crate::table::Frame;
+use crate::{Error, Result};
 
 /// The first peek shows this much, even of a slow pipe, so that formats can be told apart.
 const HEAD: u64 = 4096;
@@ -58,6 +59,7 @@ impl Read for Metered {
 pub struct Input {
     name: String,
     reader: Box<dyn BufRead + Send>,
+    frame: Option<Frame>,
 }
 
 impl Input {
@@ -75,9 +77,6 @@ impl Input {
         let path = path.as_ref();
         let (name, raw, size): (_, Bytes, _) = if path == Path::new("-") {
             ("standard input".to_owned(), Box::new(io::stdin()), None)
-        } else if let Some(contents) = memory::find(path) {
-            let size = contents.size();
-            (path.display().to_string(), Box::new(memory::Handle::new(contents)), Some(size))
         } else {
             let file = File::open(path).map_err(|e| Error::io("cannot open", &e).in_file(path.display()))?;
             let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
@@ -97,15 +96,23 @@ impl Input {
         Self::new(name.to_owned(), Box::new(Cursor::new(bytes.into())), false)
     }
 
-    /// The first `length` of some bytes that are plain already.
-    pub fn from_shared(name: &str, bytes: Arc<Vec<u8>>, length: usize) -> Self {
-        struct Shared(Arc<Vec<u8>>, usize);
-        impl AsRef<[u8]> for Shared {
-            fn as_ref(&self) -> &[u8] {
-                &self.0[..self.1]
-            }
-        }
-        Self { name: name.to_owned(), reader: Box::new(Cursor::new(Shared(bytes, length))) }
+    /// Bytes that are plain already.
+    pub fn from_plain(name: &str, bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
+        Self { name: name.to_owned(), reader: Box::new(Cursor::new(bytes)), frame: None }
+    }
+
+    pub(crate) fn of_table(name: &str, bytes: crate::Bytes, frame: Frame) -> Self {
+        Self { frame: Some(frame), ..Self::from_plain(name, bytes) }
+    }
+
+    /// Whether this is a [table from memory](crate::Origin::table), and not a file's contents.
+    pub fn frame(&self) -> Option<Frame> {
+        self.frame
+    }
+
+    /// Goes on with other plain bytes, under the same name.
+    pub fn replace(&mut self, bytes: impl AsRef<[u8]> + Send + 'static) {
+        self.reader = Box::new(Cursor::new(bytes));
     }
 
     fn new(name: String, raw: Bytes, ahead: bool) -> Result<Self> {
@@ -122,7 +129,7 @@ impl Input {
             })
         };
         let reader = open().map_err(|e| read_error(&name, &e))?;
-        Ok(Self { name, reader })
+        Ok(Self { name, reader, frame: None })
     }
 
     /// The file's name as errors show it.

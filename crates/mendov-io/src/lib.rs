@@ -1,29 +1,27 @@
-//! Opening any input, writing files whole or not at all, and errors that say where.
+//! Opening any input, sinks for rows, files that appear whole or not at all, and errors that say where.
 
 mod chunks;
-mod columns;
-mod csv_output;
 mod decompress;
 mod error;
 mod format;
 mod input;
-mod memory;
 mod number;
+mod origin;
 mod output;
 mod paths;
 mod read_ahead;
-mod replay;
-mod rows;
+mod sink;
 pub mod table;
+mod text_buffer;
 
 pub use chunks::{Chunks, Claim, Loader};
-pub use columns::{Column, Columns, Texts, exact_cell};
-pub use error::{Error, Result, excerpt};
+pub use error::{Error, Result, excerpt, spell_options};
 pub use format::Format;
 pub use input::{Input, Meter};
-pub use memory::{MemoryFile, Piece};
+pub use mendov_derive::Row;
 pub use number::{Number, Power, parse_count, parse_number};
-pub use output::{Output, discard_unfinished_outputs, on_interrupt};
+pub use origin::{Bytes, Origin};
+pub use output::{Finish, Finished, Output, discard_unfinished_outputs, on_interrupt};
 pub use paths::{check_paths, format_extension, is_file_name};
-pub use replay::Replayable;
-pub use rows::{Field, Integer, Pen, Rows};
+pub use sink::{Batch, Cell, Cells, Column, Dialect, Row, Sink, Table, Text, Texts, ToCell};
+pub use text_buffer::{Appender, Field, Integer, TextBuffer};

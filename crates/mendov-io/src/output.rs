@@ -1,15 +1,15 @@
 //! Files that appear whole or not at all.
 
+use std::any::Any;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use noodles_bgzf as bgzf;
 
-use crate::csv_output::Csv;
-use crate::paths::{destination, format_extension, is_gzip, is_special, is_standard};
-use crate::{Error, Result, memory};
+use crate::paths::{destination, is_gzip, is_special, is_standard};
+use crate::{Error, Result};
 
 /// The drafts on disk, for a signal handler to remove.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -18,13 +18,13 @@ fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
     DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-type Farewell = Box<dyn FnOnce() + Send>;
+type LastStep = Box<dyn FnOnce() + Send>;
 
-static FAREWELL: Mutex<Option<Farewell>> = Mutex::new(None);
+static LAST_STEP: Mutex<Option<LastStep>> = Mutex::new(None);
 
 /// Sets, or with None withdraws, what [`discard_unfinished_outputs`] does last.
-pub fn on_interrupt(farewell: Option<Farewell>) {
-    *FAREWELL.lock().unwrap_or_else(PoisonError::into_inner) = farewell;
+pub fn on_interrupt(last_step: Option<LastStep>) {
+    *LAST_STEP.lock().unwrap_or_else(PoisonError::into_inner) = last_step;
 }
 
 /// Removes the temporary file of every uncommitted [`Output`] and ends the process: by `die`,
@@ -35,8 +35,8 @@ pub fn discard_unfinished_outputs(die: impl FnOnce() -> i32) -> ! {
     for path in drafts.iter() {
         let _ = fs::remove_file(path);
     }
-    if let Some(farewell) = FAREWELL.lock().unwrap_or_else(PoisonError::into_inner).take() {
-        farewell();
+    if let Some(last_step) = LAST_STEP.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        last_step();
     }
     std::process::exit(die())
 }
@@ -74,24 +74,27 @@ impl Drop for Draft {
     }
 }
 
-enum Sink {
+enum Target {
     Plain(Box<dyn Write + Send>),
     Bgzf(Box<bgzf::io::Writer<File>>),
+    Memory(Vec<u8>),
 }
 
-impl Write for Sink {
+impl Write for Target {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
-            Self::Plain(sink) => sink.write(bytes),
-            Self::Bgzf(sink) => sink.write(bytes),
+            Self::Plain(target) => target.write(bytes),
+            Self::Bgzf(target) => target.write(bytes),
+            Self::Memory(target) => target.write(bytes),
         }
     }
 
     /// Ends a BGZF stream, so it is called once, when committing.
     fn flush(&mut self) -> io::Result<()> {
         match self {
-            Self::Plain(sink) => sink.flush(),
-            Self::Bgzf(sink) => sink.try_finish(),
+            Self::Plain(target) => target.flush(),
+            Self::Bgzf(target) => target.try_finish(),
+            Self::Memory(_) => Ok(()),
         }
     }
 }
@@ -112,30 +115,19 @@ impl Write for Sink {
 /// ```
 pub struct Output {
     name: String,
-    writer: BufWriter<Sink>,
+    writer: BufWriter<Target>,
     draft: Option<Draft>,
-    memory: Option<Arc<memory::Contents>>,
 }
 
 impl Output {
     /// Starts a file, or standard output for `-`.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let new = |name, sink, draft| Self {
-            name,
-            writer: BufWriter::with_capacity(64 << 10, sink),
-            draft,
-            memory: None,
-        };
-        if let Some(contents) = memory::find(path) {
-            let sink = Sink::Plain(Box::new(memory::Handle::new(contents.clone())));
-            return Ok(Self { memory: Some(contents), ..new(path.display().to_string(), sink, None) });
-        }
         if is_standard(path) {
-            return Ok(new("standard output".to_owned(), Sink::Plain(Box::new(io::stdout())), None));
+            return Ok(Self::new("standard output".to_owned(), Target::Plain(Box::new(io::stdout())), None));
         }
         if path == Path::new("/dev/stderr") {
-            return Ok(new("standard error".to_owned(), Sink::Plain(Box::new(io::stderr())), None));
+            return Ok(Self::new("standard error".to_owned(), Target::Plain(Box::new(io::stderr())), None));
         }
         let opened = if is_special(path) {
             File::options().append(true).open(path).map(|file| (file, None))
@@ -153,54 +145,26 @@ impl Output {
             }
             .in_file(path.display())
         })?;
-        let sink = if is_gzip(path) {
-            Sink::Bgzf(Box::new(bgzf::io::Writer::new(file)))
+        let target = if is_gzip(path) {
+            Target::Bgzf(Box::new(bgzf::io::Writer::new(file)))
         } else {
-            Sink::Plain(Box::new(file))
+            Target::Plain(Box::new(file))
         };
-        Ok(new(path.display().to_string(), sink, draft))
+        Ok(Self::new(path.display().to_string(), target, draft))
     }
 
-    /// Starts a file for tab-separated rows, which become CSV if its name ends in `.csv`.
-    pub fn table(path: impl AsRef<Path>) -> Result<Self> {
-        let mut output = Self::create(&path)?;
-        if format_extension(path.as_ref()) == "csv" {
-            let sink = std::mem::replace(output.writer.get_mut(), Sink::Plain(Box::new(io::sink())));
-            *output.writer.get_mut() = Sink::Plain(Box::new(Csv::new(sink)));
-        }
-        Ok(output)
+    /// Starts a text that stays in memory. [`Finish::finish`] gives it as a `String`.
+    pub fn in_memory() -> Self {
+        Self::new("the result".into(), Target::Memory(Vec::new()), None)
+    }
+
+    fn new(name: String, target: Target, draft: Option<Draft>) -> Self {
+        Self { name, writer: BufWriter::with_capacity(64 << 10, target), draft }
     }
 
     /// The file's name as errors show it.
     pub fn name(&self) -> &str {
         &self.name
-    }
-
-    /// Whether rows go to [`Columns`](crate::Columns). Numbers should then not be rounded, and may
-    /// be written as an [`exact_cell`](crate::exact_cell).
-    pub fn takes_columns(&self) -> bool {
-        self.memory.as_ref().is_some_and(|contents| contents.takes_columns())
-    }
-
-    /// Adds bedGraph rows `(start, end, value)` of one record to an output that takes columns,
-    /// with no text in between.
-    pub fn write_runs(
-        &mut self,
-        id: &str,
-        runs: impl ExactSizeIterator<Item = (usize, usize, f64)> + Clone,
-    ) -> Result<()> {
-        let memory = self.memory.clone();
-        self.attempt(|_| memory.ok_or(io::ErrorKind::Unsupported)?.push_runs(id, runs))
-    }
-
-    /// Hands over the result itself, if this output would rather have that than its text.
-    /// Returns whether it did.
-    pub fn offer<T: std::any::Any + Send>(&self, value: impl FnOnce() -> Result<T>) -> Result<bool> {
-        let Some(contents) = self.memory.as_ref().filter(|contents| contents.takes_value()) else {
-            return Ok(false);
-        };
-        contents.put(value()?);
-        Ok(true)
     }
 
     /// The error for a failed write to this file.
@@ -219,11 +183,11 @@ impl Output {
     }
 
     /// A closed pipe ends the run, unless files are under way: then this output just falls silent.
-    fn attempt(&mut self, write: impl FnOnce(&mut BufWriter<Sink>) -> io::Result<()>) -> Result<()> {
+    fn attempt(&mut self, write: impl FnOnce(&mut BufWriter<Target>) -> io::Result<()>) -> Result<()> {
         mendov_runtime::check_interrupt();
         match write(&mut self.writer) {
             Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe && !drafts().is_empty() => {
-                *self.writer.get_mut() = Sink::Plain(Box::new(io::sink()));
+                *self.writer.get_mut() = Target::Plain(Box::new(io::sink()));
                 Ok(())
             }
             outcome => outcome.map_err(|cause| self.write_error(&cause)),
@@ -233,7 +197,7 @@ impl Output {
     /// The uncommitted file itself, for formats that seek.
     pub fn seekable(&self) -> Result<File> {
         match (&self.draft, self.writer.get_ref()) {
-            (Some(draft), Sink::Plain(_)) => {
+            (Some(draft), Target::Plain(_)) => {
                 File::options().write(true).open(&draft.path).map_err(|e| self.write_error(&e))
             }
             _ => Err(Error::usage("this format needs an ordinary, uncompressed file").in_file(&self.name)),
@@ -256,5 +220,39 @@ impl Output {
             Some(draft) => fs::rename(&draft.path, &draft.target).map_err(|e| output.write_error(&e)),
             None => Ok(()),
         })
+    }
+}
+
+/// What is left of a result once all of it is there.
+pub enum Finished {
+    /// Nobody wanted it.
+    Nothing,
+    /// A file that waits to be committed.
+    File(Output),
+    /// A value in memory.
+    Value(Box<dyn Any + Send>),
+}
+
+/// Something that a result is written to.
+pub trait Finish {
+    /// Completes the result.
+    fn finish(self) -> Result<Finished>;
+}
+
+impl Finish for Output {
+    fn finish(mut self) -> Result<Finished> {
+        if let Target::Memory(_) = self.writer.get_ref() {
+            self.attempt(Write::flush)?;
+        }
+        Ok(match self.writer.get_ref() {
+            Target::Memory(bytes) => Finished::Value(Box::new(String::from_utf8_lossy(bytes).into_owned())),
+            _ => Finished::File(self),
+        })
+    }
+}
+
+impl<T: Finish> Finish for Option<T> {
+    fn finish(self) -> Result<Finished> {
+        self.map_or(Ok(Finished::Nothing), T::finish)
     }
 }

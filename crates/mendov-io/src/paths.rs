@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, MemoryFile, Result};
+use crate::{Error, Result};
 
 pub(crate) fn is_standard(path: &Path) -> bool {
     ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| path == Path::new(name))
@@ -17,7 +17,7 @@ pub fn is_file_name(path: &Path) -> bool {
 pub(crate) fn is_special(path: &Path) -> bool {
     let is_descriptor =
         ["/dev/fd", "/proc/self/fd", "/dev/stderr"].iter().any(|folder| path.starts_with(folder));
-    is_descriptor || MemoryFile::is_at(path) || fs::metadata(path).is_ok_and(|about| !about.is_file())
+    is_descriptor || fs::metadata(path).is_ok_and(|about| !about.is_file())
 }
 
 /// The file that writing to `path` makes or replaces: that behind any symbolic links.
@@ -45,9 +45,9 @@ pub fn format_extension(path: &Path) -> String {
 }
 
 /// Refuses a missing input, and an output that is one of the inputs or is named twice.
-pub fn check_paths(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
+pub fn check_paths(inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<()> {
     let stream = Path::new("-");
-    if inputs.iter().filter(|&&input| input == stream).count() > 1 {
+    if inputs.iter().filter(|input| *input == stream).count() > 1 {
         return Err(Error::usage("standard input can stand for only one of the input files"));
     }
     let handle = |path: &Path| match path {
@@ -56,7 +56,7 @@ pub fn check_paths(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
         _ => same_file::Handle::from_path(path).ok(),
     };
     let place = |path: &Path| if is_standard(path) { stream.into() } else { destination(path) };
-    for (i, &output) in outputs.iter().enumerate() {
+    for (i, output) in outputs.iter().enumerate() {
         let existing = is_file_name(output).then(|| handle(output)).flatten();
         let problem = if existing.is_some() && inputs.iter().any(|input| handle(input) == existing) {
             "this is also an input; choose another name for the output"
@@ -70,11 +70,11 @@ pub fn check_paths(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
         return Err(Error::usage(problem).in_file(output.display()));
     }
     // Better now than after the files before it have been worked through.
-    for input in inputs.iter().filter(|&&input| input != stream && !MemoryFile::is_at(input)) {
+    for input in inputs.iter().filter(|input| *input != stream) {
         let is_dna = input
             .to_str()
             .is_some_and(|name| name.len() > 3 && name.bytes().all(|byte| b"ACGTUN".contains(&byte)));
-        let what = if is_dna { "give letters with --seq; as a file, cannot open" } else { "cannot open" };
+        let what = if is_dna { "give letters with `seq`; as a file, cannot open" } else { "cannot open" };
         fs::metadata(input).map_err(|cause| Error::io(what, &cause).in_file(input.display()))?;
     }
     Ok(())

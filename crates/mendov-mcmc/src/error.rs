@@ -29,6 +29,12 @@ pub enum Error {
     Setting(String),
 }
 
+impl From<Error> for mendov_io::Error {
+    fn from(error: Error) -> Self {
+        if let Error::Setting(problem) = error { Self::usage(problem) } else { Self::wrap(error) }
+    }
+}
+
 pub(crate) fn require(holds: bool, otherwise: impl std::fmt::Display) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Setting(otherwise.to_string())) }
 }

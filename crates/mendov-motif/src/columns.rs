@@ -5,6 +5,7 @@ use std::f64::consts::LN_2;
 use mendov_io::{Error, Result};
 use mendov_prob::information::{entropy_bits, mutual_information_bits, relative_entropy_bits};
 use mendov_prob::normalise;
+use mendov_seq::Alignment;
 
 use crate::{Composition, Residues};
 
@@ -107,6 +108,14 @@ impl Columns {
             }
         }
         Ok(Self { residues, rows: rows.len(), codes, background, estimator: estimator.clone() })
+    }
+
+    /// The same for an alignment, whose memory is freed on the way.
+    pub fn of(alignment: Alignment, estimator: &Estimator) -> Result<Self> {
+        let rows: Vec<Vec<u8>> = (0..alignment.rows().len()).map(|row| alignment.codes(row)).collect();
+        let residues = Residues::of(alignment.alphabet());
+        drop(alignment);
+        Self::new(residues, &rows.iter().map(Vec::as_slice).collect::<Vec<_>>(), estimator)
     }
 
     /// DNA or protein.

@@ -1,6 +1,6 @@
 //! Finding a motif's likes in a database.
 
-use crate::{Motif, Residues, Strand};
+use crate::{Motif, Strand};
 
 /// How a motif of a database lies against a query.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +31,7 @@ pub fn best_matches(query: &Motif, database: &[Motif], count: usize, both_strand
     let best = |(index, target): (usize, &Motif)| {
         let mut cells = standardised(target);
         let mut best = Match { index, correlation: f64::NEG_INFINITY, offset: 0, strand: Strand::Forward };
-        for &strand in Strand::searched(both_strands && query.residues() == Residues::Dna) {
+        for &strand in query.residues().strands(both_strands) {
             for offset in 1 - target.width() as isize..query.width() as isize {
                 let skipped = |columns: isize| columns.max(0) as usize * letters;
                 let pairs = own[skipped(offset)..].iter().zip(&cells[skipped(-offset)..]);

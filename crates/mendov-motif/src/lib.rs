@@ -25,6 +25,7 @@ mod sieve;
 pub use columns::{Column, Columns, Estimator};
 pub use compare::{Match, best_matches};
 pub use find::{Discovered, Discovery, Method, Occupancy, Search, Significance, Site};
+pub use mendov_seq::Strand;
 pub use motif::Motif;
-pub use residues::{Composition, Residues, Strand};
+pub use residues::{Composition, Residues};
 pub use scan::{Hit, QValues, Scanner, Scoring, Tally};

@@ -84,6 +84,18 @@ impl Motif {
         Ok(Self { sites, ..self })
     }
 
+    /// Its id, and its name if it has one.
+    pub fn title(&self) -> String {
+        format!("{} {}", self.id, self.name).trim().into()
+    }
+
+    /// Whether this is its id, name or alias, in any letter case. An id needs no version.
+    pub fn is_called(&self, name: &str) -> bool {
+        let versioned = self.id.rsplit_once('.').filter(|(_, version)| version.parse::<u32>().is_ok());
+        let names = [Some(&*self.id), Some(&*self.name), self.alias.as_deref(), versioned.map(|(id, _)| id)];
+        names.into_iter().flatten().any(|known| known.eq_ignore_ascii_case(name))
+    }
+
     /// DNA or protein.
     pub fn residues(&self) -> Residues {
         self.residues

@@ -1,10 +1,10 @@
-//! The two alphabets of motifs, strands, and letter frequencies.
+//! The two alphabets of motifs, and letter frequencies.
 
 use std::ops::Range;
 
 use mendov_io::{Error, Result};
 use mendov_prob::normalise;
-use mendov_seq::{Alphabet, Record};
+use mendov_seq::{Alphabet, Record, Strand, Strands};
 
 /// What the letters are. Codes from [`Residues::count`] on are gaps or ambiguous.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,43 +13,6 @@ pub enum Residues {
     Dna,
     /// The twenty amino acids.
     Protein,
-}
-
-/// The strand that a site is read on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Strand {
-    /// As given.
-    Forward,
-    /// The reverse complement.
-    Reverse,
-}
-
-impl Strand {
-    /// `+` or `-`.
-    pub fn sign(self) -> char {
-        if self == Self::Forward { '+' } else { '-' }
-    }
-
-    /// The other strand.
-    pub fn opposite(self) -> Self {
-        if self == Self::Forward { Self::Reverse } else { Self::Forward }
-    }
-
-    /// The codes of a stretch as this strand reads them. Ambiguous codes stay as they are.
-    #[inline]
-    pub fn read(self, codes: &[u8]) -> impl ExactSizeIterator<Item = u8> {
-        (0..codes.len()).map(move |i| match self {
-            Self::Forward => codes[i],
-            Self::Reverse => {
-                let code = codes[codes.len() - 1 - i];
-                if code < 4 { 3 - code } else { code }
-            }
-        })
-    }
-
-    pub(crate) fn searched(both: bool) -> &'static [Self] {
-        if both { &[Self::Forward, Self::Reverse] } else { &[Self::Forward] }
-    }
 }
 
 impl Residues {
@@ -116,6 +79,11 @@ impl Residues {
             )));
         }
         Ok(frequencies)
+    }
+
+    /// The strands to search. Only DNA has two.
+    pub(crate) fn strands(self, both: bool) -> &'static [Strand] {
+        if both && self == Self::Dna { Strands::Both } else { Strands::Given }.each()
     }
 
     /// The longest stretches that hold only letters.

@@ -1,8 +1,10 @@
 //! Every query against every target.
 
+use std::borrow::Cow;
+
 use mendov_io::{Meter, Result};
 use mendov_runtime::ordered_map;
-use mendov_seq::Alphabet;
+use mendov_seq::{Strand, Strands};
 
 use crate::{Aligner, Judge, Pairing};
 
@@ -17,8 +19,8 @@ pub struct Hit {
     pub query: usize,
     /// The target's index.
     pub target: usize,
-    /// Whether it is the query's reverse complement that scores best; `pairing` then counts along that.
-    pub is_reversed: bool,
+    /// The query's better strand, along which `pairing` counts.
+    pub strand: Strand,
     /// In the units of the matrix.
     pub score: f64,
     /// The same as log-odds in bits; NaN if the matrix has no λ.
@@ -46,8 +48,8 @@ pub struct Hit {
 pub struct Search<'a> {
     /// Gives the aligner, and the E-values.
     pub judge: Judge<'a>,
-    /// Also try each DNA query's reverse complement, and keep the better.
-    pub both_strands: bool,
+    /// Of a DNA query; the better one is kept.
+    pub strands: Strands,
     /// Pairs with a larger E-value are left out.
     pub max_e_value: f64,
     /// The comparisons that E-values allow for; by default the number of targets.
@@ -61,15 +63,8 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     /// Scores of all pairs, on one strand.
     pub fn new(judge: Judge<'a>) -> Self {
-        let meter = Meter::default();
-        Self {
-            judge,
-            both_strands: false,
-            max_e_value: f64::INFINITY,
-            comparisons: None,
-            aligns: false,
-            meter,
-        }
+        let (max_e_value, meter) = (f64::INFINITY, Meter::default());
+        Self { judge, strands: Strands::Given, max_e_value, comparisons: None, aligns: false, meter }
     }
 
     /// All hits, by query and then by target.
@@ -79,37 +74,33 @@ impl<'a> Search<'a> {
             hits.extend(batch);
             Ok(())
         };
-        self.scan(queries, targets, Vec::push, keep).map(|()| hits)
+        self.scan(queries, targets, &Vec::new(), Vec::push, keep).map(|()| hits)
     }
 
-    /// Runs `visit` on every hit. Neighbours share a batch, and `consume` takes the batches in
-    /// order. Neither may call into rayon.
-    pub fn scan<B: Default + Send>(
+    /// Runs `visit` on every hit. Neighbours share a copy of the `empty` batch, and `consume` takes
+    /// the batches in order. Neither may call into rayon.
+    pub fn scan<B: Clone + Send + Sync>(
         &self,
         queries: &[&[u8]],
         targets: &[&[u8]],
+        empty: &B,
         visit: impl Fn(&mut B, Hit) + Sync,
         mut consume: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<()> {
         let (aligner, count) = (self.judge.aligner(), targets.len());
         aligner.check(queries, targets)?;
-        let both_strands = self.both_strands && aligner.matrix().alphabet().is_dna();
-        let strands = 1 + usize::from(both_strands);
+        let searched =
+            if aligner.matrix().alphabet().is_dna() { self.strands } else { Strands::Given }.each();
+        let strands = searched.len();
         let comparisons = self.comparisons.unwrap_or(count as f64) * strands as f64;
-        let complements = if both_strands { complements() } else { Vec::new() };
         let panel = (!Aligner::prefers_swapped(queries, targets)).then(|| aligner.panel(targets));
         let subjects = self.judge.subjects(targets);
         self.meter.start(Some(queries.len() as u64 * count as u64));
         let size = (BATCH / count.max(1)).max(1);
         for (first, queries) in (0..).step_by(size).zip(queries.chunks(size)) {
-            let reverse =
-                |query: &&[u8]| query.iter().rev().map(|&code| complements[usize::from(code)]).collect();
-            let reversed: Vec<Vec<u8>> = queries.iter().filter(|_| both_strands).map(reverse).collect();
-            let both = queries
-                .iter()
-                .enumerate()
-                .map(|(i, &query)| [Some(query), reversed.get(i).map(Vec::as_slice)]);
-            let queries: Vec<&[u8]> = both.flatten().flatten().collect();
+            let read = |query| searched.iter().map(move |&strand| on_strand(query, strand));
+            let readings: Vec<_> = queries.iter().copied().flat_map(read).collect();
+            let queries: Vec<&[u8]> = readings.iter().map(AsRef::as_ref).collect();
             let scores = panel
                 .as_ref()
                 .map_or_else(|| aligner.scores(&queries, targets), |panel| panel.scores(&queries));
@@ -117,7 +108,7 @@ impl<'a> Search<'a> {
             let job =
                 if self.aligns || self.judge.shuffles() { pairs.div_ceil(256).clamp(1, JOB) } else { JOB };
             let work = |(grids, trial): &mut (_, Option<(usize, _)>), number: usize| {
-                let (mut batch, range) = (B::default(), number * job..pairs.min((number + 1) * job));
+                let (mut batch, range) = (empty.clone(), number * job..pairs.min((number + 1) * job));
                 for (query, target) in range.clone().map(|pair| (pair / count, pair % count)) {
                     let rows = query * strands..(query + 1) * strands;
                     let row = rows.rev().max_by_key(|row| scores[row * count + target]).expect("a strand");
@@ -129,12 +120,9 @@ impl<'a> Search<'a> {
                         continue;
                     }
                     let pairing = self.aligns.then(|| aligner.trace(grids, queries[row], targets[target]));
-                    let (query, is_reversed, score_bits) =
-                        (first + query, row % strands == 1, self.judge.bits(score));
-                    visit(
-                        &mut batch,
-                        Hit { query, target, is_reversed, score, score_bits, ln_e_value, pairing },
-                    );
+                    let (query, strand) = (first + query, searched[row % strands]);
+                    let score_bits = self.judge.bits(score);
+                    visit(&mut batch, Hit { query, target, strand, score, score_bits, ln_e_value, pairing });
                 }
                 self.meter.advance(range.len() as u64);
                 Ok(batch)
@@ -145,11 +133,6 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The code on the other strand of each DNA code.
-fn complements() -> Vec<u8> {
-    let dna = Alphabet::dna();
-    let bases = |code: usize| dna.members(code as u32).iter().fold(0_u8, |bits, base| bits | 1 << base);
-    let other =
-        |code| (0..dna.code_count()).position(|other| bases(other) == bases(code).reverse_bits() >> 4);
-    (0..dna.code_count()).map(|code| other(code).expect("IUPAC has every set") as u8).collect()
+fn on_strand(codes: &[u8], strand: Strand) -> Cow<'_, [u8]> {
+    if strand == Strand::Forward { codes.into() } else { strand.read(codes).collect() }
 }

@@ -9,7 +9,7 @@
 //! # Ok::<(), mendov_io::Error>(())
 //! ```
 
-use mendov_io::{Error, Result, excerpt};
+use mendov_io::{Error, Result, Row, excerpt};
 
 use crate::selection::{alleles_of, distribution, genotypes};
 
@@ -17,7 +17,7 @@ use crate::selection::{alleles_of, distribution, genotypes};
 const MOST_LOCI: usize = 12;
 
 /// One genotype among the offspring.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Row)]
 pub struct Offspring {
     /// As in `AaBB`.
     pub genotype: String,

@@ -134,7 +134,7 @@ impl Builder {
             slots.push(if is_match { Slot::matched(columns.len()) } else { Slot::insert(columns.len()) });
         }
         if columns.is_empty() {
-            return Err(Error::new("no column has enough residues to be a match state; lower --min-filled"));
+            return Err(Error::new("no column has enough residues to be a match state; lower `min_filled`"));
         }
         check_nodes(columns.len())?;
         let mut counts = Counts::new(alignment.alphabet(), columns.len());

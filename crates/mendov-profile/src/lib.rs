@@ -5,7 +5,7 @@ mod build;
 mod calibrate;
 mod counts;
 mod decode;
-mod file;
+pub mod format;
 mod kernel;
 mod learn;
 mod multiple;
@@ -20,7 +20,7 @@ mod weights;
 
 pub use build::{Builder, Columns, Effective};
 pub use decode::{Method, Workspace};
-pub use file::{ProfileReader, ProfileText};
+pub use format::{ProfileReader, ProfileText};
 pub use learn::{Learned, Learner};
 pub use multiple::MultipleAlignment;
 pub use path::{Path, Slot};

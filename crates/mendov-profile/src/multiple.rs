@@ -88,7 +88,7 @@ impl MultipleAlignment {
                         .for_each(|(p, given)| *p *= given);
                 } else {
                     let length = letters.len();
-                    let left = Slot::insert(node).leaning_left(length, nodes);
+                    let left = Slot::insert(node).letters_on_left(length, nodes);
                     places.enumerate().for_each(|(at, place)| {
                         *place = if at < left { start + at } else { end - (length - at) } as u32
                     });

@@ -28,7 +28,7 @@ impl Slot {
     }
 
     /// How many of `length` letters inserted here belong with the match before, not the one after.
-    pub(crate) fn leaning_left(self, length: usize, nodes: usize) -> usize {
+    pub(crate) fn letters_on_left(self, length: usize, nodes: usize) -> usize {
         match self.node() {
             0 => 0,
             node if node == nodes => length,

@@ -6,7 +6,6 @@ use mendov::seq::{Codes, Symbols};
 use mendov_runtime::{Isa, dispatch};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
 
 use crate::errors::invalid;
 
@@ -75,17 +74,6 @@ fn blame<T: Integer>(name: &str, values: &[T], limit: usize) -> PyErr {
         found.unwrap_or_default(),
         limit.max(1) - 1
     ))
-}
-
-/// Each code's byte in `letters`.
-pub fn spell<'py>(name: &str, array: &Bound<'py, PyAny>, letters: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
-    let (mut table, limit) = ([0; 256], letters.len().min(256));
-    table[..limit].copy_from_slice(&letters[..limit]);
-    let Codes::Narrow(codes) = codes(name, array, limit)? else { unreachable!("256 codes fit a byte") };
-    PyBytes::new_with(array.py(), codes.len(), |text| {
-        text.iter_mut().zip(&codes).for_each(|(letter, &code)| *letter = table[usize::from(code)]);
-        Ok(())
-    })
 }
 
 /// The lengths of sequences that lie end to end in the `total` rows of the argument `name`.

@@ -4,13 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use mendov::chain::{self, Sparse};
-use mendov::files::chain::{read_matrix, save_matrix};
+use mendov::files::Given;
+use mendov::files::chain::save_matrix;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::arrays::Vector;
 use crate::errors::{invalid, located};
 use crate::threads::{compute, launch};
+use crate::values::{Object, argument};
 
 type Names = [Vec<String>; 2];
 
@@ -25,9 +27,23 @@ impl From<chain::Matrix> for Matrix {
 
 #[pymethods]
 impl Matrix {
+    /// Reads a path or a file's contents.
     #[new]
-    fn read(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        launch(py, || read_matrix(path))?.map(Self::from).map_err(located)
+    fn read(file: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let given: Given<chain::Matrix> = argument("chain", file)?;
+        launch(file.py(), move || given.read())?.map(Self).map_err(located)
+    }
+
+    /// Takes what a verb made.
+    #[staticmethod]
+    fn of(result: &Object) -> PyResult<Self> {
+        result.take::<chain::Matrix>().map(Self::from)
+    }
+
+    /// For a verb to take.
+    #[pyo3(name = "_given")]
+    fn given(&self) -> Object {
+        Object::new(self.0.clone())
     }
 
     #[staticmethod]

@@ -10,11 +10,22 @@ pub fn invalid(message: impl Display) -> PyErr {
     PyValueError::new_err(message.to_string())
 }
 
-/// Failed I/O becomes the matching `OSError`, and anything else a `ValueError`.
+/// A message with its options as keyword arguments.
+pub fn spelt(message: &str) -> String {
+    let is_name =
+        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    mendov::io::spell_options(message, |word| is_name(word).then(|| word.replace("global", "global_")))
+}
+
+/// Failed I/O becomes the matching `OSError`, an exception is itself again, and anything else is a
+/// `ValueError`.
 pub fn located(error: mendov::Error) -> PyErr {
-    error
-        .io_kind()
-        .map_or_else(|| invalid(&error), |kind| std::io::Error::new(kind, error.to_string()).into())
+    let message = spelt(&error.to_string());
+    match (error.cause::<PyErr>(), error.io_kind()) {
+        (Some(exception), _) => Python::attach(|py| exception.clone_ref(py)),
+        (None, Some(kind)) => std::io::Error::new(kind, message).into(),
+        (None, None) => invalid(message),
+    }
 }
 
 /// Carries the first exception of a Python callback past Rust code that has no room for it.

@@ -1,23 +1,24 @@
 //! `mendov._native`, on which the Python package in `python/mendov` stands.
 //!
-//! Every verb of the command reaches Python by one route: `pipeline` runs it on `files` that live
-//! in memory, and `table` turns its rows into arrays. The other modules serve what the command has
-//! no verb for: arrays in and out, and Python functions as targets.
+//! Every verb reaches Python by one route: `values` turns its arguments into options, `verbs` runs its
+//! job, and `results` turns what that kept into arrays. The other modules hold the types that Python
+//! has classes for, and what the command has no verb for.
 
 mod arrays;
 mod categorical;
 mod chain;
 mod errors;
-mod files;
 mod likelihoods;
 mod mcmc;
 mod model;
 mod motif;
-mod pipeline;
 mod profile;
+mod results;
+mod sequences;
 mod shards;
-mod table;
 mod threads;
+mod values;
+mod verbs;
 
 #[pyo3::pymodule(name = "_native")]
 mod native {
@@ -26,15 +27,16 @@ mod native {
         arrays::Observations,
         categorical::Categorical,
         chain::Matrix,
-        files::{File, save_text},
         likelihoods::Inference,
-        mcmc::{anneal, gibbs, metropolis},
-        model::{Model, read_sequences},
+        mcmc::{anneal, draws, gibbs, metropolis},
+        model::Model,
         motif::Motif,
-        pipeline::{main, run},
-        profile::{describe_profile, read_profiles},
-        shards::Shard,
+        profile::{describe_profile, join_shards, profile_texts, read_profiles, search_shard},
+        sequences::{read_sequences, spellings, supplied},
+        shards::{Shard, shards},
         threads::{get_threads, set_local_threads, set_threads},
+        values::{Object, contents, table},
+        verbs::{describe, main, run, save_text},
     };
 
     #[pymodule_export]

@@ -9,22 +9,27 @@ use mendov::mcmc::{Annealing, Chains, Cooling, Draws, Enough, Field, Gibbs, Metr
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyTuple};
 
 use crate::arrays::{Vector, empty};
 use crate::errors::{Caught, invalid};
 use crate::threads::{compute, here};
+use crate::values::Object;
 
 /// The most numbers in all draws together: 8 GB.
 const MOST_KEPT: usize = 1 << 30;
 
-pub fn named_draws(name: &str, names: Vec<String>, values: &PyReadonlyArray3<'_, f64>) -> PyResult<Log> {
+/// An array by chain, draw and quantity, as `mcmc diagnose` takes it.
+#[pyfunction]
+pub fn draws(names: Vec<String>, values: PyReadonlyArray3<'_, f64>) -> PyResult<Object> {
     let (length, width) = (values.shape()[1], values.shape()[2]);
     if length * width * values.shape()[0] == 0 {
-        return Err(invalid(format_args!("{name}: there are no draws")));
+        return Err(invalid("draws: there are no draws"));
     } else if names.len() != width || names.iter().collect::<HashSet<_>>().len() != width {
-        return Err(invalid(format_args!("{name}: give each of the {width} quantities its own name")));
+        return Err(invalid(format_args!("draws: give each of the {width} quantities its own name")));
     }
-    Ok(Log::new(name, names, values.as_slice()?.chunks(length * width).map(<[f64]>::to_vec).collect()))
+    let chains = values.as_slice()?.chunks(length * width).map(<[f64]>::to_vec).collect();
+    Ok(Object::new(Log::new("draws", names, chains)))
 }
 
 /// Chains, burn-in, draws, thinning, the seed, and the R̂ and ESS to stop at.
@@ -46,12 +51,9 @@ impl Plan {
 fn flattened(py: Python<'_>, draws: Draws) -> PyResult<Vector<'_>> {
     let size = draws.length() * draws.quantities();
     let array = empty(py, draws.chains() * size)?;
-    let mut guard = array.try_readwrite()?;
-    guard
-        .as_slice_mut()?
-        .chunks_mut(size)
-        .zip(draws.into_chains())
-        .for_each(|(place, chain)| place.copy_from_slice(&chain));
+    for (place, chain) in array.try_readwrite()?.as_slice_mut()?.chunks_mut(size).zip(draws.into_chains()) {
+        place.copy_from_slice(&chain);
+    }
     Ok(array)
 }
 
@@ -73,7 +75,7 @@ impl State {
     }
 
     /// What `function` says of this state; NaN, which stops the sampler, if it raises.
-    fn weigh(&self, function: &Py<PyAny>, caught: &Caught) -> f64 {
+    fn evaluate(&self, function: &Py<PyAny>, caught: &Caught) -> f64 {
         caught.attempt(|py| function.call1(py, (self.object(py)?,))?.extract(py)).unwrap_or(f64::NAN)
     }
 }
@@ -89,18 +91,16 @@ pub enum Moves {
 impl Moves {
     fn start(&self, state: &Bound<'_, PyAny>) -> PyResult<State> {
         match self {
-            Self::Walk(..) if state.is_instance_of::<pyo3::types::PyFloat>() => {
-                state.extract().map(State::Number)
-            }
+            Self::Walk(..) if state.is_instance_of::<PyFloat>() => state.extract().map(State::Number),
             Self::Walk(..) => state.extract().map(State::Numbers),
             Self::Given(..) => Ok(State::Object(Arc::new(state.clone().unbind()))),
         }
     }
 }
 
-struct Mover<'a>(&'a Moves, &'a Caught);
+struct Proposer<'a>(&'a Moves, &'a Caught);
 
-impl Proposal<State> for Mover<'_> {
+impl Proposal<State> for Proposer<'_> {
     fn propose(&self, state: &mut State, rng: &mut Stream) {
         match (self.0, state) {
             (&Moves::Walk(scale, _), State::Number(x)) => RandomWalk(scale).propose(x, rng),
@@ -146,7 +146,11 @@ pub fn metropolis<'py>(
         .collect::<PyResult<_>>()?;
     let start = |chain: usize, _: &mut Stream| {
         let (state, moves) = &starts[chain];
-        Metropolis::new(|state: &State| state.weigh(&target, &caught), Mover(moves, &caught), state.clone())
+        Metropolis::new(
+            |state: &State| state.evaluate(&target, &caught),
+            Proposer(moves, &caught),
+            state.clone(),
+        )
     };
     let seen = |state: &State| match (state, &observe) {
         (_, Some(observe)) => {
@@ -159,11 +163,8 @@ pub fn metropolis<'py>(
     let run = here(|| chains.run(start, seen))?;
     caught.raise()?;
     let run = run.map_err(invalid)?;
-    Ok((
-        flattened(py, run.draws)?,
-        run.samplers.iter().map(Metropolis::acceptance_rate).collect(),
-        run.converged,
-    ))
+    let acceptance = run.samplers.iter().map(Metropolis::acceptance_rate).collect();
+    Ok((flattened(py, run.draws)?, acceptance, run.converged))
 }
 
 /// Returns the best state, its energy and the step that reached it.
@@ -181,16 +182,12 @@ pub fn anneal<'py>(
         "geometric" => Cooling::Geometric { first, last },
         "inverse" => Cooling::Inverse(first),
         "logarithmic" => Cooling::Logarithmic(first),
-        _ => {
-            return Err(invalid(format_args!(
-                "cooling is '{schedule}'; use geometric, inverse or logarithmic"
-            )));
-        }
+        _ => return Err(invalid(format!("cooling is '{schedule}'; use geometric, inverse or logarithmic"))),
     };
     let (state, mut rng) = (moves.start(&start)?, mendov::prob::random::stream(seed, 0));
-    let energy = |state: &State| state.weigh(&energy, &caught);
+    let energy = |state: &State| state.evaluate(&energy, &caught);
     let best = here(|| {
-        Annealing { cooling, steps, goal }.minimise(energy, Mover(&moves, &caught), state, &mut rng)
+        Annealing { cooling, steps, goal }.minimise(energy, Proposer(&moves, &caught), state, &mut rng)
     })?;
     caught.raise()?;
     let best = best.map_err(invalid)?;
@@ -214,7 +211,7 @@ pub fn gibbs<'py>(
     for (sites, potential) in &cliques {
         let added = field.add_clique(sites, |values| {
             caught
-                .attempt(|py| potential.call1(py, pyo3::types::PyTuple::new(py, values)?)?.extract(py))
+                .attempt(|py| potential.call1(py, PyTuple::new(py, values)?)?.extract(py))
                 .unwrap_or(f64::NAN)
         });
         caught.raise()?;

@@ -1,100 +1,43 @@
-//! Named models, and sequences in their alphabets.
+//! Named models.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use mendov::files::{Source, read_model};
+use mendov::files::Given;
 use mendov::hmm::{self, Engine, Functions, Sampler, State};
-use mendov::seq::{Alphabet, Codes, Layouts, Sequences, Symbols};
+use mendov::seq::{Sequences, Symbols};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use crate::arrays::{self, Vector, cost, empty};
 use crate::errors::{invalid, located};
+use crate::sequences::read;
 use crate::threads::{compute, launch};
+use crate::values::{Object, argument, options};
 
 #[pyclass(frozen, module = "mendov._native")]
-pub struct Model(pub hmm::Model);
-
-/// A name such as `dna`, characters, or a list of symbols.
-#[derive(FromPyObject)]
-pub enum Spelling {
-    Text(String),
-    List(Vec<String>),
-}
-
-impl Spelling {
-    fn alphabet(self) -> PyResult<Alphabet> {
-        match self {
-            Self::Text(text) => Alphabet::parse(&text),
-            Self::List(symbols) => Alphabet::new(symbols),
-        }
-        .map_err(|error| invalid(format_args!("alphabet: {error}")))
-    }
-}
-
-/// The codes that an array may hold. One past an alphabet of the user's own is likelier a slip than a
-/// missing value.
-fn letters_and_ambiguities(alphabet: &Alphabet) -> usize {
-    if alphabet.name().is_some() { alphabet.code_count() } else { alphabet.len() }
-}
-
-pub fn source(files: Vec<PathBuf>, region: Option<&str>) -> PyResult<Source> {
-    let region =
-        region.map(str::parse).transpose().map_err(|error| invalid(format_args!("region: {error}")))?;
-    Ok(Source { files, region, ..Source::default() })
-}
-
-/// Every record, in one batch for each file.
-fn read(py: Python<'_>, source: Source, alphabet: Alphabet) -> PyResult<Vec<Sequences>> {
-    let work = move || {
-        let (mut reader, mut batches) = (source.open(&alphabet, Layouts::Any)?, Vec::new());
-        let mut batch = Sequences::new(&alphabet);
-        while reader.read_batch(&mut batch, usize::MAX)? {
-            batches.push(std::mem::replace(&mut batch, Sequences::new(&alphabet)));
-        }
-        Ok(batches)
-    };
-    launch(py, work)?.map_err(located)
-}
-
-/// A file's ids, the length of each record, and their codes end to end.
-type Read<'py> = (Vec<String>, Vec<usize>, Bound<'py, PyAny>);
-
-#[pyfunction]
-pub fn read_sequences<'py>(
-    py: Python<'py>,
-    files: Vec<PathBuf>,
-    alphabet: Spelling,
-    region: Option<&str>,
-) -> PyResult<Vec<Read<'py>>> {
-    let convert = |batch: Sequences| {
-        let (ids, lengths) =
-            (0..batch.len()).map(|index| (batch.id(index).to_owned(), batch.get(index).len())).unzip();
-        match batch.into_codes() {
-            Codes::Narrow(codes) => (ids, lengths, PyArray1::from_vec(py, codes).into_any()),
-            Codes::Wide(codes) => (ids, lengths, PyArray1::from_vec(py, codes).into_any()),
-        }
-    };
-    Ok(read(py, source(files, region)?, alphabet.alphabet()?)?.into_iter().map(convert).collect())
-}
+pub struct Model(pub Arc<hmm::Model>);
 
 impl Model {
-    /// Calls `work` with one sequence: an array of codes, or the only record of the file at a path.
+    /// Calls `work` with one sequence: an array of codes, or the only record of the options of a source.
     fn with_sequence<T>(
         &self,
         given: &Bound<'_, PyAny>,
         work: impl FnOnce(Symbols<'_>) -> PyResult<T>,
     ) -> PyResult<T> {
+        let limit = self.0.alphabet().array_codes();
         if let Ok(bytes) = given.extract::<PyReadonlyArray1<'_, u8>>() {
-            return work(bytes.as_slice()?.into());
+            let codes = Symbols::from(bytes.as_slice()?);
+            if (codes.largest() as usize) < limit {
+                return work(codes);
+            }
         }
-        if !given.is_instance_of::<pyo3::types::PyString>() {
-            return work(
-                arrays::codes("sequence", given, letters_and_ambiguities(self.0.alphabet()))?.symbols(),
-            );
-        }
-        let batches = read(given.py(), Source::file(given.extract::<PathBuf>()?), self.0.alphabet().clone())?;
+        let Ok(source) = given.cast::<PyDict>() else {
+            return work(arrays::codes("sequence", given, limit)?.symbols());
+        };
+        let batches = read(given.py(), options(source)?, self.0.alphabet().clone())?;
         match &batches[..] {
             [batch] if batch.len() == 1 => work(batch.get(0)),
             _ => Err(invalid(format_args!(
@@ -119,19 +62,40 @@ impl Model {
     }
 }
 
-/// A state's name, label, start, transitions, end and emissions.
-type Described = (String, String, f64, Vec<(usize, f64)>, f64, Vec<f64>);
+/// A state, as a dict.
+#[derive(IntoPyObject)]
+struct Described<'a> {
+    name: &'a str,
+    label: &'a str,
+    start: f64,
+    next: Vec<(usize, f64)>,
+    end: f64,
+    emit: &'a [f64],
+}
 
 #[pymethods]
 impl Model {
+    /// Reads a path or a file's contents.
     #[new]
-    fn read(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        launch(py, || read_model(path))?.map(Self).map_err(located)
+    fn read(file: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let given: Given<hmm::Model> = argument("model", file)?;
+        launch(file.py(), move || given.read())?.map(Self).map_err(located)
+    }
+
+    /// Takes what a verb made.
+    #[staticmethod]
+    fn of(result: &Object) -> PyResult<Self> {
+        result.take().map(Arc::new).map(Self)
+    }
+
+    /// For a verb to take.
+    fn given(&self) -> Object {
+        Object::new(self.0.clone())
     }
 
     #[staticmethod]
     fn from_arrays(
-        alphabet: Spelling,
+        alphabet: &Bound<'_, PyAny>,
         names: Vec<(String, String)>,
         start: Vec<f64>,
         transitions: PyReadonlyArray2<'_, f64>,
@@ -143,7 +107,10 @@ impl Model {
             let next = next.iter().copied().enumerate().filter(|entry| entry.1 != 0.0).collect();
             State { label, start, next, emit: emit.to_vec(), ..State::new(name) }
         });
-        hmm::Model::new(alphabet.alphabet()?, states.collect()).map(Self).map_err(invalid)
+        hmm::Model::new(argument("alphabet", alphabet)?, states.collect())
+            .map(Arc::new)
+            .map(Self)
+            .map_err(invalid)
     }
 
     fn text(&self) -> String {
@@ -151,13 +118,21 @@ impl Model {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        compute(py, usize::MAX, || mendov::files::hmm::write_new(&self.0, &path))?.map(drop).map_err(located)
+        compute(py, usize::MAX, || mendov::files::hmm::save(&self.0, path))?.map_err(located)
     }
 
-    fn states(&self) -> Vec<Described> {
-        let describe =
-            |s: &State| (s.name.clone(), s.label.clone(), s.start, s.next.clone(), s.end, s.emit.clone());
-        self.0.states().iter().map(describe).collect()
+    fn states(&self) -> Vec<Described<'_>> {
+        let states = self.0.states().iter();
+        states
+            .map(|State { name, label, start, next, end, emit, .. }| Described {
+                name,
+                label,
+                start: *start,
+                next: next.clone(),
+                end: *end,
+                emit,
+            })
+            .collect()
     }
 
     fn labels(&self) -> Vec<String> {
@@ -167,18 +142,6 @@ impl Model {
     /// Its name, if it has one, and its symbols.
     fn alphabet(&self) -> (Option<&'static str>, Vec<String>) {
         (self.0.alphabet().name(), self.0.alphabet().symbols().to_vec())
-    }
-
-    #[staticmethod]
-    fn letter_count(alphabet: Spelling) -> PyResult<usize> {
-        Ok(alphabet.alphabet()?.len())
-    }
-
-    /// How each code of an alphabet is written, ambiguity codes included.
-    #[staticmethod]
-    fn spellings(alphabet: Spelling) -> PyResult<Vec<String>> {
-        let alphabet = alphabet.alphabet()?;
-        Ok((0..letters_and_ambiguities(&alphabet) as u32).map(|code| alphabet.spelling(code)).collect())
     }
 
     fn log_likelihood(&self, sequence: &Bound<'_, PyAny>) -> PyResult<f64> {

@@ -1,24 +1,32 @@
 //! Motifs.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use mendov::files::motif::read_motifs;
+use mendov::files::Given;
 use mendov::motif::{self, Residues, file};
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 use crate::errors::{invalid, located};
-use crate::files::save_text;
 use crate::threads::launch;
+use crate::values::{Object, argument};
+use crate::verbs::save_text;
 
 #[pyclass(frozen, module = "mendov._native")]
-pub struct Motif(pub motif::Motif);
+pub struct Motif(motif::Motif);
 
-/// The arguments of [`Motif::new`].
-type Fields<'py> = (Bound<'py, PyArray2<f64>>, String, String, f64, Option<f64>, Option<String>, bool);
-
-pub fn unwrapped(motifs: &[PyRef<'_, Motif>]) -> Vec<motif::Motif> {
-    motifs.iter().map(|motif| motif.0.clone()).collect()
+/// The arguments of [`Motif::new`], as a dict.
+#[derive(IntoPyObject)]
+struct Fields<'py> {
+    counts: Bound<'py, PyArray2<f64>>,
+    id: String,
+    name: String,
+    sites: f64,
+    ln_e_value: Option<f64>,
+    alias: Option<String>,
+    is_rna: bool,
 }
 
 #[pymethods]
@@ -53,14 +61,28 @@ impl Motif {
         Ok(Self(motif))
     }
 
+    /// Reads a path or a file's contents.
     #[staticmethod]
-    fn read(py: Python<'_>, path: PathBuf) -> PyResult<Vec<Self>> {
-        Ok(launch(py, move || read_motifs(&path))?.map_err(located)?.into_iter().map(Self).collect())
+    fn read(file: &Bound<'_, PyAny>) -> PyResult<Vec<Self>> {
+        let given: Given<Vec<motif::Motif>> = argument("path", file)?;
+        let motifs = launch(file.py(), move || given.read())?.map_err(located)?;
+        Ok(Arc::unwrap_or_clone(motifs).into_iter().map(Self).collect())
+    }
+
+    /// Takes what a verb made.
+    #[staticmethod]
+    fn of(result: &Object) -> PyResult<Vec<Self>> {
+        Ok(result.take::<Vec<motif::Motif>>()?.into_iter().map(Self).collect())
+    }
+
+    /// For a verb to take.
+    fn given(&self) -> Object {
+        Object::new(Arc::new(vec![self.0.clone()]))
     }
 
     #[staticmethod]
     fn save(py: Python<'_>, motifs: Vec<PyRef<'_, Self>>, path: PathBuf) -> PyResult<()> {
-        let motifs = unwrapped(&motifs);
+        let motifs: Vec<_> = motifs.iter().map(|motif| motif.0.clone()).collect();
         let residues = motifs.first().map_or(Residues::Dna, motif::Motif::residues);
         if motifs.iter().any(|motif| motif.residues() != residues) {
             return Err(invalid("one file cannot hold motifs of DNA and of protein"));
@@ -72,22 +94,14 @@ impl Motif {
     }
 
     fn fields<'py>(&self, py: Python<'py>) -> PyResult<Fields<'py>> {
-        let motif = &self.0;
-        let frequencies = PyArray1::from_slice(py, motif.frequencies())
-            .reshape([motif.width(), motif.residues().count()])?;
-        Ok((
-            frequencies,
-            motif.id.clone(),
-            motif.name.clone(),
-            motif.sites(),
-            motif.ln_e_value,
-            motif.alias.clone(),
-            motif.is_rna,
-        ))
+        let shape = [self.0.width(), self.0.residues().count()];
+        let counts = PyArray1::from_slice(py, self.0.frequencies()).reshape(shape)?;
+        let motif::Motif { id, name, ln_e_value, alias, is_rna, .. } = self.0.clone();
+        Ok(Fields { counts, id, name, sites: self.0.sites(), ln_e_value, alias, is_rna })
     }
 
-    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<Fields<'py>> {
-        self.fields(py)
+    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyTuple>, Fields<'py>)> {
+        Ok((PyTuple::empty(py), self.fields(py)?))
     }
 
     fn consensus(&self) -> String {

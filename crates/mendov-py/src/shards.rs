@@ -1,18 +1,24 @@
 //! Training on data that other processes hold.
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
-use mendov::files::hmm::{self, Labels, Shards};
-use mendov::hmm::{Method, Pass, Tally};
+use mendov::files::hmm::Train;
+use mendov::hmm::{Method, ParameterCounts, Pass};
+use mendov::verbs::hmm::{self, Shards};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use crate::errors::{Caught, invalid, located};
-use crate::model::{Model, source};
+use crate::errors::{invalid, located, spelt};
+use crate::model::Model;
 use crate::threads::{compute, launch};
+use crate::values::{Object, options};
 
-/// A [`Tally`] in a form that pickles.
-type Plain = (f64, usize, Vec<f64>);
+/// [`ParameterCounts`] in a form that pickles.
+#[derive(FromPyObject, IntoPyObject)]
+#[pyo3(from_item_all)]
+pub struct Counts {
+    objective: f64,
+    letters: usize,
+    counts: Vec<f64>,
+}
 
 /// A pass travels as its place in this list.
 fn passes() -> impl Iterator<Item = Pass> {
@@ -22,17 +28,33 @@ fn passes() -> impl Iterator<Item = Pass> {
     counts.chain([Pass::Score])
 }
 
-/// `gather(model_text, pass)` returns what [`Shard::tally`] gave for every shard, end to end.
-pub fn gathered_by(gather: Py<PyAny>, caught: Arc<Caught>) -> Shards {
-    Box::new(move |model, pass| {
+struct Cluster {
+    stamp: String,
+    gather: Py<PyAny>,
+}
+
+impl Shards for Cluster {
+    fn stamp(&self) -> String {
+        self.stamp.clone()
+    }
+
+    fn counts(&mut self, model: &mendov::hmm::Model, pass: Pass) -> mendov::Result<Vec<ParameterCounts>> {
         let question = (model.to_string(), passes().position(|known| known == pass));
-        let tallies = caught.attempt(|py| gather.call1(py, question)?.extract::<Vec<Plain>>(py));
-        let tallies = tallies.ok_or_else(|| mendov::Error::new("the shards gave no counts"))?;
-        Ok(tallies
+        let answer = Python::try_attach(|py| self.gather.call1(py, question)?.extract::<Vec<Counts>>(py));
+        let all =
+            answer.ok_or_else(|| mendov::Error::new("Python is exiting"))?.map_err(mendov::Error::wrap)?;
+        Ok(all
             .into_iter()
-            .map(|(objective, letters, counts)| Tally { objective, letters, counts })
+            .map(|Counts { objective, letters, counts }| ParameterCounts { objective, letters, counts })
             .collect())
-    })
+    }
+}
+
+/// `gather(model_text, pass)` returns what [`Shard::counts`] gave for every shard, end to end. `stamp`
+/// changes with their data.
+#[pyfunction]
+pub fn shards(stamp: String, gather: Py<PyAny>) -> Object {
+    Object::new(Box::new(Cluster { stamp, gather }) as Box<dyn Shards>)
 }
 
 #[pyclass(frozen, module = "mendov._native")]
@@ -40,28 +62,27 @@ pub struct Shard(hmm::Shard);
 
 #[pymethods]
 impl Shard {
+    /// Takes the model, sequences and labels of `hmm train`.
     #[new]
-    fn read(
-        py: Python<'_>,
-        files: Vec<PathBuf>,
-        model: &Model,
-        labels: Vec<String>,
-        unlabelled: Option<String>,
-    ) -> PyResult<Self> {
-        let (source, model, labels) =
-            (source(files, None)?, model.0.clone(), Labels::parse(&labels, unlabelled));
-        launch(py, move || hmm::Shard::read(&source, &model, labels.as_ref()))?.map(Self).map_err(located)
+    fn read(py: Python<'_>, inputs: &Bound<'_, PyDict>) -> PyResult<Self> {
+        let job: Train = options(inputs)?;
+        let read = move || hmm::Shard::read(&*job.model.read()?, &job.source, job.labels.read()?);
+        launch(py, read)?.map(Self).map_err(located)
     }
 
-    fn tally(&self, py: Python<'_>, model: &Model, question: usize) -> PyResult<Vec<Plain>> {
+    fn counts(&self, py: Python<'_>, model: &Model, question: usize) -> PyResult<Vec<Counts>> {
         let pass =
             passes().nth(question).ok_or_else(|| invalid("the workers run another version of mendov"))?;
-        let tallies = compute(py, usize::MAX, || self.0.tally(&model.0, pass))?.map_err(located)?;
-        Ok(tallies.into_iter().map(|tally| (tally.objective, tally.letters, tally.counts)).collect())
+        let all = compute(py, usize::MAX, || self.0.counts(&model.0, pass))?.map_err(located)?;
+        Ok(all
+            .into_iter()
+            .map(|ParameterCounts { objective, letters, counts }| Counts { objective, letters, counts })
+            .collect())
     }
 
-    fn warnings(&self) -> Vec<String> {
-        self.0.warnings.clone()
+    /// Its stamp and its warnings.
+    fn describe(&self) -> (&str, Vec<String>) {
+        (&self.0.stamp, self.0.warnings.iter().map(|warning| spelt(warning)).collect())
     }
 
     fn nbytes(&self) -> usize {

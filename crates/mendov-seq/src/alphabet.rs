@@ -1,5 +1,6 @@
 //! Alphabets and the codes that stand for their symbols.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use mendov_io::{Error, Result, excerpt};
@@ -21,6 +22,7 @@ pub mod dna {
 /// In a table from bytes to codes, a byte that is no symbol.
 pub(crate) const NO_CODE: u8 = u8::MAX;
 
+const WRITTEN: &str = "DNA or protein";
 const DNA: &str = "ACGT";
 const PROTEIN: &str = "ACDEFGHIKLMNPQRSTVWY";
 
@@ -76,7 +78,7 @@ impl Alphabet {
     /// Every letter in each case, `*` and the gaps, for reading a [`Record`](crate::Record).
     pub fn written() -> Self {
         let symbols: String = ('A'..='Z').chain('a'..='z').chain("*-.~?".chars()).collect();
-        Self::built_in("DNA or protein", &symbols, &[], &[])
+        Self::built_in(WRITTEN, &symbols, &[], &[])
     }
 
     fn built_in(
@@ -124,13 +126,10 @@ impl Alphabet {
         let characters = symbols.iter().all(|symbol| symbol.chars().count() == 1);
         for (code, symbol) in (0..).zip(&symbols) {
             let shown = excerpt(symbol.as_bytes());
-            let space_allowed = characters && symbol == " ";
-            if symbol.is_empty()
-                || (!space_allowed && symbol.contains(|c: char| c.is_whitespace() || c.is_control()))
-            {
-                return Err(Error::new(format_args!(
-                    "the symbol '{shown}' is empty or holds white space; rename it"
-                )));
+            if symbol.is_empty() || symbol.contains(char::is_control) {
+                let problem =
+                    format!("the symbol '{shown}' is empty or holds a control character; rename it");
+                return Err(Error::new(problem));
             }
             if alphabet.codes.contains_key(symbol.as_bytes()) {
                 return Err(Error::new(format_args!("the symbol '{shown}' is listed twice; remove one")));
@@ -146,6 +145,14 @@ impl Alphabet {
             }
         }
         alphabet.symbols = symbols;
+        for code in (0..alphabet.len() as u32).filter(|_| !characters) {
+            let word = alphabet.word(code).into_owned();
+            if alphabet.code(&word).is_some_and(|other| other != code) {
+                let shown = excerpt(word.as_bytes());
+                return Err(Error::new(format_args!("two symbols would be written '{shown}'; rename one")));
+            }
+            alphabet.spell(word.into_bytes(), code);
+        }
         Ok(alphabet)
     }
 
@@ -187,6 +194,10 @@ impl Alphabet {
         self.name == Some("dna")
     }
 
+    pub(crate) fn is_written(&self) -> bool {
+        self.name == Some(WRITTEN)
+    }
+
     /// The number of symbols, not counting ambiguity codes.
     #[expect(clippy::len_without_is_empty, reason = "an alphabet is never empty")]
     pub fn len(&self) -> usize {
@@ -219,6 +230,24 @@ impl Alphabet {
         self.codes.get(symbol).or_else(mixed_case).copied()
     }
 
+    /// A symbol as it stands in a text of words: with `_` for whatever would part it.
+    pub fn word(&self, code: u32) -> Cow<'_, str> {
+        as_word(&self.symbols[code as usize])
+    }
+
+    /// The symbols as whole numbers, if they all are, as on a die.
+    pub fn numbers(&self) -> Option<Vec<i64>> {
+        let number =
+            |symbol: &String| symbol.parse().ok().filter(|number: &i64| number.to_string() == *symbol);
+        self.symbols.iter().map(number).collect()
+    }
+
+    /// How many codes an array may hold. One past an alphabet of the user's own is likelier a slip
+    /// than a missing value.
+    pub fn array_codes(&self) -> usize {
+        if self.name.is_some() { self.code_count() } else { self.len() }
+    }
+
     /// How a code is written: its symbol, the first ambiguity letter for it, or `NA`.
     pub fn spelling(&self, code: u32) -> String {
         let letter =
@@ -229,12 +258,12 @@ impl Alphabet {
     /// The word of `length` symbols with this number in alphabetical order. Symbols longer than a
     /// character are separated by spaces.
     pub fn word_name(&self, number: usize, length: usize) -> String {
-        let symbol = |back: usize| self.symbols[number / self.len().pow(back as u32) % self.len()].as_str();
-        (0..length).rev().map(symbol).collect::<Vec<_>>().join(if length == 1 || self.is_characters() {
-            ""
+        let codes = (0..length as u32).rev().map(|back| (number / self.len().pow(back) % self.len()) as u32);
+        if length == 1 || self.is_characters() {
+            codes.map(|code| self.symbols[code as usize].as_str()).collect()
         } else {
-            " "
-        })
+            codes.map(|code| self.word(code)).collect::<Vec<_>>().join(" ")
+        }
     }
 
     /// The symbols that a code stands for.
@@ -285,4 +314,10 @@ impl Alphabet {
         let alphabet = self.name.map_or_else(listed, |name| format!("the {name} alphabet"));
         format!("'{}' at position {position} is not in {alphabet}; {advice}", excerpt(found))
     }
+}
+
+/// A name as one word of a text.
+pub(crate) fn as_word(name: &str) -> Cow<'_, str> {
+    let is_mark = |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"');
+    if name.contains(is_mark) { name.replace(is_mark, "_").into() } else { name.into() }
 }

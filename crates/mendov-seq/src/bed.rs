@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use mendov_io::table::{Header, Missing, Reader, Role, Row};
+use mendov_io::table::{Header, Missing, Reader, Role, Row, is_among};
 use mendov_io::{Format, Input, Result, excerpt, parse_count, parse_number};
 
-use crate::Region;
+use crate::{Region, Strand};
 
 /// One line of a BED file.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,8 +16,8 @@ pub struct Feature<'a> {
     pub range: Range<usize>,
     /// The fourth column, if there is one.
     pub name: Option<&'a str>,
-    /// Whether the sixth column is `-`.
-    pub is_reverse: bool,
+    /// Reverse if the sixth column is `-`.
+    pub strand: Strand,
     /// narrowPeak's tenth column: the summit, counted from the start.
     pub summit: Option<usize>,
     /// Its line in the file, counted from 1.
@@ -28,7 +28,7 @@ pub struct Feature<'a> {
 ///
 /// Columns may be separated by tabs, spaces, commas or semicolons, and may be quoted. Comments,
 /// `track` and `browser` lines and empty rows are skipped, and so are titles and column names
-/// above the first feature.
+/// above the first feature. Below a header that names them, columns may come in any order.
 ///
 /// ```
 /// let input = mendov_io::Input::from_bytes("a.bed", "chrom,start,end\r\nchr1,5,9\r\n")?;
@@ -41,7 +41,9 @@ pub fn read(mut input: Input, mut visit: impl FnMut(Feature<'_>) -> Result<()>) 
     input.check_format(&[Format::Bed], "BED: a record id, a start and an end on each line")?;
     let mut table = Reader::open(input)?;
     // If nothing looks like a feature, the first row gives the error.
-    let header = table.find_header(|row| Role::data_if(looks_like_feature(row)))?.unwrap_or_default();
+    let role =
+        |row: &Row| if names_places(row) { Role::Header } else { Role::data_if(looks_like_feature(row)) };
+    let header = table.find_header(role)?.unwrap_or_default();
     let layout = Layout::of(&header)?;
     while let Some(row) = table.next_row()? {
         if !is_directive(row) {
@@ -51,8 +53,16 @@ pub fn read(mut input: Input, mut visit: impl FnMut(Feature<'_>) -> Result<()>) 
     Ok(())
 }
 
+/// The headings of the record id, the start and the end.
+const PLACES: [&str; 3] = ["chrom chr chromosome seqname seqnames", "start chromstart", "end chromend stop"];
+
+fn names_places(row: &Row) -> bool {
+    PLACES.iter().all(|words| row.cells().any(|cell| is_among(cell, words)))
+}
+
 fn is_directive(row: &Row) -> bool {
     matches!(row.cell(0).split(' ').next(), Some("track" | "browser"))
+        && ![1, 2].iter().all(|&column| parse_count(row.cell(column)).is_some())
 }
 
 /// As many as BED12 has.
@@ -81,6 +91,8 @@ fn looks_like_feature(row: &Row) -> bool {
 struct Layout {
     /// 1 if row names stand before the record id.
     first: usize,
+    /// The columns of the record id, the start and the end.
+    places: [usize; 3],
     /// The column that gives each range's length.
     width: Option<usize>,
     name: Option<usize>,
@@ -92,31 +104,40 @@ impl Layout {
         let first = usize::from(header.names.first().is_some_and(String::is_empty));
         let place = |words| header.positions(words).next().and_then(|column| column.checked_sub(first));
         let (width, strand) = (place("length len size width"), place("strand"));
-        if width == Some(2) {
-            return Err(
-                header.error("the third column is a length, but BED has the end there; add the start to it")
-            );
-        }
-        if place("start chromstart").is_some_and(|start| start != 1)
-            || place("end chromend").is_some_and(|end| end != 2)
-        {
-            return Err(header.error(
-                "BED starts with the record id, the start and the end; put the columns in that order",
-            ));
-        }
+        let places = match PLACES.map(place) {
+            [Some(chrom), Some(start), Some(end)] => [chrom, start, end],
+            _ if width == Some(2) => {
+                let problem = "the third column is a length, but BED has the end there; add the start to it";
+                return Err(header.error(problem));
+            }
+            [_, None | Some(1), None | Some(2)] => [0, 1, 2],
+            _ => {
+                return Err(
+                    header.error("head the record id, the start and the end 'chrom', 'start' and 'end'")
+                );
+            }
+        };
         let fourth = Some(3).filter(|&fourth| ![width, strand].contains(&Some(fourth)));
         Ok(Self {
             first,
+            places,
             width,
-            name: place("name label").filter(|&name| name > 2).or(fourth),
+            name: place("label")
+                .or(place("name"))
+                .into_iter()
+                .chain(fourth)
+                .find(|name| !places.contains(name)),
             strand: strand.unwrap_or(5),
         })
     }
 
     fn feature<'a>(&self, row: &'a Row) -> Result<Feature<'a>> {
         let columns = columns(row, self.first);
-        let whole = |column: usize| columns[column].and_then(parse_count).map(|count| count as usize);
-        let (Some(chrom), Some(mut start), Some(end)) = (columns[0], whole(1), whole(2)) else {
+        let cell =
+            |column: usize| columns.get(column).copied().flatten().unwrap_or(row.cell(self.first + column));
+        let [chrom, start, end] = self.places.map(cell);
+        let whole = |cell: &str| parse_count(cell).map(|count| count as usize);
+        let (Some(mut start), Some(end)) = (whole(start), whole(end)) else {
             let found = excerpt(row.cells().collect::<Vec<_>>().join(" ").as_bytes());
             return Err(row.error(format_args!(
                 "found '{found}'; a BED line needs a record id, a start and an end in whole numbers"
@@ -125,8 +146,6 @@ impl Layout {
         if start > end {
             return Err(row.error(format_args!("the start {start} lies after the end {end}; swap them")));
         }
-        let cell =
-            |column: usize| columns.get(column).copied().flatten().unwrap_or(row.cell(self.first + column));
         // Bioconductor counts from 1, as the width beside its ranges shows.
         if self.width.and_then(|column| parse_count(cell(column))) == Some((end - start) as u64 + 1) {
             start = start.saturating_sub(1);
@@ -135,7 +154,7 @@ impl Layout {
             chrom,
             range: start..end,
             name: self.name.map(cell).filter(|name| !name.is_empty()),
-            is_reverse: cell(self.strand) == "-",
+            strand: if cell(self.strand) == "-" { Strand::Reverse } else { Strand::Forward },
             summit: summit(columns, &(start..end)),
             line: row.line,
         })

@@ -9,13 +9,15 @@ mod record;
 mod region;
 mod sequences;
 mod spool;
+mod strand;
 pub mod track;
 
 pub use alignment::{Alignment, AlignmentReader};
 pub use alphabet::{Alphabet, dna};
 pub use packed::PackedDna;
-pub use read::{Layouts, SequenceReader};
-pub use record::{LetterCounts, Record, is_gap};
+pub use read::{Layouts, Observations, SequenceReader, Supplied};
+pub use record::{LetterCounts, Record, id_as_word, is_gap};
 pub use region::Region;
 pub use sequences::{Codes, Sequences, Symbols};
 pub use spool::Spool;
+pub use strand::{Strand, Strands};

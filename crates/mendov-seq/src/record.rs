@@ -27,6 +27,11 @@ pub fn is_gap(letter: u8) -> bool {
     matches!(letter, b'-' | b'.' | b'~')
 }
 
+/// An id with `_` for its white space, at which FASTA, Stockholm and HMMER's tables would end it.
+pub fn id_as_word(id: &str) -> String {
+    id.replace(char::is_whitespace, "_")
+}
+
 impl Record {
     /// A record that comes from no file.
     pub fn new(id: impl Into<String>, letters: impl Into<Vec<u8>>) -> Self {
@@ -82,6 +87,13 @@ impl Record {
         Self::alphabet_of(&records, Some(alphabet)).map(|_| records[0].codes(alphabet))
     }
 
+    /// [`LetterCounts::is_surely_dna`].
+    pub fn is_surely_dna(&self) -> bool {
+        // A protein gives itself away early, which saves counting all of its letters.
+        let mut telling = self.letters.iter().filter(|letter| ONLY_PROTEIN.contains(letter));
+        telling.nth(self.letters.len() / 50).is_none() && LetterCounts::of(self.residues()).is_surely_dna()
+    }
+
     /// An error in this record.
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         let error = self.file.iter().fold(Error::new(message).in_record(&self.id), Error::in_file);
@@ -111,7 +123,7 @@ impl Record {
         for record in records {
             let counts = LetterCounts::of(record.letters.iter().copied());
             dna = dna.or(counts.is_surely_dna().then_some(record));
-            protein = protein.or((counts.sum(b"EFILPQ") > 0).then_some((record, counts.is_mostly_dna())));
+            protein = protein.or((counts.sum(ONLY_PROTEIN) > 0).then_some((record, counts.is_mostly_dna())));
             all.0.iter_mut().zip(counts.0).for_each(|(sum, count)| *sum += count);
         }
         match (dna, protein) {
@@ -123,7 +135,7 @@ impl Record {
                 };
                 let other = excerpt(other.id.as_bytes());
                 Err(odd.error(format_args!(
-                    "this looks like {kind}, but '{other}' like {its_kind}; keep one kind, or give --alphabet"
+                    "this looks like {kind}, but '{other}' like {its_kind}; keep one kind, or give `alphabet`"
                 )))
             }
             (None, Some((_, false))) => Ok(Alphabet::protein()),
@@ -131,6 +143,10 @@ impl Record {
         }
     }
 }
+
+const BASES: &[u8] = b"ACGTUN";
+/// The amino acids whose letters are no codes of DNA.
+const ONLY_PROTEIN: &[u8] = b"EFILPQ";
 
 /// How often each letter occurs, in either case.
 #[derive(Clone, Copy, Debug, Default)]
@@ -150,17 +166,31 @@ impl LetterCounts {
         letters.iter().map(|letter| self.0[usize::from(letter & 31)]).sum()
     }
 
-    fn is_mostly_dna(&self) -> bool {
-        self.sum(b"ACGTUN") * 10 >= self.0.iter().sum::<usize>() * 8
+    fn total(&self) -> usize {
+        self.0.iter().sum()
     }
 
-    /// Whether no real protein has such letters. Silks are all glycine and alanine, so three
-    /// bases must have their share.
+    fn is_mostly_dna(&self) -> bool {
+        self.sum(BASES) * 10 >= self.total() * 8
+    }
+
+    /// Silks are all glycine and alanine, and a coin may nearly always fall on T, so one or two bases
+    /// do not make DNA.
+    fn has_three_bases(&self) -> bool {
+        let has_share = |base: &&[u8]| self.sum(base) * 20 >= self.sum(b"ACGTU");
+        [&b"A"[..], b"C", b"G", b"TU"].into_iter().filter(has_share).count() >= 3
+    }
+
+    /// Whether no real protein has such letters.
     pub fn is_surely_dna(&self) -> bool {
-        let (total, bases) = (self.0.iter().sum::<usize>(), self.sum(b"ACGTU"));
-        let has_share = |base: &[u8]| self.sum(base) * 20 >= bases;
-        bases >= 20
-            && self.sum(b"ACGTUN") * 100 >= total * 98
-            && [&b"A"[..], b"C", b"G", b"TU"].into_iter().filter(|base| has_share(base)).count() >= 3
+        self.sum(b"ACGTU") >= 20 && self.sum(BASES) * 100 >= self.total() * 98 && self.has_three_bases()
+    }
+
+    /// Whether symbols that could be of any alphabet are DNA.
+    pub fn are_dna(symbols: &[u8]) -> bool {
+        let counts = Self::of(symbols.iter().copied());
+        let are_letters = counts.total() * 10 >= symbols.len() * 9;
+        counts.sum(BASES) == symbols.len()
+            || (are_letters && counts.is_mostly_dna() && counts.has_three_bases())
     }
 }

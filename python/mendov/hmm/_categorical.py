@@ -1,5 +1,6 @@
 """A stand-in for ``hmmlearn.hmm.CategoricalHMM``."""
 
+import logging
 import math
 import sys
 from collections import deque
@@ -23,6 +24,8 @@ _SETTINGS = (
 ).split()
 #: States × symbols, as for a model file.
 _MOST_EMISSIONS = 1 << 25
+#: hmmlearn warns through logging too, so the same filters and test settings apply.
+_log = logging.getLogger(__name__)
 
 
 class ConvergenceMonitor:
@@ -305,6 +308,9 @@ class CategoricalHMM:
             raise ValueError(
                 f"n_components × n_features, or × the largest of X, may be at most {_MOST_EMISSIONS}"
             )
+        for code, _, name in _PARTS:
+            if code in self.init_params and hasattr(self, name):
+                _log.warning("%r is set, but will be overwritten because 'init_params' holds %r", name, code)
         wanted = {code for code, _, name in _PARTS if code in self.init_params or not hasattr(self, name)}
         alphas, rng = (
             np.full(states, 1 / states),

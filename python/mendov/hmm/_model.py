@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _arrays, _inputs, _labels, _native
 from .._arrays import Reals
-from .._call import Call, Layout
-from .._inputs import Alphabet, FilePath, Sequences, Source
-from .._results import Result
+from .._inputs import Alphabet, FilePath
+from .._results import Result, Table
+from .._sequences import Sequences, as_records, as_symbols
+from .._verb import run
 
 #: A diagram of more states is too crowded to show unasked.
 _MOST_DRAWN = 16
@@ -55,11 +56,11 @@ class Model(Result):
         labels: Sequence[str] | None = None,
     ) -> None:
         super().__init__()
-        letters = _native.Model.letter_count(_inputs.spelling(alphabet))
+        alphabet = _inputs.plain("alphabet", alphabet)
+        symbols, _ = _native.spellings(alphabet)
         if given := [value for value in (start, transitions, emissions) if _labels.is_pandas(value)]:
             states = _labelled_states(given) if states is None else states
             order = _numbered(np.shape(given[0])[0]) if states is None else _labels.of(states)
-            symbols = _native.Model.spellings(_inputs.spelling(alphabet))[:letters]
             start = _labels.arranged("start", start, order)
             transitions = _labels.arranged("transitions", transitions, order, order)
             emissions = _labels.arranged("emissions", emissions, order, symbols)
@@ -75,47 +76,52 @@ class Model(Result):
         if len(states) != count or len(labels) != count:
             raise ValueError(f"states and labels must each have {count} names")
         names, rows = list(zip(map(str, states), map(str, labels), strict=True)), emissions.reshape(count, -1)
-        if emissions.shape[-1] != letters:
-            raise ValueError(f"emissions must have a column for each of the alphabet's {letters} letters")
-        self._native = _native.Model.from_arrays(
-            _inputs.spelling(alphabet), names, start.tolist(), transitions, rows
-        )
+        if emissions.shape[-1] != len(symbols):
+            raise ValueError(f"emissions must have a column for each of the {len(symbols)} letters")
+        self._native = _native.Model.from_arrays(alphabet, names, start.tolist(), transitions, rows)
 
     @classmethod
-    def _read(cls, source: Source) -> "Model":
+    def _wrap(cls, native: _native.Model) -> "Model":
         model = cls.__new__(cls)
         Result.__init__(model)
-        with _inputs.translating():
-            model._native = _native.Model(_inputs.path_of(source))
+        model._native = native
         return model
+
+    @classmethod
+    def _of(cls, result: _native.Object) -> "Model":
+        return cls._wrap(_native.Model.of(result))
+
+    def _given(self) -> _native.Object:
+        return self._native.given()
 
     @classmethod
     def load(cls, path: FilePath) -> "Model":
         """Reads a model file."""
-        return cls._read(_inputs.path_of(path))
+        return cls._wrap(_native.Model(_inputs.path_of(path)))
 
     @classmethod
     def parse(cls, text: str) -> "Model":
         """Reads the text of a model file; ``str(model)`` gives it back, bit for bit."""
-        return cls._read(_native.File.text("model", text))
+        return cls._wrap(_native.Model(_native.contents("model", text)))
 
     def save(self, path: FilePath) -> None:
         """Writes a model file."""
         self._native.save(_inputs.path_of(path))
 
     @cached_property
-    def _described(self) -> list[Any]:
-        return list(zip(*self._native.states(), strict=True))
+    def _described(self) -> dict[str, list[Any]]:
+        states = self._native.states()
+        return {key: [state[key] for state in states] for key in states[0]}
 
     @property
     def states(self) -> list[str]:
         """The states' names."""
-        return list(self._described[0])
+        return list(self._described["name"])
 
     @property
     def state_labels(self) -> list[str]:
         """Each state's label."""
-        return list(self._described[1])
+        return list(self._described["label"])
 
     @property
     def labels(self) -> list[str]:
@@ -136,40 +142,39 @@ class Model(Result):
     @property
     def start(self) -> Reals:
         """Each state's probability of being the first."""
-        return _frozen(np.array(self._described[2]))
+        return _frozen(np.array(self._described["start"]))
 
     @property
     def transitions(self) -> Reals:
         """The matrix, from row to column."""
         matrix = np.zeros((len(self.states),) * 2)
-        for row, moves in zip(matrix, self._described[3], strict=True):
+        for row, moves in zip(matrix, self._described["next"], strict=True):
             row[[target for target, _ in moves]] = [p for _, p in moves]
         return _frozen(matrix)
 
     @property
     def end(self) -> Reals:
         """Each state's probability of stopping; all zero if a sequence may stop anywhere."""
-        return _frozen(np.array(self._described[4]))
+        return _frozen(np.array(self._described["end"]))
 
     @property
     def emissions(self) -> Reals:
         """As the constructor takes them. A silent state has zeros."""
-        size, letters = max(map(len, self._described[5])), len(self.symbols)
-        rows = np.array([np.resize(row or 0.0, size) for row in self._described[5]])
+        size, letters = max(map(len, self._described["emit"])), len(self.symbols)
+        rows = np.array([np.resize(row or 0.0, size) for row in self._described["emit"]])
         return _frozen(rows if size == letters else rows.reshape(len(rows), -1, letters))
 
     @cached_property
-    def _numbers(self) -> _arrays.Integers | None:
-        return _inputs.numbers(self.symbols)
+    def _takes_codes(self) -> bool:
+        _, numbers = _native.spellings(self.alphabet)
+        return numbers is None or numbers == list(range(len(numbers)))
 
     def _run(self, method: Any, sequence: Any, *arguments: object) -> Any:
-        if isinstance(sequence, np.ndarray) and sequence.dtype.kind not in "OSUT":
-            return method(_inputs.codes("sequence", sequence, self._numbers), *arguments)
-        files = _inputs.sequences("sequence", sequence, self.alphabet)
-        if len(files) > 1:
-            raise ValueError("sequence is several files; the functions of mendov.hmm take those")
-        with _inputs.translating():
-            return method(_inputs.path_of(files[0]), *arguments)
+        if type(sequence) is np.ndarray and sequence.dtype.kind in "iu" and self._takes_codes:
+            return method(_arrays.symbols("sequence", sequence), *arguments)
+        return method(
+            {"sequences": _inputs.plain("sequence", as_records("sequence", sequence), "input")}, *arguments
+        )
 
     def log_likelihood(self, sequence: Sequences) -> float:
         """The natural logarithm of one sequence's probability; ``-inf`` if it is impossible.
@@ -198,16 +203,18 @@ class Model(Result):
 
     def sample(
         self, length: int | None = None, *, seed: int = 1
-    ) -> tuple[NDArray[np.uint32], NDArray[np.uint16]]:
+    ) -> tuple[_arrays.Integers, NDArray[np.uint16]]:
         """Draws the codes of one sequence, and its states. A model with an end needs no length.
+
+        Where the symbols are numbers, as on a die, the first array holds those numbers.
 
         >>> codes, states = mendov.hmm.new("promoter").sample(1000)
         >>> codes.shape, set(states.tolist())
         ((1000,), {0, 1})
         """
-        return self._native.sample(
-            None if length is None else _arrays.whole("length", length), _arrays.seed(seed)
-        )
+        length = None if length is None else _arrays.whole("length", length)
+        codes, states = self._native.sample(length, _arrays.seed(seed))
+        return (codes if self._takes_codes else as_symbols(codes, self.alphabet)), states
 
     @cached_property
     def _text(self) -> str:
@@ -232,12 +239,12 @@ class Model(Result):
     def _repr_svg_(self) -> str | None:
         if len(self.states) > _MOST_DRAWN:
             return None
-        shown = Call("hmm show", model=model_file("model", self)).plot(True).table(SHOWN)
+        shown = run("hmm show", Table, {"model": self, "plot": True})
         return shown.picture.svg if shown.picture else None
 
 
-ModelLike: TypeAlias = Model | FilePath
-SHOWN = Layout("state label reachable")
+#: A model, what `train` gave, or the path or text of a model file.
+ModelLike: TypeAlias = Model | Result | FilePath
 
 
 def _numbered(count: int) -> list[str]:
@@ -258,18 +265,9 @@ def _frozen(array: Reals) -> Reals:
     return array
 
 
-def model_file(name: str, model: object) -> Source:
-    return _native.File.text(name, str(model)) if isinstance(model, Model) else _inputs.document(name, model)
-
-
-def as_model(model: object) -> Model:
-    return model if isinstance(model, Model) else Model._read(_inputs.document("model", model))
-
-
-def alphabet_for(model: object, sequences: object) -> Alphabet | None:
-    """Text and files need none, which saves reading a model file twice."""
+def as_model(model: ModelLike) -> Model:
     return (
-        None
-        if isinstance(sequences, str | bytes) or hasattr(sequences, "__fspath__")
-        else as_model(model).alphabet
+        model
+        if isinstance(model, Model)
+        else Model._wrap(_native.Model(_inputs.plain("model", model, "input")))
     )

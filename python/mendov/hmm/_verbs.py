@@ -1,98 +1,76 @@
 """The verbs of ``mendov hmm``."""
 
-import os
-import re
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _inputs
-from .._call import BED4, BEDGRAPH, Call, Layout, Records, Wanted, named, priors, rename_models, several
-from .._inputs import Alphabet, FilePath, Sequences, Source, Tabular
-from .._results import Result, Table
-from ._model import SHOWN, Model, ModelLike, Path, alphabet_for, as_model, model_file
+from .. import _native
+from .._results import Records, Result, Table
+from .._sequences import Sequences, as_records
+from .._verb import keywords, run
+from ._model import Model, ModelLike, Path, as_model
 
-#: BED4 as a path or as columns, a list of such, or a dict from a label to its regions.
-Labels: TypeAlias = Tabular | Sequence[Tabular] | Mapping[str, Tabular]
-
-
-def label_files(labels: Labels | None) -> list[tuple[str, Source]]:
-    """Each file with its prefix: ``LABEL=`` or nothing."""
-
-    def is_regions(value: object) -> bool:
-        return isinstance(value, str | bytes | os.PathLike) or _inputs.has_columns(value)
-
-    if isinstance(labels, Mapping) and all(map(is_regions, labels.values())):
-        return [(f"{label}=", _inputs.table("labels", item, header=False)) for label, item in labels.items()]
-    return [("", _inputs.table("labels", item, header=False)) for item in several(labels) if item is not None]
-
-
-def _with_labels(call: Call, labels: Labels | None, unlabelled: str | None) -> Call:
-    for prefix, file in label_files(labels):
-        call.keep(file).options(labels=prefix + _inputs.path_of(file))
-    return call.options(unlabelled=unlabelled)
+if TYPE_CHECKING:
+    from .._keywords import (
+        HmmDecode,
+        HmmExplain,
+        HmmNew,
+        HmmPosterior,
+        HmmSample,
+        HmmScore,
+        HmmShow,
+        HmmTrain,
+        Unpack,
+    )
 
 
-def _call(verb: str, model: ModelLike, sequences: Sequences, **options: object) -> Call:
-    call = Call(f"hmm {verb}", model=model_file("model", model), **options)
-    return call.sequences(sequences, alphabet_for(model, sequences))
+def _inputs(model: ModelLike, sequences: Sequences) -> dict[str, object]:
+    return {"model": model, "sequences": as_records("sequences", sequences)}
 
 
-def new(
-    preset: Literal["cpg", "promoter"] | None = None,
-    *,
-    states: int | Sequence[str] | None = None,
-    alphabet: Alphabet | None = None,
-    order: int | None = None,
-    left_to_right: bool = False,
-    seed: int = 1,
-) -> Model:
+@keywords("hmm new")
+def new(preset: Literal["cpg", "promoter"] | None = None, **options: Unpack[HmmNew]) -> Model:
     """A built-in model, or seeded starting values for a number of ``states`` or for their names.
 
     >>> mendov.hmm.new(states=["fair", "loaded"], alphabet="123456").emissions.shape
     (2, 6)
     """
-    # Without a comma, these would be read as a number of states, and as characters.
-    if isinstance(states, list | tuple) and len(states) == 1 and str(states[0]).isdigit():
-        raise ValueError("states: a lone state's name cannot be a number")
-    if isinstance(alphabet, list | tuple) and len(alphabet) < 2:
-        raise ValueError("alphabet needs at least two symbols")
-    call = Call("hmm new", preset=preset, states=states, alphabet=alphabet, order=order)
-    return call.options(left_to_right=left_to_right, seed=seed).text("toml", Model.parse)
+    return run("hmm new", Model, {"preset": preset, **options}, output=Model._of)
 
 
-def show(model: ModelLike, *, plot: Wanted = False, output: FilePath | None = None) -> Table:
+@keywords("hmm show")
+def show(model: ModelLike, **options: Unpack[HmmShow]) -> Table:
     """Each state's mean stay, its long-run share and whether it can be reached.
 
     >>> mendov.hmm.show(mendov.hmm.new("promoter"))["stationary"]
     array([0.625, 0.375])
     """
-    return Call("hmm show", model=model_file("model", model)).plot(plot).table(SHOWN, output)
+    return run("hmm show", Table, {"model": model, **options})
 
 
-def _named_path(path: Any, model: ModelLike) -> Any:
-    path = path.states if isinstance(path, Path) else path
-    if path is None or isinstance(path, str) or np.asarray(path).dtype.kind not in "iu":
-        return path
-    states = as_model(model).states
-    indices = _inputs.codes("path", path, _inputs.numbers(states))
-    if ((indices < 0) | (indices >= len(states))).any():
-        raise ValueError(f"path must hold states' names, or their indices from 0 to {len(states) - 1}")
-    return ",".join(np.array(states, object)[indices])
+def _steps(path: Any, models: Any) -> object:
+    """Integers are indices. Where states have other numbers for names, that is too easy to mistake."""
+    if isinstance(path, Path):
+        return path.states
+    if path is not None and np.asarray(path).dtype.kind in "iu":
+        models = list(models.values()) if isinstance(models, Mapping) else models
+        states = as_model(models[0] if isinstance(models, list | tuple) else models).states
+        if any(name.isdigit() and name != str(index) for index, name in enumerate(states)):
+            raise ValueError("path: these integers may be names or indices; give names as str, or a Path")
+    return path
 
 
+@keywords("hmm score")
 def score(
     models: ModelLike | Sequence[ModelLike] | Mapping[str, ModelLike],
     sequences: Sequences,
     *,
-    prior: ArrayLike | Mapping[str, float] | None = None,
-    labels: Labels | None = None,
-    unlabelled: str | None = None,
     path: str | Sequence[str] | Path | ArrayLike | None = None,
-    region: str | None = None,
-    output: FilePath | None = None,
+    **options: Unpack[HmmScore],
 ) -> Table:
     """Each sequence's log-likelihood under each model, and for several models their posterior.
 
@@ -103,34 +81,21 @@ def score(
     >>> mendov.hmm.score(mendov.hmm.new("promoter"), "GCAAATGC", path="BBBPPPBB")["log_likelihood"]
     array([-17.80541506])
     """
-    given: Any = models if isinstance(models, Mapping) else several(models)
-    files, names = named("models", given, model_file)
-    if not files:
-        raise ValueError("models is empty")
-    first = next(iter(given.values() if isinstance(given, Mapping) else given))
-    call = Call("hmm score", prior=priors(prior, given), path=_named_path(path, first), region=region)
-    call.repeated("model", files)
-    _with_labels(call, labels, unlabelled).sequences(sequences, alphabet_for(first, sequences))
-    return rename_models(call.table(Layout("id model", "length"), output), len(files), names)
+    inputs = {"models": models, "sequences": as_records("sequences", sequences), "path": _steps(path, models)}
+    return run("hmm score", Table, {**inputs, **options})
 
 
+@keywords("hmm decode")
 def decode(
     model: ModelLike,
     sequences: Sequences,
     method: Literal["viterbi", "posterior", "legal"] | None = None,
-    *,
-    best: int | None = None,
-    draws: int | None = None,
-    seed: int = 1,
-    region: str | None = None,
-    scores: Wanted = False,
-    plot: Wanted = False,
-    output: FilePath | None = None,
+    **options: Unpack[HmmDecode],
 ) -> Table:
     """The hidden path as runs of one label, 0-based and half-open; Viterbi's by default.
 
-    ``"legal"`` is the possible path with the most expected correct labels. The ``best`` k paths, or
-    ``draws`` from the posterior, are numbered in a column ``path``. ``scores`` gives their log-probabilities.
+    ``"legal"`` is the possible path with the most expected correct labels. Several paths are numbered
+    in a column ``path``.
 
     >>> mendov.hmm.decode(mendov.hmm.new("promoter"), "ATTACCGCCCGCCTAA")
     chrom  start  end       label
@@ -138,87 +103,64 @@ def decode(
         1      4   13    promoter
         1     13   16  background
     """
-    call = _call("decode", model, sequences, method=method, best=best, draws=draws, seed=seed, region=region)
-    call.plot(plot).extra("scores", scores, Layout("id", "path"))
-    numbered = BED4._replace(header=f"{BED4.header} path", integers="start end path")
-    return call.table(BED4 if best is None and draws is None else numbered, output)
+    return run("hmm decode", Table, {**_inputs(model, sequences), "method": method, **options})
 
 
-def posterior(
-    model: ModelLike,
-    sequences: Sequences,
-    *,
-    label: str | None = None,
-    function: Mapping[str, float] | None = None,
-    digits: int | None = None,
-    region: str | None = None,
-    plot: Wanted = False,
-    output: FilePath | None = None,
-) -> Table:
+@keywords("hmm posterior")
+def posterior(model: ModelLike, sequences: Sequences, **options: Unpack[HmmPosterior]) -> Table:
     """Every label's posterior at every ``position``, which counts from 1.
 
     One ``label``, or the mean of a ``function`` from state to value, gives a track instead: runs
-    that are equal to ``digits`` (6) places. `Model.posterior` gives a plain array.
+    that are equal to ``digits`` places. `Model.posterior` gives a plain array.
 
     >>> mendov.hmm.posterior(mendov.hmm.new("promoter"), "GCAAATGC")["promoter"][:3].round(6)
     array([0.540905, 0.469643, 0.276684])
     """
-    call = _call("posterior", model, sequences, label=label, function=function, digits=digits, region=region)
-    is_track = label is not None or function is not None
-    return call.plot(plot).table(BEDGRAPH if is_track else Layout("id", "position"), output)
+    return run("hmm posterior", Table, {**_inputs(model, sequences), **options})
 
 
-def explain(
-    model: ModelLike,
-    sequences: Sequences,
-    *,
-    log: bool = False,
-    region: str | None = None,
-    output: FilePath | None = None,
-) -> Table:
+@keywords("hmm explain")
+def explain(model: ModelLike, sequences: Sequences, **options: Unpack[HmmExplain]) -> Table:
     """The forward, backward, Viterbi and posterior tables of a short sequence, as in a textbook.
 
     >>> mendov.hmm.explain(mendov.hmm.new("promoter"), "GC")["forward"][:2]
     array([0.125, 0.15 ])
     """
-    call = _call("explain", model, sequences, log=log, region=region)
-    return call.table(Layout("id letter state", "position on_viterbi_path"), output)
+    return run("hmm explain", Table, {**_inputs(model, sequences), **options})
 
 
-def sample(
-    model: ModelLike,
-    length: int | None = None,
-    *,
-    count: int = 1,
-    seed: int = 1,
-    labels_out: Wanted = False,
-    output: FilePath | None = None,
-) -> Records:
-    """Draws sequences, named "1", "2" and so on. ``labels_out`` gives their true labels.
+@keywords("hmm sample")
+def sample(model: ModelLike, length: int | None = None, **options: Unpack[HmmSample]) -> Records:
+    """Draws sequences, named "1", "2" and so on. A model with an end needs no ``length``.
 
     >>> drawn = mendov.hmm.sample(mendov.hmm.new("promoter"), 50, count=2, labels_out=True)
     >>> len(drawn["2"]), list(drawn.extras["labels_out"])
     (50, ['chrom', 'start', 'end', 'label'])
     """
-    model = as_model(model)
-    call = Call("hmm sample", model=model_file("model", model), length=length, count=count, seed=seed)
-    return call.extra("labels_out", labels_out, BED4).records(model.alphabet, output)
+    return run("hmm sample", Records, {"model": model, "length": length, **options})
 
 
 class Trained(Result):
-    """What `train` gives."""
+    """What `train` gives. Any function takes it for its model."""
 
-    def __init__(self, text: str) -> None:
+    #: The best run's model.
+    model: Model
+    #: Its log-likelihood, jointly with the labels if there were any.
+    log_likelihood: float
+    #: The number of values that training was free to choose.
+    free_parameters: int
+    #: Information criteria; lower is better.
+    aic: float
+    bic: float
+    #: Whether the best run met the tolerance.
+    converged: bool
+
+    def __init__(self, model: _native.Object) -> None:
         super().__init__()
-        figures = dict(re.findall(r"^# (\w+) = (\S+)$", text[: text.index("\nformat")], re.MULTILINE))
-        #: The best run's model.
-        self.model = Model.parse(text)
-        #: Its log-likelihood, jointly with the labels if there were any.
-        self.log_likelihood = float(figures["log_likelihood"])
-        #: The number of values that training was free to choose.
-        self.free_parameters = int(figures["free_parameters"])
-        #: Information criteria; lower is better.
-        self.aic, self.bic = float(figures["aic"]), float(figures["bic"])
+        self.model = Model._of(model)
+
+    def _given(self) -> _native.Object:
+        return self.model._given()
 
     def __repr__(self) -> str:
         return f"<Trained for {self.summary}>"
@@ -227,36 +169,13 @@ class Trained(Result):
         return self.picture.svg if self.picture else None
 
 
-def finish_training(call: Call, trace: Wanted, plot: Wanted) -> Trained:
-    return call.plot(plot).extra("trace", trace, Layout(integers="run iteration")).text("toml", Trained)
-
-
-def train(
-    model: ModelLike,
-    sequences: Sequences,
-    *,
-    labels: Labels | None = None,
-    unlabelled: str | None = None,
-    method: Literal["baum-welch", "viterbi", "posterior"] | None = None,
-    iterations: int | None = None,
-    tolerance: float | None = None,
-    pseudocount: float | None = None,
-    restarts: int | None = None,
-    plain: bool = False,
-    strand_symmetric: bool = False,
-    start_from: Literal["first", "frequencies"] | None = None,
-    seed: int = 1,
-    region: str | None = None,
-    checkpoint: FilePath | None = None,
-    trace: Wanted = False,
-    plot: Wanted = False,
-) -> Trained:
+@keywords("hmm train")
+def train(model: ModelLike, sequences: Sequences, **options: Unpack[HmmTrain]) -> Trained:
     """Fits a model's parameters, by default with accelerated Baum-Welch.
 
-    ``labels`` is BED4, as a path or as columns, or a dict from a label to its regions. Where they
-    leave gaps, ``unlabelled`` is the label there, or ``"unknown"``. The defaults are 300
-    ``iterations``, a ``tolerance`` of 0.001 and a ``pseudocount`` of 0.01; ``plain`` with both at 0
-    takes exactly so many textbook steps. With a ``checkpoint`` file, the same call resumes after Ctrl-C.
+    ``labels`` is BED4, as a path or as columns, or a dict from a label to its regions. ``plain`` with a
+    ``tolerance`` and a ``pseudocount`` of 0 takes exactly so many textbook steps. With a ``checkpoint``
+    file, the same call resumes after Ctrl-C.
 
     >>> known = {"chrom": ["1"], "start": [3], "end": [6], "label": ["promoter"]}
     >>> trained = mendov.hmm.train(
@@ -265,7 +184,4 @@ def train(
     >>> trained.model.transitions[0]
     array([0.75, 0.25])
     """
-    call = _call("train", model, sequences, method=method, iterations=iterations, tolerance=tolerance)
-    call.options(pseudocount=pseudocount, restarts=restarts, plain=plain, strand_symmetric=strand_symmetric)
-    call.options(start_from=start_from, seed=seed, region=region, checkpoint=checkpoint)
-    return finish_training(_with_labels(call, labels, unlabelled), trace, plot)
+    return run("hmm train", Trained, {**_inputs(model, sequences), **options}, output=Trained)

@@ -3,6 +3,7 @@
 mod edges;
 mod grid;
 mod names;
+mod write;
 
 use std::collections::{HashMap, HashSet};
 
@@ -182,6 +183,20 @@ impl Matrix {
     }
 }
 
+impl From<Chain> for Matrix {
+    fn from(Chain { names, matrix: values }: Chain) -> Self {
+        Self { file: "chain".into(), row_names: Vec::new(), column_names: names, lines: Vec::new(), values }
+    }
+}
+
+impl From<&Predictor> for Matrix {
+    fn from(predictor: &Predictor) -> Self {
+        let (names, matrix) = (predictor.alphabet.symbols().to_vec(), predictor.matrix.clone());
+        let row_names = (0..matrix.height()).map(|context| predictor.context_name(context)).collect();
+        Self { row_names, ..Chain { names, matrix }.into() }
+    }
+}
+
 /// Whether the entries count transitions: all are whole, and some are above one. Where most rows
 /// sum to 100 and others do not, they are rather percentages with a slip.
 fn are_counts(matrix: &Sparse) -> bool {
@@ -220,5 +235,5 @@ fn alphabet_of(names: Vec<String>) -> Result<(Alphabet, Vec<usize>)> {
             return Ok((alphabet, order));
         }
     }
-    Ok((Alphabet::new(names.iter().map(|name| name.replace(' ', "_")))?, (0..names.len()).collect()))
+    Ok((Alphabet::new(&names)?, (0..names.len()).collect()))
 }

@@ -15,6 +15,7 @@ pub use factors::Factors;
 use iterate::Iteration;
 use mendov_io::{Error, Result};
 use mendov_prob::Extended;
+pub(crate) use sparse::symbolic_cholesky;
 
 use crate::Sparse;
 

@@ -1,10 +1,11 @@
 //! Elimination of a stored matrix: as one front if it is small or full, else by minimum degree.
 
 use faer::Side;
-use faer::sparse::SymbolicSparseColMatRef;
+use faer::sparse::SymbolicSparseColMat;
 use faer::sparse::linalg::SupernodalThreshold;
 use faer::sparse::linalg::cholesky::{
-    CholeskySymbolicParams, SymbolicCholeskyRaw, SymmetricOrdering, factorize_symbolic_cholesky,
+    CholeskySymbolicParams, SymbolicCholesky, SymbolicCholeskyRaw, SymmetricOrdering,
+    factorize_symbolic_cholesky,
 };
 use mendov_io::{Error, Result};
 
@@ -44,8 +45,13 @@ pub(super) fn factor(matrix: &Sparse, exits: Vec<f64>, closed: bool) -> Result<F
     })
 }
 
-/// Elimination fills in the pattern of a Cholesky factor of the matrix plus its transpose.
-fn plan(rows: &Sparse, columns: &Sparse) -> Result<Plan> {
+/// The upper triangle of a matrix plus its transpose, with the diagonal last in each column, and the
+/// pattern of its Cholesky factor in minimum-degree order.
+pub(crate) fn symbolic_cholesky(
+    rows: &Sparse,
+    columns: &Sparse,
+    supernodes: SupernodalThreshold,
+) -> Result<(SymbolicSparseColMat<usize>, SymbolicCholesky<usize>)> {
     let (size, mut starts, mut upper) = (rows.height(), vec![0], Vec::new());
     let mut neighbours = Vec::new();
     for state in 0..size {
@@ -62,13 +68,19 @@ fn plan(rows: &Sparse, columns: &Sparse) -> Result<Plan> {
         upper.extend(neighbours.iter().copied().chain([state]));
         starts.push(upper.len());
     }
-    let pattern = SymbolicSparseColMatRef::new_checked(size, size, &starts, None, &upper);
-    let parameters = CholeskySymbolicParams {
-        supernodal_flop_ratio_threshold: SupernodalThreshold::FORCE_SUPERNODAL,
-        ..Default::default()
-    };
-    let symbolic = factorize_symbolic_cholesky(pattern, Side::Upper, SymmetricOrdering::Amd, parameters)
-        .map_err(|_| Error::new("elimination needs more memory than is free"))?;
+    let pattern = SymbolicSparseColMat::new_checked(size, size, starts, None, upper);
+    let parameters =
+        CholeskySymbolicParams { supernodal_flop_ratio_threshold: supernodes, ..Default::default() };
+    let symbolic =
+        factorize_symbolic_cholesky(pattern.as_ref(), Side::Upper, SymmetricOrdering::Amd, parameters)
+            .map_err(|_| Error::new("elimination needs more memory than is free"))?;
+    Ok((pattern, symbolic))
+}
+
+/// Elimination fills in the pattern of that Cholesky factor.
+fn plan(rows: &Sparse, columns: &Sparse) -> Result<Plan> {
+    let size = rows.height();
+    let (_, symbolic) = symbolic_cholesky(rows, columns, SupernodalThreshold::FORCE_SUPERNODAL)?;
     let mut plan =
         Plan::new(symbolic.perm().map_or_else(|| (0..size).collect(), |order| order.arrays().0.to_vec()));
     match symbolic.raw() {

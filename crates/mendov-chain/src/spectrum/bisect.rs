@@ -3,41 +3,26 @@
 //! By Sylvester's law, `σI − S` has as many negative pivots as S has eigenvalues above σ.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::sparse::SparseColMatRef;
 use faer::sparse::linalg::SupernodalThreshold;
-use faer::sparse::linalg::cholesky::{
-    CholeskySymbolicParams, SymbolicCholeskyRaw, SymmetricOrdering, factorize_symbolic_cholesky,
-};
-use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
+use faer::sparse::linalg::cholesky::SymbolicCholeskyRaw;
 use faer::{Par, Side};
 
 use super::{Eigenvalue, Operator};
+use crate::solve::{looks_wide, symbolic_cholesky};
 
 /// Multiply-adds for one factorisation, of which fifty or a hundred are needed.
 const MOST_WORK: usize = 50_000_000;
 
 /// The eigenvalue of largest modulus, once the `ones` greatest are set aside.
 pub(super) fn largest(matrix: &Operator, ones: usize) -> Option<Eigenvalue> {
-    let size = matrix.stays.len();
-    if crate::solve::looks_wide(&matrix.moves) {
+    let (Operator { moves, stays }, size) = (matrix, matrix.stays.len());
+    if looks_wide(moves) {
         return None;
     }
-    let (mut starts, mut rows, mut upper) = (vec![0], Vec::new(), Vec::new());
-    for state in 0..size {
-        for (row, value) in
-            matrix.moves.row(state).filter(|entry| entry.0 < state).chain([(state, matrix.stays[state])])
-        {
-            rows.push(row);
-            upper.push(value);
-        }
-        starts.push(rows.len());
-    }
-    let pattern = SymbolicSparseColMatRef::new_checked(size, size, &starts, None, &rows);
-    let parameters = CholeskySymbolicParams {
-        supernodal_flop_ratio_threshold: SupernodalThreshold::FORCE_SIMPLICIAL,
-        ..Default::default()
-    };
-    let symbolic =
-        factorize_symbolic_cholesky(pattern, Side::Upper, SymmetricOrdering::Amd, parameters).ok()?;
+    let (pattern, symbolic) = symbolic_cholesky(moves, moves, SupernodalThreshold::FORCE_SIMPLICIAL).ok()?;
+    let column = |state| moves.row(state).filter(move |entry| entry.0 < state).chain([(state, stays[state])]);
+    let upper: Vec<f64> = (0..size).flat_map(column).map(|(_, value)| value).collect();
     let SymbolicCholeskyRaw::Simplicial(columns) = symbolic.raw() else { return None };
     let pivots = columns.col_ptr();
     (pivots.windows(2).map(|ends| (ends[1] - ends[0]).pow(2)).sum::<usize>() <= MOST_WORK).then_some(())?;
@@ -48,8 +33,8 @@ pub(super) fn largest(matrix: &Operator, ones: usize) -> Option<Eigenvalue> {
     let mut exceeds = |sign: f64, bound: f64, allowed: usize| {
         mendov_runtime::check_interrupt();
         let mut shifted: Vec<f64> = upper.iter().map(|value| -sign * value).collect();
-        starts[1..].iter().for_each(|end| shifted[end - 1] += bound);
-        let (shifted, stack) = (SparseColMatRef::new(pattern, &shifted), MemStack::new(&mut memory));
+        pattern.col_ptr()[1..].iter().for_each(|end| shifted[end - 1] += bound);
+        let (shifted, stack) = (SparseColMatRef::new(pattern.as_ref(), &shifted), MemStack::new(&mut memory));
         let outcome = symbolic.factorize_numeric_ldlt(
             &mut factors,
             shifted,

@@ -7,7 +7,7 @@ mod slow;
 use faer::linalg::solvers::Solve;
 use faer::{Col, Mat, MatRef, Side, c64};
 
-use crate::{Chain, Class, Classes, Sparse};
+use crate::{Chain, Class, Classes, Solution, Sparse};
 
 /// The largest class that is decomposed in full at once: of any kind, and if it is reversible.
 const MOST_DENSE: [usize; 2] = [1000, 3000];
@@ -120,6 +120,16 @@ impl Chain {
     /// The eigenvalue of largest modulus once a single 1 is set aside. None if the chain has one
     /// state, or if rounding or slow convergence leaves nothing certain.
     pub fn second_eigenvalue(&self, classes: &Classes) -> Option<Second> {
+        let stationary = self.stationary(classes, classes.recurrent().next()?).ok();
+        self.second_eigenvalue_given(classes, stationary.as_ref())
+    }
+
+    /// The same, from the `stationary` distribution of the first recurrent class.
+    pub(crate) fn second_eigenvalue_given(
+        &self,
+        classes: &Classes,
+        stationary: Option<&Solution>,
+    ) -> Option<Second> {
         let recurrent: Vec<usize> = classes.recurrent().collect();
         let period = if recurrent.len() > 1 { 1 } else { classes.all[recurrent[0]].period };
         if recurrent.len() > 1 || period > 1 {
@@ -132,7 +142,8 @@ impl Chain {
         }
         // The matrix is block triangular, so its eigenvalues are those of its classes.
         let others = classes.all.iter().filter(|class| !class.is_recurrent || class.states.len() > 1);
-        let all: Vec<Second> = others.map(|class| self.leading_eigenvalue(class)).collect::<Option<_>>()?;
+        let all: Vec<Second> =
+            others.map(|class| self.leading_eigenvalue(class, stationary)).collect::<Option<_>>()?;
         let gaps = [0, 1].map(|end| all.iter().map(|second| second.gaps()[end]).fold(1.0, f64::min));
         if gaps[0] < gaps[1] {
             return Some(Second::Between(gaps));
@@ -141,7 +152,7 @@ impl Chain {
     }
 
     /// The largest, leaving out the 1 of a recurrent class.
-    fn leading_eigenvalue(&self, class: &Class) -> Option<Second> {
+    fn leading_eigenvalue(&self, class: &Class, stationary: Option<&Solution>) -> Option<Second> {
         let (states, size) = (&class.states, class.states.len());
         let stays: Vec<f64> = states.iter().map(|&state| self.matrix.get(state, state)).collect();
         let (moves, exits) = self.matrix.among(states);
@@ -150,7 +161,7 @@ impl Chain {
         }
         let (plain, is_reversible) = (Operator { moves, stays }, self.is_reversible(states));
         let is_small = size <= MOST_DENSE[usize::from(is_reversible)];
-        let slow = (!is_small).then(|| slow::leading(&plain, &exits, is_reversible)).flatten();
+        let slow = (!is_small).then(|| slow::leading(&plain, &exits, stationary, is_reversible)).flatten();
         if slow.is_some_and(|second| second.value().is_some() || size > MOST_AFTER_ITERATION) {
             return slow;
         }
@@ -164,8 +175,9 @@ impl Chain {
         };
         let Some(value) = value else { return slow };
         // This near to 1, rounding has taken digits from the gap.
-        let exact =
-            (is_small && value.real > 1.0 - 1e-6).then(|| slow::nearest_one(&plain, &exits)).flatten();
+        let exact = (is_small && value.real > 1.0 - 1e-6)
+            .then(|| slow::nearest_one(&plain, &exits, stationary))
+            .flatten();
         Some(Second::Found(exact.filter(|exact| (exact.gap - value.gap).abs() < 1e-11).unwrap_or(value)))
     }
 }

@@ -7,7 +7,7 @@ use faer::{Mat, c64};
 use mendov_prob::Extended;
 
 use super::{Eigenvalue, Operator, Second, scattered};
-use crate::solve::{self, Factors, System};
+use crate::solve::{self, Factors, Solution, System};
 
 const MOST_STEPS: usize = 48;
 const TOLERANCE: f64 = 1e-10;
@@ -15,21 +15,30 @@ const TOLERANCE: f64 = 1e-10;
 const SAME: f64 = 1e-6;
 
 /// The eigenvalue nearest to 1. None if elimination would fill in, or if others are nearly as close.
-pub(super) fn nearest_one(plain: &Operator, exits: &[f64]) -> Option<Eigenvalue> {
+pub(super) fn nearest_one(
+    plain: &Operator,
+    exits: &[f64],
+    stationary: Option<&Solution>,
+) -> Option<Eigenvalue> {
     (!solve::looks_wide(&plain.moves)).then_some(())?;
     if exits.iter().any(|&exit| exit > 0.0) {
         let rate = leaving_rate(&System::new((plain.moves.clone(), exits.to_vec())).ok()?, exits.len())?;
         return Some(Eigenvalue::below_one(rate.into()));
     }
-    Inverse::new(plain, &roots_of_shares(plain)?)?.near_one(0)?.found.first().copied()
+    Inverse::new(plain, &roots_of_shares(stationary?)?)?.near_one(0)?.found.first().copied()
 }
 
 /// The largest eigenvalue near 1 or −1, and whether the singular values confirm that none is larger.
-pub(super) fn leading(plain: &Operator, exits: &[f64], is_reversible: bool) -> Option<Second> {
+pub(super) fn leading(
+    plain: &Operator,
+    exits: &[f64],
+    stationary: Option<&Solution>,
+    is_reversible: bool,
+) -> Option<Second> {
     if exits.iter().any(|&exit| exit > 0.0) || solve::looks_wide(&plain.moves) {
-        return nearest_one(plain, exits).map(Second::Found);
+        return nearest_one(plain, exits, stationary).map(Second::Found);
     }
-    let roots = roots_of_shares(plain)?;
+    let roots = roots_of_shares(stationary?)?;
     let of_two_steps =
         |next: &Operator, steps| Inverse::new(&plain.followed_by(next)?, &roots)?.near_one(steps);
     let near = Inverse::new(plain, &roots)?.near_one(0)?.found;
@@ -71,9 +80,8 @@ fn is_confirmed(known: &[Eigenvalue], singular_gaps: &[f64]) -> bool {
 }
 
 /// √π, unless the shares differ too much for plain numbers.
-fn roots_of_shares(plain: &Operator) -> Option<Vec<f64>> {
-    let shares = solve::stationary(&plain.moves).ok()?.to_f64();
-    shares.iter().map(|share| share.is_normal().then(|| share.sqrt())).collect()
+fn roots_of_shares(stationary: &Solution) -> Option<Vec<f64>> {
+    stationary.to_f64().iter().map(|share| share.is_normal().then(|| share.sqrt())).collect()
 }
 
 /// One minus a transient class's largest eigenvalue, by inverse iteration on a positive vector.

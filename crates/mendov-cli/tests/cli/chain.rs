@@ -74,3 +74,14 @@ fn a_title_with_a_comma_names_no_states() {
     sandbox.write("a.csv", "Weather model, March\n0.9,0.1\n0.5,0.5\n");
     sandbox.fails("mendov chain stationary a.csv", 1, "could be a title");
 }
+
+#[test]
+fn a_state_with_a_space_is_scored_from_a_table_and_from_words() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", ",light rain,sun\nlight rain,0.9,0.1\nsun,0.5,0.5\n");
+    for states in ["id,state\n1,light rain\n1,sun\n", "light_rain sun\n"] {
+        sandbox.write("in", states);
+        let table = sandbox.ok("mendov chain score -m a.csv in");
+        assert_numbers(&column(&table, "log_likelihood"), &[0.1_f64.ln()], 1e-12);
+    }
+}

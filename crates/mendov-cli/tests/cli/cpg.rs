@@ -144,7 +144,8 @@ fn the_table_and_gff_agree_with_the_sequence() {
             island.matches("CG").count(),
         ]
         .map(|n| n as f64);
-        assert_eq!((&bed[..5], bed[5]), (&row[..5], "."));
+        assert_eq!((&bed[..4], bed[5]), (&row[..4], "."));
+        assert_eq!(bed[4], (number(4) * 1000.0).round().to_string());
         assert_eq!([5, 6, 7, 8].map(number), [length, cpg, (c + g) / length, cpg * length / (c * g)]);
         assert_eq!((feature[3], feature[4]), (&*(number(1) + 1.0).to_string(), row[2]));
     }

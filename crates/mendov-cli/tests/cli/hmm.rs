@@ -184,6 +184,25 @@ fn interrupted_training_resumes_to_the_same_model() {
 }
 
 #[test]
+fn a_checkpoint_of_the_first_release_resumes() {
+    let sandbox = with_presets();
+    let start = "# mendov checkpoint 15452883094275774633 0 15";
+    sandbox.write("t.toml.checkpoint", format!("{start}\n{}", sandbox.read("p.toml")));
+    let train = "mendov hmm train -m p.toml --seq ATTACCGCCCGCCTAAATTTAT -o t.toml";
+    assert!(sandbox.both(train).1.contains("resumed"));
+}
+
+#[test]
+fn labels_leave_several_files_of_sequences_alone() {
+    let sandbox = with_presets();
+    sandbox.write("l.bed", "x\t0\t4\tbackground\ny\t0\t4\tpromoter\n");
+    sandbox.write("x.fa", ">x\nATTA\n");
+    sandbox.write("y.fa", ">y\nCGCG\n");
+    let scores = sandbox.ok("mendov hmm score -m p.toml --labels l.bed x.fa y.fa");
+    assert_eq!(column(&scores, "log_likelihood").len(), 2);
+}
+
+#[test]
 fn bad_letters_labels_and_impossible_records_are_located() {
     let sandbox = with_presets();
     sandbox.write(

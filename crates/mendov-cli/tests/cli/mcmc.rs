@@ -163,7 +163,7 @@ fn headers_counters_and_cut_rows_are_no_draws() {
         ("x,y\n1,oops\n3,4\n", "", "line 2: 'y' holds 'oops'"),
         ("model,x\na,1\nb,2\n", "", "--id-column"),
         ("chain,run,x\n1,1,1\n1,2,2\n", "", "--id-column"),
-        ("state,x\n0,1\n1,2\n0,2\n", "", "--columns"),
+        ("state,x\n0,1\n1,2\n0,2\n", "", "--parameters"),
         ("t,x\n0,1\n1,2\n0,2\n", "--time-column t", "--id-column"),
         ("x,x\n1,2\n3,4\n", "", "two columns are named 'x'"),
         ("1 0.5\n2 0.7\n3 0.1\n", "", "CODA"),

@@ -85,6 +85,7 @@ fn coda_chains_are_named_by_their_index() {
         sandbox.write(index, "u 1 4\nb[1,2] 5 8\n");
         assert_eq!(means(&sandbox, &format!("{first} {second}")).0, "u=2.5 b[1,2]=6.5");
         assert_eq!(means(&sandbox, &format!("- {index} --parameters b < {first}")).0, "b[1,2]=5.5");
+        assert_eq!(means(&sandbox, &format!("{first} --missing 2")).0, "u=nan b[1,2]=5.5");
         sandbox.fails(&format!("mendov mcmc diagnose {index}"), 1, "give the chains");
         sandbox.write(index, "u 1 3\nv 4 8\n");
         sandbox.fails(&format!("mendov mcmc diagnose {first}"), 1, "'v' do not rise");

@@ -188,3 +188,13 @@ fn absurd_sizes_are_refused_under_a_memory_cap() {
         sandbox.fails(&format!("ulimit -v 1500000; mendov --threads 1 pair {arguments}"), code, cause);
     }
 }
+
+#[test]
+fn every_table_of_scores_has_the_same_cells() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.fa", fasta("short", "ACGTTGCAAG") + &fasta("long", &slice()[500_000..502_000]));
+    let align = |flags: &str| sandbox.ok(&format!("mendov pair align a.fa --strand both {flags}"));
+    let (scores, alignments) = (align(""), align("--format alignments"));
+    assert!(rows(&scores).iter().zip(rows(&alignments)).all(|(short, long)| short[..] == long[..6]));
+    assert_eq!(align("-o a.csv && cat a.csv"), scores.replace('\t', ","));
+}

@@ -32,6 +32,22 @@ fn file(header: &str, sites: &[String]) -> String {
     vcf(&sites.iter().map(String::as_str).collect::<Vec<_>>()).replace("#CHROM", &format!("{header}#CHROM"))
 }
 
+/// The same sites as `a.bed`, `a.bim` and `a.fam`.
+fn write_plink(sandbox: &Sandbox, sites: &[String], people: usize) {
+    let (mut bed, mut bim) = (b"l\x1b\x01".to_vec(), String::new());
+    for site in sites {
+        let cells: Vec<&str> = site.split(' ').collect();
+        bim += &format!("{} . 0 {} G A\n", cells[0], cells[1]);
+        let code = |call: &&str| [3, 2, 0][call.matches('1').count()];
+        bed.extend(
+            cells[3..].chunks(4).map(|four| four.iter().map(code).rfold(0, |byte, code| byte << 2 | code)),
+        );
+    }
+    sandbox.write("a.bed", bed);
+    sandbox.write("a.bim", bim);
+    sandbox.write("a.fam", (0..people).map(|i| format!("f s{i} 0 0 0 -9\n")).collect::<String>());
+}
+
 fn tests(table: &str) -> Vec<&str> {
     rows(table)[1..].iter().map(|row| row[13]).collect()
 }
@@ -126,7 +142,8 @@ fn long_chromosomes_are_cut_at_the_boundary_whatever_the_threads() {
             sandbox.ok("mendov pop hwe a.vcf --samples sex.tsv --threads 1 --min-p 0 --passing all.vcf");
         let wrong = tests(&table).iter().zip(&expected).filter(|(found, right)| found != right).count();
         assert!(wrong <= shared / 100 && sandbox.read("all.vcf") == text, "{wrong} sites of {each} a sex");
-        for input in ["a.vcf.gz --threads 5", "- --threads 3 < a.vcf"] {
+        write_plink(&sandbox, &sites, 2 * each);
+        for input in ["a.bed --threads 2", "a.vcf.gz --threads 5", "- --threads 3 < a.vcf"] {
             assert!(sandbox.ok(&format!("mendov pop hwe --samples sex.tsv {input}")) == table, "{input}");
         }
     }

@@ -39,7 +39,7 @@ impl ParameterCounts {
 
 impl Batch<'_> {
     /// One pass of training over these sequences.
-    pub fn tally(&self, model: &Model, pass: Pass) -> Result<ParameterCounts, Error> {
+    pub fn counts(&self, model: &Model, pass: Pass) -> Result<ParameterCounts, Error> {
         let mut counts = Vec::new();
         let objective = match pass {
             Pass::Count { method, start_from_frequencies } => {

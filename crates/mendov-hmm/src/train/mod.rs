@@ -10,7 +10,6 @@ use mendov_seq::Symbols;
 
 use crate::counts::add_counts;
 use crate::{Engine, Error, Labelling, Model};
-use count::ParameterCounts as Tally;
 pub use count::{ParameterCounts, Pass};
 use estimate::Estimator;
 
@@ -107,9 +106,14 @@ pub trait Corpus {
         visit: &mut dyn FnMut(&Batch<'_>) -> Result<(), Error>,
     ) -> Result<(), Self::Error>;
 
-    /// Shows `add` the tally of each batch, in order. Data that lives elsewhere is counted there.
-    fn tally(&mut self, model: &Model, pass: Pass, add: &mut dyn FnMut(Tally)) -> Result<(), Self::Error> {
-        self.for_each_batch(&mut |batch| batch.tally(model, pass).map(&mut *add))
+    /// Shows `add` the counts of each batch, in order. Data that lives elsewhere is counted there.
+    fn counts(
+        &mut self,
+        model: &Model,
+        pass: Pass,
+        add: &mut dyn FnMut(ParameterCounts),
+    ) -> Result<(), Self::Error> {
+        self.for_each_batch(&mut |batch| batch.counts(model, pass).map(&mut *add))
     }
 
     /// Called whenever training has found its best model so far, so that it can be saved.
@@ -193,7 +197,7 @@ impl Model {
 
 fn total<C: Corpus>(corpus: &mut C, model: &Model, pass: Pass) -> Result<ParameterCounts, C::Error> {
     let mut total = ParameterCounts { counts: vec![0.0; model.layout().len()], ..ParameterCounts::default() };
-    corpus.tally(model, pass, &mut |counts| total.add(&counts))?;
+    corpus.counts(model, pass, &mut |counts| total.add(&counts))?;
     if total.letters == 0 {
         return Err(Error::invalid("there are no letters to train on").into());
     }

@@ -4,6 +4,15 @@ use std::borrow::Cow;
 
 use crate::parse_number;
 
+/// The shape of a table from memory, which needs no finding out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Frame {
+    /// The first row is the header.
+    Headed,
+    /// There is no header.
+    Bare,
+}
+
 /// What all rows of one table share.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Dialect {
@@ -11,6 +20,7 @@ pub(super) struct Dialect {
     pub separator: Option<u8>,
     /// Whether each row is a list in square brackets, as Python prints a matrix.
     is_bracketed: bool,
+    pub frame: Option<Frame>,
 }
 
 /// Stands in for the comma of an index such as `theta[1,2]` while a line is cut into cells.
@@ -32,13 +42,21 @@ impl Dialect {
         } else {
             ['\t', ';', ','].into_iter().find(|&separator| parts_cells(separator, &lines))
         };
-        Self { separator: separator.map(|separator| separator as u8), is_bracketed }
+        Self { separator: separator.map(|separator| separator as u8), is_bracketed, frame: None }
+    }
+
+    pub fn of_frame(frame: Frame) -> Self {
+        Self { separator: Some(b'\t'), is_bracketed: false, frame: Some(frame) }
+    }
+
+    pub fn delimiter(self) -> u8 {
+        self.separator.unwrap_or(b' ')
     }
 
     pub fn csv(self) -> csv::ReaderBuilder {
         let mut builder = csv::ReaderBuilder::new();
         builder.has_headers(false).flexible(true).terminator(csv::Terminator::Any(b'\n'));
-        builder.delimiter(self.separator.unwrap_or(b' '));
+        builder.delimiter(self.delimiter());
         builder
     }
 
@@ -66,7 +84,7 @@ fn parts_cells(separator: char, lines: &[&str]) -> bool {
         // Columns lined up by hand have tabs and spaces between them.
         '\t' => !most(later_half(rows), |row| row.split('\t').skip(1).any(has_spaced_numbers)),
         ',' => {
-            let is_spaced = !is_headed && most(later_half(rows), |row| has_commas_in_numbers(row));
+            let is_spaced = !is_headed && most(later_half(rows), has_commas_in_numbers);
             !is_spaced && !is_one_decimal_column(rows)
         }
         _ => true,

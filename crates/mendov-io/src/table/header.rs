@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::dialect::{Dialect, is_decimal_comma};
+use super::dialect::{Dialect, Frame, is_decimal_comma};
 use super::{Reader, Row, is_among};
 use crate::{Error, Result, excerpt, parse_number};
 
@@ -103,8 +103,16 @@ impl Reader {
     pub fn find_header(&mut self, role: impl Fn(&Row) -> Role) -> Result<Option<Header>> {
         let known = self.ahead.iter().map(role).enumerate().find(|&(_, role)| role != Role::Unknown);
         let Some((index, role)) = known else { return Ok(None) };
-        let place = if role == Role::Header { Some(index) } else { self.header_above(index) };
         let mut header = Header { file: self.name().into(), ..Header::default() };
+        if let Some(frame) = self.frame() {
+            if frame == Frame::Headed || (index, role) == (0, Role::Header) {
+                let row = self.pass_row()?;
+                (header.names, header.line) = (row.cells().map(str::to_owned).collect(), row.line);
+                (self.header_line, self.width) = (row.line, row.len());
+            }
+            return Ok(Some(header));
+        }
+        let place = if role == Role::Header { Some(index) } else { self.header_above(index) };
         for _ in 0..place.unwrap_or(index) {
             header.titles.push(self.pass_row()?);
         }

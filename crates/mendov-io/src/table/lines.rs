@@ -1,9 +1,10 @@
 //! The lines of a table, without its comments, on their way to the CSV parser.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::{self, Read};
 
-use super::dialect::Dialect;
+use super::dialect::{Dialect, Frame};
 use crate::{Input, Result};
 
 const MOST_ROW_BYTES: usize = 256 << 20;
@@ -36,8 +37,9 @@ pub(super) struct Lines {
     pub empty_cells: VecDeque<u64>,
     sample: VecDeque<(Vec<u8>, bool)>,
     bytes: Vec<u8>,
-    /// What the parser has yet to take of the current line.
-    unread: VecDeque<u8>,
+    /// The current line as plain CSV, and how much of it the parser has taken.
+    line: String,
+    taken: usize,
     row_start: u64,
     row_bytes: usize,
 }
@@ -49,7 +51,10 @@ enum Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    fn of(text: &'a str) -> Self {
+    fn of(text: &'a str, frame: Option<Frame>) -> Self {
+        if frame.is_some() {
+            return if text == "\"\"" { Self::Blank } else { Self::Cells };
+        }
         // Some Windows programs end a file with Ctrl-Z, and joined files have byte-order marks inside.
         let content = text.trim_start_matches([' ', '\t', ',', ';', '"', '\x1a', '\u{feff}']);
         let is_rule = || {
@@ -74,14 +79,13 @@ impl Lines {
             let mut bytes = Vec::new();
             let Some(is_ended) = input.read_line_and_end(&mut bytes, MOST_ROW_BYTES)? else { break };
             let text = String::from_utf8_lossy(&bytes[..bytes.len().min(SAMPLE_BYTES)]);
-            if matches!(Line::of(&text), Line::Cells) {
+            if matches!(Line::of(&text, input.frame()), Line::Cells) {
                 size += text.len();
                 texts.push(text.into_owned());
             }
             sample.push_back((bytes, is_ended));
         }
-        let dialect = Dialect::of(&texts.join("\n"));
-        let (bytes, unread) = Default::default();
+        let dialect = input.frame().map_or_else(|| Dialect::of(&texts.join("\n")), Dialect::of_frame);
         Ok(Self {
             input,
             dialect,
@@ -89,8 +93,9 @@ impl Lines {
             is_ended: true,
             empty_cells: VecDeque::new(),
             sample,
-            bytes,
-            unread,
+            bytes: Vec::new(),
+            line: String::new(),
+            taken: 0,
             row_start: 0,
             row_bytes: 0,
         })
@@ -112,21 +117,27 @@ impl Lines {
     /// Moves to the next line with cells, and collects the comments on the way. False at the end.
     pub fn start_row(&mut self, comments: &mut Vec<Comment>) -> Result<bool> {
         while self.advance()? {
-            let text = String::from_utf8_lossy(&self.bytes);
-            match Line::of(&text) {
+            // The strict check is several times faster than the lossy one.
+            let text =
+                str::from_utf8(&self.bytes).map_or_else(|_| String::from_utf8_lossy(&self.bytes), Cow::from);
+            match Line::of(&text, self.dialect.frame) {
                 Line::Blank if text == "\"\"" => self.empty_cells.push_back(self.number),
                 Line::Blank => {}
                 Line::Comment(text) => comments.push(Comment { line: self.number, text: text.into() }),
                 Line::Cells => {
-                    self.unread.extend(self.dialect.prepare(text.trim_start_matches('\u{feff}')).as_bytes());
-                    // The space keeps the parser from passing over a line that has become empty.
-                    self.unread.extend(if self.unread.is_empty() { &b" \n"[..] } else { b"\n" });
-                    (self.row_start, self.row_bytes) = (self.number, self.bytes.len());
+                    self.line.clear();
+                    self.line.extend([&*self.dialect.prepare(text.trim_start_matches('\u{feff}')), "\n"]);
+                    (self.taken, self.row_start, self.row_bytes) = (0, self.number, self.bytes.len());
                     return Ok(true);
                 }
             }
         }
         Ok(false)
+    }
+
+    /// The current line, if it has no quotes and so needs no parser.
+    pub fn unquoted(&self) -> Option<&str> {
+        self.line.strip_suffix('\n').filter(|line| !line.contains('"'))
     }
 
     /// Moves to the next line of a quoted cell.
@@ -136,17 +147,17 @@ impl Lines {
             return Err(self.input.error(problem).at_line(self.row_start));
         }
         self.row_bytes += self.bytes.len() + 1;
-        self.unread.extend(self.dialect.prepare(&String::from_utf8_lossy(&self.bytes)).as_bytes());
-        self.unread.push_back(b'\n');
+        self.line = format!("{}\n", self.dialect.prepare(&String::from_utf8_lossy(&self.bytes)));
+        self.taken = 0;
         Ok(())
     }
 }
 
 impl Read for Lines {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.unread.is_empty() {
+        if self.taken == self.line.len() {
             self.continue_row().map_err(io::Error::other)?;
         }
-        self.unread.read(buffer)
+        (&self.line.as_bytes()[self.taken..]).read(buffer).inspect(|count| self.taken += count)
     }
 }

@@ -24,6 +24,7 @@ mod row;
 mod summary;
 mod time;
 
+pub use dialect::Frame;
 pub use header::{Header, Role};
 pub use meaning::{Columns, Missing, as_code, is_among};
 pub use reader::Reader;

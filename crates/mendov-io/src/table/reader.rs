@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::Row;
-use super::dialect::{Dialect, is_sentence};
+use super::dialect::{Dialect, Frame, is_sentence};
 use super::lines::{Comment, Lines, SAMPLE_BYTES};
 use crate::{Error, Input, Result, excerpt};
 
@@ -63,7 +63,7 @@ impl Reader {
             if !reader.read_ahead(Row::new(&reader.name))? {
                 break;
             }
-            size += reader.record.as_slice().len();
+            size += reader.ahead.back().map_or(0, Row::size);
         }
         reader.measure()?;
         Ok(reader)
@@ -91,9 +91,13 @@ impl Reader {
                 break;
             }
             row.line = self.csv.get_ref().number;
-            self.csv.read_record(&mut self.record).map_err(located)?;
+            if let Some(line) = self.csv.get_ref().unquoted() {
+                row.cut(line, self.dialect());
+            } else {
+                self.csv.read_record(&mut self.record).map_err(located)?;
+                row.fill(&self.record, self.dialect());
+            }
             row.is_ended = self.csv.get_ref().is_ended;
-            row.fill(&self.record, self.dialect());
             // Only the cells show that a line of no-break spaces or of `| |` is empty.
             if row.len() > 0 {
                 for columns in [&self.margin, &self.gaps].into_iter().filter(|columns| !columns.is_empty()) {
@@ -125,6 +129,11 @@ impl Reader {
         self.dialect().separator.is_none()
     }
 
+    /// Whether this is a table from memory, and if so whether it has a header.
+    pub fn frame(&self) -> Option<Frame> {
+        self.dialect().frame
+    }
+
     /// The usual number of cells in the first rows.
     pub fn width(&self) -> usize {
         self.width
@@ -153,7 +162,9 @@ impl Reader {
 
     /// The next row that has a cell with something in it.
     pub fn next_row(&mut self) -> Result<Option<&Row>> {
-        if self.has_hashed_names {
+        if self.frame() == Some(Frame::Headed) && self.row.line == 0 {
+            self.pass_row()?;
+        } else if self.has_hashed_names {
             self.restore_hashed_row();
         }
         let Some(next) = self.ahead.pop_front() else {
@@ -164,7 +175,9 @@ impl Reader {
         if self.ahead.len() < LAST_ROWS {
             self.read_ahead(spare)?;
         }
-        let Some(header) = &self.header else { return Ok(Some(&self.row)) };
+        let Some(header) = self.header.as_ref().filter(|_| self.frame().is_none()) else {
+            return Ok(Some(&self.row));
+        };
         if self.is_at_footer() {
             self.ahead.clear();
             return Ok(None);

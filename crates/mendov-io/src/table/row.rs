@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::dialect::{Dialect, INDEX_COMMA};
 use super::lines::Comment;
-use crate::csv_output::is_formula;
+use crate::sink::is_formula;
 use crate::{Error, Result, excerpt, parse_number};
 
 /// One row of a table. Its cells have no outer spaces or quotes.
@@ -30,18 +30,37 @@ impl Row {
     }
 
     pub(super) fn fill(&mut self, record: &csv::StringRecord, dialect: Dialect) {
+        self.set(record.as_slice(), (0..record.len()).filter_map(|column| record.range(column)), dialect);
+    }
+
+    /// Cuts a line that has no quotes.
+    pub(super) fn cut(&mut self, line: &str, dialect: Dialect) {
+        let mut start = 0;
+        let cells = line.as_bytes().split(|&byte| byte == dialect.delimiter()).map(|cell| {
+            let range = start..start + cell.len();
+            start = range.end + 1;
+            range
+        });
+        self.set(line, cells, dialect);
+    }
+
+    fn set(&mut self, text: &str, cells: impl Iterator<Item = Range<usize>>, dialect: Dialect) {
         self.text.clear();
-        self.text.push_str(record.as_slice());
+        self.text.push_str(text);
         if dialect.separator == Some(b',') && self.text.contains(INDEX_COMMA) {
             self.text = self.text.replace(INDEX_COMMA, ",");
         }
         self.cells.clear();
-        let cells = (0..record.len()).filter_map(|column| record.range(column));
-        self.cells.extend(cells.map(|cell| trimmed(&self.text, cell)));
+        self.cells.extend(cells.map(|cell| trimmed(&self.text, cell, dialect)));
         if dialect.separator.is_none() {
             self.cells.retain(|cell| !cell.is_empty());
         }
         self.count_filled();
+    }
+
+    /// The bytes of its text.
+    pub(super) fn size(&self) -> usize {
+        self.text.len()
     }
 
     fn count_filled(&mut self) {
@@ -123,15 +142,17 @@ impl Row {
 /// A cell without outer spaces, the quotes that follow a space, or the apostrophe that keeps a
 /// spreadsheet from running it.
 #[inline]
-fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
+fn trimmed(text: &str, range: Range<usize>, dialect: Dialect) -> Range<usize> {
     let is_plain = |byte: &u8| (b'('..=b'~').contains(byte);
     let bytes = &text.as_bytes()[range.clone()];
     if bytes.first().is_none_or(is_plain) && bytes.last().is_none_or(is_plain) {
         return range;
     }
-    let cell = text[range].trim();
-    let cell = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell);
-    let cell = cell.strip_prefix('\'').filter(|rest| is_formula(rest.as_bytes())).unwrap_or(cell);
+    let mut cell = text[range].trim();
+    if dialect.frame.is_none() {
+        cell = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell);
+        cell = cell.strip_prefix('\'').filter(|rest| is_formula(rest.as_bytes())).unwrap_or(cell);
+    }
     let start = cell.as_ptr().addr() - text.as_ptr().addr();
     start..start + cell.len()
 }

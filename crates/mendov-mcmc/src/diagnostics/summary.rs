@@ -26,6 +26,18 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// Every figure is NaN.
+    pub const UNDEFINED: Self = Self {
+        mean: f64::NAN,
+        sd: f64::NAN,
+        mcse_mean: f64::NAN,
+        ess_bulk: f64::NAN,
+        ess_tail: f64::NAN,
+        rhat: f64::NAN,
+        rhat_classic: f64::NAN,
+        quantiles: [f64::NAN; 3],
+    };
+
     /// Whether every draw is the same.
     pub fn is_constant(&self) -> bool {
         self.sd == 0.0
@@ -50,17 +62,7 @@ impl Workspace {
         ranks::sort(draws, &mut self.keys, &mut self.sorted);
         let quantiles = [0.05, 0.5, 0.95].map(|p| ranks::quantile(&self.sorted, p));
         let (least, most) = (self.sorted[0].0, self.sorted[draws.len() - 1].0);
-        let nan = f64::NAN;
-        let mut summary = Summary {
-            mean: least,
-            sd: 0.0,
-            mcse_mean: nan,
-            ess_bulk: nan,
-            ess_tail: nan,
-            rhat: nan,
-            rhat_classic: nan,
-            quantiles,
-        };
+        let mut summary = Summary { mean: least, sd: 0.0, quantiles, ..Summary::UNDEFINED };
         if least == most {
             return summary;
         }
@@ -80,7 +82,7 @@ impl Workspace {
         summary.mcse_mean = summary.sd / self.ess_of(half, |x| x * unit.recip()).sqrt();
         let low = self.ess_of(half, |x| f64::from(x <= quantiles[0]));
         let high = self.ess_of(half, |x| f64::from(x <= quantiles[2]));
-        summary.ess_tail = if low.is_nan() || high.is_nan() { nan } else { low.min(high) };
+        summary.ess_tail = if low.is_nan() || high.is_nan() { f64::NAN } else { low.min(high) };
 
         scores.assign(&self.sorted, &mut self.series);
         let bulk = GelmanRubin::centre(&mut self.series, half);

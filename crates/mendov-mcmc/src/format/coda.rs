@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use mendov_io::table::{Reader, Row};
+use mendov_io::table::{Missing, Reader, Row};
 use mendov_io::{Error, Result, excerpt, parse_count, parse_number};
 
 use super::Log;
+use super::rows::parse_draw;
 
 /// Each parameter's name, and its rows in a chain's file, counted from 0.
 #[derive(Clone, Debug)]
@@ -51,14 +52,14 @@ impl Chain {
         matches!(first.as_deref(), Some(&[a, b, c]) if a < b && b < c && b - a == c - b)
     }
 
-    pub(super) fn read(mut table: Reader) -> Result<Self> {
+    pub(super) fn read(mut table: Reader, missing: &Missing) -> Result<Self> {
         let mut chain = Self { file: table.name().into(), iterations: Vec::new(), values: Vec::new() };
         while let Some(row) = table.next_row()? {
             if row.len() != 2 {
                 return Err(row.error("a row of a CODA chain needs an iteration and a value"));
             }
             chain.iterations.push(row.number(0)?);
-            chain.values.push(parse_number(row.cell(1)).unwrap_or(f64::NAN));
+            chain.values.push(parse_draw(row.cell(1), missing).unwrap_or(f64::NAN));
         }
         Ok(chain)
     }

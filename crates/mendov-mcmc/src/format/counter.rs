@@ -28,7 +28,7 @@ pub(super) fn is_counter(log: &mut Log, k: usize) -> Result<bool> {
     } else {
         let problem = format!(
             "'{name}' is headed like a counter, but restarts, repeats or is out of order; name the chains with \
-             --id-column, sort the rows with --time-column, or give it to --columns or --exclude"
+             `id_column`, sort the rows with `time_column`, or give it to `parameters` or `exclude`"
         );
         Err(Error::new(problem).in_file(&log.file))
     }

@@ -109,7 +109,7 @@ impl Layout {
                 1 => Ok(name.clone()),
                 times if self.program.is_some() => Ok(format!("{name} ({times})")),
                 _ => Err(self.header.error(format_args!(
-                    "two columns are named '{}'; rename one, or choose others with --columns",
+                    "two columns are named '{}'; rename one, or choose others with `parameters`",
                     self.header.name(column.place)
                 ))),
             }
@@ -158,7 +158,7 @@ fn chain_column(
     let runs = header.positions(program.map_or(RUN_NAMES, |program| program.replicate)).filter(holds_labels);
     match header.positions(CHAIN_NAMES).chain(runs).collect::<Vec<_>>()[..] {
         [first, second, ..] => Err(header.error(format_args!(
-            "both '{}' and '{}' could name the chains; choose one with --id-column",
+            "both '{}' and '{}' could name the chains; choose one with `id_column`",
             header.name(first),
             header.name(second)
         ))),

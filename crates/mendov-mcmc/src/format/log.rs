@@ -8,7 +8,7 @@ pub struct Log {
     /// As errors show it.
     pub file: String,
     /// Of every column, chosen or not.
-    pub headings: Vec<String>,
+    pub(super) headings: Vec<String>,
     /// Of the parameters.
     pub names: Vec<String>,
     /// Row after row. A missing draw is NaN.

@@ -37,6 +37,13 @@ pub enum Contents {
     CodaIndex(coda::Index),
 }
 
+impl Contents {
+    /// The index, if it is one.
+    pub fn as_index(&self) -> Option<&coda::Index> {
+        if let Self::CodaIndex(index) = self { Some(index) } else { None }
+    }
+}
+
 /// Reads a file of any of these kinds.
 pub fn read(mut input: Input, selection: &Selection) -> Result<Contents> {
     // Draws of whole numbers can have the shape of BED.
@@ -49,7 +56,7 @@ pub fn read(mut input: Input, selection: &Selection) -> Result<Contents> {
     let header = layout::find_header(&mut table)?;
     let is_declared = selection.columns.id.is_some() || selection.columns.time.is_some();
     if header.names.is_empty() && !is_declared && coda::Chain::is_next(&table) {
-        return coda::Chain::read(table).map(Contents::CodaChain);
+        return coda::Chain::read(table, &selection.columns.missing).map(Contents::CodaChain);
     }
     let layout = Layout::new(&mut table, header, &head, selection)?;
     rows::read(table, &layout, &selection.columns.missing).map(Contents::Log)

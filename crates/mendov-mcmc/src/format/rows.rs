@@ -39,6 +39,12 @@ pub(super) fn read(mut table: Reader, layout: &Layout, missing: &Missing) -> Res
     rows.into_parameters()
 }
 
+/// A cell's number, unless that is the declared code for no value.
+#[inline]
+pub(super) fn parse_draw(cell: &str, missing: &Missing) -> Option<f64> {
+    parse_number(cell).filter(|_| *missing == Missing::Usual || !missing.matches(cell))
+}
+
 impl Rows<'_> {
     fn error(&self, message: impl std::fmt::Display) -> Error {
         Error::new(message).in_file(&self.log.file)
@@ -77,6 +83,14 @@ impl Rows<'_> {
             }
             has_row = table.next_row()?.is_some();
         }
+        self.report(faults)?;
+        let mut warm_up = marked.unwrap_or_else(|| vec![announced; self.log.chains.len()]);
+        warm_up.resize(self.log.chains.len(), 0);
+        Ok(warm_up)
+    }
+
+    /// Warns of the rows that were left out, unless they outnumber the draws.
+    fn report(&mut self, faults: Vec<Error>) -> Result<()> {
         let (count, kept) = (faults.len(), self.lengths().iter().sum());
         match faults.into_iter().next() {
             Some(fault) if count > kept => return Err(fault),
@@ -85,9 +99,7 @@ impl Rows<'_> {
             None if kept == 0 => return Err(self.error("there are no draws")),
             None => {}
         }
-        let mut warm_up = marked.unwrap_or_else(|| vec![announced; self.log.chains.len()]);
-        warm_up.resize(self.log.chains.len(), 0);
-        Ok(warm_up)
+        Ok(())
     }
 
     /// Whether only a spreadsheet's sums and means are left.
@@ -110,7 +122,7 @@ impl Rows<'_> {
 
     /// Fills `draw` from a row.
     fn parse(&mut self, row: &Row) -> Result<()> {
-        let (layout, has_code) = (self.layout, *self.missing != Missing::Usual);
+        let layout = self.layout;
         if !layout.fits(row) {
             let (found, wanted) = (row.len(), layout.header.names.len());
             return Err(row.error(format_args!("this row has {found} cells and the header has {wanted}")));
@@ -118,12 +130,12 @@ impl Rows<'_> {
         self.draw.clear();
         for (column, has_words) in layout.read.iter().zip(&mut self.has_words) {
             let cell = layout.cell(row, column.place);
-            let value = parse_number(cell).filter(|_| !(has_code && self.missing.matches(cell)));
+            let value = parse_draw(cell, self.missing);
             if value.is_none() && !self.missing.matches(cell) {
                 if layout.program.is_none() {
                     return Err(row.error(format_args!(
-                        "'{}' holds '{}', which is no number; pass --id-column if it names the chains, \
-                         --missing if it stands for no value, or --exclude",
+                        "'{}' holds '{}', which is no number; pass `id_column` if it names the chains, \
+                         `missing` if it stands for no value, or `exclude`",
                         layout.header.name(column.place),
                         excerpt(cell.as_bytes())
                     )));
@@ -174,7 +186,7 @@ impl Rows<'_> {
         let are_equal = lengths.iter().all(|&length| length == lengths[0] && length >= 4);
         match layout.chain {
             Some(place) if layout.is_chain_unsure && !are_equal => Err(self.error(format_args!(
-                "'{}' could name the chains or be a parameter; give it to --id-column, --columns or --exclude",
+                "'{}' could name the chains or be a parameter; give it to `id_column`, `parameters` or `exclude`",
                 layout.header.name(place)
             ))),
             _ => Ok(()),
@@ -197,7 +209,7 @@ impl Rows<'_> {
         order.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
         if !order.is_sorted_by(|&a, &b| times[a] < times[b]) {
             return Err(
-                self.error(format_args!("'{name}' repeats within a chain; name the chains with --id-column"))
+                self.error(format_args!("'{name}' repeats within a chain; name the chains with `id_column`"))
             );
         }
         let draws = &mut self.log.chains[chain];

@@ -3,6 +3,8 @@
 use mendov_io::table::Columns;
 use mendov_io::{Error, Result, excerpt};
 
+use super::Log;
+
 /// Which columns to read. A name also stands for its parts, such as `theta.1`, `theta[1]` or `theta:1`.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
@@ -31,18 +33,19 @@ impl Selection {
         (self.columns.data.is_empty() || self.names(name)) && !self.excludes(name)
     }
 
-    /// Refuses a name that matches none of the `parameters` that were read, or of the files' `headings`.
-    pub fn check(&self, parameters: &[String], headings: &[String]) -> Result<()> {
-        let absent = |wanted: &[String], names: &[String]| {
-            let absent = wanted.iter().find(|wanted| !names.iter().any(|name| stands_for(wanted, name)));
-            absent.map(|name| excerpt(name.as_bytes()))
+    /// Refuses a name that matches no parameter of the first log, or no heading of any.
+    pub fn check(&self, logs: &[Log]) -> Result<()> {
+        let Some(first) = logs.first() else { return Ok(()) };
+        let is_parameter = |wanted: &&String| first.names.iter().any(|name| stands_for(wanted, name));
+        let is_heading =
+            |wanted: &&String| logs.iter().flat_map(|log| &log.headings).any(|name| stands_for(wanted, name));
+        let problem = if let Some(name) = self.columns.data.iter().find(|name| !is_parameter(name)) {
+            format!("no parameter is named '{}'", excerpt(name.as_bytes()))
+        } else if let Some(name) = self.exclude.iter().find(|name| !is_heading(name)) {
+            format!("there is no column '{}' to exclude", excerpt(name.as_bytes()))
+        } else {
+            return Ok(());
         };
-        if let Some(name) = absent(&self.columns.data, parameters) {
-            return Err(Error::new(format_args!("no parameter is named '{name}'")));
-        }
-        match absent(&self.exclude, headings) {
-            Some(name) => Err(Error::new(format_args!("there is no column '{name}' to exclude"))),
-            None => Ok(()),
-        }
+        Err(Error::new(problem).in_file(&first.file))
     }
 }

@@ -6,7 +6,7 @@ use mendov_prob::{normalise, random::Stream};
 use rand::{Rng, seq::SliceRandom};
 
 use super::text::Text;
-use crate::{Residues, Strand};
+use crate::Residues;
 
 /// No letter is less likely than this, which keeps the odds of the widest window within range.
 const RAREST: f64 = 1e-4;
@@ -31,7 +31,7 @@ impl Background {
             };
             let mut table = vec![0.0; letters.pow(length)];
             for (word, count) in counts.table(length as usize - 1).into_iter().enumerate() {
-                for strand in Strand::searched(both_strands) {
+                for strand in residues.strands(both_strands) {
                     let read =
                         strand.read(&spelling(word)).fold(0, |word, code| word * letters + code as usize);
                     table[read] += count as f64;

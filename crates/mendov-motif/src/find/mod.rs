@@ -175,7 +175,7 @@ impl Search {
         };
         if rooms.len() == 1 && self.occupancy != Occupancy::Any {
             return Err(Error::new(format_args!(
-                "only one sequence has room for a site of {least} letters; give more, or allow any number of sites (--sites any)"
+                "only one sequence has room for a site of {least} letters; give more, or allow any number of sites (`sites` any)"
             )));
         }
         let given = controls.map(|controls| Text::new(self.residues, controls.iter().copied()));
@@ -190,7 +190,7 @@ impl Search {
         let background = Background::fit(source, order, self.reads_both_strands())?;
         let setting = Setting {
             search: self,
-            strands: Strand::searched(self.reads_both_strands()),
+            strands: self.residues.strands(self.both_strands),
             widths: least..=median.min(*self.widths.end()),
             prior: Prior::new(self.residues, &background.frequencies),
             background,
@@ -234,29 +234,23 @@ impl Search {
             let Some(best) = climb.best(rng.random()) else { break };
             let placed = sites::place(&setting, &all, &best.model);
             let Some((mut motif, sites)) = placed.describe(&setting, &all) else { break };
-            let (mut ln_p, mut significance, threshold) = if let Some((held, enrichment)) =
-                held.as_ref().zip(best.enrichment)
+            let Evidence { mut ln_p, mut significance, threshold } = match held.as_ref().zip(best.enrichment)
             {
-                let tested = [&held.text, &held.control(order, 4, &mut rng)].map(|text| {
-                    let windows = Windows::like(&searched.text, &setting, text, &best.model);
-                    let ratios = best_ratios(text, &windows, &best.model, 1);
-                    [ratios.partition_point(|&ratio| ratio >= enrichment.threshold), text.len()]
-                });
-                let ln_p = ln_fisher(tested.map(|part| part[0]), tested.map(|part| part[1]));
-                (
-                    ln_p,
-                    Significance::HeldOut { sequences: tested[0], controls: tested[1] },
-                    enrichment.threshold,
-                )
-            } else {
-                // Copies of a sequence have their sites reported, but are no evidence.
-                let has_copies = searched.text.len() < all.len();
-                let distinct = has_copies.then(|| sites::place(&setting, &searched.text, &best.model));
-                let counted = distinct.as_ref().unwrap_or(&placed);
-                // At this ratio, a window is as likely to be a site as not.
-                let places: usize = searched.text.window_counts(best.model.width).iter().sum();
-                let even = (places * setting.strands.len()) as f64 / counted.sites.len().max(1) as f64;
-                (ln_alignments(&setting, &counted.windows, &counted.sites), Significance::Alignments, even)
+                Some((held, enrichment)) => {
+                    let tested = [&held.text, &held.control(order, 4, &mut rng)];
+                    Evidence::held_out(&setting, &searched.text, tested, &best.model, enrichment.threshold)
+                }
+                None => {
+                    // Copies of a sequence have their sites reported, but are no evidence.
+                    let has_copies = searched.text.len() < all.len();
+                    let distinct = has_copies.then(|| sites::place(&setting, &searched.text, &best.model));
+                    Evidence::of_alignment(
+                        &setting,
+                        &searched.text,
+                        distinct.as_ref().unwrap_or(&placed),
+                        &best.model,
+                    )
+                }
             };
             if let Some(whole) = &whole {
                 let tested = against_controls(&setting, [&searched.text, whole], &best.model, threshold);
@@ -274,15 +268,69 @@ impl Search {
             // A held-out tenth tells whether a motif is real, but is too small to rank real ones.
             let is_real = held.is_some() && motif.is_significant();
             let worth = if is_real { best.merit } else { -ln_p };
-            motifs.push((is_real, worth, Discovered { motif, sites, significance }));
+            motifs.push(Candidate { is_real, worth, found: Discovered { motif, sites, significance } });
         }
-        motifs.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
-        let mut motifs: Vec<Discovered> = motifs.into_iter().map(|ranked| ranked.2).collect();
-        for (rank, Discovered { motif, .. }) in (1..).zip(&mut motifs) {
-            (motif.id, motif.name) = (format!("{rank}-{}", motif.consensus()), format!("mendov-{rank}"));
-        }
-        Ok(Discovery { motifs, background: setting.background.frequencies, order, repeat_letters: 0 })
+        Ok(Discovery {
+            motifs: ranked(motifs),
+            background: setting.background.frequencies,
+            order,
+            repeat_letters: 0,
+        })
     }
+}
+
+/// How well chance could give a motif.
+struct Evidence {
+    ln_p: f64,
+    significance: Significance,
+    /// The likelihood ratio from which a window counts as a match.
+    threshold: f64,
+}
+
+impl Evidence {
+    /// `tested` are the held-out sequences and their controls.
+    fn held_out(
+        setting: &Setting<'_>,
+        searched: &Text,
+        tested: [&Text; 2],
+        model: &Model,
+        threshold: f64,
+    ) -> Self {
+        let [sequences, controls] = tested.map(|text| {
+            let ratios = best_ratios(text, &Windows::like(searched, setting, text, model), model, 1);
+            [ratios.partition_point(|&ratio| ratio >= threshold), text.len()]
+        });
+        let ln_p = ln_fisher([sequences[0], controls[0]], [sequences[1], controls[1]]);
+        Self { ln_p, significance: Significance::HeldOut { sequences, controls }, threshold }
+    }
+
+    fn of_alignment(setting: &Setting<'_>, searched: &Text, placed: &sites::Placed, model: &Model) -> Self {
+        let places: usize = searched.window_counts(model.width).iter().sum();
+        Self {
+            ln_p: ln_alignments(setting, &placed.windows, &placed.sites),
+            significance: Significance::Alignments,
+            // At this ratio, a window is as likely to be a site as not.
+            threshold: (places * setting.strands.len()) as f64 / placed.sites.len().max(1) as f64,
+        }
+    }
+}
+
+/// A motif that has no rank yet.
+struct Candidate {
+    is_real: bool,
+    worth: f64,
+    found: Discovered,
+}
+
+/// Puts the best first, and names each by its rank.
+fn ranked(mut candidates: Vec<Candidate>) -> Vec<Discovered> {
+    candidates.sort_by(|a, b| b.is_real.cmp(&a.is_real).then(b.worth.total_cmp(&a.worth)));
+    let named = |(rank, Candidate { mut found, .. })| {
+        found.motif.id = format!("{rank}-{}", found.motif.consensus());
+        found.motif.name = format!("mendov-{rank}");
+        found
+    };
+    (1..).zip(candidates).map(named).collect()
 }
 
 fn slices<'a>(sequences: &'a [Cow<'_, [u8]>]) -> Vec<&'a [u8]> {

@@ -43,9 +43,19 @@ impl Scoring {
         Self { p_value: 1e-4, background, pseudocount: 0.1, both_strands: true, rna_on_both_strands: false }
     }
 
+    /// Refuses a p-value or a pseudocount that is out of range.
+    pub fn check(&self) -> Result<()> {
+        if !(self.p_value > 0.0 && self.p_value <= 1.0) {
+            return Err(Error::of_option("p_value", "give a probability above 0 and at most 1"));
+        }
+        if !(1e-12..1e12).contains(&self.pseudocount) {
+            return Err(Error::of_option("pseudocount", "give a number from 1e-12 to below 1e12"));
+        }
+        Ok(())
+    }
+
     fn strands_for(&self, motif: &Motif) -> &'static [Strand] {
-        let has_two = motif.residues() == Residues::Dna && (!motif.is_rna || self.rna_on_both_strands);
-        Strand::searched(self.both_strands && has_two)
+        motif.residues().strands(self.both_strands && (!motif.is_rna || self.rna_on_both_strands))
     }
 }
 
@@ -94,7 +104,7 @@ struct Matrix {
 /// let motifs = file::parse(">GAT\nA 0 9 0\nC 0 0 0\nG 9 0 0\nT 0 0 9\n")?;
 /// let scanner = Scanner::new(&motifs, &Scoring { p_value: 0.02, ..Scoring::new(vec![0.25; 4]) })?;
 /// let (hits, q_values) = scanner.scan(&[&Residues::Dna.encode("CGATNATC")?]);
-/// assert_eq!(hits.iter().map(|hit| (hit.start, hit.strand.sign())).collect::<Vec<_>>(), [(1, '+'), (5, '-')]);
+/// assert_eq!(hits.iter().map(|hit| (hit.start, hit.strand.sign())).collect::<Vec<_>>(), [(1, "+"), (5, "-")]);
 /// assert_eq!((scanner.p_value(&hits[0]), q_values.of(&hits[0])), (1.0 / 64.0, 3.0 / 64.0));
 /// # Ok::<(), mendov_io::Error>(())
 /// ```
@@ -125,12 +135,7 @@ impl Scanner {
                 other.residues().name()
             )));
         }
-        if !(scoring.p_value > 0.0 && scoring.p_value <= 1.0 && (1e-12..1e12).contains(&scoring.pseudocount))
-        {
-            return Err(Error::usage(
-                "the p-value must be above 0 and at most 1, and the pseudocount above 0",
-            ));
-        }
+        scoring.check()?;
         let background = residues.background(&scoring.background)?;
         let prepare = |motif: &Motif| Matrix::new(motif, &background, scoring);
         let strands: usize = motifs.iter().map(|motif| scoring.strands_for(motif).len()).sum();

@@ -165,20 +165,30 @@ impl Matrix {
         Ok(Self { background, ..self })
     }
 
-    /// The same from a list such as `A=0.3,C=0.2,G=0.2,T=0.3`.
-    pub fn with_listed_background(self, list: &str) -> Result<Self> {
+    /// The same from letters with their frequencies.
+    pub fn with_listed_background(self, list: &[(String, f64)]) -> Result<Self> {
         let mut background = vec![f64::NAN; self.alphabet.len()];
-        for entry in list.split([',', ';', ' ', '\t']).filter(|entry| !entry.is_empty()) {
-            let found = entry.split_once('=').and_then(|(letter, share)| {
-                *background.get_mut(self.alphabet.code(letter)? as usize)? = parse_number(share)?;
-                Some(())
-            });
+        for (letter, share) in list {
+            let place = self.alphabet.code(letter).and_then(|code| background.get_mut(code as usize));
+            let letter = excerpt(letter.as_bytes());
+            *place.ok_or_else(|| {
+                Error::new(format_args!("the background has '{letter}', which the matrix lacks"))
+            })? = *share;
+        }
+        self.with_background(background)
+    }
+
+    /// Reads a list such as `A=0.3,C=0.2,G=0.2,T=0.3`.
+    pub fn parse_background(list: &str) -> Result<Vec<(String, f64)>> {
+        let parse = |entry: &str| {
+            let found =
+                entry.split_once('=').and_then(|(letter, share)| Some((letter.into(), parse_number(share)?)));
             let entry = excerpt(entry.as_bytes());
             found.ok_or_else(|| {
                 Error::new(format_args!("the background has '{entry}'; write entries such as A=0.3"))
-            })?;
-        }
-        self.with_background(background)
+            })
+        };
+        list.split([',', ';', ' ', '\t']).filter(|entry| !entry.is_empty()).map(parse).collect()
     }
 
     /// Its name, or that of its file.
@@ -205,6 +215,17 @@ impl Matrix {
     pub fn get(&self, query: &str, target: &str) -> Option<f64> {
         let (a, b) = (self.alphabet.code(query)?, self.alphabet.code(target)?);
         Some(self.scores[a as usize * self.alphabet.code_count() + b as usize])
+    }
+
+    /// What stands between two aligned rows: `|` for an identity, and `+` for any other positive score.
+    pub fn midline(&self, query: &str, target: &str) -> String {
+        let plain = |letter| self.alphabet.code(letter).filter(|&code| (code as usize) < self.alphabet.len());
+        let mark = |(a, b)| match self.get(a, b) {
+            _ if plain(a).is_some() && plain(a) == plain(b) => '|',
+            Some(score) if score > 0.0 => '+',
+            _ => ' ',
+        };
+        query.matches(|_| true).zip(target.matches(|_| true)).map(mark).collect()
     }
 
     /// The codes of some letters. Gaps are left out.

@@ -110,7 +110,7 @@ impl Matrix {
         };
         let matrix = Self::new(name, &alphabet, score)?;
         match text.split(['\n', '\r']).find_map(background) {
-            Some(list) => matrix.with_listed_background(list),
+            Some(list) => matrix.with_listed_background(&Self::parse_background(list)?),
             None => Ok(matrix),
         }
     }

@@ -2,14 +2,16 @@
 //!
 //! Threads visit each site as its name presumes, and keep a copy. The results wait until later sites
 //! have confirmed that. In the rare case that they overturn it, the copies are visited again.
+//! The calls of a .bed are not copied, but read again when they are needed.
 
 use std::collections::VecDeque;
 
 use mendov_io::Result;
 
+use super::plink::BedRows;
 use super::sex_linkage::{BLOCK, Presumption, Segmenter, Sexes};
 use super::stored::StoredSites;
-use super::{Calls, Inheritance, Reader, Sex, Site};
+use super::{Calls, Chromosomes, Format, Groups, Inheritance, Reader, Site};
 
 /// About the most bytes of sites that wait for a verdict.
 const MOST_WAITING_BYTES: usize = 32 << 20;
@@ -54,27 +56,29 @@ struct Waiting<'a, B> {
 }
 
 impl<B: Default> Waiting<'_, B> {
-    fn push(&mut self, run: Run<B>) {
+    fn push(&mut self, run: Run<B>, bed: &mut Option<BedRows>) -> Result<()> {
         let first = self.sites;
         self.sites += run.sites.len();
         self.runs.push_back((first, run));
         while self.segmenter.sites() + BLOCK <= self.sites {
-            self.judge_up_to(self.segmenter.sites() + BLOCK);
+            self.judge_up_to(self.segmenter.sites() + BLOCK, bed)?;
         }
+        Ok(())
     }
 
-    fn end(&mut self) {
-        self.judge_up_to(self.sites);
+    fn end(&mut self, bed: &mut Option<BedRows>) -> Result<()> {
+        self.judge_up_to(self.sites, bed)?;
         self.segmenter.settle();
+        Ok(())
     }
 
-    fn judge_up_to(&mut self, end: usize) {
-        let (mut calls, mut tallies) = (Calls::default(), Vec::new());
+    fn judge_up_to(&mut self, end: usize, bed: &mut Option<BedRows>) -> Result<()> {
+        let (mut calls, mut by_group) = (Calls::default(), Vec::new());
         self.segmenter.take(self.segmenter.sites()..end, |number| {
             let (first, run) = &self.runs[self.runs.partition_point(|(first, _)| *first <= number) - 1];
-            let site = run.sites.get(number - first, &self.chrom, &mut calls);
-            self.sexes.evidence(&site, self.presumption.inheritance(), &mut tallies)
-        });
+            let site = run.sites.get(number - first, &self.chrom, &mut calls, bed.as_mut())?;
+            Ok(self.sexes.evidence(&site, self.presumption.inheritance(), &mut by_group))
+        })
     }
 
     /// Hands on the runs whose sites are all settled.
@@ -83,6 +87,7 @@ impl<B: Default> Waiting<'_, B> {
         visit: &impl Fn(&mut B, &Site<'_>, Inheritance) -> Result<()>,
         consume: &mut impl FnMut(B) -> Result<()>,
         reassigned: &mut Vec<Reassigned>,
+        bed: &mut Option<BedRows>,
     ) -> Result<()> {
         let (presumed, settled) = (self.presumption.inheritance(), self.segmenter.settled());
         while self.runs.front().is_some_and(|(first, run)| first + run.sites.len() <= settled) {
@@ -95,7 +100,11 @@ impl<B: Default> Waiting<'_, B> {
                     if inheritance != presumed {
                         count(reassigned, &self.chrom, inheritance);
                     }
-                    visit(&mut batch, &sites.get(place, &self.chrom, &mut calls), inheritance)?;
+                    visit(
+                        &mut batch,
+                        &sites.get(place, &self.chrom, &mut calls, bed.as_mut())?,
+                        inheritance,
+                    )?;
                 }
             }
             consume(batch)?;
@@ -113,19 +122,22 @@ fn count(reassigned: &mut Vec<Reassigned>, chrom: &[u8], inheritance: Inheritanc
 }
 
 impl Reader {
-    /// Like [`Reader::scan`], and tells `visit` each site's inheritance: what `presume` says, unless
-    /// the calls of the two `sexes`, one for each sample, show otherwise. A site may be visited twice,
+    /// Like [`Reader::scan`], and tells `visit` each site's inheritance: what `chromosomes` say, unless
+    /// the calls of the males and females in `groups` show otherwise. A site may be visited twice,
     /// and then its first batch is dropped. Verdicts depend only on the sites and their order.
     pub fn scan_inherited<B: Default + Send>(
         self,
-        sexes: &[Sex],
-        presume: impl Fn(&Site<'_>) -> Result<Presumption> + Sync,
+        groups: &Groups,
+        chromosomes: &Chromosomes,
         visit: impl Fn(&mut B, &Site<'_>, Inheritance) -> Result<()> + Sync,
         mut consume: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<Vec<Reassigned>> {
+        let presume = |site: &Site<'_>| chromosomes.of_name(site.chrom);
+        let visit = |batch: &mut B, site: &Site<'_>, whole| visit(batch, site, chromosomes.at(site, whole));
+        let sexes = groups.sexes();
         let longest_wait = (MOST_WAITING_BYTES / (sexes.len() / 4 + 256)).max(64);
         let mut reassigned = Vec::new();
-        let Some(sexes) = Sexes::new(sexes) else {
+        let Some(sexes) = Sexes::new(&sexes) else {
             self.scan(|batch, site| visit(batch, site, presume(site)?.inheritance()), consume)?;
             return Ok(reassigned);
         };
@@ -141,13 +153,19 @@ impl Reader {
             }
             visit(&mut run.batch, site, presumption.inheritance())
         };
+        let mut bed = match &self.format {
+            Format::Plink(plink) if plink.is_plain() => {
+                Some(BedRows::open(&plink.path, self.cohort.samples.len())?)
+            }
+            _ => None,
+        };
         let mut waiting: Option<Waiting<'_, B>> = None;
         self.scan(visit_and_keep, |runs| {
             for run in runs {
                 if let Some(mut ended) = waiting.take_if(|old| !run.goes_on_with(&old.chrom, old.presumption))
                 {
-                    ended.end();
-                    ended.release(&visit, &mut consume, &mut reassigned)?;
+                    ended.end(&mut bed)?;
+                    ended.release(&visit, &mut consume, &mut reassigned, &mut bed)?;
                 }
                 let present = waiting.get_or_insert_with(|| Waiting {
                     chrom: run.chrom.clone(),
@@ -157,14 +175,14 @@ impl Reader {
                     sexes: &sexes,
                     sites: 0,
                 });
-                present.push(run);
-                present.release(&visit, &mut consume, &mut reassigned)?;
+                present.push(run, &mut bed)?;
+                present.release(&visit, &mut consume, &mut reassigned, &mut bed)?;
             }
             Ok(())
         })?;
         if let Some(mut last) = waiting {
-            last.end();
-            last.release(&visit, &mut consume, &mut reassigned)?;
+            last.end(&mut bed)?;
+            last.release(&visit, &mut consume, &mut reassigned, &mut bed)?;
         }
         Ok(reassigned)
     }

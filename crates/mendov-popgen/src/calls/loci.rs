@@ -148,7 +148,7 @@ impl Table {
         let [first, second] = [first, second].map(|heading| excerpt(heading.as_bytes()));
         Err(self.header.error(format_args!(
             "{first} and {second} {doubt}; give each locus two columns with one allele in each, or if these are such, \
-             name the loci in --columns, with --missing NA if 0 is an allele"
+             name the loci in `columns`, with `missing` NA if 0 is an allele"
         )))
     }
 
@@ -174,7 +174,7 @@ impl Table {
             }
             if id.is_some() && !seen.insert((cell(family), cell(id))) {
                 return Err(row.error(format_args!(
-                    "'{}' has an earlier row too; keep one, or if they are two people rename one or give --id-column",
+                    "'{}' has an earlier row too; keep one, or if they are two people rename one or give `id_column`",
                     excerpt(cell(id).as_bytes())
                 )));
             }

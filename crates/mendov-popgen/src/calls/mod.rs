@@ -16,37 +16,41 @@
 
 mod bcf;
 mod blocks;
+mod chromosomes;
+mod count_table;
 mod foreign;
 mod framing;
 mod genalex;
 mod genepop;
+mod groups;
 mod header;
 mod inherited;
 mod loci;
 mod matrix;
 mod ped;
 mod plink;
+pub mod samples;
 mod sex_linkage;
 mod site;
 mod stored;
 mod stream;
 mod structure;
 mod table;
-mod tally;
 mod vcf;
 
 use std::path::{Path, PathBuf};
 
+pub use chromosomes::{Chromosomes, Par};
+pub use count_table::{CountTable, LocusCounts};
+pub use groups::{CallCounts, Groups, Inheritance, PloidyError};
 pub use inherited::Reassigned;
 use matrix::Matrix;
 use mendov_io::table::{self as tables, Columns, Missing, as_code, is_among};
-use mendov_io::{Chunks, Input, Meter, Result};
+use mendov_io::{Chunks, Input, Meter, Origin, Result};
 use plink::Plink;
-pub use sex_linkage::Presumption;
 pub use site::{Call, Calls, Site};
 use stream::Stream;
 pub use table::Table;
-pub use tally::{Groups, Inheritance, Oddity, Tally};
 
 /// A person's sex.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,7 +66,7 @@ pub enum Sex {
 
 impl Sex {
     /// Reads `male`, `m` or PLINK's `1`; `female`, `f` or `2`; or a usual mark for unknown.
-    pub fn parse(text: &str) -> Option<Self> {
+    fn parse(text: &str) -> Option<Self> {
         let is = |words| is_among(as_code(text), words);
         (is("1 m male xy zz").then_some(Self::Male))
             .or_else(|| is("2 f female xx zw").then_some(Self::Female))
@@ -94,7 +98,7 @@ pub struct Sample {
 
 impl Sample {
     /// Whether a pedigree's entry for a parent is more than a mark for unknown.
-    pub fn names_parent(text: &str) -> bool {
+    fn names_parent(text: &str) -> bool {
         !is_unknown(text.trim())
     }
 
@@ -160,12 +164,9 @@ impl Reader {
 
     /// Opens a file, or standard input for `-`. PLINK files go by the name of any of the set, or
     /// by their common start; other formats are told from their content.
-    pub fn open(path: &Path, meter: &Meter) -> Result<Contents> {
-        Self::open_with(path, &Columns::default(), meter)
-    }
-
-    /// Like [`Reader::open`], with what is declared of the columns if the file is a table.
-    pub fn open_with(path: &Path, columns: &Columns, meter: &Meter) -> Result<Contents> {
+    /// `columns` apply if it is a table.
+    pub fn open(file: &Origin, columns: &Columns, meter: &Meter) -> Result<Contents> {
+        let Some(path) = file.path() else { return Self::read(file.open_metered(meter)?, columns) };
         if let Some(files) = plink::files(path) {
             let (plink, cohort) = Plink::open(&files, meter)?;
             return Ok(Self::calls(files[0].display().to_string(), cohort, Format::Plink(plink)));

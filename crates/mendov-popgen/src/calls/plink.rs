@@ -1,8 +1,10 @@
 //! PLINK 1's three files: calls in .bed, sites in .bim and samples in .fam.
 
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use mendov_io::{Chunks, Error, Input, Loader, Meter, Result};
+use mendov_io::{Chunks, Claim, Error, Input, Loader, Meter, Result};
 use mendov_runtime::fearless_simd::{prelude::*, u8x32};
 use mendov_runtime::{Isa, dispatch, ordered_pipeline};
 
@@ -69,8 +71,22 @@ pub(super) fn position_unless_skipped(text: &[u8]) -> Result<Option<u64>> {
 }
 
 pub(super) struct Plink {
+    pub path: PathBuf,
     bed: Chunks,
     bim: Input,
+}
+
+/// Some sites for one thread.
+struct Job {
+    claim: Option<Claim>,
+    /// Their lines of the .bim.
+    text: Vec<u8>,
+    /// The end and the number of each line.
+    ends: Vec<(usize, u64)>,
+    /// The cells in the first line of the .bim.
+    width: usize,
+    /// The first one's row in the .bed.
+    first_row: usize,
 }
 
 impl Plink {
@@ -122,7 +138,12 @@ impl Plink {
                 "its size does not fit the {samples} samples of the .fam; it is truncated, or else {MISMATCH}"
             ))));
         }
-        Ok((Self { bed: source, bim: Input::open(bim)? }, cohort))
+        Ok((Self { path: bed.clone(), bed: source, bim: Input::open(bim)? }, cohort))
+    }
+
+    /// Whether the .bed is a file whose rows can be read again.
+    pub fn is_plain(&self) -> bool {
+        self.bed.bytes_left().is_some()
     }
 
     pub fn scan<B: Default + Send>(
@@ -136,7 +157,8 @@ impl Plink {
             let name = &name;
             move |error: Error| error.in_file(name).at_line(line)
         };
-        let (mut bytes, mut line, mut width) = (Vec::new(), 0, None);
+        let (mut bytes, mut line, mut width, mut claimed) = (Vec::new(), 0, None, 0);
+        let is_plain = self.is_plain();
         let produce = |loader: &mut Loader| {
             let sites = (2 * CHUNK / row).clamp(1, 2048);
             let (mut text, mut ends) = (Vec::with_capacity(40 * sites), Vec::with_capacity(sites));
@@ -151,32 +173,33 @@ impl Plink {
                 }
             }
             text.extend(PADDING);
+            let first_row = claimed;
+            claimed += ends.len();
             match (self.bed.claim(row * ends.len().max(1), loader)?, ends.first()) {
                 (None, None) => Ok(None),
                 (Some(_), None) => {
                     Err(at(line + 1)(Error::new(format_args!("the .bed has more sites; {MISMATCH}"))))
                 }
-                (claim, _) => Ok(Some((claim, text, ends, width.unwrap_or(0)))),
+                (claim, _) => Ok(Some(Job { claim, text, ends, width: width.unwrap_or(0), first_row })),
             }
         };
-        let work =
-            |loader: &mut Loader,
-             (claim, text, ends, width): (Option<_>, Vec<u8>, Vec<(usize, u64)>, usize)| {
-                let mut rows =
-                    claim.map(|claim| loader.load(claim)).transpose()?.unwrap_or(&[]).chunks_exact(row);
-                let (mut batch, mut calls, mut start) = (B::default(), Calls::default(), 0);
-                calls.reset(samples);
-                dispatch!(Isa::current(), simd => {
-                    for (end, line) in ends {
-                        let cells = columns(simd, &text[start..], end - start);
-                        if let Some(site) = site(cells, width, rows.next(), samples, &mut calls).map_err(at(line))? {
-                            visit(&mut batch, &site).map_err(at(line))?;
-                        }
-                        start = end;
+        let work = |loader: &mut Loader, Job { claim, text, ends, width, first_row }| {
+            let mut rows =
+                claim.map(|claim| loader.load(claim)).transpose()?.unwrap_or(&[]).chunks_exact(row);
+            let (mut batch, mut calls, mut start) = (B::default(), Calls::default(), 0);
+            calls.reset(samples);
+            dispatch!(Isa::current(), simd => {
+                for ((end, line), number) in ends.into_iter().zip(first_row..) {
+                    calls.bed_row = is_plain.then_some(number);
+                    let cells = columns(simd, &text[start..], end - start);
+                    if let Some(site) = site(cells, width, rows.next(), samples, &mut calls).map_err(at(line))? {
+                        visit(&mut batch, &site).map_err(at(line))?;
                     }
-                    Ok(batch)
-                })
-            };
+                    start = end;
+                }
+                Ok(batch)
+            })
+        };
         ordered_pipeline(2, Loader::default, produce, work, consume)
     }
 }
@@ -203,6 +226,14 @@ fn site<'a>(
         _ => return Err(wrong_width(count)),
     };
     let Some(position) = position_unless_skipped(at)? else { return Ok(None) };
+    set_calls(calls, row, samples)?;
+    let named = |allele: &'a [u8]| if allele == b"0" { b"." } else { allele };
+    let (reference, alternates) = (named(reference), named(alternates));
+    Ok(Some(Site { chrom, position, id, reference, alternates, alleles: 2, calls, row: b"" }))
+}
+
+#[inline(always)]
+fn set_calls(calls: &mut Calls, row: &[u8], samples: usize) -> Result<()> {
     calls.packed[..row.len()].copy_from_slice(row);
     if let used @ 1.. = samples % 4 * 2 {
         // Spare bits are zero, or with some writers say "missing".
@@ -212,7 +243,40 @@ fn site<'a>(
         }
         *last |= padding << used;
     }
-    let named = |allele: &'a [u8]| if allele == b"0" { b"." } else { allele };
-    let (reference, alternates) = (named(reference), named(alternates));
-    Ok(Some(Site { chrom, position, id, reference, alternates, alleles: 2, calls, row: b"" }))
+    Ok(())
+}
+
+/// Reads rows of a .bed again. Few are needed twice, so that is cheaper than keeping a copy of all.
+pub(super) struct BedRows {
+    file: File,
+    samples: usize,
+    /// Neighbouring rows, and the number of the first.
+    window: Vec<u8>,
+    first: Option<usize>,
+}
+
+impl BedRows {
+    const WINDOW_BYTES: usize = 8 << 10;
+
+    pub fn open(path: &Path, samples: usize) -> Result<Self> {
+        let file =
+            File::open(path).map_err(|cause| Error::io("cannot open", &cause).in_file(path.display()))?;
+        Ok(Self { file, samples, window: Vec::new(), first: None })
+    }
+
+    pub fn read(&mut self, row: usize, calls: &mut Calls) -> Result<()> {
+        let unreadable = |cause: io::Error| Error::io("cannot read", &cause);
+        let width = self.samples.div_ceil(4);
+        let rows = Self::WINDOW_BYTES.div_ceil(width);
+        let first = row - row % rows;
+        if self.first.replace(first) != Some(first) {
+            self.window.clear();
+            self.window.reserve(rows * width);
+            self.file.seek(SeekFrom::Start((3 + first * width) as u64)).map_err(unreadable)?;
+            (&self.file).take((rows * width) as u64).read_to_end(&mut self.window).map_err(unreadable)?;
+        }
+        let bytes = self.window.chunks_exact(width).nth(row - first);
+        calls.reset(self.samples);
+        set_calls(calls, bytes.ok_or_else(|| Error::new("the .bed changed while it was read"))?, self.samples)
+    }
 }

@@ -8,7 +8,9 @@
 use std::f64::consts::LN_10;
 use std::ops::Range;
 
-use super::{Groups, Inheritance, Oddity, Sex, Site, Tally};
+use mendov_io::Result;
+
+use super::{CallCounts, Groups, Inheritance, PloidyError, Sex, Site};
 
 /// What the calls can tell apart.
 const CANDIDATES: [Inheritance; 5] =
@@ -41,7 +43,7 @@ const ENOUGH_PEOPLE: usize = 128;
 
 /// What a chromosome's name says of its inheritance, and how firmly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Presumption {
+pub(super) enum Presumption {
     /// The calls are not consulted.
     Certain(Inheritance),
     /// It holds unless several sites speak against it.
@@ -85,15 +87,15 @@ fn shortfall(observed: f64, expected: f64) -> f64 {
 
 impl Summary {
     #[inline]
-    fn of(tally: &Tally) -> Self {
-        let (diploid, haploid) = (tally.counts.people(), tally.counts.haploid().iter().sum::<u64>());
+    fn of(calls: &CallCounts) -> Self {
+        let (diploid, haploid) = (calls.counts.people(), calls.counts.haploid().iter().sum::<u64>());
         Self {
-            people: (diploid + haploid + tally.missing) as f64,
+            people: (diploid + haploid + calls.missing) as f64,
             diploid: diploid as f64,
             // Some programs write one copy as `0/.`.
-            haploid: (haploid + tally.oddities[Oddity::Half as usize]) as f64,
-            heterozygous: tally.counts.heterozygotes() as f64,
-            expected_heterozygous: tally.counts.expected_heterozygotes(),
+            haploid: (haploid + calls.ploidy_errors[PloidyError::Half as usize]) as f64,
+            heterozygous: calls.counts.heterozygotes() as f64,
+            expected_heterozygous: calls.counts.expected_heterozygotes(),
         }
     }
 
@@ -142,11 +144,16 @@ impl Sexes {
         (fewest > 0).then(|| Self { groups: Groups::new(members), fewest })
     }
 
-    /// `tallies` is room for the counts.
+    /// `by_group` is room for the counts.
     #[inline]
-    pub fn evidence(&self, site: &Site<'_>, presumed: Inheritance, tallies: &mut Vec<Tally>) -> Evidence {
-        self.groups.tally(site, Inheritance::Autosomal, tallies);
-        let (males, females) = (Summary::of(&tallies[0]), Summary::of(&tallies[1]));
+    pub fn evidence(
+        &self,
+        site: &Site<'_>,
+        presumed: Inheritance,
+        by_group: &mut Vec<CallCounts>,
+    ) -> Evidence {
+        self.groups.count(site, Inheritance::Autosomal, by_group);
+        let (males, females) = (Summary::of(&by_group[0]), Summary::of(&by_group[1]));
         let ratios = [
             0.0,
             males.has_one_copy(&females),
@@ -202,22 +209,28 @@ impl Segmenter {
 
     /// Takes the next `block` of sites. If no other candidate leads before it and the last few sites
     /// of a whole one confirm the present verdict, the rest are not looked at.
-    pub fn take(&mut self, block: Range<usize>, mut evidence_at: impl FnMut(usize) -> Evidence) {
+    pub fn take(
+        &mut self,
+        block: Range<usize>,
+        mut evidence_at: impl FnMut(usize) -> Result<Evidence>,
+    ) -> Result<()> {
         let mut may_skip = self.sites > 0 && self.settled() == self.sites && block.len() == BLOCK;
         let (present, mut sums, mut seen) = (self.present(), Evidence::default(), Vec::new());
         for site in block.clone().rev() {
-            let evidence = evidence_at(site);
+            let evidence = evidence_at(site)?;
             sums.iter_mut().zip(evidence).for_each(|(sum, ratio)| *sum += ratio);
             let rivals = sums.iter().enumerate().filter(|&(candidate, _)| candidate != present);
             let best_lead = rivals.map(|(_, sum)| sum - sums[present]).fold(f32::MIN, f32::max);
             may_skip &= best_lead < CHANCE_LEAD;
             if may_skip && best_lead < -BOUNDARY_LEAD {
                 self.sites = block.end;
-                return self.leads.fill(Lead { sum: 0.0, since: block.end });
+                self.leads.fill(Lead { sum: 0.0, since: block.end });
+                return Ok(());
             }
             seen.push(evidence);
         }
         seen.iter().rev().for_each(|evidence| self.push(evidence));
+        Ok(())
     }
 
     fn push(&mut self, evidence: &Evidence) {

@@ -58,6 +58,8 @@ pub struct Calls {
     pub(super) others: Vec<(u32, Call)>,
     /// Room for the VCF parser to gather the starts of cells.
     pub(super) heads: Vec<[u8; 4]>,
+    /// Their row in a .bed that can be read again.
+    pub(super) bed_row: Option<usize>,
 }
 
 impl Calls {

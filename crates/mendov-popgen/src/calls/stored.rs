@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use mendov_io::Result;
+
 use super::framing::CHUNK;
+use super::plink::BedRows;
 use super::{Call, Calls, Site};
 
 /// Sites of one chromosome, one after another in shared buffers.
@@ -20,6 +23,8 @@ struct Entry {
     start: usize,
     lengths: [u32; 5],
     others: Range<usize>,
+    /// Where the calls are, if they were not copied.
+    bed_row: Option<usize>,
 }
 
 impl StoredSites {
@@ -30,11 +35,12 @@ impl StoredSites {
     #[inline]
     pub fn push(&mut self, site: &Site<'_>) {
         let Site { position, alleles, calls, .. } = *site;
-        let parts = [site.id, site.reference, site.alternates, site.row, &calls.packed];
+        let packed = if calls.bed_row.is_some() { &[] } else { &calls.packed[..] };
+        let parts = [site.id, site.reference, site.alternates, site.row, packed];
         let (start, lengths) = (self.bytes.len(), parts.map(|part| part.len() as u32));
         let others = self.others.len()..self.others.len() + calls.others.len();
-        self.entries.push(Entry { position, alleles, start, lengths, others });
-        if self.entries.len() == 16 {
+        self.entries.push(Entry { position, alleles, start, lengths, others, bed_row: calls.bed_row });
+        if self.entries.len() == 16 && !packed.is_empty() {
             // More than a few sites are likely to be a whole batch, and growing would copy them again.
             self.bytes.reserve(3 * CHUNK);
         }
@@ -43,13 +49,22 @@ impl StoredSites {
     }
 
     /// The site at a place, with its calls put into `calls`.
-    pub fn get<'a>(&'a self, place: usize, chrom: &'a [u8], calls: &'a mut Calls) -> Site<'a> {
-        let Entry { position, alleles, start, lengths, ref others } = self.entries[place];
+    pub fn get<'a>(
+        &'a self,
+        place: usize,
+        chrom: &'a [u8],
+        calls: &'a mut Calls,
+        bed: Option<&mut BedRows>,
+    ) -> Result<Site<'a>> {
+        let Entry { position, alleles, start, lengths, ref others, bed_row } = self.entries[place];
         let mut bytes = &self.bytes[start..];
         let [id, reference, alternates, row, packed] =
             lengths.map(|length| bytes.split_off(..length as usize).expect("they were stored"));
-        packed.clone_into(&mut calls.packed);
+        match bed.zip(bed_row) {
+            Some((bed, row)) => bed.read(row, calls)?,
+            None => packed.clone_into(&mut calls.packed),
+        }
         self.others[others.clone()].clone_into(&mut calls.others);
-        Site { chrom, position, id, reference, alternates, alleles, calls, row }
+        Ok(Site { chrom, position, id, reference, alternates, alleles, calls, row })
     }
 }

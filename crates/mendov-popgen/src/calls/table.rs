@@ -36,10 +36,11 @@ fn names_blocks(row: &Row, width: usize) -> bool {
 
 impl Table {
     /// The headings of a column that names phenotypes, for [`is_among`].
-    pub const PHENOTYPE_HEADINGS: &str = "genotype genotypes phenotype phenotypes blood_group blood_type";
+    pub(super) const PHENOTYPE_HEADINGS: &str =
+        "genotype genotypes phenotype phenotypes blood_group blood_type";
 
     /// Reads the rest of a table.
-    pub fn read(mut reader: Reader) -> Result<Self> {
+    pub(super) fn read(mut reader: Reader) -> Result<Self> {
         let line = header_line(&reader);
         let written = reader.upcoming().find(|row| Some(row.line) == line).map_or(0, Row::written_len);
         let header = reader

@@ -53,7 +53,7 @@ impl Dominance {
 
     /// The one or two alleles that each of a locus's names shows. Words such as `Country` are left
     /// out, as are two letters of which neither occurs in another name.
-    pub fn alleles_in<'a>(&'a self, names: &[&'a str]) -> HashMap<&'a str, Vec<&'a str>> {
+    pub(crate) fn alleles_in<'a>(&'a self, names: &[&'a str]) -> HashMap<&'a str, Vec<&'a str>> {
         let cuts = |name: &'a str| {
             let letters = name.match_indices(char::is_alphabetic).skip(1).take(100);
             letters.filter(move |_| name.starts_with(char::is_alphabetic)).map(move |at| name.split_at(at.0))
@@ -160,7 +160,7 @@ impl Phenotypes {
             && names().count() == 4
         {
             return Err(Error::new(
-                "these are the ABO blood groups; use pop freq with --recessive O, or if O shows in every genotype add AO=0",
+                "these are the ABO blood groups; use pop freq with `recessive` O, or if O shows in every genotype add AO=0",
             ));
         }
         // `IA` and `IB` alone share a letter, but nothing shows that it is an allele.
@@ -176,7 +176,7 @@ impl Phenotypes {
         };
         if let Some(name) = split.first().filter(|_| split.iter().all(is_unsure)) {
             return Err(Error::new(format_args!(
-                "{name} could be one allele or two; write {} for a genotype, or {name}/{name} for an allele's homozygote, or name the alleles in --dominance",
+                "{name} could be one allele or two; write {} for a genotype, or {name}/{name} for an allele's homozygote, or name the alleles in `dominance`",
                 shown[name].join("/")
             )));
         }
@@ -237,7 +237,7 @@ impl Phenotypes {
     }
 
     /// The genotype counts, if no phenotype hides any.
-    pub fn genotypes(&self) -> Option<Counts> {
+    pub(crate) fn genotypes(&self) -> Option<Counts> {
         let mut counts = Counts::new(self.alleles.len().max(2));
         for class in &self.classes {
             let [(a, b)] = class.genotypes[..] else { return None };

@@ -7,23 +7,12 @@ use mendov_chain::{Chain, Sparse};
 use mendov_io::{Error, Result};
 use mendov_prob::Extended;
 
-use super::{Start, WrightFisher};
+use super::{Fate, Start, WrightFisher};
 
 /// Up to this many copies, no binomial tail is cut.
 const MOST_UNCUT: usize = 500;
 /// Beyond that, tails end this far below their anchor.
 const TAIL: f64 = 1e-20;
-
-/// One of the two ways in which variation ends.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fate {
-    /// The chance that it comes first.
-    pub probability: Extended,
-    /// Generations until then, given that; NaN if it cannot happen.
-    pub mean_time: f64,
-    /// Their standard deviation.
-    pub sd_time: f64,
-}
 
 /// The transitions among a range of counts.
 struct Counts<'a>(&'a WrightFisher, Range<usize>);
@@ -82,7 +71,7 @@ impl WrightFisher {
         };
         let bytes = bytes_per_entry * self.copies as f64 * (1..8).map(width).sum::<f64>() / 8.0;
         check_memory(bytes, "the exact answer")
-            .map_err(|error| Error::new(format_args!("{error}; use fewer copies, or --simulate")))
+            .map_err(|error| Error::new(format_args!("{error}; use fewer copies, or `simulate`")))
     }
 
     /// Loss and fixation, whichever comes first. Mutation acts until then, but not after.

@@ -9,9 +9,10 @@
 //! ```
 
 mod exact;
+mod fate;
 mod simulate;
 
-pub use exact::Fate;
+pub use fate::Fate;
 use mendov_chain::solve::BandRow;
 use mendov_io::{Error, Result};
 pub use simulate::{Simulated, Simulation};

@@ -1,5 +1,6 @@
 //! Simulated populations.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use mendov_io::{Error, Result};
@@ -8,7 +9,8 @@ use mendov_runtime::ordered_map;
 use rand::RngCore;
 use rand_distr::{Binomial, Distribution};
 
-use super::{Start, WrightFisher};
+use super::fate::Moments;
+use super::{Fate, Start, WrightFisher};
 
 /// Runs that take turns, so that their table look-ups overlap.
 const SIDE_BY_SIDE: usize = 8;
@@ -155,7 +157,7 @@ impl<'a> Breeder<'a> {
                     self.breed(state, rng);
                     if state.generations > self.patience && self.simulation.generations.is_none() {
                         return Err(Error::new(format_args!(
-                            "a run still had both alleles after {} generations; give --generations, or leave out --simulate",
+                            "a run still had both alleles after {} generations; give `generations`, or leave out `simulate`",
                             self.patience
                         )));
                     }
@@ -193,6 +195,26 @@ impl WrightFisher {
                 Ok(())
             },
         )
+    }
+
+    /// Loss and fixation, estimated from runs that go on until one of them.
+    pub fn simulated_fates(&self, start: &Start, runs: usize, seed: u64) -> Result<[Fate; 2]> {
+        let mut moments = [Moments::default(); 2];
+        let simulation = Simulation { runs, generations: None, seed };
+        self.simulate(start, simulation, |end| moments[usize::from(end.count > 0)].add(end.generations))?;
+        Ok(moments.map(|moments| moments.fate(runs)))
+    }
+
+    /// The share of the runs that end in each count.
+    pub fn simulated_distribution(
+        &self,
+        start: &Start,
+        simulation: Simulation,
+    ) -> Result<BTreeMap<usize, f64>> {
+        let mut shares = BTreeMap::new();
+        self.simulate(start, simulation, |end| *shares.entry(end.count).or_insert(0.0) += 1.0)?;
+        shares.values_mut().for_each(|share| *share /= simulation.runs as f64);
+        Ok(shares)
     }
 
     /// The course of the first `runs` runs of that simulation, each thinned to about 1,000 points.

@@ -41,23 +41,23 @@ struct Node {
     pool: u64,
 }
 
-/// What both searches share: the copies left of each allele, and how to judge a table.
+/// What both searches share: the copies left of each allele, and how to weigh a table.
 struct Tree<'a> {
     left: Vec<u64>,
     root: Node,
-    judge: Judge<'a>,
+    exact_test: ExactTest<'a>,
 }
 
 /// Weighs tables against the observed one, whose probability is known up to rounding.
 #[derive(Clone, Copy)]
-pub(super) struct Judge<'a> {
+pub(super) struct ExactTest<'a> {
     factorials: &'a Factorials,
     /// Logarithms closer than this are tied.
     slack: f64,
     tie_weight: f64,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> ExactTest<'a> {
     #[inline(always)]
     pub fn new(factorials: &'a Factorials, copies: u64, options: &Options) -> Self {
         let slack = 1e-11 + 16.0 * f64::EPSILON * factorials.ln(copies);
@@ -123,14 +123,14 @@ impl Tree<'_> {
         }
     }
 
-    /// The sum below a node, in the unit of [`Judge::last`]. `ln_observed` is relative to the node.
+    /// The sum below a node, in the unit of [`ExactTest::last`]. `ln_observed` is relative to the node.
     fn enumerate(&mut self, node: Node, ln_observed: f64, depth: usize, budget: &mut u64) -> Option<f64> {
         *budget = budget.checked_sub(1).filter(|_| depth < MOST_DEPTH)?;
-        let law = Law::new(self.cell(node), self.judge.factorials);
+        let law = Law::new(self.cell(node), self.exact_test.factorials);
         if self.is_last(node) {
-            return Some(self.judge.last(&law, ln_observed));
+            return Some(self.exact_test.last(&law, ln_observed));
         }
-        let split = law.split(ln_observed - self.judge.slack);
+        let split = law.split(ln_observed - self.exact_test.slack);
         let (mut sum, before) = (split.rest, self.left[node.partner]);
         for x in split.likely {
             let child = self.child(node, x);
@@ -147,12 +147,12 @@ impl Tree<'_> {
         // The estimate is kept as a multiple of the inverse chance of the path so far.
         let (mut ln_weight, mut estimate) = (0.0, 0.0);
         loop {
-            let law = Law::new(self.cell(node), self.judge.factorials);
+            let law = Law::new(self.cell(node), self.exact_test.factorials);
             if self.is_last(node) {
-                estimate += self.judge.last(&law, ln_observed);
+                estimate += self.exact_test.last(&law, ln_observed);
                 break;
             }
-            let split = law.split(ln_observed - self.judge.slack);
+            let split = law.split(ln_observed - self.exact_test.slack);
             estimate += split.rest;
             if split.likely.is_empty() {
                 break;
@@ -176,11 +176,12 @@ impl Tree<'_> {
     /// Like [`Tree::descend`], from one table drawn by its own probability.
     fn draw(&mut self, ln_observed: f64, rng: &mut Stream) -> f64 {
         let (mut node, start, mut ln_path) = (self.root, self.left.clone(), 0.0);
-        let ln_cut = ln_observed - self.judge.slack;
+        let ln_cut = ln_observed - self.exact_test.slack;
         let estimate = loop {
-            let law = Law::new(self.cell(node), self.judge.factorials);
+            let law = Law::new(self.cell(node), self.exact_test.factorials);
             if self.is_last(node) {
-                break self.judge.last(&law, ln_observed - ln_path).max(f64::MIN_POSITIVE).ln() - ln_path;
+                break self.exact_test.last(&law, ln_observed - ln_path).max(f64::MIN_POSITIVE).ln()
+                    - ln_path;
             }
             let x = law.invert(rng.random());
             ln_path += law.ln_p(x);
@@ -249,13 +250,13 @@ pub(super) fn test(counts: &Counts, males: &[u64], factorials: &Factorials, opti
         + factorials.ln(counts.people())
         - ln_all(&counts.genotypes)
         + counts.heterozygotes() as f64 * std::f64::consts::LN_2;
-    let judge = Judge::new(factorials, copies, options);
+    let exact_test = ExactTest::new(factorials, copies, options);
     let root = Node { allele: 0, copies, wanted, partner: 0, pool: copies };
-    let mut tree = Tree { left, root, judge };
+    let mut tree = Tree { left, root, exact_test };
     let mut budget = if options.monte_carlo { 0 } else { MOST_BRANCHES };
     let (method, (ln_sum, relative_error)) = match tree.enumerate(root, ln_observed, 0, &mut budget) {
         Some(sum) => (Method::Exact, (sum.ln(), 0.0)),
         None => (Method::MonteCarlo, tree.sample(ln_observed, options)),
     };
-    Outcome { method, ln_p: (ln_observed - judge.slack + ln_sum).min(0.0), relative_error }
+    Outcome { method, ln_p: (ln_observed - exact_test.slack + ln_sum).min(0.0), relative_error }
 }

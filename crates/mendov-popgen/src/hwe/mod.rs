@@ -12,13 +12,15 @@
 //! assert!((outcome.ln_p.exp() - 0.65566349).abs() < 1e-8);
 //! ```
 
+mod choice;
 pub(crate) mod counts;
 mod joint;
 mod law;
 
+pub use choice::{Context, TestResult};
 pub use counts::Counts;
 pub(crate) use counts::{pairs, place};
-use joint::Judge;
+use joint::ExactTest;
 use law::Factorials;
 use statrs::function::gamma::{gamma_ur, ln_gamma};
 
@@ -83,8 +85,8 @@ impl Tester {
     pub fn autosomal(&self, counts: &Counts) -> Outcome {
         match counts.genotypes[..] {
             [first, het, second] if !self.options.chi_square => {
-                let judge = Judge::new(&self.factorials, 2 * (first + het + second), &self.options);
-                exact(judge.two_alleles([first, het, second]))
+                let exact_test = ExactTest::new(&self.factorials, 2 * (first + het + second), &self.options);
+                exact(exact_test.two_alleles([first, het, second]))
             }
             _ => self.test(counts, &[]),
         }

@@ -19,6 +19,17 @@ pub enum Stability {
     Unstable,
 }
 
+impl Stability {
+    /// In lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stable => "stable",
+            Self::Neutral => "neutral",
+            Self::Unstable => "unstable",
+        }
+    }
+}
+
 /// A population that selection leaves as it is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Equilibrium {

@@ -165,7 +165,7 @@ impl Learned<'_> {
         self.align_to_depth(sequences, DEPTH, false)
     }
 
-    fn align_to_depth(&self, sequences: &[&[u8]], depth: usize, is_judged: bool) -> MultipleAlignment {
+    fn align_to_depth(&self, sequences: &[&[u8]], depth: usize, with_confidence: bool) -> MultipleAlignment {
         let inner = |insertions: &mut [Insertion]| {
             let is_aligned =
                 |insertion: &Insertion| (LEAST_ALIGNED..=MOST_ALIGNED).contains(&insertion.letters.len());
@@ -180,7 +180,7 @@ impl Learned<'_> {
             Some(learner.learn(self.model.alphabet, &pieces).ok()?.align_to_depth(
                 &pieces,
                 depth - 1,
-                is_judged,
+                with_confidence,
             ))
         };
         let (mut paths, mut rows) = (self.model.paths(sequences), vec![Vec::new(); self.taught.len()]);
@@ -188,7 +188,7 @@ impl Learned<'_> {
             self.taught.get(*codes).into_iter().for_each(|&number| rows[number].push(row));
         }
         rows.retain(|copies| !copies.is_empty());
-        if !is_judged {
+        if !with_confidence {
             paths.iter_mut().for_each(|path| path.confidence.fill(f32::NAN));
         } else if rows.len() > 1 {
             self.model.cross_validate(sequences, &mut paths, &rows);

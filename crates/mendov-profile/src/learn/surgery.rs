@@ -46,7 +46,7 @@ pub fn operate(paths: &mut [Vec<Slot>], weights: &[f64], nodes: usize) -> usize 
             run[0] = if is_kept(node) { Slot::matched(base) } else { Slot::insert(base) };
             continue;
         }
-        let left = Slot::insert(node).leaning_left(room.min(length), nodes);
+        let left = Slot::insert(node).letters_on_left(room.min(length), nodes);
         let right = room.min(length) - left;
         for (at, slot) in run.iter_mut().enumerate() {
             *slot = match length - at {

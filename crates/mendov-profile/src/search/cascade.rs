@@ -65,15 +65,15 @@ impl<'a> Panel<'a> {
             let mut needed = f64::NEG_INFINITY;
             if let Some(exact) = all_exact {
                 let (score, is_final) = query.ungapped.score_of_diagonal(buffers.sums[index], leaving);
-                if is_final && score < null + query.bars.ungapped {
+                if is_final && score < null + query.cutoffs.ungapped {
                     continue;
                 }
                 let score = Diagonals {
                     at_least: if exact { score } else { f64::NEG_INFINITY },
                     is_final: exact && is_final,
                 };
-                let Some(sterner_null) = query.filter(codes, score, null, buffers) else { continue };
-                needed = sterner_null + query.bars.forward;
+                let Some(biased_null) = query.filter(codes, score, null, buffers) else { continue };
+                needed = biased_null + query.cutoffs.forward;
             }
             let task = query.scorer.in_odds(codes, Flanks::many_domains(codes.len()));
             let forward = buffers.work.lattice.fill::<Odds, false>(task);
@@ -96,16 +96,16 @@ struct Diagonals {
 impl Query {
     /// The null model's score with composition allowed for, if the pair is worth Forward.
     fn filter(&self, codes: &[u8], known: Diagonals, null: f64, buffers: &mut Buffers) -> Option<f64> {
-        let (isa, sterner) = (self.scorer.isa, null + self.composition.ln_odds(codes));
-        let needed = null.max(sterner) + self.bars.ungapped;
-        let sure = needed.max(sterner + self.bars.sure);
+        let (isa, biased_null) = (self.scorer.isa, null + self.composition.ln_odds(codes));
+        let needed = null.max(biased_null) + self.cutoffs.ungapped;
+        let sure = needed.max(biased_null + self.cutoffs.sure);
         let is_enough = known.is_final || known.at_least >= sure;
         let score =
             if is_enough { known.at_least } else { self.ungapped.score(isa, codes, &mut buffers.bytes) };
-        let gapped = sterner + self.bars.viterbi;
+        let gapped = biased_null + self.cutoffs.viterbi;
         (score >= needed
             && (score >= sure
                 || viterbi(isa, self.scorer.coarse(), codes, gapped, &mut buffers.words) >= gapped))
-            .then_some(sterner)
+            .then_some(biased_null)
     }
 }

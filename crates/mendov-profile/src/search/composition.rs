@@ -1,4 +1,4 @@
-//! A sterner null model for the filters: background, with stretches of the profile's own composition.
+//! A biased null model for the filters: background, with stretches of the profile's own composition.
 
 use crate::Profile;
 

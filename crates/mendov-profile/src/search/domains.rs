@@ -212,7 +212,7 @@ impl Query {
                     used += row[q].load(simd);
                 }
                 matched += used;
-                for (code, sum) in (0..self.letters() as u8).zip(&mut sums) {
+                for (code, sum) in (0..self.alphabet().len() as u8).zip(&mut sums) {
                     *sum = stripes.emissions(code)[q].load(simd).mul_add(used * unfold.load(simd), *sum);
                 }
             }
@@ -229,7 +229,7 @@ impl Query {
     /// Turns the letters' odds summed over matches into the mean odds of every code over `length`
     /// letters, of which `unmatched` count as background.
     pub(super) fn complete_own_odds(&self, odds: &mut [f32; 32], unmatched: f32, length: usize) {
-        let (alphabet, letters) = (self.alphabet(), self.letters());
+        let (alphabet, letters) = (self.alphabet(), self.alphabet().len());
         odds[..letters].iter_mut().for_each(|odds| *odds = (*odds + unmatched.max(0.0)) / length as f32);
         odds[letters..].fill(1.0);
         // The last code of protein is the stop, which stays neutral.

@@ -62,7 +62,7 @@ struct Open {
 
 impl Query {
     pub(super) fn split(&self, codes: &[u8], flanks: Flanks, seed: u64, work: &mut Workspace) -> Split {
-        let (task, letters) = (self.scorer.in_odds(codes, flanks), self.letters());
+        let (task, letters) = (self.scorer.in_odds(codes, flanks), self.alphabet().len());
         work.lattice.fill::<Odds, true>(task);
         let odds_at = |cell| {
             std::array::from_fn(|code| if code < letters { self.scorer.match_odds(cell, code) } else { 0.0 })

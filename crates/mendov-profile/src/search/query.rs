@@ -16,7 +16,7 @@ const VITERBI_P: f64 = 1e-3;
 const FORWARD_P: f64 = 1e-5;
 
 /// The log-odds in nats that a pair must reach at each filter.
-pub(super) struct Bars {
+pub(super) struct Cutoffs {
     pub ungapped: f64,
     /// An ungapped score so high that Viterbi need not be asked.
     pub sure: f64,
@@ -35,18 +35,18 @@ pub struct Query {
     /// As in the profile.
     pub gathering: Option<[f64; 2]>,
     /// A letter a node.
-    pub consensus: String,
+    pub(crate) consensus: String,
     is_dna: bool,
     pub(super) scorer: Scorer,
     pub(super) ungapped: Ungapped,
     pub(super) composition: Composition,
-    pub(super) bars: Bars,
+    pub(super) cutoffs: Cutoffs,
     pub(super) tail: Tail,
 }
 
 impl Query {
     /// Fails if the profile is not calibrated.
-    pub fn new(profile: &Profile) -> Result<Self> {
+    pub(crate) fn new(profile: &Profile) -> Result<Self> {
         let tails = profile.calibration.ok_or_else(|| {
             let advice = "build it again from its alignment with 'mendov profile build'";
             Error::new(format_args!("this profile lacks the three STATS lines that E-values need; {advice}"))
@@ -63,7 +63,7 @@ impl Query {
             ungapped: scorer.ungapped(),
             scorer,
             composition: Composition::new(profile),
-            bars: Bars {
+            cutoffs: Cutoffs {
                 ungapped: LN_2 * tails.ungapped.gumbel_score(UNGAPPED_P),
                 sure: LN_2 * tails.ungapped.gumbel_score(VITERBI_P),
                 viterbi: LN_2 * tails.viterbi.gumbel_score(VITERBI_P),
@@ -84,12 +84,8 @@ impl Query {
         &SHARED[usize::from(self.is_dna)]
     }
 
-    pub(super) fn letters(&self) -> usize {
-        self.alphabet().len()
-    }
-
     /// Whether a code is likelier at a node, from 1 to M, than in the background.
-    pub fn favours(&self, node: usize, code: u8) -> bool {
+    pub(crate) fn favours(&self, node: usize, code: u8) -> bool {
         self.scorer.match_odds(node - 1, code.into()) > 1.0
     }
 }

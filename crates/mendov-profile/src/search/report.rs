@@ -104,8 +104,10 @@ impl Default for Ranking {
 pub struct Reported {
     /// With all of its domains.
     pub found: Found,
-    /// The numbers of comparisons behind E-values, and behind conditional ones.
-    pub comparisons: [f64; 2],
+    /// The number of comparisons behind E-values.
+    pub comparisons: f64,
+    /// The same for conditional ones.
+    pub domain_comparisons: f64,
     /// The indices of the domains that met their threshold.
     pub shown: Vec<usize>,
     /// The indices of the trustworthy domains, whatever is reported: those with E-values to 0.01, or
@@ -116,12 +118,17 @@ pub struct Reported {
 impl Reported {
     /// The logarithm of the sequence's E-value.
     pub fn ln_e_value(&self) -> f64 {
-        self.found.hit.ln_p + self.comparisons[0].ln()
+        self.found.hit.ln_p + self.comparisons.ln()
     }
 
-    /// Those of a domain: on its own, and given that its sequence is a true hit.
-    pub fn ln_e_values(&self, domain: &Domain) -> [f64; 2] {
-        self.comparisons.map(|count| domain.ln_p + count.ln())
+    /// That of a domain on its own.
+    pub fn ln_domain_e_value(&self, domain: &Domain) -> f64 {
+        domain.ln_p + self.comparisons.ln()
+    }
+
+    /// That of a domain, given that its sequence is a true hit.
+    pub fn ln_conditional_e_value(&self, domain: &Domain) -> f64 {
+        domain.ln_p + self.domain_comparisons.ln()
     }
 
     /// The domains that met their threshold.
@@ -168,7 +175,7 @@ impl Ranking {
     }
 
     /// The hits to report among `sequences` sequences: query by query, the best first.
-    pub fn rank(&self, queries: &[Query], mut found: Vec<Found>, sequences: usize) -> Vec<Reported> {
+    pub(super) fn rank(&self, queries: &[Query], mut found: Vec<Found>, sequences: usize) -> Vec<Reported> {
         found.retain(|found| self.admits(queries, found, sequences));
         let query = |found: &Found| if self.scan { found.target.index } else { found.profile };
         let merit = |hit: &Hit| {
@@ -181,36 +188,41 @@ impl Ranking {
         });
         let sizes: Vec<usize> = found.chunk_by(|a, b| query(a) == query(b)).map(<[Found]>::len).collect();
         let sizes = sizes.into_iter().flat_map(|size| std::iter::repeat_n(size, size));
-        let all = self.count(queries.len(), sequences);
-        let report = |(found, size): (Found, usize)| {
-            let (domains, comparisons) =
-                (&found.hit.domains, [all, self.domain_comparisons.unwrap_or(size as f64)]);
-            let is_repeat = |index: usize| {
-                let better = |(at, other): (usize, &Domain)| {
-                    (other.score_bits, index) > (domains[index].score_bits, at)
-                        && other.letters == domains[index].letters
-                };
-                found.hit.regions.overlaps > 0 && domains.iter().enumerate().any(better)
-            };
-            let query = &queries[found.profile];
-            let meeting = |threshold: Threshold| -> Vec<usize> {
-                let admits = |domain: &Domain| {
-                    threshold.admits(query, Level::Domain, (domain.score_bits, domain.ln_p), comparisons[1])
-                };
-                (0..domains.len()).filter(|&index| admits(&domains[index]) && !is_repeat(index)).collect()
-            };
-            let scores = (found.hit.score_bits, found.hit.ln_p);
-            let is_sound = self.sequence.for_inclusion().admits(query, Level::Sequence, scores, all);
-            let included = if is_sound { meeting(self.domain.for_inclusion()) } else { Vec::new() };
-            let shown = meeting(self.domain);
-            Reported { found, comparisons, shown, included }
-        };
+        let comparisons = self.count(queries.len(), sequences);
+        let report =
+            |(found, size): (Found, usize)| self.report(&queries[found.profile], found, comparisons, size);
         let mut reported: Vec<Reported> = found.into_iter().zip(sizes).map(report).collect();
         if self.best {
             keep_best(&mut reported);
         }
         reported
     }
+
+    /// Chooses the domains of one of a query's `hits`.
+    fn report(&self, query: &Query, found: Found, comparisons: f64, hits: usize) -> Reported {
+        let (hit, domain_comparisons) = (&found.hit, self.domain_comparisons.unwrap_or(hits as f64));
+        let meeting = |threshold: Threshold| -> Vec<usize> {
+            let admits = |domain: &Domain| {
+                threshold.admits(query, Level::Domain, (domain.score_bits, domain.ln_p), domain_comparisons)
+            };
+            (0..hit.domains.len())
+                .filter(|&index| admits(&hit.domains[index]) && !is_repeat(hit, index))
+                .collect()
+        };
+        let scores = (hit.score_bits, hit.ln_p);
+        let is_included = self.sequence.for_inclusion().admits(query, Level::Sequence, scores, comparisons);
+        let included = if is_included { meeting(self.domain.for_inclusion()) } else { Vec::new() };
+        Reported { shown: meeting(self.domain), included, found, comparisons, domain_comparisons }
+    }
+}
+
+/// Whether a better domain aligns the same letters as this one.
+fn is_repeat(hit: &Hit, index: usize) -> bool {
+    let domain = &hit.domains[index];
+    let is_better = |(at, other): (usize, &Domain)| {
+        (other.score_bits, index) > (domain.score_bits, at) && other.letters == domain.letters
+    };
+    hit.regions.overlaps > 0 && hit.domains.iter().enumerate().any(is_better)
 }
 
 /// The share of the shorter alignment that two domains may have in common. True neighbours often share

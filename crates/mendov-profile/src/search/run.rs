@@ -34,6 +34,8 @@ pub struct Search {
     pub filtered: bool,
     /// Whether to keep each domain's alignment.
     pub alignments: bool,
+    /// Whether to keep what follows the id in each sequence's header.
+    pub descriptions: bool,
     /// For splitting regions that may hold several domains.
     pub seed: u64,
 }
@@ -76,11 +78,20 @@ impl Search {
     }
 
     fn empty() -> Self {
-        Self { queries: Vec::new(), ranking: Ranking::default(), filtered: true, alignments: false, seed: 1 }
+        Self {
+            queries: Vec::new(),
+            ranking: Ranking::default(),
+            filtered: true,
+            alignments: false,
+            descriptions: false,
+            seed: 1,
+        }
     }
 
     fn push(&mut self, query: Query) -> Result<()> {
-        if let Some(first) = self.queries.first().filter(|first| first.letters() != query.letters()) {
+        if let Some(first) =
+            self.queries.first().filter(|first| first.alphabet().len() != query.alphabet().len())
+        {
             let first = excerpt(first.name.as_bytes());
             let message = format!(
                 "this profile and '{first}' differ in alphabet; search with DNA and protein profiles apart"
@@ -114,7 +125,7 @@ impl Search {
         {
             let name = excerpt(query.name.as_bytes());
             return Err(Error::new(format_args!(
-                "the profile '{name}' has no GA line, which --cut-ga needs; use --max-e or --min-score"
+                "the profile '{name}' has no GA line, which `cut_ga` needs; use `max_e` or `min_score`"
             )));
         }
         let panels = Panel::of(&self.queries, self.filtered);

@@ -14,7 +14,16 @@ pub(super) fn read(mut input: Input, layouts: Layouts, alphabet: Option<&Alphabe
     let name = input.name().to_ascii_lowercase();
     let is_declared = is_annotated || name.split('.').skip(1).any(|ending| ["a2m", "a3m"].contains(&ending));
     let input = Input::from_bytes(input.name(), text)?;
-    let mut rows = Record::read_all(&mut SequenceReader::new(input, &Alphabet::written(), layouts)?)?;
+    let rows = Record::read_all(&mut SequenceReader::new(input, &Alphabet::written(), layouts)?)?;
+    of_rows(rows, is_declared, alphabet)
+}
+
+/// `is_declared` says that the rows are known to be A2M.
+pub(super) fn of_rows(
+    mut rows: Vec<Record>,
+    is_declared: bool,
+    alphabet: Option<&Alphabet>,
+) -> Result<Alignment> {
     if has_two_readings(&rows) && (is_declared || lines_up_better_as_a2m(&rows)) {
         rows = with_dots(rows).expect("every row has as many consensus columns")?;
     }

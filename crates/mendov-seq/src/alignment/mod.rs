@@ -56,6 +56,11 @@ impl Alignment {
         Ok(Self { consensus: consensus_by_case(&rows), rows, alphabet, notes: Vec::new() })
     }
 
+    /// The same for rows as FASTA would hold them, which may be such A2M even if their lengths are equal.
+    pub fn of_fasta_rows(rows: Vec<Record>, alphabet: Option<&Alphabet>) -> Result<Self> {
+        fasta::of_rows(rows, false, alphabet)
+    }
+
     /// Reads a file that holds one alignment.
     pub fn read(input: Input, alphabet: Option<&Alphabet>) -> Result<Self> {
         let name = input.name().to_owned();

@@ -62,7 +62,7 @@ impl Parser {
 
     /// Parses the chunk as if it began on `line`, `position` letters into the record `id`.
     fn parse(&mut self, name: &str, line: u64, id: &str, position: usize) -> Result<Parsed> {
-        let mut input = Input::from_shared(name, self.bytes.clone(), self.length);
+        let mut input = Input::from_plain(name, Shared(self.bytes.clone(), self.length));
         let (mut parsed, mut new_id) = (Parsed::default(), String::new());
         (self.text.line, self.text.position) = (line, position);
         self.codes.remove(0..self.codes.len());
@@ -119,4 +119,13 @@ pub(super) fn for_each_record(
         join,
     )?;
     if id.is_empty() { Ok(()) } else { visit(&id, &mut dna) }
+}
+
+/// The first so many bytes of a chunk.
+struct Shared(Arc<Vec<u8>>, usize);
+
+impl AsRef<[u8]> for Shared {
+    fn as_ref(&self) -> &[u8] {
+        &self.0[..self.1]
+    }
 }

@@ -5,8 +5,11 @@ mod fastq;
 mod ids;
 mod letters;
 mod listed;
+mod supplied;
 mod text;
 mod twobit;
+
+use std::sync::Arc;
 
 use ids::Ids;
 use mendov_io::table::Columns;
@@ -14,6 +17,8 @@ use mendov_io::{Error, Input, Result};
 
 use crate::{Alphabet, Codes, PackedDna, Region, Sequences};
 use listed::{Held, Listed};
+use supplied::Integers;
+pub use supplied::{Observations, Supplied};
 use text::{Layout, Text};
 use twobit::TwoBit;
 
@@ -34,6 +39,7 @@ enum Format {
     TwoBit(TwoBit),
     /// Lists, columns and tables, which are read whole.
     Held(Held),
+    Supplied(Box<supplied::Reader>),
 }
 
 /// An input whose format has been told, with what the user should know of it.
@@ -116,6 +122,27 @@ impl SequenceReader {
         let own = alphabet.clone();
         let open = move |input: Result<Input>| Listed::of(input?, Some(&own), &columns)?.open(&own, &columns);
         Self::of_opened(opened.into_iter().map(Ok).chain(inputs.map(open)), alphabet)
+    }
+
+    /// Reads values. Without an alphabet, the symbols are those that occur. Integers are codes of that
+    /// alphabet, or of `meaning` where the alphabet is [`Alphabet::written`].
+    pub fn of_supplied(
+        supplied: Arc<Supplied>,
+        alphabet: Option<&Alphabet>,
+        meaning: Option<&Alphabet>,
+    ) -> Result<Self> {
+        let is_implied = alphabet.is_none();
+        let alphabet = alphabet.cloned().map_or_else(|| supplied.alphabet(), Ok)?;
+        let integers = if alphabet.is_written() {
+            meaning.map(|meaning| Integers::as_codes(meaning, &alphabet))
+        } else if alphabet.numbers().is_some() || (is_implied && alphabet.name().is_none()) {
+            Some(Integers::as_names(&alphabet))
+        } else if supplied.are_codes {
+            Some(Integers::as_codes(&alphabet, &alphabet))
+        } else {
+            Some(Integers::as_codes(&alphabet, &alphabet).without_doubtful(&alphabet))
+        };
+        Self::of_opened([supplied.open(&alphabet, integers)].into_iter(), alphabet)
     }
 
     fn of_opened(
@@ -312,6 +339,7 @@ impl Format {
             Self::Text(text) => text.next_record(input, id, number),
             Self::TwoBit(file) => file.next_record(input, id),
             Self::Held(held) => Ok(held.next_record(id, number)),
+            Self::Supplied(values) => Ok(values.next_record(input, id)),
         }
     }
 
@@ -321,6 +349,7 @@ impl Format {
             Self::Text(text) => text.read(input, codes),
             Self::TwoBit(file) => file.read(input, codes),
             Self::Held(held) => Ok(held.read(codes)),
+            Self::Supplied(values) => values.read(input, codes),
         }
     }
 
@@ -328,7 +357,7 @@ impl Format {
     fn line(&self) -> u64 {
         match self {
             Self::Text(text) => text.line - u64::from(text.layout != Layout::Lines),
-            Self::TwoBit(_) => 0,
+            Self::TwoBit(_) | Self::Supplied(_) => 0,
             Self::Held(held) => held.line(),
         }
     }

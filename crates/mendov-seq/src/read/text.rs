@@ -10,6 +10,8 @@ use crate::{Alphabet, Codes};
 /// The longest header line. Merged database entries reach a few megabytes.
 const MOST_HEADER_BYTES: usize = 64 << 20;
 
+pub(super) const MOST_SYMBOL_BYTES: usize = 4096;
+
 /// Joining files puts their byte-order marks in the middle.
 const MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -18,6 +20,8 @@ pub(super) enum Layout {
     Fasta,
     Fastq,
     Lines,
+    /// All of the input is one sequence.
+    Bare,
 }
 
 #[derive(Clone)]
@@ -36,20 +40,21 @@ pub(super) struct Text {
 }
 
 impl Text {
-    pub fn open(input: &mut Input, alphabet: &Alphabet, layouts: Layouts) -> Result<Self> {
-        let letters = alphabet.byte_table().map(Letters::new);
-        let characters = alphabet.is_characters();
-        let (alphabet, scratch) = (alphabet.clone(), Vec::new());
-        let mut text = Self {
-            layout: Layout::Lines,
-            alphabet,
-            letters,
-            characters,
+    pub fn bare(alphabet: &Alphabet) -> Self {
+        Self {
+            layout: Layout::Bare,
+            alphabet: alphabet.clone(),
+            letters: alphabet.byte_table().map(Letters::new),
+            characters: alphabet.is_characters(),
             missing: Missing::Usual,
             line: 1,
             position: 0,
-            scratch,
-        };
+            scratch: Vec::new(),
+        }
+    }
+
+    pub fn open(input: &mut Input, alphabet: &Alphabet, layouts: Layouts) -> Result<Self> {
+        let mut text = Self::bare(alphabet);
         let Some(first) = text.skip_blanks(input)? else {
             return Err(input.error("it is empty, but should hold sequences"));
         };
@@ -235,7 +240,6 @@ impl Text {
 
     /// Moves the rest of a character, or of a word, to `scratch`.
     fn extend_symbol(&mut self, input: &mut Input, is_character: bool) -> Result<()> {
-        const MOST_SYMBOL_BYTES: usize = 4096;
         while let Some(&byte) = input.peek()?.first() {
             let continues_character = byte & 0xc0 == 0x80;
             let ends = if is_character { !continues_character } else { self.is_separator(byte) };

@@ -7,29 +7,18 @@ use std::sync::{Arc, OnceLock};
 
 use bigtools::beddata::BedParserStreamingIterator;
 use bigtools::{BigWigWrite, InputSortType, Value};
-use mendov_io::{Error, Output, Result, Rows};
+use mendov_io::{Error, Finished, Output, Result};
 
-use super::Run;
+use super::Binary;
+use super::encoder::{Change, runs_between};
 
 /// bigtools writes the record index as one node, whose count has 16 bits.
-pub(super) const MOST_RECORDS: usize = u16::MAX as usize;
+const MOST_RECORDS: usize = u16::MAX as usize;
 
-pub(super) const TOO_MANY: &str = "more than 65,535 records";
-
-const RUN_BYTES: usize = 12;
-
-pub(super) fn cannot_hold(problem: &str) -> Error {
-    Error::new(format_args!("bigWig cannot hold {problem}; write a .bedGraph instead"))
-}
-
-pub(super) fn push(runs: impl ExactSizeIterator<Item = Run>, scale: f64, rows: &mut Rows) {
-    let words = |run: Run| [run.start as u32, run.end as u32, ((run.level as f64 / scale) as f32).to_bits()];
-    rows.append(RUN_BYTES * runs.len(), |pen| {
-        runs.for_each(|run| pen.bytes(bytemuck::bytes_of(&words(run))))
-    });
-}
+const TOO_MANY: &str = "more than 65,535 records";
 
 pub(super) struct BigWig {
+    output: Output,
     file: File,
     runs: BufWriter<File>,
     lengths: HashMap<String, u32>,
@@ -38,12 +27,23 @@ pub(super) struct BigWig {
 }
 
 impl BigWig {
-    pub fn new(output: &Output) -> Result<Self> {
+    pub fn new(output: Output) -> Result<Self> {
         let runs = BufWriter::new(tempfile::tempfile().map_err(spool_error)?);
-        Ok(Self { file: output.seekable()?, runs, lengths: HashMap::new(), records: Vec::new() })
+        Ok(Self { file: output.seekable()?, output, runs, lengths: HashMap::new(), records: Vec::new() })
     }
 
-    pub fn start_record(&mut self, id: &str, length: usize) -> Result<()> {
+    fn cannot_hold(&self, problem: &str) -> Error {
+        Error::new(format_args!("bigWig cannot hold {problem}; write a .bedGraph instead"))
+            .in_file(self.output.name())
+    }
+}
+
+impl Binary for BigWig {
+    fn check_records(&self, count: usize) -> Result<()> {
+        if count > MOST_RECORDS { Err(self.cannot_hold(TOO_MANY)) } else { Ok(()) }
+    }
+
+    fn start_record(&mut self, id: &str, length: usize) -> Result<()> {
         let problem = match u32::try_from(length) {
             Ok(0) => return Ok(()),
             Err(_) => "a record of 2^32 bases or more",
@@ -54,15 +54,19 @@ impl BigWig {
                 return Ok(());
             }
         };
-        Err(cannot_hold(problem).in_record(id))
+        Err(self.cannot_hold(problem).in_record(id))
     }
 
-    pub fn spool(&mut self, runs: &[u8]) -> Result<()> {
-        self.records.last_mut().expect("a record was started").1 += runs.len() / RUN_BYTES;
-        self.runs.write_all(runs).map_err(spool_error)
+    fn write(&mut self, changes: &[Change], per_unit: f64) -> Result<()> {
+        let runs = runs_between(changes);
+        self.records.last_mut().expect("a record was started").1 += runs.len();
+        runs.map(|run| [run.start as u32, run.end as u32, ((run.level as f64 / per_unit) as f32).to_bits()])
+            .try_for_each(|words| self.runs.write_all(bytemuck::bytes_of(&words)))
+            .map_err(spool_error)
     }
 
-    pub fn finish(self, output: &Output) -> Result<()> {
+    fn finish(self: Box<Self>) -> Result<Finished> {
+        let output = self.output;
         if self.records.is_empty() {
             return Err(Error::new("bigWig needs at least one base; write a .bedGraph instead")
                 .in_file(output.name()));
@@ -91,7 +95,10 @@ impl BigWig {
         );
         match failure.get() {
             Some(cause) => Err(output.write_error(cause)),
-            None => written.map_err(|e| Error::new(format_args!("cannot write: {e}")).in_file(output.name())),
+            None => match written {
+                Ok(()) => Ok(Finished::File(output)),
+                Err(cause) => Err(Error::new(format_args!("cannot write: {cause}")).in_file(output.name())),
+            },
         }
     }
 }

@@ -1,269 +1,193 @@
-//! A value a base, as bedGraph or bigWig, or a label a base as BED, with equal neighbours merged.
+//! A value or a label a base, as runs in which equal neighbours are merged.
 //!
 //! Threads turn values into [`Piece`]s with an [`Encoder`]; one [`Writer`] joins them in order.
 
+#[cfg(feature = "bigwig")]
 mod bigwig;
+mod encoder;
 
-use std::ops::Range;
-use std::path::Path;
-use std::sync::Arc;
+use encoder::{Change, Middle, Run};
+pub use encoder::{Decimals, Encoder, Labels, Piece, Scale};
+use mendov_io::{Dialect, Error, Finish, Finished, Result, Row, Sink, Text, TextBuffer};
 
-use mendov_io::{Error, Field, Integer, Output, Pen, Result, Rows, format_extension};
-
-use bigwig::BigWig;
-
-/// Values that are looked over at once for any change.
-const SCAN: usize = 64;
-
-/// Bases `start..end` share `level / 10^places`.
-#[derive(Clone, Copy, Debug)]
-struct Run {
-    start: usize,
-    end: usize,
-    level: i64,
+/// Bases that share a value: a line of bedGraph.
+#[derive(Clone, Debug, PartialEq, Row)]
+pub struct Interval {
+    /// The record.
+    pub chrom: Text,
+    /// The first base, counted from 0.
+    pub start: usize,
+    /// The base after the last.
+    pub end: usize,
+    /// The rounded value.
+    pub value: f64,
 }
 
-/// Rounds and formats values for one [`Writer`].
-#[derive(Clone, Debug)]
-pub struct Encoder {
-    places: u32,
-    form: Form,
+/// Bases that share a label: a line of BED.
+#[derive(Clone, Debug, PartialEq, Row)]
+pub struct Segment {
+    /// The record.
+    pub chrom: Text,
+    /// The first base, counted from 0.
+    pub start: usize,
+    /// The base after the last.
+    pub end: usize,
+    /// The label.
+    pub label: Text,
+    /// Which of a record's paths this is, counted from 1. It is a column only if there are several.
+    pub path: usize,
 }
 
-#[derive(Clone, Debug)]
-enum Form {
-    Text,
-    Binary,
-    /// For an output in memory.
-    Columns,
-    /// A level is the index of a label.
-    Labels(Arc<[String]>),
+/// A binary format, which needs each record's length.
+trait Binary: Send {
+    fn check_records(&self, count: usize) -> Result<()>;
+    fn start_record(&mut self, id: &str, length: usize) -> Result<()>;
+    fn write(&mut self, changes: &[Change], per_unit: f64) -> Result<()>;
+    fn finish(self: Box<Self>) -> Result<Finished>;
 }
 
-/// Consecutive values of one record. The outer runs stay open, to merge with their neighbours.
-#[derive(Debug, Default)]
-pub struct Piece {
-    first: Option<Run>,
-    middle: Encoded,
-    last: Option<Run>,
+/// Where a track of values goes: to a sink for its rows, or to bigWig. By default it is not wanted.
+#[derive(Default)]
+pub struct Track {
+    rows: Sink<Interval>,
+    binary: Option<Box<dyn Binary>>,
 }
 
-/// Runs as bytes, or for columns as each `(position, level)` where one starts or ends.
-#[derive(Debug, Default)]
-struct Encoded {
-    rows: Rows,
-    changes: Vec<(usize, i64)>,
-}
-
-fn runs_between(changes: &[(usize, i64)]) -> impl ExactSizeIterator<Item = Run> + Clone {
-    changes.windows(2).map(|pair| Run { start: pair[0].0, end: pair[1].0, level: pair[0].1 })
-}
-
-impl Encoder {
-    /// Encodes the values of the bases from `start` on.
-    pub fn encode(&self, id: &str, start: usize, values: &[f64]) -> Piece {
-        let scale = 10f64.powi(self.places as i32);
-        // Adding and removing 1.5 × 2^52 rounds to a whole number, several values at a time.
-        const ROUNDER: f64 = 6_755_399_441_055_744.0;
-        self.runs(id, start, values, |value| {
-            (value * scale + ROUNDER).to_bits() as i64 - ROUNDER.to_bits() as i64
-        })
-    }
-
-    /// Encodes a path, for a writer of labels. `labels[state]` is the index of a state's label.
-    pub fn encode_path(&self, id: &str, start: usize, path: &[u16], labels: &[usize]) -> Piece {
-        self.runs(id, start, path, |state| labels[state as usize] as i64)
-    }
-
-    /// A range of bases with one value, in units of the last decimal place, or with one label.
-    pub fn constant(&self, range: Range<usize>, level: i64) -> Piece {
-        Piece {
-            first: (!range.is_empty()).then_some(Run { start: range.start, end: range.end, level }),
-            ..Piece::default()
-        }
-    }
-
-    #[inline(always)]
-    fn runs<T: Copy>(&self, id: &str, start: usize, values: &[T], level: impl Fn(T) -> i64) -> Piece {
-        let Some(&first) = values.first() else { return Piece::default() };
-        // Every value is noted, and kept only if it differs: changes are too irregular for a branch.
-        let (mut changes, mut count, mut current) = (Vec::new(), 0, level(first));
-        for (start, values) in (start..).step_by(SCAN).zip(values.chunks(SCAN)) {
-            if values.iter().fold(false, |differs, &value| differs | (level(value) != current)) {
-                changes.resize(count + SCAN, (0, 0));
-                for (position, &value) in (start..).zip(values) {
-                    changes[count] = (position, level(value));
-                    count += usize::from(std::mem::replace(&mut current, level(value)) != current);
-                }
-            }
-        }
-        let (changes, end) = (&changes[..count], start + values.len());
-        let mut middle = Encoded::default();
-        self.push(id, changes, &mut middle);
-        let first = Run { start, end: changes.first().map_or(end, |change| change.0), level: level(first) };
-        Piece {
-            first: Some(first),
-            middle,
-            last: changes.last().map(|&(start, level)| Run { start, end, level }),
-        }
-    }
-
-    /// Appends the run from each `(position, level)` to the next.
-    fn push(&self, id: &str, changes: &[(usize, i64)], encoded: &mut Encoded) {
-        let [(start, _), .., (end, _)] = *changes else { return };
-        let (runs, rows) = (runs_between(changes), &mut encoded.rows);
-        let widest = match &self.form {
-            Form::Columns => return encoded.changes.extend(changes),
-            Form::Binary => return bigwig::push(runs, 10f64.powi(self.places as i32), rows),
-            Form::Text => Pen::WIDEST_NUMBER,
-            Form::Labels(labels) => {
-                runs.clone().map(|run| labels[run.level as usize].len()).max().unwrap_or(0)
-            }
-        };
-        let (row, id, mut start) = (
-            id.len() + 2 * Integer::new(end as u64).width() + widest + 4,
-            Field::new(id),
-            Integer::new(start as u64),
-        );
-        rows.append(row * runs.len(), |pen| {
-            for run in runs {
-                let end = Integer::new(run.end as u64);
-                pen.field(&id);
-                for position in [std::mem::replace(&mut start, end), end] {
-                    pen.byte(b'\t');
-                    pen.integer(position);
-                }
-                pen.byte(b'\t');
-                match &self.form {
-                    Form::Labels(labels) => pen.bytes(labels[run.level as usize].as_bytes()),
-                    _ => pen.decimal(run.level, self.places),
-                }
-                pen.byte(b'\n');
-            }
-        });
+impl From<Sink<Interval>> for Track {
+    fn from(rows: Sink<Interval>) -> Self {
+        Self { rows, binary: None }
     }
 }
 
-/// Writes bigWig to a name ending in `.bw` or `.bigWig`, and bedGraph to any other.
-///
-/// ```
-/// let folder = tempfile::tempdir().unwrap();
-/// let path = folder.path().join("a.bedGraph");
-/// let mut track = mendov_seq::track::Writer::create(&path, 2)?;
-/// track.start_record("x", 3)?;
-/// track.write(track.encoder().encode("x", 0, &[0.501, 0.499, 1.0]))?;
-/// track.finish()?.commit()?;
-/// assert_eq!(std::fs::read_to_string(path).unwrap(), "x\t0\t2\t0.5\nx\t2\t3\t1\n");
-/// # Ok::<(), mendov_io::Error>(())
-/// ```
-pub struct Writer {
-    output: Output,
-    encoder: Encoder,
-    bigwig: Option<BigWig>,
-    id: String,
-    open: Option<Run>,
-    closed: Encoded,
-}
-
-impl Writer {
+impl Track {
     /// Values times `10^places` must be smaller than this.
     pub const LARGEST_SCALED: f64 = 2e15;
 
-    /// Starts a track whose values are rounded to `places` decimals, at most [`Rows::MOST_PLACES`].
-    pub fn create(path: &Path, places: u32) -> Result<Self> {
-        if places > Rows::MOST_PLACES {
-            return Err(Error::usage(format_args!(
-                "a track has at most {} decimal places",
-                Rows::MOST_PLACES
-            )));
-        }
-        let output = Output::create(path)?;
-        let bigwig =
-            matches!(&*format_extension(path), "bw" | "bigwig").then(|| BigWig::new(&output)).transpose()?;
-        let form = match bigwig {
-            Some(_) => Form::Binary,
-            None if output.takes_columns() => Form::Columns,
-            None => Form::Text,
-        };
-        Ok(Self { bigwig, ..Self::new(output, Encoder { places, form }) })
+    /// Writes bigWig.
+    #[cfg(feature = "bigwig")]
+    pub fn bigwig(output: mendov_io::Output) -> Result<Self> {
+        Ok(Self { rows: Sink::default(), binary: Some(Box::new(bigwig::BigWig::new(output)?)) })
     }
 
-    /// Writes runs of these labels as BED.
-    pub fn of_labels(output: Output, labels: &[String]) -> Self {
-        Self::new(output, Encoder { places: 0, form: Form::Labels(labels.into()) })
-    }
-
-    fn new(output: Output, encoder: Encoder) -> Self {
-        Self { output, encoder, bigwig: None, id: String::new(), open: None, closed: Encoded::default() }
-    }
-
-    /// The encoder whose pieces this writer takes.
-    pub fn encoder(&self) -> Encoder {
-        self.encoder.clone()
+    /// Whether anything is done with the values.
+    pub fn is_wanted(&self) -> bool {
+        self.rows.is_wanted() || self.binary.is_some()
     }
 
     /// Refuses, before any work is done, more records than the format holds. `count` gives the number
     /// that are not empty, and is called only if the format has a limit.
     pub fn check_records(&self, count: impl FnOnce() -> Result<usize>) -> Result<()> {
-        if self.bigwig.is_some() && count()? > bigwig::MOST_RECORDS {
-            return Err(bigwig::cannot_hold(bigwig::TOO_MANY).in_file(self.output.name()));
+        self.binary.as_ref().map_or(Ok(()), |binary| binary.check_records(count()?))
+    }
+
+    /// The rows of a track that was made from [`Sink::collect`].
+    pub fn into_rows(self) -> Vec<Interval> {
+        self.rows.into_rows()
+    }
+}
+
+impl Finish for Track {
+    fn finish(self) -> Result<Finished> {
+        self.binary.map_or_else(|| self.rows.finish(), Binary::finish)
+    }
+}
+
+/// Joins the pieces of records.
+///
+/// ```
+/// use mendov_io::Sink;
+/// use mendov_seq::track::{Track, Writer};
+///
+/// let mut track = Track::from(Sink::collect());
+/// let mut writer = Writer::of_values(&mut track, 2)?;
+/// writer.start_record("x", 3)?;
+/// writer.write(writer.encoder().encode("x", 0, &[0.501, 0.499, 1.0]))?;
+/// writer.close()?;
+/// let runs: Vec<_> = track.into_rows().iter().map(|run| (run.end, run.value)).collect();
+/// assert_eq!(runs, [(2, 0.5), (3, 1.0)]);
+/// # Ok::<(), mendov_io::Error>(())
+/// ```
+pub struct Writer<'a, S: Scale> {
+    rows: &'a mut Sink<S::Row>,
+    /// With the levels in a value of 1.
+    binary: Option<(&'a mut Box<dyn Binary>, f64)>,
+    encoder: Encoder<S>,
+    id: String,
+    open: Option<Run>,
+}
+
+impl<'a> Writer<'a, Decimals> {
+    /// Rounds values to `places` decimals, at most [`TextBuffer::MOST_PLACES`].
+    pub fn of_values(track: &'a mut Track, places: u32) -> Result<Self> {
+        if places > TextBuffer::MOST_PLACES {
+            let most = TextBuffer::MOST_PLACES;
+            return Err(Error::usage(format_args!("a track has at most {most} decimal places")));
         }
-        Ok(())
+        let scale = Decimals::new(places);
+        let encoder = Encoder { scale, empty: track.binary.is_none().then(|| track.rows.batch()) };
+        let binary = track.binary.as_mut().map(|binary| (binary, scale.per_unit));
+        Ok(Self { rows: &mut track.rows, binary, encoder, id: String::new(), open: None })
+    }
+}
+
+impl<'a> Writer<'a, Labels> {
+    /// Takes one path for each record, whose levels are indices of `labels`.
+    pub fn of_labels(rows: &'a mut Sink<Segment>, labels: &[String]) -> Self {
+        rows.omit(&["path"]);
+        let mut empty = rows.batch();
+        let scale = Labels::new(labels, empty.tabbed_text().map_or(Dialect::Tsv, |(dialect, _)| dialect));
+        Self {
+            rows,
+            binary: None,
+            encoder: Encoder { scale, empty: Some(empty) },
+            id: String::new(),
+            open: None,
+        }
+    }
+}
+
+impl<S: Scale> Writer<'_, S> {
+    /// The encoder whose pieces this writer takes.
+    pub fn encoder(&self) -> Encoder<S> {
+        self.encoder.clone()
     }
 
     /// Says that the pieces to come belong to a record of this id and whole length.
     pub fn start_record(&mut self, id: &str, length: usize) -> Result<()> {
-        self.close_run()?;
+        self.close()?;
         id.clone_into(&mut self.id);
-        self.bigwig
-            .as_mut()
-            .map_or(Ok(()), |file| file.start_record(id, length))
-            .map_err(|e| e.in_file(self.output.name()))
+        self.binary.iter_mut().try_for_each(|(binary, _)| binary.start_record(id, length))
     }
 
     /// Adds the next piece of the record.
-    pub fn write(&mut self, piece: Piece) -> Result<()> {
+    pub fn write(&mut self, piece: Piece<S>) -> Result<()> {
         let Some(mut first) = piece.first else { return Ok(()) };
         match self.open {
             Some(open) if open.end == first.start && open.level == first.level => first.start = open.start,
-            _ => self.close_run()?,
+            _ => self.close()?,
         }
         self.open = Some(first);
         if piece.last.is_some() {
-            self.close_run()?;
-            self.emit(&piece.middle)?;
+            self.close()?;
+            match piece.middle {
+                Middle::Rows(batch) => self.rows.append(batch)?,
+                Middle::Changes(changes) => self.emit(&changes)?,
+            }
             self.open = piece.last;
         }
         Ok(())
     }
 
-    /// Completes the file, which the caller then commits.
-    pub fn finish(mut self) -> Result<Output> {
-        self.close_run()?;
-        if let Some(file) = self.bigwig {
-            file.finish(&self.output)?;
-        }
-        Ok(self.output)
+    /// Ends the last run. It must follow the last piece.
+    pub fn close(&mut self) -> Result<()> {
+        let Some(Run { start, end, level }) = self.open.take() else { return Ok(()) };
+        self.emit(&[Change { position: start, level }, Change { position: end, level }])
     }
 
-    fn close_run(&mut self) -> Result<()> {
-        let Some(run) = self.open.take() else { return Ok(()) };
-        let mut closed = std::mem::take(&mut self.closed);
-        closed.rows.clear();
-        closed.changes.clear();
-        self.encoder.push(&self.id, &[(run.start, run.level), (run.end, 0)], &mut closed);
-        self.emit(&closed).map(|()| self.closed = closed)
-    }
-
-    fn emit(&mut self, Encoded { rows, changes }: &Encoded) -> Result<()> {
-        match (&mut self.bigwig, &self.encoder.form) {
-            (Some(file), _) => file.spool(rows.as_bytes()),
-            (None, Form::Columns) => {
-                let scale = 10f64.powi(self.encoder.places as i32);
-                let runs = runs_between(changes).map(|run| (run.start, run.end, run.level as f64 / scale));
-                self.output.write_runs(&self.id, runs)
-            }
-            (None, _) => self.output.write(rows.as_bytes()),
+    fn emit(&mut self, changes: &[Change]) -> Result<()> {
+        match &mut self.binary {
+            Some((binary, per_unit)) => binary.write(changes, *per_unit),
+            None => self.rows.fill(|batch| self.encoder.push(&self.id, changes, batch)),
         }
     }
 }

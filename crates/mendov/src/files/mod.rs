@@ -1,45 +1,91 @@
-//! Pipelines from files to files. Wherever a path is taken, `-` is the standard stream.
+//! Each verb from file to file. This is the one place where paths are checked, opened and committed.
+//!
+//! A job is a verb's options together with its inputs and outputs. Its fields are the command's flags and
+//! Python's keywords. An input may also be [`Given`] as a value, and an output may stay in memory.
+//! Wherever a path is taken, `-` is the standard stream. No file appears unless the whole job succeeds.
+//!
+//! ```no_run
+//! use mendov::files::{Source, cpg::Find};
+//!
+//! let report = Find::new(Source::file("genome.fa.gz"), "islands.bed").run()?;
+//! println!("{}", report.summary);
+//! # Ok::<(), mendov::Error>(())
+//! ```
 
-mod bins;
 pub mod chain;
-mod comparison;
+mod checkpoint;
 pub mod cpg;
+mod destination;
 pub mod digest;
-mod drawn;
 pub mod evolution;
+mod given;
 pub mod hmm;
+mod job;
+mod labels;
 pub mod mcmc;
-mod model;
 pub mod motif;
-mod outputs;
 pub mod pair;
 pub mod pop;
 pub mod profile;
-mod source;
-mod table;
 
-pub use model::read_model;
-pub use source::Source;
-pub use table::Destination;
+pub use destination::Destination;
+pub use given::{Given, Keyed, Stored};
+pub use hmm::read_model;
+use job::{Job, Outputs, jobs};
+pub use job::{Outcome, Verb};
 
-/// What a finished pipeline has to say beside its output.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Report {
-    /// One line on what was done.
-    pub summary: String,
-    /// Things about the input that the user should know.
-    pub warnings: Vec<String>,
+pub use crate::verbs::{Report, Source};
+
+/// The verbs of one subject.
+pub struct Area {
+    /// Its name in the command and in Python.
+    pub name: &'static str,
+    /// One line on it.
+    pub about: &'static str,
+    modules: &'static [&'static [Verb]],
 }
 
-impl Report {
-    fn new(summary: String) -> Self {
-        Self { summary, warnings: Vec::new() }
+impl Area {
+    /// Its verbs, in the order of the help.
+    pub fn verbs(&self) -> impl Iterator<Item = &'static Verb> + use<> {
+        self.modules.iter().copied().flatten()
     }
 }
 
-/// `1 record` or `2,048 records`.
-fn counted(count: usize, noun: &str) -> String {
-    let digits = count.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
+/// Every area.
+pub const AREAS: &[Area] = &[
+    Area { name: "cpg", about: "Find and score CpG islands", modules: &[cpg::VERBS] },
+    Area { name: "hmm", about: "Write, run and train hidden Markov models", modules: &[hmm::VERBS] },
+    Area {
+        name: "profile",
+        about: "Build and learn profile HMMs, align to them, and search with them",
+        modules: &[profile::VERBS],
+    },
+    Area { name: "chain", about: "Fit, run and analyse Markov chains", modules: &[chain::VERBS] },
+    Area { name: "pop", about: "Population genetics", modules: &[pop::VERBS, evolution::VERBS] },
+    Area {
+        name: "mcmc",
+        about: "Check Monte Carlo chains, and sample the Ising model",
+        modules: &[mcmc::VERBS],
+    },
+    Area {
+        name: "digest",
+        about: "Cut DNA with restriction enzymes, and map double digests",
+        modules: &[digest::VERBS],
+    },
+    Area {
+        name: "motif",
+        about: "Find, scan for and draw motifs of DNA and protein",
+        modules: &[motif::VERBS],
+    },
+    Area {
+        name: "pair",
+        about: "Score and align pairs of sequences, and make substitution matrices",
+        modules: &[pair::VERBS],
+    },
+];
+
+/// The verb of these names.
+pub fn verb(area: &str, name: &str) -> Option<&'static Verb> {
+    AREAS.iter().find(|known| known.name == area)?.verbs().find(|verb| verb.name() == name)
 }

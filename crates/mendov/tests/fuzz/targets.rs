@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use mendov::digest::{Digest, Enzyme, Shape};
-use mendov::files::{Destination, Source, chain, hmm, mcmc, pop, read_model};
-use mendov::io::{Input, MemoryFile};
-use mendov::popgen::{counting, haplotypes, hwe};
+use mendov::files::{self, Source, read_model};
+use mendov::io::Input;
+use mendov::options::Value;
 use mendov::profile::{Builder, ProfileReader};
 use mendov::seq::{Alignment, Alphabet, Layouts, Sequences};
 use mendov::{Error, Result};
@@ -34,8 +34,22 @@ impl Case {
         String::from_utf8_lossy(&self.bytes).into()
     }
 
-    fn beside(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
-        rewrite(self.path.with_file_name(name), bytes.as_ref())
+    /// Runs `AREA VERB OPTION=VALUE…`. `CASE` is this input, and `./NAME` a file beside it.
+    fn run(&self, job: &str) -> Result<()> {
+        let words: Vec<&str> = job.split(' ').collect();
+        let option = |word: &&str| {
+            let (name, text) = word.split_once('=').unwrap();
+            let file = if text == "CASE" { Some("case") } else { text.strip_prefix("./") };
+            let value =
+                file.map_or(Value::Text(text.into()), |file| Value::Path(self.path.with_file_name(file)));
+            (name.to_owned(), value)
+        };
+        let options = words[2..].iter().map(option).chain([("output".into(), Value::Switch(true))]);
+        (files::verb(words[0], words[1]).unwrap().run)(options.collect()).map(drop)
+    }
+
+    fn beside(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        rewrite(self.path.with_file_name(name), bytes.as_ref());
     }
 }
 
@@ -58,22 +72,18 @@ pub fn all() -> Vec<Target> {
         target("model", seeds::models(), model),
         target("chain", texts(&seeds::CHAINS), matrix),
         target("states", texts(&seeds::STATES), states),
-        target("vcf", vec![seeds::vcf()], |case| test(genotypes(case))),
-        target("bcf", vec![seeds::bcf()], |case| test(genotypes(case))),
-        target("bgzf", vec![seeds::bgzf(&seeds::vcf())], |case| test(genotypes(case))),
+        target("vcf", vec![seeds::vcf()], test),
+        target("bcf", vec![seeds::bcf()], test),
+        target("bgzf", vec![seeds::bgzf(&seeds::vcf())], test),
         target("plink-bed", vec![seeds::PLINK_BED.into()], |case| plink(case, "x.bed")),
         target("plink-bim", texts(&[seeds::BIM]), |case| plink(case, "x.bim")),
         target("plink-fam", texts(&[seeds::FAM]), |case| plink(case, "x.fam")),
         target("genotypes", texts(&seeds::GENOTYPES), phase),
-        target("counts", texts(&seeds::COUNTS), |case| test(genotypes(case))),
-        target("phenotypes", texts(&seeds::PHENOTYPES), frequencies),
-        target("samples", texts(&seeds::SAMPLES), |case| {
-            test(pop::Genotypes { samples: Some(case.path.clone()), by: Some("pop".into()), ..cohort(case) })
-        }),
-        target("keep", texts(&seeds::KEEP), |case| {
-            test(pop::Genotypes { keep: Some(case.path.display().to_string()), ..cohort(case) })
-        }),
-        target("draws", texts(&seeds::LOGS), draws),
+        target("counts", texts(&seeds::COUNTS), test),
+        target("phenotypes", texts(&seeds::PHENOTYPES), |case| case.run("pop freq table=CASE recessive=O")),
+        target("samples", texts(&seeds::SAMPLES), |case| of_cohort(case, "samples=CASE by=pop")),
+        target("keep", texts(&seeds::KEEP), |case| of_cohort(case, "keep=CASE")),
+        target("draws", texts(&seeds::LOGS), |case| case.run("mcmc diagnose draws=CASE")),
         target("enzyme", texts(&seeds::ENZYMES), enzyme),
         target("alignment", texts(&seeds::ALIGNMENTS), alignment),
         target("motif", texts(&seeds::MOTIFS), |case| {
@@ -81,11 +91,6 @@ pub fn all() -> Vec<Target> {
         }),
         target("profile", seeds::profiles(), profile),
     ]
-}
-
-/// Runs a pipeline whose table is thrown away.
-fn discarding<T>(run: impl FnOnce(PathBuf) -> Result<T>) -> Result<()> {
-    run(MemoryFile::output("out.tsv").path().into()).map(drop)
 }
 
 fn read_all(source: &Source, alphabet: &Alphabet) -> Result<()> {
@@ -103,7 +108,7 @@ fn sequences(case: &Case) -> Result<()> {
 }
 
 fn typed(text: &str) -> Source {
-    Source { text: Some(text.into()), ..Source::default() }
+    Source { seq: Some(text.into()), ..Source::default() }
 }
 
 fn region(case: &Case) -> Result<()> {
@@ -111,10 +116,10 @@ fn region(case: &Case) -> Result<()> {
 }
 
 fn labels(case: &Case) -> Result<()> {
-    let labels = hmm::Labels::parse(&[case.path.display().to_string()], Some("background".into()));
-    let (known, source) = (hmm::Known::Labels(labels.unwrap()), typed(">a\nACGTACGTCGCGCGATATAT\n>b\nAC"));
-    let models = vec![case.beside("m.toml", &seeds::models()[1])];
-    discarding(|output| hmm::Score { models, priors: Vec::new(), source, known, output }.run())
+    case.beside("m.toml", &seeds::models()[1]);
+    case.run(
+        "hmm score models=./m.toml labels=CASE unlabelled=background seq=>a\nACGTACGTCGCGCGATATAT\n>b\nAC",
+    )
 }
 
 fn model(case: &Case) -> Result<()> {
@@ -127,80 +132,38 @@ fn model(case: &Case) -> Result<()> {
 }
 
 fn matrix(case: &Case) -> Result<()> {
-    drop(chain::read_predictor(&case.path));
-    chain::analyze(&case.path, true, &Destination::file(MemoryFile::output("out.json").path())).map(drop)
+    drop(case.run("chain sample chain=CASE length=3"));
+    case.run("chain analyze chain=CASE")
 }
 
 /// With an alphabet from the content, and with each kind of given one.
 fn states(case: &Case) -> Result<()> {
-    let fit = |alphabet: Option<&str>| {
-        let (source, order) = (Source::file(&case.path), chain::Order::Fixed(1));
-        let alphabet = alphabet.map(Alphabet::parse).transpose()?;
-        discarding(|output| {
-            chain::Fit { source, alphabet, order, pseudocount: 0.0, output, intervals: None, orders: None }
-                .run()
-        })
-    };
-    ["wd", "wet,dry"].into_iter().for_each(|alphabet| drop(fit(Some(alphabet))));
-    fit(None)
+    drop(case.run("chain fit sequences=CASE alphabet=wd"));
+    drop(case.run("chain fit sequences=CASE alphabet=wet,dry"));
+    case.run("chain fit sequences=CASE")
 }
 
-fn genotypes(case: &Case) -> pop::Genotypes {
-    pop::Genotypes { path: case.path.clone(), ..pop::Genotypes::default() }
+fn test(case: &Case) -> Result<()> {
+    case.run("pop hwe genotypes=CASE draws=100")
 }
 
-fn cohort(case: &Case) -> pop::Genotypes {
-    pop::Genotypes { path: case.beside("cohort.vcf", seeds::vcf()), ..pop::Genotypes::default() }
-}
-
-fn test(genotypes: pop::Genotypes) -> Result<()> {
-    let (tested, options) =
-        (pop::Tested::File(Box::new(genotypes)), hwe::Options { draws: 100, ..Default::default() });
-    discarding(|output| {
-        pop::Hwe { tested, options, min_p: 0.01, output, passing: None, plot: None, qq: None }.run()
-    })
+fn of_cohort(case: &Case, options: &str) -> Result<()> {
+    case.beside("cohort.vcf", seeds::vcf());
+    case.run(&format!("pop hwe genotypes=./cohort.vcf draws=100 {options}"))
 }
 
 fn plink(case: &Case, damaged: &str) -> Result<()> {
-    let files =
-        [("x.bed", seeds::PLINK_BED), ("x.bim", seeds::BIM.as_bytes()), ("x.fam", seeds::FAM.as_bytes())];
-    let [path, ..] =
-        files.map(|(name, whole)| case.beside(name, if name == damaged { &case.bytes } else { whole }));
-    test(pop::Genotypes { path, ..pop::Genotypes::default() })
+    for (name, whole) in
+        [("x.bed", seeds::PLINK_BED), ("x.bim", seeds::BIM.as_bytes()), ("x.fam", seeds::FAM.as_bytes())]
+    {
+        case.beside(name, if name == damaged { &case.bytes } else { whole });
+    }
+    case.run("pop hwe genotypes=./x.bed draws=100")
 }
 
 fn phase(case: &Case) -> Result<()> {
-    let options = haplotypes::Options { restarts: 1, seed: 1 };
-    drop(discarding(|output| {
-        pop::Haplotypes { genotypes: genotypes(case), loci: Vec::new(), options, output, ld: None, fit: None }
-            .run()
-    }));
-    test(genotypes(case))
-}
-
-fn frequencies(case: &Case) -> Result<()> {
-    discarding(|output| {
-        pop::Freq {
-            observed: pop::Observed::Table(case.path.clone(), Default::default()),
-            dominance: counting::Dominance { recessive: vec!["O".into()], series: Vec::new() },
-            unobserved: None,
-            options: counting::Options::default(),
-            level: 0.95,
-            seed: 1,
-            output,
-            fit: None,
-            trace: None,
-        }
-        .run()
-    })
-}
-
-fn draws(case: &Case) -> Result<()> {
-    let (files, selection, enough, meter) =
-        (vec![case.path.clone()], <_>::default(), <_>::default(), <_>::default());
-    discarding(|output| {
-        mcmc::Diagnose { files, selection, burn_in: None, enough, output, plot: None, meter }.run()
-    })
+    drop(case.run("pop haplotypes genotypes=CASE restarts=1"));
+    test(case)
 }
 
 fn enzyme(case: &Case) -> Result<()> {

@@ -19,9 +19,10 @@ const DEFAULT_HEADINGS: [&str; 2] = ["x", "value"];
 pub(super) fn are_plain_lines(head: &str, alphabet: &Alphabet) -> bool {
     let lines: Vec<&str> = sequence_lines(head).collect();
     let symbols = lines.iter().filter(|line| alphabet.code(line.trim_matches('"')).is_some()).count();
+    let is_table_syntax = |symbol: &String| symbol.contains(is_separator) || symbol == "\"";
     if lines.len() > 1 && 2 * symbols >= lines.len() {
         false
-    } else if alphabet.symbols().iter().any(|symbol| symbol.contains(is_separator) || symbol == "\"") {
+    } else if alphabet.is_characters() && alphabet.symbols().iter().any(is_table_syntax) {
         true
     } else if alphabet.name().is_some() {
         let has_heading =
@@ -117,7 +118,7 @@ fn has_title(lines: &[Line<'_>], states: &mut States) -> Result<bool> {
     let is_as_wide = top.cells.len() > 1 && below.iter().all(|line| line.cells.len() == top.cells.len());
     if is_as_wide && below.len() > 1 && (states.alphabet.is_some() || later().count() > known.len()) {
         return Err(states.error(top.number, format_args!(
-            "'{shown}' seems to head a table; name the column of states with --columns, or several for a sequence in each row, or put # before a title"
+            "'{shown}' seems to head a table; name the column of states with `columns`, or several for a sequence in each row, or put # before a title"
         )));
     }
     let is_word = |cell: &&str| cell.len() > 1 && cell.len() <= MOST_NAME_BYTES;
@@ -130,7 +131,7 @@ fn has_title(lines: &[Line<'_>], states: &mut States) -> Result<bool> {
         }
         None if top.cells.iter().any(is_word) && later().count() > known.len() + 1 && !are_runs(below) => {
             Err(states.error(top.number, format_args!(
-                "'{shown}' stands only at the top, so it may be a title or states; put # before a title, head a column 'state', or list the states with --alphabet"
+                "'{shown}' stands only at the top, so it may be a title or states; put # before a title, head a column 'state', or list the states with `alphabet`"
             )))
         }
         None => Ok(false),
@@ -154,7 +155,7 @@ fn refuse_row_names(lines: &[Line<'_>], states: &States) -> Result<()> {
         && implied::built_in(&[lines[0].cells[0]]).is_none()
         && !lines.iter().flat_map(|line| &line.cells[1..]).any(|cell| names.contains(cell));
     if are_names || (lines.len() > 4 && (counts_from(0) || counts_from(1))) {
-        let problem = "the first column names or numbers the rows; add a header, and name the states' columns with --columns";
+        let problem = "the first column names or numbers the rows; add a header, and name the states' columns with `columns`";
         return Err(states.error(lines[0].number, problem));
     }
     Ok(())
@@ -179,7 +180,7 @@ pub(super) fn shape(lines: &[Line<'_>], states: &States) -> Result<Shape> {
     let Some(mut cells) = lone_cells(lines) else {
         let is_one_of_few = |line: &&Line<'_>| line.cells.len() == 1;
         if lines.len() > 3 && 2 * lines.iter().filter(is_one_of_few).count() >= lines.len() {
-            let problem = "some lines have one word and others several, which may be one state or a sequence; head a column 'state', or list the states with --alphabet";
+            let problem = "some lines have one word and others several, which may be one state or a sequence; head a column 'state', or list the states with `alphabet`";
             return Err(states.error(lines[0].number, problem));
         }
         return Ok(Shape::Cells);
@@ -190,7 +191,7 @@ pub(super) fn shape(lines: &[Line<'_>], states: &States) -> Result<Shape> {
     cells.retain(|cell| !states.is_missing(cell));
     shape_of_words(&cells).ok_or_else(|| {
         states.error(lines[0].number, format_args!(
-            "'{}' may be one state or a sequence of characters; head the column 'state' or 'sequence', or give --alphabet",
+            "'{}' may be one state or a sequence of characters; head the column 'state' or 'sequence', or give `alphabet`",
             excerpt(cells[0].as_bytes())
         ))
     })

@@ -1,6 +1,6 @@
 //! Sequences without FASTA's headers, as users save them: lists, columns and tables.
 
-mod implied;
+pub(super) mod implied;
 mod lists;
 mod states;
 mod table;
@@ -19,27 +19,28 @@ const MOST_TEXT_BYTES: u64 = 4 << 30;
 /// An input that can stream as it is, or the states that it lists.
 pub(super) enum Listed {
     Streaming(Input),
-    Whole(States),
+    Whole(Box<States>),
 }
 
 impl Listed {
     pub fn of(mut input: Input, alphabet: Option<&Alphabet>, columns: &Columns) -> Result<Self> {
         let is_declared = !columns.data.is_empty() || columns.id.is_some() || columns.time.is_some();
-        let is_named = check_format(&mut input)?.is_some() || has_headers(&head(&mut input)?);
+        let is_file = input.frame().is_none();
+        let is_named = check_format(&mut input)?.is_some() || (is_file && has_headers(&head(&mut input)?));
         if is_named && is_declared {
             return Err(input.error("this is no table, so it has no columns to name"));
         }
         let is_plain = |head: &str| alphabet.is_some_and(|alphabet| lists::are_plain_lines(head, alphabet));
-        if is_named || (!is_declared && is_plain(&head(&mut input)?)) {
+        if is_named || (is_file && !is_declared && is_plain(&head(&mut input)?)) {
             return Ok(Self::Streaming(input));
         }
         let mut table = Reader::open(input)?;
-        let mut states = States::new(table.name(), alphabet, &columns.missing);
+        let mut states = States::new(&table, alphabet, &columns.missing);
         match table::find_header(&mut table, &states, columns)? {
             Some(header) => table::read(&mut table, &header, columns, &mut states)?,
             None => lists::read(&mut table, &mut states)?,
         }
-        Ok(Self::Whole(states))
+        Ok(Self::Whole(Box::new(states)))
     }
 
     pub fn open(self, alphabet: &Alphabet, columns: &Columns) -> Result<Opened> {
@@ -73,7 +74,7 @@ pub(super) fn open_without_alphabet(
         all.push(match Listed::of(input?, None, columns)? {
             Listed::Streaming(input) => {
                 let (name, text) = (input.name().to_owned(), input.read_text(MOST_TEXT_BYTES)?);
-                symbols.extend(implied::symbols_of_fasta(&text));
+                symbols.extend(implied::symbols_of(sequence_lines(&text)));
                 Listed::Streaming(Input::from_bytes(&name, text)?)
             }
             Listed::Whole(states) => {
@@ -95,7 +96,7 @@ fn alphabet_of_head(input: &mut Input) -> Result<Option<Alphabet>> {
     let head = head(input)?;
     let lines: Vec<&str> = sequence_lines(&head).collect();
     let are_sequences = has_headers(&head) || lines.iter().any(|line| line.len() > lists::MOST_NAME_BYTES);
-    Ok(implied::built_in(&lines).filter(|_| are_sequences))
+    Ok(implied::built_in(&lines).filter(|_| are_sequences && input.frame().is_none()))
 }
 
 fn head(input: &mut Input) -> Result<String> {
@@ -110,7 +111,7 @@ fn has_headers(text: &str) -> bool {
 }
 
 /// The lines that are neither headers, titles above them, comments nor blank.
-fn sequence_lines(text: &str) -> impl Iterator<Item = &str> {
+fn sequence_lines(text: &str) -> impl Iterator<Item = &str> + Clone {
     let from_first_header = text.find('>').filter(|_| has_headers(text)).map_or(text, |start| &text[start..]);
     let lines = from_first_header.split(['\n', '\r']).map(str::trim);
     lines.filter(|line| !line.is_empty() && !line.starts_with(['>', '#']) && !line.starts_with("; "))

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use mendov_io::table::{Missing, as_code};
+use mendov_io::table::{Missing, Reader, as_code};
 use mendov_io::{Error, Input, Result, excerpt};
 
-use super::is_separator;
+use crate::alphabet::as_word;
 use crate::read::{Format, Opened};
-use crate::{Alphabet, Codes};
+use crate::{Alphabet, Codes, id_as_word};
 
 /// Stands for a missing observation among the numbers of names.
 pub(super) const MISSING: u32 = u32::MAX;
@@ -26,6 +26,8 @@ pub(in crate::read) struct States {
     file: String,
     pub alphabet: Option<Alphabet>,
     missing: Missing,
+    /// Whether spaces and commas in a name become `_`, as they do in a file.
+    makes_words: bool,
     names: Vec<String>,
     /// For each cell as written, the number of its name.
     numbers: HashMap<String, u32>,
@@ -33,17 +35,12 @@ pub(in crate::read) struct States {
     pub warnings: Vec<String>,
 }
 
-/// A state's name as one word.
-fn spelt(cell: &str) -> Cow<'_, str> {
-    let is_mark = |c: char| is_separator(c) || c == '"';
-    if cell.contains(is_mark) { cell.replace(is_mark, "_").into() } else { cell.into() }
-}
-
 impl States {
-    pub fn new(file: &str, alphabet: Option<&Alphabet>, missing: &Missing) -> Self {
+    pub fn new(table: &Reader, alphabet: Option<&Alphabet>, missing: &Missing) -> Self {
         let (names, numbers, entries, warnings) = Default::default();
         Self {
-            file: file.into(),
+            file: table.name().into(),
+            makes_words: table.frame().is_none(),
             alphabet: alphabet.cloned(),
             missing: missing.clone(),
             names,
@@ -86,23 +83,24 @@ impl States {
         let number = if self.is_missing(cell) {
             if self.alphabet.is_none() && self.missing == Missing::Usual && !cell.is_empty() {
                 let notice =
-                    format!("'{shown}' was taken for a missing value; if it is a state, give --missing ''");
+                    format!("'{shown}' was taken for a missing value; if it is a state, give `missing` ''");
                 self.warnings.push(self.error(line, notice).to_string());
             }
             MISSING
         } else {
             let name = match &self.alphabet {
                 Some(alphabet) => symbol(alphabet, cell).ok_or_else(|| {
-                    let advice = "correct it, add it to the alphabet, or name it with --missing";
+                    let advice = "correct it, add it to the alphabet, or name it with `missing`";
                     self.error(line, format_args!("'{shown}' is not in the alphabet; {advice}"))
                 })?,
                 None if cell.starts_with('#') && cell.ends_with(['!', '?']) => {
-                    let advice = "correct it, or name it with --missing";
+                    let advice = "correct it, or name it with `missing`";
                     return Err(
                         self.error(line, format_args!("'{shown}' is a spreadsheet's error; {advice}"))
                     );
                 }
-                None => spelt(as_code(cell)),
+                None if self.makes_words => as_word(as_code(cell)),
+                None => as_code(cell).into(),
             };
             self.names.push(name.into_owned());
             self.names.len() as u32 - 1
@@ -120,7 +118,7 @@ impl States {
     }
 
     pub fn push(&mut self, id: Option<&str>, line: u64, states: Vec<u32>) {
-        self.entries.push(Entry { id: id.map(|id| id.replace(char::is_whitespace, "_")), line, states });
+        self.entries.push(Entry { id: id.map(id_as_word), line, states });
     }
 
     /// `alphabet` has all the names.
@@ -146,7 +144,9 @@ impl States {
 
 /// The spelling of a cell that is in the alphabet.
 fn symbol<'a>(alphabet: &Alphabet, cell: &'a str) -> Option<Cow<'a, str>> {
-    [cell.into(), spelt(cell), as_code(cell).into()].into_iter().find(|name| alphabet.code(&**name).is_some())
+    [cell.into(), as_word(cell), as_code(cell).into()]
+        .into_iter()
+        .find(|name| alphabet.code(&**name).is_some())
 }
 
 pub(super) fn is_run(alphabet: &Alphabet, cell: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use mendov_io::table::{
-    Columns, Header, Missing, Reader, Role, Row, TimeError, as_code, is_among, is_total, times,
+    Columns, Frame, Header, Missing, Reader, Role, Row, TimeError, as_code, is_among, is_total, times,
 };
 use mendov_io::{Result, excerpt};
 
@@ -20,6 +20,9 @@ pub(super) fn is_heading(cell: &str) -> bool {
 
 /// None if the rows are a plain list.
 pub(super) fn find_header(table: &mut Reader, states: &States, columns: &Columns) -> Result<Option<Header>> {
+    if table.frame() == Some(Frame::Headed) {
+        return table.find_header(|_| Role::Header);
+    }
     let declared: Vec<&String> = columns.data.iter().chain(&columns.id).chain(&columns.time).collect();
     let spans_table = table.spans_table();
     // A row whose words come again further down holds states, of which `dna` may be one.
@@ -107,7 +110,10 @@ pub(super) fn read(
     let data = data_columns(header, &declared.data)?;
     let holds_sequences = data.len() > 1 || is_among(&header.names[data[0]], SEQUENCES);
     let id_headings = if holds_sequences { &format!("{IDS} name") } else { IDS };
-    let id = role(header, &data, declared.id.as_deref(), id_headings, "--id-column")?;
+    let id = role(header, &data, declared.id.as_deref(), id_headings, "`id_column`")?;
+    // Only an index of names is passed on from memory, whereas a file's may just number the rows.
+    let has_index = holds_sequences && reader.frame().is_some() && header.names[0].is_empty();
+    let id = id.or(has_index.then_some(0));
     let mut table = Table { header, columns: Vec::new(), lines: Vec::new(), data, id };
     table.fill(reader, holds_sequences)?;
     states.warnings.extend(reader.take_warnings());
@@ -118,7 +124,7 @@ pub(super) fn read(
     if !is_named && lists::shape(&table.cells(), states)? != Shape::State {
         return table.push_rows(states);
     }
-    let time = role(header, &table.data, declared.time.as_deref(), "time", "--time-column")?;
+    let time = role(header, &table.data, declared.time.as_deref(), "time", "`time_column`")?;
     let mut sequences = table.sequences(&declared.missing)?;
     if declared.id.is_none() && table.is_id_an_index(time) {
         sequences = vec![sequences.concat()];
@@ -128,10 +134,10 @@ pub(super) fn read(
     }
     if let Some(doubt) = table.doubtful_column(&sequences, time) {
         let name = header.name(doubt);
-        let flags = format!("--id-column '{name}' or --time-column '{name}'");
+        let flags = format!("`id_column` '{name}' or `time_column` '{name}'");
         if declared.data.is_empty() {
             return Err(header.error(format_args!(
-                "the column '{name}' may tell sequences apart or order their rows; give {flags}, or if it does neither --columns '{}'",
+                "the column '{name}' may tell sequences apart or order their rows; give {flags}, or if it does neither `columns` '{}'",
                 header.name(table.data[0])
             )));
         }
@@ -159,8 +165,9 @@ fn data_columns(header: &Header, declared: &[String]) -> Result<Vec<usize>> {
     let headed = [STATES, SEQUENCES].map(|words| header.positions(words).collect::<Vec<_>>());
     match headed.into_iter().find(|columns| !columns.is_empty()) {
         Some(columns) if columns.len() == 1 => Ok(columns),
+        None if header.names.len() == 1 => Ok(vec![0]),
         None if header.names.len() == 2 && header.names[0].is_empty() => Ok(vec![1]),
-        _ => Err(header.error("which column holds the states is unclear; name it with --columns")),
+        _ => Err(header.error("which column holds the states is unclear; name it with `columns`")),
     }
 }
 
@@ -263,7 +270,7 @@ impl Table<'_> {
         let is_unknown = |&row: &usize| self.id_of(row).is_some_and(|id| missing.matches(id));
         if let Some(row) = (0..self.lines.len()).find(is_unknown) {
             let problem = format!(
-                "'{}' is missing, so this row belongs to no sequence; fill it in, or if '{}' is a name give --missing ''",
+                "'{}' is missing, so this row belongs to no sequence; fill it in, or if '{}' is a name give `missing` ''",
                 self.header.name(id),
                 excerpt(ids.cell(row).as_bytes())
             );
@@ -305,7 +312,7 @@ impl Table<'_> {
             rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
             if let Some(pair) = rows.windows(2).find(|pair| times[pair[0]] == times[pair[1]]) {
                 let problem = format!(
-                    "'{name}' is the same as on line {}; name the column that tells sequences apart with --id-column, or remove a row",
+                    "'{name}' is the same as on line {}; name the column that tells sequences apart with `id_column`, or remove a row",
                     self.lines[pair[0]]
                 );
                 return Err(self.header.error(problem).at_line(self.lines[pair[1]]));
@@ -324,7 +331,12 @@ impl Table<'_> {
             let never_repeats = column.texts.len() == column.cells.len();
             (time.is_some() && (self.id.is_some() || never_repeats)) || is_constant() || rises()
         };
-        let is_known = |&place: &usize| self.data.contains(&place) || [self.id, time].contains(&Some(place));
+        let first = &self.columns[0];
+        let has_row_names = self.header.names[0].is_empty()
+            && first.texts.len() == first.cells.len()
+            && matches!(first.times(), Err(TimeError::Unreadable(0)));
+        let known = [self.id, time, has_row_names.then_some(0)];
+        let is_known = |&place: &usize| self.data.contains(&place) || known.contains(&Some(place));
         (0..self.columns.len()).find(|place| !is_known(place) && !is_harmless(&self.columns[*place]))
     }
 }

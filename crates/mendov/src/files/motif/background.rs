@@ -1,17 +1,18 @@
 //! Where letter frequencies come from.
 
-use std::convert::Infallible;
-use std::path::{Path, PathBuf};
-use std::str::FromStr;
+use std::path::Path;
+use std::sync::Arc;
 
-use mendov_io::{Error, Input, Result};
-use mendov_motif::{Composition, Residues, file};
-use mendov_seq::{Layouts, SequenceReader, Sequences};
+use mendov_io::{Error, Origin, Result};
+use mendov_motif::{Residues, file};
+use mendov_seq::{Layouts, SequenceReader, Supplied};
 
-use super::{codes_of, holds_records};
+use super::holds_records;
+use crate::options::{Argument, Kind, Paths, Value};
+use crate::verbs::motif::composition;
 
 /// The letter frequencies that motifs are measured against.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub enum Background {
     /// Those of the input.
     #[default]
@@ -21,59 +22,74 @@ pub enum Background {
     /// As in `A=0.3,C=0.2,G=0.2,T=0.3`, or bare numbers in alphabetical order.
     Listed(String),
     /// A MEME background or motif file, or sequences to count.
-    File(PathBuf),
+    File(Origin),
+    /// Sequences to count.
+    Sequences(Arc<Supplied>),
 }
 
-impl FromStr for Background {
-    type Err = Infallible;
+impl Argument for Background {
+    fn kind() -> Kind {
+        Kind::Other("background")
+    }
 
-    fn from_str(text: &str) -> Result<Self, Infallible> {
-        let is_list = text.contains([',', '=', ' ']) && !Path::new(text).exists();
-        Ok(match text.to_ascii_lowercase().as_str() {
-            "input" => Self::Input,
-            "uniform" => Self::Uniform,
-            _ if is_list && text.ends_with(|c: char| c.is_ascii_digit()) => Self::Listed(text.into()),
-            _ => Self::File(text.into()),
+    fn parse(value: Value) -> Result<Self, String> {
+        let is_list = |text: &str| {
+            text.contains([',', '=', ' '])
+                && text.ends_with(|c: char| c.is_ascii_digit())
+                && !Path::new(text).exists()
+        };
+        Ok(match value {
+            Value::Text(text) if text.eq_ignore_ascii_case("input") => Self::Input,
+            Value::Text(text) if text.eq_ignore_ascii_case("uniform") => Self::Uniform,
+            Value::Text(text) if is_list(&text) => Self::Listed(text),
+            Value::List(mut items) if items.len() == 1 => Self::parse(items.remove(0))?,
+            Value::List(_) => {
+                Self::Listed(Vec::<f64>::parse(value)?.iter().map(|f| format!("{f} ")).collect())
+            }
+            Value::Named(_) => {
+                let named = Vec::<(String, f64)>::parse(value)?;
+                Self::Listed(named.iter().map(|(letter, f)| format!("{letter}={f} ")).collect())
+            }
+            _ => value.object().map(Self::Sequences).or_else(|value| Origin::parse(value).map(Self::File))?,
         })
+    }
+
+    fn add_paths(&self, paths: &mut Paths) {
+        if let Self::File(file) = self {
+            file.add_paths(paths);
+        }
     }
 }
 
 impl Background {
-    pub(super) fn path(&self) -> Option<&Path> {
-        if let Self::File(path) = self { Some(path) } else { None }
-    }
-
     /// None stands for the input's own.
     pub fn frequencies(&self, residues: Residues) -> Result<Option<Vec<f64>>> {
         Ok(Some(match self {
             Self::Input => return Ok(None),
             Self::Uniform => residues.uniform(),
             Self::Listed(list) => file::parse_background(&list.replace(',', " "), residues)
-                .map_err(|why| Error::usage(format_args!("--background: {why}")))?,
-            Self::File(path) => {
-                let mut input = Input::open(path)?;
-                let (name, head) = (input.name().to_owned(), input.peek()?);
-                if holds_records(head) {
-                    let mut reader = SequenceReader::new(input, &residues.alphabet(), Layouts::Named)?;
-                    let counted = composition(&mut reader, residues)?;
-                    if counted.counts().iter().all(|&count| count == 0) {
-                        let message = "found no unambiguous letter to count; give another background";
-                        return Err(Error::new(message).in_file(name));
-                    }
-                    counted.frequencies()
+                .map_err(|why| Error::of_option("background", why))?,
+            Self::Sequences(values) => {
+                count(SequenceReader::of_supplied(values.clone(), Some(&residues.alphabet()), None)?)?
+            }
+            Self::File(origin) => {
+                let mut input = origin.open()?;
+                if holds_records(input.peek()?) {
+                    count(SequenceReader::new(input, &residues.alphabet(), Layouts::Named)?)?
                 } else {
                     let text = input.read_text(file::MOST_BYTES)?;
-                    file::parse_background(&text, residues).map_err(|error| error.in_file(name))?
+                    file::parse_background(&text, residues).map_err(|error| error.in_file(origin.name()))?
                 }
             }
         }))
     }
 }
 
-pub(super) fn composition(reader: &mut SequenceReader, residues: Residues) -> Result<Composition> {
-    let (mut composition, mut batch) = (Composition::of(residues, []), Sequences::new(&residues.alphabet()));
-    while reader.read_batch(&mut batch, 1 << 20)? {
-        codes_of(&batch).into_iter().for_each(|codes| composition.add(codes));
+fn count(mut reader: SequenceReader) -> Result<Vec<f64>> {
+    let counted = composition(&mut reader)?;
+    if counted.counts().iter().all(|&count| count == 0) {
+        let problem = "found no unambiguous letter to count; give another background";
+        return Err(Error::new(problem).in_file(reader.name()));
     }
-    Ok(composition)
+    Ok(counted.frequencies())
 }

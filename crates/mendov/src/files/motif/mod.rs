@@ -1,35 +1,31 @@
 //! `mendov motif`.
 
 mod background;
-mod columns;
-mod find;
-mod locus;
-mod logo;
-mod peaks;
-mod report;
-mod scan;
 
 pub use background::Background;
-pub use columns::Measure;
-pub use find::Find;
-pub use logo::{Draw, logo_of_columns, logo_of_motif};
-pub use peaks::Peaks;
-pub use report::report;
-pub use scan::Scan;
+use mendov_io::{Dialect, Error, Format, Input, Origin, Result, Sink};
+use mendov_motif::{Motif, Residues, file};
+use mendov_seq::{Alignment, AlignmentReader, Alphabet, SequenceReader, bed};
 
-use std::path::Path;
+use super::{Destination, Given, Job, Outputs, Report, Source, Stored, jobs};
+use crate::options::{Argument, Molecule, Options};
+use crate::verbs::Records;
+use crate::verbs::motif::logo::{self, Subject};
+use crate::verbs::motif::{Peaks, columns, find, report, scan, select};
 
-use mendov_io::{Input, MemoryFile, Result};
-use mendov_motif::{Motif, file};
-use mendov_seq::Sequences;
+jobs! { "find" => Find, "scan" => Scan, "columns" => Columns, "logo" => Logo }
 
-/// Reads a motif file, or takes the `Vec<Motif>` of a file in memory.
-pub fn read_motifs(path: &Path) -> Result<Vec<Motif>> {
-    MemoryFile::take_value(path).map_or_else(|| file::read(Input::open(path)?), Ok)
+impl Stored for Vec<Motif> {
+    const NAME: &str = "motif";
+
+    fn read(input: Input) -> Result<Self> {
+        file::read(input)
+    }
 }
 
-fn codes_of(batch: &Sequences) -> Vec<&[u8]> {
-    batch.iter().map(|symbols| symbols.narrow().expect("DNA and protein have one-byte codes")).collect()
+fn read_motifs(all: &[Given<Vec<Motif>>]) -> Result<Vec<Motif>> {
+    let read = all.iter().map(Given::read).collect::<Result<Vec<_>>>()?;
+    Ok(read.into_iter().flat_map(std::sync::Arc::unwrap_or_clone).collect())
 }
 
 /// Whether a file starts like FASTA, FASTQ or 2bit.
@@ -38,6 +34,292 @@ fn holds_records(head: &[u8]) -> bool {
     head.contains(&0) || lines.any(|line| matches!(line.trim_ascii(), [b'>' | b'@', ..]))
 }
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../../../docs/motifs.md")]
-struct Manual;
+/// Whether a file holds coordinates and not sequences.
+fn is_bed(input: &mut Input, has_genome: bool) -> Result<bool> {
+    let head = input.peek()?;
+    let head = &head[..head.len().min(4096)];
+    if has_genome || holds_records(head) {
+        return Ok(!holds_records(head));
+    }
+    let mut has_feature = false;
+    // The last line may be cut short, so only a feature before any error counts.
+    let _ = bed::read(Input::from_bytes("", head)?, |_| {
+        has_feature = true;
+        Ok(())
+    });
+    Ok(has_feature)
+}
+
+/// Discover motifs in ChIP-seq peaks, promoters or proteins
+///
+/// Writes minimal MEME, best motif first. SEQS may be BED or narrowPeak if `genome` is given.
+#[derive(Debug, Options)]
+#[option(example = "mendov motif find peaks.fa --report motifs.html > motifs.meme\n\
+                    mendov motif find peaks.narrowPeak --genome hg38.2bit --motifs 3")]
+pub struct Find {
+    /// Sequences or peaks.
+    #[option(flatten)]
+    pub source: Source,
+    /// The genome that BED or narrowPeak input lies on
+    #[option(value = "FILE")]
+    pub genome: Records,
+    /// Keep this many letters around each summit or middle; by default 100 around a summit, and else all
+    #[option(range = 2..)]
+    pub window: Option<u32>,
+    /// What to look for.
+    #[option(flatten)]
+    pub options: find::Options,
+    /// Sequences or peaks without the motif; by default shuffles of the input
+    #[option(value = "SEQS")]
+    pub control: Records,
+    /// dna or protein; by default as the letters suggest
+    #[option(value = "NAME")]
+    pub alphabet: Option<Molecule>,
+    /// Name the closest of these known motifs in the report and summary
+    #[option(value = "MOTIFS")]
+    pub database: Vec<Given<Vec<Motif>>>,
+    /// The motifs, as minimal MEME
+    #[option(default = "-")]
+    pub output: Destination,
+    /// Also write the sites as BED6
+    #[option(value = "BED")]
+    pub sites_out: Destination,
+    /// Also write a page with logos, site counts and positions
+    #[option(value = "FILE.html")]
+    pub report: Destination,
+    /// Draw the logos as FILE.svg or FILE.png
+    pub plot: Destination,
+}
+
+impl Find {
+    fn peaks(&self, source: Source, residues: Option<Residues>) -> Result<Peaks> {
+        let source = Source { codes: residues.map(Residues::alphabet), ..source };
+        let (window, has_genome) = (self.window.map(|window| window as usize), self.genome.is_set());
+        // A pipe can be opened only once, so the input that is looked at is the one that is read.
+        let mut inputs: Vec<Input> = source.files().iter().map(Origin::open).collect::<Result<_>>()?;
+        let Some(first) = inputs.first_mut() else { return Peaks::of_records(&source, window) };
+        if !is_bed(first, has_genome)? {
+            let mut reader = SequenceReader::of_any(
+                inputs.into_iter().map(Ok),
+                Some(&Alphabet::written()),
+                &source.table.declared(),
+            )?;
+            reader.restrict(source.region.clone());
+            Peaks::of_reader(&source, reader, window)
+        } else if !has_genome {
+            Err(Error::usage("this looks like BED; give its genome with `genome`").in_file(first.name()))
+        } else if residues == Some(Residues::Protein) {
+            Err(Error::usage("a genome is DNA"))
+        } else {
+            let genome = Source { meter: source.meter.clone(), ..self.genome.clone().into() };
+            Peaks::of_features(&source, inputs, &genome, window, self.options.strand)
+        }
+    }
+}
+
+impl Job for Find {
+    type Summary = find::Summary;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<find::Summary>> {
+        let (file, mut page) = (self.output.file(&["meme"])?, self.report.text(&["html"])?);
+        let (mut sites, mut plot) = (self.sites_out.bed()?, self.plot.canvas()?);
+        let database = read_motifs(&self.database)?;
+        let peaks = self.peaks(self.source.clone(), self.alphabet.as_ref().map(|it| Residues::of(&it.0)))?;
+        let control = self.control.is_set().then(|| self.control.clone().into());
+        let controls = control.map(|control| self.peaks(control, Some(peaks.residues))).transpose()?;
+        let found = find::run(&peaks, controls.as_ref(), &database, &self.options, &mut sites, &mut plot)?;
+        let summary = &found.summary;
+        outputs.add_value(
+            "output",
+            summary.motifs().cloned().collect::<Vec<_>>(),
+            file,
+            |motifs, file| {
+                let both_strands = summary.search.reads_both_strands();
+                file.write(file::meme_text(motifs, &summary.discovery.background, both_strands).as_bytes())
+            },
+        )?;
+        if let Some(page) = &mut page {
+            page.write(report(&peaks, summary, &database).html().as_bytes())?;
+        }
+        outputs.add("sites_out", sites)?;
+        outputs.add("report", page)?;
+        outputs.add("plot", Some(plot).filter(|_| summary.motifs().len() > 0))?;
+        Ok(found)
+    }
+}
+
+/// List every match of known motifs, with exact p-values
+///
+/// Writes FIMO's columns, with positions counted from 1; an output named FILE.bed is BED6.
+#[derive(Debug, Options)]
+#[option(example = "mendov motif scan -m jaspar.meme --motif CTCF genome.fa.gz -o ctcf.bed")]
+pub struct Scan {
+    /// A MEME, JASPAR, TRANSFAC, HOMER, HOCOMOCO, CIS-BP or UniPROBE file; may be repeated
+    #[option(short = 'm', required)]
+    pub motifs: Vec<Given<Vec<Motif>>>,
+    /// The sequences.
+    #[option(flatten)]
+    pub source: Source,
+    /// Scan only for the motif with this id or name; may be repeated
+    #[option(value = "NAME", repeated)]
+    pub motif: Vec<String>,
+    /// input (the default), uniform, a list such as A=0.3,C=0.2,G=0.2,T=0.3, a MEME background file or sequences
+    #[option(value = "FROM")]
+    pub background: Background,
+    /// How to scan.
+    #[option(flatten)]
+    pub options: scan::Options,
+    /// FIMO's table, or BED6
+    #[option(default = "-")]
+    pub output: Destination,
+}
+
+impl Job for Scan {
+    type Summary = scan::Summary;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<scan::Summary>> {
+        let mut sinks = scan::Sinks::default();
+        let formats = [("tsv", Dialect::Tsv), ("csv", Dialect::Csv), ("bed", Dialect::Bed)];
+        match self.output.open(&formats)? {
+            Some((file, Dialect::Bed)) => sinks.sites = Sink::table(file, Dialect::Bed),
+            Some((file, dialect)) => sinks.hits = Sink::table(file, dialect),
+            None => sinks.hits = self.output.table()?,
+        }
+        let motifs = select(read_motifs(&self.motifs)?, &self.motif)?;
+        let background = self.background.frequencies(motifs[0].residues())?;
+        let report = scan::run(&motifs, &self.source, background, &self.options, &mut sinks)?;
+        outputs.add("output", sinks.hits)?;
+        outputs.add("output", sinks.sites)?;
+        Ok(report)
+    }
+}
+
+fn read_alignment(rows: &Records, alphabet: Option<&Alphabet>) -> Result<Alignment> {
+    match rows {
+        Records::Files(files) if files.len() == 1 => Alignment::read(files[0].open()?, alphabet),
+        Records::Files(_) => Err(Error::usage("give exactly one input file")),
+        Records::Supplied(_) => {
+            Ok(Source { codes: alphabet.cloned(), ..rows.clone().into() }.alignments()?.remove(0))
+        }
+    }
+}
+
+/// Entropy, information and letter frequencies of each column of an alignment
+#[derive(Debug, Options)]
+#[option(example = "mendov motif columns sites.fa --plot logo.svg")]
+pub struct Columns {
+    /// Aligned FASTA, A2M, A3M, Stockholm, Clustal, PHYLIP or Nexus; - reads standard input
+    #[option(positional, required)]
+    pub alignment: Records,
+    /// dna or protein; by default as the letters suggest
+    #[option(value = "NAME")]
+    pub alphabet: Option<Molecule>,
+    /// How to estimate.
+    #[option(flatten)]
+    pub estimation: columns::Estimation,
+    /// input (the default), uniform, a list such as A=0.3,C=0.2,G=0.2,T=0.3, a MEME background file or sequences
+    #[option(value = "FROM")]
+    pub background: Background,
+    /// Write the mutual information of every pair of columns instead
+    pub pairs: bool,
+    /// The table
+    #[option(default = "-")]
+    pub output: Destination,
+    /// Draw the logo as FILE.svg or FILE.png
+    pub plot: Destination,
+}
+
+impl Job for Columns {
+    type Summary = columns::Summary;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<columns::Summary>> {
+        let mut sinks = columns::Sinks { plot: self.plot.canvas()?, ..Default::default() };
+        if self.pairs {
+            sinks.pairs = self.output.table()?;
+        } else {
+            sinks.columns = self.output.table()?;
+        }
+        let alignment = read_alignment(&self.alignment, self.alphabet.as_ref().map(|it| &it.0))?;
+        let background = self.background.frequencies(Residues::of(alignment.alphabet()))?;
+        let report = columns::run(alignment, background, &self.estimation, &mut sinks)?;
+        outputs.add("output", sinks.columns)?;
+        outputs.add("output", sinks.pairs)?;
+        outputs.add("plot", sinks.plot)?;
+        Ok(report)
+    }
+}
+
+/// Draw the logo of an alignment, or of the motifs in a file, as SVG or PNG
+#[derive(Debug, Options)]
+#[option(example = "mendov motif logo family.sto -o logo.svg\n\
+                    mendov motif logo jaspar.meme --motif CTCF -o ctcf.png")]
+pub struct Logo {
+    /// An alignment, or a motif file as for scan; - reads standard input
+    #[option(positional, value = "ALIGNMENT|MOTIFS")]
+    pub source: Records,
+    /// Stands for the source.
+    #[option(hidden, conflicts = "source")]
+    pub motifs: Vec<Given<Vec<Motif>>>,
+    /// dna or protein; by default as the letters suggest
+    #[option(value = "NAME")]
+    pub alphabet: Option<Molecule>,
+    /// Draw only the motif with this id or name; may be repeated
+    #[option(value = "NAME", repeated)]
+    pub motif: Vec<String>,
+    /// What to draw.
+    #[option(flatten)]
+    pub options: logo::Options,
+    /// The picture
+    #[option(default = "-")]
+    pub output: Destination,
+    /// Write the picture to this file, as FILE.svg or FILE.png
+    pub plot: Destination,
+}
+
+impl Logo {
+    fn subject(&self) -> Result<Subject> {
+        if !self.motifs.is_empty() {
+            return select(read_motifs(&self.motifs)?, &self.motif).map(Subject::Motifs);
+        }
+        let alphabet = self.alphabet.as_ref().map(|it| &it.0);
+        let origin = match &self.source {
+            Records::Files(files) if files.len() == 1 => &files[0],
+            Records::Supplied(_) if !self.motif.is_empty() => {
+                return Err(Error::usage("`motif` needs motifs"));
+            }
+            rows => return read_alignment(rows, alphabet).map(Subject::Alignment),
+        };
+        let mut input = origin.open()?;
+        // The readers look closer at what may be a matrix, or A3M with a zero byte.
+        let accepted = [&AlignmentReader::FORMATS[..], &[Format::Meme, Format::Bed, Format::Binary]].concat();
+        input.check_format(&accepted, "an alignment or a motif file")?;
+        if self.motif.is_empty() && !file::is_motif_file(&String::from_utf8_lossy(input.peek()?)) {
+            return Alignment::read(input, alphabet).map(Subject::Alignment);
+        }
+        let motifs = select(file::read(input)?, &self.motif);
+        motifs.map(Subject::Motifs).map_err(|error| error.in_file(origin.name()))
+    }
+}
+
+impl Job for Logo {
+    type Summary = logo::Summary;
+
+    fn settle_outputs(&mut self) {
+        if self.plot.path().is_some() && self.output == "-".into() {
+            self.output = Destination::Nowhere;
+        }
+    }
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<logo::Summary>> {
+        if self.plot.path().is_some() && self.output.path().is_some() {
+            return Err(Error::usage("`plot` and `output` both name the logo; give one"));
+        }
+        let canvases = [("output", self.output.canvas()?), ("plot", self.plot.canvas()?)];
+        let report = logo::run(self.subject()?, &self.options)?;
+        for (name, mut canvas) in canvases {
+            canvas.draw(|| logo::picture(&report.summary.logos))?;
+            outputs.add(name, canvas)?;
+        }
+        Ok(report)
+    }
+}

@@ -1,233 +1,217 @@
-//! Which people and sites of a genotype file count, and in which groups.
+//! A genotype file, and the files that tell of its people and sites.
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use mendov_io::table::{Columns, is_among};
-use mendov_io::{Error, Meter, Result, excerpt};
-use mendov_popgen::calls::{Contents, Groups, Inheritance, Reader, Sample, Sex, Site};
-use mendov_seq::Region;
+use mendov_io::table::Columns;
+use mendov_io::{Error, Meter, Origin, Result, excerpt};
+use mendov_popgen::calls::samples::{Entry, Index, Matched, SampleTable};
+use mendov_popgen::calls::{Contents, Par, Reader};
 
-use super::chromosomes::{Chromosomes, describe, par_file};
-use super::samples::{Index, SampleTable, kept};
-use crate::files::{Report, counted};
+use crate::files::{Given, Stored};
+use crate::options::{Argument, Kind, Options, Paths, Value};
+use crate::verbs::pop::listed;
+use crate::verbs::pop::subset::{self, HEADING, Metadata, Subset};
 
-/// A genotype file, and the part of it to use.
+/// A file of genotypes or their counts. PLINK's files go by any of their names, or their common start.
 #[derive(Clone, Debug, Default)]
-pub struct Genotypes {
-    /// VCF, BCF, PLINK files, Genepop, STRUCTURE, GenAlEx or a table.
-    pub path: PathBuf,
-    /// A file of the ids to keep, or the ids themselves with commas between them.
-    pub keep: Option<String>,
-    /// A table of ids with any of sex, father, mother and groups.
-    pub samples: Option<PathBuf>,
-    /// The column of that table whose values form the groups, or without a table `pop` for the
-    /// populations of the genotype file.
-    pub by: Option<String>,
-    /// Count people with a named parent too.
-    pub nonfounders: bool,
-    /// The pseudo-autosomal regions: a human assembly, a BED file or `none`. By default the length
-    /// of X in the header tells the assembly.
-    pub par: Option<String>,
-    /// The chromosome numbers after this one mean X, Y, XY and MT. By default 22 for what PLINK 1
-    /// wrote, and otherwise every number is an autosome.
-    pub autosomes: Option<u64>,
-    /// Use only the sites here.
-    pub region: Option<Region>,
-    /// What the columns of a table of genotypes or counts mean. With any other format, the column of
-    /// ids is that of the sample table.
-    pub columns: Columns,
-    /// Counts the bytes read.
+pub struct GenotypeFile(pub Origin);
+
+impl Argument for GenotypeFile {
+    fn kind() -> Kind {
+        Origin::kind()
+    }
+
+    fn parse(value: Value) -> Result<Self, String> {
+        Origin::parse(value).map(Self)
+    }
+
+    fn add_paths(&self, paths: &mut Paths) {
+        paths.inputs.extend(self.0.path().into_iter().flat_map(Reader::files));
+    }
+}
+
+fn is_file(text: &str) -> bool {
+    text == "-" || Path::new(text).exists()
+}
+
+/// The samples to use.
+#[derive(Clone, Debug)]
+pub enum Keep {
+    /// It has an id, or a family and an id, on each line.
+    File(Origin),
+    /// Their ids.
+    Ids(Vec<String>),
+}
+
+impl Argument for Keep {
+    fn kind() -> Kind {
+        Kind::Text
+    }
+
+    fn parse(value: Value) -> Result<Self, String> {
+        match value {
+            Value::Text(ids) if !is_file(&ids) => {
+                Ok(Self::Ids(ids.split(',').map(|id| id.trim().into()).collect()))
+            }
+            Value::List(_) | Value::Integer(_) => Vec::parse(value).map(Self::Ids),
+            _ => Origin::parse(value).map(Self::File),
+        }
+    }
+
+    fn add_paths(&self, paths: &mut Paths) {
+        if let Self::File(file) = self {
+            file.add_paths(paths);
+        }
+    }
+}
+
+impl Keep {
+    fn read(&self, index: &Index<'_>, warnings: &mut Vec<String>) -> Result<Vec<bool>> {
+        let Matched { samples, unmatched, .. } = match self {
+            Self::File(file) => index.read_list(file.open()?)?,
+            Self::Ids(ids) => index.among(ids)?,
+        };
+        let strangers = listed(&unmatched, "id");
+        if !samples.contains(&true) {
+            return Err(Error::new(match self {
+                Self::File(file) => {
+                    format!("`keep` {} holds {strangers}, and the genotypes have none of them", file.name())
+                }
+                Self::Ids(ids) => {
+                    let ids = excerpt(ids.join(",").as_bytes());
+                    format!("`keep` {ids} is neither a file nor a list that holds a sample's id")
+                }
+            }));
+        }
+        warnings.extend(
+            (!unmatched.is_empty()).then(|| format!("`keep` names {strangers} that the genotypes lack")),
+        );
+        Ok(samples)
+    }
+}
+
+impl Stored for Par {
+    const NAME: &str = "table";
+
+    fn read(input: mendov_io::Input) -> Result<Self> {
+        let mut regions = Vec::new();
+        mendov_seq::bed::read(input, |feature| {
+            regions.push((feature.chrom.into(), feature.range.start as u64..feature.range.end as u64));
+            Ok(())
+        })?;
+        Ok(Self::Regions(regions))
+    }
+}
+
+/// Pseudo-autosomal regions, which users name by an assembly or a BED file.
+#[derive(Debug)]
+pub struct GivenPar(pub Given<Par>);
+
+impl Argument for GivenPar {
+    fn kind() -> Kind {
+        Origin::kind()
+    }
+
+    fn parse(value: Value) -> Result<Self, String> {
+        let file = Origin::parse(value)?;
+        let Some(name) = file.path().and_then(Path::to_str) else { return Ok(Self(Given::File(file))) };
+        match Par::named(name) {
+            Some(par) => Ok(Self(Given::Value(par.into()))),
+            None if is_file(name) => Ok(Self(Given::File(file))),
+            None => Err(format!("{name} is no BED file, nor GRCh38, GRCh37, NCBI36, CHM13 or none")),
+        }
+    }
+
+    fn add_paths(&self, paths: &mut Paths) {
+        self.0.add_paths(paths);
+    }
+}
+
+/// How to read a genotype file, and which part of it to use.
+#[derive(Debug, Options)]
+pub struct Cohort {
+    /// Use only these samples: a file of ids, or ids with commas between them
+    #[option(value = "IDS", heading = HEADING)]
+    pub keep: Option<Keep>,
+    /// A table of sample ids with any of sex, father, mother and groups
+    #[option(value = "TABLE", heading = HEADING)]
+    pub samples: Option<Origin>,
+    /// Pseudo-autosomal regions: GRCh38, GRCh37, NCBI36, CHM13, none, or a BED file; by default told
+    /// from the length of X in the header
+    #[option(value = "BUILD|BED", heading = HEADING)]
+    pub par: Option<GivenPar>,
+    /// The groups and the sites.
+    #[option(flatten)]
+    pub options: subset::Options,
+    /// In a table, the loci or the columns of counts; by default told from the headings
+    #[option(value = "A,B", heading = "Tables")]
+    pub columns: Vec<String>,
+    /// The column that names the rows of a table of genotypes or counts, or else of the sample table
+    #[option(value = "C", heading = "Tables")]
+    pub id_column: Option<String>,
+    /// What stands for no allele or group, beside an empty cell; by default 0 for alleles, NA and the like
+    #[option(value = "TEXT", hyphens, heading = "Tables")]
+    pub missing: Option<String>,
+    /// Shows how far the run has come.
+    #[option(hidden)]
     pub meter: Meter,
 }
 
-/// The people and chromosomes of an open file.
-pub(super) struct Selection {
-    pub groups: Groups,
-    pub names: Vec<String>,
-    pub chromosomes: Chromosomes,
-    /// The summary tells who counts.
-    pub report: Report,
-    /// Whether PLINK's phenotypes show both cases and controls in one group.
-    pub pools_cases: bool,
-}
-
-impl Selection {
-    /// Visits each site with its inheritance, and returns warnings of where that was not as named.
-    pub fn scan<B: Default + Send>(
-        &self,
-        reader: Reader,
-        visit: impl Fn(&mut B, &Site<'_>, Inheritance) -> Result<()> + Sync,
-        consume: impl FnMut(B) -> Result<()> + Send,
-    ) -> Result<Vec<String>> {
-        let reassigned = reader.scan_inherited(
-            &self.groups.sexes(),
-            |site| self.chromosomes.of_name(site.chrom),
-            |batch, site, inheritance| visit(batch, site, self.chromosomes.at(site, inheritance)),
-            consume,
-        )?;
-        Ok(describe(&reassigned))
-    }
-}
-
-/// `3 ids (a, b, c)`.
-pub(super) fn listed(ids: &[&str], noun: &str) -> String {
-    if ids.is_empty() {
-        return counted(0, noun);
-    }
-    let shown: Vec<_> = ids.iter().take(5).map(|id| excerpt(id.as_bytes())).collect();
-    format!("{} ({}{})", counted(ids.len(), noun), shown.join(", "), if ids.len() > 5 { ", …" } else { "" })
-}
-
-impl Genotypes {
-    /// Refuses missing inputs, and outputs that would replace one.
-    pub(super) fn check_paths(&self, outputs: &[&Path]) -> Result<()> {
-        let files = Reader::files(&self.path);
-        let others = [self.keep_file(), self.samples.as_deref(), self.par.as_deref().and_then(par_file)];
-        mendov_io::check_paths(
-            &files.iter().map(PathBuf::as_path).chain(others.into_iter().flatten()).collect::<Vec<_>>(),
-            outputs,
-        )
+impl Cohort {
+    pub(super) fn declared(&self) -> Columns {
+        let (data, id) = (self.columns.clone(), self.id_column.clone());
+        Columns { data, id, time: None, missing: self.missing.clone().into() }
     }
 
-    /// For a table of counts, which has no people or positions to choose from.
-    pub(super) fn refuse_choices(&self, name: &str) -> Result<()> {
-        if self.keep.is_none() && self.samples.is_none() && self.by.is_none() && self.region.is_none() {
-            return Ok(());
-        }
-        Err(Error::usage("this table holds counts, so --keep, --samples, --by and --region do not apply")
-            .in_file(name))
+    pub(super) fn open(&self, file: &GenotypeFile) -> Result<Contents> {
+        Reader::open(&file.0, &self.declared(), &self.meter)
     }
 
-    fn keep_file(&self) -> Option<&Path> {
-        self.keep.as_deref().map(Path::new).filter(|path| *path == Path::new("-") || path.exists())
+    /// Whether any people or sites are chosen.
+    pub(super) fn chooses(&self) -> bool {
+        self.keep.is_some()
+            || self.samples.is_some()
+            || self.options.by.is_some()
+            || self.options.region.is_some()
     }
 
-    #[inline]
-    pub(super) fn wants(&self, site: &Site<'_>) -> bool {
-        self.region.as_ref().is_none_or(|region| {
-            let range = region.range_in(&String::from_utf8_lossy(site.chrom));
-            range.is_some_and(|range| range.contains(&(site.position.saturating_sub(1) as usize)))
-        })
-    }
-
-    pub(super) fn open(&self) -> Result<Contents> {
-        Reader::open_with(&self.path, &self.columns, &self.meter)
-    }
-
-    pub(super) fn select(&self, reader: &Reader) -> Result<Selection> {
-        let (samples, mut warnings) = (&reader.cohort().samples, reader.cohort().warnings.clone());
-        let is_table = reader.cohort().is_table;
-        if !is_table && !self.columns.data.is_empty() {
-            return Err(Error::usage("--columns applies only to tables").in_file(reader.name()));
-        }
-        let populations: BTreeSet<&str> =
-            samples.iter().map(|sample| &*sample.population).filter(|name| !name.is_empty()).collect();
-        let own_groups = self.by.as_deref().filter(|_| self.samples.is_none());
-        if own_groups.is_some_and(|by| populations.is_empty() || !is_among(by, "pop population")) {
-            return Err(Error::usage("--by needs the table that has this column; give --samples"));
-        }
-        if self.by.is_none() && populations.len() > 1 {
-            warnings.push(format!(
-                "the file's {} populations were pooled; to keep them apart, give --by pop",
-                populations.len()
-            ));
-        }
-        if let unused @ [_, ..] = &reader.cohort().unused_columns[..] {
-            let unused: Vec<&str> = unused.iter().map(String::as_str).collect();
-            warnings.push(format!("{} formed no locus and went unused", listed(&unused, "column")));
+    pub(super) fn subset(&self, reader: &Reader) -> Result<Subset> {
+        let (samples, is_table) = (&reader.cohort().samples, reader.cohort().is_table);
+        if !is_table && !self.columns.is_empty() {
+            return Err(Error::usage("`columns` applies only to tables").in_file(reader.name()));
         }
         let index = Index::new(if self.keep.is_some() || self.samples.is_some() { samples } else { &[] });
-        let kept = self
-            .keep
-            .as_deref()
-            .map(|keep| kept(keep, self.keep_file(), &index, &mut warnings))
+        let mut warnings = Vec::new();
+        let kept = self.keep.as_ref().map(|keep| keep.read(&index, &mut warnings)).transpose()?;
+        let id = self.id_column.as_deref().filter(|_| !is_table);
+        let table = SampleTable { id, by: self.options.by.as_deref(), missing: &self.declared().missing };
+        let entries = self
+            .samples
+            .as_ref()
+            .map(|file| read_entries(file, &table, &index, &mut warnings))
             .transpose()?;
-        let table = self.samples.as_deref().map(|path| SampleTable {
-            path,
-            id: self.columns.id.as_deref().filter(|_| !is_table),
-            by: self.by.as_deref(),
-            missing: &self.columns.missing,
-        });
-        let entries =
-            table.as_ref().map(|table| table.read(&index, &mut warnings)).transpose()?.unwrap_or_default();
-        let (mut absent, mut children) = (Vec::new(), 0);
-        let member = |(i, sample): (usize, &'_ Sample)| {
-            if kept.as_ref().is_some_and(|kept| !kept[i]) {
-                return None;
-            }
-            let entry = entries
-                .get(i)
-                .and_then(Option::as_ref)
-                .filter(|entry| self.by.is_none() || !entry.group.is_empty());
-            if table.is_some() && entry.is_none() {
-                absent.push(&*samples[i].id);
-            }
-            if !self.nonfounders && (!sample.is_founder || entry.is_some_and(|entry| entry.has_parent)) {
-                children += 1;
-                return None;
-            }
-            let sex = entry.map(|entry| entry.sex).filter(|&sex| sex != Sex::Unknown).unwrap_or(sample.sex);
-            let group = match (own_groups, &self.by) {
-                (Some(_), _) if sample.population.is_empty() => {
-                    absent.push(&*samples[i].id);
-                    return None;
-                }
-                (Some(_), _) => &*samples[i].population,
-                (None, Some(_)) => &entry?.group,
-                (None, None) => "all",
-            };
-            Some((group, sex))
-        };
-        let members: Vec<_> = samples.iter().enumerate().map(member).collect();
-        if !absent.is_empty() {
-            let fate = if self.by.is_some() { "no group for" } else { "no row for" };
-            let rest = if self.by.is_some() { ", so they are left out" } else { "" };
-            warnings.push(format!("the sample table has {fate} {}{rest}", listed(&absent, "sample")));
-        }
-        let people = members.iter().flatten().count();
-        if people == 0 && !samples.is_empty() {
-            return Err(Error::new("no sample is left; check --keep and --by, or give --nonfounders")
-                .in_file(reader.name()));
-        }
-        let mut names = BTreeSet::new();
-        names.extend(members.iter().flatten().map(|member| member.0).chain((people == 0).then_some("all")));
-        let mut folded = HashMap::new();
-        if let Some(twins) =
-            names.iter().find_map(|&name| Some([folded.insert(name.to_lowercase(), name)?, name]))
-        {
-            warnings.push(format!(
-                "{} differ only in letter case; spell them alike if they are one",
-                listed(&twins, "group")
-            ));
-        }
-        let numbers: HashMap<_, _> = names.iter().copied().zip(0..).collect();
-        let mut summary = counted(people, "sample");
-        if self.by.is_some() {
-            summary += &format!(" in {}", counted(names.len(), "group"));
-        }
-        if children > 0 {
-            summary += &format!(", without {}", counted(children, "non-founder"));
-        }
-        let has = |is_case| {
-            samples
-                .iter()
-                .zip(&members)
-                .any(|(sample, member)| member.is_some() && sample.is_case == Some(is_case))
-        };
-        Ok(Selection {
-            pools_cases: self.by.is_none() && has(true) && has(false),
-            groups: Groups::new(
-                members.iter().map(|member| member.map(|(name, sex)| (numbers[name], sex))).collect(),
-            ),
-            names: names.into_iter().map(cell).collect(),
-            chromosomes: Chromosomes::new(reader.cohort(), self.par.as_deref(), self.autosomes)?,
-            report: Report { summary, warnings },
-        })
+        let par = self.par.as_ref().map(|par| par.0.read()).transpose()?.as_deref().cloned();
+        Subset::new(reader, &Metadata { kept, entries, par, warnings }, &self.options)
     }
 }
 
-/// Users' text as one cell of a table.
-pub(super) fn cell(text: &str) -> String {
-    text.replace(char::is_control, " ")
+fn read_entries(
+    file: &Origin,
+    table: &SampleTable<'_>,
+    index: &Index<'_>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Option<Entry>>> {
+    let found = table.read(file.open()?, index)?;
+    let strangers = listed(&found.unmatched, "id");
+    if found.samples.iter().all(Option::is_none) {
+        let problem = format!(
+            "none of its {strangers} is in the genotypes; if another column holds the ids, give `id_column`"
+        );
+        return Err(Error::new(problem).in_file(file.name()));
+    }
+    warnings.extend(found.warnings);
+    if !found.unmatched.is_empty() {
+        warnings.push(format!("the sample table has {strangers} that the genotypes lack"));
+    }
+    Ok(found.samples)
 }

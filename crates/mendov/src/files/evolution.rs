@@ -1,0 +1,101 @@
+//! `mendov pop cross`, `pop select` and `pop drift`.
+
+use mendov_io::{Error, Result};
+
+use super::{Destination, Job, Outputs, Report, jobs};
+use crate::options::Options;
+use crate::verbs::evolution::{cross, drift, select};
+
+jobs! {
+    "cross" => Cross,
+    "select" => Select,
+    "drift" => Drift,
+}
+
+/// The offspring of two parents, or the mating table of a population
+#[derive(Debug, Options)]
+#[option(example = "mendov pop cross AaBb AaBb\nmendov pop cross --genotypes 0.5,0,0.5")]
+pub struct Cross {
+    /// Her genotype at unlinked loci; capitals are dominant
+    #[option(positional)]
+    pub mother: Option<String>,
+    /// His genotype at the same loci
+    #[option(positional)]
+    pub father: Option<String>,
+    /// Genotype frequencies AA,AB,BB of a population, in place of parents
+    pub genotypes: Vec<f64>,
+    /// The table
+    #[option(default = "-")]
+    pub output: Destination,
+}
+
+impl Job for Cross {
+    type Summary = cross::Summary;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<cross::Summary>> {
+        match (&self.mother, &self.father, &self.genotypes[..]) {
+            (Some(mother), Some(father), []) => {
+                outputs.with_table(&self.output, |rows| cross::run(mother, father, rows))
+            }
+            (None, None, [_, ..]) => {
+                outputs.with_table(&self.output, |rows| cross::matings(&self.genotypes, rows))
+            }
+            _ => Err(Error::usage("give either `mother` and `father`, or `genotypes`")),
+        }
+    }
+}
+
+/// Selection in an infinite population, generation by generation
+#[derive(Debug, Options)]
+#[option(example = "mendov pop select --fitness 0.9,1,0.2 --frequency 0.5")]
+pub struct Select {
+    /// The locus and its start.
+    #[option(flatten)]
+    pub options: select::Options,
+    /// The table
+    #[option(default = "-")]
+    pub output: Destination,
+    /// Draw the allele frequencies
+    #[option(conflicts = "equilibria")]
+    pub plot: Destination,
+}
+
+impl Job for Select {
+    type Summary = select::Summary;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<select::Summary>> {
+        outputs.with_plot(&self.output, &self.plot, |rows, plot| select::run(&self.options, rows, plot))
+    }
+}
+
+/// Wright-Fisher drift, exact or simulated
+#[derive(Debug, Options)]
+#[option(example = "mendov pop drift --copies 2000 --start 1 --selection 0.01")]
+pub struct Drift {
+    /// The population, and what is asked of it.
+    #[option(flatten)]
+    pub options: drift::Options,
+    /// The table
+    #[option(default = "-")]
+    pub output: Destination,
+    /// Draw 20 simulated runs, or an exact distribution
+    pub plot: Destination,
+}
+
+impl Job for Drift {
+    type Summary = drift::Summary;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<drift::Summary>> {
+        let mut sinks = drift::Sinks { plot: self.plot.canvas()?, ..Default::default() };
+        if self.options.asks_for_distribution() {
+            sinks.distribution = self.output.table()?;
+        } else {
+            sinks.fates = self.output.table()?;
+        }
+        let report = drift::run(&self.options, &mut sinks)?;
+        outputs.add("output", sinks.fates)?;
+        outputs.add("output", sinks.distribution)?;
+        outputs.add("plot", sinks.plot)?;
+        Ok(report)
+    }
+}

@@ -1,0 +1,367 @@
+//! `mendov hmm`.
+
+use std::path::{Path, PathBuf};
+
+use mendov_hmm::Model;
+use mendov_io::{Format, Input, Number, Output, Result};
+
+use super::checkpoint::CheckpointFile;
+pub use super::labels::{LabelFile, LabelFiles};
+use super::{Destination, Given, Job, Keyed, Outputs, Report, Source, Stored, jobs};
+use crate::options::Options;
+use crate::verbs::hmm::{Shards, decode, explain, new, posterior, sample, score, show, train};
+use crate::verbs::{Processed, counted};
+
+jobs! {
+    "new" => New,
+    "show" => Show,
+    "score" => Score,
+    "decode" => Decode,
+    "posterior" => Posterior,
+    "explain" => Explain,
+    "train" => Train,
+    "sample" => Sample,
+}
+
+impl Stored for Model {
+    const NAME: &str = "model";
+
+    fn read(mut input: Input) -> Result<Self> {
+        /// About forty bytes for each of the most numbers that a model may have.
+        const MOST_BYTES: u64 = 1 << 31;
+        input.check_format(&[Format::Model], "a model file, such as `mendov hmm new` writes")?;
+        Ok(Self::parse(&input.read_text(MOST_BYTES)?)?)
+    }
+}
+
+const GUIDE: &str = "\
+# A hidden Markov model for mendov. Omitted entries are zero, and training keeps them so.
+#
+# Keys of a state:
+#   name, label   output reports the label, which defaults to the name and may be shared
+#   start         the probability of starting here
+#   emit          the probability of each letter; emit.CG is the row after CG; leave it out for a
+#                 silent state
+#   next, end     the probability of moving to each state, and of stopping; they sum to 1
+#   min_duration  letters that each visit emits at least
+#   frozen        what training leaves alone, such as [\"emit\", \"next.NAME\"]
+#   tie           what training keeps equal under one name, such as { leave = \"next.NAME\" }
+#   prior         pseudocounts, such as { emit = 1 }
+";
+
+fn write_with_guide(model: &Model, file: &mut Output) -> Result<()> {
+    write!(file, "{GUIDE}\n{model}")
+}
+
+/// Reads a model file.
+pub fn read_model(path: impl AsRef<Path>) -> Result<Model> {
+    Model::read_file(&path.into())
+}
+
+/// Writes a model file with comments that explain its keys.
+pub fn save(model: &Model, path: impl Into<Destination>) -> Result<()> {
+    path.into().save(&["toml"], |file| write_with_guide(model, file))
+}
+
+/// Write a model file: a preset, or seeded starting values to train
+#[derive(Debug, Options)]
+#[option(
+    example = "mendov hmm new --preset promoter -o m.toml\nmendov hmm new --states fair,loaded --alphabet 123456"
+)]
+pub struct New {
+    /// Which model.
+    #[option(flatten)]
+    pub options: new::Options,
+    /// The model file
+    #[option(default = "-")]
+    pub output: Destination,
+}
+
+impl Job for New {
+    type Summary = new::Summary;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<new::Summary>> {
+        let report = new::run(self.options)?;
+        outputs.add_value(
+            "output",
+            report.summary.model.clone(),
+            self.output.file(&["toml"])?,
+            write_with_guide,
+        )?;
+        Ok(report)
+    }
+}
+
+/// Each state's mean stay, long-run share and whether it can be reached
+#[derive(Debug, Options)]
+#[option(example = "mendov hmm show -m m.toml --plot states.svg")]
+pub struct Show {
+    /// The model file
+    #[option(short = 'm', required)]
+    pub model: Given<Model>,
+    /// The table
+    #[option(default = "-")]
+    pub output: Destination,
+    /// Draw the states, coloured by label
+    pub plot: Destination,
+}
+
+impl Job for Show {
+    type Summary = show::Summary;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<show::Summary>> {
+        outputs.with_plot(&self.output, &self.plot, |rows, plot| show::run(&*self.model.read()?, rows, plot))
+    }
+}
+
+/// The log-likelihood of each sequence under one or more models
+#[derive(Debug, Options)]
+#[option(example = "mendov hmm score -m a.toml -m b.toml genome.fa")]
+pub struct Score {
+    /// A model file; give several to compare them
+    #[option(short = 'm', long = "model", value = "MODEL", required)]
+    pub models: Vec<Keyed<Model>>,
+    /// The sequences.
+    #[option(flatten)]
+    pub source: Source,
+    /// Score the sequence jointly with these labelled regions; may be repeated
+    #[option(value = "[LABEL=]BED")]
+    pub labels: Vec<LabelFile>,
+    /// What holds where `labels` says nothing; needed if that leaves gaps
+    #[option(value = "LABEL|unknown", requires = "labels")]
+    pub unlabelled: Option<String>,
+    /// How to score.
+    #[option(flatten)]
+    pub options: score::Options,
+    /// The table
+    #[option(default = "-")]
+    pub output: Destination,
+}
+
+impl Job for Score {
+    type Summary = Processed;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
+        let labels = LabelFiles { labels: self.labels, unlabelled: self.unlabelled };
+        let (models, labels) = (Keyed::read_all(&self.models)?, labels.read()?);
+        outputs
+            .with_table(&self.output, |rows| score::run(&models, &self.source, labels, &self.options, rows))
+    }
+}
+
+/// The hidden path, as BED runs of one label
+#[derive(Debug, Options)]
+#[option(example = "mendov hmm decode -m m.toml genome.fa > path.bed")]
+pub struct Decode {
+    /// The model file
+    #[option(short = 'm', required)]
+    pub model: Given<Model>,
+    /// The sequences.
+    #[option(flatten)]
+    pub source: Source,
+    /// Which path.
+    #[option(flatten)]
+    pub options: decode::Options,
+    /// BED4, or the same as a table
+    #[option(default = "-")]
+    pub output: Destination,
+    /// Also write each path's log-probability
+    pub scores: Destination,
+    /// Draw the region, or else the first record, as FILE.svg or FILE.png
+    pub plot: Destination,
+}
+
+impl Job for Decode {
+    type Summary = Processed;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
+        let mut sinks = decode::Sinks {
+            segments: self.output.bed()?,
+            scores: self.scores.table()?,
+            plot: self.plot.canvas()?,
+        };
+        let report = decode::run(&*self.model.read()?, &self.source, &self.options, &mut sinks)?;
+        outputs.add("output", sinks.segments)?;
+        outputs.add("scores", sinks.scores)?;
+        outputs.add("plot", sinks.plot)?;
+        Ok(report)
+    }
+}
+
+/// The posterior at each position: a table of all labels, or a track of one
+#[derive(Debug, Options)]
+#[option(example = "mendov hmm posterior -m m.toml genome.fa --label island -o island.bw")]
+pub struct Posterior {
+    /// The model file
+    #[option(short = 'm', required)]
+    pub model: Given<Model>,
+    /// The sequences.
+    #[option(flatten)]
+    pub source: Source,
+    /// Whose posterior.
+    #[option(flatten)]
+    pub options: posterior::Options,
+    /// The table or the track
+    #[option(default = "-")]
+    pub output: Destination,
+    /// Draw the region, or else the first record, as FILE.svg or FILE.png
+    pub plot: Destination,
+}
+
+impl Job for Posterior {
+    type Summary = Processed;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
+        let mut sinks = posterior::Sinks { plot: self.plot.canvas()?, ..Default::default() };
+        if self.options.is_track() {
+            sinks.track = self.output.track()?;
+        } else {
+            sinks.table = self.output.table()?;
+        }
+        let report = posterior::run(&*self.model.read()?, &self.source, &self.options, &mut sinks)?;
+        outputs.add("output", sinks.table)?;
+        outputs.add("output", sinks.track)?;
+        outputs.add("plot", sinks.plot)?;
+        Ok(report)
+    }
+}
+
+/// The forward, backward, Viterbi and posterior tables of a short sequence
+#[derive(Debug, Options)]
+#[option(example = "mendov hmm explain -m m.toml --seq GCAAATGC")]
+pub struct Explain {
+    /// The model file
+    #[option(short = 'm', required)]
+    pub model: Given<Model>,
+    /// The sequences.
+    #[option(flatten)]
+    pub source: Source,
+    /// How to show the tables.
+    #[option(flatten)]
+    pub options: explain::Options,
+    /// The table
+    #[option(default = "-")]
+    pub output: Destination,
+}
+
+impl Job for Explain {
+    type Summary = Processed;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
+        outputs.with_table(&self.output, |rows| {
+            explain::run(&*self.model.read()?, &self.source, &self.options, rows)
+        })
+    }
+}
+
+/// Fit a model's parameters, with or without labels
+#[derive(Options)]
+#[option(example = "mendov hmm train -m m.toml genome.fa -o trained.toml\n\
+                    mendov hmm train -m m.toml genome.fa --labels island=islands.bed --unlabelled background")]
+pub struct Train {
+    /// The model file to start from
+    #[option(short = 'm', required)]
+    pub model: Given<Model>,
+    /// The sequences.
+    #[option(flatten)]
+    pub source: Source,
+    /// What is known of their labels.
+    #[option(flatten)]
+    pub labels: LabelFiles,
+    /// Stands for the sequences and their labels.
+    #[option(hidden)]
+    pub shards: Option<Box<dyn Shards>>,
+    /// How to train.
+    #[option(flatten)]
+    pub options: train::Options,
+    /// The trained model
+    #[option(default = "-")]
+    pub output: Destination,
+    /// Keep the best model here while training, to resume from; by default OUTPUT.checkpoint
+    pub checkpoint: Option<PathBuf>,
+    /// Also write the objective at each iteration
+    pub trace: Destination,
+    /// Draw the convergence as FILE.svg or FILE.png
+    pub plot: Destination,
+}
+
+impl Train {
+    /// The checkpoint may be the model to start from, but none of the other files.
+    fn checkpoint_path(&self) -> Result<Option<PathBuf>> {
+        let output = self.output.path().filter(|path| mendov_io::is_file_name(path));
+        let checkpoint =
+            self.checkpoint.clone().or(output.map(|path| path.with_added_extension("checkpoint")));
+        let mut paths = self.paths();
+        paths.inputs.retain(|input| Some(&**input) != self.model.path());
+        paths.outputs.extend(checkpoint.clone());
+        mendov_io::check_paths(&paths.inputs, &paths.outputs).map(|()| checkpoint)
+    }
+}
+
+impl Job for Train {
+    type Summary = train::Summary;
+
+    fn work(mut self, outputs: &mut Outputs) -> Result<Report<train::Summary>> {
+        self.labels.give_back(&mut self.source);
+        let (checkpoint, model, file) =
+            (self.checkpoint_path()?, self.model.read()?, self.output.file(&["toml"])?);
+        let mut checkpoints = CheckpointFile::new(checkpoint.as_deref(), self.model.path());
+        let is_resumable = checkpoint.is_some() || file.is_some();
+        let mut sinks =
+            train::Sinks { trace: self.trace.table()?, plot: self.plot.canvas()?, checkpoints: None };
+        if is_resumable {
+            sinks.checkpoints = Some(&mut checkpoints);
+        }
+        let data = match self.shards {
+            Some(shards) => train::Data::Shards(shards),
+            None => train::Data::Sequences(&self.source, self.labels.read()?),
+        };
+        let report = train::run(&model, data, &self.options, &mut sinks)?;
+        outputs.add_value("output", report.summary.model.clone(), file, |_, file| {
+            write_trained(&report.summary, file)
+        })?;
+        outputs.add("trace", sinks.trace)?;
+        outputs.add("plot", sinks.plot)?;
+        outputs.superseded.clone_from(&checkpoint);
+        Ok(report)
+    }
+}
+
+fn write_trained(trained: &train::Summary, file: &mut Output) -> Result<()> {
+    let (letters, iterations) =
+        (counted(trained.letters, "letter"), counted(trained.iterations, "iteration"));
+    writeln!(file, "# Trained on {letters} for {iterations}.")?;
+    writeln!(file, "# log_likelihood = {}", Number(trained.log_likelihood))?;
+    writeln!(file, "# free_parameters = {}", trained.free_parameters)?;
+    write!(file, "# aic = {}\n# bic = {}\n\n{}", Number(trained.aic), Number(trained.bic), trained.model)
+}
+
+/// Draw sequences from a model
+#[derive(Debug, Options)]
+#[option(example = "mendov hmm sample -m m.toml --length 1000 --labels-out truth.bed")]
+pub struct Sample {
+    /// The model file
+    #[option(short = 'm', required)]
+    pub model: Given<Model>,
+    /// What to draw.
+    #[option(flatten)]
+    pub options: sample::Options,
+    /// FASTA for DNA and protein, and otherwise one sequence a line
+    #[option(default = "-")]
+    pub output: Destination,
+    /// Also write the true labels
+    #[option(value = "BED")]
+    pub labels_out: Destination,
+}
+
+impl Job for Sample {
+    type Summary = Processed;
+
+    fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
+        let (mut sequences, mut labels) = (self.output.sequences()?, self.labels_out.bed()?);
+        let report = sample::run(&*self.model.read()?, &self.options, &mut sequences, &mut labels)?;
+        outputs.add("output", sequences)?;
+        outputs.add("labels_out", labels)?;
+        Ok(report)
+    }
+}

@@ -1,0 +1,79 @@
+//! BED files of known labels.
+
+use std::path::Path;
+
+use mendov_io::{Origin, Result};
+
+use crate::options::{Argument, Kind, Options, Paths, Value};
+use crate::verbs::Records;
+use crate::verbs::hmm::{Labels, Unlabelled};
+
+/// What is known of the labels.
+#[derive(Clone, Debug, Options)]
+pub struct LabelFiles {
+    /// Labelled regions; the label is the fourth column unless it is given as LABEL=
+    #[option(value = "[LABEL=]BED", many)]
+    pub labels: Vec<LabelFile>,
+    /// What holds where `labels` says nothing; needed if that leaves gaps
+    #[option(value = "LABEL|unknown", requires = "labels")]
+    pub unlabelled: Option<String>,
+}
+
+/// A BED file of labelled regions.
+#[derive(Clone, Debug)]
+pub struct LabelFile {
+    /// The label of every region; without it each has its own in the fourth column.
+    pub label: Option<String>,
+    /// The file.
+    pub file: Origin,
+}
+
+impl Argument for LabelFile {
+    fn kind() -> Kind {
+        Kind::Input("regions")
+    }
+
+    fn parse(value: Value) -> Result<Self, String> {
+        if let Value::Named(_) = value {
+            return Argument::parse(value).map(|(label, file)| Self { label: Some(label), file });
+        }
+        let file = Origin::parse(value)?;
+        let absent = file.path().filter(|path| !path.exists()).and_then(Path::to_str);
+        Ok(match absent.and_then(|text| text.split_once('=')) {
+            Some((label, path)) => Self { label: Some(label.into()), file: path.into() },
+            None => Self { label: None, file },
+        })
+    }
+
+    fn add_paths(&self, paths: &mut Paths) {
+        self.file.add_paths(paths);
+    }
+}
+
+impl LabelFiles {
+    /// In `--labels a.bed genome.fa`, the list of labels has swallowed the sequences.
+    pub(super) fn give_back(&mut self, source: &mut super::Source) {
+        if !source.sequences.is_set() && source.seq.is_none() && self.labels.len() > 1 {
+            source.sequences = Records::Files(self.labels.pop().map(|last| last.file).into_iter().collect());
+        }
+    }
+
+    /// None if there are no files.
+    pub fn read(&self) -> Result<Option<Labels>> {
+        let mut labels = Labels::new(match self.unlabelled.as_deref() {
+            None => Unlabelled::Refuse,
+            Some("unknown") => Unlabelled::Unknown,
+            Some(label) => Unlabelled::Label(label.into()),
+        });
+        for LabelFile { label, file } in &self.labels {
+            let mut input = file.open()?;
+            if input.peek()?.starts_with(b">") {
+                return Err(
+                    input.error("this is FASTA, but BED is needed; put the sequence files before `labels`")
+                );
+            }
+            labels.read(input, label.as_deref())?;
+        }
+        Ok((!self.labels.is_empty()).then_some(labels))
+    }
+}

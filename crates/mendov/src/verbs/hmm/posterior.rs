@@ -1,0 +1,242 @@
+//! Posteriors: a table of all labels, or a track of one function of the state.
+
+use mendov_hmm::{Engine, Functions, Model, TileValues};
+use mendov_io::{
+    Batch, Cell, Cells, Column, Error, Field, Integer, Result, Row, Sink, Text, TextBuffer, ToCell,
+};
+use mendov_seq::Layouts;
+use mendov_seq::track::{Track, Writer};
+
+use super::records::for_each_batch;
+use super::sketch::Sketch;
+use crate::options::{self, Options as _};
+use crate::verbs::{Canvas, Processed, Report, Source};
+
+/// Whose posterior.
+#[derive(Clone, Debug, options::Options)]
+pub struct Options {
+    /// Write this label's posterior as a track: bedGraph, or bigWig for an output named FILE.bw
+    #[option(hyphens)]
+    pub label: Option<String>,
+    /// Likewise for the mean of a function of the state; states left out count as 0
+    #[option(value = "STATE=X,…", conflicts = "label")]
+    pub function: Vec<(String, f64)>,
+    /// Decimal places; fewer make a track much smaller. By default 6, and in a table 6 significant digits
+    #[option(range = 0..=15)]
+    pub digits: Option<u32>,
+}
+
+impl Options {
+    /// Whether the result is a track, and no table.
+    pub fn is_track(&self) -> bool {
+        self.label.is_some() || !self.function.is_empty()
+    }
+}
+
+/// Consecutive positions of a record. In a table, each is a row with a column for each label.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Posteriors {
+    /// The record.
+    pub id: Text,
+    /// The first position, counted from 1.
+    pub position: usize,
+    /// The number of labels.
+    pub labels: usize,
+    /// Each label's posterior at the first position, then at the second, and so on.
+    pub values: Vec<f64>,
+    digits: Option<u32>,
+}
+
+impl Row for Posteriors {
+    fn columns() -> Vec<(&'static str, Column)> {
+        vec![("id", Text::column()), ("position", usize::column()), ("values", f64::column())]
+    }
+
+    fn cells(&self, cells: &mut impl Cells) {
+        for (position, posteriors) in (self.position..).zip(self.values.chunks_exact(self.labels)) {
+            cells.put(0, self.id.to_cell());
+            cells.put(1, position.to_cell());
+            for &p in posteriors {
+                cells.put(2, self.digits.map_or(Cell::Rounded(p), |places| Cell::Decimal(p, places)));
+            }
+        }
+    }
+}
+
+/// Where the results go.
+#[derive(Default)]
+pub struct Sinks {
+    /// Every label's posterior, unless the options ask for a track.
+    pub table: Sink<Posteriors>,
+    /// The track.
+    pub track: Track,
+    /// The region, or else the first record.
+    pub plot: Canvas,
+}
+
+/// Gives the posteriors of each record.
+pub fn run(
+    model: &Model,
+    source: &Source,
+    options: &Options,
+    sinks: &mut Sinks,
+) -> Result<Report<Processed>> {
+    options.check()?;
+    let (Sinks { table, track, plot }, places) = (sinks, options.digits.unwrap_or(6));
+    let means = Means::new(model, options, places)?;
+    let mut sketch = Sketch::new(plot, &means.names)?;
+    let report = if options.is_track() {
+        track.check_records(|| source.count_ahead(model.alphabet(), Layouts::Any))?;
+        let mut writer = Writer::of_values(track, places)?;
+        let encoder = writer.encoder();
+        let encode = |id: &str, start, values: &[f64]| encoder.encode(id, start, values);
+        let report = means.stream(source, &mut sketch, encode, |new_record, piece| {
+            new_record.into_iter().try_for_each(|(id, length)| writer.start_record(id, length))?;
+            writer.write(piece)
+        })?;
+        writer.close().map(|()| report)?
+    } else {
+        table.rename("values", model.labels());
+        let empty = table.batch();
+        let encode = |id: &str, start: usize, values: &[f64]| {
+            batch_of(empty.clone(), id, start + 1, values, model.labels().len(), options.digits)
+        };
+        means.stream(source, &mut sketch, encode, |_, batch| table.append(batch))?
+    };
+    plot.draw(|| sketch.draw())?;
+    Ok(report)
+}
+
+/// The posterior means of functions of the state.
+struct Means<'a> {
+    model: &'a Model,
+    /// They are not negative, and `shift` is added to their means.
+    functions: Functions,
+    shift: f64,
+    names: Vec<String>,
+}
+
+impl<'a> Means<'a> {
+    fn new(model: &'a Model, options: &Options, places: u32) -> Result<Self> {
+        let plain =
+            |functions, names: &[String]| Self { model, functions, shift: 0.0, names: names.to_vec() };
+        match &options.label {
+            Some(name) if model.label(name).is_ok() || model.state(name).is_err() => {
+                Ok(plain(model.indicator(model.label(name)?), std::slice::from_ref(name)))
+            }
+            Some(state) => Self::of_terms(model, &[(state.clone(), 1.0)], places),
+            None if options.function.is_empty() => {
+                Ok(plain(Functions::groups(model.state_labels()), model.labels()))
+            }
+            None => Self::of_terms(model, &options.function, places),
+        }
+    }
+
+    /// Each name is a state or a label.
+    fn of_terms(model: &'a Model, terms: &[(String, f64)], places: u32) -> Result<Self> {
+        let mut values = vec![None; model.owners().len()];
+        for (name, value) in terms {
+            let (groups, group) = match (model.state(name), model.label(name)) {
+                (Ok(state), _) if !model.states()[state].is_silent() => (model.owners(), state),
+                (_, Ok(label)) => (model.state_labels(), label),
+                (Ok(_), _) => {
+                    return Err(Error::new(format_args!(
+                        "the state '{name}' is silent, so no position has it"
+                    )));
+                }
+                (Err(unknown), _) => return Err(unknown.into()),
+            };
+            if !(0.0..Track::LARGEST_SCALED).contains(&(value.abs() * 10f64.powi(places as i32))) {
+                let problem =
+                    format!("{value} to {places} decimal places has too many digits; lower `digits`");
+                return Err(Error::usage(problem));
+            }
+            let mut members = values.iter_mut().zip(groups).filter(|(_, own)| **own == group);
+            if members.any(|(own, _)| own.replace(*value).is_some()) {
+                return Err(Error::usage(format_args!("`function` gives a state of '{name}' two values")));
+            }
+        }
+        let shift = values.iter().flatten().fold(0.0, |lowest: f64, &value| lowest.min(value));
+        let shifted: Vec<f64> = values.iter().map(|value| value.unwrap_or(0.0) - shift).collect();
+        Ok(Self { model, functions: Functions::one(&shifted)?, shift, names: vec!["posterior mean".into()] })
+    }
+
+    /// `encode(id, start, values)` runs on any thread. `write` gets its results in order, each with
+    /// the record's id and length if it starts one.
+    fn stream<T: Send>(
+        &self,
+        source: &Source,
+        sketch: &mut Sketch,
+        encode: impl Fn(&str, usize, &[f64]) -> T + Sync,
+        mut write: impl FnMut(Option<(&str, usize)>, T) -> Result<()> + Send,
+    ) -> Result<Report<Processed>> {
+        for_each_batch(source, self.model, "smoothed", |batch, before| {
+            let drawn = sketch.choose(batch, before);
+            let map = |TileValues { sequence, start, values }: TileValues<'_, f64>| {
+                let needs_copy = self.shift != 0.0 || drawn == Some(sequence);
+                let copy: Option<Vec<f64>> =
+                    needs_copy.then(|| values.iter().map(|value| value + self.shift).collect());
+                let encoded = encode(
+                    batch.id(sequence),
+                    batch.offset(sequence) + start,
+                    copy.as_deref().unwrap_or(values),
+                );
+                (sequence, start, encoded, copy.filter(|_| drawn == Some(sequence)))
+            };
+            let letters = self.model.letters(batch.iter())?;
+            Engine::new(self.model.graph(), &letters)?.stream_posterior(
+                &self.functions,
+                map,
+                |(sequence, start, encoded, drawn)| {
+                    drawn.iter().for_each(|values| sketch.add_values(batch.offset(sequence) + start, values));
+                    write((start == 0).then(|| (batch.id(sequence), batch.record_length(sequence))), encoded)
+                },
+            )
+        })
+    }
+}
+
+fn batch_of(
+    mut batch: Batch<Posteriors>,
+    id: &str,
+    position: usize,
+    values: &[f64],
+    labels: usize,
+    digits: Option<u32>,
+) -> Batch<Posteriors> {
+    match batch.tabbed_text() {
+        Some((dialect, text)) => write_lines(text, &dialect.quote(id), position, values, labels, digits),
+        None => batch.push(Posteriors { id: id.into(), position, labels, values: values.to_vec(), digits }),
+    }
+    batch
+}
+
+/// What [`Posteriors::cells`] gives, at the speed that a row a base needs.
+fn write_lines(
+    text: &mut TextBuffer,
+    id: &str,
+    first: usize,
+    values: &[f64],
+    labels: usize,
+    digits: Option<u32>,
+) {
+    let positions = values.len() / labels;
+    let widest_value = digits.map_or(13, |places| places as usize + 3);
+    let widest_row = id.len() + Integer::new((first + positions) as u64).width() + labels * widest_value + 2;
+    let (id, per_unit) = (Field::new(id), 10f64.powi(digits.unwrap_or(0) as i32));
+    text.append(positions * widest_row, |out| {
+        for (position, posteriors) in (first as u64..).zip(values.chunks_exact(labels)) {
+            out.field(&id);
+            out.byte(b'\t');
+            out.integer(Integer::new(position));
+            for &p in posteriors {
+                out.byte(b'\t');
+                match digits {
+                    Some(places) => out.decimal((p * per_unit + 0.5) as i64, places),
+                    None => out.probability(p),
+                }
+            }
+            out.byte(b'\n');
+        }
+    });
+}

@@ -1,0 +1,200 @@
+//! Discovering motifs.
+
+use std::fmt;
+
+use mendov_io::{Result, Row, Sink, excerpt};
+use mendov_motif::{
+    Discovered, Discovery, Estimator, Match, Method, Motif, Occupancy, Residues, Search, best_matches, file,
+};
+use mendov_plot::Logo;
+use mendov_seq::Strands;
+
+use super::logo::{logo_of_motif, picture};
+use super::{Peaks, SiteRow, sequences_of};
+use crate::options::{self, Options as _, choices};
+use crate::verbs::{Canvas, Report, counted};
+
+/// What to look for.
+#[derive(Clone, Debug, options::Options)]
+pub struct Options {
+    /// The number of motifs to find
+    #[option(default = 1, range = 1..=100)]
+    pub motifs: usize,
+    /// The width of every motif; by default it is chosen for each
+    #[option(value = "W", conflicts = "min_width max_width")]
+    pub width: Option<usize>,
+    /// The least width to choose; by default 6
+    #[option(value = "W")]
+    pub min_width: Option<usize>,
+    /// The greatest width to choose, up to 60; by default 30
+    #[option(value = "W")]
+    pub max_width: Option<usize>,
+    /// How sites are fitted
+    #[option(default = "gibbs")]
+    pub method: Method,
+    /// Sites in each sequence: one, zero or one, or any number
+    #[option(default = "zoops")]
+    pub sites: Occupancy,
+    /// Search DNA on both strands, or only as given
+    #[option(default = "both")]
+    pub strand: Strands,
+    /// Find only motifs that equal their reverse complement
+    pub palindrome: bool,
+    /// Search simple repeats too, such as AAAA… or CACA…
+    pub keep_repeats: bool,
+    /// Markov order of the background and the shuffles; by default 2 for DNA, less for little data, and 0 for protein
+    #[option(value = "K")]
+    pub order: Option<usize>,
+    /// Starts for each motif; by default 12 to 48, to suit the size of the input
+    #[option(range = 1..=10_000)]
+    pub restarts: Option<usize>,
+    /// Seed for every random choice
+    #[option(default = 1)]
+    pub seed: u64,
+}
+
+choices!(Method { "gibbs" => Gibbs, "em" => Em });
+choices!(Occupancy { "oops" => One, "zoops" => ZeroOrOne, "any|anr" => Any });
+
+impl Options {
+    fn search(&self, residues: Residues) -> Search {
+        let usual = Search::new(residues).widths;
+        let (least, most) = (self.width.or(self.min_width), self.width.or(self.max_width));
+        let least = least.unwrap_or(most.unwrap_or(usize::MAX).min(*usual.start()));
+        Search {
+            residues,
+            motifs: self.motifs,
+            widths: least..=most.unwrap_or(least.max(*usual.end())),
+            method: self.method,
+            occupancy: self.sites,
+            both_strands: self.strand == Strands::Both,
+            palindrome: self.palindrome,
+            keep_repeats: self.keep_repeats,
+            order: self.order,
+            restarts: self.restarts,
+            seed: self.seed,
+        }
+    }
+}
+
+/// What was found.
+#[derive(Clone, Debug, Row)]
+pub struct Summary {
+    /// The sequences searched.
+    pub sequences: usize,
+    /// Their letters.
+    pub letters: usize,
+    /// The sequences that have no room for the first motif.
+    pub too_short: usize,
+    /// The motifs and their sites.
+    #[row(skip)]
+    pub discovery: Discovery,
+    /// For each motif, the title of the closest in the database, and how it matches.
+    #[row(skip)]
+    pub closest: Vec<Option<(String, Match)>>,
+    /// What was looked for.
+    #[row(skip)]
+    pub search: Search,
+}
+
+impl Summary {
+    /// The motifs, best first.
+    pub fn motifs(&self) -> impl ExactSizeIterator<Item = &Motif> {
+        self.discovery.motifs.iter().map(|found| &found.motif)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        let doubtful: Vec<&str> =
+            self.motifs().filter(|motif| !motif.is_significant()).map(|motif| &*motif.id).collect();
+        if !doubtful.is_empty() {
+            warnings.push(format!("chance could give {}: the E-value is above 0.05", doubtful.join(" and ")));
+        }
+        let (found, wanted) = (self.motifs().len(), self.search.motifs);
+        if found < wanted {
+            warnings
+                .push(format!("found {found} of {}: nothing else has two sites", counted(wanted, "motif")));
+        }
+        warnings
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&sequences_of(self.sequences, self.search.residues))?;
+        if self.too_short > 0 {
+            write!(f, " ({} too short for a site)", counted(self.too_short, "sequence"))?;
+        }
+        f.write_str(if self.motifs().len() == 0 { ": no motif" } else { ":" })?;
+        for (index, (motif, closest)) in self.motifs().zip(&self.closest).enumerate() {
+            let (comma, sites) = (if index > 0 { "," } else { "" }, motif.sites().round() as usize);
+            write!(f, "{comma} {} ({}, E = {}", motif.id, counted(sites, "site"), e_value(motif))?;
+            if let Some((title, found)) = closest {
+                write!(f, ", closest to {} at r = {:.2}", excerpt(title.as_bytes()), found.correlation)?;
+            }
+            f.write_str(")")?;
+        }
+        match self.discovery.repeat_letters {
+            0 => Ok(()),
+            letters => write!(f, "; left out {} of simple repeats", counted(letters, "letter")),
+        }
+    }
+}
+
+pub(super) fn e_value(motif: &Motif) -> String {
+    file::scientific(motif.ln_e_value.unwrap_or(0.0))
+}
+
+/// Searches `peaks`. Motifs are judged against `controls`, or else against shuffles, and compared with
+/// any in `database`. Without a motif, nothing is drawn.
+pub fn run(
+    peaks: &Peaks,
+    controls: Option<&Peaks>,
+    database: &[Motif],
+    options: &Options,
+    sites: &mut Sink<SiteRow>,
+    plot: &mut Canvas,
+) -> Result<Report<Summary>> {
+    options.check()?;
+    let search = options.search(peaks.residues);
+    let discovery = search
+        .run(&peaks.slices(), controls.map(Peaks::slices).as_deref())
+        .map_err(|error| if error.is_usage() { error } else { error.in_file(&peaks.name) })?;
+    discovery.motifs.iter().try_for_each(|found| sites.extend(site_rows(peaks, found)))?;
+    let closest = |found: &Discovered| {
+        let best = best_matches(&found.motif, database, 1, search.both_strands).pop()?;
+        Some((database[best.index].title(), best))
+    };
+    let width = discovery.motifs.first().map_or(*search.widths.start(), |found| found.motif.width());
+    let summary = Summary {
+        sequences: peaks.codes.len(),
+        letters: peaks.codes.iter().map(Vec::len).sum(),
+        too_short: peaks.codes.iter().filter(|codes| codes.len() < width).count(),
+        closest: discovery.motifs.iter().map(closest).collect(),
+        discovery,
+        search,
+    };
+    if summary.motifs().len() > 0 {
+        let logo =
+            |motif: &Motif| Logo { title: motif.id.clone(), ..logo_of_motif(motif, &Estimator::default()) };
+        plot.draw(|| picture(&summary.motifs().map(logo).collect::<Vec<_>>()))?;
+    }
+    let mut warnings = [peaks.warnings.clone(), summary.warnings()].concat();
+    if !database.is_empty() && database.iter().all(|known| known.residues() != peaks.residues) {
+        warnings.push(format!("the database has no {} motif", peaks.residues.name()));
+    }
+    warnings
+        .extend(controls.iter().flat_map(|it| &it.warnings).map(|text| format!("in the controls: {text}")));
+    Ok(Report { summary, warnings })
+}
+
+/// The score is ten times the log-odds in bits.
+fn site_rows(peaks: &Peaks, found: &Discovered) -> impl Iterator<Item = SiteRow> {
+    found.sites.iter().map(|site| {
+        let (locus, width) = (&peaks.loci[site.sequence], found.motif.width());
+        let (start, strand) = locus.place(site.start, width, site.strand);
+        let (chrom, name) = (locus.name.clone(), (&found.motif.id).into());
+        let score = (10.0 * site.score_bits).round().clamp(0.0, 1000.0) as u32;
+        SiteRow { chrom, start, end: start + width, name, score, strand }
+    })
+}

@@ -1,0 +1,461 @@
+"""Written by python/write_keywords.py."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from numpy.typing import ArrayLike
+from typing_extensions import Unpack as Unpack
+
+from ._inputs import Alphabet, FilePath, Residues
+
+class ChainAbsorb(TypedDict, total=False):
+    output: FilePath | None
+
+class ChainAnalyze(TypedDict, total=False):
+    plot: bool | FilePath | None
+
+class ChainFit(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    max_order: int | None
+    pseudocount: float | None
+    alphabet: Alphabet | None
+    intervals: bool | FilePath | None
+    orders: bool | FilePath | None
+
+class ChainPassage(TypedDict, total=False):
+    output: FilePath | None
+
+class ChainSample(TypedDict, total=False):
+    count: int | None
+    seed: int | None
+    output: FilePath | None
+
+class ChainScore(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    prior: ArrayLike | Mapping[str, float] | None
+    output: FilePath | None
+
+class ChainStationary(TypedDict, total=False):
+    output: FilePath | None
+
+class ChainStep(TypedDict, total=False):
+    output: FilePath | None
+
+class CpgFind(TypedDict, total=False):
+    region: str | None
+    model: Any
+    min_confidence: float | None
+    no_fit: bool | None
+    rule: Literal["ucsc", "takai-jones"] | None
+    digits: int | None
+    output: FilePath | None
+    track: bool | FilePath | None
+    save_model: bool | FilePath | None
+    plot: bool | FilePath | None
+
+class CpgScore(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    output: FilePath | None
+
+class DigestCut(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    circular: bool | None
+    output: FilePath | None
+    sites_out: bool | FilePath | None
+    plot: bool | FilePath | None
+
+class DigestEnzymes(TypedDict, total=False):
+    output: FilePath | None
+
+class DigestMap(TypedDict, total=False):
+    all: bool | None
+    error: float | None
+    circular: bool | None
+    max_maps: int | None
+    max_steps: int | None
+    method: Literal["auto", "search", "anneal"] | None
+    restarts: int | None
+    steps: int | None
+    cooling: Literal["geometric", "inverse", "logarithmic"] | None
+    adjacent: bool | None
+    seed: int | None
+    output: FilePath | None
+    plot: bool | FilePath | None
+
+class HmmDecode(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    best: int | None
+    draws: int | None
+    seed: int | None
+    output: FilePath | None
+    scores: bool | FilePath | None
+    plot: bool | FilePath | None
+
+class HmmExplain(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    log: bool | None
+    output: FilePath | None
+
+class HmmNew(TypedDict, total=False):
+    states: int | str | Sequence[str] | None
+    alphabet: Alphabet | None
+    order: int | None
+    left_to_right: bool | None
+    seed: int | None
+    output: FilePath | None
+
+class HmmPosterior(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    label: str | None
+    function: Mapping[str, float] | None
+    digits: int | None
+    output: FilePath | None
+    plot: bool | FilePath | None
+
+class HmmSample(TypedDict, total=False):
+    count: int | None
+    seed: int | None
+    output: FilePath | None
+    labels_out: bool | FilePath | None
+
+class HmmScore(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    labels: Any
+    unlabelled: str | None
+    prior: ArrayLike | Mapping[str, float] | None
+    output: FilePath | None
+
+class HmmShow(TypedDict, total=False):
+    output: FilePath | None
+    plot: bool | FilePath | None
+
+class HmmTrain(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    labels: Any
+    unlabelled: str | None
+    method: Literal["baum-welch", "viterbi", "posterior"] | None
+    iterations: int | None
+    tolerance: float | None
+    pseudocount: float | None
+    restarts: int | None
+    plain: bool | None
+    strand_symmetric: bool | None
+    start_from: Literal["first", "frequencies"] | None
+    seed: int | None
+    output: FilePath | None
+    checkpoint: FilePath | None
+    trace: bool | FilePath | None
+    plot: bool | FilePath | None
+
+class McmcDiagnose(TypedDict, total=False):
+    parameters: str | Sequence[str] | None
+    exclude: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    burn_in: float | None
+    max_rhat: float | None
+    min_ess: float | None
+    output: FilePath | None
+    plot: bool | FilePath | None
+
+class McmcIsing(TypedDict, total=False):
+    sweeps: int | None
+    burn_in: float | None
+    thin: int | None
+    chains: int | None
+    field: float | None
+    coupling: float | None
+    open: bool | None
+    random_start: bool | None
+    seed: int | None
+    output: FilePath | None
+    trace: bool | FilePath | None
+    plot: bool | FilePath | None
+
+class MotifColumns(TypedDict, total=False):
+    alphabet: Residues | None
+    pseudocount: float | None
+    small_sample: bool | None
+    pairs: bool | None
+    output: FilePath | None
+    plot: bool | FilePath | None
+
+class MotifFind(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    window: int | None
+    motifs: int | None
+    width: int | None
+    min_width: int | None
+    max_width: int | None
+    method: Literal["gibbs", "em"] | None
+    sites: Literal["oops", "zoops", "any", "anr"] | None
+    strand: Literal["both", "given", "forward"] | None
+    palindrome: bool | None
+    keep_repeats: bool | None
+    order: int | None
+    restarts: int | None
+    seed: int | None
+    alphabet: Residues | None
+    output: FilePath | None
+    sites_out: bool | FilePath | None
+    report: bool | FilePath | None
+    plot: bool | FilePath | None
+
+class MotifLogo(TypedDict, total=False):
+    alphabet: Residues | None
+    motif: str | Sequence[str] | None
+    pseudocount: float | None
+    small_sample: bool | None
+    all_columns: bool | None
+    title: str | None
+    plot: bool | FilePath | None
+
+class MotifScan(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    motif: str | Sequence[str] | None
+    p_value: float | None
+    pseudocount: float | None
+    strand: Literal["both", "given", "forward"] | None
+    genome_coordinates: bool | None
+    output: FilePath | None
+
+class PairAlign(TypedDict, total=False):
+    region: str | None
+    format: Literal["scores", "alignments", "text", "fasta"] | None
+    matrix: Any
+    global_: bool | None
+    free_ends: bool | None
+    strand: Literal["both", "given", "forward"] | None
+    max_e: float | None
+    e_values: Literal["auto", "shuffles", "none"] | None
+    comparisons: int | None
+    match: float | None
+    mismatch: float | None
+    gap_open: float | None
+    gap_extend: float | None
+    background: Mapping[str, float] | None
+    alphabet: Residues | None
+    seed: int | None
+    output: FilePath | None
+
+class PairMatrix(TypedDict, total=False):
+    pam: float | None
+    kappa: float | None
+    identity: Literal["none"] | float | None
+    pseudocount: float | None
+    per_bit: float | None
+    digits: int | None
+    match: float | None
+    mismatch: float | None
+    gap_open: float | None
+    gap_extend: float | None
+    background: Mapping[str, float] | None
+    alphabet: Residues | None
+    output: FilePath | None
+
+class PairScore(TypedDict, total=False):
+    matrix: Any
+    free_ends: bool | None
+    e_values: Literal["auto", "shuffles", "none"] | None
+    match: float | None
+    mismatch: float | None
+    gap_open: float | None
+    gap_extend: float | None
+    background: Mapping[str, float] | None
+    alphabet: Residues | None
+    seed: int | None
+    output: FilePath | None
+
+class PairShow(TypedDict, total=False):
+    region: str | None
+    matrix: Any
+    global_: bool | None
+    free_ends: bool | None
+    strand: Literal["both", "given", "forward"] | None
+    max_e: float | None
+    e_values: Literal["auto", "shuffles", "none"] | None
+    comparisons: int | None
+    match: float | None
+    mismatch: float | None
+    gap_open: float | None
+    gap_extend: float | None
+    background: Mapping[str, float] | None
+    alphabet: Residues | None
+    seed: int | None
+
+class PopCross(TypedDict, total=False):
+    genotypes: ArrayLike | None
+    output: FilePath | None
+
+class PopDrift(TypedDict, total=False):
+    frequency: float | None
+    selection: float | None
+    dominance: float | None
+    mutation: ArrayLike | None
+    generations: int | None
+    equilibrium: bool | None
+    simulate: int | None
+    seed: int | None
+    output: FilePath | None
+    plot: bool | FilePath | None
+
+class PopFreq(TypedDict, total=False):
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    recessive: str | Sequence[str] | None
+    dominance: str | Sequence[str] | None
+    unobserved: str | None
+    start: ArrayLike | None
+    iterations: int | None
+    plain: bool | None
+    prior: ArrayLike | None
+    level: float | None
+    seed: int | None
+    output: FilePath | None
+    fit: bool | FilePath | None
+    trace: bool | FilePath | None
+
+class PopHaplotypes(TypedDict, total=False):
+    loci: str | Sequence[str] | None
+    restarts: int | None
+    seed: int | None
+    output: FilePath | None
+    ld: bool | FilePath | None
+    fit: bool | FilePath | None
+    samples: Any
+    par: Any
+    by: str | None
+    nonfounders: bool | None
+    autosomes: int | None
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    missing: str | None
+
+class PopHwe(TypedDict, total=False):
+    males: ArrayLike | None
+    midp: bool | None
+    chi_square: bool | None
+    draws: int | None
+    min_p: float | None
+    seed: int | None
+    output: FilePath | None
+    passing: bool | FilePath | None
+    plot: bool | FilePath | None
+    qq: bool | FilePath | None
+    samples: Any
+    par: Any
+    by: str | None
+    nonfounders: bool | None
+    autosomes: int | None
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    missing: str | None
+
+class PopSelect(TypedDict, total=False):
+    genotypes: ArrayLike | None
+    x_linked: bool | None
+    male_fitness: ArrayLike | None
+    male_frequency: ArrayLike | None
+    generations: int | None
+    equilibria: bool | None
+    output: FilePath | None
+    plot: bool | FilePath | None
+
+class ProfileAlign(TypedDict, total=False):
+    region: str | None
+    name: str | None
+    global_: bool | None
+    method: Literal["accuracy", "viterbi"] | None
+    format: Literal["fasta", "a2m", "stockholm"] | None
+    alphabet: Residues | None
+    restarts: int | None
+    iterations: int | None
+    seed: int | None
+    save_model: bool | FilePath | None
+    output: FilePath | None
+
+class ProfileBuild(TypedDict, total=False):
+    name: str | None
+    effective: Literal["entropy", "all"] | float | None
+    alphabet: Residues | None
+    min_filled: float | None
+    hand: bool | None
+    no_weights: bool | None
+    seed: int | None
+    output: FilePath | None
+
+class ProfileSearch(TypedDict, total=False):
+    region: str | None
+    cut_ga: bool | None
+    max_e: float | None
+    min_score: float | None
+    max_domain_e: float | None
+    min_domain_score: float | None
+    scan: bool | None
+    best: bool | None
+    max: bool | None
+    comparisons: float | None
+    domain_comparisons: float | None
+    seed: int | None
+    output: FilePath | None
+    tblout: bool | FilePath | None
+    domtblout: bool | FilePath | None
+    alignments: bool | FilePath | None
+    plot: bool | FilePath | None
+
+class ProfileTrain(TypedDict, total=False):
+    region: str | None
+    name: str | None
+    effective: Literal["entropy", "all"] | float | None
+    alphabet: Residues | None
+    restarts: int | None
+    iterations: int | None
+    seed: int | None
+    output: FilePath | None
