@@ -17,8 +17,13 @@ use super::{Counts, Method, Options, Outcome};
 const MOST_BRANCHES: u64 = 200_000;
 const MOST_DEPTH: usize = 400;
 
-/// Descents stop early once the standard error is this share of p.
-const RELATIVE_ERROR: f64 = 0.01;
+/// A tree with more branches than this has its size estimated before any more are opened.
+const FEW_BRANCHES: u64 = 2000;
+const SIZE_DESCENTS: u32 = 64;
+
+/// Descents stop once the standard error, as a share of p, is below half of p or the first of these, and
+/// below the second. A large p needs few digits.
+const RELATIVE_ERRORS: [f64; 2] = [0.01, 0.05];
 
 /// Powers that flatten each cell's law, so that descents reach tables as rare as the observed one.
 const FLATTENINGS: [f64; 10] = [1.0, 0.85, 0.7, 0.55, 0.4, 0.3, 0.2, 0.1, 0.04, 0.0];
@@ -141,6 +146,36 @@ impl Tree<'_> {
         Some(sum)
     }
 
+    /// The whole sum, unless that takes too many branches.
+    fn sum(&mut self, ln_observed: f64) -> Option<f64> {
+        self.enumerate(self.root, ln_observed, 0, &mut { FEW_BRANCHES }).or_else(|| {
+            // Whether a test is exact does not depend on the user's seed.
+            let mut rng = stream(0, 0);
+            let sizes = (0..SIZE_DESCENTS).map(|_| self.guess_size(ln_observed, &mut rng));
+            let is_in_reach = sizes.sum::<f64>() / f64::from(SIZE_DESCENTS) < 2.0 * MOST_BRANCHES as f64;
+            is_in_reach.then(|| self.enumerate(self.root, ln_observed, 0, &mut { MOST_BRANCHES }))?
+        })
+    }
+
+    /// An unbiased estimate of the branches that [`Tree::enumerate`] opens, from one random descent.
+    fn guess_size(&mut self, mut ln_observed: f64, rng: &mut Stream) -> f64 {
+        let (mut node, start, mut width, mut size) = (self.root, self.left.clone(), 1.0, 1.0);
+        while !self.is_last(node) {
+            let law = Law::new(self.cell(node), self.exact_test.factorials);
+            let likely = law.split(ln_observed - self.exact_test.slack).likely;
+            if likely.is_empty() {
+                break;
+            }
+            width *= (likely.end - likely.start) as f64;
+            size += width;
+            let x = rng.random_range(likely);
+            ln_observed -= law.ln_p(x);
+            node = self.child(node, x);
+        }
+        self.left = start;
+        size
+    }
+
     /// The logarithm of an unbiased estimate of [`Tree::enumerate`] at the root.
     fn descend(&mut self, mut ln_observed: f64, power: f64, rng: &mut Stream) -> f64 {
         let (mut node, start, mut sums) = (self.root, self.left.clone(), Vec::new());
@@ -158,13 +193,14 @@ impl Tree<'_> {
                 break;
             }
             let (top, mut total) = (law.ln_p(law.mode), 0.0);
+            let weight = |x| rough_exp(power * (law.ln_p(x) - top));
             sums.clear();
             sums.extend(split.likely.clone().map(|x| {
-                total += (power * (law.ln_p(x) - top)).exp();
+                total += weight(x);
                 total
             }));
             let x = split.likely.start + draw(&sums, rng) as u64;
-            let chance = (power * (law.ln_p(x) - top)).exp() / total;
+            let chance = weight(x) / total;
             (ln_weight, estimate) = (ln_weight - chance.ln(), estimate * chance);
             ln_observed -= law.ln_p(x);
             node = self.child(node, x);
@@ -231,12 +267,24 @@ impl Tree<'_> {
             let value = (ln_value - ln_unit).exp();
             (sum, squares, count) = (sum + value, squares + value * value, done as f64);
             error = ((squares * count / (sum * sum) - 1.0).max(0.0) / (count - 1.0)).sqrt();
-            if done % 2000 == 0 && error < RELATIVE_ERROR {
-                break;
+            if done % 1000 == 0 {
+                let p = (ln_observed + ln_unit).exp() * sum / count;
+                let [least, most] = RELATIVE_ERRORS;
+                if error < (p / 2.0).clamp(least, most) && (done >= 2000 || p > 2.0 * most) {
+                    break;
+                }
             }
         }
         (ln_unit + (sum / count).ln(), error)
     }
+}
+
+/// Within 7% of `exp(x)`, for `x` from −700 to 0, by straight lines between the powers of two. Any weights
+/// leave a descent unbiased, and these take a fraction of the time.
+#[inline(always)]
+fn rough_exp(x: f64) -> f64 {
+    let exponent = x.max(-700.0) * std::f64::consts::LOG2_E + 1023.0;
+    f64::from_bits((exponent * (1_u64 << 52) as f64) as i64 as u64)
 }
 
 /// Tests counts in which at least two alleles occur. `males` is their haploid calls, or empty.
@@ -253,8 +301,8 @@ pub(super) fn test(counts: &Counts, males: &[u64], factorials: &Factorials, opti
     let exact_test = ExactTest::new(factorials, copies, options);
     let root = Node { allele: 0, copies, wanted, partner: 0, pool: copies };
     let mut tree = Tree { left, root, exact_test };
-    let mut budget = if options.monte_carlo { 0 } else { MOST_BRANCHES };
-    let (method, (ln_sum, relative_error)) = match tree.enumerate(root, ln_observed, 0, &mut budget) {
+    let exact = if options.monte_carlo { None } else { tree.sum(ln_observed) };
+    let (method, (ln_sum, relative_error)) = match exact {
         Some(sum) => (Method::Exact, (sum.ln(), 0.0)),
         None => (Method::MonteCarlo, tree.sample(ln_observed, options)),
     };
