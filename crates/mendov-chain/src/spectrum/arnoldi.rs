@@ -38,7 +38,9 @@ impl LinOp<f64> for Operator {
 pub(super) fn largest(operator: &Operator, count: usize) -> Option<Vec<Eigenvalue>> {
     const BASIS: usize = 64;
     let size = operator.stays.len();
-    let max_restarts = (20_000_000_000 / (BASIS * (4 * BASIS * size + operator.moves.count()))).min(500);
+    let restart_work = BASIS * (4 * BASIS * size + operator.moves.count());
+    // A small chain's report should not wait as long as a large one's.
+    let max_restarts = (20_000_000_000 / restart_work).min(size / 30);
     (max_restarts > 1).then_some(())?;
     let parameters =
         PartialEigenParams { min_dim: BASIS / 2, max_dim: BASIS, max_restarts, ..Default::default() };

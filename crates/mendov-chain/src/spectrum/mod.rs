@@ -11,8 +11,8 @@ use crate::{Chain, Class, Classes, Solution, Sparse};
 
 /// The largest class that is decomposed in full at once: of any kind, and if it is reversible.
 const MOST_DENSE: [usize; 2] = [1000, 3000];
-/// The largest that is decomposed in full where iteration leaves doubt.
-const MOST_AFTER_ITERATION: usize = 2000;
+/// The largest for which Arnoldi's method is still tried once the inverse has given bounds.
+const MOST_AFTER_BOUNDS: usize = 2000;
 
 /// A complex number. Of a conjugate pair, the one above the real line is reported.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -162,7 +162,7 @@ impl Chain {
         let (plain, is_reversible) = (Operator { moves, stays }, self.is_reversible(states));
         let is_small = size <= MOST_DENSE[usize::from(is_reversible)];
         let slow = (!is_small).then(|| slow::leading(&plain, &exits, stationary, is_reversible)).flatten();
-        if slow.is_some_and(|second| second.value().is_some() || size > MOST_AFTER_ITERATION) {
+        if slow.is_some_and(|second| second.value().is_some() || size > MOST_AFTER_BOUNDS) {
             return slow;
         }
         let value = if is_reversible {
@@ -247,14 +247,12 @@ impl Operator {
             (value.modulus() < 0.1 || is_near(largest_other(solve(&self.transposed())?, is_closed)?))
                 .then_some(value)
         };
-        let size = self.stays.len();
-        let iterated =
-            (size > MOST_DENSE[0]).then(|| agreed(&|it| arnoldi::largest(it, usize::from(is_closed) + 1)));
+        if self.stays.len() <= MOST_DENSE[0] {
+            return agreed(&|it| it.eigenvalues(false));
+        }
         // Among many eigenvalues near the unit circle, iteration may settle on any.
-        let iterated =
-            iterated.flatten().filter(|&value| value.gap > 1e-3 || arnoldi::stands_alone(self, value));
-        iterated
-            .or_else(|| (size <= MOST_AFTER_ITERATION).then(|| agreed(&|it| it.eigenvalues(false))).flatten())
+        agreed(&|it| arnoldi::largest(it, usize::from(is_closed) + 1))
+            .filter(|&value| value.gap > 1e-3 || arnoldi::stands_alone(self, value))
     }
 
     fn eigenvalues(&self, is_symmetric: bool) -> Option<Vec<Eigenvalue>> {
