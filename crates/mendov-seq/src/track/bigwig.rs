@@ -39,7 +39,8 @@ impl BigWig {
 }
 
 impl Binary for BigWig {
-    fn check_records(&self, count: usize) -> Result<()> {
+    fn check_records(&self, count: &mut dyn FnMut() -> Result<usize>) -> Result<()> {
+        let count = count()?;
         if count > MOST_RECORDS { Err(self.cannot_hold(TOO_MANY)) } else { Ok(()) }
     }
 

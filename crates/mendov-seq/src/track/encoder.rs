@@ -122,7 +122,7 @@ pub struct Piece<S: Scale> {
 
 pub(super) enum Middle<R> {
     Rows(Batch<R>),
-    /// For bigWig, which has no rows.
+    /// For bigWig and memory, which have no rows.
     Changes(Vec<Change>),
 }
 
@@ -130,7 +130,7 @@ pub(super) enum Middle<R> {
 #[derive(Clone)]
 pub struct Encoder<S: Scale> {
     pub(super) scale: S,
-    /// None for bigWig.
+    /// None for bigWig and memory.
     pub(super) empty: Option<Batch<S::Row>>,
 }
 

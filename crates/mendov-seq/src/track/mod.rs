@@ -5,9 +5,11 @@
 #[cfg(feature = "bigwig")]
 mod bigwig;
 mod encoder;
+mod kept;
 
 use encoder::{Change, Middle, Run};
 pub use encoder::{Decimals, Encoder, Labels, Piece, Scale};
+pub use kept::Kept;
 use mendov_io::{Dialect, Error, Finish, Finished, Result, Row, Sink, Text, TextBuffer};
 
 /// Bases that share a value: a line of bedGraph.
@@ -38,9 +40,9 @@ pub struct Segment {
     pub path: usize,
 }
 
-/// A binary format, which needs each record's length.
+/// What takes runs in place of rows: bigWig, which needs each record's length, or memory.
 trait Binary: Send {
-    fn check_records(&self, count: usize) -> Result<()>;
+    fn check_records(&self, count: &mut dyn FnMut() -> Result<usize>) -> Result<()>;
     fn start_record(&mut self, id: &str, length: usize) -> Result<()>;
     fn write(&mut self, changes: &[Change], per_unit: f64) -> Result<()>;
     fn finish(self: Box<Self>) -> Result<Finished>;
@@ -69,6 +71,11 @@ impl Track {
         Ok(Self { rows: Sink::default(), binary: Some(Box::new(bigwig::BigWig::new(output)?)) })
     }
 
+    /// Keeps the runs packed, as a [`Kept`], which [`Finish::finish`] gives.
+    pub fn kept() -> Self {
+        Self { rows: Sink::default(), binary: Some(Box::new(Kept::default())) }
+    }
+
     /// Whether anything is done with the values.
     pub fn is_wanted(&self) -> bool {
         self.rows.is_wanted() || self.binary.is_some()
@@ -76,8 +83,8 @@ impl Track {
 
     /// Refuses, before any work is done, more records than the format holds. `count` gives the number
     /// that are not empty, and is called only if the format has a limit.
-    pub fn check_records(&self, count: impl FnOnce() -> Result<usize>) -> Result<()> {
-        self.binary.as_ref().map_or(Ok(()), |binary| binary.check_records(count()?))
+    pub fn check_records(&self, mut count: impl FnMut() -> Result<usize>) -> Result<()> {
+        self.binary.as_ref().map_or(Ok(()), |binary| binary.check_records(&mut count))
     }
 
     /// The rows of a track that was made from [`Sink::collect`].

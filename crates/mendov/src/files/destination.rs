@@ -132,7 +132,8 @@ impl Destination {
         ])? {
             Some((output, true)) => Track::bigwig(output),
             Some((output, false)) => Ok(Sink::table(output, Dialect::Bed).into()),
-            None => self.table().map(Track::from),
+            None if *self == Self::Memory => Ok(Track::kept()),
+            None => Ok(Track::default()),
         }
     }
 
