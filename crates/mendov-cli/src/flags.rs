@@ -73,6 +73,15 @@ impl Common {
 }
 
 pub fn command() -> Command {
+    command_with(|_| true)
+}
+
+/// The same with only the verbs of the areas that `arguments` name, which is quicker to build.
+pub fn command_for(arguments: &[OsString]) -> Command {
+    command_with(|area| arguments.iter().any(|word| word == area))
+}
+
+fn command_with(has_verbs: impl Fn(&str) -> bool) -> Command {
     let group =
         |name, about| Command::new(name).about(about).subcommand_required(true).arg_required_else_help(true);
     group("mendov", "Probabilistic sequence analysis and statistical genetics")
@@ -81,9 +90,10 @@ pub fn command() -> Command {
         .propagate_version(true)
         .max_term_width(100)
         .args(Common::flags())
-        .subcommands(
-            AREAS.iter().map(|area| group(area.name, area.about).subcommands(area.verbs().map(subcommand))),
-        )
+        .subcommands(AREAS.iter().map(|area| {
+            group(area.name, area.about)
+                .subcommands(area.verbs().filter(|_| has_verbs(area.name)).map(subcommand))
+        }))
         .subcommands(crate::shell::commands())
 }
 

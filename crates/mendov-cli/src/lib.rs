@@ -19,7 +19,8 @@ use mendov::{Error, Result};
 /// Runs the command as the process's only job, and returns its exit code. The first of the
 /// `arguments` is the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let (started, matches) = (Instant::now(), flags::command().get_matches_from(arguments));
+    let (started, arguments) = (Instant::now(), Vec::from_iter(arguments));
+    let matches = flags::command_for(&arguments).get_matches_from(arguments);
     let (area, verb, matches) = flags::chosen(&matches);
     let common = Common::of(matches);
     let say = |kind: &str, message: &str| {

@@ -100,10 +100,11 @@ impl Columns {
         };
         let mut codes = vec![0; width * rows.len()];
         // A band of rows at a time keeps both reading and writing within the cache.
+        let gap = residues.count() as u8;
         for (band, some) in rows.chunks(64).enumerate() {
             for (column, cells) in codes.chunks_mut(rows.len()).enumerate() {
                 for (cell, row) in cells[64 * band..].iter_mut().zip(some) {
-                    *cell = row[column].min(residues.count() as u8);
+                    *cell = row[column].min(gap);
                 }
             }
         }

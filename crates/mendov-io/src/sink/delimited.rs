@@ -39,8 +39,14 @@ impl Dialect {
     /// assert_eq!(["a,b", "5\"", "=1+1"].map(|text| Dialect::Csv.quote(text)), ["\"a,b\"", "\"5\"\"\"", "'=1+1"]);
     /// assert_eq!(Dialect::Tsv.quote("a,b"), "a,b");
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn quote(self, text: &str) -> Cow<'_, str> {
+        // Every separator, line break and quote comes before the hyphen in ASCII.
+        let is_plain = self != Self::Csv && text.bytes().fold(u8::MAX, u8::min) >= b'-';
+        if is_plain { text.into() } else { self.quote_if_special(text) }
+    }
+
+    fn quote_if_special(self, text: &str) -> Cow<'_, str> {
         // Programs that read BED know no quotes, so there they are only a last resort.
         let quote = if self == Self::Bed { b'\n' } else { b'"' };
         let is_special = |byte| (byte == self.separator()) | (byte == quote) | matches!(byte, b'\t'..=b'\r');

@@ -110,7 +110,11 @@ pub(super) fn with_dots(mut rows: Vec<Record>) -> Option<Result<Vec<Record>>> {
 
 /// The upper-case columns, if no column mixes the two kinds.
 pub(super) fn consensus_by_case(rows: &[Record]) -> Option<Vec<bool>> {
-    let kinds = |row: &Record| row.letters.iter().map(|&letter| !is_insertion(letter)).collect::<Vec<_>>();
-    let first = kinds(&rows[0]);
-    (first.contains(&true) && rows.iter().all(|row| kinds(row) == first)).then_some(first)
+    let first: Vec<bool> = rows[0].letters.iter().map(|&letter| !is_insertion(letter)).collect();
+    let is_alike = |row: &Record| {
+        let kinds = row.letters.iter().zip(&first);
+        row.letters.len() == first.len()
+            && kinds.fold(true, |all, (&letter, &kept)| all & (is_insertion(letter) != kept))
+    };
+    (first.contains(&true) && rows.iter().all(is_alike)).then_some(first)
 }

@@ -107,7 +107,8 @@ impl Alignment {
         let skips_one =
             |row: &Record| row.letters.iter().zip(consensus).any(|(&letter, &kept)| !kept && is_gap(letter));
         // Lower-case columns without any gap are only soft-masked.
-        let has_insertions = consensus.contains(&true) && self.rows.iter().any(skips_one);
+        let has_insertions =
+            consensus.contains(&true) && consensus.contains(&false) && self.rows.iter().any(skips_one);
         consensus.iter().map(|&kept| has_insertions && !kept).collect()
     }
 
