@@ -195,8 +195,9 @@ def find(
     def peaks(name: str, value: Any) -> object:
         if genome is not None and _inputs.has_columns(value):
             # Any other index would move the summit out of the tenth column.
-            is_placed = _labels.is_pandas(value) and {"chrom", "chr", "Chromosome"} & set(value.index.names)
-            return _inputs.table(name, value if is_placed else dict(value.items()))
+            is_placed = _labels.is_pandas(value) and "start" in [*value.index.names, *value.columns]
+            lacks_chrom = is_placed and "chrom" in value.index.names and "chrom" not in value.columns
+            return _inputs.table(name, value if lacks_chrom else dict(value.items()))
         return None if value is None else as_records(name, value)
 
     inputs = {

@@ -90,3 +90,25 @@ def test_a_background_may_be_a_list_of_one_file(tmp_path):
         for given in ([tmp_path / "b.fa"], tmp_path / "b.fa")
     )
     assert listed == alone and list(listed.p_value) == list(alone["p-value"]) != []
+
+
+@pytest.mark.filterwarnings("ignore:.*was not used")
+def test_an_empty_row_is_a_missing_state():
+    states = ["a", "b", None, "b", "a", "a", "b"]
+    frame = pd.DataFrame({"state": states, "time": range(7), "site": "x"}).drop(2).reindex(range(7))
+    expected = chain.fit([states]).matrix
+    assert np.array_equal(chain.fit(frame[["state", "site"]], columns="state").matrix, expected)
+    assert np.array_equal(chain.fit(pd.DataFrame({"": states})).matrix, expected)
+
+
+def test_ids_are_never_taken_for_letters(tmp_path):
+    (tmp_path / "a.tsv").write_text("human\tCPECGKSFSQ\nrat\tCDVCGKAFSR\n")
+    for table in (tmp_path / "a.tsv", pd.read_csv(tmp_path / "a.tsv", sep="\t", header=None)):
+        with pytest.raises(ValueError, match="may start with an id"):
+            pair.align(table)
+
+
+def test_hashed_headings_and_spaced_ids():
+    counts = pd.DataFrame({"id": ["r", "s"], "AA": [10, 20], "AB": [5, 6], "BB": [3, 4]})
+    assert list(pop.hwe(counts.rename(columns={"id": "#id"}))["p"]) == list(pop.hwe(counts)["p"])
+    assert list(cpg.score(pd.DataFrame({"id": ["s 1"], "sequence": ["ACGT"]}))["id"]) == ["s 1"]

@@ -96,7 +96,8 @@ impl Origin {
     /// Columns in memory. They mean what their file would, but nothing in them is taken for a title, a
     /// comment or a separator. A NaN is a missing value.
     pub fn table(name: String, columns: &[(String, Column)], frame: Frame) -> Self {
-        let mut text = TextBuffer::default();
+        let has_headings = columns.iter().any(|(heading, _)| !heading.trim().is_empty());
+        let (frame, mut text) = (if has_headings { frame } else { Frame::Bare }, TextBuffer::default());
         if frame == Frame::Headed {
             Dialect::Tsv.write_line(columns.iter().map(|(heading, _)| Cell::Text(heading)), &mut text);
         }
@@ -106,10 +107,6 @@ impl Origin {
                 Some(Cell::Real(value)) if value.is_nan() => Cell::Text(""),
                 cell => cell.unwrap_or(Cell::Text("")),
             });
-            if columns.len() == 1 && cells.clone().eq([Cell::Text("")]) {
-                // Without its quotes, this would be a blank line.
-                text.text("\"\"");
-            }
             Dialect::Tsv.write_line(cells, &mut text);
         }
         Self::Table(name, Bytes::new(text), frame)

@@ -22,6 +22,12 @@ fn assert_refused(sandbox: &Sandbox, command: &str, cases: &[(&str, &str)]) {
 }
 
 #[test]
+fn a_lone_column_may_start_with_two_words() {
+    let plain = "state\nlight_rain\nsun\nsun\nlight_rain\nsun\n";
+    assert_alike(&Sandbox::new(), "chain fit in", &[plain, &plain.replace('_', " ")]);
+}
+
+#[test]
 fn columns_of_many_states() {
     let sandbox = Sandbox::new();
     let numbered: Vec<String> = (0..60).map(|n| format!("E{}", n * n % 37)).collect();

@@ -182,7 +182,10 @@ impl Reader {
         let rows = || self.ahead.iter().skip(first).take_while(|row| row.len() > 1);
         let mut seen = HashSet::new();
         let is_name = |cell: &str| !cell.is_empty() && parse_number(cell).is_none_or(|x| x.fract() == 0.0);
+        // Below a lone heading, a first state such as `light rain` is no name and value.
+        let are_most = 2 * rows().count() >= self.ahead.len() - first || header.len() > 1;
         !header.cell(0).is_empty()
+            && are_most
             && rows().any(|row| row.len() == header.len() + 1 && row.written_len() > header.written_len())
             && rows().all(|row| {
                 row.written_len() > header.len() && is_name(row.cell(0)) && seen.insert(row.cell(0))

@@ -33,7 +33,7 @@ pub(super) struct Lines {
     pub number: u64,
     /// False for a last line without an ending.
     pub is_ended: bool,
-    /// The numbers of the lines that hold only `""`. The reader takes them as it passes them.
+    /// The numbers of the lines that stand for missing values. The reader takes them as it passes them.
     pub empty_cells: VecDeque<u64>,
     sample: VecDeque<(Vec<u8>, bool)>,
     bytes: Vec<u8>,
@@ -53,7 +53,7 @@ enum Line<'a> {
 impl<'a> Line<'a> {
     fn of(text: &'a str, frame: Option<Frame>) -> Self {
         if frame.is_some() {
-            return if text == "\"\"" { Self::Blank } else { Self::Cells };
+            return if text.trim().is_empty() { Self::Blank } else { Self::Cells };
         }
         // Some Windows programs end a file with Ctrl-Z, and joined files have byte-order marks inside.
         let content = text.trim_start_matches([' ', '\t', ',', ';', '"', '\x1a', '\u{feff}']);
@@ -121,7 +121,9 @@ impl Lines {
             let text =
                 str::from_utf8(&self.bytes).map_or_else(|_| String::from_utf8_lossy(&self.bytes), Cow::from);
             match Line::of(&text, self.dialect.frame) {
-                Line::Blank if text == "\"\"" => self.empty_cells.push_back(self.number),
+                Line::Blank if text == "\"\"" || self.dialect.frame.is_some() => {
+                    self.empty_cells.push_back(self.number)
+                }
                 Line::Blank => {}
                 Line::Comment(text) => comments.push(Comment { line: self.number, text: text.into() }),
                 Line::Cells => {

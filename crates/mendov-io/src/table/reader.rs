@@ -216,12 +216,13 @@ impl Reader {
     }
 
     /// Takes the numbers of the lines above the next row that hold only `""`. They are no rows, but in a
-    /// table of one column they are how pandas writes a missing value.
+    /// table of one column they are how pandas writes a missing value. From memory, any empty row counts.
     pub fn take_empty_cells(&mut self) -> Vec<u64> {
         let next = self.ahead.front().map_or(u64::MAX, |row| row.line);
+        let are_values = self.width == 1 || self.frame().is_some();
         let lines = &mut self.csv.get_mut().empty_cells;
         let passed = lines.drain(..lines.partition_point(|&line| line < next));
-        passed.filter(|&line| self.width == 1 && line > self.header_line).collect()
+        passed.filter(|&line| are_values && line > self.header_line).collect()
     }
 
     /// Cuts a comment into cells.

@@ -209,7 +209,8 @@ impl Reader {
             }
         }
         let refusal = foreign::refuse_by_shape(&lines).map_err(in_file);
-        let mut reader = tables::Reader::open(Input::from_bytes(&name, bytes)?)?;
+        input.replace(bytes);
+        let mut reader = tables::Reader::open(input)?;
         if let Some(found) = genalex::read(&mut reader).map_err(in_file)? {
             return Ok(Self::held(name, found));
         }

@@ -24,6 +24,8 @@ pub(super) fn are_plain_lines(head: &str, alphabet: &Alphabet) -> bool {
         false
     } else if alphabet.is_characters() && alphabet.symbols().iter().any(is_table_syntax) {
         true
+    } else if start_with_ids(lines.iter().map(|line| line.split_whitespace())) {
+        false
     } else if alphabet.name().is_some() {
         let has_heading =
             lines.iter().flat_map(|line| line.split(|c: char| !c.is_alphabetic())).any(table::is_heading);
@@ -35,6 +37,15 @@ pub(super) fn are_plain_lines(head: &str, alphabet: &Alphabet) -> bool {
         lines.iter().all(|line| is_run(alphabet, line))
             || (head.len() > 4000 && words.iter().rev().skip(1).all(is_symbol))
     }
+}
+
+/// Whether most of several lines have a short word before a longer one, as a table of ids and
+/// sequences has. A sequence that is typed in blocks has no longer block after its first.
+fn start_with_ids<'a>(lines: impl ExactSizeIterator<Item = impl Iterator<Item = &'a str>>) -> bool {
+    let count = lines.len();
+    let is_id = |(id, letters): (&str, &str)| parse_number(id).is_none() && letters.len() > id.len().max(3);
+    let with_ids = lines.filter_map(|mut words| words.next().zip(words.next())).filter(|&two| is_id(two));
+    count > 1 && 2 * with_ids.count() >= count
 }
 
 /// One line, or one cell of a column.
@@ -64,6 +75,11 @@ pub(super) fn read(table: &mut Reader, states: &mut States) -> Result<()> {
         lines.remove(0);
     }
     refuse_row_names(&lines, states)?;
+    let are_letters = states.alphabet.as_ref().is_some_and(Alphabet::is_characters);
+    if are_letters && start_with_ids(lines.iter().map(|line| line.cells.iter().copied())) {
+        let problem = "each line may start with an id; head the columns 'id' and 'sequence', or write FASTA";
+        return Err(states.error(lines[0].number, problem));
+    }
     let shape = shape(&lines, states)?;
     push(&lines, shape, states)
 }

@@ -118,7 +118,8 @@ impl States {
     }
 
     pub fn push(&mut self, id: Option<&str>, line: u64, states: Vec<u32>) {
-        self.entries.push(Entry { id: id.map(id_as_word), line, states });
+        let id = id.map(|id| if self.makes_words { id_as_word(id) } else { id.into() });
+        self.entries.push(Entry { id, line, states });
     }
 
     /// `alphabet` has all the names.

@@ -206,7 +206,7 @@ impl Table<'_> {
         loop {
             for line in reader.take_empty_cells() {
                 self.lines.push(line);
-                self.columns[0].push("");
+                self.columns.iter_mut().for_each(|column| column.push(""));
             }
             let Some(row) = reader.next_row()? else { break };
             self.lines.push(row.line);
