@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -60,6 +60,7 @@ pub struct Input {
     name: String,
     reader: Box<dyn BufRead + Send>,
     frame: Option<Frame>,
+    path: Option<PathBuf>,
 }
 
 impl Input {
@@ -82,7 +83,17 @@ impl Input {
             let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
             (path.display().to_string(), Box::new(file), size)
         };
-        Self::of_stream(name, raw, size, meter)
+        Ok(Self { path: size.map(|_| path.into()), ..Self::of_stream(name, raw, size, meter)? })
+    }
+
+    /// The file, if it is a regular one, which can be opened again.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    pub(crate) fn of_plain_stream(name: String, plain: impl Read + Send + 'static) -> Self {
+        let plain = Metered(Box::new(plain), Meter::default());
+        Self { name, reader: Box::new(BufReader::with_capacity(Self::BLOCK, plain)), frame: None, path: None }
     }
 
     pub(crate) fn of_stream(name: String, raw: Bytes, size: Option<u64>, meter: &Meter) -> Result<Self> {
@@ -98,7 +109,7 @@ impl Input {
 
     /// Bytes that are plain already.
     pub fn from_plain(name: &str, bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
-        Self { name: name.to_owned(), reader: Box::new(Cursor::new(bytes)), frame: None }
+        Self { name: name.to_owned(), reader: Box::new(Cursor::new(bytes)), frame: None, path: None }
     }
 
     pub(crate) fn of_table(name: &str, bytes: crate::Bytes, frame: Frame) -> Self {
@@ -129,7 +140,7 @@ impl Input {
             })
         };
         let reader = open().map_err(|e| read_error(&name, &e))?;
-        Ok(Self { name, reader, frame: None })
+        Ok(Self { name, reader, frame: None, path: None })
     }
 
     /// The file's name as errors show it.

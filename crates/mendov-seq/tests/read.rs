@@ -274,3 +274,62 @@ fn narrowpeak_has_a_summit_and_bed12_has_none() {
         assert_eq!(found, [expected], "{columns}");
     }
 }
+
+/// The offset and the codes of each record's part, or None after an error.
+fn read_region(input: Input, region: &str) -> Option<Vec<(usize, Vec<u32>)>> {
+    let mut reader = SequenceReader::new(input, &Alphabet::dna(), Layouts::Named).ok()?;
+    reader.restrict(Some(region.parse().unwrap()));
+    let (mut batch, mut parts) = (Sequences::new(&Alphabet::dna()), Vec::new());
+    while reader.read_batch(&mut batch, 500).ok()? {
+        parts.extend((0..batch.len()).map(|i| (batch.offset(i), batch.get(i).iter().collect())));
+    }
+    Some(parts)
+}
+
+/// FASTA and its index.
+fn indexed_fasta(records: &Records, width: usize, ending: &str) -> (String, String) {
+    let (mut text, mut index) = (String::new(), String::new());
+    for (id, codes) in records {
+        text += &format!(">{id} words{ending}");
+        let letters = width.min(codes.len());
+        index += &format!("{id}\t{}\t{}\t{letters}\t{}\n", codes.len(), text.len(), letters + ending.len());
+        for line in codes.chunks(width) {
+            text.extend(line.iter().map(|&code| LETTERS[code as usize] as char).chain(ending.chars()));
+        }
+    }
+    (text, index)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn an_index_gives_the_region_that_reading_everything_gives(
+        records in records(5), choice in 0..6_usize, start in 1..300_usize, length in 0..300_usize,
+        width in 1..80_usize, is_windows: bool,
+    ) {
+        let region = format!("{}:{start}-{}", records[choice % records.len()].0, start + length);
+        let (text, index) = indexed_fasta(&records, width, if is_windows { "\r\n" } else { "\n" });
+        let expected = read_region(Input::from_bytes("", text.clone()).unwrap(), &region);
+        let folder = tempfile::tempdir().unwrap();
+        let moved = format!(">extra\nAC\n{text}");
+        for (name, bytes) in [("a.fa", text.into_bytes()), ("stale.fa", moved.into_bytes()), ("a.2bit", twobit(&records, 0, false))] {
+            let path = folder.path().join(name);
+            std::fs::write(&path, bytes).unwrap();
+            std::fs::write(path.with_added_extension("fai"), &index).unwrap();
+            prop_assert_eq!(&read_region(Input::open(path).unwrap(), &region), &expected, "{}", name);
+        }
+    }
+}
+
+#[test]
+fn an_index_spares_the_rest_of_the_file() {
+    let records = vec![("a".into(), vec![0; 9000]), ("b".into(), [0, 1, 2, 3].repeat(3000))];
+    let (text, index) = indexed_fasta(&records, 60, "\n");
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.fa");
+    std::fs::write(&path, text.replacen("AAAA", "AA%A", 1).replacen("ACGT", "AC%T", 1)).unwrap();
+    assert_eq!(read_region(Input::open(&path).unwrap(), "b:6002-6004"), None);
+    std::fs::write(path.with_added_extension("fai"), index).unwrap();
+    assert_eq!(read_region(Input::open(&path).unwrap(), "b:6002-6004"), Some(vec![(6001, vec![1, 2, 3])]));
+}

@@ -1,6 +1,7 @@
 //! One reader for every sequence format.
 
 mod chunks;
+mod faidx;
 mod fastq;
 mod ids;
 mod letters;
@@ -9,8 +10,10 @@ mod supplied;
 mod text;
 mod twobit;
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use faidx::Indexed;
 use ids::Ids;
 use mendov_io::table::Columns;
 use mendov_io::{Error, Input, Result};
@@ -49,6 +52,13 @@ struct Opened {
     warnings: Vec<String>,
 }
 
+/// The start of a record that was passed over unread.
+#[derive(Clone, Copy)]
+struct Passed {
+    symbols: usize,
+    record_length: usize,
+}
+
 /// The records so far that were a line with no header.
 #[derive(Clone, Copy, Default)]
 struct Lines {
@@ -83,6 +93,10 @@ pub struct SequenceReader {
     warnings: Vec<String>,
     region: Option<Region>,
     region_found: bool,
+    /// Whether no record of the current input has been read.
+    is_at_start: bool,
+    /// The region's record, if an index has led there.
+    indexed: Option<Indexed>,
     id: String,
     /// Of the current record, if descriptions are kept.
     description: Option<String>,
@@ -160,6 +174,8 @@ impl SequenceReader {
             alphabet,
             region: None,
             region_found: false,
+            is_at_start: true,
+            indexed: None,
             id: String::new(),
             description: None,
             ids: Ids::default(),
@@ -167,7 +183,8 @@ impl SequenceReader {
         })
     }
 
-    /// Makes [`SequenceReader::read_batch`] give only this region, or fail if it is absent.
+    /// Makes [`SequenceReader::read_batch`] give only this region, or fail if it is absent. It
+    /// reads little else of a 2bit file, or of a FASTA file that has an index.
     pub fn restrict(&mut self, region: Option<Region>) {
         self.region = region;
     }
@@ -215,7 +232,7 @@ impl SequenceReader {
         const RECORD: usize = 64;
         let mut filled = false;
         while (!filled || batch.total_length() + RECORD * batch.len() < symbols)
-            && self.next_record(!filled)?
+            && self.next_record(!filled, true)?
         {
             let wanted = self.region.as_ref().map_or(Some(0..usize::MAX), |region| region.range_in(&self.id));
             if !filled && wanted.is_some() {
@@ -228,7 +245,8 @@ impl SequenceReader {
                 *description += &String::from_utf8_lossy(text.map_or(&[], |text| text.description()));
             }
             let keep = wanted.clone().unwrap_or(0..0);
-            let (mut length, mut more) = (0, true);
+            let passed = if self.region.is_some() { self.pass_to(keep.clone())? } else { None };
+            let (mut length, mut more) = (passed.map_or(0, |passed| passed.symbols), true);
             while more {
                 let before = batch.codes.len();
                 more =
@@ -239,6 +257,7 @@ impl SequenceReader {
                 batch.codes.remove(before..index(keep.start));
                 length += count;
             }
+            let length = passed.map_or(length, |passed| passed.record_length);
             if matches!(&self.format, Format::Text(text) if text.layout == Layout::Lines) {
                 let width = if self.ids.count == 1 { length } else { self.lines.width };
                 let is_full = length == width && self.lines.full + 1 == self.ids.count;
@@ -275,7 +294,7 @@ impl SequenceReader {
     /// Replaces `dna` by the next record and returns its id. The alphabet must be DNA.
     pub fn read_packed(&mut self, dna: &mut PackedDna) -> Result<Option<&str>> {
         dna.clear();
-        if !self.next_record(true)? {
+        if !self.next_record(true, false)? {
             return Ok(None);
         }
         pack(dna, &mut self.piece, |codes| self.format.read(&mut self.input, codes))
@@ -301,13 +320,50 @@ impl SequenceReader {
         }
     }
 
-    fn next_record(&mut self, across_inputs: bool) -> Result<bool> {
-        while !self.format.next_record(&mut self.input, &mut self.id, self.ids.count + 1)? {
+    /// Goes straight to the region's record, if the input has an index that lists it.
+    fn look_up_region(&mut self) -> Result<()> {
+        let (Some(region), Some(path)) = (&self.region, self.input.path()) else { return Ok(()) };
+        match &mut self.format {
+            Format::TwoBit(file) => file.restrict(region, path),
+            Format::Text(text) if text.layout == Layout::Fasta && self.alphabet.name().is_some() => {
+                self.indexed = Indexed::find(path, region);
+                if let Some(indexed) = &self.indexed {
+                    (self.input, text.line) = (indexed.header()?, indexed.line);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Makes the current record give little more than `range`, if there is an index to do it by.
+    fn pass_to(&mut self, range: Range<usize>) -> Result<Option<Passed>> {
+        match (&mut self.format, self.indexed.take()) {
+            (Format::TwoBit(file), _) => file.pass_to(&mut self.input, range),
+            (Format::Text(text), Some(indexed)) => {
+                let record_length = indexed.length();
+                let range = range.start.min(record_length)..range.end.min(record_length);
+                let (letters, lines) = indexed.letters(range.clone())?;
+                (self.input, text.line, text.position) = (letters, text.line + lines, range.start);
+                Ok(Some(Passed { symbols: range.start, record_length }))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn next_record(&mut self, across_inputs: bool, uses_index: bool) -> Result<bool> {
+        loop {
+            if std::mem::take(&mut self.is_at_start) && uses_index {
+                self.look_up_region()?;
+            }
+            if self.format.next_record(&mut self.input, &mut self.id, self.ids.count + 1)? {
+                break;
+            }
             let Some(input) = across_inputs.then(|| self.later_inputs.next()).flatten() else {
                 return Ok(false);
             };
             let Opened { input, format, warnings } = input?;
-            (self.input, self.format) = (input, format);
+            (self.input, self.format, self.is_at_start) = (input, format, true);
             self.warnings.extend(warnings);
         }
         self.ids.note(&self.id);

@@ -1,11 +1,12 @@
-//! UCSC's 2bit format, versions 0 and 1, in either byte order, read without seeking.
+//! UCSC's 2bit format, versions 0 and 1, in either byte order.
 
 use std::ops::Range;
+use std::path::Path;
 
-use mendov_io::{Error, Input, Result};
+use mendov_io::{Error, Input, Result, Seekable};
 
-use super::PIECE;
-use crate::{Alphabet, Codes, dna};
+use super::{PIECE, Passed};
+use crate::{Alphabet, Codes, Region, dna};
 
 const SIGNATURE: u32 = 0x1a41_2743;
 
@@ -25,6 +26,8 @@ pub(super) struct TwoBit {
     big_endian: bool,
     /// Offsets and names of the records still to come, the next one last.
     index: Vec<(u64, String)>,
+    /// Set when only a region is wanted.
+    seekable: Option<Seekable>,
     offset: u64,
     bytes: Vec<u8>,
     /// The bases of the current record that are still to come.
@@ -65,10 +68,31 @@ impl TwoBit {
         Ok(file)
     }
 
+    /// Leaves only the records that `region` names, if there are any and they can be reached directly.
+    pub fn restrict(&mut self, region: &Region, path: &Path) {
+        let is_named = |(_, id): &(u64, String)| region.range_in(id).is_some();
+        self.seekable = Seekable::open(path).filter(|_| self.index.iter().any(is_named));
+        if self.seekable.is_some() {
+            self.index.retain(is_named);
+        }
+    }
+
+    /// Leaves only the bytes of the current record that hold `range`, after [`TwoBit::restrict`].
+    pub fn pass_to(&mut self, input: &mut Input, range: Range<usize>) -> Result<Option<Passed>> {
+        if self.seekable.is_none() {
+            return Ok(None);
+        }
+        let record_length = self.remaining.end;
+        let start = range.start.min(record_length) / 4 * 4;
+        self.skip(input, start as u64 / 4)?;
+        self.remaining = start..range.end.min(record_length);
+        Ok(Some(Passed { symbols: start, record_length }))
+    }
+
     pub fn next_record(&mut self, input: &mut Input, id: &mut String) -> Result<bool> {
         let Some((offset, name)) = self.index.pop() else {
             // Reading to the end lets a decompressor verify its checksum.
-            while input.read_up_to(PIECE as u64, &mut self.bytes)? > 0 {
+            while self.seekable.is_none() && input.read_up_to(PIECE as u64, &mut self.bytes)? > 0 {
                 self.bytes.clear();
             }
             return Ok(false);
@@ -123,6 +147,10 @@ impl TwoBit {
     }
 
     fn skip(&mut self, input: &mut Input, mut count: u64) -> Result<()> {
+        if let Some(file) = &self.seekable {
+            self.offset = self.offset.saturating_add(count);
+            return file.part(self.offset..u64::MAX).map(|rest| *input = rest);
+        }
         while count > 0 {
             count -= self.take(input, count.min(PIECE as u64))?.len() as u64;
         }
