@@ -91,7 +91,8 @@ impl Input {
         self.path.as_deref()
     }
 
-    pub(crate) fn of_plain_stream(name: String, plain: impl Read + Send + 'static) -> Self {
+    /// A stream whose bytes are plain already.
+    pub fn of_plain_stream(name: String, plain: impl Read + Send + 'static) -> Self {
         let plain = Metered(Box::new(plain), Meter::default());
         Self { name, reader: Box::new(BufReader::with_capacity(Self::BLOCK, plain)), frame: None, path: None }
     }

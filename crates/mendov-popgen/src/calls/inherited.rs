@@ -122,6 +122,17 @@ fn count(reassigned: &mut Vec<Reassigned>, chrom: &[u8], inheritance: Inheritanc
 }
 
 impl Reader {
+    /// Lets the scan pass over most sites outside the 0-based range that `wanted` gives for a chromosome,
+    /// if the file is a VCF with an index. The verdicts of [`Reader::scan_inherited`] stay the same.
+    pub fn narrow(&mut self, groups: &Groups, wanted: impl Fn(&str) -> Option<std::ops::Range<usize>>) {
+        let Format::Stream(stream) = &mut self.format else { return };
+        // With both sexes, a chromosome is judged as a whole.
+        let is_judged = Sexes::new(&groups.sexes()).is_some();
+        if stream.narrow(|chrom| wanted(chrom).map(|range| if is_judged { 0..usize::MAX } else { range })) {
+            self.name += " (the indexed part)";
+        }
+    }
+
     /// Like [`Reader::scan`], and tells `visit` each site's inheritance: what `chromosomes` say, unless
     /// the calls of the males and females in `groups` show otherwise. A site may be visited twice,
     /// and then its first batch is dropped. Verdicts depend only on the sites and their order.

@@ -35,6 +35,7 @@ mod site;
 mod stored;
 mod stream;
 mod structure;
+mod tabix;
 mod table;
 mod vcf;
 
@@ -179,7 +180,7 @@ impl Reader {
         match Chunks::open(path, meter, stream::is_known).map_err(|error| error.in_file(&name))?.into_stream()
         {
             Ok(input) => Self::read(input, columns),
-            Err(source) => Self::streamed(name, source),
+            Err(source) => Self::streamed(name, source, Some(path)),
         }
     }
 
@@ -191,7 +192,7 @@ impl Reader {
     fn read(mut input: Input, columns: &Columns) -> Result<Contents> {
         let head = input.peek()?;
         if stream::is_known(head.trim_ascii_start()) || memchr::memmem::find(head, b"#CHROM").is_some() {
-            return Self::streamed(input.name().to_owned(), input.into());
+            return Self::streamed(input.name().to_owned(), input.into(), None);
         }
         let (name, mut bytes) = (input.name().to_owned(), Vec::new());
         foreign::refuse_by_signature(input.peek()?).map_err(|error| error.in_file(&name))?;
@@ -227,8 +228,8 @@ impl Reader {
         Self::calls(name, cohort, Format::Matrix(matrix))
     }
 
-    fn streamed(name: String, source: Chunks) -> Result<Contents> {
-        let (stream, cohort) = Stream::open(source).map_err(|error| error.in_file(&name))?;
+    fn streamed(name: String, source: Chunks, path: Option<&Path>) -> Result<Contents> {
+        let (stream, cohort) = Stream::open(source, path).map_err(|error| error.in_file(&name))?;
         Ok(Self::calls(name, cohort, Format::Stream(Box::new(stream))))
     }
 

@@ -1,5 +1,7 @@
 //! VCF and BCF: a header, then records that threads parse chunk by chunk.
 
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use mendov_io::{Chunks, Claim, Error, Loader, Result};
@@ -8,7 +10,7 @@ use mendov_runtime::{Isa, dispatch, ordered_pipeline};
 use super::blocks::{Blocks, has_unspecified_allele};
 use super::framing::{CHUNK, Carry, Framing, append, check_length};
 use super::header::Header;
-use super::{Calls, Cohort, Site, bcf, vcf};
+use super::{Calls, Cohort, Site, bcf, tabix, vcf};
 
 pub(super) fn is_known(head: &[u8]) -> bool {
     head.starts_with(b"BCF") || head.starts_with(b"##f")
@@ -16,6 +18,7 @@ pub(super) fn is_known(head: &[u8]) -> bool {
 
 pub(super) struct Stream {
     source: Chunks,
+    path: Option<PathBuf>,
     header: Header,
     framing: Framing,
     /// What was read past the header, and the header's lines.
@@ -41,7 +44,7 @@ enum Part {
 }
 
 impl Stream {
-    pub fn open(mut source: Chunks) -> Result<(Self, Cohort)> {
+    pub fn open(mut source: Chunks, path: Option<&Path>) -> Result<(Self, Cohort)> {
         let mut bytes = Vec::new();
         append(&mut source, &mut bytes)?;
         let (text, framing) = if bytes.starts_with(b"BCF") {
@@ -84,7 +87,19 @@ impl Stream {
         let cohort = std::mem::take(&mut header.cohort);
         let start = Carry { begun: bytes.split_off(text.end), records, ..Carry::default() };
         let vcf_header = matches!(framing, Framing::Lines(_)).then_some(bytes);
-        Ok((Self { source, header, framing, start, vcf_header, keeps_rows: false }, cohort))
+        let path = path.map(Path::to_owned);
+        Ok((Self { source, path, header, framing, start, vcf_header, keeps_rows: false }, cohort))
+    }
+
+    /// Leaves out most of the records that are not `wanted`, if the file has an index. True if it does so.
+    pub fn narrow(&mut self, wanted: impl Fn(&str) -> Option<Range<usize>>) -> bool {
+        // A reference block reaches into the sites below it.
+        let has_blocks = self.header.has_blocks;
+        let wanted = |chrom: &str| wanted(chrom).map(|range| if has_blocks { 0..range.end } else { range });
+        let path = self.path.as_deref().filter(|_| self.vcf_header.is_some());
+        let Some(records) = path.and_then(|path| tabix::records(path, wanted)) else { return false };
+        (self.source, self.start) = (records.into(), Carry::default());
+        true
     }
 
     pub fn scan<B: Default + Send>(

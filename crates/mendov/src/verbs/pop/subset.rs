@@ -180,10 +180,13 @@ impl Subset {
     /// Visits each site of the file with its inheritance, and returns the warnings.
     pub(super) fn scan<B: Default + Send>(
         &self,
-        reader: Reader,
+        mut reader: Reader,
         visit: impl Fn(&mut B, &Site<'_>, Inheritance) -> Result<()> + Sync,
         consume: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<Vec<String>> {
+        if let Some(region) = &self.region {
+            reader.narrow(&self.groups, |chrom| region.range_in(chrom));
+        }
         let reassigned = reader.scan_inherited(&self.groups, &self.chromosomes, visit, consume)?;
         Ok(self.warnings.iter().cloned().chain(describe(&reassigned)).collect())
     }
