@@ -12,7 +12,10 @@ const WEIGHTS: &str = "probability prob p count";
 
 /// Whether a row heads an edge list.
 pub(super) fn is_header(row: &Row) -> bool {
-    ["from", "to", WEIGHTS].iter().all(|words| row.cells().any(|cell| is_among(cell, words)))
+    let has = |words| row.cells().any(|cell| is_among(cell, words));
+    // A matrix of words may have the states `from` and `to`, but hardly just one more.
+    let has_three_columns = row.len() == 3 && is_among(row.cell(0), "from");
+    has("from") && has("to") && (has(WEIGHTS) || has_three_columns)
 }
 
 /// Whether a number can be a probability or a count.
@@ -56,7 +59,8 @@ impl Names {
 
 /// States are in the order in which they first come under `from`.
 pub(super) fn edge_list(mut table: Reader, header: &Header) -> Result<Matrix> {
-    let weight = WEIGHTS.split(' ').find(|word| header.positions(word).next().is_some()).unwrap_or_default();
+    let weight = WEIGHTS.split(' ').find(|word| header.positions(word).next().is_some());
+    let weight = weight.ok_or_else(|| header.error("head the edges' numbers 'probability' or 'count'"))?;
     let (from, to, probability) = (header.column("from")?, header.column("to")?, header.column(weight)?);
     let (mut names, mut edges) = (Names::default(), Vec::new());
     while let Some(row) = table.next_row()? {
