@@ -21,8 +21,8 @@ const MOST_DEPTH: usize = 400;
 const FEW_BRANCHES: u64 = 2000;
 const SIZE_DESCENTS: u32 = 64;
 
-/// Descents stop once the standard error, as a share of p, is below half of p or the first of these, and
-/// below the second. A large p needs few digits.
+/// Descents stop once the standard error, as a share of p, is below a fifth of √p, kept within these
+/// limits. A large p needs few digits.
 const RELATIVE_ERRORS: [f64; 2] = [0.01, 0.05];
 
 /// Powers that flatten each cell's law, so that descents reach tables as rare as the observed one.
@@ -270,7 +270,7 @@ impl Tree<'_> {
             if done % 1000 == 0 {
                 let p = (ln_observed + ln_unit).exp() * sum / count;
                 let [least, most] = RELATIVE_ERRORS;
-                if error < (p / 2.0).clamp(least, most) && (done >= 2000 || p > 2.0 * most) {
+                if error < (p.sqrt() / 5.0).clamp(least, most) && (done >= 2000 || p > 2.0 * most) {
                     break;
                 }
             }
