@@ -108,6 +108,11 @@ def test_ids_are_never_taken_for_letters(tmp_path):
             pair.align(table)
 
 
+def test_spaces_within_sequences_are_no_ids(tmp_path):
+    (tmp_path / "a.txt").write_text("ATG GCCAAATTT TAA\nATG GCCAGGTTT TGA\n")
+    assert list(cpg.score(tmp_path / "a.txt")["length"]) == [15, 15]
+
+
 def test_hashed_headings_and_spaced_ids():
     counts = pd.DataFrame({"id": ["r", "s"], "AA": [10, 20], "AB": [5, 6], "BB": [3, 4]})
     assert list(pop.hwe(counts.rename(columns={"id": "#id"}))["p"]) == list(pop.hwe(counts)["p"])

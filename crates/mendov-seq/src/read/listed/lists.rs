@@ -39,13 +39,13 @@ pub(super) fn are_plain_lines(head: &str, alphabet: &Alphabet) -> bool {
     }
 }
 
-/// Whether most of several lines have a short word before a longer one, as a table of ids and
-/// sequences has. A sequence that is typed in blocks has no longer block after its first.
+/// Whether most of several lines are two words, as in a table of ids and sequences. Ten letters are
+/// rather the first block of a sequence.
 fn start_with_ids<'a>(lines: impl ExactSizeIterator<Item = impl Iterator<Item = &'a str>>) -> bool {
     let count = lines.len();
-    let is_id = |(id, letters): (&str, &str)| parse_number(id).is_none() && letters.len() > id.len().max(3);
-    let with_ids = lines.filter_map(|mut words| words.next().zip(words.next())).filter(|&two| is_id(two));
-    count > 1 && 2 * with_ids.count() >= count
+    let is_row = |words: &[Option<&str>; 3]| matches!(words, [Some(id), Some(letters), None] if id.len() != 10 && letters.len() > 3 && parse_number(id).is_none());
+    let rows = lines.map(|mut words| std::array::from_fn(|_| words.next())).filter(is_row);
+    count > 1 && 2 * rows.count() > count
 }
 
 /// One line, or one cell of a column.
