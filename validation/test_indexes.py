@@ -45,3 +45,22 @@ def test_vcf(mendov, tmp_path, csi, sexes):
             mendov("pop", "hwe", file, "--region", region, *sexes) for file in (indexed, "plain.vcf")
         )
         assert found == expected
+
+
+def test_an_index_of_a_shorter_vcf_is_not_used(mendov, tmp_path):
+    def compressed(name, text):
+        (tmp_path / name).write_text(text)
+        pysam.tabix_compress(str(tmp_path / name), str(tmp_path / f"{name}.gz"))
+        return tmp_path / f"{name}.gz"
+
+    def rows(chrom, positions):
+        return "".join(f"{chrom} {at} . A C . . . GT 0/1 1/1\n" for at in positions).replace(" ", "\t")
+
+    header = "##fileformat=VCFv4.2\n" + "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT a b\n".replace(
+        " ", "\t"
+    )
+    file = compressed("a.vcf", header + rows("1", range(1, 50_000)) + rows("2", range(1, 100)))
+    pysam.tabix_index(str(file), preset="vcf")
+    file.write_bytes(file.read_bytes() + compressed("more", rows("2", range(200, 210))).read_bytes())
+    (tmp_path / "a.vcf.gz.tbi").touch()
+    assert len(mendov("pop", "hwe", file, "--region", "2:200-300").splitlines()) == 11

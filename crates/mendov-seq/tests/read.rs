@@ -323,6 +323,22 @@ proptest! {
 }
 
 #[test]
+fn an_index_that_would_change_the_result_is_not_used() {
+    let path = tempfile::tempdir().map(|folder| (folder.path().join("a.fa"), folder)).unwrap();
+    for (text, index) in [
+        (">a\nAC GT\nTT GA\nAC\n", "a\t10\t3\t4\t6\n"),
+        (">a\nACGTACGT\n>a\nGGGGCCCC\n", "a\t8\t3\t8\t9\n"),
+        (">a\nACGTAC\n>b\nA\n>a\nGGCC\n>c\nA\n", "a\t6\t3\t6\t7\nb\t1\t13\t1\t2\nc\t1\t26\t1\t2\n"),
+        (">a\nACG\nTAC\nG\n", "a\t7\t3\t2\t3\n"),
+    ] {
+        std::fs::write(&path.0, text).unwrap();
+        std::fs::write(path.0.with_added_extension("fai"), index).unwrap();
+        let expected = read_region(Input::from_bytes("", text).unwrap(), "a:3-6").unwrap();
+        assert_eq!(read_region(Input::open(&path.0).unwrap(), "a:3-6").unwrap(), expected, "{text}");
+    }
+}
+
+#[test]
 fn an_index_spares_the_rest_of_the_file() {
     let records = vec![("a".into(), vec![0; 9000]), ("b".into(), [0, 1, 2, 3].repeat(3000))];
     let (text, index) = indexed_fasta(&records, 60, "\n");

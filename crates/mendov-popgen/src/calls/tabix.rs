@@ -32,7 +32,11 @@ pub(super) fn records(path: &Path, wanted: impl Fn(&str) -> Option<Range<usize>>
     if 2 * end.compressed().checked_sub(start.compressed())? > path.metadata().ok()?.len() {
         return None;
     }
-    let reader = Reader::new(File::open(path).ok()?);
+    let mut reader = Reader::new(File::open(path).ok()?);
+    // Copying renews the date of an index that no longer fits, so it must end where the file does.
+    let ends = index.reference_sequences().filter_map(|chrom| Some(chrom.metadata()?.end_position()));
+    reader.seek(ends.max()?).ok()?;
+    reader.fill_buf().ok()?.is_empty().then_some(())?;
     let mut input =
         Input::of_plain_stream(path.display().to_string(), Between::new(reader, start..end).ok()?);
     input.peek().ok()?.strip_prefix(&name[..])?.starts_with(b"\t").then_some(input)
