@@ -4,6 +4,7 @@
     python3 benchmarks/profiles.py build --seeds A.sto B.sto
     python3 benchmarks/profiles.py align --seeds A.sto B.sto --database proteins.fa.gz
     python3 benchmarks/profiles.py learn --families FOLDER
+    python3 benchmarks/profiles.py dna --lengths 1000 3000
 
 FOLDER holds in/NAME.fa.gz and ref/NAME.fa, as balifam does; a reference's upper-case columns are scored.
 """
@@ -13,8 +14,10 @@ import random
 import subprocess
 import tempfile
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
+from dna_families import KINDS, Simulation, Sites
 from timing import Command, best, mendov, once, records, unpacked
 
 
@@ -109,8 +112,34 @@ def learn(options: argparse.Namespace, folder: Path) -> None:
         print(f"{name}\tSP {pairs:.3f}\tTC {columns:.3f}\t{seconds:.1f} s", flush=True)
 
 
+def pairs_found(family: list[Sites], rows: list[str]) -> float:
+    """The share of the pairs of bases with a common ancestor that are in one column."""
+    true, found = Counter[int](), Counter[tuple[int, int]]()
+    for sites, row in zip(family, rows, strict=True):
+        columns = (column for column, letter in enumerate(row) if letter.isalpha())
+        true.update(number for number, _ in sites)
+        found.update(zip((number for number, _ in sites), columns, strict=True))
+    return sum(n * (n - 1) for n in found.values()) / sum(n * (n - 1) for n in true.values())
+
+
+def dna(options: argparse.Namespace, folder: Path) -> None:
+    """A simulated family of each kind, for each length and distance from the root."""
+    unaligned, aligned = folder / "in.fa", folder / "out.fa"
+    aligners: dict[str, Command] = {
+        "mendov": mendov("profile", "align", unaligned, "-o", aligned),
+        "mafft": ["sh", "-c", 'mafft --quiet "$0" > "$1"', unaligned, aligned],
+    }
+    for length, height, (seed, kind) in product(options.lengths, (0.03, 0.1, 0.2), enumerate(KINDS)):
+        family = Simulation(kind, seed).family(length, height)
+        fasta(unaligned, [(f"s{n}", "".join(base for _, base in sites)) for n, sites in enumerate(family)])
+        for name, command in aligners.items():
+            seconds = once(command).seconds
+            pairs = pairs_found(family, list(records(aligned).values()))
+            print(f"{length}\t{height}\t{kind}\t{name}\tSP {pairs:.3f}\t{seconds:.2f} s", flush=True)
+
+
 def main() -> None:
-    jobs = {job.__name__: job for job in (search, build, align, learn)}
+    jobs = {job.__name__: job for job in (search, build, align, learn, dna)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--profiles", type=Path, nargs="+")
@@ -118,6 +147,7 @@ def main() -> None:
     parser.add_argument("--database", type=Path)
     parser.add_argument("--families", type=Path)
     parser.add_argument("--aligners", nargs="+", default=["mendov", "clustalo", "mafft"])
+    parser.add_argument("--lengths", type=int, nargs="+", default=[1000, 3000, 10000, 30000])
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -5,6 +5,7 @@ use std::f64::consts::LN_2;
 
 use mendov_runtime::dispatch;
 
+use crate::band::Band;
 use crate::kernel::accuracy::Accuracy;
 use crate::kernel::backward::{Backward, CELLS, FLANKS, TALLY};
 use crate::kernel::forward::{Flanks, Lattice, Task};
@@ -54,7 +55,10 @@ impl Scorer {
     pub fn align(&self, codes: &[u8], method: Method, work: &mut Workspace) -> Path {
         let flanks = self.flanks_for(codes);
         let found = match method {
-            Method::Accuracy => self.accurate_path(codes, flanks, false, work),
+            Method::Accuracy => match Band::of(self, codes) {
+                Some(band) => band.accurate_path(work),
+                None => self.accurate_path(codes, flanks, false, work),
+            },
             Method::Viterbi => self.best_path(codes, flanks, work),
         };
         let scored = |(total, path)| Path { score_bits: (total - ln_null(codes.len())) / LN_2, ..path };
@@ -79,11 +83,17 @@ impl Scorer {
 
     /// The same, leaving the expected emissions and transitions in the workspace.
     pub(crate) fn expect(&self, codes: &[u8], work: &mut Workspace) -> Option<f64> {
+        if let Some(band) = Band::of(self, codes) {
+            return band.expect(work);
+        }
         in_range!(self, codes, self.flanks_for(codes), work.expected(self))
     }
 
     /// Replaces a path's confidence by the posteriors of its slots, unless the sequence is impossible.
     pub(crate) fn judge(&self, codes: &[u8], path: &mut Path, work: &mut Workspace) {
+        if let Some(band) = Band::of(self, codes) {
+            return band.judge(path, work);
+        }
         in_range!(self, codes, self.flanks_for(codes), work.confidence(self.nodes(), path));
     }
 

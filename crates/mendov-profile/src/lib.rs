@@ -1,6 +1,8 @@
 //! Profile hidden Markov models: build one from an alignment, learn one from unaligned sequences,
 //! align sequences to it, and search with many.
 
+mod anchors;
+mod band;
 mod build;
 mod calibrate;
 mod counts;

@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 use mendov_runtime::Isa;
 
 use crate::Profile;
+use crate::anchors::WordIndex;
+use crate::band::Tile;
 use crate::kernel::filter::Ungapped;
 use crate::kernel::forward::{Flanks, Task};
 use crate::kernel::lanes::{Best, Coarse, Floats, Logs, Odds, Semiring, Words};
@@ -70,6 +72,10 @@ pub struct Scorer {
     pub(crate) isa: Isa,
     /// In place of flanks that expect each sequence's own length.
     pub(crate) flanks: Option<Flanks>,
+    /// With these, long sequences are aligned in a band.
+    pub(crate) words: Option<WordIndex>,
+    /// For a tile of a band, whether it starts and ends at an anchor.
+    anchored: [bool; 2],
     codes: usize,
     /// Logarithms, by cell.
     moves: Vec<Moves<f32>>,
@@ -116,11 +122,39 @@ impl Scorer {
         let moves: Vec<_> = (1..=nodes).map(moves_at).collect();
         let folded: Vec<f32> = (0..nodes).map(|node| mm(node) as f32).collect();
         let (odds, codes) = (match_odds(profile, background), profile.alphabet.code_count());
+        let odds = Stripes::new::<Odds>(&moves, codes, |cell, code| odds[cell * codes + code] * folded[cell]);
+        Self::from_weights(moves, folded, odds, codes)
+    }
+
+    /// The part of the profile in one tile, for the tile's `letters`. The way in and the way out at an
+    /// anchor cancel the flanks' weights and the second emission of its letter.
+    pub(crate) fn for_tile(&self, tile: &Tile, letters: &[u8], flanks: Flanks) -> Self {
+        let (first, last) = (tile.cells.start, tile.cells.len() - 1);
+        let (mut moves, ln_leave) =
+            (self.moves[tile.cells.clone()].to_vec(), (1.0 - flanks.stay).ln() as f32);
+        if tile.anchored[0] {
+            moves.iter_mut().for_each(|at| at.entry = f32::NEG_INFINITY);
+            moves[0].entry = -ln_leave - self.emission(first, letters[0].into()).ln();
+        }
+        if tile.anchored[1] {
+            moves.iter_mut().for_each(|at| at.exit = f32::NEG_INFINITY);
+            moves[last].exit = -ln_leave;
+            moves[last].open_insert = f32::NEG_INFINITY;
+        }
+        let codes = letters.iter().max().map_or(0, |&code| usize::from(code) + 1);
+        let odds = Stripes::new::<Odds>(&moves, codes, |cell, code| self.emission(first + cell, code));
+        let part = Self::from_weights(moves, self.folded[tile.cells.clone()].to_vec(), odds, codes);
+        Self { isa: self.isa, flanks: Some(flanks), anchored: tile.anchored, ..part }
+    }
+
+    fn from_weights(moves: Vec<Moves<f32>>, folded: Vec<f32>, odds: Stripes<Floats>, codes: usize) -> Self {
         Self {
             isa: Isa::current(),
             flanks: None,
+            words: None,
+            anchored: [false; 2],
             codes,
-            odds: Stripes::new::<Odds>(&moves, codes, |cell, code| odds[cell * codes + code] * folded[cell]),
+            odds,
             moves,
             folded,
             reversed: OnceLock::new(),
@@ -169,13 +203,13 @@ impl Scorer {
 
     pub(crate) fn in_odds<'a>(&'a self, codes: &'a [u8], flanks: Flanks) -> Task<'a> {
         let reversed = self.reversed.get_or_init(|| Reversed::new::<Odds>(&self.moves));
-        Task { isa: self.isa, stripes: &self.odds, reversed, flanks, codes }
+        Task { isa: self.isa, stripes: &self.odds, reversed, flanks, codes, anchored: self.anchored }
     }
 
     pub(crate) fn in_logs<'a>(&'a self, codes: &'a [u8], flanks: Flanks) -> Task<'a> {
         let (stripes, reversed) =
             self.logs.get_or_init(|| (self.stripes::<Logs>(&self.moves), Reversed::new::<Logs>(&self.moves)));
-        Task { isa: self.isa, stripes, reversed, flanks, codes }
+        Task { isa: self.isa, stripes, reversed, flanks, codes, anchored: self.anchored }
     }
 
     pub(crate) fn for_best_path<'a>(&'a self, codes: &'a [u8], flanks: Flanks) -> Task<'a> {

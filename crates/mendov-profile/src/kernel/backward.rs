@@ -44,7 +44,7 @@ impl Tally {
         [self.entered, self.left, self.opened_insert, self.opened_delete, self.inserted]
     }
 
-    const NONE: Self = {
+    pub const NONE: Self = {
         let none = Floats([FLOOR; 16]);
         Self { entered: none, left: none, opened_insert: none, opened_delete: none, inserted: none }
     };
@@ -107,6 +107,7 @@ impl Backward {
         let (row, carried) = self.frontier.row.split_at_mut(vectors);
         let (mut carry, tally) = (carried[0][0].load(simd), &mut self.tally[..vectors]);
         let ([mut b, mut n, mut j, mut c], one) = (self.frontier.outer, R::weight(1.0));
+        let [stay_before, stay_after] = task.outer_stays::<R>();
         let floor = f32x16::splat(simd, FLOOR);
         for (offset, letter) in lattice.letters(block).enumerate().rev() {
             let (before, here) = (lattice.outer[letter], lattice.outer[letter + 1]);
@@ -148,7 +149,7 @@ impl Backward {
                 },
             );
             b = R::total(begin);
-            [n, j, c] = [n, j, c].map(|weight| R::mul(weight, stay));
+            [n, j, c] = [R::mul(n, stay_before), R::mul(j, stay), R::mul(c, stay_after)];
             if here.scale != one {
                 carry = recurrence::scale::<R, S>(simd, row, carry, here.scale);
                 [b, n, j, c] = [b, n, j, c].map(|weight| R::mul(weight, here.scale));

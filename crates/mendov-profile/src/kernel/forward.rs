@@ -57,6 +57,16 @@ pub struct Task<'a> {
     pub reversed: &'a Reversed,
     pub flanks: Flanks,
     pub codes: &'a [u8],
+    /// Whether the first letter, and the last, must be matched. Not for `walk`.
+    pub anchored: [bool; 2],
+}
+
+impl Task<'_> {
+    /// The weights of staying in N and in C.
+    #[inline(always)]
+    pub fn outer_stays<R: Real>(&self) -> [f64; 2] {
+        self.anchored.map(|is_anchored| R::weight(if is_anchored { 0.0 } else { self.flanks.stay }))
+    }
 }
 
 /// The flanking states after one letter.
@@ -142,6 +152,7 @@ impl Lattice {
         let (row, carried) = self.row.split_at_mut(vectors);
         let (mut carry, zero) = (carried[0][0].load(simd), Floats([R::ZERO; 16]).load(simd));
         let (Outer { mut n, mut b, mut j, mut c, .. }, one) = (self.outer[letters.start], R::weight(1.0));
+        let [stay_before, stay_after] = task.outer_stays::<R>();
         for (offset, letter) in letters.enumerate() {
             let mut scale = one;
             if letter % CHECK_EVERY == CHECK_EVERY - 1 {
@@ -171,8 +182,8 @@ impl Lattice {
                 },
             );
             let e = R::total(end);
-            n = R::mul(n, stay);
-            c = R::add(R::mul(c, stay), R::mul(e, last));
+            n = R::mul(n, stay_before);
+            c = R::add(R::mul(c, stay_after), R::mul(e, last));
             // Without J the next row need not wait for this sum.
             if task.flanks.again > 0.0 {
                 j = R::add(R::mul(j, stay), R::mul(e, again));

@@ -57,7 +57,7 @@ const DEPTH: usize = 3;
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Learner {
-    /// How many sequences to try as the start.
+    /// How many sequences to try as the start. Long, similar DNA sequences need only one.
     pub restarts: usize,
     /// How many rounds of Baum-Welch, with surgery between.
     pub rounds: usize,
@@ -99,20 +99,23 @@ impl Learner {
             let expected = Expected::along(alphabet, &sample, &[path], codes.len());
             (Model::of_start(&expected), expected)
         };
+        let first = start(usual(0));
+        // Other starts would find the same anchors, and so much the same alignment.
+        let starts = if first.0.anchors_all(scouted) { 1 } else { self.restarts };
         let run = |first: (Model<'a>, Expected<'a>), sample: &[&[u8]], part: Range<usize>| {
             part.fold(first, |(model, _), round| model.round(sample, round, rounds))
         };
         let (model, expected) = if chosen.len() == 1 {
-            start(chosen[0])
+            first
         } else {
             // Each start has the first half of the rounds, on a part of the sequences.
-            let scout = |codes| run(start(codes), scouted, 0..rounds.div_ceil(2));
-            let restarts = (1..self.restarts.min(scouted.len())).map(|restart| (usual(restart), 0.0));
+            let scout = |first| run(first, scouted, 0..rounds.div_ceil(2));
+            let restarts = (1..starts.min(scouted.len())).map(|restart| (usual(restart), 0.0));
             let longest = (chosen[0].len() as f64 > MUCH_LONGER * usual(0).len() as f64)
                 .then_some((chosen[0], MUCH_LIKELIER));
-            let mut best = scout(usual(0));
+            let mut best = scout(first);
             for (codes, margin) in restarts.chain(longest.filter(|_| self.restarts > 1)) {
-                let (tried, to_beat) = (scout(codes), best.1.mean_ln_odds);
+                let (tried, to_beat) = (scout(start(codes)), best.1.mean_ln_odds);
                 if tried.1.mean_ln_odds > to_beat + margin * to_beat.abs() {
                     best = tried;
                 }

@@ -7,6 +7,7 @@ use mendov_seq::Alphabet;
 
 use super::expected::Expected;
 use super::surgery;
+use crate::anchors::WordIndex;
 use crate::kernel::forward::Flanks;
 use crate::prior::Prior;
 use crate::scorer::Ends;
@@ -133,7 +134,14 @@ impl<'a> Model<'a> {
         let ends = Ends { ln_entry: ln(&self.entry), ln_exit: ln(&self.exit) };
         let mut scorer = Scorer::with_ends(&self.profile, &ends, &unmatched);
         scorer.flanks = Some(FLANKS);
+        scorer.words = WordIndex::of(&self.profile);
         scorer
+    }
+
+    /// Whether every sequence has anchors.
+    pub fn anchors_all(&self, sequences: &[&[u8]]) -> bool {
+        WordIndex::of(&self.profile)
+            .is_some_and(|words| sequences.iter().all(|codes| !words.anchors(codes).is_empty()))
     }
 
     pub fn paths(&self, sequences: &[&[u8]]) -> Vec<Path> {

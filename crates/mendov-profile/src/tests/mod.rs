@@ -2,6 +2,7 @@
 //!
 //! In these tests a block holds only a few rows, so that most cases are worked out from checkpoints.
 
+mod band;
 mod engine;
 mod files;
 mod filters;
