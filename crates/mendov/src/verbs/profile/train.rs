@@ -16,7 +16,7 @@ pub struct Options {
     /// dna or protein; by default as the letters suggest
     #[option(value = "NAME")]
     pub alphabet: Option<Molecule>,
-    /// Starts to learn from; the likeliest goes on
+    /// Starts to learn from; the likeliest goes on. Long, similar DNA needs only one
     #[option(default = Learner::default().restarts, range = 1..=1000)]
     pub restarts: usize,
     /// Rounds of Baum-Welch, between which nodes are added and removed
