@@ -71,6 +71,12 @@ def test_integers_among_names_are_names():
         chain.score(chain.fit([["1", "2", "dead", "1"]], alphabet=["1", "2", "dead"]), [1, 1, 1])
 
 
+@pytest.mark.parametrize("name", ["01", "+1"])
+def test_an_integer_is_only_the_name_that_is_written_like_it(name):
+    with pytest.raises(ValueError, match="a symbol or a code"):
+        chain.fit([[1, 1, 1]], alphabet=["1", name, "x"])
+
+
 def test_a_missing_sequence_is_no_missing_state():
     with pytest.raises(ValueError, match="missing value among sequences"):
         chain.fit(pd.Series(["ACGT", None, "GGTA", "CCA"]))

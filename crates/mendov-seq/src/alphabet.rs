@@ -237,9 +237,7 @@ impl Alphabet {
 
     /// The symbols as whole numbers, if they all are, as on a die.
     pub fn numbers(&self) -> Option<Vec<i64>> {
-        let number =
-            |symbol: &String| symbol.parse().ok().filter(|number: &i64| number.to_string() == *symbol);
-        self.symbols.iter().map(number).collect()
+        self.symbols.iter().map(|symbol| as_number(symbol)).collect()
     }
 
     /// How many codes an array may hold. One past an alphabet of the user's own is likelier a slip
@@ -314,6 +312,11 @@ impl Alphabet {
         let alphabet = self.name.map_or_else(listed, |name| format!("the {name} alphabet"));
         format!("'{}' at position {position} is not in {alphabet}; {advice}", excerpt(found))
     }
+}
+
+/// The whole number that is written just like a symbol, as 1 is like `1` and unlike `01`.
+pub(crate) fn as_number(symbol: &str) -> Option<i64> {
+    symbol.parse().ok().filter(|number: &i64| number.to_string() == symbol)
 }
 
 /// A name as one word of a text.

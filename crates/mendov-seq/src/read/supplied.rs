@@ -9,7 +9,7 @@ use mendov_io::{Bytes, Error, Input, Result, excerpt};
 use super::listed::implied;
 use super::text::{MOST_SYMBOL_BYTES, Text};
 use super::{Format, Opened};
-use crate::alphabet::as_word;
+use crate::alphabet::{as_number, as_word};
 use crate::{Alphabet, Codes};
 
 /// One sequence, in whatever form its owner has it.
@@ -140,7 +140,7 @@ impl Integers {
     /// Each integer is the symbol that is written like it.
     pub fn as_names(alphabet: &Alphabet) -> Self {
         let numbered =
-            (0..).zip(alphabet.symbols()).filter_map(|(code, name)| Some((name.parse().ok()?, code)));
+            (0..).zip(alphabet.symbols()).filter_map(|(code, name)| Some((as_number(name)?, code)));
         let expected = format!("the symbols are {}", excerpt(alphabet.symbols().join(", ").as_bytes()));
         Self::new(numbered.collect(), alphabet.unknown(), expected)
     }
