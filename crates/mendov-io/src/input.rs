@@ -94,7 +94,7 @@ impl Input {
     /// A stream whose bytes are plain already.
     pub fn of_plain_stream(name: String, plain: impl Read + Send + 'static) -> Self {
         let plain = Metered(Box::new(plain), Meter::default());
-        Self { name, reader: Box::new(BufReader::with_capacity(Self::BLOCK, plain)), frame: None, path: None }
+        Self::of_reader(name, Box::new(BufReader::with_capacity(Self::BLOCK, plain)))
     }
 
     pub(crate) fn of_stream(name: String, raw: Bytes, size: Option<u64>, meter: &Meter) -> Result<Self> {
@@ -110,7 +110,7 @@ impl Input {
 
     /// Bytes that are plain already.
     pub fn from_plain(name: &str, bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
-        Self { name: name.to_owned(), reader: Box::new(Cursor::new(bytes)), frame: None, path: None }
+        Self::of_reader(name.to_owned(), Box::new(Cursor::new(bytes)))
     }
 
     pub(crate) fn of_table(name: &str, bytes: crate::Bytes, frame: Frame) -> Self {
@@ -141,7 +141,11 @@ impl Input {
             })
         };
         let reader = open().map_err(|e| read_error(&name, &e))?;
-        Ok(Self { name, reader, frame: None, path: None })
+        Ok(Self::of_reader(name, reader))
+    }
+
+    fn of_reader(name: String, reader: Box<dyn BufRead + Send>) -> Self {
+        Self { name, reader, frame: None, path: None }
     }
 
     /// The file's name as errors show it.

@@ -59,7 +59,11 @@ impl Indexed {
         let entries: Vec<(&str, Entry)> = index.lines().map(Entry::parse).collect::<Option<_>>()?;
         let named = (0..entries.len()).filter(|&place| region.range_in(entries[place].0).is_some());
         let [place] = named.collect::<Vec<_>>()[..] else { return None };
-        let (entry, file) = (entries[place].1, Seekable::open(path).filter(|_| entries[place].1.length > 0)?);
+        let (_, entry) = entries[place];
+        if entry.length == 0 {
+            return None;
+        }
+        let file = Seekable::open(path)?;
         let header = header_of(&file, &entries, place)?;
         // The index takes a space within a line for part of its ending.
         let ending = read(&file, entry.offset + entry.line_letters..entry.offset + entry.line_bytes)?;
