@@ -1,10 +1,7 @@
 //! The E step of Baum-Welch: how often each start, transition and emission is expected to be used.
 
-use std::ops::Range;
-
-use crate::engine::sums::{SumWorker, Sums};
-use crate::engine::{Group, Workers};
-use crate::posterior::{ForwardBackward, at_boundary};
+use crate::engine::sums::SumWorker;
+use crate::engine::{Group, Job, Smoothing, Workers, at_boundary};
 use crate::{Engine, Error};
 
 /// Expected counts, summed over all sequences. Empty sequences are left out.
@@ -49,8 +46,6 @@ impl Engine<'_> {
     /// # Ok::<(), mendov_hmm::Error>(())
     /// ```
     pub fn expected_counts(&self) -> Result<Counts, Error> {
-        let sums = Sums::new(self);
-        let boundaries = ForwardBackward::new(self, &sums);
         let mut total = self.no_counts();
         // Each job clears and adds a whole table, which its steps must outweigh.
         let least_steps = 8 * total.rows.len() / self.graph.states();
@@ -58,12 +53,7 @@ impl Engine<'_> {
             total.add(&counts);
             Ok::<_, Error>(())
         };
-        self.map_jobs(
-            least_steps,
-            || sums.workers(),
-            |workers, group, job| count_job(&boundaries, workers, group, job),
-            add,
-        )?;
+        Smoothing::new(self).map_jobs(least_steps, count_job, add)?;
         Ok(total)
     }
 
@@ -80,19 +70,19 @@ impl Engine<'_> {
     }
 }
 
+/// Fails with a tile that is lost in any range.
 fn count_job(
-    boundaries: &ForwardBackward<'_>,
+    job: &mut Job<'_>,
     workers: &mut Workers<'_, dyn SumWorker + '_>,
     group: &mut Group,
-    job: Range<usize>,
-) -> Result<Counts, Error> {
-    let engine = boundaries.engine;
-    let mut in_lanes: Vec<usize> = job.clone().collect();
+) -> Result<Counts, usize> {
+    let (engine, all) = (job.engine, job.tiles.clone());
+    let mut in_lanes: Vec<usize> = all.clone().collect();
     // A lane that is lost on the way back has spoilt the counts, so the job starts again without it.
     let mut counts = loop {
         let (mut counts, mut lost) = (engine.no_counts(), Vec::new());
         for tiles in engine.groups(in_lanes.iter().copied()) {
-            lost.extend(count_group(boundaries, workers.get(false), group, &tiles, &mut counts));
+            lost.extend(count_group(job, workers.get(false), group, &tiles, &mut counts));
         }
         workers.get(false).drain_counts(&mut counts);
         if lost.is_empty() {
@@ -101,14 +91,13 @@ fn count_job(
         lost.sort_unstable();
         in_lanes.retain(|tile| lost.binary_search(tile).is_err());
     };
-    if in_lanes.len() < job.len() {
-        let mut rest = job.filter(|tile| in_lanes.binary_search(tile).is_err());
-        let impossible = rest.find(|&tile| {
-            !count_group(boundaries, workers.get(true), group, &[tile], &mut counts).is_empty()
-        });
+    if in_lanes.len() < all.len() {
+        let mut rest = all.filter(|tile| in_lanes.binary_search(tile).is_err());
+        let impossible =
+            rest.find(|&tile| !count_group(job, workers.get(true), group, &[tile], &mut counts).is_empty());
         workers.get(true).drain_counts(&mut counts);
         if let Some(tile) = impossible {
-            return Err(boundaries.impossible(tile));
+            return Err(tile);
         }
     }
     Ok(counts)
@@ -116,32 +105,29 @@ fn count_job(
 
 /// Counts the steps of `tiles`, adds what happens at sequences' ends, and returns the lost tiles.
 fn count_group(
-    boundaries: &ForwardBackward<'_>,
+    job: &mut Job<'_>,
     worker: &mut dyn SumWorker,
     group: &mut Group,
     tiles: &[usize],
     counts: &mut Counts,
 ) -> Vec<usize> {
-    let (engine, states) = (boundaries.engine, counts.start.len());
-    let ends = boundaries.forward(worker, group, tiles);
+    let (engine, states) = (job.engine, counts.start.len());
+    let ends = job.forward(worker, group, tiles);
     let log_scales = group.log_scales;
     if !group.all_lost() {
         worker.count(group);
     }
     for (lane, index) in group.kept_of(tiles) {
-        let tile = engine.tiling.tiles[index];
-        counts.log_likelihood += log_scales[lane];
+        let (tile, alpha) = (engine.tiling.tiles[index], &ends[lane * states..][..states]);
+        job.check(index, alpha, group.vector(lane));
+        counts.log_likelihood += job.log_likelihood(index, log_scales[lane], alpha);
         if tile.start == 0 {
-            counts.log_likelihood +=
-                engine.data.log_factor(tile.sequence) + boundaries.alpha.first_log_scale(tile.sequence);
-            let posterior = at_boundary(boundaries.alpha.entry(index), group.vector(lane));
+            let posterior = at_boundary(job.alpha(index), group.vector(lane));
             counts.start.iter_mut().zip(posterior).for_each(|(sum, p)| *sum += p);
         }
         if engine.tiling.is_last(index) {
-            let alpha = &ends[lane * states..][..states];
-            counts.log_likelihood += engine.ending(alpha);
             let row = engine.row(tile.sequence, tile.start + tile.steps);
-            for (state, p) in at_boundary(alpha, boundaries.beta.entry(index)).enumerate() {
+            for (state, p) in at_boundary(alpha, job.beta(index)).enumerate() {
                 counts.end[state] += p;
                 if let Some(count) = counts.rows.get_mut(row * states + state) {
                     *count += p;

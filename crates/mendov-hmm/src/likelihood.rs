@@ -3,13 +3,18 @@
 use mendov_prob::Extended;
 
 use crate::Engine;
-use crate::engine::boundaries::{Boundaries, Scope};
+use crate::engine::boundaries::{Boundaries, Scope, steps_in_range};
 use crate::engine::compact;
 use crate::engine::sums::{SumSweep, Sums};
 
 impl Engine<'_> {
     /// The natural logarithm of each sequence's probability; minus infinity if it is impossible.
     pub fn log_likelihoods(&self) -> Vec<f64> {
+        // No rows are kept, so tiles need not be as short as the cache asks.
+        self.retiled(steps_in_range(self.graph, self.data).min(512).max(self.tiling.tile_steps)).forward()
+    }
+
+    fn forward(&self) -> Vec<f64> {
         let sums = Sums::new(self);
         let alpha = Boundaries::find(self, &SumSweep::<false>(&sums), Scope::All);
         let of_sequence = |sequence| {

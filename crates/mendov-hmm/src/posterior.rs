@@ -2,11 +2,8 @@
 
 use std::sync::Mutex;
 
-use mendov_prob::Extended;
-
-use crate::engine::boundaries::{Boundaries, Scope};
-use crate::engine::sums::{SumSweep, SumWorker, Sums};
-use crate::engine::{Group, Projection, Term, argmax, compact};
+use crate::engine::sums::SumWorker;
+use crate::engine::{Group, Job, Output, Projection, Smoothing, Term, argmax, at_boundary};
 use crate::{Engine, Error};
 
 /// The results for one tile: consecutive positions of a sequence. Tiles come in order and cover
@@ -66,53 +63,6 @@ impl Functions {
     }
 }
 
-/// α and β at every tile boundary.
-pub(crate) struct ForwardBackward<'a> {
-    pub engine: &'a Engine<'a>,
-    pub alpha: Boundaries,
-    pub beta: Boundaries,
-}
-
-impl<'a> ForwardBackward<'a> {
-    pub fn new(engine: &'a Engine<'a>, sums: &'a Sums<'a>) -> Self {
-        let alpha = Boundaries::find(engine, &SumSweep::<false>(sums), Scope::Divided);
-        let beta = Boundaries::find(engine, &SumSweep::<true>(sums), Scope::Divided);
-        Self { engine, alpha, beta }
-    }
-
-    /// Sweeps forward over `tiles`, keeping the rows, and readies `group` for the way back.
-    /// Returns α at the end of each tile.
-    pub fn forward(&self, worker: &mut dyn SumWorker, group: &mut Group, tiles: &[usize]) -> Vec<f64> {
-        group.clear();
-        tiles.iter().for_each(|&tile| group.push(self.engine.tiling.tiles[tile], self.alpha.entry(tile)));
-        worker.forward(group, true);
-        let mut ends = Vec::with_capacity(tiles.len() * self.engine.graph.states());
-        for (lane, &tile) in tiles.iter().enumerate() {
-            ends.extend(group.vector(lane));
-            let beta = self.beta.entry(tile);
-            let has_path =
-                group.vector(lane).iter().zip(beta).any(|(&alpha, &beta)| alpha != 0.0 && beta != 0.0);
-            if !has_path {
-                group.lost |= 1 << lane;
-            }
-            group.vector_mut(lane).copy_from_slice(beta);
-        }
-        ends
-    }
-
-    pub fn impossible(&self, tile: usize) -> Error {
-        self.engine.impossible(tile, &self.alpha, 0.0)
-    }
-}
-
-/// The posterior of each state at one position.
-pub(crate) fn at_boundary<'a>(alpha: &'a [f64], beta: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
-    let products =
-        alpha.iter().zip(beta).map(|(&alpha, &beta)| compact::expand(alpha) * compact::expand(beta));
-    let scale = products.clone().sum::<Extended>().recip();
-    products.map(move |product| (product * scale).to_f64())
-}
-
 impl Engine<'_> {
     /// For each sequence, the posterior means of `functions`, position by position.
     ///
@@ -137,8 +87,9 @@ impl Engine<'_> {
     }
 
     fn fill_posterior(&self, functions: &Functions, sequences: Vec<&mut [f64]>) -> Result<(), Error> {
-        let store = self.storing(sequences, functions.count, <[f64]>::copy_from_slice);
-        self.stream_posterior(functions, store, Ok)
+        let (projection, smoothing) = (self.projection(functions, Output::Means)?, Smoothing::new(self));
+        let store = smoothing.engine.storing(sequences, functions.count, <[f64]>::copy_from_slice);
+        stream(&smoothing, &projection, store, Ok)
     }
 
     /// For each sequence, `width` places for each position.
@@ -179,18 +130,21 @@ impl Engine<'_> {
     }
 
     /// Streams posterior means in memory that does not grow with their number: `map` sees each
-    /// tile on any thread, and `consume` gets its results in order. Neither may call into rayon.
+    /// tile on any thread, perhaps more than once, and `consume` gets its final results in order. Neither may call into rayon.
     pub fn stream_posterior<T: Send, E: From<Error> + Send>(
         &self,
         functions: &Functions,
         map: impl Fn(TileValues<'_, f64>) -> T + Sync,
         consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
+        self.stream_smoothed(&self.projection(functions, Output::Means)?, map, consume)
+    }
+
+    fn projection(&self, functions: &Functions, output: Output) -> Result<Projection, Error> {
         if functions.by_state.len() != self.graph.states() {
-            return Err(Error::invalid("the functions are for another number of states").into());
+            return Err(Error::invalid("the functions are for another number of states"));
         }
-        let projection = Projection::new(functions.count, functions.by_state.clone(), self.fold.as_ref());
-        self.stream_smoothed(&projection, map, consume)
+        Ok(Projection::new(functions.count, functions.by_state.clone(), output, self.fold.as_ref()))
     }
 
     /// The first of `values`, which has `width` for each position, as the results of a tile.
@@ -215,25 +169,9 @@ impl Engine<'_> {
         &self,
         projection: &Projection,
         map: impl Fn(TileValues<'_, f64>) -> T + Sync,
-        mut consume: impl FnMut(T) -> Result<(), E> + Send,
+        consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        let sums = Sums::new(self);
-        let boundaries = ForwardBackward::new(self, &sums);
-        self.map_jobs(
-            0,
-            || sums.workers(),
-            |workers, group, job| {
-                let mut results: Vec<Option<T>> = job.clone().map(|_| None).collect();
-                let mut keep =
-                    |index: usize, tile: TileValues<'_, f64>| results[index - job.start] = Some(map(tile));
-                self.run_job(job.clone(), |tiles, unbounded| {
-                    smooth(&boundaries, workers.get(unbounded), group, tiles, projection, &mut keep)
-                })
-                .map_err(|tile| boundaries.impossible(tile))?;
-                Ok(results)
-            },
-            |results| results.into_iter().flatten().try_for_each(&mut consume),
-        )
+        stream(&Smoothing::new(self), projection, map, consume)
     }
 
     /// Streams posterior decoding: at each position, the first function with the largest mean.
@@ -244,42 +182,70 @@ impl Engine<'_> {
         map: impl Fn(TileValues<'_, u16>) -> T + Sync,
         consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        let largest = |means: &[f64]| argmax(means.iter().copied()).unwrap_or(0) as u16;
         let decode = |TileValues { sequence, start, values }: TileValues<'_, f64>| {
-            let decoded: Vec<u16> = values.chunks_exact(functions.count).map(largest).collect();
+            // Adding 2⁵² leaves a whole number in the low bits, which is faster than a conversion.
+            let decoded: Vec<u16> =
+                values.iter().map(|index| (index + (1_u64 << 52) as f64).to_bits() as u16).collect();
             map(TileValues { sequence, start, values: &decoded })
         };
-        self.stream_posterior(functions, decode, consume)
+        self.stream_smoothed(&self.projection(functions, Output::Largest)?, decode, consume)
     }
+}
+
+fn stream<T: Send, E: From<Error> + Send>(
+    smoothing: &Smoothing<'_>,
+    projection: &Projection,
+    map: impl Fn(TileValues<'_, f64>) -> T + Sync,
+    mut consume: impl FnMut(T) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    smoothing.map_jobs(
+        0,
+        |job, workers, group| {
+            let (engine, all) = (job.engine, job.tiles.clone());
+            let mut results: Vec<Option<T>> = all.clone().map(|_| None).collect();
+            let mut keep =
+                |index: usize, tile: TileValues<'_, f64>| results[index - all.start] = Some(map(tile));
+            engine.run_job(all.clone(), |tiles, unbounded| {
+                smooth(job, workers.get(unbounded), group, tiles, projection, &mut keep)
+            })?;
+            Ok(results)
+        },
+        |results| results.into_iter().flatten().try_for_each(&mut consume),
+    )
 }
 
 /// Shows `visit` each tile's values, and returns the tiles that were lost.
 fn smooth(
-    boundaries: &ForwardBackward<'_>,
+    job: &mut Job<'_>,
     worker: &mut dyn SumWorker,
     group: &mut Group,
     tiles: &[usize],
     projection: &Projection,
     visit: &mut dyn FnMut(usize, TileValues<'_, f64>),
 ) -> Vec<usize> {
-    let (tiling, states) = (&boundaries.engine.tiling, boundaries.engine.graph.states());
-    let ends = boundaries.forward(worker, group, tiles);
+    let (tiling, states) = (&job.engine.tiling, job.engine.graph.states());
+    let ends = job.forward(worker, group, tiles);
     if !group.all_lost() {
         worker.smooth(group, projection);
     }
+    let mut means = vec![0.0; projection.functions];
     for (lane, index) in group.kept_of(tiles) {
+        job.check(index, &ends[lane * states..][..states], group.vector(lane));
         let (tile, values) = (tiling.tiles[index], worker.smoothed(lane));
-        if projection.is_backward_only {
-            values[tile.steps * states..].copy_from_slice(boundaries.beta.entry(index));
+        if projection.output == Output::Backward {
+            values[tile.steps * states..].copy_from_slice(job.beta(index));
         } else if tiling.is_last(index) {
-            let last = &mut values[tile.steps * projection.functions..];
-            last.fill(0.0);
-            let posterior = at_boundary(&ends[lane * states..][..states], boundaries.beta.entry(index));
+            means.fill(0.0);
+            let posterior = at_boundary(&ends[lane * states..][..states], job.beta(index));
             for (p, term) in posterior.zip(&projection.by_state) {
-                last[term.function] += term.value * p;
+                means[term.function] += term.value * p;
+            }
+            match projection.output {
+                Output::Largest => values[tile.steps] = argmax(means.iter().copied()).unwrap_or(0) as f64,
+                _ => values[tile.steps * means.len()..].copy_from_slice(&means),
             }
         }
-        visit(index, boundaries.engine.tile_values(index, values, projection.functions));
+        visit(index, job.engine.tile_values(index, values, projection.width()));
     }
     group.lost_of(tiles)
 }

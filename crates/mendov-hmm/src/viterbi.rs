@@ -58,10 +58,11 @@ impl Engine<'_> {
         let maxima = Maxima::new(self);
         let decoder = Decoder::new(self, &maxima, scored);
         let mut scores = vec![0.0; self.tiling.sequences()];
-        self.map_jobs(
-            0,
+        // Tiles in which the path stays put drop out, and the rest must still fill the lanes.
+        Self::map_jobs(
+            &self.tiling.jobs(4 * self.tiling.lanes * self.tiling.tile_steps),
             || maxima.workers(true),
-            |workers, group, job| decoder.decode_job(workers, group, job, &map),
+            |workers, group, job| Ok::<_, E>(decoder.decode_job(workers, group, job, &map)?),
             |results| {
                 results.into_iter().flatten().try_for_each(|Decoded { sequence, score, mapped }| {
                     scores[sequence] += score;
@@ -200,7 +201,7 @@ impl<'a> Decoder<'a> {
                 None if tiling.of_sequence(tiling.tiles[tile].sequence).len() > 1 => None,
                 None => self.last_state(group.vector(lane)),
             };
-            group.lost |= u8::from(last.is_none()) << lane;
+            group.lost |= u32::from(last.is_none()) << lane;
             last_states.push(last.unwrap_or(0));
         }
         if !group.all_lost() {

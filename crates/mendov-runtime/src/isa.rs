@@ -72,13 +72,13 @@ impl Isa {
     }
 }
 
-/// How many sums of eight `f64` a loop can keep in registers beside its operands.
+/// How many vectors of eight `f64` the registers hold.
 #[inline(always)]
-pub fn accumulators<S: Simd>(_: S) -> usize {
+pub fn vector_registers<S: Simd>(_: S) -> usize {
     match <S::f64s as SimdBase<S>>::LEN {
-        8 => 8,
-        2 if cfg!(target_arch = "x86_64") => 3,
-        _ => 5,
+        8 => 32,
+        2 if cfg!(target_arch = "x86_64") => 4,
+        _ => 8,
     }
 }
 

@@ -10,6 +10,6 @@ mod ordered;
 
 pub use fearless_simd;
 pub use interrupt::{Interrupt, check_interrupt};
-pub use isa::{Isa, UnknownIsa, accumulators};
+pub use isa::{Isa, UnknownIsa, vector_registers};
 pub use memory::check_memory;
 pub use ordered::{ordered_map, ordered_pipeline};

@@ -6,31 +6,38 @@
 //! ```
 
 use super::Engine;
-use super::arithmetic::Probability;
-use super::group::{Keys, LoadedGroup};
-use super::matrix::is_dense;
+use super::arithmetic::{Keys, Probability};
+use super::group::LoadedGroup;
+use super::matrix::{Rows, is_dense};
 use super::recurrence::padded;
 use super::worker::{Steps, grow, run_sized};
 use crate::counts::{Counts, add_counts};
 
-/// A full matrix is summed in squares of this many sources and targets.
-const SIDE: usize = 2;
+/// A full matrix is summed in squares of at most this side, which may overhang a row's end.
+pub(super) const WIDEST_SQUARE: usize = 5;
+/// A table of up to this many rows is counted in the lanes, as a product with the rows' indicators.
+const FEW_ROWS: usize = 8;
 
 /// Adds up expected counts lane by lane, until they are drained into [`Counts`].
 pub(super) struct Counter<A: Probability> {
     a: A,
-    /// Steps that wait to be summed over; `filled` of `depth` for each state.
+    /// Of a square, or zero if edges are summed one by one.
+    side: usize,
+    /// Between the rows of `sources` and `posteriors`, and of `edges` if it is a matrix.
+    stride: usize,
+    /// A segment's α / P and α β / P.
     sources: Vec<A::Value>,
-    targets: Vec<A::Value>,
-    depth: usize,
-    filled: usize,
-    dense: bool,
-    /// For each edge, or each cell of the padded matrix, the sum without the factor `a[i][j]`.
-    sums: Vec<A::Value>,
+    posteriors: Vec<A::Value>,
+    indicators: Vec<A::Value>,
+    /// For each edge, or each cell of the matrix, the sum without the factor `a[i][j]`.
+    edges: Vec<A::Value>,
+    /// For each state and each of a few table rows.
+    few_rows: Vec<A::Value>,
+    /// For each of many table rows and each state.
     rows: Vec<f64>,
     /// The count of each entry of the folded table.
     folded: Vec<f64>,
-    /// Whether `sums` and `rows` may hold anything.
+    /// Whether `edges` and the rows may hold anything.
     unfolded_used: bool,
 }
 
@@ -38,12 +45,13 @@ impl<A: Probability> Counter<A> {
     pub fn new(a: A) -> Self {
         Self {
             a,
+            side: 0,
+            stride: 0,
             sources: Vec::new(),
-            targets: Vec::new(),
-            depth: 0,
-            filled: 0,
-            dense: false,
-            sums: Vec::new(),
+            posteriors: Vec::new(),
+            indicators: Vec::new(),
+            edges: Vec::new(),
+            few_rows: Vec::new(),
             rows: Vec::new(),
             folded: Vec::new(),
             unfolded_used: false,
@@ -52,19 +60,23 @@ impl<A: Probability> Counter<A> {
 
     pub fn prepare(&mut self, engine: &Engine<'_>, loaded: &LoadedGroup<'_>) {
         if let Some(fold) = loaded.fold {
-            return self.folded.resize((fold.rows * fold.rows + 1) * loaded.width, 0.0);
+            return self.folded.resize(fold.rows * fold.rows * loaded.width, 0.0);
         }
-        let (graph, table) = (engine.graph, engine.data.table());
-        let size = graph.states().next_multiple_of(SIDE);
+        let (a, graph, table, states) = (self.a, engine.graph, engine.data.table(), loaded.size);
         self.unfolded_used = true;
-        self.dense = A::LANES > 1 && is_dense(graph.states(), graph.edges.len());
-        // Odd, so that states do not share cache sets.
-        self.depth = if self.dense { (128 / size).max(16) } else { (2048 / size).clamp(2, 16) } | 1;
-        grow(self.a, &mut self.sources, size * self.depth);
-        grow(self.a, &mut self.targets, size * self.depth);
-        grow(self.a, &mut self.sums, if self.dense { size * size } else { graph.edges.len() });
-        if table.pooled {
-            self.rows.resize((table.rows() + 1) * loaded.width, 0.0);
+        let dense = A::LANES > 1 && is_dense(states, graph.edges.len());
+        self.side = if dense { square_side(a, states) } else { 0 };
+        // Odd, so that rows do not share cache sets.
+        self.stride = padded(states.next_multiple_of(square_side(a, states))) | 1;
+        let rows = loaded.longest_segment * loaded.banks;
+        grow(a, &mut self.sources, rows * self.stride);
+        grow(a, &mut self.posteriors, rows * self.stride);
+        grow(a, &mut self.edges, if dense { self.stride * self.stride } else { graph.edges.len() });
+        if table.pooled && table.rows() <= FEW_ROWS {
+            grow(a, &mut self.indicators, rows * FEW_ROWS);
+            grow(a, &mut self.few_rows, self.stride * FEW_ROWS);
+        } else if table.pooled {
+            self.rows.resize(table.rows() * loaded.width, 0.0);
         }
     }
 
@@ -78,137 +90,132 @@ impl<A: Probability> Counter<A> {
                 |size| self.add_folded(loaded, &steps, size),
             );
         }
-        let scale = a.run(
+        let keys = loaded.rows_left(steps.segment);
+        run_sized::<A, 4>(
+            a,
+            loaded.size,
             #[inline(always)]
-            || steps.normaliser(a, loaded.size),
+            |size| self.normalise(loaded.banks, &steps, keys.len(), size),
         );
-        let mut done = 0;
-        while done < steps.segment.steps {
-            let count = (steps.segment.steps - done).min(self.depth - self.filled);
-            a.run(
-                #[inline(always)]
-                || self.queue(loaded, &steps, scale, done, count),
-            );
-            (done, self.filled) = (done + count, self.filled + count);
-            if self.filled == self.depth {
-                self.sum_waiting(engine);
-            }
-        }
-        if !self.rows.is_empty() {
+        self.add_edges(engine, Rows { values: steps.weights, count: keys.len(), stride: loaded.width });
+        if !self.few_rows.is_empty() {
+            self.add_few_rows(keys, loaded.size, engine.data.table().rows());
+        } else if !self.rows.is_empty() {
             run_sized::<A, 4>(
                 a,
                 loaded.size,
                 #[inline(always)]
-                |size| self.add_rows(loaded, &steps, scale, size),
+                |size| self.add_rows(keys, size),
             );
         }
     }
 
-    /// Adds `count` steps from `first` on to those that wait.
     #[inline(always)]
-    fn queue(
-        &mut self,
-        loaded: &LoadedGroup<'_>,
-        steps: &Steps<'_, A::Value>,
-        scale: A::Value,
-        first: usize,
-        count: usize,
-    ) {
-        for state in 0..loaded.size {
-            let place = state * self.depth + self.filled;
-            let (sources, targets) =
-                (&mut self.sources[place..place + count], &mut self.targets[place..place + count]);
-            for (step, (source, target)) in (first..).zip(sources.iter_mut().zip(targets)) {
-                *source = self.a.times(steps.alpha[step * loaded.size + state], scale);
-                *target = steps.weights[step * loaded.width + state];
+    fn normalise(&mut self, banks: usize, steps: &Steps<'_, A::Value>, rows: usize, size: usize) {
+        let (a, stride, scales) = (self.a, self.stride, steps.normalisers(self.a, banks, size));
+        let (all_sources, all_posteriors) = (&mut self.sources[..], &mut self.posteriors[..]);
+        for row in 0..rows {
+            let (alpha, beta) = (&steps.alpha[row * size..][..size], &steps.beta[row * size..][..size]);
+            let (sources, posteriors) =
+                (&mut all_sources[row * stride..][..size], &mut all_posteriors[row * stride..][..size]);
+            let scale = scales[row & (banks - 1)];
+            for i in 0..size {
+                sources[i] = a.times(alpha[i], scale);
+                posteriors[i] = a.times(sources[i], beta[i]);
             }
         }
     }
 
-    #[inline(always)]
-    fn add_rows(
-        &mut self,
-        loaded: &LoadedGroup<'_>,
-        steps: &Steps<'_, A::Value>,
-        scale: A::Value,
-        size: usize,
-    ) {
-        let a = self.a;
-        add_by_key(
-            a,
-            &mut self.rows,
-            loaded.rows_left(steps.segment),
-            padded(size),
-            #[inline(always)]
-            |step, i| {
-                let index = step * size + i.min(size - 1);
-                a.times(a.times(steps.alpha[index], scale), steps.beta[index])
-            },
-        );
-    }
-
-    #[inline(always)]
-    fn add_folded(&mut self, loaded: &LoadedGroup<'_>, steps: &Steps<'_, A::Value>, size: usize) {
-        let (a, width) = (self.a, padded(size * size));
-        let scale = steps.normaliser(a, size);
-        add_by_key(
-            a,
-            &mut self.folded,
-            loaded.keys(steps.segment),
-            width,
-            #[inline(always)]
-            |step, entry| {
-                let (i, j) = ((entry / size).min(size - 1), entry % size);
-                let beta = if step + 1 == steps.segment.steps {
-                    steps.beta_after[j]
-                } else {
-                    steps.beta[(step + 1) * size + j]
-                };
-                let alpha = a.times(steps.alpha[step * size + i], scale);
-                a.times(a.times(alpha, steps.weights[step * width + entry]), beta)
-            },
-        );
-    }
-
-    fn sum_waiting(&mut self, engine: &Engine<'_>) {
-        let (a, depth, filled) = (self.a, self.depth, std::mem::take(&mut self.filled));
-        let (sources, targets, sums) = (&self.sources[..], &self.targets[..], &mut self.sums[..]);
-        if !self.dense {
-            return a.run(
+    fn add_edges(&mut self, engine: &Engine<'_>, targets: Rows<'_, A::Value>) {
+        let (a, states) = (self.a, engine.graph.states());
+        let (sources, sums) =
+            (Rows { values: &self.sources[..], stride: self.stride, ..targets }, &mut self.edges[..]);
+        let shape = Shape { sources: states, targets: states, stride: self.stride };
+        match self.side {
+            0 => a.run(
                 #[inline(always)]
                 || {
                     for (edge, sum) in engine.graph.edges.iter().zip(sums) {
                         let mut total = *sum;
-                        let sources = &sources[edge.from * depth..][..filled];
-                        for (&source, &target) in sources.iter().zip(&targets[edge.to * depth..][..filled]) {
-                            total = a.add_product(total, source, target);
+                        for row in 0..targets.count {
+                            let source = sources.values[row * sources.stride + edge.from];
+                            total =
+                                a.add_product(total, source, targets.values[row * targets.stride + edge.to]);
                         }
                         *sum = total;
                     }
                 },
-            );
+            ),
+            _ if !a.blocking().joins_banks => add_products::<A, 2, 2>(a, sources, targets, shape, sums),
+            2 => add_products::<A, 2, 2>(a, sources, targets, shape, sums),
+            3 => add_products::<A, 3, 3>(a, sources, targets, shape, sums),
+            4 => add_products::<A, 4, 4>(a, sources, targets, shape, sums),
+            _ => add_products::<A, 5, 5>(a, sources, targets, shape, sums),
         }
+    }
+
+    fn add_few_rows(&mut self, keys: &[Keys], states: usize, rows: usize) {
+        let (a, indicators) = (self.a, self.indicators.as_chunks_mut::<FEW_ROWS>().0);
         a.run(
             #[inline(always)]
             || {
-                let mut sums = sums.as_chunks_mut::<{ SIDE * SIDE }>().0.iter_mut();
-                for sources in sources.chunks_exact(SIDE * depth) {
-                    let sources = [&sources[..filled], &sources[depth..][..filled]];
-                    for (targets, square) in targets.chunks_exact(SIDE * depth).zip(&mut sums) {
-                        let targets = [&targets[..filled], &targets[depth..][..filled]];
-                        let mut totals = *square;
-                        for step in 0..filled {
-                            for (cell, total) in totals.iter_mut().enumerate() {
-                                let (source, target) =
-                                    (sources[cell / SIDE][step], targets[cell % SIDE][step]);
-                                *total = a.add_product(*total, source, target);
-                            }
+                for first in (0..rows).step_by(4) {
+                    for (keys, indicators) in keys.iter().zip(&mut *indicators) {
+                        for (key, indicator) in (first as u32..).zip(&mut indicators[first..first + 4]) {
+                            *indicator = a.indicator(keys, key);
                         }
-                        *square = totals;
                     }
                 }
             },
         );
+        let posteriors = Rows { values: &self.posteriors[..], count: keys.len(), stride: self.stride };
+        let indicators = Rows { values: &self.indicators[..], count: keys.len(), stride: FEW_ROWS };
+        let (shape, sums) =
+            (Shape { sources: states, targets: rows, stride: FEW_ROWS }, &mut self.few_rows[..]);
+        match square_side(a, states) {
+            _ if !a.blocking().joins_banks => add_products::<A, 2, 2>(a, posteriors, indicators, shape, sums),
+            2 => add_products::<A, 2, 4>(a, posteriors, indicators, shape, sums),
+            3 => add_products::<A, 3, 4>(a, posteriors, indicators, shape, sums),
+            4 => add_products::<A, 4, 4>(a, posteriors, indicators, shape, sums),
+            _ => add_products::<A, 5, 4>(a, posteriors, indicators, shape, sums),
+        }
+    }
+
+    #[inline(always)]
+    fn add_rows(&mut self, keys: &[Keys], size: usize) {
+        for (row, keys) in keys.iter().enumerate() {
+            let posteriors = &self.posteriors[row * self.stride..][..padded(size)];
+            add_by_key(
+                self.a,
+                &mut self.rows,
+                keys,
+                padded(size),
+                #[inline(always)]
+                |i| posteriors[i],
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn add_folded(&mut self, loaded: &LoadedGroup<'_>, steps: &Steps<'_, A::Value>, size: usize) {
+        let (a, width, banks) = (self.a, padded(size * size), loaded.banks);
+        let scales = steps.normalisers(a, banks, size);
+        let betas = steps.beta[banks * size..].chunks_exact(size).chain(steps.beta_after.chunks_exact(size));
+        for (row, (keys, beta)) in loaded.keys(steps.segment).iter().zip(betas).enumerate() {
+            let (alpha, matrix) =
+                (&steps.alpha[row * size..][..size], &steps.weights[row * width..][..width]);
+            add_by_key(
+                a,
+                &mut self.folded,
+                keys,
+                width,
+                #[inline(always)]
+                |entry| {
+                    let (i, j) = ((entry / size).min(size - 1), entry % size);
+                    a.times(a.times(a.times(alpha[i], scales[row & (banks - 1)]), matrix[entry]), beta[j])
+                },
+            );
+        }
     }
 
     pub fn drain(&mut self, engine: &Engine<'_>, into: &mut Counts) {
@@ -225,42 +232,97 @@ impl<A: Probability> Counter<A> {
         if !std::mem::take(&mut self.unfolded_used) {
             return;
         }
-        self.sum_waiting(engine);
-        let squares = states.div_ceil(SIDE);
         for (index, (edge, count)) in graph.edges.iter().zip(&mut into.edges).enumerate() {
-            let cell = (edge.from / SIDE * squares + edge.to / SIDE) * SIDE * SIDE
-                + edge.from % SIDE * SIDE
-                + edge.to % SIDE;
-            *count += (a.total(self.sums[if self.dense { cell } else { index }]) * edge.weight).to_f64();
+            let cell = if self.side > 0 { edge.from * self.stride + edge.to } else { index };
+            *count += (a.total(self.edges[cell]) * edge.weight).to_f64();
         }
-        for (into, own) in into.rows.chunks_exact_mut(states).zip(self.rows.chunks_exact(padded(states))) {
-            add_counts(into, own);
+        for (row, into) in into.rows.chunks_exact_mut(states).enumerate() {
+            if self.few_rows.is_empty() {
+                add_counts(into, &self.rows[row * padded(states)..]);
+            } else {
+                let own = self.few_rows[row..].iter().step_by(FEW_ROWS);
+                into.iter_mut().zip(own).for_each(|(count, &own)| *count += a.total(own).to_f64());
+            }
         }
-        self.sums.fill(a.zero());
+        self.edges.fill(a.zero());
+        self.few_rows.fill(a.zero());
         self.rows.fill(0.0);
     }
 }
 
-/// Adds `value(step, column)` of each lane to the row of `totals` that the lane's key names.
+/// The side that the registers allow, and that overhangs the matrix least.
+fn square_side<A: Probability>(a: A, states: usize) -> usize {
+    if a.blocking().joins_banks && states > 2 {
+        // Squares of three need more loads for each product.
+        let cost = |&side: &usize| states.next_multiple_of(side).pow(2) * if side == 3 { 6 } else { 5 };
+        [4, 5, 3].into_iter().min_by_key(cost).unwrap_or(4)
+    } else {
+        2
+    }
+}
+
+/// A matrix of sums, with a row for each source.
+#[derive(Clone, Copy)]
+struct Shape {
+    sources: usize,
+    targets: usize,
+    stride: usize,
+}
+
+/// `sums[i][j] += Σ over rows of sources[row][i] targets[row][j]`, in blocks of `M` × `N`.
+fn add_products<A: Probability, const M: usize, const N: usize>(
+    a: A,
+    sources: Rows<'_, A::Value>,
+    targets: Rows<'_, A::Value>,
+    shape: Shape,
+    sums: &mut [A::Value],
+) {
+    a.run(
+        #[inline(always)]
+        || {
+            for top in (0..shape.sources.div_ceil(M)).map(|block| block * M) {
+                for left in (0..shape.targets.div_ceil(N)).map(|block| block * N) {
+                    let (sums, mut block) = (&mut sums[top * shape.stride + left..], [[a.zero(); N]; M]);
+                    for i in 0..M {
+                        block[i].copy_from_slice(&sums[i * shape.stride..][..N]);
+                    }
+                    for row in 0..sources.count {
+                        let (source, target) = (row * sources.stride + top, row * targets.stride + left);
+                        let (sources, targets) =
+                            (&sources.values[source..source + M], &targets.values[target..target + N]);
+                        for i in 0..M {
+                            for j in 0..N {
+                                block[i][j] = a.add_product(block[i][j], sources[i], targets[j]);
+                            }
+                        }
+                    }
+                    for i in 0..M {
+                        sums[i * shape.stride..][..N].copy_from_slice(&block[i]);
+                    }
+                }
+            }
+        },
+    );
+}
+
+/// Adds `value(column)` of each lane to the row of `totals` that the lane's key names.
 #[inline(always)]
 fn add_by_key<A: Probability>(
     a: A,
     totals: &mut [f64],
-    keys: &[Keys],
+    keys: &Keys,
     width: usize,
-    value: impl Fn(usize, usize) -> A::Value,
+    value: impl Fn(usize) -> A::Value,
 ) {
     let (totals, pairs) = (totals.as_chunks_mut::<2>().0, width / 2);
-    for (step, keys) in keys.iter().enumerate() {
-        for pair in 0..pairs {
-            a.scatter(
-                [value(step, 2 * pair), value(step, 2 * pair + 1)],
-                #[inline(always)]
-                |lane, [x, y]| {
-                    let total = &mut totals[keys[lane] as usize * pairs + pair];
-                    *total = [total[0] + x, total[1] + y];
-                },
-            );
-        }
+    for pair in 0..pairs {
+        a.scatter(
+            [value(2 * pair), value(2 * pair + 1)],
+            #[inline(always)]
+            |lane, [x, y]| {
+                let total = &mut totals[keys[lane] as usize * pairs + pair];
+                *total = [total[0] + x, total[1] + y];
+            },
+        );
     }
 }

@@ -5,12 +5,14 @@
 
 use mendov_prob::Extended;
 
+use super::lookup::Lookup;
 use super::recurrence::padded;
 use crate::{Graph, Table};
 
 /// Keeps the table of pairs within the processor's second cache.
 const MOST_ENTRIES: usize = 1 << 15;
 
+#[derive(Clone)]
 pub(crate) struct Fold {
     pub slots: usize,
     /// Only steps between table rows below this can be folded.
@@ -84,22 +86,20 @@ impl Fold {
         }
     }
 
-    /// The matrix of each pair of rows, from `weight(transition, emission, slot left)`, and then
-    /// one of `one` for padding.
-    pub fn table(
+    /// The matrix of each pair of rows, from `weight(transition, emission, slot left)`.
+    pub(super) fn table(
         &self,
         graph: &Graph,
         table: &Table,
-        [zero, one]: [f64; 2],
+        zero: f64,
         weight: impl Fn(Extended, Extended, usize) -> f64,
-    ) -> Vec<f64> {
+    ) -> Lookup {
         let width = padded(self.slots * self.slots);
         let mut weights = vec![zero; self.rows * self.rows * width];
         self.for_each_edge(graph, |index, [_, row], slot, edge| {
             let edge = graph.edges[edge];
             weights[index] = weight(edge.weight, table.weight(row, edge.to), slot);
         });
-        weights.resize(weights.len() + width, one);
-        weights
+        Lookup::new(weights, width)
     }
 }

@@ -1,10 +1,12 @@
 //! Tiles that run side by side, one in each lane.
 
+use std::ops::Range;
+
 use mendov_runtime::dispatch;
 use mendov_runtime::fearless_simd::{prelude::*, u32x8};
 
 use super::Engine;
-use super::arithmetic::{LANES, LaneSet};
+use super::arithmetic::{Keys, LANES, LaneSet, MOST_LANES};
 use super::fold::Fold;
 use super::recurrence::padded;
 use super::tiles::Tile;
@@ -18,7 +20,7 @@ pub(crate) struct Group {
     /// After a max-plus sweep, for each lane and state, where the best path into it entered.
     pub origins: Vec<u16>,
     /// The logarithm of the factor by which each lane's vector shrank.
-    pub log_scales: [f64; LANES],
+    pub log_scales: [f64; MOST_LANES],
     /// The lanes whose results mean nothing.
     pub lost: LaneSet,
     states: usize,
@@ -76,17 +78,17 @@ pub(super) struct Segment {
     pub rescale: bool,
 }
 
-/// A table row for each lane.
-pub(super) type Keys = [u32; LANES];
-
-/// A group's data as table rows. Lanes are padded to the longest with a row of ones.
+/// A group's data as table rows. Past its end a lane reads the first row, and its values mean nothing.
 #[derive(Default)]
 pub(super) struct LoadedGroup<'a> {
+    tiles: Vec<Tile>,
     pub fold: Option<&'a Fold>,
     /// Values in a row of the sweep: slots if folded, otherwise states.
     pub size: usize,
     /// Weights in a step.
     pub width: usize,
+    /// Rows for each position; lane `i` is in bank `i / LANES`.
+    pub banks: usize,
     pub steps: usize,
     pub lane_steps: Vec<usize>,
     pub segments: Vec<Segment>,
@@ -94,54 +96,59 @@ pub(super) struct LoadedGroup<'a> {
     /// The rows lane by lane, `stride` apart.
     by_lane: Vec<u32>,
     stride: usize,
-    /// The same position by position.
+    /// The same position by position, and bank by bank.
     rows: Vec<Keys>,
     /// For each step, the number of the pair of rows around it.
     pairs: Vec<Keys>,
 }
 
 impl<'a> LoadedGroup<'a> {
-    /// At most `interval` steps lie between two rescalings.
-    pub fn load(&mut self, engine: &'a Engine<'a>, tiles: &[Tile], lanes: usize, interval: usize) {
+    pub fn load(&mut self, engine: &'a Engine<'a>, tiles: &[Tile], lanes_in_value: usize) {
+        if self.tiles == tiles {
+            return;
+        }
+        tiles.clone_into(&mut self.tiles);
+        // Four banks that go together take less time than three apart.
+        self.banks = tiles.len().div_ceil(LANES).next_power_of_two();
+        let lanes = self.banks * lanes_in_value;
         self.lane_steps.clear();
         self.lane_steps.extend(tiles.iter().map(|tile| tile.steps));
         self.steps = self.lane_steps.iter().copied().max().unwrap_or(0);
         // An odd number of cache lines keeps the lanes out of each other's cache sets.
         self.stride = (self.steps + 1).next_multiple_of(32) + 16;
-        self.by_lane.resize(self.by_lane.len().max(LANES * self.stride), 0);
-        let padding = engine.data.table().rows() as u32;
+        self.by_lane.resize(self.by_lane.len().max(lanes * self.stride), 0);
         for (lane, rows) in self.by_lane.chunks_exact_mut(self.stride).take(lanes).enumerate() {
             let used = tiles.get(lane).map_or(0, |tile| {
                 engine.data.rows(tile.sequence, tile.start, &mut rows[..=tile.steps]);
                 tile.steps + 1
             });
-            rows[used..=self.steps].fill(padding);
+            rows[used..=self.steps].fill(0);
         }
-        self.rows.resize(self.rows.len().max(self.stride), [0; LANES]);
+        self.rows.resize(self.rows.len().max(self.banks * self.stride), [0; LANES]);
         self.fold = None;
         if lanes == 1 {
             self.rows.iter_mut().zip(&self.by_lane[..=self.steps]).for_each(|(keys, &row)| keys[0] = row);
         } else {
             dispatch!(engine.isa, simd => {
                 self.transpose(simd);
-                if engine.fold.as_ref().is_some_and(|fold| self.pair_up(simd, fold.rows as u32, padding)) {
+                if engine.fold.as_ref().is_some_and(|fold| self.pair_up(simd, fold.rows as u32)) {
                     self.fold = engine.fold.as_ref();
                 }
             });
         }
         self.size = self.fold.map_or(engine.graph.states(), |fold| fold.slots);
         self.width = padded(if self.fold.is_some() { self.size * self.size } else { self.size });
-        self.cut_segments(interval);
     }
 
     #[inline(always)]
     fn transpose<S: Simd>(&mut self, simd: S) {
         let vectors = self.by_lane.as_chunks::<LANES>().0;
         let (count, stride) = ((self.steps + 1).div_ceil(LANES), self.stride / LANES);
-        for (index, rows) in self.rows.as_chunks_mut::<LANES>().0[..count].iter_mut().enumerate() {
+        let banks = self.banks;
+        for (bank, index) in (0..banks).flat_map(|bank| (0..count).map(move |index| (bank, index))) {
             let mut square = [u32x8::splat(simd, 0); LANES];
             for (lane, vector) in square.iter_mut().enumerate() {
-                *vector = u32x8::simd_from(simd, vectors[lane * stride + index]);
+                *vector = u32x8::simd_from(simd, vectors[(bank * LANES + lane) * stride + index]);
             }
             // Three perfect shuffles transpose eight by eight.
             for _ in 0..3 {
@@ -150,32 +157,36 @@ impl<'a> LoadedGroup<'a> {
                     (square[2 * i], square[2 * i + 1]) = before[i].interleave(before[i + LANES / 2]);
                 }
             }
-            for (keys, vector) in rows.iter_mut().zip(square) {
-                vector.store_array(keys);
+            let rows = &mut self.rows[index * LANES * banks + bank..][..(LANES - 1) * banks + 1];
+            for (position, vector) in square.into_iter().enumerate() {
+                vector.store_array(&mut rows[position * banks]);
             }
         }
     }
 
     /// Fills `pairs`; false if a row is not among the `count` that can be folded.
     #[inline(always)]
-    fn pair_up<S: Simd>(&mut self, simd: S, count: u32, padding: u32) -> bool {
+    fn pair_up<S: Simd>(&mut self, simd: S, count: u32) -> bool {
         self.pairs.resize(self.rows.len(), [0; LANES]);
-        let mut before = u32x8::simd_from(simd, self.rows[0]);
-        let mut largest = before.simd_eq(padding).select(u32x8::splat(simd, 0), before);
-        for (pair, &after) in self.pairs.iter_mut().zip(&self.rows[1..=self.steps]) {
-            let after = u32x8::simd_from(simd, after);
-            let idle = after.simd_eq(padding);
-            largest = idle.select(largest, largest.max(after));
-            idle.select(u32x8::splat(simd, count * count), before * count + after).store_array(pair);
-            before = after;
+        let (rows, mut largest) = (&self.rows[..(self.steps + 1) * self.banks], u32x8::splat(simd, 0));
+        for &first in &rows[..self.banks] {
+            largest = largest.max(u32x8::simd_from(simd, first));
+        }
+        for ((pair, &before), &after) in self.pairs.iter_mut().zip(rows).zip(&rows[self.banks..]) {
+            let (before, after) = (u32x8::simd_from(simd, before), u32x8::simd_from(simd, after));
+            largest = largest.max(after);
+            (before * count + after).store_array(pair);
         }
         largest.reduce_max() < count
     }
 
-    fn cut_segments(&mut self, interval: usize) {
+    /// At most `interval` steps lie between two rescalings.
+    pub fn cut_segments(&mut self, interval: usize, keep: bool) {
         /// Values that fit the first cache three times: as α, as β and as weights.
-        const CACHED: usize = 160;
-        self.longest_segment = (CACHED / self.width).clamp(1, interval);
+        const CACHED: usize = 192;
+        // Counting loads and stores a sum for each edge in each segment, which takes steps to repay.
+        let least = if keep { (self.size / 6).clamp(4, 8) } else { 1 };
+        self.longest_segment = (CACHED / (self.banks * self.width)).max(least).min(interval);
         self.segments.clear();
         let (mut start, mut unscaled) = (0, 0);
         while let Some(lane_end) = self.lane_steps.iter().copied().filter(|&end| end > start).min() {
@@ -190,6 +201,18 @@ impl<'a> LoadedGroup<'a> {
         }
     }
 
+    /// The values of one position, in all banks.
+    #[inline(always)]
+    pub fn values(&self) -> usize {
+        self.banks * self.size
+    }
+
+    /// Where, among the values of one position, the row with this lane lies.
+    #[inline(always)]
+    pub fn row_of(&self, lane: usize) -> Range<usize> {
+        lane / LANES * self.size..(lane / LANES + 1) * self.size
+    }
+
     /// The table row of each position of a lane.
     #[inline(always)]
     pub fn rows(&self, lane: usize) -> &[u32] {
@@ -199,14 +222,14 @@ impl<'a> LoadedGroup<'a> {
     /// The index of the weights of each step of a segment.
     #[inline(always)]
     pub fn keys(&self, segment: Segment) -> &[Keys] {
-        let keys = if self.fold.is_some() { &self.pairs[..] } else { &self.rows[1..] };
-        &keys[segment.start..][..segment.steps]
+        let keys = if self.fold.is_some() { &self.pairs[..] } else { &self.rows[self.banks..] };
+        &keys[segment.start * self.banks..][..segment.steps * self.banks]
     }
 
     /// The table rows of the position that each step of a segment leaves.
     #[inline(always)]
     pub fn rows_left(&self, segment: Segment) -> &[Keys] {
-        &self.rows[segment.start..][..segment.steps]
+        &self.rows[segment.start * self.banks..][..segment.steps * self.banks]
     }
 
     /// The lanes whose last position is `position`.

@@ -1,18 +1,31 @@
 //! A transition matrix times a vector, laid out for the registers.
 
-use mendov_runtime::{Isa, accumulators, dispatch};
+use mendov_runtime::{Isa, dispatch};
 
-use super::arithmetic::Arithmetic;
+use super::arithmetic::{Arithmetic, BANKS, Blocking};
 
-/// Multiplies a vector by a matrix: `emit(j, sums)` gets `⊕ᵢ input[i] ⊗ m[i][j]` and those of
-/// some following columns, until every column has had its turn.
+/// A vector for each bank.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a, V> {
+    pub values: &'a [V],
+    pub count: usize,
+    pub stride: usize,
+}
+
+impl<'a, V> Rows<'a, V> {
+    #[inline(always)]
+    pub fn row(&self, bank: usize, size: usize) -> &'a [V] {
+        &self.values[bank * self.stride..][..size]
+    }
+}
+
+/// Multiplies vectors by a matrix: `emit(bank, j, sums)` gets `⊕ᵢ input[bank][i] ⊗ m[i][j]` and
+/// those of some following columns, until every column has had its turn.
 ///
 /// The terms are always taken in order of `i`, so the layout does not change the result.
 pub(super) trait Matrix<A: Arithmetic> {
-    const IS_SMALL: bool = false;
-
     fn size(&self) -> usize;
-    fn apply(&self, a: A, input: &[A::Value], emit: impl FnMut(usize, &[A::Value]));
+    fn apply(&self, a: A, input: Rows<'_, A::Value>, emit: impl FnMut(usize, usize, &[A::Value]));
 }
 
 /// `(i, j, m[i][j])`, for each `j` in order of `i`.
@@ -27,9 +40,9 @@ impl<W: Copy> Layout<W> {
     /// The cheaper layout for the vector arithmetics.
     pub fn for_lanes(size: usize, entries: Vec<Entry<W>>, zero: W, isa: Isa) -> Self {
         if is_dense(size, entries.len()) {
-            Self::Dense(Dense::new(size, &entries, zero, dispatch!(isa, simd => accumulators(simd))))
+            Self::Dense(Dense::new(size, &entries, zero, dispatch!(isa, simd => Blocking::of(simd).columns)))
         } else {
-            Self::Sparse(Sparse::new(size, &entries, zero, LANE_GROUP))
+            Self::Sparse(Sparse::new(size, entries))
         }
     }
 
@@ -38,7 +51,7 @@ impl<W: Copy> Layout<W> {
         if size <= 3 {
             Self::Dense(Dense::new(size, &entries, zero, size))
         } else {
-            Self::Sparse(Sparse::new(size, &entries, zero, 1))
+            Self::Sparse(Sparse::new(size, entries))
         }
     }
 }
@@ -78,7 +91,7 @@ impl<W: Copy> Dense<W> {
     /// The matrix ready to apply. Its `size` is passed in so that it can be a constant.
     #[inline(always)]
     pub fn panelled<A: Arithmetic>(&self, a: A, size: usize) -> Panelled<'_, W> {
-        Panelled { size, panels: panels(size, a.widest_panel()), weights: &self.weights[..size * size] }
+        Panelled { size, panels: panels(size, a.blocking().columns), weights: &self.weights[..size * size] }
     }
 
     /// The matrix as one that lives in registers, if it is `K` × `K`.
@@ -99,47 +112,72 @@ pub(super) struct Panelled<'a, W> {
 }
 
 impl<W: Copy> Panelled<'_, W> {
+    /// `count` panels of `B` columns from `first` on, for `R` banks together.
     #[inline(always)]
-    fn apply_panels<A: Arithmetic<Weight = W>, const B: usize>(
+    fn apply_panels<A: Arithmetic<Weight = W>, const R: usize, const B: usize>(
         &self,
         a: A,
         first: usize,
         count: usize,
-        input: &[A::Value],
-        emit: &mut impl FnMut(usize, &[A::Value]),
+        input: [&[A::Value]; R],
+        emit: &mut impl FnMut(usize, usize, &[A::Value]),
     ) {
         let mut weights = self.weights[first * self.size..].as_chunks::<B>().0;
         for panel in 0..count {
-            let mut sums = [a.zero(); B];
-            for (row, &value) in weights[..self.size].iter().zip(&input[..self.size]) {
-                let value = a.enter(value);
+            let (rows, mut sums) = (&weights[..self.size], [[a.zero(); B]; R]);
+            for (i, row) in rows.iter().enumerate() {
+                let mut values = [a.zero(); R];
+                for bank in 0..R {
+                    values[bank] = a.enter(input[bank][i]);
+                }
                 for j in 0..B {
-                    sums[j] = a.add_product(sums[j], value, a.splat(row[j]));
+                    let weight = a.splat(row[j]);
+                    for bank in 0..R {
+                        sums[bank][j] = a.add_product(sums[bank][j], values[bank], weight);
+                    }
                 }
             }
-            emit(first + panel * B, &sums);
+            // Spelt out, because a loop that the compiler leaves rolled puts the sums in memory.
+            let j = first + panel * B;
+            emit(0, j, &sums[0]);
+            if R == BANKS {
+                emit(1, j, &sums[1 % R]);
+                emit(2, j, &sums[2 % R]);
+                emit(3, j, &sums[3 % R]);
+            }
             weights = &weights[self.size..];
         }
     }
 
     #[inline(always)]
-    fn apply_width<A: Arithmetic<Weight = W>>(
+    fn apply_banks<A: Arithmetic<Weight = W>, const R: usize>(
+        &self,
+        a: A,
+        input: [&[A::Value]; R],
+        mut emit: impl FnMut(usize, usize, &[A::Value]),
+    ) {
+        let [narrow, wide] = self.panels;
+        self.apply_width(a, 0, narrow, input, &mut emit);
+        self.apply_width(a, narrow.0 * narrow.1, wide, input, &mut emit);
+    }
+
+    #[inline(always)]
+    fn apply_width<A: Arithmetic<Weight = W>, const R: usize>(
         &self,
         a: A,
         first: usize,
         (width, count): (usize, usize),
-        input: &[A::Value],
-        emit: &mut impl FnMut(usize, &[A::Value]),
+        input: [&[A::Value]; R],
+        emit: &mut impl FnMut(usize, usize, &[A::Value]),
     ) {
+        let widest = a.blocking().columns;
         match width {
-            _ if count == 0 || width > a.widest_panel() => {}
-            2 => self.apply_panels::<A, 2>(a, first, count, input, emit),
-            3 => self.apply_panels::<A, 3>(a, first, count, input, emit),
-            4 => self.apply_panels::<A, 4>(a, first, count, input, emit),
-            5 => self.apply_panels::<A, 5>(a, first, count, input, emit),
-            6 => self.apply_panels::<A, 6>(a, first, count, input, emit),
-            7 => self.apply_panels::<A, 7>(a, first, count, input, emit),
-            8 => self.apply_panels::<A, 8>(a, first, count, input, emit),
+            _ if count == 0 || width > widest || 2 * width < widest => {}
+            2 => self.apply_panels::<A, R, 2>(a, first, count, input, emit),
+            3 => self.apply_panels::<A, R, 3>(a, first, count, input, emit),
+            4 => self.apply_panels::<A, R, 4>(a, first, count, input, emit),
+            5 => self.apply_panels::<A, R, 5>(a, first, count, input, emit),
+            6 => self.apply_panels::<A, R, 6>(a, first, count, input, emit),
             _ => unreachable!("smaller matrices are `Small`, and no panel is wider"),
         }
     }
@@ -152,87 +190,80 @@ impl<A: Arithmetic> Matrix<A> for Panelled<'_, A::Weight> {
     }
 
     #[inline(always)]
-    fn apply(&self, a: A, input: &[A::Value], mut emit: impl FnMut(usize, &[A::Value])) {
-        let [narrow, wide] = self.panels;
-        self.apply_width(a, 0, narrow, input, &mut emit);
-        self.apply_width(a, narrow.0 * narrow.1, wide, input, &mut emit);
+    fn apply(&self, a: A, input: Rows<'_, A::Value>, mut emit: impl FnMut(usize, usize, &[A::Value])) {
+        let size = self.size;
+        if a.blocking().joins_banks && input.count == BANKS {
+            let rows = [input.row(0, size), input.row(1, size), input.row(2, size), input.row(3, size)];
+            return self.apply_banks::<A, BANKS>(a, rows, emit);
+        }
+        for bank in 0..input.count {
+            self.apply_banks(
+                a,
+                [input.row(bank, size)],
+                #[inline(always)]
+                |_, j, sums| emit(bank, j, sums),
+            );
+        }
     }
 }
 
 pub(super) struct Small<A: Arithmetic, const K: usize>([[A::Value; K]; K]);
 
 impl<A: Arithmetic, const K: usize> Matrix<A> for Small<A, K> {
-    const IS_SMALL: bool = true;
-
     #[inline(always)]
     fn size(&self) -> usize {
         K
     }
 
     #[inline(always)]
-    fn apply(&self, a: A, input: &[A::Value], mut emit: impl FnMut(usize, &[A::Value])) {
-        let mut sums = [a.zero(); K];
-        for (i, row) in self.0.iter().enumerate() {
-            let value = a.enter(input[i]);
-            for j in 0..K {
-                sums[j] = if i == 0 { a.times(value, row[j]) } else { a.add_product(sums[j], value, row[j]) };
+    fn apply(&self, a: A, input: Rows<'_, A::Value>, mut emit: impl FnMut(usize, usize, &[A::Value])) {
+        for bank in 0..input.count {
+            let (input, mut sums) = (input.row(bank, K), [a.zero(); K]);
+            for (i, row) in self.0.iter().enumerate() {
+                let value = a.enter(input[i]);
+                for j in 0..K {
+                    sums[j] =
+                        if i == 0 { a.times(value, row[j]) } else { a.add_product(sums[j], value, row[j]) };
+                }
             }
+            emit(bank, 0, &sums);
         }
-        emit(0, &sums);
     }
 }
 
-/// Columns worked on together in the vector arithmetics, so that their sums overlap in time.
-const LANE_GROUP: usize = 4;
-
-/// Columns in groups of similar length, padded with zeros to the longest of each group.
+/// Each column's entries that are not zero.
 pub(super) struct Sparse<W> {
-    size: usize,
-    /// Each group's columns; a short last group repeats one.
-    columns: Vec<u32>,
     lengths: Vec<u32>,
-    /// For each group and depth, an entry of each column.
     entries: Vec<(u32, W)>,
 }
 
 impl<W: Copy> Sparse<W> {
-    fn new(size: usize, entries: &[Entry<W>], zero: W, group: usize) -> Self {
-        let mut lists = vec![Vec::new(); size];
-        entries.iter().for_each(|&(i, j, weight)| lists[j].push((i as u32, weight)));
-        let mut columns: Vec<u32> = (0..size as u32).collect();
-        // Sorting only within windows keeps memory access nearly in order.
-        columns.chunks_mut(64).for_each(|window| window.sort_by_key(|&j| lists[j as usize].len()));
-        columns.resize(size.next_multiple_of(group), columns[size - 1]);
-        let (mut lengths, mut entries) = (Vec::new(), Vec::new());
-        for columns in columns.chunks(group) {
-            let lists = columns.iter().map(|&j| &lists[j as usize]);
-            let length = lists.clone().map(Vec::len).max().unwrap_or(0);
-            lengths.push(length as u32);
-            for depth in 0..length {
-                entries.extend(lists.clone().map(|list| list.get(depth).copied().unwrap_or((0, zero))));
-            }
-        }
-        Self { size, columns, lengths, entries }
+    fn new(size: usize, mut entries: Vec<Entry<W>>) -> Self {
+        entries.sort_by_key(|&(_, j, _)| j);
+        let mut lengths = vec![0; size];
+        entries.iter().for_each(|&(_, j, _)| lengths[j] += 1);
+        Self { lengths, entries: entries.into_iter().map(|(i, _, weight)| (i as u32, weight)).collect() }
     }
 
+    /// The sums of `R` banks overlap in time, and share the reading of each entry.
     #[inline(always)]
-    fn apply_groups<A: Arithmetic<Weight = W>, const G: usize>(
+    fn apply_banks<A: Arithmetic<Weight = W>, const R: usize>(
         &self,
         a: A,
-        input: &[A::Value],
-        mut emit: impl FnMut(usize, &[A::Value]),
+        input: [&[A::Value]; R],
+        mut emit: impl FnMut(usize, usize, &[A::Value]),
     ) {
-        let mut entries = self.entries.as_chunks::<G>().0;
-        for (columns, &length) in self.columns.as_chunks::<G>().0.iter().zip(&self.lengths) {
-            let mut sums = [a.zero(); G];
-            for level in entries.split_off(..length as usize).unwrap_or_default() {
-                for g in 0..G {
-                    let (i, weight) = level[g];
-                    sums[g] = a.add_product(sums[g], a.enter(input[i as usize]), a.splat(weight));
+        let mut entries = &self.entries[..];
+        for (j, &length) in self.lengths.iter().enumerate() {
+            let mut sums = [a.zero(); R];
+            for &(i, weight) in entries.split_off(..length as usize).unwrap_or_default() {
+                let weight = a.splat(weight);
+                for bank in 0..R {
+                    sums[bank] = a.add_product(sums[bank], a.enter(input[bank][i as usize]), weight);
                 }
             }
-            for g in 0..G {
-                emit(columns[g] as usize, &sums[g..=g]);
+            for bank in 0..R {
+                emit(bank, j, &[sums[bank]]);
             }
         }
     }
@@ -241,15 +272,23 @@ impl<W: Copy> Sparse<W> {
 impl<A: Arithmetic> Matrix<A> for &Sparse<A::Weight> {
     #[inline(always)]
     fn size(&self) -> usize {
-        self.size
+        self.lengths.len()
     }
 
     #[inline(always)]
-    fn apply(&self, a: A, input: &[A::Value], emit: impl FnMut(usize, &[A::Value])) {
-        if A::LANES == 1 {
-            self.apply_groups::<A, 1>(a, input, emit)
-        } else {
-            self.apply_groups::<A, LANE_GROUP>(a, input, emit)
+    fn apply(&self, a: A, input: Rows<'_, A::Value>, mut emit: impl FnMut(usize, usize, &[A::Value])) {
+        let size = self.lengths.len();
+        if input.count == BANKS {
+            let rows = [input.row(0, size), input.row(1, size), input.row(2, size), input.row(3, size)];
+            return self.apply_banks::<A, BANKS>(a, rows, emit);
+        }
+        for bank in 0..input.count {
+            self.apply_banks(
+                a,
+                [input.row(bank, size)],
+                #[inline(always)]
+                |_, j, sums| emit(bank, j, sums),
+            );
         }
     }
 }

@@ -5,13 +5,14 @@ use std::sync::OnceLock;
 use mendov_prob::Extended;
 use mendov_runtime::dispatch;
 
-use super::arithmetic::{Arithmetic, Grid, LANES, Paired, Pointer, Tagged, below_best};
+use super::arithmetic::{Arithmetic, Grid, LANES, MOST_LANES, Paired, Pointer, Tagged, below_best};
 use super::boundaries::Sweep;
 use super::group::Group;
+use super::lookup::Lookup;
 use super::matrix::{Entry, Layout};
 use super::recurrence::padded;
 use super::worker::{Forward, Program, Worker, run_sized};
-use super::{Engine, Workers, compact};
+use super::{Engine, Workers, argmax, compact};
 
 /// Any interval is sound; this one seldom lets a usual model's scores leave their range.
 const INTERVAL: usize = 64;
@@ -45,34 +46,40 @@ impl<A: Arithmetic> MaxWorker for MaxPlusWorker<'_, A> {
     fn trace(&mut self, last_states: &[usize]) {
         let stride = self.stride();
         let Worker { a, loaded, alpha, .. } = &self.worker;
-        self.paths.resize(self.paths.len().max(A::LANES * stride), 0);
-        let mut slots = [0; LANES];
+        self.paths.resize(self.paths.len().max(loaded.banks * A::LANES * stride), 0);
+        // Each lane's state, and its next four, which are stored together.
+        let (mut slots, mut fours) = ([0; MOST_LANES], [0_u64; MOST_LANES]);
         let mut ends: Vec<usize> = loaded.lane_steps.iter().map(|steps| steps + 1).chain([0]).collect();
         ends.sort_unstable();
         // Lanes go side by side so that their loads overlap. Past its end a lane follows noise.
         for (&start, &end) in ends.iter().zip(&ends[1..]).rev().filter(|(start, end)| start < end) {
             for lane in loaded.ending_at(end - 1) {
                 let (row, state) = (loaded.rows(lane)[end - 1], last_states[lane]);
-                slots[lane] = loaded.fold.map_or(state, |fold| fold.slot(row, state).unwrap_or(0));
+                slots[lane] = loaded.fold.map_or(state, |fold| fold.slot(row, state).unwrap_or(0)) as u64;
             }
-            let paths = &mut self.paths[..A::LANES * stride];
-            run_sized::<A, 2>(
-                *a,
-                loaded.size,
-                #[inline(always)]
-                |size| {
-                    let rows = alpha[start * size..end * size].chunks_exact(size);
-                    let mut current = slots;
-                    for (position, row) in (start..end).zip(rows).rev() {
-                        for lane in 0..A::LANES {
-                            let slot = current[lane].min(size - 1);
-                            paths[lane * stride + position] = slot as u16;
-                            current[lane] = a.tag(&row[slot], lane);
+            let banks = slots.as_chunks_mut::<LANES>().0.iter_mut().zip(fours.as_chunks_mut::<LANES>().0);
+            for (bank, (slots, fours)) in banks.take(loaded.banks).enumerate() {
+                let paths = self.paths[bank * LANES * stride..].as_chunks_mut::<4>().0;
+                run_sized::<A, 4>(
+                    *a,
+                    loaded.size,
+                    #[inline(always)]
+                    |size| {
+                        let (mut current, mut recent) = (*slots, *fours);
+                        for position in (start..end).rev() {
+                            for lane in 0..A::LANES {
+                                recent[lane] = recent[lane] << 16 | current[lane];
+                            }
+                            for lane in (0..A::LANES).take_while(|_| position % 4 == 0) {
+                                paths[(lane * stride + position) / 4] =
+                                    [0, 16, 32, 48].map(|bit| (recent[lane] >> bit) as u16);
+                            }
+                            a.follow(&alpha[(position * loaded.banks + bank) * size..][..size], &mut current);
                         }
-                    }
-                    slots = current;
-                },
-            );
+                        (*slots, *fours) = (current, recent);
+                    },
+                );
+            }
         }
         if let Some(fold) = loaded.fold {
             for (lane, &steps) in loaded.lane_steps.iter().enumerate() {
@@ -90,7 +97,7 @@ impl<A: Arithmetic> MaxWorker for MaxPlusWorker<'_, A> {
 pub(crate) struct Maxima<'a> {
     engine: &'a Engine<'a>,
     pub grid: Grid,
-    table: Vec<f64>,
+    table: Lookup,
     /// Each has one for origins and one for tracing.
     in_lanes: [OnceLock<Program<f64>>; 2],
     unbounded: [OnceLock<Program<Pointer>>; 2],
@@ -100,7 +107,7 @@ pub(crate) struct Maxima<'a> {
 impl<'a> Maxima<'a> {
     pub fn new(engine: &'a Engine<'a>) -> Self {
         let grid = Grid::new(engine.graph.states());
-        let table = engine.padded_table(0.0, |stored| grid.round(compact::ln(stored)));
+        let table = engine.padded_table(|stored| grid.round(compact::ln(stored)));
         let edge_scores = engine.graph.edges.iter().map(|edge| grid.round(edge.weight.ln())).collect();
         Self { engine, grid, table, in_lanes: Default::default(), unbounded: Default::default(), edge_scores }
     }
@@ -112,7 +119,7 @@ impl<'a> Maxima<'a> {
         path.clear();
         let Some(fold) = &self.engine.fold else {
             let edge = graph.edge(state.into(), state.into()).filter(|_| state == last)?;
-            let (column, width) = (&self.table[state.into()..], padded(graph.states()));
+            let (column, width) = (&self.table.rows()[state.into()..], padded(graph.states()));
             path.resize(rows.len(), state);
             return Some(steps as f64 * self.edge_scores[edge] + sum(rows, |_, row| column[row * width]));
         };
@@ -124,7 +131,7 @@ impl<'a> Maxima<'a> {
         if fold.state(rows[steps] as usize, slot) != Some(last.into()) {
             return None;
         }
-        let diagonal = &self.in_lanes[0].get()?.folded[slot * fold.slots + slot..];
+        let diagonal = &self.in_lanes[0].get()?.folded.rows()[slot * fold.slots + slot..];
         let width = padded(fold.slots * fold.slots);
         fold.path_in_slot(slot, rows, path);
         let (scores, count): (Vec<f64>, _) = (diagonal.iter().step_by(width).copied().collect(), fold.rows);
@@ -152,8 +159,7 @@ impl<'a> Maxima<'a> {
         let (&Engine { graph, data, isa, ref fold, .. }, grid) = (self.engine, self.grid);
         let tag = |from| if tracing { grid.tag(from) } else { 0.0 };
         let weight = |a: Extended, e: Extended, slot| grid.round(a.ln()) + grid.round(e.ln()) + tag(slot);
-        let folded =
-            fold.as_ref().map(|fold| fold.table(graph, data.table(), [f64::NEG_INFINITY, 0.0], weight));
+        let folded = fold.as_ref().map(|fold| fold.table(graph, data.table(), f64::NEG_INFINITY, weight));
         let entries = self.entries(|score, from| score + tag(from));
         let forward = Layout::for_lanes(graph.states(), entries, f64::NEG_INFINITY, isa);
         Program { forward, backward: None, folded: folded.unwrap_or_default(), interval: INTERVAL }
@@ -163,7 +169,7 @@ impl<'a> Maxima<'a> {
         let pointer = |score, from| Pointer { score, from: if tracing { from } else { 0 } };
         let zero = pointer(f64::NEG_INFINITY, 0);
         let forward = Layout::for_one_lane(self.engine.graph.states(), self.entries(pointer), zero);
-        Program { forward, backward: None, folded: Vec::new(), interval: INTERVAL }
+        Program { forward, backward: None, folded: Lookup::default(), interval: INTERVAL }
     }
 
     fn boxed<'b, A: Arithmetic + 'b>(
@@ -196,7 +202,8 @@ fn sum(rows: &[u32], score: impl Fn(usize, usize) -> f64) -> f64 {
 impl<'a> Sweep for &'a Maxima<'a> {
     const BACKWARD: bool = false;
     const HAS_ORIGINS: bool = true;
-    const NEUTRAL: f64 = 0.0;
+    const ZERO: f64 = f64::NEG_INFINITY;
+    const ONE: f64 = 0.0;
     type Workers = Workers<'a, dyn MaxWorker + 'a>;
 
     fn workers(&self) -> Self::Workers {
@@ -208,7 +215,7 @@ impl<'a> Sweep for &'a Maxima<'a> {
     }
 
     fn first(&self, sequence: usize, vector: &mut [f64]) -> f64 {
-        let emissions = &self.table[self.engine.row(sequence, 0) * padded(vector.len())..];
+        let emissions = &self.table.rows()[self.engine.row(sequence, 0) * padded(vector.len())..];
         let starts = self.engine.graph.start.iter().zip(emissions);
         let scores = starts.map(|(start, emission)| self.grid.round(start.ln()) + emission);
         below_best(scores.enumerate(), vector)
@@ -216,5 +223,21 @@ impl<'a> Sweep for &'a Maxima<'a> {
 
     fn agree(a: &[f64], b: &[f64]) -> bool {
         a == b
+    }
+
+    fn ln(entry: f64) -> f64 {
+        entry
+    }
+
+    fn combine(parts: &[(f64, &[f64])], vector: &mut [f64], sources: &mut [u16]) -> f64 {
+        for (state, (entry, source)) in vector.iter_mut().zip(sources).enumerate() {
+            let score = |&(log, part): &(f64, &[f64])| log + part[state];
+            let best = argmax(parts.iter().map(score));
+            (*entry, *source) =
+                best.map_or((f64::NEG_INFINITY, 0), |best| (score(&parts[best]), best as u16));
+        }
+        let best = vector.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        vector.iter_mut().filter(|entry| entry.is_finite()).for_each(|entry| *entry -= best);
+        best
     }
 }

@@ -6,7 +6,8 @@
 //! - A **stretch** is consecutive tiles that one lane crosses to find the vectors between them.
 //! - A **segment** is the steps of a tile that one call of the recurrence takes.
 //!
-//! A *group* is the tiles that run side by side, and a *job* the tiles that a thread takes at once.
+//! A *group* is the tiles that run side by side, in up to four *banks* of eight lanes, and a *job*
+//! the tiles that a thread takes at once.
 //! Work goes in two phases. [`boundaries`] finds the exact vectors between [`tiles`]. Each tile is
 //! then a small problem of its own, solved in any lane of any thread.
 
@@ -15,7 +16,9 @@ pub(crate) mod boundaries;
 pub(crate) mod compact;
 mod counter;
 mod fold;
+mod forward_backward;
 mod group;
+mod lookup;
 mod matrix;
 pub(crate) mod maxima;
 mod recurrence;
@@ -27,11 +30,11 @@ mod worker;
 
 use std::ops::Range;
 
-use arithmetic::LANES;
 use boundaries::Boundaries;
+pub(crate) use forward_backward::{Job, Smoothing, at_boundary};
 pub(crate) use group::Group;
 use mendov_runtime::{Isa, ordered_map};
-pub(crate) use smooth::{Projection, Term};
+pub(crate) use smooth::{Output, Projection, Term};
 
 use crate::graph::Edge;
 use crate::{Emissions, Error, Graph};
@@ -58,7 +61,13 @@ impl<'a> Engine<'a> {
             )));
         }
         let fold = fold::Fold::find(graph, data.table());
-        Ok(Self { graph, data, tiling: tiles::Tiling::new(graph, data), fold, isa: Isa::current() })
+        let steps = tiles::cached_steps(states).min(boundaries::steps_in_range(graph, data));
+        Ok(Self { graph, data, tiling: tiles::Tiling::new(graph, data, steps), fold, isa: Isa::current() })
+    }
+
+    /// The same with tiles of about `steps` steps.
+    pub(crate) fn retiled(&self, steps: usize) -> Self {
+        Self { tiling: tiles::Tiling::new(self.graph, self.data, steps), fold: self.fold.clone(), ..*self }
     }
 
     /// Uses another instruction set than the widest.
@@ -79,34 +88,32 @@ impl<'a> Engine<'a> {
         self.graph.edges.iter().map(entry).collect()
     }
 
-    /// The emission table with rows padded to pairs, and a last row of `one` for idle lanes.
-    fn padded_table(&self, one: f64, convert: impl Fn(f64) -> f64) -> Vec<f64> {
+    /// The emission table with rows padded to pairs.
+    fn padded_table(&self, convert: impl Fn(f64) -> f64) -> lookup::Lookup {
         let table = self.data.table();
         let width = recurrence::padded(table.states);
-        let mut padded = vec![one; (table.rows() + 1) * width];
+        let mut padded = vec![0.0; table.rows() * width];
         for (padded, row) in padded.chunks_exact_mut(width).zip(table.weights.chunks_exact(table.states)) {
             padded.iter_mut().zip(row).for_each(|(padded, &stored)| *padded = convert(stored));
         }
-        padded
+        lookup::Lookup::new(padded, width)
     }
 
     /// The tiles of a job in groups of similar length.
     pub(crate) fn groups(&self, job: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
         let mut tiles: Vec<usize> = job.into_iter().collect();
         tiles.sort_by_key(|&tile| std::cmp::Reverse(self.tiling.tiles[tile].steps));
-        tiles.chunks(LANES).map(<[_]>::to_vec).collect()
+        tiles.chunks(self.tiling.lanes).map(<[_]>::to_vec).collect()
     }
 
     /// Runs `work` on each job in parallel, and hands its results to `consume` in order.
-    pub(crate) fn map_jobs<'w, W: ?Sized, T: Send, E: From<Error> + Send>(
-        &self,
-        least_steps: usize,
+    pub(crate) fn map_jobs<'w, W: ?Sized, T: Send, E: Send>(
+        jobs: &[Range<usize>],
         workers: impl Fn() -> Workers<'w, W> + Sync,
-        work: impl Fn(&mut Workers<'w, W>, &mut Group, Range<usize>) -> Result<T, Error> + Sync,
+        work: impl Fn(&mut Workers<'w, W>, &mut Group, Range<usize>) -> Result<T, E> + Sync,
         consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        let jobs = self.tiling.jobs(least_steps);
-        let work = |(workers, group): &mut (_, _), job: usize| Ok(work(workers, group, jobs[job].clone())?);
+        let work = |(workers, group): &mut (_, _), job: usize| work(workers, group, jobs[job].clone());
         ordered_map(jobs.len(), || (workers(), Group::default()), work, consume)
     }
 

@@ -6,87 +6,137 @@
 //! ```
 //!
 //! With ⊕ as + and ⊗ as × these are the forward and backward algorithms; with max and + on
-//! logarithms the first is Viterbi's. Each value holds several lanes, one tile each.
+//! logarithms the first is Viterbi's. Each value holds several lanes, one tile each, and each
+//! position has a row of values for each bank of lanes.
 
-use super::arithmetic::{Arithmetic, LANES};
-use super::group::Keys;
-use super::matrix::{Layout, Matrix};
+use super::arithmetic::{Arithmetic, BANKS, Column, Keys};
+use super::matrix::{Layout, Matrix, Rows};
 
-/// One step, given the `width` weights that the data picks for it.
+/// One step of every bank, given the `width` weights that the data picks for each.
 trait Step<A: Arithmetic> {
     fn states(&self) -> usize;
     fn width(&self) -> usize;
-    /// Whether both are constants of at most four, so that a step can stay in registers.
-    fn is_small(&self) -> bool;
-    fn forward(&self, a: A, before: &[A::Value], weights: &[A::Value], after: &mut [A::Value]);
-    fn backward(&self, a: A, after: &[A::Value], weights: &mut [A::Value], before: &mut [A::Value]);
-
-    #[inline(always)]
-    fn apply<const BACKWARD: bool>(
+    fn forward(&self, a: A, keys: &[Keys], before: &[A::Value], weights: &[A::Value], after: &mut [A::Value]);
+    fn backward(
         &self,
         a: A,
-        known: &[A::Value],
+        keys: &[Keys],
+        after: &[A::Value],
         weights: &mut [A::Value],
-        row: &mut [A::Value],
-    ) {
-        if BACKWARD { self.backward(a, known, weights, row) } else { self.forward(a, known, weights, row) }
-    }
+        before: &mut [A::Value],
+    );
 }
 
-/// All lanes share the transitions, and the weights are emissions. For `backward` the matrix is
-/// the transposed one, and the weights are left multiplied by β, as expected counts need them.
-struct Shared<M>(M);
+/// All lanes share the transitions, and the weights are emissions. With `PICKS`, the step picks
+/// them from `columns` itself. For `backward` the matrix is the transposed one, and the weights
+/// are left multiplied by β, as expected counts need them.
+struct Shared<'a, M, const PICKS: bool> {
+    matrix: M,
+    columns: &'a [Column],
+}
 
-impl<A: Arithmetic, M: Matrix<A>> Step<A> for Shared<M> {
+impl<A: Arithmetic, M: Matrix<A>, const PICKS: bool> Step<A> for Shared<'_, M, PICKS> {
     #[inline(always)]
     fn states(&self) -> usize {
-        self.0.size()
+        self.matrix.size()
     }
 
     #[inline(always)]
     fn width(&self) -> usize {
-        padded(self.0.size())
+        padded(self.matrix.size())
     }
 
     #[inline(always)]
-    fn is_small(&self) -> bool {
-        M::IS_SMALL
-    }
-
-    #[inline(always)]
-    fn forward(&self, a: A, before: &[A::Value], emissions: &[A::Value], after: &mut [A::Value]) {
-        self.0.apply(
+    fn forward(
+        &self,
+        a: A,
+        keys: &[Keys],
+        before: &[A::Value],
+        emissions: &[A::Value],
+        after: &mut [A::Value],
+    ) {
+        let (states, width) = (self.states(), self.width());
+        let (columns, mut picks) = (&self.columns[..if PICKS { states } else { 0 }], [a.zero(); BANKS]);
+        for (picks, keys) in picks.iter_mut().zip(keys).filter(|_| PICKS) {
+            *picks = a.picks(keys);
+        }
+        self.matrix.apply(
             a,
-            before,
+            Rows { values: before, count: keys.len(), stride: states },
             #[inline(always)]
-            |j, sums| {
-                let (after, emissions) = (&mut after[j..j + sums.len()], &emissions[j..j + sums.len()]);
-                for k in 0..sums.len() {
-                    after[k] = a.times(sums[k], emissions[k]);
+            |bank, first, sums| {
+                let (after, own) = (&mut after[bank * states..][..states], first..first + sums.len());
+                let after = &mut after[own.clone()];
+                if PICKS {
+                    for (k, column) in columns[own].iter().enumerate() {
+                        after[k] = a.times(sums[k], a.pick::<false>(column, picks[bank % BANKS]));
+                    }
+                } else {
+                    for (k, &emission) in emissions[bank * width..][..states][own].iter().enumerate() {
+                        after[k] = a.times(sums[k], emission);
+                    }
                 }
             },
         );
     }
 
     #[inline(always)]
-    fn backward(&self, a: A, after: &[A::Value], emissions: &mut [A::Value], before: &mut [A::Value]) {
-        let emissions = &mut emissions[..after.len()];
-        for (emission, &beta) in emissions.iter_mut().zip(after) {
-            *emission = a.times(*emission, beta);
+    fn backward(
+        &self,
+        a: A,
+        keys: &[Keys],
+        after: &[A::Value],
+        emissions: &mut [A::Value],
+        before: &mut [A::Value],
+    ) {
+        let (states, width) = (self.states(), self.width());
+        for (bank, keys) in keys.iter().enumerate() {
+            let (after, emissions) =
+                (&after[bank * states..][..states], &mut emissions[bank * width..][..states]);
+            let (columns, picks) = (&self.columns[..if PICKS { states } else { 0 }], a.picks(keys));
+            for j in 0..states {
+                let emission = if PICKS { a.pick::<false>(&columns[j], picks) } else { emissions[j] };
+                emissions[j] = a.times(emission, after[j]);
+            }
         }
-        self.0.apply(
+        self.matrix.apply(
             a,
-            emissions,
+            Rows { values: emissions, count: keys.len(), stride: width },
             #[inline(always)]
-            |i, sums| before[i..i + sums.len()].copy_from_slice(sums),
+            |bank, i, sums| before[bank * states..][..states][i..i + sums.len()].copy_from_slice(sums),
         );
     }
 }
 
 /// The weights are each lane's own matrix of transition × emission; see [`Fold`](super::fold::Fold).
-struct Folded<const SMALL: bool>(usize);
+struct Folded(usize);
 
-impl<A: Arithmetic, const SMALL: bool> Step<A> for Folded<SMALL> {
+impl Folded {
+    /// `output[j] = ⊕ᵢ input[i] ⊗ matrix[cell(i, j)]` in each bank.
+    #[inline(always)]
+    fn apply<A: Arithmetic>(
+        &self,
+        a: A,
+        input: Rows<'_, A::Value>,
+        matrices: &[A::Value],
+        cell: impl Fn(usize, usize) -> usize,
+        output: &mut [A::Value],
+    ) {
+        let (slots, width) = (self.0, padded(self.0 * self.0));
+        for bank in 0..input.count {
+            let (input, matrix) = (input.row(bank, slots), &matrices[bank * width..][..width]);
+            for (j, output) in output[bank * slots..][..slots].iter_mut().enumerate() {
+                let mut sum = a.times(a.enter(input[0]), matrix[cell(0, j)]);
+                for i in 1..slots {
+                    sum = a.add_product(sum, a.enter(input[i]), matrix[cell(i, j)]);
+                }
+                *output = sum;
+            }
+        }
+    }
+}
+
+impl<A: Arithmetic> Step<A> for Folded {
     #[inline(always)]
     fn states(&self) -> usize {
         self.0
@@ -98,30 +148,29 @@ impl<A: Arithmetic, const SMALL: bool> Step<A> for Folded<SMALL> {
     }
 
     #[inline(always)]
-    fn is_small(&self) -> bool {
-        SMALL
+    fn forward(
+        &self,
+        a: A,
+        keys: &[Keys],
+        before: &[A::Value],
+        matrices: &[A::Value],
+        after: &mut [A::Value],
+    ) {
+        let before = Rows { values: before, count: keys.len(), stride: self.0 };
+        self.apply(a, before, matrices, |i, j| i * self.0 + j, after);
     }
 
     #[inline(always)]
-    fn forward(&self, a: A, before: &[A::Value], matrix: &[A::Value], after: &mut [A::Value]) {
-        for j in 0..self.0 {
-            let mut sum = a.times(a.enter(before[0]), matrix[j]);
-            for i in 1..self.0 {
-                sum = a.add_product(sum, a.enter(before[i]), matrix[i * self.0 + j]);
-            }
-            after[j] = sum;
-        }
-    }
-
-    #[inline(always)]
-    fn backward(&self, a: A, after: &[A::Value], matrix: &mut [A::Value], before: &mut [A::Value]) {
-        for i in 0..self.0 {
-            let mut sum = a.times(matrix[i * self.0], after[0]);
-            for j in 1..self.0 {
-                sum = a.add_product(sum, matrix[i * self.0 + j], after[j]);
-            }
-            before[i] = sum;
-        }
+    fn backward(
+        &self,
+        a: A,
+        keys: &[Keys],
+        after: &[A::Value],
+        matrices: &mut [A::Value],
+        before: &mut [A::Value],
+    ) {
+        let after = Rows { values: after, count: keys.len(), stride: self.0 };
+        self.apply(a, after, matrices, |j, i| i * self.0 + j, before);
     }
 }
 
@@ -131,107 +180,139 @@ pub(super) fn padded(width: usize) -> usize {
     width.next_multiple_of(2)
 }
 
-/// The weights of some steps: for each, one row of `table` for each lane.
-pub(super) struct Lookup<'a> {
-    pub table: &'a [f64],
+/// The steps of one segment.
+pub(super) struct Sweep<'a, V> {
+    pub banks: usize,
+    /// For each step and bank.
     pub keys: &'a [Keys],
-}
-
-#[inline(always)]
-fn gather<A: Arithmetic>(a: A, table: &[[f64; 2]], keys: &Keys, weights: &mut [A::Value]) {
-    let weights = weights.as_chunks_mut::<2>().0;
-    // Known to be small, so that the offsets below need no test for overflow.
-    let pairs = weights.len() as u32 as usize;
-    let mut rows = [&table[..0]; LANES];
-    for lane in 0..A::LANES {
-        let start = keys[lane] as usize * pairs;
-        rows[lane] = &table[start..start + pairs];
-    }
-    for (pair, weights) in weights[..pairs].iter_mut().enumerate() {
-        *weights = a.gather(
-            #[inline(always)]
-            |lane| rows[lane][pair],
-        );
-    }
+    /// The rows before the first step, or going backward those after the last.
+    pub known: &'a [V],
+    pub weights: &'a mut [V],
+    /// Where the rows of each step go.
+    pub rows: &'a mut [V],
 }
 
 #[inline(always)]
 fn sweep<A: Arithmetic, const BACKWARD: bool>(
     a: A,
     step: impl Step<A>,
-    lookup: Lookup<'_>,
-    known: &[A::Value],
-    rows: &mut [A::Value],
-    weights: &mut [A::Value],
+    banks: usize,
+    sweep: Sweep<'_, A::Value>,
 ) {
-    let (table, states, width) = (lookup.table.as_chunks::<2>().0, step.states(), step.width());
-    let count = lookup.keys.len();
-    let (rows, weights) = (&mut rows[..count * states], &mut weights[..count * width]);
-    if step.is_small() {
-        let [mut current, mut next, mut own] = [[a.zero(); 4]; 3];
-        current[..states].copy_from_slice(&known[..states]);
-        for index in 0..count {
-            let index = if BACKWARD { count - 1 - index } else { index };
-            gather(a, table, &lookup.keys[index], &mut own[..width]);
-            step.apply::<BACKWARD>(a, &current[..states], &mut own[..width], &mut next[..states]);
-            rows[index * states..][..states].copy_from_slice(&next[..states]);
-            if BACKWARD {
-                weights[index * width..][..width].copy_from_slice(&own[..width]);
-            }
-            current = next;
+    let Sweep { mut keys, mut known, mut weights, mut rows, .. } = sweep;
+    while keys.len() >= banks {
+        let own;
+        if BACKWARD {
+            (keys, own) = keys.split_at(keys.len() - banks);
+        } else {
+            (own, keys) = keys.split_at(banks);
         }
-        return;
+        let weights = split_off::<_, BACKWARD>(&mut weights, banks * step.width());
+        let next = split_off::<_, BACKWARD>(&mut rows, banks * step.states());
+        if BACKWARD {
+            step.backward(a, &own[..banks], known, weights, next);
+        } else {
+            step.forward(a, own, known, weights, next);
+        }
+        known = next;
     }
-    let (mut known, mut rows) = (known, rows.chunks_exact_mut(states).enumerate());
-    while let Some((index, row)) = if BACKWARD { rows.next_back() } else { rows.next() } {
-        let own = &mut weights[if BACKWARD { index * width } else { 0 }..][..width];
-        gather(a, table, &lookup.keys[index], own);
-        step.apply::<BACKWARD>(a, &known[..states], own, row);
-        known = row;
-    }
+}
+
+/// Takes the first `count` of `all`, or the last.
+#[inline(always)]
+fn split_off<'a, T, const LAST: bool>(all: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+    let middle = if LAST { all.len() - count } else { count };
+    let (front, back) = std::mem::take(all).split_at_mut(middle);
+    let (taken, rest) = if LAST { (back, front) } else { (front, back) };
+    *all = rest;
+    taken
 }
 
 /// The transitions of one group of tiles.
 pub(super) enum Transitions<'a, W> {
-    Shared(&'a Layout<W>),
-    Folded { slots: usize },
+    /// With the columns of the emissions, unless the weights are given.
+    Shared(&'a Layout<W>, Option<&'a [Column]>),
+    Folded {
+        slots: usize,
+    },
 }
 
-/// Fills `rows` from the `known` row before them, or with `BACKWARD` the one after them. Only
-/// then are the `weights` of every step kept.
-///
-/// Small sizes get their own copies of the same code, in which the loops unroll.
+/// Fills the rows of a segment. Small sizes get their own copies of the same code, in which the
+/// loops unroll.
 pub(super) fn run<A: Arithmetic, const BACKWARD: bool>(
     a: A,
     transitions: &Transitions<'_, A::Weight>,
-    lookup: Lookup<'_>,
-    known: &[A::Value],
-    rows: &mut [A::Value],
-    weights: &mut [A::Value],
+    segment: Sweep<'_, A::Value>,
 ) {
-    macro_rules! with {
-        ($step:expr) => {
-            a.run(
+    match *transitions {
+        Transitions::Shared(layout, Some(columns)) if a.can_shuffle() => {
+            run_shared::<A, BACKWARD, true>(a, layout, columns, segment)
+        }
+        Transitions::Shared(layout, _) => run_shared::<A, BACKWARD, false>(a, layout, &[], segment),
+        _ if A::LANES == 1 => unreachable!("one lane is never folded"),
+        Transitions::Folded { slots: 2 } => run_small::<A, BACKWARD, _>(a, || Folded(2), segment),
+        Transitions::Folded { slots } => a.run(
+            #[inline(always)]
+            || sweep::<A, BACKWARD>(a, Folded(slots), segment.banks, segment),
+        ),
+    }
+}
+
+fn run_shared<A: Arithmetic, const BACKWARD: bool, const PICKS: bool>(
+    a: A,
+    layout: &Layout<A::Weight>,
+    columns: &[Column],
+    segment: Sweep<'_, A::Value>,
+) {
+    macro_rules! small {
+        ($matrix:expr) => {
+            run_small::<A, BACKWARD, _>(
+                a,
                 #[inline(always)]
-                || sweep::<A, BACKWARD>(a, $step, lookup, known, rows, weights),
+                || Shared::<_, PICKS> { matrix: $matrix, columns },
+                segment,
             )
         };
     }
-    match *transitions {
-        Transitions::Shared(Layout::Sparse(matrix)) => with!(Shared(matrix)),
-        Transitions::Shared(Layout::Dense(matrix)) => match matrix.size {
-            1 => with!(Shared(matrix.small::<A, 1>(a))),
-            2 => with!(Shared(matrix.small::<A, 2>(a))),
-            3 => with!(Shared(matrix.small::<A, 3>(a))),
-            4 => with!(Shared(matrix.small::<A, 4>(a))),
-            _ if A::LANES == 1 => unreachable!("one lane uses edge lists for larger models"),
-            5 => with!(Shared(matrix.panelled(a, 5))),
-            6 => with!(Shared(matrix.panelled(a, 6))),
-            8 => with!(Shared(matrix.panelled(a, 8))),
-            size => with!(Shared(matrix.panelled(a, size))),
-        },
-        _ if A::LANES == 1 => unreachable!("one lane is never folded"),
-        Transitions::Folded { slots: 2 } => with!(Folded::<true>(2)),
-        Transitions::Folded { slots } => with!(Folded::<false>(slots)),
+    macro_rules! large {
+        ($matrix:expr) => {
+            a.run(
+                #[inline(always)]
+                || {
+                    let banks = if A::LANES == 1 { 1 } else { segment.banks };
+                    sweep::<A, BACKWARD>(a, Shared::<_, PICKS> { matrix: $matrix, columns }, banks, segment)
+                },
+            )
+        };
     }
+    match layout {
+        Layout::Sparse(matrix) => large!(matrix),
+        Layout::Dense(matrix) => match matrix.size {
+            1 => large!(matrix.small::<A, 1>(a)),
+            2 => small!(matrix.small::<A, 2>(a)),
+            3 => small!(matrix.small::<A, 3>(a)),
+            4 => small!(matrix.small::<A, 4>(a)),
+            _ if A::LANES == 1 => unreachable!("one lane uses edge lists for larger models"),
+            5 => large!(matrix.panelled(a, 5)),
+            6 => large!(matrix.panelled(a, 6)),
+            8 => large!(matrix.panelled(a, 8)),
+            size => large!(matrix.panelled(a, size)),
+        },
+    }
+}
+
+/// A step of a few instructions also repays a copy in which the loop over the banks unrolls.
+fn run_small<A: Arithmetic, const BACKWARD: bool, S: Step<A>>(
+    a: A,
+    step: impl Fn() -> S,
+    segment: Sweep<'_, A::Value>,
+) {
+    a.run(
+        #[inline(always)]
+        || match segment.banks {
+            _ if A::LANES == 1 => sweep::<A, BACKWARD>(a, step(), 1, segment),
+            BANKS if a.blocking().joins_banks => sweep::<A, BACKWARD>(a, step(), BANKS, segment),
+            banks => sweep::<A, BACKWARD>(a, step(), banks, segment),
+        },
+    )
 }

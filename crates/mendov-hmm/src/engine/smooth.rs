@@ -1,10 +1,10 @@
 //! Posterior probabilities from α and β: `γ[t][i] = α[t][i] β[t][i] / Σⱼ α[t][j] β[t][j]`.
 
-use super::Engine;
 use super::arithmetic::{LANES, Probability};
 use super::fold::Fold;
 use super::group::LoadedGroup;
 use super::worker::{Steps, grow, take, with_size};
+use super::{Engine, argmax};
 
 /// The one function that may be other than zero on a state, and its value there.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -13,12 +13,22 @@ pub(crate) struct Term {
     pub value: f64,
 }
 
+/// What a backward sweep stores for each position.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Output {
+    /// The posterior mean of each function.
+    Means,
+    /// The index of the first function with the largest mean.
+    Largest,
+    /// β itself, in the form of [`compact`](super::compact).
+    Backward,
+}
+
 /// Functions of the state, whose posterior means are wanted.
 pub(crate) struct Projection {
     pub functions: usize,
     pub by_state: Vec<Term>,
-    /// Whether β itself is wanted, in the form of [`compact`](super::compact).
-    pub is_backward_only: bool,
+    pub output: Output,
     /// Whether function `i` just marks state `i`.
     is_identity: bool,
     /// A term for each slot of each row of the fold.
@@ -28,7 +38,7 @@ pub(crate) struct Projection {
 }
 
 impl Projection {
-    pub fn new(functions: usize, by_state: Vec<Term>, fold: Option<&Fold>) -> Self {
+    pub fn new(functions: usize, by_state: Vec<Term>, output: Output, fold: Option<&Fold>) -> Self {
         let is_indicator = |(state, term): (usize, &Term)| term.function == state && term.value == 1.0;
         let is_identity = functions == by_state.len() && by_state.iter().enumerate().all(is_indicator);
         let term = |fold: &Fold, index| {
@@ -40,11 +50,21 @@ impl Projection {
         let slots_agree = fold.is_some_and(|fold| {
             by_row_and_slot.chunks(fold.slots).all(|row| *row == by_row_and_slot[..fold.slots])
         });
-        Self { functions, by_state, is_backward_only: false, is_identity, by_row_and_slot, slots_agree }
+        Self { functions, by_state, output, is_identity, by_row_and_slot, slots_agree }
     }
 
     pub fn backward_only(states: usize) -> Self {
-        Self { is_backward_only: true, ..Self::new(states, Vec::new(), None) }
+        Self::new(states, Vec::new(), Output::Backward, None)
+    }
+
+    /// The values for each position.
+    pub fn width(&self) -> usize {
+        if self.output == Output::Largest { 1 } else { self.functions }
+    }
+
+    /// Whether the lanes report posteriors of slots, which [`Smoother::unfold`] must finish.
+    fn needs_unfolding(&self, loaded: &LoadedGroup<'_>) -> bool {
+        loaded.fold.is_some() && !self.slots_agree
     }
 
     /// A term for each value of a row, or none if the lanes should report the values themselves.
@@ -86,49 +106,42 @@ impl<A: Probability> Smoother<A> {
     }
 
     pub fn prepare(&mut self, loaded: &LoadedGroup<'_>, projection: &Projection) {
-        let columns = projection.terms(loaded).map_or(loaded.size, |_| projection.functions);
-        self.output.shape(A::LANES, loaded.steps, columns);
-        grow(self.a, &mut self.segment, loaded.longest_segment * columns);
+        let columns = if projection.needs_unfolding(loaded) { loaded.size } else { projection.width() };
+        self.output.shape(loaded.banks * A::LANES, loaded.steps, columns);
+        grow(self.a, &mut self.segment, loaded.longest_segment * projection.functions.max(loaded.size));
     }
 
     pub fn add(&mut self, loaded: &LoadedGroup<'_>, steps: Steps<'_, A::Value>, projection: &Projection) {
-        let (a, size, LaneValues { values, columns, stride }) = (self.a, loaded.size, &mut self.output);
-        let (columns, count) = (*columns, steps.segment.steps * *columns);
-        let segment = &mut self.segment[..count];
+        let (a, LaneValues { values, columns, stride }) = (self.a, &mut self.output);
+        let (terms, count) = (projection.terms(loaded), steps.segment.steps);
+        let means = terms.map_or(loaded.size, |_| projection.functions);
+        let picks_largest = projection.output == Output::Largest && !projection.needs_unfolding(loaded);
+        let segment = &mut self.segment[..count * means];
         a.run(
             #[inline(always)]
             || {
-                project(a, &steps, projection.terms(loaded), size, columns, segment);
-                let mut lanes: [&mut [f64]; LANES] = Default::default();
-                for (lane, values) in lanes.iter_mut().zip(values.chunks_exact_mut(*stride)) {
-                    *lane = &mut values[steps.segment.start * columns..][..count];
-                }
-                let (pairs, odd) = segment.as_chunks::<2>();
-                for (index, &pair) in pairs.iter().enumerate() {
-                    a.scatter(
-                        pair,
-                        #[inline(always)]
-                        |lane, pair| lanes[lane].as_chunks_mut::<2>().0[index] = pair,
-                    );
-                }
-                if let [last] = *odd {
-                    a.scatter(
-                        [last; 2],
-                        #[inline(always)]
-                        |lane, pair| lanes[lane][count - 1] = pair[0],
-                    );
+                let scales = steps.normalisers(a, loaded.banks, loaded.size);
+                for (bank, &scale) in scales[..loaded.banks].iter().enumerate() {
+                    project(a, loaded, &steps, (bank, scale), terms, means, segment);
+                    if picks_largest {
+                        for step in 0..count {
+                            segment[step] = a.argmax(&segment[step * means..][..means]);
+                        }
+                    }
+                    let first = bank * LANES * *stride + steps.segment.start * *columns;
+                    scatter(a, &segment[..count * *columns], &mut values[first..], *stride);
                 }
             },
         );
     }
 
     pub fn prepare_for_beta(&mut self, loaded: &LoadedGroup<'_>, states: usize) {
-        self.output.shape(A::LANES, loaded.steps, states);
+        self.output.shape(loaded.banks * A::LANES, loaded.steps, states);
     }
 
     pub fn add_beta(&mut self, engine: &Engine<'_>, loaded: &LoadedGroup<'_>, steps: Steps<'_, A::Value>) {
         let LaneValues { values, columns, stride } = &mut self.output;
-        for (position, row) in (steps.segment.start..).zip(steps.beta.chunks_exact(loaded.size)) {
+        for (position, row) in (steps.segment.start..).zip(steps.beta.chunks_exact(loaded.values())) {
             for lane in (0..loaded.lane_steps.len()).filter(|&lane| position < loaded.lane_steps[lane]) {
                 let vector = &mut values[lane * *stride + position * *columns..][..*columns];
                 take(self.a, engine, loaded, row, lane, position, vector);
@@ -140,7 +153,7 @@ impl<A: Probability> Smoother<A> {
     pub fn unfold(&mut self, loaded: &LoadedGroup<'_>, projection: &Projection) {
         let Some(fold) = loaded.fold.filter(|_| !projection.slots_agree) else { return };
         let (from, to) = (&self.output, &mut self.spare);
-        to.shape(A::LANES, loaded.steps, projection.functions);
+        to.shape(loaded.banks * A::LANES, loaded.steps, projection.functions);
         for (lane, &steps) in loaded.lane_steps.iter().enumerate() {
             let out = &mut to.values[lane * to.stride..][..steps * to.columns];
             out.fill(0.0);
@@ -158,7 +171,14 @@ impl<A: Probability> Smoother<A> {
                     }
                 },
             );
+            if projection.output == Output::Largest {
+                for step in 0..steps {
+                    let means = &out[step * to.columns..][..to.columns];
+                    out[step] = argmax(means.iter().copied()).unwrap_or(0) as f64;
+                }
+            }
         }
+        to.columns = projection.width();
         std::mem::swap(&mut self.output, &mut self.spare);
     }
 
@@ -167,20 +187,25 @@ impl<A: Probability> Smoother<A> {
     }
 }
 
-/// Writes `columns` posterior means for each step, or without `terms` the `size` posteriors.
+/// Writes a bank's `columns` posterior means for each step, or without `terms` its posteriors.
 #[inline(always)]
 fn project<A: Probability>(
     a: A,
+    loaded: &LoadedGroup<'_>,
     steps: &Steps<'_, A::Value>,
+    (bank, scale): (usize, A::Value),
     terms: Option<&[Term]>,
-    size: usize,
     columns: usize,
     means: &mut [A::Value],
 ) {
-    let scale = steps.normaliser(a, size);
+    let (size, stride) = (loaded.size, loaded.values());
+    let (alpha, beta) = (&steps.alpha[bank * size..], &steps.beta[bank * size..]);
     let Some(terms) = terms else {
-        for ((mean, &alpha), &beta) in means.iter_mut().zip(steps.alpha).zip(steps.beta) {
-            *mean = a.times(a.times(alpha, scale), beta);
+        for step in 0..steps.segment.steps {
+            let (alpha, beta) = (&alpha[step * stride..][..size], &beta[step * stride..][..size]);
+            for (i, mean) in means[step * size..][..size].iter_mut().enumerate() {
+                *mean = a.times(a.times(alpha[i], scale), beta[i]);
+            }
         }
         return;
     };
@@ -189,9 +214,35 @@ fn project<A: Probability>(
         if value > 0.0 {
             let factor = a.times(a.constant(value), scale);
             for step in 0..steps.segment.steps {
-                let (mean, index) = (&mut means[step * columns + function], step * size + i);
-                *mean = a.add_product(*mean, a.times(steps.alpha[index], factor), steps.beta[index]);
+                let (mean, index) = (&mut means[step * columns + function], step * stride + i);
+                *mean = a.add_product(*mean, a.times(alpha[index], factor), beta[index]);
             }
         }
+    }
+}
+
+/// Writes each lane of `values` as a row of `lanes`; the rows start `stride` apart.
+#[inline(always)]
+fn scatter<A: Probability>(a: A, values: &[A::Value], lanes: &mut [f64], stride: usize) {
+    let (mut rows, mut rest): ([&mut [f64]; LANES], _) = (Default::default(), lanes);
+    for row in &mut rows[..A::LANES] {
+        let own;
+        (own, rest) = rest.split_at_mut(stride.min(rest.len()));
+        *row = &mut own[..values.len()];
+    }
+    let (pairs, odd) = values.as_chunks::<2>();
+    for (index, &pair) in pairs.iter().enumerate() {
+        a.scatter(
+            pair,
+            #[inline(always)]
+            |lane, pair| rows[lane].as_chunks_mut::<2>().0[index] = pair,
+        );
+    }
+    if let [last] = *odd {
+        a.scatter(
+            [last; 2],
+            #[inline(always)]
+            |lane, pair| rows[lane][values.len() - 1] = pair[0],
+        );
     }
 }

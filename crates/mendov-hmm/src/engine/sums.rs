@@ -9,11 +9,12 @@ use super::arithmetic::{Guard, Probability, Scaled, Unbounded};
 use super::boundaries::Sweep;
 use super::counter::Counter;
 use super::group::Group;
+use super::lookup::Lookup;
 use super::matrix::Layout;
-use super::smooth::{Projection, Smoother};
+use super::smooth::{Output, Projection, Smoother};
 use super::worker::{Forward, Program, Worker};
 use super::{Engine, Workers, compact};
-use crate::Counts;
+use crate::{Counts, Graph};
 
 /// Longer runs between rescalings save nothing.
 const LONGEST_INTERVAL: usize = 64;
@@ -56,12 +57,12 @@ impl<A: Probability> Forward for SumProductWorker<'_, A> {
 impl<A: Probability> SumWorker for SumProductWorker<'_, A> {
     fn backward(&mut self, group: &mut Group) {
         group.lost = 0;
-        self.worker.load(group);
+        self.worker.load(group, false);
         self.worker.backward(group, &mut |_, _| {});
     }
 
     fn smooth(&mut self, group: &mut Group, projection: &Projection) {
-        if projection.is_backward_only {
+        if projection.output == Output::Backward {
             let engine = self.worker.engine;
             self.smoother.prepare_for_beta(&self.worker.loaded, projection.functions);
             return self
@@ -90,7 +91,7 @@ impl<A: Probability> SumWorker for SumProductWorker<'_, A> {
 
 struct Weights<W> {
     program: Program<W>,
-    emissions: Vec<f64>,
+    emissions: Lookup,
 }
 
 pub(crate) struct Sums<'a> {
@@ -110,11 +111,10 @@ impl<'a> Sums<'a> {
             let entries = engine.entries(transposed, |edge| plain(edge.weight));
             Layout::for_lanes(graph.states(), entries, 0.0, engine.isa)
         };
-        let folded =
-            engine.fold.as_ref().map(|fold| fold.table(graph, table, [0.0, 1.0], |a, e, _| plain(a * e)));
+        let folded = engine.fold.as_ref().map(|fold| fold.table(graph, table, 0.0, |a, e, _| plain(a * e)));
         let (forward, backward) = (layout(false), Some(layout(true)));
         let program = Program { forward, backward, folded: folded.unwrap_or_default(), interval };
-        let emissions = engine.padded_table(1.0, |stored| if stored > 1e-300 { stored } else { 0.0 });
+        let emissions = engine.padded_table(|stored| if stored > 1e-300 { stored } else { 0.0 });
         Self { engine, guard, scaled: Weights { program, emissions }, unbounded: OnceLock::new() }
     }
 
@@ -137,8 +137,14 @@ fn unbounded_weights(engine: &Engine<'_>) -> Weights<Extended> {
         Layout::for_one_lane(engine.graph.states(), entries, Extended::ZERO)
     };
     let (forward, backward) = (layout(false), Some(layout(true)));
-    let program = Program { forward, backward, folded: Vec::new(), interval: LONGEST_INTERVAL };
-    Weights { program, emissions: engine.padded_table(1.0, |stored| stored) }
+    let program = Program { forward, backward, folded: Lookup::default(), interval: LONGEST_INTERVAL };
+    Weights { program, emissions: engine.padded_table(|stored| stored) }
+}
+
+/// Whether every state leads to every other, and to the end, with a weight that is not tiny.
+pub(super) fn mixes_in_one_step(graph: &Graph) -> bool {
+    let mut weights = graph.edges.iter().map(|edge| &edge.weight).chain(&graph.end);
+    graph.is_complete() && weights.all(|weight| weight.to_f64() > 1e-30)
 }
 
 /// The cheapest guard that is sound for this model, and the steps it allows between rescalings.
@@ -152,9 +158,7 @@ fn choose_guard(engine: &Engine<'_>) -> (Guard, usize) {
     let usual_step =
         bits((0..table.rows()).map(best_of_row).filter(|&best| best > 0.0).fold(1.0, f64::min)) + 3.0;
     let smallest_step = smallest_edge * smallest_emission;
-    let mixes_in_one_step = graph.is_complete() && smallest_edge > 1e-30;
-    let ends_anywhere = graph.end.iter().all(|end| end.to_f64() > 1e-30);
-    if mixes_in_one_step && ends_anywhere {
+    if mixes_in_one_step(graph) {
         (Guard::Sum, steps(400.0, usual_step))
     } else if smallest_step >= Guard::SMALLEST_STEP {
         (Guard::NonZeroEntries, steps(bits(Guard::SMALLEST_STEP), bits(smallest_step).max(1.0)))
@@ -169,7 +173,8 @@ pub(crate) struct SumSweep<'a, const BACKWARD: bool>(pub &'a Sums<'a>);
 impl<'a, const BACKWARD: bool> Sweep for SumSweep<'a, BACKWARD> {
     const BACKWARD: bool = BACKWARD;
     const HAS_ORIGINS: bool = false;
-    const NEUTRAL: f64 = 1.0;
+    const ZERO: f64 = 0.0;
+    const ONE: f64 = 1.0;
     type Workers = Workers<'a, dyn SumWorker + 'a>;
 
     fn workers(&self) -> Self::Workers {
@@ -197,5 +202,20 @@ impl<'a, const BACKWARD: bool> Sweep for SumSweep<'a, BACKWARD> {
 
     fn agree(a: &[f64], b: &[f64]) -> bool {
         compact::agree(a, b)
+    }
+
+    fn ln(entry: f64) -> f64 {
+        compact::ln(entry)
+    }
+
+    fn combine(parts: &[(f64, &[f64])], vector: &mut [f64], _: &mut [u16]) -> f64 {
+        let mut sums = vec![Extended::ZERO; vector.len()];
+        for &(log, part) in parts {
+            let factor = Extended::from_ln(log);
+            for (sum, &entry) in sums.iter_mut().zip(part).filter(|(_, entry)| **entry != 0.0) {
+                *sum = *sum + factor * compact::expand(entry);
+            }
+        }
+        compact::normalise(sums.into_iter().enumerate(), vector)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::arithmetic::LANES;
+use super::arithmetic::{LANES, MOST_LANES};
 use crate::{Emissions, Graph};
 
 /// The steps from position `start` of a sequence to position `start + steps`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Tile {
     pub sequence: usize,
     pub start: usize,
@@ -20,16 +20,21 @@ pub(crate) struct Tiling {
     /// The steps in a full tile.
     pub tile_steps: usize,
     pub total_steps: usize,
+    /// The tiles in a full group.
+    pub lanes: usize,
     /// Roughly the multiply-adds in a step.
     step_cost: usize,
 }
 
 impl Tiling {
-    pub fn new(graph: &Graph, data: &dyn Emissions) -> Self {
+    /// Tiles have about the `wanted` steps, if the input allows.
+    pub fn new(graph: &Graph, data: &dyn Emissions, wanted: usize) -> Self {
         let states = graph.states();
         let lengths = (0..data.sequences()).map(|sequence| data.length(sequence));
         let total_steps: usize = lengths.clone().sum();
-        let tile_steps = tile_steps(states, total_steps, lengths.clone().max().unwrap_or(0));
+        // Beyond this, four banks of a tile's rows take tens of megabytes.
+        let lanes = if states <= 1024 { MOST_LANES } else { LANES };
+        let tile_steps = tile_steps(wanted, states, total_steps, lengths.clone().max().unwrap_or(0));
         // A sequence in one tile is swept half as often, which repays a larger working set. That
         // needs enough of them to fill the lanes.
         let whole_steps =
@@ -43,7 +48,7 @@ impl Tiling {
             }
             first.push(tiles.len());
         }
-        Self { tiles, first, tile_steps, total_steps, step_cost: graph.edges.len() + 4 * states + 16 }
+        Self { tiles, first, tile_steps, total_steps, lanes, step_cost: graph.edges.len() + 4 * states + 16 }
     }
 
     pub fn sequences(&self) -> usize {
@@ -73,7 +78,7 @@ impl Tiling {
             even &= tile.steps == self.tiles[start].steps;
             let count = index + 1 - start;
             // Tiles of uneven length are sorted within a job, which takes several groups to pay.
-            let fills_lanes = count.is_multiple_of(LANES) && (even || count >= 4 * LANES);
+            let fills_lanes = count.is_multiple_of(self.lanes) && (even || count >= 4 * self.lanes);
             if (steps >= wanted && fills_lanes) || index + 1 == self.tiles.len() {
                 jobs.push(start..index + 1);
                 (start, steps, even) = (index + 1, 0, true);
@@ -83,15 +88,19 @@ impl Tiling {
     }
 }
 
-/// Short enough that a tile's forward values stay in cache, unless the vectors kept at the tiles'
-/// boundaries would then take more than 16 MB plus 0.35 bytes a position.
-fn tile_steps(states: usize, total: usize, longest: usize) -> usize {
-    let cached = (2048 / states).clamp(64, 1024);
+/// Few enough steps that a group's forward values stay in the second cache.
+pub(super) fn cached_steps(states: usize) -> usize {
+    (2048 / states).clamp(64, 1024)
+}
+
+/// The `wanted` steps, unless the vectors kept at the tiles' boundaries would then take more than
+/// 16 MB plus 0.35 bytes a position.
+fn tile_steps(wanted: usize, states: usize, total: usize, longest: usize) -> usize {
     let bytes_per_tile = (16 * states + 48) as f64;
     let affordable = bytes_per_tile * total as f64 / (16e6 + 0.35 * total as f64);
     // Beyond this, the forward values of a tile outweigh all the boundaries.
     let balanced = (total / 4).isqrt();
-    let steps = cached.max(balanced.min(affordable as usize)).next_multiple_of(64);
+    let steps = wanted.max(balanced.min(affordable as usize)).next_multiple_of(64);
     // One short sequence still has to fill the lanes.
-    steps.min((total / LANES).max(64).next_multiple_of(64)).min(longest.max(1))
+    steps.min((total / MOST_LANES).max(64).next_multiple_of(64)).min(longest.max(1))
 }

@@ -1,10 +1,12 @@
 //! One thread's buffers, and the sweeps over a group of tiles.
 
 use super::Engine;
-use super::arithmetic::{Arithmetic, LANES, LaneSet, Probability};
+use super::arithmetic::{Arithmetic, BANKS, LANES, LaneSet, MOST_LANES, Probability};
+use super::counter::WIDEST_SQUARE;
 use super::group::{Group, LoadedGroup, Segment};
+use super::lookup::Lookup;
 use super::matrix::Layout;
-use super::recurrence::{self, Lookup, Transitions};
+use super::recurrence::{self, Sweep, Transitions};
 
 /// Calls an `#[inline(always)]` closure with `size`, as a constant if it is in `2..=HIGH`.
 #[inline(always)]
@@ -32,7 +34,7 @@ pub(super) struct Program<W> {
     /// The transposed matrix; max-plus has no backward sweep.
     pub backward: Option<Layout<W>>,
     /// The table of [`Fold::table`](super::fold::Fold::table), if there is a fold.
-    pub folded: Vec<f64>,
+    pub folded: Lookup,
     /// The most steps between two rescalings.
     pub interval: usize,
 }
@@ -50,21 +52,26 @@ pub(super) struct Steps<'a, V> {
     /// Rows for the positions that the steps leave.
     pub alpha: &'a [V],
     pub beta: &'a [V],
-    /// As [`recurrence::run`] leaves them.
-    pub weights: &'a mut [V],
-    /// Row for the position after the last step.
+    /// As [`recurrence::run`] leaves them, and then some values to spare.
+    pub weights: &'a [V],
+    /// Rows for the position after the last step.
     pub beta_after: &'a [V],
 }
 
 impl<V: Copy> Steps<'_, V> {
-    /// What turns α × β into a probability. No rescaling falls inside a segment, so one row tells.
+    /// For each bank, what turns α × β into a probability. No rescaling falls inside a segment, so
+    /// one position tells.
     #[inline(always)]
-    pub fn normaliser<A: Probability<Value = V>>(&self, a: A, size: usize) -> V {
-        let mut sum = a.zero();
-        for (&alpha, &beta) in self.alpha[..size].iter().zip(self.beta) {
-            sum = a.add_product(sum, alpha, beta);
+    pub fn normalisers<A: Probability<Value = V>>(&self, a: A, banks: usize, size: usize) -> [V; BANKS] {
+        let mut scales = [a.zero(); BANKS];
+        for (bank, scale) in scales[..banks].iter_mut().enumerate() {
+            let mut sum = a.zero();
+            for (&alpha, &beta) in self.alpha[bank * size..][..size].iter().zip(&self.beta[bank * size..]) {
+                sum = a.add_product(sum, alpha, beta);
+            }
+            *scale = a.reciprocal(sum);
         }
-        a.reciprocal(sum)
+        scales
     }
 }
 
@@ -74,8 +81,7 @@ pub(super) struct Worker<'a, A: Arithmetic> {
     pub a: A,
     pub engine: &'a Engine<'a>,
     program: &'a Program<A::Weight>,
-    /// Emission weights, each row padded to pairs, and a last row of ones.
-    table: &'a [f64],
+    emissions: &'a Lookup,
     pub loaded: LoadedGroup<'a>,
     /// Every forward row of the group, if they were kept.
     pub alpha: Vec<A::Value>,
@@ -90,7 +96,7 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
         a: A,
         engine: &'a Engine<'a>,
         program: &'a Program<A::Weight>,
-        table: &'a [f64],
+        emissions: &'a Lookup,
         has_origins: bool,
     ) -> Self {
         let (alpha, scratch, weights) = (Vec::new(), Vec::new(), Vec::new());
@@ -98,7 +104,7 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
             a,
             engine,
             program,
-            table,
+            emissions,
             loaded: LoadedGroup::default(),
             alpha,
             scratch,
@@ -107,26 +113,34 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
         }
     }
 
-    pub fn load(&mut self, group: &Group) {
+    /// With `keep`, the group is to be smoothed, counted or traced.
+    pub fn load(&mut self, group: &Group, keep: bool) {
         mendov_runtime::check_interrupt();
-        self.loaded.load(self.engine, &group.tiles, A::LANES, self.program.interval);
-        let LoadedGroup { size, width, longest_segment, .. } = self.loaded;
-        grow(self.a, &mut self.weights, longest_segment * width);
-        grow(self.a, &mut self.scratch, 2 * longest_segment * size);
+        self.loaded.load(self.engine, &group.tiles, A::LANES);
+        self.loaded.cut_segments(self.program.interval, keep);
+        let LoadedGroup { size, width, banks, longest_segment, .. } = self.loaded;
+        grow(self.a, &mut self.weights, longest_segment * banks * width + WIDEST_SQUARE);
+        grow(self.a, &mut self.scratch, 2 * longest_segment * banks * size);
     }
 
-    fn table(&self) -> &'a [f64] {
-        if self.loaded.fold.is_some() { &self.program.folded } else { self.table }
-    }
-
-    fn transitions(loaded: &LoadedGroup<'_>, layout: &'a Layout<A::Weight>) -> Transitions<'a, A::Weight> {
-        loaded.fold.map_or(Transitions::Shared(layout), |fold| Transitions::Folded { slots: fold.slots })
+    /// Readies the weights of a segment.
+    fn transitions(&mut self, segment: Segment, layout: &'a Layout<A::Weight>) -> Transitions<'a, A::Weight> {
+        let keys = self.loaded.keys(segment);
+        if let Some(fold) = self.loaded.fold {
+            self.program.folded.fill(self.a, keys, &mut self.weights);
+            return Transitions::Folded { slots: fold.slots };
+        }
+        let columns = self.emissions.short_columns(self.a);
+        if columns.is_none() {
+            self.emissions.fill(self.a, keys, &mut self.weights);
+        }
+        Transitions::Shared(layout, columns)
     }
 
     /// Carries each lane's vector from the end of its tile to the start, showing `visit` each
     /// segment. The group must be loaded; lanes lost already are left out.
     pub fn backward(&mut self, group: &mut Group, visit: &mut Visit<'_, A::Value>) {
-        let (a, size) = (self.a, self.loaded.size);
+        let (a, size, banks) = (self.a, self.loaded.values(), self.loaded.banks);
         let layout = self.program.backward.as_ref().expect("sum-product has a backward matrix");
         let half = self.loaded.longest_segment * size;
         let mut at = 0;
@@ -136,32 +150,40 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
             let position = segment.map_or(0, |segment| segment.start + segment.steps);
             let row = &mut self.scratch[at..at + size];
             if segment.is_none_or(|segment| segment.rescale) {
-                for lane in self.loaded.ending_at(position).filter(|&lane| !group.is_lost(lane)) {
-                    put(a, &self.loaded, row, lane, position, group.vector(lane));
+                for lane in self.loaded.ending_at(position) {
+                    group.log_scales[lane] = 0.0;
+                    if !group.is_lost(lane) {
+                        put(a, &self.loaded, row, lane, position, group.vector(lane));
+                    }
                 }
-                group.lost |= rescale(a, row, &mut group.log_scales) & self.loaded.reaching(position);
+                group.lost |= rescale(a, &self.loaded, row, position, &mut group.log_scales);
             }
             let Some(segment) = segment.filter(|_| !group.all_lost()) else { break };
-            let lookup = Lookup { table: self.table(), keys: self.loaded.keys(segment) };
+            let transitions = self.transitions(segment, layout);
             let to = if at < half { half } else { 0 };
             let [known, rows] = self
                 .scratch
                 .get_disjoint_mut([at..at + size, to..to + segment.steps * size])
                 .expect("two halves");
-            let weights = &mut self.weights[..segment.steps * self.loaded.width];
-            let transitions = Self::transitions(&self.loaded, layout);
-            recurrence::run::<A, true>(a, &transitions, lookup, known, rows, weights);
+            let weights = &mut self.weights[..segment.steps * banks * self.loaded.width];
+            let keys = self.loaded.keys(segment);
+            recurrence::run::<A, true>(a, &transitions, Sweep { banks, keys, known, weights, rows });
             let alpha = self.alpha.get(segment.start * size..position * size).unwrap_or_default();
-            visit(&self.loaded, Steps { segment, alpha, beta: rows, weights, beta_after: known });
+            visit(
+                &self.loaded,
+                Steps { segment, alpha, beta: rows, weights: &self.weights, beta_after: known },
+            );
             at = to;
         }
         for lane in 0..group.tiles.len() {
-            take(a, self.engine, &self.loaded, &self.scratch[at..at + size], lane, 0, group.vector_mut(lane));
+            let row = &self.scratch[at..at + size];
+            group.log_scales[lane] +=
+                take(a, self.engine, &self.loaded, row, lane, 0, group.vector_mut(lane));
         }
     }
 
     /// Hands `group` the results of the lanes whose tiles end at `position`.
-    fn finish_lanes(&self, group: &mut Group, row: &[A::Value], position: usize, logs: &[f64; LANES]) {
+    fn finish_lanes(&self, group: &mut Group, row: &[A::Value], position: usize, logs: &[f64; MOST_LANES]) {
         let (a, states) = (self.a, self.engine.graph.states());
         for lane in self.loaded.ending_at(position) {
             let log_scale = take(a, self.engine, &self.loaded, row, lane, position, group.vector_mut(lane));
@@ -175,17 +197,17 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
 
 impl<A: Arithmetic> Forward for Worker<'_, A> {
     fn forward(&mut self, group: &mut Group, keep: bool) {
-        self.load(group);
-        let (a, size, states) = (self.a, self.loaded.size, self.engine.graph.states());
+        self.load(group, keep);
+        let (a, size, states) = (self.a, self.loaded.values(), self.engine.graph.states());
         let half = self.loaded.longest_segment * size;
         if keep {
             grow(a, &mut self.alpha, (self.loaded.steps + 1) * size);
         }
         let mut values = std::mem::take(if keep { &mut self.alpha } else { &mut self.scratch });
         let (mut at, mut position, mut rescales) = (0, 0, true);
-        let mut logs = [0.0; LANES];
+        let mut logs = [0.0; MOST_LANES];
         group.lost = 0;
-        group.origins.resize(if self.has_origins { LANES * states } else { 0 }, 0);
+        group.origins.resize(if self.has_origins { group.tiles.len() * states } else { 0 }, 0);
         values[..size].fill(a.zero());
         for lane in 0..group.tiles.len() {
             put(a, &self.loaded, &mut values[..size], lane, 0, group.vector(lane));
@@ -193,17 +215,18 @@ impl<A: Arithmetic> Forward for Worker<'_, A> {
         for index in 0.. {
             let row = &mut values[at..at + size];
             if rescales {
-                group.lost |= rescale(a, row, &mut logs) & self.loaded.reaching(position);
+                group.lost |= rescale(a, &self.loaded, row, position, &mut logs);
                 self.finish_lanes(group, row, position, &logs);
             }
             let Some(&segment) = self.loaded.segments.get(index).filter(|_| !group.all_lost()) else { break };
-            let lookup = Lookup { table: self.table(), keys: self.loaded.keys(segment) };
+            let transitions = self.transitions(segment, &self.program.forward);
             let other_half = if at < half { half } else { 0 };
             let to = if keep { at + size } else { other_half };
             let [known, rows] =
                 values.get_disjoint_mut([at..at + size, to..to + segment.steps * size]).expect("two halves");
-            let transitions = Self::transitions(&self.loaded, &self.program.forward);
-            recurrence::run::<A, false>(a, &transitions, lookup, known, rows, &mut self.weights);
+            let keys = self.loaded.keys(segment);
+            let (banks, weights) = (self.loaded.banks, &mut self.weights[..]);
+            recurrence::run::<A, false>(a, &transitions, Sweep { banks, keys, known, weights, rows });
             at = to + (segment.steps - 1) * size;
             (position, rescales) = (position + segment.steps, segment.rescale);
         }
@@ -219,11 +242,23 @@ pub(super) fn grow<A: Arithmetic>(a: A, values: &mut Vec<A::Value>, length: usiz
     }
 }
 
-fn rescale<A: Arithmetic>(a: A, row: &mut [A::Value], logs: &mut [f64; LANES]) -> LaneSet {
-    a.run(
-        #[inline(always)]
-        || a.rescale(row, logs),
-    )
+/// Returns the lanes that are lost at `position`.
+fn rescale<A: Arithmetic>(
+    a: A,
+    loaded: &LoadedGroup<'_>,
+    rows: &mut [A::Value],
+    position: usize,
+    logs: &mut [f64; MOST_LANES],
+) -> LaneSet {
+    let mut lost = 0;
+    for (bank, (row, logs)) in rows.chunks_exact_mut(loaded.size).zip(logs.as_chunks_mut().0).enumerate() {
+        let own = a.run(
+            #[inline(always)]
+            || a.rescale(row, logs),
+        );
+        lost |= own << (bank * LANES);
+    }
+    if lost == 0 { 0 } else { lost & loaded.reaching(position) }
 }
 
 fn put<A: Arithmetic>(
@@ -234,7 +269,8 @@ fn put<A: Arithmetic>(
     position: usize,
     vector: &[f64],
 ) {
-    let mut put = |(slot, state): (usize, usize)| a.put(&mut row[slot], lane, vector[state], slot);
+    let row = &mut row[loaded.row_of(lane)];
+    let mut put = |(slot, state): (usize, usize)| a.put(&mut row[slot], lane % LANES, vector[state], slot);
     match loaded.fold {
         Some(fold) => fold.places(loaded.rows(lane)[position] as usize).for_each(put),
         None => (0..vector.len()).for_each(|state| put((state, state))),
@@ -250,7 +286,7 @@ pub(super) fn take<A: Arithmetic>(
     position: usize,
     vector: &mut [f64],
 ) -> f64 {
-    let key = loaded.rows(lane)[position] as usize;
+    let (key, row, lane) = (loaded.rows(lane)[position] as usize, &row[loaded.row_of(lane)], lane % LANES);
     match engine.fold.as_ref().filter(|fold| key < fold.rows) {
         // An unfolded β also covers states that cannot emit the letter. Dropping them makes the
         // vector the same whether or not the group could be folded.
@@ -270,8 +306,9 @@ fn origins<A: Arithmetic>(
     lane: usize,
     origins: &mut [u16],
 ) {
+    let row = &row[loaded.row_of(lane)];
     // The tag of an impossible state is arbitrary, and is never followed.
-    let tag = |slot: usize| a.tag(&row[slot], lane).min(row.len() - 1);
+    let tag = |slot: usize| a.tag(&row[slot], lane % LANES).min(row.len() - 1);
     let rows = loaded.rows(lane);
     match loaded.fold {
         Some(fold) => fold.places(rows[loaded.lane_steps[lane]] as usize).for_each(|(slot, state)| {

@@ -194,6 +194,54 @@ fn models_that_never_forget() {
     check_model(&model, &[runs(&[(0, 20_000), (2, 1)])]);
 }
 
+/// Transitions of `size` × `size` states, as blocks of a random dense model that `blocks` weighs.
+fn in_blocks(blocks: &[&[f64]], size: usize, seed: u64) -> Model {
+    let recipe = Recipe { states: blocks.len() * size, stickiness: 3.0, ..Recipe::default() };
+    let mut states = random::model(recipe, &mut stream(8, seed)).states().to_vec();
+    for (from, state) in states.iter_mut().enumerate() {
+        state.next.iter_mut().for_each(|(to, p)| *p *= blocks[from / size][*to / size]);
+        let sum: f64 = state.next.iter().map(|next| next.1).sum();
+        state.next.iter_mut().for_each(|(_, p)| *p /= sum);
+        // Alike enough that the race between the blocks stays open.
+        state.emit.iter_mut().for_each(|p| *p = 0.2 + 0.2 * *p);
+    }
+    Model::new(Alphabet::dna(), states).unwrap()
+}
+
+#[test]
+fn mixtures_cycles_and_chains_of_blocks() {
+    let mixture: &[&[f64]] = &[&[1.0, 0.0, 0.0], &[0.0, 1.0, 0.0], &[0.0, 0.0, 1.0]];
+    let cycle: &[&[f64]] = &[&[0.0, 1.0, 0.0], &[0.0, 0.0, 1.0], &[1.0, 0.0, 0.0]];
+    let both: &[&[f64]] = &[&[0.0, 1.0, 0.0], &[1.0, 0.0, 0.0], &[0.0, 0.0, 1.0]];
+    let chain: &[&[f64]] = &[&[1.0, 1e-4, 0.0], &[0.0, 1.0, 1e-4], &[0.0, 0.0, 1.0]];
+    for (seed, blocks) in (0..).zip([mixture, cycle, both, chain]) {
+        let rng = &mut stream(9, seed);
+        let letters = [12_000, 0, 1, 700, 5001].map(|length| random::dna(length, 0.001, rng));
+        check_model(&in_blocks(blocks, 1, seed), &letters);
+        check_model(&in_blocks(blocks, 3, seed), &letters[..1]);
+    }
+}
+
+#[test]
+fn branches_that_are_far_apart_and_draw_level() {
+    let model =
+        two_states([0.5, 0.5], [[1.0, 0.0], [0.0, 1.0]], [[0.3, 0.2, 0.3, 0.2], [0.2, 0.3, 0.2, 0.3]]);
+    check_model(&model, &[runs(&[(0, 6000), (1, 6001)])]);
+}
+
+#[test]
+fn estimated_boundaries_are_corrected_where_the_letters_say_nothing() {
+    let emit = [[0.7, 0.1, 0.1, 0.1], [0.02, 0.02, 0.48, 0.48]];
+    let model = two_states([0.5, 0.5], [[0.999, 0.001], [0.002, 0.998]], emit);
+    let letters = random::dna(150_000, 0.0, &mut stream(10, 0));
+    // None, one that a job can mend, and one that needs exact boundaries from there on.
+    for unknown in [0..0, 100_700..101_500, 131_000..136_000] {
+        let mut letters = letters.clone();
+        letters[unknown].fill(4);
+        check_model(&model, &[letters]);
+    }
+}
+
 #[test]
 fn an_impossible_letter_is_located() {
     let model =

@@ -4,9 +4,12 @@
 //! order of evaluation. The bits below the grid are free to carry a tag through each maximum:
 //! the state a path came from, either one step ago or at the start of its tile.
 
-use mendov_runtime::fearless_simd::{f64x8, mask64x8, prelude::*};
+use mendov_runtime::fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
-use super::{Arithmetic, LANES, LaneSet, transpose};
+use super::{
+    Arithmetic, Blocking, Column, Keys, LANES, LaneSet, follow_lane_by_lane, is_one_register, pick, picks,
+    transpose,
+};
 
 /// Scores live in `BOTTOM..2 × BOTTOM`, where the last bit of an `f64` is worth `UNIT`.
 const BOTTOM: f64 = 16384.0;
@@ -43,11 +46,13 @@ pub(crate) struct Tagged<S> {
     simd: S,
     grid: Grid,
     kept_bits: u64,
+    /// One, hidden from the compiler.
+    one: f64,
 }
 
 impl<S> Tagged<S> {
     pub fn new(simd: S, grid: Grid, tracing: bool) -> Self {
-        Self { simd, grid, kept_bits: if tracing { !grid.mask } else { !0 } }
+        Self { simd, grid, kept_bits: if tracing { !grid.mask } else { !0 }, one: std::hint::black_box(1.0) }
     }
 }
 
@@ -62,8 +67,8 @@ impl<S: Simd> Arithmetic for Tagged<S> {
     }
 
     #[inline(always)]
-    fn widest_panel(self) -> usize {
-        mendov_runtime::accumulators(self.simd)
+    fn blocking(self) -> Blocking {
+        Blocking::of(self.simd)
     }
 
     #[inline(always)]
@@ -83,7 +88,8 @@ impl<S: Simd> Arithmetic for Tagged<S> {
 
     #[inline(always)]
     fn add_product(self, sum: f64x8<S>, a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
-        sum.max(a + b)
+        // AMD's processors with AVX-512 add and compare on the same units, and multiply on others.
+        sum.max(if is_one_register(self.simd) { a.mul_add(self.one, b) } else { a + b })
     }
 
     #[inline(always)]
@@ -94,6 +100,21 @@ impl<S: Simd> Arithmetic for Tagged<S> {
     #[inline(always)]
     fn gather(self, pair: impl Fn(usize) -> [f64; 2]) -> [f64x8<S>; 2] {
         transpose(self.simd, pair)
+    }
+
+    #[inline(always)]
+    fn can_shuffle(self) -> bool {
+        is_one_register(self.simd)
+    }
+
+    #[inline(always)]
+    fn picks(self, keys: &Keys) -> f64x8<S> {
+        picks(self.simd, keys)
+    }
+
+    #[inline(always)]
+    fn pick<const LONG: bool>(self, column: &Column, picks: f64x8<S>) -> f64x8<S> {
+        pick::<S, LONG>(self.simd, column, picks)
     }
 
     #[inline(always)]
@@ -135,6 +156,19 @@ impl<S: Simd> Arithmetic for Tagged<S> {
     #[inline(always)]
     fn tag(self, value: &f64x8<S>, lane: usize) -> usize {
         (!value[lane].to_bits() & self.grid.mask) as usize
+    }
+
+    #[inline(always)]
+    fn follow(self, row: &[f64x8<S>], slots: &mut [u64; LANES]) {
+        // Choosing among all the values of a short row beats a load for each lane.
+        if row.len() > if is_one_register(self.simd) { 16 } else { 4 } {
+            return follow_lane_by_lane(self, row, slots);
+        }
+        let (wanted, mut chosen) = (u64x8::simd_from(self.simd, *slots), row[0]);
+        for (slot, &value) in (0..).zip(row).skip(1) {
+            chosen = wanted.simd_eq(u64x8::splat(self.simd, slot)).select(value, chosen);
+        }
+        (!chosen.to_bits() & self.grid.mask).store_array(slots);
     }
 }
 

@@ -11,14 +11,43 @@ mod max_plus;
 mod sum_product;
 
 pub(crate) use max_plus::{Grid, Paired, Pointer, Tagged, below_best};
-use mendov_runtime::fearless_simd::{f64x2, f64x8, prelude::*};
+use mendov_runtime::fearless_simd::{f64x2, f64x8, prelude::*, u8x64, u32x8};
 pub(crate) use sum_product::{Guard, Scaled, Unbounded};
 
-/// Lanes in the vector arithmetics. It is the same on every processor, so results are too.
+/// Lanes in a value of the vector arithmetics. It is the same on every processor, so results are too.
 pub(crate) const LANES: usize = 8;
+/// The most values that stand side by side for one state.
+pub(crate) const BANKS: usize = 4;
+pub(crate) const MOST_LANES: usize = BANKS * LANES;
+
+/// A table row for each lane of a bank.
+pub(crate) type Keys = [u32; LANES];
+
+/// A column of a table that has at most sixteen rows.
+pub(crate) type Column = [[f64; LANES]; 2];
 
 /// One bit a lane.
-pub(crate) type LaneSet = u8;
+pub(crate) type LaneSet = u32;
+
+/// The sums that a loop over a full matrix keeps in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct Blocking {
+    /// Whether all banks go together, so that each weight is loaded once for the four.
+    pub joins_banks: bool,
+    /// The most target states.
+    pub columns: usize,
+}
+
+impl Blocking {
+    #[inline(always)]
+    pub fn of<S: Simd>(simd: S) -> Self {
+        match mendov_runtime::vector_registers(simd) {
+            32.. => Self { joins_banks: true, columns: 6 },
+            8.. => Self { joins_banks: false, columns: 5 },
+            _ => Self { joins_banks: false, columns: 3 },
+        }
+    }
+}
 
 pub(crate) trait Arithmetic: Copy {
     const LANES: usize;
@@ -34,10 +63,9 @@ pub(crate) trait Arithmetic: Copy {
         f()
     }
 
-    /// The most columns of a matrix that a loop should work on at once.
     #[inline(always)]
-    fn widest_panel(self) -> usize {
-        1
+    fn blocking(self) -> Blocking {
+        Blocking { joins_banks: false, columns: 1 }
     }
 
     fn zero(self) -> Self::Value;
@@ -54,6 +82,24 @@ pub(crate) trait Arithmetic: Copy {
 
     /// Two values from a pair of table entries for each lane.
     fn gather(self, pair: impl Fn(usize) -> [f64; 2]) -> [Self::Value; 2];
+
+    /// Whether one instruction picks any entry of a vector for each lane.
+    #[inline(always)]
+    fn can_shuffle(self) -> bool {
+        false
+    }
+
+    /// Where that is so, `keys` in the form that [`Arithmetic::pick`] takes.
+    #[inline(always)]
+    fn picks(self, _keys: &Keys) -> Self::Value {
+        self.zero()
+    }
+
+    /// Each lane's entry of a column. Without `LONG`, all keys are below eight.
+    #[inline(always)]
+    fn pick<const LONG: bool>(self, _column: &Column, _picks: Self::Value) -> Self::Value {
+        self.zero()
+    }
 
     /// Sets a lane from entry number `index` of a boundary vector.
     fn put(self, value: &mut Self::Value, lane: usize, entry: f64, index: usize);
@@ -80,6 +126,19 @@ pub(crate) trait Arithmetic: Copy {
     fn tag(self, _value: &Self::Value, _lane: usize) -> usize {
         0
     }
+
+    /// Replaces each lane's index into `row` by the one that its value there carries.
+    #[inline(always)]
+    fn follow(self, row: &[Self::Value], slots: &mut [u64; LANES]) {
+        follow_lane_by_lane(self, row, slots);
+    }
+}
+
+#[inline(always)]
+fn follow_lane_by_lane<A: Arithmetic>(a: A, row: &[A::Value], slots: &mut [u64; LANES]) {
+    for (lane, slot) in slots[..A::LANES].iter_mut().enumerate() {
+        *slot = a.tag(&row[(*slot as usize).min(row.len() - 1)], lane) as u64;
+    }
 }
 
 /// What posterior probabilities need beyond the recurrences.
@@ -87,6 +146,10 @@ pub(crate) trait Probability: Arithmetic {
     fn constant(self, value: f64) -> Self::Value;
     /// One over a value, and zero for zero.
     fn reciprocal(self, value: Self::Value) -> Self::Value;
+    /// One in the lanes that have this key, and zero in the others.
+    fn indicator(self, keys: &Keys, key: u32) -> Self::Value;
+    /// The index of the first of the largest values.
+    fn argmax(self, values: &[Self::Value]) -> Self::Value;
     /// The inverse of [`Arithmetic::gather`].
     fn scatter(self, values: [Self::Value; 2], pair: impl FnMut(usize, [f64; 2]));
     /// The sum over the lanes, in lane order.
@@ -104,4 +167,23 @@ fn transpose<S: Simd>(simd: S, pair: impl Fn(usize) -> [f64; 2]) -> [f64x8<S>; 2
     let low = four(simd, [pair(0), pair(1), pair(2), pair(3)]);
     let high = four(simd, [pair(4), pair(5), pair(6), pair(7)]);
     [low.unzip_low(high), low.unzip_high(high)]
+}
+
+#[inline(always)]
+fn is_one_register<S: Simd>(_: S) -> bool {
+    <S::f64s as SimdBase<S>>::LEN == LANES
+}
+
+/// Each byte of a lane gets eight times the lane's key, plus its own place in the lane.
+#[inline(always)]
+fn picks<S: Simd>(simd: S, keys: &Keys) -> f64x8<S> {
+    let keys = u32x8::simd_from(simd, *keys) << 3;
+    let spread = keys.combine(keys).to_bytes().swizzle_dyn(u8x64::from_fn(simd, |byte| byte as u8 / 8 * 4));
+    f64x8::from_bytes(spread | u8x64::from_fn(simd, |byte| byte as u8 % 8))
+}
+
+#[inline(always)]
+fn pick<S: Simd, const LONG: bool>(simd: S, &[low, high]: &Column, picks: f64x8<S>) -> f64x8<S> {
+    let (low, high) = (f64x8::simd_from(simd, low), f64x8::simd_from(simd, high));
+    if LONG { low.concat_swizzle_dyn(high, picks.to_bytes()) } else { low.swizzle_dyn(picks.to_bytes()) }
 }

@@ -5,8 +5,10 @@ use std::f64::consts::LN_2;
 use mendov_prob::Extended;
 use mendov_runtime::fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
-use super::{Arithmetic, LANES, LaneSet, Probability, transpose};
-use crate::engine::compact;
+use super::{
+    Arithmetic, Blocking, Column, Keys, LANES, LaneSet, Probability, is_one_register, pick, picks, transpose,
+};
+use crate::engine::{argmax, compact};
 
 /// A row's entries must stay within this factor of their sum, and between two rescalings the
 /// sum must shrink by less than its square. Then α × β cannot underflow.
@@ -46,8 +48,8 @@ impl<S: Simd> Arithmetic for Scaled<S> {
     }
 
     #[inline(always)]
-    fn widest_panel(self) -> usize {
-        mendov_runtime::accumulators(self.simd)
+    fn blocking(self) -> Blocking {
+        Blocking::of(self.simd)
     }
 
     #[inline(always)]
@@ -73,6 +75,21 @@ impl<S: Simd> Arithmetic for Scaled<S> {
     #[inline(always)]
     fn gather(self, pair: impl Fn(usize) -> [f64; 2]) -> [f64x8<S>; 2] {
         transpose(self.simd, pair)
+    }
+
+    #[inline(always)]
+    fn can_shuffle(self) -> bool {
+        is_one_register(self.simd)
+    }
+
+    #[inline(always)]
+    fn picks(self, keys: &Keys) -> f64x8<S> {
+        picks(self.simd, keys)
+    }
+
+    #[inline(always)]
+    fn pick<const LONG: bool>(self, column: &Column, picks: f64x8<S>) -> f64x8<S> {
+        pick::<S, LONG>(self.simd, column, picks)
     }
 
     #[inline(always)]
@@ -133,6 +150,24 @@ impl<S: Simd> Probability for Scaled<S> {
     #[inline(always)]
     fn reciprocal(self, value: f64x8<S>) -> f64x8<S> {
         value.simd_gt(1e-305).select(self.splat(1.0) / value, self.zero())
+    }
+
+    #[inline(always)]
+    fn indicator(self, keys: &Keys, key: u32) -> f64x8<S> {
+        u64x8::from_fn(self.simd, |lane| keys[lane].into())
+            .simd_eq(u64::from(key))
+            .select(self.splat(1.0), self.zero())
+    }
+
+    #[inline(always)]
+    fn argmax(self, values: &[f64x8<S>]) -> f64x8<S> {
+        let (mut largest, mut best, mut index) = (values[0], self.zero(), self.zero());
+        for &value in &values[1..] {
+            index += 1.0;
+            best = value.simd_gt(largest).select(index, best);
+            largest = largest.max(value);
+        }
+        best
     }
 
     #[inline(always)]
@@ -213,6 +248,14 @@ impl Probability for Unbounded {
     #[inline(always)]
     fn reciprocal(self, value: Extended) -> Extended {
         value.recip()
+    }
+
+    fn indicator(self, keys: &Keys, key: u32) -> Extended {
+        Extended::new(f64::from(keys[0] == key))
+    }
+
+    fn argmax(self, values: &[Extended]) -> Extended {
+        Extended::new(argmax(values.iter().map(|value| value.to_f64())).unwrap_or(0) as f64)
     }
 
     #[inline(always)]

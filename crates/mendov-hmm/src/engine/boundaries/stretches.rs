@@ -1,4 +1,4 @@
-//! The exact vector at every tile boundary, found in parallel and then checked.
+//! Boundaries found in parallel from guesses, and then checked.
 //!
 //! A sequence is cut into stretches of many tiles. Each starts from a neutral guess in a lane of
 //! its own. Most models forget their start, so when a stretch is run again from the vector its
@@ -10,96 +10,34 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Engine;
-use super::arithmetic::LANES;
-use super::group::Group;
-use super::tiles::Tile;
-
-/// A direction and a semiring.
-pub(crate) trait Sweep: Sync {
-    const BACKWARD: bool;
-    const HAS_ORIGINS: bool;
-    /// Any entry of a vector that favours no state.
-    const NEUTRAL: f64;
-    type Workers;
-
-    fn workers(&self) -> Self::Workers;
-    /// Crosses the group's tiles in lanes, or with `unbounded` its one tile in any range.
-    fn cross(&self, workers: &mut Self::Workers, group: &mut Group, unbounded: bool);
-    /// Writes the true vector at the end that a sequence is entered by, and returns its log scale.
-    fn first(&self, sequence: usize, vector: &mut [f64]) -> f64;
-    fn agree(a: &[f64], b: &[f64]) -> bool;
-}
-
-/// Which sequences to cross.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Scope {
-    All,
-    /// Only those with a boundary inside; the others get just their first vector.
-    Divided,
-}
-
-/// Per-tile results, stored in the order of the sweep.
-pub(crate) struct Boundaries {
-    states: usize,
-    backward: bool,
-    entries: Vec<f64>,
-    log_scales: Vec<f64>,
-    origins: Vec<u16>,
-    exits: Vec<f64>,
-    /// For each sequence.
-    last_stretches: Vec<usize>,
-    first_log_scales: Vec<f64>,
-}
+use super::{Boundaries, Scope, Sweep, transfer};
+use crate::engine::Engine;
+use crate::engine::arithmetic::LANES;
+use crate::engine::group::Group;
+use crate::engine::tiles::{Tile, Tiling};
 
 impl Boundaries {
-    fn index(&self, tile: usize) -> usize {
-        if self.backward { self.log_scales.len() - 1 - tile } else { tile }
-    }
-
-    /// The vector that the sweep enters a tile with.
-    pub fn entry(&self, tile: usize) -> &[f64] {
-        &self.entries[self.index(tile) * self.states..][..self.states]
-    }
-
-    /// The vector that the sweep leaves a sequence with.
-    pub fn exit(&self, sequence: usize) -> &[f64] {
-        &self.exits[self.last_stretches[sequence] * self.states..][..self.states]
-    }
-
-    pub fn first_log_scale(&self, sequence: usize) -> f64 {
-        self.first_log_scales[sequence]
-    }
-
-    pub fn log_scale(&self, tile: usize) -> f64 {
-        self.log_scales[self.index(tile)]
-    }
-
-    /// The state at a tile's start on the best path into `state` at its end.
-    pub fn origin(&self, tile: usize, state: usize) -> usize {
-        self.origins[self.index(tile) * self.states + state].into()
-    }
-
-    pub fn find<S: Sweep>(engine: &Engine<'_>, sweep: &S, scope: Scope) -> Self {
+    /// For a model that never `forgets`, guessing is useless and each sequence is one stretch.
+    pub(super) fn by_stretches<S: Sweep>(
+        engine: &Engine<'_>,
+        sweep: &S,
+        scope: Scope,
+        forgets: bool,
+    ) -> Self {
         let (tiling, states) = (&engine.tiling, engine.graph.states());
-        let plans = plan_stretches(engine, S::BACKWARD, scope);
-        let tiles = tiling.tiles.len();
-        let mut found = Self {
-            states,
-            backward: S::BACKWARD,
-            entries: vec![0.0; tiles * states],
-            log_scales: vec![0.0; tiles],
-            origins: vec![0; if S::HAS_ORIGINS { tiles * states } else { 0 }],
-            exits: vec![0.0; plans.iter().filter(|plan| plan.crossed).count() * states],
-            last_stretches: vec![0; tiling.sequences()],
-            first_log_scales: vec![0.0; tiling.sequences()],
-        };
-        let mut valid = vec![false; tiles];
+        let size = if forgets { tiles_in_stretch(tiling) } else { usize::MAX };
+        let plans = plan_stretches(tiling, size, S::BACKWARD, scope);
+        let mut found = Self::blank::<S>(engine, plans.iter().filter(|plan| plan.crossed).count());
+        let mut valid = vec![false; tiling.tiles.len()];
         let mut stretches = found.start_stretches(sweep, &tiling.tiles, plans, &mut valid);
-        // A few long stretches would leave most lanes idle; in order, each gets a thread.
-        let worthwhile = stretches.len() > 2 || tiles <= 2;
-        run_in_lanes(sweep, stretches.iter_mut().filter(|_| worthwhile).collect(), false);
-        repair_in_lanes(sweep, &mut stretches);
+        let transfers = !forgets && states <= transfer::MOST_STATES;
+        // A few long stretches would leave most lanes idle.
+        let worthwhile = stretches.len() > if transfers { LANES } else { 2 } || tiling.tiles.len() <= 2;
+        run_in_lanes(sweep, tiling.lanes, stretches.iter_mut().filter(|_| worthwhile).collect(), false);
+        repair_in_lanes(sweep, tiling.lanes, &mut stretches);
+        if transfers {
+            transfer::finish(engine, sweep, &mut stretches);
+        }
         let unfinished =
             stretches.chunk_by_mut(Stretch::same_sequence).filter(|stretches| !is_linked::<S>(stretches));
         unfinished.collect::<Vec<_>>().into_par_iter().for_each_init(
@@ -133,7 +71,7 @@ impl Boundaries {
             if is_first {
                 self.first_log_scales[sequence] = sweep.first(sequence, &mut stretch.entries[..states]);
             } else {
-                stretch.entries[..states].fill(S::NEUTRAL);
+                sweep.guess(stretch.position::<S>(0), &mut stretch.entries[..states]);
             }
             if crossed {
                 self.last_stretches[sequence] = stretches.len();
@@ -155,18 +93,22 @@ struct StretchPlan {
     crossed: bool,
 }
 
-/// Stretches in the order of the sweep: a multiple of 32 for one long sequence, so that up to four
-/// threads get equal shares, and long enough that meeting the neighbour costs a few percent. For a
-/// model that cannot forget, guessing is useless and each sequence is one stretch.
-fn plan_stretches(engine: &Engine<'_>, backward: bool, scope: Scope) -> Vec<StretchPlan> {
-    let tiling = &engine.tiling;
+/// For one long sequence, that gives groups which up to eight threads can share equally, and
+/// stretches long enough that meeting the neighbour costs a few percent.
+pub(super) fn tiles_in_stretch(tiling: &Tiling) -> usize {
     let stretches = match tiling.total_steps {
-        ..100_000 => LANES,
-        100_000..500_000 => 2 * LANES,
-        steps => 4 * LANES * steps.div_ceil((4 * LANES) << 17),
+        ..50_000 => LANES,
+        50_000..500_000 => tiling.lanes,
+        steps => {
+            let groups = steps.div_ceil(tiling.lanes << 16).max(2);
+            tiling.lanes * groups.next_power_of_two().min(groups.next_multiple_of(8))
+        }
     };
-    let size = tiling.total_steps.div_ceil(stretches).div_ceil(tiling.tile_steps).max(4);
-    let size = if tiling.tiles.len() > size && !engine.graph.can_forget() { usize::MAX } else { size };
+    tiling.total_steps.div_ceil(stretches).div_ceil(tiling.tile_steps).max(4)
+}
+
+/// Stretches of at most `size` tiles, in the order of the sweep.
+fn plan_stretches(tiling: &Tiling, size: usize, backward: bool, scope: Scope) -> Vec<StretchPlan> {
     let mut plans = Vec::new();
     for all in (0..tiling.sequences()).map(|sequence| tiling.of_sequence(sequence)) {
         let count = all.len().div_ceil(size);
@@ -182,7 +124,7 @@ fn plan_stretches(engine: &Engine<'_>, backward: bool, scope: Scope) -> Vec<Stre
     plans
 }
 
-struct Stretch<'a> {
+pub(super) struct Stretch<'a> {
     /// In the order of the sequence; everything else is in the order of the sweep.
     tiles: &'a [Tile],
     entries: &'a mut [f64],
@@ -198,22 +140,46 @@ impl Stretch<'_> {
         self.tiles[0].sequence == other.tiles[0].sequence
     }
 
-    fn entry(&self, index: usize) -> &[f64] {
+    pub fn entry(&self, index: usize) -> &[f64] {
         &self.entries[index * self.exit.len()..][..self.exit.len()]
     }
 
+    pub fn tile<S: Sweep>(&self, index: usize) -> Tile {
+        self.tiles[if S::BACKWARD { self.tiles.len() - 1 - index } else { index }]
+    }
+
+    /// Where the sweep enters a tile.
+    fn position<S: Sweep>(&self, index: usize) -> usize {
+        let tile = self.tile::<S>(index);
+        if S::BACKWARD { tile.start + tile.steps } else { tile.start }
+    }
+
+    /// The tiles from the first whose results are missing.
+    pub fn unfinished(&self) -> Range<usize> {
+        self.valid.iter().position(|&valid| !valid).unwrap_or(self.valid.len())..self.valid.len()
+    }
+
     fn enter<S: Sweep>(&self, index: usize, group: &mut Group) {
-        let tile = if S::BACKWARD { self.tiles.len() - 1 - index } else { index };
-        group.push(self.tiles[tile], self.entry(index));
+        group.push(self.tile::<S>(index), self.entry(index));
     }
 
     /// Stores what a lane found. Returns whether the next tile must be run because of it.
     fn leave<S: Sweep>(&mut self, index: usize, group: &Group, lane: usize, compare: bool) -> bool {
-        let (states, vector) = (self.exit.len(), group.vector(lane));
+        self.store::<S>(index, (group.log_scales[lane], group.vector(lane)), group.origins(lane), compare)
+    }
+
+    /// The same for results that come from elsewhere.
+    pub fn store<S: Sweep>(
+        &mut self,
+        index: usize,
+        (log_scale, vector): (f64, &[f64]),
+        origins: &[u16],
+        compare: bool,
+    ) -> bool {
         self.valid[index] = true;
-        self.log_scales[index] = group.log_scales[lane];
+        self.log_scales[index] = log_scale;
         if S::HAS_ORIGINS {
-            self.origins[index * states..][..states].copy_from_slice(group.origins(lane));
+            self.origins[index * origins.len()..][..origins.len()].copy_from_slice(origins);
         }
         if index + 1 == self.tiles.len() {
             self.exit.copy_from_slice(vector);
@@ -224,6 +190,29 @@ impl Stretch<'_> {
             self.restart(index + 1, vector);
         }
         changed
+    }
+
+    /// Crosses one tile alone, in any range if that is needed.
+    pub fn cross_alone<S: Sweep>(
+        &mut self,
+        index: usize,
+        sweep: &S,
+        workers: &mut S::Workers,
+        group: &mut Group,
+    ) {
+        if self.entry(index).iter().all(|&entry| entry == S::ZERO) {
+            self.store::<S>(index, (f64::NEG_INFINITY, &vec![S::ZERO; self.exit.len()]), &[], true);
+            return;
+        }
+        for unbounded in [false, true] {
+            group.clear();
+            self.enter::<S>(index, group);
+            sweep.cross(workers, group, unbounded);
+            if !group.is_lost(0) {
+                self.leave::<S>(index, group, 0, true);
+                return;
+            }
+        }
     }
 
     fn restart(&mut self, index: usize, vector: &[f64]) {
@@ -242,7 +231,7 @@ impl Stretch<'_> {
 }
 
 /// Runs stretches from their first entries; when `repairing`, only until each meets its old run.
-fn run_in_lanes<S: Sweep>(sweep: &S, mut stretches: Vec<&mut Stretch<'_>>, repairing: bool) {
+fn run_in_lanes<S: Sweep>(sweep: &S, width: usize, mut stretches: Vec<&mut Stretch<'_>>, repairing: bool) {
     stretches.sort_by_key(|stretch| std::cmp::Reverse((stretch.tiles.len(), stretch.tiles[0].steps)));
     let run = |(workers, group): &mut (S::Workers, Group), stretches: &mut [&mut Stretch<'_>]| {
         let mut active: Vec<&mut Stretch<'_>> = stretches.iter_mut().map(|stretch| &mut **stretch).collect();
@@ -256,7 +245,9 @@ fn run_in_lanes<S: Sweep>(sweep: &S, mut stretches: Vec<&mut Stretch<'_>>, repai
                 Some(lane) => stretch.leave::<S>(index, group, lane, repairing),
                 None if repairing || index + 1 == stretch.tiles.len() => false,
                 None => {
-                    stretch.restart(index + 1, &vec![S::NEUTRAL; stretch.exit.len()]);
+                    let mut guess = vec![S::ZERO; stretch.exit.len()];
+                    sweep.guess(stretch.position::<S>(index + 1), &mut guess);
+                    stretch.restart(index + 1, &guess);
                     true
                 }
             });
@@ -264,20 +255,20 @@ fn run_in_lanes<S: Sweep>(sweep: &S, mut stretches: Vec<&mut Stretch<'_>>, repai
         }
     };
     let init = || (sweep.workers(), Group::default());
-    if stretches.len() <= LANES {
+    if stretches.len() <= width {
         return run(&mut init(), &mut stretches);
     }
     // Long stretches go to threads a group at a time; short ones share the cost of a worker.
-    let groups = if stretches[0].tiles.len() > 1 { 1 } else { 64 };
-    let shares = stretches.par_chunks_mut(groups * LANES).with_max_len(1);
+    let groups = if stretches[0].tiles.len() > 1 { 1 } else { 16 };
+    let shares = stretches.par_chunks_mut(groups * width).with_max_len(1);
     shares.for_each_init(init, |state, share| {
-        share.chunks_mut(LANES).for_each(|stretches| run(state, stretches))
+        share.chunks_mut(width).for_each(|stretches| run(state, stretches))
     });
 }
 
 /// A slow model needs a few rounds. One that never forgets gains a single stretch from each, so
 /// after three they go on only while they halve what is left.
-fn repair_in_lanes<S: Sweep>(sweep: &S, stretches: &mut [Stretch<'_>]) {
+fn repair_in_lanes<S: Sweep>(sweep: &S, width: usize, stretches: &mut [Stretch<'_>]) {
     let mut previous = usize::MAX;
     for round in 0.. {
         let mut wrong = vec![false; stretches.len()];
@@ -294,7 +285,7 @@ fn repair_in_lanes<S: Sweep>(sweep: &S, stretches: &mut [Stretch<'_>]) {
             return;
         }
         previous = chosen.len();
-        run_in_lanes(sweep, chosen, true);
+        run_in_lanes(sweep, width, chosen, true);
     }
 }
 
@@ -307,15 +298,8 @@ fn finish_in_order<S: Sweep>(sweep: &S, workers: &mut S::Workers, mut stretches:
     let mut group = Group::default();
     while let Some(stretch) = stretches.split_off_first_mut() {
         for index in 0..stretch.tiles.len() {
-            for unbounded in [false, true] {
-                if !stretch.valid[index] {
-                    group.clear();
-                    stretch.enter::<S>(index, &mut group);
-                    sweep.cross(workers, &mut group, unbounded);
-                    if !group.is_lost(0) {
-                        stretch.leave::<S>(index, &group, 0, true);
-                    }
-                }
+            if !stretch.valid[index] {
+                stretch.cross_alone(index, sweep, workers, &mut group);
             }
         }
         if let Some(next) = stretches.first_mut() {
