@@ -38,7 +38,13 @@ pub fn viterbi(
         // Until some end is above `known`, a new domain is best begun from N.
         let (mut begin, mut known) = (i16x32::splat(simd, (BASE + leave) as i16), (BASE - half) as i16);
         for &code in codes {
-            [carry, end] = recurrence::forward::<Coarse, _>(simd, stripes, code, row, [carry, begin, end], |_, _, _| {});
+            [carry, end] =
+                recurrence::forward_in_lanes::<Coarse, _>(simd, stripes, code, row, [carry, begin, end], |_, _, _| {});
+            // Deleting a whole lane seldom beats starting afresh, so the next row need not wait for the scan.
+            let crossed = carry.shift_elements_right::<1>(Coarse::ZERO).saturating_add(stripes.jumps[0].load(simd));
+            if crossed.simd_gt(begin.saturating_add(stripes.useful_delete.load(simd))).any_true() {
+                carry = recurrence::scan::<Coarse, _>(simd, stripes, carry);
+            }
             if end.simd_gt(known).any_true() {
                 known = end.reduce_max();
                 if score(known) >= enough {

@@ -29,6 +29,20 @@ pub fn forward<R: Semiring, S: Simd>(
     stripes: &Stripes<R::Line>,
     code: u8,
     row: &mut Row<R::Line>,
+    from: [Vector<R, S>; 3],
+    keep: impl FnMut(usize, Vector<R, S>, Vector<R, S>),
+) -> [Vector<R, S>; 2] {
+    let [carry, end] = forward_in_lanes::<R, S>(simd, stripes, code, row, from, keep);
+    [scan::<R, S>(simd, stripes, carry), end]
+}
+
+/// The same, but the carry has only the deletes that began in the lane before.
+#[inline(always)]
+pub fn forward_in_lanes<R: Semiring, S: Simd>(
+    simd: S,
+    stripes: &Stripes<R::Line>,
+    code: u8,
+    row: &mut Row<R::Line>,
     [carry, begin, mut end]: [Vector<R, S>; 3],
     mut keep: impl FnMut(usize, Vector<R, S>, Vector<R, S>),
 ) -> [Vector<R, S>; 2] {
@@ -52,8 +66,17 @@ pub fn forward<R: Semiring, S: Simd>(
         d = R::times_plus::<S>(d, at.extend_delete.load(simd), R::times::<S>(m, at.open_delete.load(simd)));
         keep(q, m, i);
     }
-    let (mut carry, jumps) =
-        (d.shift_elements_right::<1>(R::ZERO), &stripes.jumps[..R::Line::LANES.ilog2() as usize]);
+    [d.shift_elements_right::<1>(R::ZERO), end]
+}
+
+/// Adds to a carry the deletes that cross whole lanes.
+#[inline(always)]
+pub fn scan<R: Semiring, S: Simd>(
+    simd: S,
+    stripes: &Stripes<R::Line>,
+    mut carry: Vector<R, S>,
+) -> Vector<R, S> {
+    let jumps = &stripes.jumps[..R::Line::LANES.ilog2() as usize];
     carry = R::times_plus::<S>(carry.shift_elements_right::<1>(R::ZERO), jumps[0].load(simd), carry);
     carry = R::times_plus::<S>(carry.shift_elements_right::<2>(R::ZERO), jumps[1].load(simd), carry);
     carry = R::times_plus::<S>(carry.shift_elements_right::<4>(R::ZERO), jumps[2].load(simd), carry);
@@ -61,7 +84,7 @@ pub fn forward<R: Semiring, S: Simd>(
     if let Some(jump) = jumps.get(4) {
         carry = R::times_plus::<S>(carry.shift_elements_right::<16>(R::ZERO), jump.load(simd), carry);
     }
-    [carry, end]
+    carry
 }
 
 /// The weight of finishing from the states of one vector.

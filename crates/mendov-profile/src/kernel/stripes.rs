@@ -21,6 +21,8 @@ pub struct Stripes<L> {
     pub reach: Vec<L>,
     /// The same across the 1, 2, 4, … lanes before this one.
     pub jumps: Vec<L>,
+    /// Relative to B, what D at the first cell of a lane must exceed to beat an entry further on.
+    pub useful_delete: L,
     /// A row for each code.
     emissions: Vec<L>,
 }
@@ -57,6 +59,18 @@ fn deletion(moves: &[Moves<f32>]) -> impl Fn(usize, usize) -> f64 {
     }
 }
 
+/// For each cell, the logarithm of the least D that could beat entering at any later cell.
+fn least_useful_deletes(moves: &[Moves<f32>]) -> Vec<f64> {
+    /// In nats, above what rounding the weights of a scan can gain.
+    const MARGIN: f64 = 0.02;
+    let mut least = vec![f64::INFINITY; moves.len()];
+    for cell in (0..moves.len().saturating_sub(1)).rev() {
+        let further = least[cell + 1] - f64::from(moves[cell].extend_delete);
+        least[cell] = (f64::from(moves[cell + 1].entry) - MARGIN).min(further);
+    }
+    least
+}
+
 impl<L: Line> Stripes<L> {
     /// From the logarithms of each cell's moves, and a cell's emission of a code.
     pub fn new<R: Semiring<Line = L>>(
@@ -86,6 +100,7 @@ impl<L: Line> Stripes<L> {
                 from(lane).map_or(R::ZERO, |from| R::cell(deletion(from * vectors, lane * vectors)))
             })
         };
+        let useful = least_useful_deletes(moves);
         let mut emissions = Vec::with_capacity(codes * vectors);
         (0..codes)
             .for_each(|code| emissions.extend(striped::<L>(length, R::ZERO, |cell| emission(cell, code))));
@@ -93,6 +108,9 @@ impl<L: Line> Stripes<L> {
             moves: (0..vectors).map(lines).collect(),
             reach: striped(length, R::ZERO, |cell| R::cell(deletion(cell - cell % vectors, cell))).collect(),
             jumps: (0..L::LANES.ilog2()).map(jump).collect(),
+            useful_delete: L::from_fn(|lane| {
+                R::cell(useful.get(lane * vectors).copied().unwrap_or(f64::INFINITY))
+            }),
             emissions,
         }
     }

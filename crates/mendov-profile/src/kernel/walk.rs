@@ -76,6 +76,7 @@ struct View<'a> {
 
 /// Takes `count` walkers from the last letter to the first. At each letter `visit` is told the
 /// walker, the letter, its state and the state of the letter after. The total must not be zero.
+#[inline(never)]
 pub fn walk<R: Real>(
     task: Task<'_>,
     lattice: &mut Lattice,

@@ -96,7 +96,9 @@ impl Query {
                 let ends = Segment { letters: [letter as i64; 2], cells: [cell.into(); 2] };
                 let segment = open.segment.get_or_insert(ends);
                 (segment.letters[0], segment.cells[0]) = (ends.letters[0], ends.cells[0]);
-                open.odds.iter_mut().zip(&odds[cell as usize]).for_each(|(sum, odds)| *sum += odds);
+                // Copies cannot overlap, so they are added in vectors.
+                let (sums, odds) = (open.odds, odds[cell as usize]);
+                open.odds = std::array::from_fn(|code| sums[code] + odds[code]);
             },
         );
         open.iter_mut().enumerate().for_each(|(sample, open)| close(sample, open));
