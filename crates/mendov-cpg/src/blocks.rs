@@ -35,17 +35,18 @@ pub(crate) fn counts(symbol: usize) -> Option<[f64; 2]> {
 
 /// Fills `symbols` for the blocks from `first` on, which must be even. A CpG counts where its G is.
 pub(crate) fn summarise(dna: &PackedDna, first: usize, symbols: &mut [u8]) {
-    dispatch!(Isa::current(), simd => {
-        let mut c_before = (first / 2).checked_sub(1).map_or(0, |word| dna.c_and_g(word).0);
-        for (word, pair) in (first / 2..).zip(symbols.chunks_mut(2)) {
-            let (c, g) = dna.c_and_g(word);
-            let (gc, cpg) = (c | g, (c << 1 | c_before >> 63) & g);
-            let half = |shift: u32| symbol(((gc >> shift) as u32).count_ones() as usize, ((cpg >> shift) as u32).count_ones() as usize);
-            pair[pair.len() - 1] = half(32);
-            pair[0] = half(0);
-            c_before = c;
-        }
-    });
+    let words = &dna.words()[first / 2..];
+    let (pairs, odd) = symbols.as_chunks_mut::<2>();
+    if let [last] = odd {
+        *last = pair_at(dna, first / 2 + pairs.len())[0];
+    }
+    if let [head, rest @ ..] = pairs {
+        *head = pair_at(dna, first / 2);
+        let (before, words) = (&words[..rest.len()], &words[1..=rest.len()]);
+        dispatch!(Isa::current(), simd => for i in 0..rest.len() {
+            rest[i] = pair(before[i], words[i]);
+        });
+    }
     let bases = first * BLOCK..(first + symbols.len()) * BLOCK;
     let gaps =
         dna.unknown_in(bases.start.saturating_sub(GAP)..bases.end + GAP).filter(|run| run.len() >= GAP);
@@ -53,6 +54,22 @@ pub(crate) fn summarise(dna: &PackedDna, first: usize, symbols: &mut [u8]) {
         let blocks = covering(gap.start.clamp(bases.start, bases.end)..gap.end.clamp(bases.start, bases.end));
         symbols[blocks.start - first..blocks.end - first].fill(UNKNOWN);
     }
+}
+
+/// The symbols of the two blocks of a packed word.
+#[inline(always)]
+fn pair([low_before, high_before]: [u64; 2], [low, high]: [u64; 2]) -> [u8; 2] {
+    let (c, g) = (low & !high, high & !low);
+    let (gc, cpg) = (c | g, (c << 1 | (low_before & !high_before) >> 63) & g);
+    let first_half = u64::from(u32::MAX);
+    [
+        symbol((gc & first_half).count_ones() as usize, (cpg & first_half).count_ones() as usize),
+        symbol((gc >> 32).count_ones() as usize, (cpg >> 32).count_ones() as usize),
+    ]
+}
+
+fn pair_at(dna: &PackedDna, word: usize) -> [u8; 2] {
+    pair(word.checked_sub(1).map_or([0; 2], |before| dna.words()[before]), dna.words()[word])
 }
 
 /// The blocks that hold some of these bases.
@@ -139,9 +156,10 @@ impl<T: Copy + Into<u32> + Sync> Emissions for Symbols<'_, T> {
     }
 
     fn rows(&self, sequence: usize, start: usize, rows: &mut [u32]) {
-        rows.iter_mut()
-            .zip(&self.sequences[sequence][start..])
-            .for_each(|(row, &symbol)| *row = symbol.into());
+        let symbols = &self.sequences[sequence][start..][..rows.len()];
+        dispatch!(Isa::current(), simd => for i in 0..rows.len() {
+            rows[i] = symbols[i].into();
+        })
     }
 }
 

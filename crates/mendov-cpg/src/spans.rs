@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use mendov_hmm::{Emissions, Engine, Error, Functions, Graph, TileValues};
+use mendov_runtime::{Isa, dispatch};
 
 /// The index of a sequence, and a range in it.
 pub(crate) type Span = (usize, Range<usize>);
@@ -87,8 +88,17 @@ pub(crate) fn runs_above(
 /// How many values pass before the first that fails. Whole chunks are tested in vectors.
 fn leading(values: &[f64], passes: impl Fn(f64) -> bool) -> usize {
     const CHUNK: usize = 16;
-    let all_pass = |chunk: &&[f64]| chunk.iter().fold(true, |all, &value| all & passes(value));
-    let skipped = CHUNK * values.chunks_exact(CHUNK).take_while(all_pass).count();
+    let mut skipped = 0;
+    dispatch!(Isa::current(), simd => for chunk in values.as_chunks::<CHUNK>().0 {
+        let mut all_pass = true;
+        for &value in chunk {
+            all_pass &= passes(value);
+        }
+        if !all_pass {
+            break;
+        }
+        skipped += CHUNK;
+    });
     skipped + values[skipped..].iter().take_while(|&&value| passes(value)).count()
 }
 

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use mendov_hmm::{Emissions, Error, Model, Table};
+use mendov_runtime::{Isa, dispatch};
 use mendov_seq::{PackedDna, dna};
 
 use crate::blocks::equilibrium;
@@ -47,8 +48,9 @@ impl Emissions for Steps<'_> {
     fn rows(&self, sequence: usize, start: usize, rows: &mut [u32]) {
         let (dna, window) = &self.windows[sequence];
         let codes = dna.codes(window.start + start..window.start + start + rows.len() + 1);
-        for ((row, x), y) in rows.iter_mut().zip(&codes).zip(&codes[1..]) {
-            *row = (x * CODES as u8 + y).into();
-        }
+        let (from, to) = (&codes[..rows.len()], &codes[1..=rows.len()]);
+        dispatch!(Isa::current(), simd => for i in 0..rows.len() {
+            rows[i] = (from[i] * CODES as u8 + to[i]).into();
+        })
     }
 }

@@ -14,7 +14,7 @@ use mendov_seq::PackedDna;
 use rayon::prelude::*;
 
 use crate::blocks::Symbols;
-use crate::spans::{Span, join, runs_above};
+use crate::spans::{Span, join, overlap, runs_above};
 
 /// Bases in a window.
 const WINDOW: usize = 256;
@@ -93,7 +93,6 @@ fn is_undepleted(state: usize) -> bool {
 }
 
 /// The counts of a window.
-#[derive(Default)]
 struct Window {
     c: u32,
     g: u32,
@@ -116,53 +115,84 @@ const LEAST_SKEW: i32 = -12;
 const UNKNOWN: usize = GC_LEVELS * CPG_LEVELS * SKEW_LEVELS;
 
 impl Window {
+    /// The counts of a packed word, in fields of 16 bits that add up over a window. A pair counts where
+    /// it starts. The skew is raised by 64, so that it is not negative.
     #[inline(always)]
-    fn at(dna: &PackedDna, index: usize) -> Self {
-        let mut window = Self::default();
-        for word in index * WINDOW / 64..(index + 1) * WINDOW / 64 {
-            // The low bit of a code is set for C and T, and the high bit for G and T.
-            let [low, high] = dna.planes(64 * word);
-            let [next_low, next_high] = dna.planes(64 * word + 1);
-            let (c, g) = (low & !high, high & !low);
-            let ag_or_ct = !high & next_high & !(low ^ next_low);
-            let ac_or_gt = !low & next_low & !(high ^ next_high);
-            window.c += c.count_ones();
-            window.g += g.count_ones();
-            window.cpg += (c & next_high & !next_low).count_ones();
-            window.skew += ag_or_ct.count_ones() as i32 - ac_or_gt.count_ones() as i32;
-        }
-        window
+    fn count([low, high]: [u64; 2], after: [u64; 2]) -> u64 {
+        // The low bit of a code is set for C and T, and the high bit for G and T.
+        let (next_low, next_high) = (low >> 1 | after[0] << 63, high >> 1 | after[1] << 63);
+        let (c, g) = (low & !high, high & !low);
+        let ag_or_ct = !high & next_high & !(low ^ next_low);
+        let ac_or_gt = !low & next_low & !(high ^ next_high);
+        let skew = ones(ag_or_ct) + ones(!ac_or_gt);
+        ones(c) | ones(g) << 16 | ones(c & next_high & !next_low) << 32 | skew << 48
     }
 
     #[inline(always)]
-    fn symbol(&self, known: usize) -> u16 {
-        if known < WINDOW / 2 {
-            return UNKNOWN as u16;
+    fn of_counts(sum: u64) -> Self {
+        let (front, back) = (sum as u32, (sum >> 32) as u32);
+        Self {
+            c: front & 0xffff,
+            g: front >> 16,
+            cpg: back & 0xffff,
+            skew: (back >> 16) as i32 - WINDOW as i32,
         }
+    }
+
+    #[inline(always)]
+    fn symbol(&self, known: u32) -> u16 {
         // The geometric mean of C and G is what sets the expected CpG.
-        let gc = 2.0 * ((self.c * self.g) as f32).sqrt() / known as f32;
-        let root_cpg = ((self.cpg * WINDOW as u32) as f32 / known as f32).sqrt();
-        let gc_level = ((gc / GC_STEP) as u16).min(GC_LEVELS as u16 - 1);
-        let cpg_level = ((root_cpg * CPG_STEP.recip() + 0.5) as u16).min(CPG_LEVELS as u16 - 1);
-        let skew_level = ((self.skew - LEAST_SKEW) / SKEW_STEP).clamp(0, SKEW_LEVELS as i32 - 1) as u16;
-        (gc_level * CPG_LEVELS as u16 + cpg_level) * SKEW_LEVELS as u16 + skew_level
+        let gc = 2.0 * ((self.c * self.g) as i32 as f32).sqrt() / known as i32 as f32;
+        let root_cpg = ((self.cpg * WINDOW as u32) as i32 as f32 / known as i32 as f32).sqrt();
+        let gc_level = level(gc / GC_STEP, GC_LEVELS);
+        let cpg_level = level(root_cpg * CPG_STEP.recip() + 0.5, CPG_LEVELS);
+        let skew_level = level((self.skew - LEAST_SKEW).max(0) as f32 / SKEW_STEP as f32, SKEW_LEVELS);
+        let symbol = (gc_level * CPG_LEVELS as u32 + cpg_level) * SKEW_LEVELS as u32 + skew_level;
+        if known < WINDOW as u32 / 2 { UNKNOWN as u16 } else { symbol as u16 }
     }
 }
 
-/// Fills `symbols` for the windows from `first` on.
+#[inline(always)]
+fn ones(bits: u64) -> u64 {
+    bits.count_ones().into()
+}
+
+/// The whole part of a value that is not negative, up to the last level.
+#[inline(always)]
+fn level(value: f32, levels: usize) -> u32 {
+    // After adding 2^23 it stands in the lowest bits. A cast would not be compiled to vectors.
+    (value.min(levels as f32 - 1.0).floor() + 8_388_608.0).to_bits() & 0xff
+}
+
+/// Fills `symbols` for the windows from `first` on. Each step is a loop of its own, which vectorises.
 fn summarise(dna: &PackedDna, first: usize, symbols: &mut [u16]) {
-    let mut runs = dna.unknown_in(first * WINDOW..dna.len()).peekable();
-    dispatch!(Isa::current(), simd => for (index, symbol) in (first..).zip(symbols) {
-        let bases = index * WINDOW..dna.len().min((index + 1) * WINDOW);
-        let mut known = bases.len();
-        while let Some(run) = runs.peek().filter(|run| run.start < bases.end) {
-            known -= run.end.min(bases.end) - run.start.max(bases.start);
-            if runs.next_if(|run| run.end <= bases.end).is_none() {
-                break;
+    const WORDS: usize = WINDOW / 64;
+    const GROUP: usize = 64;
+    for (first, symbols) in (first..).step_by(GROUP).zip(symbols.chunks_mut(GROUP)) {
+        let bases = first * WINDOW..(first + GROUP) * WINDOW;
+        let mut known = [WINDOW as u32; GROUP];
+        for run in dna.unknown_in(bases.clone()).chain(std::iter::once(dna.len()..bases.end)) {
+            for window in run.start / WINDOW..run.end.div_ceil(WINDOW) {
+                known[window - first] -=
+                    overlap(&run, &(window * WINDOW..(window + 1) * WINDOW)).len() as u32;
             }
         }
-        *symbol = Window::at(dna, index).symbol(known);
-    });
+        let (rest, mut padded) = (&dna.words()[first * WORDS..], Vec::new());
+        let words: &[[u64; 2]; GROUP * WORDS + 1] = rest.first_chunk().unwrap_or_else(|| {
+            padded.extend(rest.iter().chain(std::iter::repeat(&[0; 2])).take(GROUP * WORDS + 1));
+            padded.first_chunk().expect("it was padded")
+        });
+        let (mut counts, mut found) = ([0; GROUP * WORDS], [0; GROUP]);
+        dispatch!(Isa::current(), simd => {
+            for word in 0..GROUP * WORDS {
+                counts[word] = Window::count(words[word], words[word + 1]);
+            }
+            for (window, [a, b, c, d]) in counts.as_chunks::<WORDS>().0.iter().enumerate() {
+                found[window] = Window::of_counts(a + b + c + d).symbol(known[window]);
+            }
+        });
+        symbols.copy_from_slice(&found[..symbols.len()]);
+    }
 }
 
 /// The likelihood of each symbol in each state, relative to the best state's.
@@ -278,7 +308,7 @@ mod tests {
             let count = |word: &[u8]| bases.clone().filter(|&i| codes[i..].starts_with(word)).count() as u32;
             let skew = (count(&[A, G]) + count(&[C, T])) as i32 - (count(&[A, C]) + count(&[G, T])) as i32;
             let window = Window { c: count(&[C]), g: count(&[G]), cpg: count(&[C, G]), skew };
-            assert_eq!(found, window.symbol(bases.len() - count(&[N]) as usize));
+            assert_eq!(found, window.symbol(bases.len() as u32 - count(&[N])));
         }
     }
 }

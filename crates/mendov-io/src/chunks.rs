@@ -32,8 +32,10 @@ enum Source {
         meter: Meter,
     },
     Bgzf {
+        path: PathBuf,
         file: BufReader<File>,
-        may_end: bool,
+        /// The size of the latest block, if it was empty.
+        end_marker: Option<usize>,
         meter: Meter,
     },
 }
@@ -74,26 +76,41 @@ impl From<Input> for Chunks {
 impl Chunks {
     /// `is_plain` tells from the first bytes that no further decoding is needed.
     pub fn open(path: &Path, meter: &Meter, is_plain: fn(&[u8]) -> bool) -> Result<Self> {
+        let side_by_side = Self::side_by_side(path, meter, is_plain)?;
+        side_by_side.map_or_else(|| Input::open_metered(path, meter).map(Self::from), Ok)
+    }
+
+    /// Like [`Chunks::open`] for the file of an input, which must be at its start if `is_plain` holds.
+    pub fn reopen(input: Input, is_plain: fn(&[u8]) -> bool) -> Result<Self> {
+        let Some(path) = input.path() else { return Ok(input.into()) };
+        let side_by_side = Self::side_by_side(path, &input.meter, is_plain);
+        Ok(side_by_side.map_err(|error| error.in_file(input.name()))?.unwrap_or_else(|| input.into()))
+    }
+
+    /// None if the file can only be read in order.
+    fn side_by_side(path: &Path, meter: &Meter, is_plain: fn(&[u8]) -> bool) -> Result<Option<Self>> {
         if path != Path::new("-")
             && let Ok(about) = path.metadata()
             && about.is_file()
             && let Ok(file) = File::open(path)
         {
-            let (mut file, meter) = (BufReader::with_capacity(Input::BLOCK, file), meter.clone());
+            // The largest block of BGZF fits.
+            let (mut file, meter) = (BufReader::with_capacity(64 << 10, file), meter.clone());
             let head = file.fill_buf().map_err(unreadable)?;
-            meter.start(Some(about.len()));
             if is_plain(head) {
-                return Ok(Self(Source::Plain { path: path.into(), left: 0..about.len(), meter }));
+                meter.start(Some(about.len()));
+                return Ok(Some(Self(Source::Plain { path: path.into(), left: 0..about.len(), meter })));
             }
             let mut start = [0; 3];
             if is_bgzf(head) == Some(true)
                 && sirocco::inflate::Reader::new(Format::Gzip, head).read_exact(&mut start).is_ok()
                 && is_plain(&start)
             {
-                return Ok(Self(Source::Bgzf { file, may_end: false, meter }));
+                meter.start(Some(about.len()));
+                return Ok(Some(Self(Source::Bgzf { path: path.into(), file, end_marker: None, meter })));
             }
         }
-        Input::open_metered(path, meter).map(Self::from)
+        Ok(None)
     }
 
     /// The input itself, if it can only be read in order.
@@ -122,23 +139,32 @@ impl Chunks {
                 meter.advance(range.end - range.start);
                 Ok((!range.is_empty()).then_some(Claim(Step::Read(range))))
             }
-            Source::Bgzf { file, may_end, meter } => {
+            Source::Bgzf { path, file, end_marker, meter } => {
                 let (packed, mut blocks, mut plain) = (&mut loader.packed, Vec::new(), 0);
                 packed.clear();
-                while plain + (32 << 10) < size && packed.len() < size {
+                while blocks.is_empty() || (plain + (32 << 10) < size && packed.len() < size) {
                     let start = packed.len();
-                    let mut take = |count: usize, packed: &mut Vec<u8>| {
-                        file.by_ref().take(count as u64).read_to_end(packed).map_err(unreadable)
-                    };
-                    match take(18, packed)? {
-                        0 if *may_end || !blocks.is_empty() => break,
-                        18 if is_bgzf(&packed[start..]) == Some(true) => {}
-                        18 => return Err(damaged("corrupt")),
-                        _ => return Err(damaged("truncated")),
+                    let taken = append(file, 18, packed)?;
+                    match (taken, *end_marker) {
+                        (18, _) if is_bgzf(&packed[start..]) == Some(true) => {}
+                        (0, Some(_)) => break,
+                        _ if !blocks.is_empty() => {
+                            file.seek_relative(-(taken as i64)).map_err(unreadable)?;
+                            break;
+                        }
+                        // Plain gzip or padding follows. Going back to the marker keeps it a gzip stream.
+                        (_, Some(marker)) => {
+                            file.seek(SeekFrom::Current(-((marker + taken) as i64))).map_err(unreadable)?;
+                            let rest = Box::new(file.get_ref().try_clone().map_err(unreadable)?);
+                            *self = Input::of_stream(path.display().to_string(), rest, None, meter)?.into();
+                            return self.claim(size, loader);
+                        }
+                        (18, None) => return Err(damaged("corrupt")),
+                        (_, None) => return Err(damaged("truncated")),
                     }
                     let last = usize::from(u16::from_le_bytes([packed[start + 16], packed[start + 17]]));
                     let rest = last.max(25) - 17;
-                    if take(rest, packed)? < rest {
+                    if append(file, rest, packed)? < rest {
                         return Err(damaged("truncated"));
                     }
                     let length = u32::from_le_bytes(*packed.last_chunk().expect("a whole block")) as usize;
@@ -146,7 +172,7 @@ impl Chunks {
                         return Err(damaged("corrupt"));
                     }
                     blocks.push((packed.len(), length));
-                    (plain, *may_end) = (plain + length, length == 0);
+                    (plain, *end_marker) = (plain + length, (length == 0).then_some(packed.len() - start));
                 }
                 meter.advance(packed.len() as u64);
                 Ok((!blocks.is_empty()).then_some(Claim(Step::Inflate(blocks))))
@@ -155,12 +181,21 @@ impl Chunks {
     }
 }
 
+fn append(file: &mut impl Read, count: usize, bytes: &mut Vec<u8>) -> Result<usize> {
+    file.take(count as u64).read_to_end(bytes).map_err(unreadable)
+}
+
 fn room(buffer: &mut Vec<u8>, size: usize) -> &mut [u8] {
     buffer.resize(size.max(buffer.len()), 0);
     &mut buffer[..size]
 }
 
 impl Loader {
+    /// The buffer that starts with the latest chunk.
+    pub fn buffer(&mut self) -> &mut Vec<u8> {
+        &mut self.plain
+    }
+
     /// The bytes of a chunk that was claimed with this loader.
     pub fn load(&mut self, claim: Claim) -> Result<&[u8]> {
         let length = match claim.0 {

@@ -61,6 +61,8 @@ pub struct Input {
     reader: Box<dyn BufRead + Send>,
     frame: Option<Frame>,
     path: Option<PathBuf>,
+    size: Option<u64>,
+    pub(crate) meter: Meter,
 }
 
 impl Input {
@@ -91,6 +93,11 @@ impl Input {
         self.path.as_deref()
     }
 
+    /// The number of bytes as they are stored, if it is known.
+    pub fn size(&self) -> Option<u64> {
+        self.size
+    }
+
     /// A stream whose bytes are plain already.
     pub fn of_plain_stream(name: String, plain: impl Read + Send + 'static) -> Self {
         let plain = Metered(Box::new(plain), Meter::default());
@@ -100,12 +107,15 @@ impl Input {
     pub(crate) fn of_stream(name: String, raw: Bytes, size: Option<u64>, meter: &Meter) -> Result<Self> {
         meter.start(size);
         let ahead = size.is_none_or(|size| size >= READ_AHEAD_FROM) && rayon::current_num_threads() > 1;
-        Self::new(name, Box::new(Metered(raw, meter.clone())), ahead)
+        let input = Self::new(name, Box::new(Metered(raw, meter.clone())), ahead)?;
+        Ok(Self { size, meter: meter.clone(), ..input })
     }
 
     /// Input held in memory; `name` stands for the file in errors.
     pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self> {
-        Self::new(name.to_owned(), Box::new(Cursor::new(bytes.into())), false)
+        let bytes = bytes.into();
+        let size = Some(bytes.len() as u64);
+        Ok(Self { size, ..Self::new(name.to_owned(), Box::new(Cursor::new(bytes)), false)? })
     }
 
     /// Bytes that are plain already.
@@ -145,7 +155,7 @@ impl Input {
     }
 
     fn of_reader(name: String, reader: Box<dyn BufRead + Send>) -> Self {
-        Self { name, reader, frame: None, path: None }
+        Self { name, reader, frame: None, path: None, size: None, meter: Meter::default() }
     }
 
     /// The file's name as errors show it.
@@ -159,11 +169,13 @@ impl Input {
     }
 
     /// The bytes that come next, empty only at the end. They stay until [`Input::consume`].
+    #[inline]
     pub fn peek(&mut self) -> Result<&[u8]> {
         self.reader.fill_buf().map_err(|e| read_error(&self.name, &e))
     }
 
     /// Moves past `count` of the bytes that [`Input::peek`] gave.
+    #[inline]
     pub fn consume(&mut self, count: usize) {
         self.reader.consume(count);
     }
@@ -179,6 +191,7 @@ impl Input {
     }
 
     /// Replaces `line` by the next line without its LF, CRLF or CR. Returns false at the end.
+    #[inline]
     pub fn read_line(&mut self, line: &mut Vec<u8>, most_bytes: usize) -> Result<bool> {
         self.read_line_and_end(line, most_bytes).map(|is_ended| is_ended.is_some())
     }

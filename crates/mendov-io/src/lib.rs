@@ -26,4 +26,4 @@ pub use output::{Finish, Finished, Output, discard_unfinished_outputs, on_interr
 pub use part::{Seekable, index_of};
 pub use paths::{check_paths, format_extension, is_file_name};
 pub use sink::{Batch, Cell, Cells, Column, Dialect, Row, Sink, Table, Text, Texts, ToCell};
-pub use text_buffer::{Appender, Field, Integer, TextBuffer};
+pub use text_buffer::{Appender, Field, Integer, LastCell, TextBuffer};

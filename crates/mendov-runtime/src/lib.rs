@@ -7,9 +7,11 @@ mod interrupt;
 mod isa;
 mod memory;
 mod ordered;
+mod relay;
 
 pub use fearless_simd;
 pub use interrupt::{Interrupt, check_interrupt};
 pub use isa::{Isa, UnknownIsa, accumulators};
 pub use memory::check_memory;
 pub use ordered::{ordered_map, ordered_pipeline};
+pub use relay::{Leg, Relay};

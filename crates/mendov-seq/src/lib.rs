@@ -4,6 +4,7 @@ mod alignment;
 mod alphabet;
 pub mod bed;
 mod packed;
+mod pages;
 mod read;
 mod record;
 mod region;

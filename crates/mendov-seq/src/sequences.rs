@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use mendov_io::{Input, Result};
 
+use crate::pages::Pages;
 use crate::{Alphabet, Layouts, SequenceReader};
 
 /// Codes of an [`Alphabet`]: a byte each where they fit.
@@ -65,6 +66,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// The number of symbols.
+    #[inline]
     pub fn len(self) -> usize {
         match self {
             Self::Narrow(codes) => codes.len(),
@@ -87,6 +89,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// A part of the sequence.
+    #[inline]
     pub fn slice(self, range: Range<usize>) -> Self {
         match self {
             Self::Narrow(codes) => Self::Narrow(&codes[range]),
@@ -132,7 +135,45 @@ impl<'a> From<&'a [u32]> for Symbols<'a> {
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sequences {
-    pub(crate) codes: Codes,
+    store: Store,
+    pub(crate) index: Index,
+}
+
+#[derive(Debug)]
+enum Store {
+    Growing(Codes),
+    /// For a large file that threads parse.
+    Pages(Pages),
+}
+
+impl Store {
+    #[inline]
+    fn symbols(&self) -> Symbols<'_> {
+        match self {
+            Self::Growing(codes) => codes.symbols(),
+            Self::Pages(pages) => Symbols::Narrow(pages.bytes()),
+        }
+    }
+}
+
+impl Clone for Store {
+    fn clone(&self) -> Self {
+        Self::Growing(match self {
+            Self::Growing(codes) => codes.clone(),
+            Self::Pages(pages) => Codes::Narrow(pages.bytes().to_vec()),
+        })
+    }
+}
+
+impl PartialEq for Store {
+    fn eq(&self, other: &Self) -> bool {
+        self.symbols() == other.symbols()
+    }
+}
+
+/// The records' names, and where their codes lie end to end.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Index {
     ids: String,
     records: Vec<Entry>,
 }
@@ -144,13 +185,13 @@ struct Entry {
     line: u64,
     codes: Range<usize>,
     offset: usize,
-    record_length: usize,
+    left_out: usize,
 }
 
 impl Sequences {
     /// No sequences yet.
     pub fn new(alphabet: &Alphabet) -> Self {
-        Self { codes: Codes::new(alphabet), ids: String::new(), records: Vec::new() }
+        Self { store: Store::Growing(Codes::new(alphabet)), index: Index::default() }
     }
 
     /// Reads FASTA, FASTQ or one sequence a line from a string.
@@ -163,55 +204,60 @@ impl Sequences {
     }
 
     /// The number of sequences.
+    #[inline]
     pub fn len(&self) -> usize {
-        self.records.len()
+        self.index.records.len()
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.records.is_empty()
+        self.index.records.is_empty()
     }
 
     /// The number of symbols in all sequences together.
     pub fn total_length(&self) -> usize {
-        self.codes.len()
+        self.store.symbols().len()
     }
 
     /// Roughly the memory in use.
     pub fn bytes(&self) -> usize {
-        let code = if matches!(self.codes, Codes::Wide(_)) { 4 } else { 1 };
-        code * self.total_length() + self.ids.len() + size_of_val(&self.records[..])
+        let code = if matches!(self.store.symbols(), Symbols::Wide(_)) { 4 } else { 1 };
+        code * self.total_length() + self.index.ids.len() + size_of_val(&self.index.records[..])
     }
 
     /// The first word of a record's header.
+    #[inline]
     pub fn id(&self, index: usize) -> &str {
-        &self.ids[self.records[index].id.clone()]
+        self.index.id(index)
     }
 
     /// The rest of a record's header, if the reader was asked to keep it.
     pub fn description(&self, index: usize) -> &str {
-        let end = self.records.get(index + 1).map_or(self.ids.len(), |next| next.id.start);
-        &self.ids[self.records[index].id.end..end]
+        let end = self.index.records.get(index + 1).map_or(self.index.ids.len(), |next| next.id.start);
+        &self.index.ids[self.index.records[index].id.end..end]
     }
 
     /// The line on which a record starts; 0 if its file has no lines.
     pub fn line(&self, index: usize) -> u64 {
-        self.records[index].line
+        self.index.records[index].line
     }
 
     /// A record's symbols.
+    #[inline]
     pub fn get(&self, index: usize) -> Symbols<'_> {
-        self.codes.symbols().slice(self.records[index].codes.clone())
+        self.store.symbols().slice(self.index.records[index].codes.clone())
     }
 
     /// Where the symbols start in their record: 0 unless a region was read.
+    #[inline]
     pub fn offset(&self, index: usize) -> usize {
-        self.records[index].offset
+        self.index.records[index].offset
     }
 
     /// The length of the whole record, even if only a region was read.
+    #[inline]
     pub fn record_length(&self, index: usize) -> usize {
-        self.records[index].record_length
+        self.get(index).len() + self.index.records[index].left_out
     }
 
     /// Every record's symbols.
@@ -220,32 +266,85 @@ impl Sequences {
     }
 
     /// The same, end to end.
-    pub fn into_codes(self) -> Codes {
-        self.codes
+    pub fn into_codes(mut self) -> Codes {
+        std::mem::replace(self.codes_mut(), Codes::Narrow(Vec::new()))
+    }
+
+    pub(crate) fn codes_mut(&mut self) -> &mut Codes {
+        if let Store::Pages(_) = self.store {
+            self.store = self.store.clone();
+        }
+        let Store::Growing(codes) = &mut self.store else { unreachable!("a clone can grow") };
+        codes
     }
 
     pub(crate) fn clear(&mut self) {
-        self.codes.remove(0..self.codes.len());
-        self.ids.clear();
-        self.records.clear();
+        match &mut self.store {
+            Store::Growing(codes) => codes.remove(0..codes.len()),
+            Store::Pages(pages) => pages.len = 0,
+        }
+        self.index.ids.clear();
+        self.index.records.clear();
+    }
+
+    /// Empties a batch of narrow codes for threads to fill. It keeps any pages that it has.
+    pub(crate) fn clear_into_pages(&mut self, capacity: usize) -> Result<(&mut Pages, &mut Index)> {
+        self.clear();
+        if let Store::Growing(_) = self.store {
+            self.store = Store::Pages(Pages::with_capacity(capacity)?);
+        }
+        let Store::Pages(pages) = &mut self.store else { unreachable!("they were just made") };
+        Ok((pages, &mut self.index))
+    }
+}
+
+impl Index {
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    #[inline]
+    pub fn id(&self, index: usize) -> &str {
+        &self.ids[self.records[index].id.clone()]
+    }
+
+    fn end(&self) -> usize {
+        self.records.last().map_or(0, |entry| entry.codes.end)
+    }
+
+    pub fn last_length(&self) -> usize {
+        self.records.last().map_or(0, |entry| entry.codes.len())
+    }
+
+    /// Whether these records are a batch of about `symbols`.
+    pub fn fills_batch(&self, symbols: usize) -> bool {
+        /// What a record costs beside its symbols, so that empty ones also fill a batch.
+        const RECORD: usize = 64;
+        !self.records.is_empty() && self.end() + RECORD * self.len() >= symbols
+    }
+
+    /// Adds a record that has no codes yet. They will start at `offset` in the whole record, which has
+    /// `left_out` symbols beside them.
+    #[inline]
+    pub fn push(&mut self, id: &str, line: u64, offset: usize, left_out: usize) {
+        let (id_start, codes) = (self.ids.len(), self.end()..self.end());
+        self.ids.push_str(id);
+        self.records.push(Entry { id: id_start..self.ids.len(), line, codes, offset, left_out });
     }
 
     /// Gives the last record its description.
-    pub(crate) fn describe(&mut self, description: &str) {
-        self.ids.push_str(description);
+    #[inline]
+    pub fn describe(&mut self, description: &str) {
+        if !description.is_empty() {
+            self.ids.push_str(description);
+        }
     }
 
-    /// Makes a record of the codes appended since the last one.
-    pub(crate) fn close_record(&mut self, id: &str, line: u64, offset: usize, record_length: usize) {
-        let start = self.records.last().map_or(0, |entry| entry.codes.end);
-        let id_start = self.ids.len();
-        self.ids.push_str(id);
-        self.records.push(Entry {
-            id: id_start..self.ids.len(),
-            line,
-            codes: start..self.codes.len(),
-            offset,
-            record_length,
-        });
+    /// Gives the last record, if there is one, the codes up to `end`.
+    #[inline]
+    pub fn end_last_at(&mut self, end: usize) {
+        if let Some(entry) = self.records.last_mut() {
+            entry.codes.end = end;
+        }
     }
 }

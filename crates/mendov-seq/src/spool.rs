@@ -27,7 +27,7 @@ impl Spool {
     /// Appends a record. `dna` is left with no meaningful content, for reuse.
     pub fn push(&mut self, id: &str, dna: &mut PackedDna) -> Result<()> {
         const OVERHEAD: usize = 160;
-        self.bytes += OVERHEAD + id.len() + size_of_val(&dna.words[..]) + size_of_val(&dna.unknown[..]);
+        self.bytes += OVERHEAD + id.len() + dna.words.bytes() + size_of_val(&dna.unknown[..]);
         if self.bytes <= MEMORY_BYTES || self.memory.is_empty() {
             dna.words.shrink_to_fit();
             self.memory.push_back((id.to_owned(), std::mem::take(dna)));
@@ -58,7 +58,7 @@ impl Spool {
         file.write_all(bytemuck::bytes_of(&[id.len(), dna.len, dna.unknown.len()]))?;
         file.write_all(id.as_bytes())?;
         dna.unknown.iter().try_for_each(|run| file.write_all(bytemuck::bytes_of(&[run.start, run.end])))?;
-        file.write_all(bytemuck::cast_slice(&dna.words))
+        file.write_all(bytemuck::cast_slice(&dna.words[..]))
     }
 
     fn read(&mut self, dna: &mut PackedDna) -> io::Result<String> {
@@ -76,8 +76,8 @@ impl Spool {
         file.read_exact(bytemuck::cast_slice_mut(&mut unknown))?;
         dna.unknown = unknown.into_iter().map(|[start, end]| start..end).collect();
         dna.len = len;
-        dna.words.resize(len.div_ceil(64), [0; 2]);
-        file.read_exact(bytemuck::cast_slice_mut(&mut dna.words))?;
+        dna.words.resize(len.div_ceil(64));
+        file.read_exact(bytemuck::cast_slice_mut(&mut dna.words[..]))?;
         String::from_utf8(id).map_err(io::Error::other)
     }
 }

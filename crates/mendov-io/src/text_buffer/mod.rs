@@ -1,5 +1,9 @@
 //! Text for outputs with a row a base, where `write!` would take most of the run.
 
+mod runs;
+
+pub use runs::LastCell;
+
 /// The four digits of each number below 10,000, first digit in the lowest byte.
 static FOUR_DIGITS: [u32; 10_000] = {
     let mut table = [0; 10_000];

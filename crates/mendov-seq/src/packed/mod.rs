@@ -1,11 +1,14 @@
 //! DNA at two bits a base, laid out so that composition is a population count.
 
+mod words;
+
 use std::ops::Range;
 
-use mendov_runtime::fearless_simd::{prelude::*, u8x64};
+use mendov_runtime::fearless_simd::{mask8x64, prelude::*, u8x64};
 use mendov_runtime::{Isa, dispatch};
 
 use crate::dna;
+use words::Words;
 
 /// DNA as two bit planes, with every ambiguity code reduced to N.
 ///
@@ -20,7 +23,7 @@ use crate::dna;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PackedDna {
     /// For 64 bases, the low and the high bit of each code. N and the padding read as A.
-    pub(crate) words: Vec<[u64; 2]>,
+    pub(crate) words: Words,
     pub(crate) unknown: Vec<Range<usize>>,
     pub(crate) len: usize,
 }
@@ -64,11 +67,21 @@ impl PackedDna {
     /// The low and the high bits of the codes of the 64 bases from `position` on. N reads as A.
     #[inline(always)]
     pub fn planes(&self, position: usize) -> [u64; 2] {
-        let word = |index: usize| self.words.get(index).copied().unwrap_or_default();
-        let (first, second) = (word(position / 64), word(position / 64 + 1));
-        [0, 1].map(|plane| {
-            ((u128::from(second[plane]) << 64 | u128::from(first[plane])) >> (position % 64)) as u64
-        })
+        let [first, second] = match *self.words.get(position / 64..).unwrap_or_default() {
+            [first, second, ..] => [first, second],
+            [first] => [first, [0; 2]],
+            [] => [[0; 2]; 2],
+        };
+        let join = |first: u64, second: u64| {
+            ((u128::from(second) << 64 | u128::from(first)) >> (position % 64)) as u64
+        };
+        [join(first[0], second[0]), join(first[1], second[1])]
+    }
+
+    /// For each 64 bases, the low and the high bits of their codes. N and the padding read as A.
+    #[inline]
+    pub fn words(&self) -> &[[u64; 2]] {
+        &self.words
     }
 
     /// The packed bits of a range of words, for hashing.
@@ -78,20 +91,17 @@ impl PackedDna {
 
     /// The codes of a range.
     pub fn codes(&self, range: Range<usize>) -> Vec<u8> {
-        /// Moves bit i of a byte to the lowest bit of byte i.
-        fn spread(byte: u8) -> u64 {
-            let bits = (u64::from(byte) * 0x0101_0101_0101_0101) & 0x8040_2010_0804_0201;
-            (bits + 0x7f7f_7f7f_7f7f_7f7f) >> 7 & 0x0101_0101_0101_0101
-        }
         assert!(range.end <= self.len);
-        let mut codes = Vec::with_capacity(range.len() + 128);
-        for [low, high] in &self.words[range.start / 64..range.end.div_ceil(64)] {
-            let (low, high) = (low.to_le_bytes(), high.to_le_bytes());
-            let bases: [[u8; 8]; 8] =
-                std::array::from_fn(|i| (spread(low[i]) | spread(high[i]) << 1).to_le_bytes());
-            codes.extend_from_slice(bases.as_flattened());
-        }
-        codes.drain(..range.start % 64);
+        let mut codes = vec![[0; 64]; range.len().div_ceil(64)];
+        dispatch!(Isa::current(), simd => {
+            let [zero, one, two] = [0, 1, 2].map(#[inline(always)] |code| u8x64::splat(simd, code));
+            for (index, codes) in codes.iter_mut().enumerate() {
+                let [low, high] = self.planes(range.start + 64 * index);
+                let (low, high) = (mask8x64::from_bitmask(simd, low), mask8x64::from_bitmask(simd, high));
+                codes.copy_from_slice((low.select(one, zero) | high.select(two, zero)).as_slice());
+            }
+        });
+        let mut codes = codes.into_flattened();
         codes.truncate(range.len());
         for run in self.unknown_in(range.clone()) {
             codes[run.start - range.start..run.end - range.start].fill(dna::N);
@@ -100,7 +110,7 @@ impl PackedDna {
     }
 
     pub(crate) fn clear(&mut self) {
-        self.words.clear();
+        self.words.resize(0);
         self.unknown.clear();
         self.len = 0;
     }
@@ -111,17 +121,12 @@ impl PackedDna {
         let (whole, rest) = codes.as_chunks::<64>();
         let mut last = [dna::A; 64];
         last[..rest.len()].copy_from_slice(rest);
+        let first = self.words.len();
+        self.words.resize(first + codes.len().div_ceil(64));
+        let (words, last_word) = self.words[first..].split_at_mut(whole.len());
         dispatch!(Isa::current(), simd => {
-            for chunk in whole.iter().chain((!rest.is_empty()).then_some(&last)) {
-                let codes = u8x64::from_slice(simd, chunk);
-                let known = codes.simd_lt(dna::N);
-                let (low, high) = ((codes & 1).simd_eq(1) & known, (codes & 2).simd_eq(2) & known);
-                let unknown = !known.to_bitmask();
-                if unknown != 0 {
-                    self.note_unknown(unknown);
-                }
-                self.words.push([low.to_bitmask(), high.to_bitmask()]);
-            }
+            pack(simd, whole, words, self.len, &mut self.unknown);
+            pack(simd, &[last], last_word, self.len + 64 * whole.len(), &mut self.unknown);
         });
         self.len += codes.len();
     }
@@ -134,38 +139,62 @@ impl PackedDna {
 
     /// Appends a part of `other` that starts a word and is followed by padding.
     pub(crate) fn append(&mut self, other: &Self, part: Range<usize>) {
-        let (words, shift, start) =
-            (&other.words[part.start / 64..part.end.div_ceil(64)], self.len % 64, self.len);
-        if let (Some(last), Some(first), 1..) = (self.words.last_mut(), words.first(), shift) {
-            let join = |before: [u64; 2], word: [u64; 2]| {
-                [before[0] >> (64 - shift) | word[0] << shift, before[1] >> (64 - shift) | word[1] << shift]
-            };
-            *last = [last[0] | first[0] << shift, last[1] | first[1] << shift];
-            self.words.extend(words.iter().zip(&words[1..]).map(|(&before, &word)| join(before, word)));
-            self.words.push(join(words[words.len() - 1], [0; 2]));
+        let (start, shift) = (self.len, self.len % 64);
+        let planes = other.words[part.start / 64..part.end.div_ceil(64)].as_flattened();
+        self.words.resize((start + part.len()).div_ceil(64));
+        let own = self.words[start / 64..].as_flattened_mut();
+        if shift == 0 {
+            own.copy_from_slice(planes);
         } else {
-            self.words.extend(words);
+            dispatch!(Isa::current(), simd => {
+                for (own, plane) in own.iter_mut().zip(planes) {
+                    *own |= plane << shift;
+                }
+                for (own, plane) in own[2..].iter_mut().zip(planes) {
+                    *own |= plane >> (64 - shift);
+                }
+            });
         }
-        other
-            .unknown_in(part.clone())
-            .for_each(|run| self.add_unknown(start + run.start - part.start..start + run.end - part.start));
+        for run in other.unknown_in(part.clone()) {
+            add_run(&mut self.unknown, start + run.start - part.start..start + run.end - part.start);
+        }
         self.len += part.len();
-        self.words.truncate(self.len.div_ceil(64));
     }
+}
 
-    fn add_unknown(&mut self, new: Range<usize>) {
-        match self.unknown.last_mut() {
-            Some(run) if run.end == new.start => run.end = new.end,
-            _ => self.unknown.push(new),
+/// Fills `words` with the codes from `position` on, and notes their runs of N.
+#[inline(always)]
+fn pack<S: Simd>(
+    simd: S,
+    codes: &[[u8; 64]],
+    words: &mut [[u64; 2]],
+    mut position: usize,
+    unknown: &mut Vec<Range<usize>>,
+) {
+    for (word, codes) in words.iter_mut().zip(codes) {
+        let codes = u8x64::from_slice(simd, codes);
+        let known = codes.simd_lt(dna::N).to_bitmask();
+        *word = [(codes & 1).simd_eq(1).to_bitmask() & known, (codes & 2).simd_eq(2).to_bitmask() & known];
+        if known != u64::MAX {
+            add_runs(unknown, position, !known);
         }
+        position += 64;
     }
+}
 
-    fn note_unknown(&mut self, mut bits: u64) {
-        while bits != 0 {
-            let first = bits.trailing_zeros();
-            let start = 64 * self.words.len() + first as usize;
-            self.add_unknown(start..start + (bits >> first).trailing_ones() as usize);
-            bits &= bits.wrapping_add(1 << first);
-        }
+#[cold]
+fn add_runs(runs: &mut Vec<Range<usize>>, position: usize, mut bits: u64) {
+    while bits != 0 {
+        let first = bits.trailing_zeros();
+        let start = position + first as usize;
+        add_run(runs, start..start + (bits >> first).trailing_ones() as usize);
+        bits &= bits.wrapping_add(1 << first);
+    }
+}
+
+fn add_run(runs: &mut Vec<Range<usize>>, new: Range<usize>) {
+    match runs.last_mut() {
+        Some(run) if run.end == new.start => run.end = new.end,
+        _ => runs.push(new),
     }
 }

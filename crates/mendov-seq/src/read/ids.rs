@@ -15,6 +15,10 @@ pub(super) struct Ids {
     /// The first id that was used again, and how many records reused one.
     pub repeated: Option<(String, usize)>,
     seen: HashSet<u64, BuildHasherDefault<Prehashed>>,
+    /// While each id sorts after the one before, as numbered reads do, none can be a repeat. Until
+    /// then their hashes wait here, since each look into `seen` misses the cache.
+    ascending: Vec<u64>,
+    latest: String,
 }
 
 impl Ids {
@@ -24,6 +28,14 @@ impl Ids {
         }
         self.count += 1;
         let hash = xxh3_64(id.as_bytes());
+        if self.seen.is_empty() {
+            if (id.len(), id) > (self.latest.len(), &self.latest) {
+                id.clone_into(&mut self.latest);
+                self.ascending.extend((self.ascending.len() < MOST_REMEMBERED).then_some(hash));
+                return;
+            }
+            self.seen.extend(std::mem::take(&mut self.ascending));
+        }
         let is_new = if self.seen.len() < MOST_REMEMBERED {
             self.seen.insert(hash)
         } else {

@@ -35,7 +35,7 @@ impl Letters {
     }
 
     /// Appends the codes of the symbols that `text` starts with. With `across_lines` it passes
-    /// over the LF or CRLF that follows a symbol.
+    /// over LF and CRLF.
     pub fn encode(&self, text: &[u8], across_lines: bool, codes: &mut Vec<u8>) -> Run {
         let mut run = Run { bytes: 0, line_feeds: 0 };
         if self.alphabetic {
@@ -52,32 +52,36 @@ impl Letters {
     fn encode_vectors<S: Simd>(&self, simd: S, text: &[u8], across_lines: bool, codes: &mut Vec<u8>) -> Run {
         let low = u8x64::block_splat(u8x16::from_slice(simd, &self.by_letter[0]));
         let high = u8x64::block_splat(u8x16::from_slice(simd, &self.by_letter[1]));
-        let (mut at, mut line_feeds) = (0, 0);
+        let (mut at, mut line_feeds, mut length) = (0, 0, codes.len());
+        // Lines mostly end where the one before did. A branch on that lets the processor start on the
+        // next line before it has seen this one.
+        let (mut count, mut stop) = (0, 1_u64);
         while let Some(window) = text[at..].first_chunk::<66>() {
             let bytes = u8x64::from_slice(simd, &window[..64]);
             let index = bytes & 15;
             let code = (bytes & 16)
                 .simd_eq(0)
                 .select(low.swizzle_dyn_within_blocks(index), high.swizzle_dyn_within_blocks(index));
-            let other = (bytes & 0xc0).simd_ne(0x40).to_bitmask();
-            let count = other.trailing_zeros() as usize;
-            // A letter outside the alphabet is rare, so it stays off the chain that finds line ends.
-            if (code.simd_eq(NO_CODE).to_bitmask().trailing_zeros() as usize) < count {
-                break;
-            }
-            let length = codes.len();
+            let others = ((bytes & 0xc0).simd_ne(0x40) | code.simd_eq(NO_CODE)).to_bitmask();
+            codes.truncate(length);
             codes.extend_from_slice(code.as_slice());
-            codes.truncate(length + count);
-            at += count;
-            if count < 64 {
-                match window[count..count + 2] {
-                    [b'\n', _] if across_lines && count > 0 => at += 1,
-                    [b'\r', b'\n'] if across_lines && count > 0 => at += 2,
-                    _ => break,
-                }
-                line_feeds += 1;
+            if others == 0 {
+                (at, length) = (at + 64, length + 64);
+                continue;
             }
+            if others & (stop | (stop - 1)) != stop {
+                count = std::hint::black_box(others.trailing_zeros() as usize) % 64;
+                stop = 1 << count;
+            }
+            (at, length) = (at + count, length + count);
+            match window[count..count + 2] {
+                [b'\n', _] if across_lines => at += 1,
+                [b'\r', b'\n'] if across_lines => at += 2,
+                _ => break,
+            }
+            line_feeds += 1;
         }
+        codes.truncate(length);
         Run { bytes: at, line_feeds }
     }
 }

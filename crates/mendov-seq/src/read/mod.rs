@@ -13,6 +13,7 @@ mod twobit;
 use std::ops::Range;
 use std::sync::Arc;
 
+use chunks::{CHUNK, ChunkedFasta};
 use faidx::Indexed;
 use ids::Ids;
 use mendov_io::table::Columns;
@@ -27,6 +28,15 @@ use twobit::TwoBit;
 
 /// The most symbols decoded at a time where the caller keeps only some, or packs them.
 const PIECE: usize = 64 << 10;
+
+/// What records are read for.
+#[derive(Clone, Copy)]
+enum Purpose {
+    /// Of about this many symbols.
+    Batch(usize),
+    OnePacked,
+    AllPacked,
+}
 
 /// Which layouts a reader accepts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,6 +107,10 @@ pub struct SequenceReader {
     is_at_start: bool,
     /// The region's record, if an index has led there.
     indexed: Option<Indexed>,
+    /// The rest of the current input, if threads parse it. `input` is then empty.
+    chunked: Option<ChunkedFasta>,
+    /// FASTA of more bytes than this is parsed in chunks.
+    chunk_size: usize,
     id: String,
     /// Of the current record, if descriptions are kept.
     description: Option<String>,
@@ -176,6 +190,8 @@ impl SequenceReader {
             region_found: false,
             is_at_start: true,
             indexed: None,
+            chunked: None,
+            chunk_size: CHUNK,
             id: String::new(),
             description: None,
             ids: Ids::default(),
@@ -184,7 +200,7 @@ impl SequenceReader {
     }
 
     /// Makes [`SequenceReader::read_batch`] give only this region, or fail if it is absent. It
-    /// reads little else of a 2bit file, or of a FASTA file that has an index.
+    /// reads little else of a 2bit file, or of a FASTA file that has an index. This comes before any reading.
     pub fn restrict(&mut self, region: Option<Region>) {
         self.region = region;
     }
@@ -227,12 +243,13 @@ impl SequenceReader {
 
     /// Replaces `batch` by the next whole records, about `symbols` in all. At the end it
     /// returns false and leaves `batch` as it was.
+    ///
+    /// FASTA is parsed on rayon's threads, unless batches are below 250,000 symbols. Only those may be
+    /// read from within a job of [`mendov_runtime::ordered_pipeline`].
     pub fn read_batch(&mut self, batch: &mut Sequences, symbols: usize) -> Result<bool> {
-        // What a record costs beside its symbols, so that empty ones also fill a batch.
-        const RECORD: usize = 64;
         let mut filled = false;
-        while (!filled || batch.total_length() + RECORD * batch.len() < symbols)
-            && self.next_record(!filled, true)?
+        while !(filled && batch.index.fills_batch(symbols))
+            && self.next_record(!filled, Purpose::Batch(symbols))?
         {
             let wanted = self.region.as_ref().map_or(Some(0..usize::MAX), |region| region.range_in(&self.id));
             if !filled && wanted.is_some() {
@@ -247,14 +264,15 @@ impl SequenceReader {
             let keep = wanted.clone().unwrap_or(0..0);
             let passed = if self.region.is_some() { self.pass_to(keep.clone())? } else { None };
             let (mut length, mut more) = (passed.map_or(0, |passed| passed.symbols), true);
+            let codes = batch.codes_mut();
+            let start = codes.len();
             while more {
-                let before = batch.codes.len();
-                more =
-                    self.format.read(&mut self.input, &mut batch.codes).map_err(|e| e.in_record(&self.id))?;
-                let count = batch.codes.len() - before;
+                let before = codes.len();
+                more = self.format.read(&mut self.input, codes).map_err(|e| e.in_record(&self.id))?;
+                let count = codes.len() - before;
                 let index = |position: usize| before + position.saturating_sub(length).min(count);
-                batch.codes.remove(index(keep.end)..before + count);
-                batch.codes.remove(before..index(keep.start));
+                codes.remove(index(keep.end)..before + count);
+                codes.remove(before..index(keep.start));
                 length += count;
             }
             let length = passed.map_or(length, |passed| passed.record_length);
@@ -268,9 +286,14 @@ impl SequenceReader {
                     region.clip(wanted, length).map_err(|e| e.in_file(self.name()))?;
                 }
                 (self.region_found, filled) = (true, true);
-                batch.close_record(&self.id, line, keep.start, length);
-                batch.describe(self.description.as_deref().unwrap_or_default());
+                let end = batch.total_length();
+                batch.index.push(&self.id, line, keep.start, length - (end - start));
+                batch.index.describe(self.description.as_deref().unwrap_or_default());
+                batch.index.end_last_at(end);
             }
+        }
+        if let Some(chunked) = &mut self.chunked {
+            return chunked.read_batch(batch, symbols, &mut self.ids).map(|()| true);
         }
         if matches!(self.lines, Lines { width: width @ 50.., full: 2.., last } if last < width)
             && self.looks_wrapped()
@@ -294,12 +317,31 @@ impl SequenceReader {
     /// Replaces `dna` by the next record and returns its id. The alphabet must be DNA.
     pub fn read_packed(&mut self, dna: &mut PackedDna) -> Result<Option<&str>> {
         dna.clear();
-        if !self.next_record(true, false)? {
+        if self.next_record(true, Purpose::OnePacked)? {
+            return self.pack_record(dna).map(|()| Some(&*self.id));
+        }
+        // Chunks are under way only if batches were read before.
+        let mut batch = Sequences::new(&self.alphabet);
+        if self.chunked.is_none() || !self.read_batch(&mut batch, 0)? {
             return Ok(None);
         }
-        pack(dna, &mut self.piece, |codes| self.format.read(&mut self.input, codes))
-            .map_err(|e| e.in_record(&self.id))?;
+        dna.extend(batch.get(0).narrow().expect("only DNA can be packed"));
+        batch.id(0).clone_into(&mut self.id);
         Ok(Some(&self.id))
+    }
+
+    /// Packs the record that was just reached.
+    fn pack_record(&mut self, dna: &mut PackedDna) -> Result<()> {
+        dna.clear();
+        let mut more = true;
+        while more {
+            more = self.format.read(&mut self.input, &mut self.piece).map_err(|e| e.in_record(&self.id))?;
+            let Codes::Narrow(codes) = &mut self.piece else { panic!("only DNA can be packed") };
+            let whole = if more { codes.len() / 64 * 64 } else { codes.len() };
+            dna.extend(&codes[..whole]);
+            codes.drain(..whole);
+        }
+        Ok(())
     }
 
     /// Shows `visit` every record still to come, like [`SequenceReader::read_packed`] but parsing
@@ -310,13 +352,12 @@ impl SequenceReader {
     ) -> Result<()> {
         let mut dna = PackedDna::default();
         loop {
-            if let Format::Text(text) = &self.format
-                && text.layout == Layout::Fasta
-            {
-                chunks::for_each_record(&mut self.input, text, &mut self.ids, &mut visit)?;
+            while self.next_record(true, Purpose::AllPacked)? {
+                self.pack_record(&mut dna)?;
+                visit(&self.id, &mut dna)?;
             }
-            let Some(id) = self.read_packed(&mut dna)? else { return Ok(()) };
-            visit(id, &mut dna)?;
+            let Some(chunked) = self.chunked.take() else { return Ok(()) };
+            chunked.for_each_packed(&mut self.ids, &mut visit)?;
         }
     }
 
@@ -351,10 +392,33 @@ impl SequenceReader {
         }
     }
 
-    fn next_record(&mut self, across_inputs: bool, uses_index: bool) -> Result<bool> {
+    /// Hands the input over to the threads, if it is FASTA of some size.
+    fn start_chunks(&mut self) -> Result<()> {
+        if let (Format::Text(text), Codes::Narrow(_)) = (&self.format, &self.piece)
+            && text.layout == Layout::Fasta
+            && self.input.size().is_none_or(|size| size > self.chunk_size as u64)
+        {
+            let empty = Input::from_plain(self.input.name(), []);
+            let input = std::mem::replace(&mut self.input, empty);
+            self.chunked = Some(ChunkedFasta::new(input, text, self.description.is_some(), self.chunk_size)?);
+        }
+        Ok(())
+    }
+
+    /// False at the end, and also if the records to come are in `chunked`.
+    fn next_record(&mut self, across_inputs: bool, purpose: Purpose) -> Result<bool> {
         loop {
-            if std::mem::take(&mut self.is_at_start) && uses_index {
-                self.look_up_region()?;
+            if std::mem::take(&mut self.is_at_start) {
+                match purpose {
+                    Purpose::Batch(_) if self.region.is_some() => self.look_up_region()?,
+                    Purpose::Batch(symbols) if symbols >= self.chunk_size => self.start_chunks()?,
+                    Purpose::AllPacked => self.start_chunks()?,
+                    Purpose::Batch(_) | Purpose::OnePacked => {}
+                }
+            }
+            self.chunked.take_if(|chunked| chunked.has_ended());
+            if self.chunked.is_some() {
+                return Ok(false);
             }
             if self.format.next_record(&mut self.input, &mut self.id, self.ids.count + 1)? {
                 break;
@@ -417,21 +481,4 @@ impl Format {
             Self::Held(held) => held.line(),
         }
     }
-}
-
-/// Packs the pieces that `read` appends to `codes` until it says that the record has ended.
-fn pack(
-    dna: &mut PackedDna,
-    codes: &mut Codes,
-    mut read: impl FnMut(&mut Codes) -> Result<bool>,
-) -> Result<()> {
-    let mut more = true;
-    while more {
-        more = read(codes)?;
-        let Codes::Narrow(codes) = codes else { panic!("only DNA can be packed") };
-        let whole = if more { codes.len() / 64 * 64 } else { codes.len() };
-        dna.extend(&codes[..whole]);
-        codes.drain(..whole);
-    }
-    Ok(())
 }

@@ -150,7 +150,10 @@ impl Text {
                 .at_line(line));
         }
         match self.scratch[1..].split(u8::is_ascii_whitespace).find(|word| !word.is_empty()) {
-            Some(word) => *id += &String::from_utf8_lossy(word),
+            Some(word) => match str::from_utf8(word) {
+                Ok(word) => *id += word,
+                Err(_) => *id += &String::from_utf8_lossy(word),
+            },
             None => {
                 return Err(input
                     .error("this header has no id; write a name after its first character")
@@ -158,6 +161,14 @@ impl Text {
             }
         }
         Ok(true)
+    }
+
+    /// Whether a line of FASTA that starts like this can be parsed apart from its rest.
+    pub fn can_be_cut(&self, start: &[u8]) -> bool {
+        // Among the user's own symbols there may be words, as for a missing value.
+        self.alphabet.name().is_some()
+            && memchr::memchr3(b'>', b';', b'\r', start).is_none()
+            && start.is_ascii()
     }
 
     /// What follows the id in the header that was just read.

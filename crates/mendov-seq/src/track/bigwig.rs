@@ -10,7 +10,8 @@ use bigtools::{BigWigWrite, InputSortType, Value};
 use mendov_io::{Error, Finished, Output, Result};
 
 use super::Binary;
-use super::encoder::{Change, runs_between};
+use super::changes::Change;
+use super::encoder::runs_between;
 
 /// bigtools writes the record index as one node, whose count has 16 bits.
 const MOST_RECORDS: usize = u16::MAX as usize;

@@ -6,7 +6,8 @@
 use mendov_io::{Finished, Result};
 
 use super::Binary;
-use super::encoder::{Change, runs_between};
+use super::changes::Change;
+use super::encoder::runs_between;
 
 /// The runs of a whole track, packed.
 #[derive(Debug, Default)]

@@ -4,11 +4,13 @@
 
 #[cfg(feature = "bigwig")]
 mod bigwig;
+mod changes;
 mod encoder;
 mod kept;
 
-use encoder::{Change, Middle, Run};
-pub use encoder::{Decimals, Encoder, Labels, Piece, Scale};
+use changes::Change;
+pub use encoder::{Decimals, Encoder, Labels, Piece, Place, Scale};
+use encoder::{Middle, Run};
 pub use kept::Kept;
 use mendov_io::{Dialect, Error, Finish, Finished, Result, Row, Sink, Text, TextBuffer};
 
@@ -103,12 +105,12 @@ impl Finish for Track {
 ///
 /// ```
 /// use mendov_io::Sink;
-/// use mendov_seq::track::{Track, Writer};
+/// use mendov_seq::track::{Place, Track, Writer};
 ///
 /// let mut track = Track::from(Sink::collect());
 /// let mut writer = Writer::of_values(&mut track, 2)?;
 /// writer.start_record("x", 3)?;
-/// writer.write(writer.encoder().encode("x", 0, &[0.501, 0.499, 1.0]))?;
+/// writer.write(writer.encoder().encode(Place::part("x", 0), &[0.501, 0.499, 1.0]))?;
 /// writer.close()?;
 /// let runs: Vec<_> = track.into_rows().iter().map(|run| (run.end, run.value)).collect();
 /// assert_eq!(runs, [(2, 0.5), (3, 1.0)]);
@@ -168,21 +170,24 @@ impl<S: Scale> Writer<'_, S> {
 
     /// Adds the next piece of the record.
     pub fn write(&mut self, piece: Piece<S>) -> Result<()> {
-        let Some(mut first) = piece.first else { return Ok(()) };
-        match self.open {
-            Some(open) if open.end == first.start && open.level == first.level => first.start = open.start,
-            _ => self.close()?,
-        }
-        self.open = Some(first);
-        if piece.last.is_some() {
-            self.close()?;
-            match piece.middle {
-                Middle::Rows(batch) => self.rows.append(batch)?,
-                Middle::Changes(changes) => self.emit(&changes)?,
+        if let Some(mut first) = piece.first {
+            match self.open {
+                Some(open) if open.end == first.start && open.level == first.level => {
+                    first.start = open.start
+                }
+                _ => self.close()?,
             }
-            self.open = piece.last;
+            self.open = Some(first);
         }
-        Ok(())
+        if matches!(&piece.middle, Middle::Changes(changes) if changes.is_empty()) {
+            return Ok(());
+        }
+        self.close()?;
+        self.open = piece.last;
+        match piece.middle {
+            Middle::Rows(batch) => self.rows.append(batch),
+            Middle::Changes(changes) => self.emit(&changes),
+        }
     }
 
     /// Ends the last run. It must follow the last piece.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use mendov_cpg::Finder;
 use mendov_hmm::TileValues;
 use mendov_io::Result;
-use mendov_seq::track::{Decimals, Track, Writer};
+use mendov_seq::track::{Decimals, Place, Track, Writer};
 
 use super::genome::Record;
 
@@ -30,7 +30,11 @@ pub(super) fn write_track(track: &mut Track, places: u32, finder: &Finder, batch
     let (records, spans): (Vec<_>, Vec<_>) =
         batch.iter().map(|record| (&record.dna, record.span.clone())).unzip();
     let encode = |TileValues { sequence, start, values }: TileValues<'_, f64>| {
-        (sequence, start..start + values.len(), encoder.encode(&batch[sequence].id, start, values))
+        (
+            sequence,
+            start..start + values.len(),
+            encoder.encode(Place::part(&batch[sequence].id, start), values),
+        )
     };
     finder.posterior(&records, &spans, encode, |(record, bases, piece)| {
         advance(&mut writer, record, bases)?;

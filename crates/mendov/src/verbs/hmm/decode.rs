@@ -7,7 +7,7 @@ use mendov_runtime::ordered_map;
 use mendov_seq::Sequences;
 use mendov_seq::track::{self, Piece, Segment, Writer};
 
-use super::records::for_each_batch;
+use super::records::{for_each_batch, place};
 use super::sketch::Sketch;
 use crate::options::{self, Options as _, choices};
 use crate::verbs::{Canvas, Processed, Report, Source};
@@ -138,7 +138,7 @@ impl Paths<'_, '_> {
         let letters = model.letters(batch.iter())?;
         let encode = |TileValues { sequence, start, values }: TileValues<'_, u16>, labels: &[usize]| Part {
             sequence,
-            piece: encoder.encode(batch.id(sequence), batch.offset(sequence) + start, values, labels),
+            piece: encoder.encode(place(batch, sequence, start, values.len()), values, labels),
             kept: if is_kept(sequence) { runs(start, values, labels) } else { Vec::new() },
         };
         let mut write = |part: Part| self.write(part);

@@ -5,9 +5,9 @@ use mendov_io::{
     Batch, Cell, Cells, Column, Error, Field, Integer, Result, Row, Sink, Text, TextBuffer, ToCell,
 };
 use mendov_seq::Layouts;
-use mendov_seq::track::{Track, Writer};
+use mendov_seq::track::{Place, Track, Writer};
 
-use super::records::for_each_batch;
+use super::records::{for_each_batch, place};
 use super::sketch::Sketch;
 use crate::options::{self, Options as _};
 use crate::verbs::{Canvas, Processed, Report, Source};
@@ -89,7 +89,7 @@ pub fn run(
         track.check_records(|| source.count_ahead(model.alphabet(), Layouts::Any))?;
         let mut writer = Writer::of_values(track, places)?;
         let encoder = writer.encoder();
-        let encode = |id: &str, start, values: &[f64]| encoder.encode(id, start, values);
+        let encode = |place: Place<'_>, values: &[f64]| encoder.encode(place, values);
         let report = means.stream(source, &mut sketch, encode, |new_record, piece| {
             new_record.into_iter().try_for_each(|(id, length)| writer.start_record(id, length))?;
             writer.write(piece)
@@ -98,7 +98,7 @@ pub fn run(
     } else {
         table.rename("values", model.labels());
         let empty = table.batch();
-        let encode = |id: &str, start: usize, values: &[f64]| {
+        let encode = |Place { id, start, .. }: Place<'_>, values: &[f64]| {
             batch_of(empty.clone(), id, start + 1, values, model.labels().len(), options.digits)
         };
         means.stream(source, &mut sketch, encode, |_, batch| table.append(batch))?
@@ -161,13 +161,13 @@ impl<'a> Means<'a> {
         Ok(Self { model, functions: Functions::one(&shifted)?, shift, names: vec!["posterior mean".into()] })
     }
 
-    /// `encode(id, start, values)` runs on any thread. `write` gets its results in order, each with
+    /// `encode` runs on any thread. `write` gets its results in order, each with
     /// the record's id and length if it starts one.
     fn stream<T: Send>(
         &self,
         source: &Source,
         sketch: &mut Sketch,
-        encode: impl Fn(&str, usize, &[f64]) -> T + Sync,
+        encode: impl Fn(Place<'_>, &[f64]) -> T + Sync,
         mut write: impl FnMut(Option<(&str, usize)>, T) -> Result<()> + Send,
     ) -> Result<Report<Processed>> {
         for_each_batch(source, self.model, "smoothed", |batch, before| {
@@ -176,11 +176,8 @@ impl<'a> Means<'a> {
                 let needs_copy = self.shift != 0.0 || drawn == Some(sequence);
                 let copy: Option<Vec<f64>> =
                     needs_copy.then(|| values.iter().map(|value| value + self.shift).collect());
-                let encoded = encode(
-                    batch.id(sequence),
-                    batch.offset(sequence) + start,
-                    copy.as_deref().unwrap_or(values),
-                );
+                let place = place(batch, sequence, start, values.len() / self.names.len());
+                let encoded = encode(place, copy.as_deref().unwrap_or(values));
                 (sequence, start, encoded, copy.filter(|_| drawn == Some(sequence)))
             };
             let letters = self.model.letters(batch.iter())?;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use mendov_hmm::Model;
 use mendov_io::{Error, Result};
+use mendov_seq::track::Place;
 use mendov_seq::{Layouts, Sequences};
 
 use crate::verbs::{Processed, Report, Source};
@@ -17,6 +18,15 @@ pub(super) fn batch_size(model: &Model) -> usize {
 /// The part of its record that a sequence covers.
 pub(super) fn span(batch: &Sequences, index: usize) -> Range<usize> {
     batch.offset(index)..batch.offset(index) + batch.get(index).len()
+}
+
+/// Where `count` positions of a sequence lie, from its position `start` on.
+pub(super) fn place(batch: &Sequences, index: usize, start: usize, count: usize) -> Place<'_> {
+    Place {
+        id: batch.id(index),
+        start: batch.offset(index) + start,
+        is_whole: count == batch.get(index).len(),
+    }
 }
 
 /// Puts an impossible sequence in terms of files and records. `record` gives a sequence's id and the
@@ -51,10 +61,32 @@ pub(super) fn for_each_batch(
     mut visit: impl FnMut(&Sequences, usize) -> Result<()>,
 ) -> Result<Report<Processed>> {
     let mut reader = source.open(model.alphabet(), Layouts::Any)?;
-    let (mut batch, mut summary) = (Sequences::new(model.alphabet()), Processed::new(action));
-    while reader.read_batch(&mut batch, batch_size(model))? {
-        visit(&batch, summary.records).map_err(|error| locate_in(error, reader.name(), &batch))?;
+    let (size, mut summary) = (batch_size(model), Processed::new(action));
+    let (mut batch, mut next) = (Sequences::new(model.alphabet()), Sequences::new(model.alphabet()));
+    let mut has_batch = reader.read_batch(&mut batch, size)?;
+    while has_batch {
+        let file = reader.name().to_owned();
+        // Reading ahead fills the gaps between the engine's stages, but must not hold two chromosomes.
+        let reads_ahead = rayon::current_num_threads() > 1 && batch.total_length() < 2 * size;
+        let mut ahead = None;
+        let visited = rayon::in_place_scope(|scope| {
+            if reads_ahead {
+                scope.spawn(|_| ahead = Some(reader.read_batch(&mut next, size)));
+            }
+            visit(&batch, summary.records)
+        });
+        visited.map_err(|error| locate_in(error, &file, &batch))?;
         summary.add(&batch);
+        has_batch = match ahead {
+            Some(outcome) => {
+                std::mem::swap(&mut batch, &mut next);
+                outcome?
+            }
+            None => {
+                next = Sequences::new(model.alphabet());
+                reader.read_batch(&mut batch, size)?
+            }
+        };
     }
     Ok(Report::of(summary, &reader))
 }

@@ -3,7 +3,7 @@
 use mendov_hmm::{Model, Sampler};
 use mendov_io::{Result, Sink};
 use mendov_prob::random::stream;
-use mendov_seq::track::{Segment, Writer};
+use mendov_seq::track::{Place, Segment, Writer};
 
 use crate::options::{self, Options as _};
 use crate::verbs::drawn::SequenceWriter;
@@ -42,8 +42,7 @@ pub fn run(
             sampler.stream(&mut stream(options.seed, record.into()), |piece| {
                 if let Some(labels) = &mut labels {
                     labels.write(labels.encoder().encode(
-                        &id,
-                        sequence.length,
+                        Place::part(&id, sequence.length),
                         &piece.states,
                         model.state_labels(),
                     ))?;
