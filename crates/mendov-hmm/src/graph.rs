@@ -27,6 +27,40 @@ pub struct Graph {
     /// Sorted by source, then by target.
     pub(crate) edges: Vec<Edge>,
     first_edge: Vec<usize>,
+    /// The positions that a visit to each state lasts before its edges and its end apply. An edge
+    /// from a state to itself begins no new visit.
+    pub(crate) durations: Vec<usize>,
+    /// Whether a sequence may stop before a duration is over. Every `end` is then one.
+    pub(crate) may_cut_short: bool,
+}
+
+/// Where a path is, as it is followed from left to right.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Visit {
+    pub state: usize,
+    /// The steps that remain of the state's minimum duration.
+    to_serve: usize,
+}
+
+impl Visit {
+    pub fn begin(graph: &Graph, state: usize) -> Self {
+        Self { state, to_serve: graph.durations[state] - 1 }
+    }
+
+    /// Takes a step of the minimum duration, or returns false if the next step is along an edge.
+    #[inline]
+    pub fn serve(&mut self) -> bool {
+        let is_serving = self.to_serve > 0;
+        self.to_serve -= usize::from(is_serving);
+        is_serving
+    }
+
+    #[inline]
+    pub fn move_to(&mut self, graph: &Graph, state: usize) {
+        if state != self.state {
+            *self = Self::begin(graph, state);
+        }
+    }
 }
 
 impl Graph {
@@ -110,7 +144,22 @@ impl Graph {
         edges.sort_by_key(|edge| (edge.from, edge.to));
         let first_edge =
             (0..=start.len()).map(|state| edges.partition_point(|edge| edge.from < state)).collect();
-        Self { start, end, empty, edges, first_edge }
+        Self { durations: vec![1; start.len()], may_cut_short: false, start, end, empty, edges, first_edge }
+    }
+
+    pub(crate) fn with_durations(self, durations: Vec<usize>, may_cut_short: bool) -> Self {
+        Self { durations, may_cut_short, ..self }
+    }
+
+    /// Whether some state holds a path for a minimum duration.
+    pub(crate) fn has_delays(&self) -> bool {
+        self.durations.iter().any(|&duration| duration > 1)
+    }
+
+    /// Whether an edge lets a path that has served its state's minimum go on in that state.
+    #[inline]
+    pub(crate) fn skips_delay(&self, edge: &Edge) -> bool {
+        edge.from == edge.to && self.durations[edge.to] > 1
     }
 
     /// The number of states.
@@ -139,6 +188,7 @@ impl Graph {
     }
 
     /// The indices of the edges that leave a state.
+    #[inline]
     pub(crate) fn leaving(&self, state: usize) -> Range<usize> {
         self.first_edge[state]..self.first_edge[state + 1]
     }
@@ -185,7 +235,7 @@ impl Graph {
 
     /// Whether every path of states is possible, as far as the transitions go.
     pub fn is_complete(&self) -> bool {
-        self.edges.len() == self.states() * self.states()
+        self.edges.len() == self.states() * self.states() && !self.has_delays()
     }
 }
 

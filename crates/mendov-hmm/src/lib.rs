@@ -6,6 +6,7 @@
 
 mod categorical;
 mod counts;
+mod duration;
 mod emissions;
 mod engine;
 mod error;

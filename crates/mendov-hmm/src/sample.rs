@@ -4,6 +4,8 @@ use mendov_prob::random::{Stream, cumulative, draw};
 use rand::{Rng, SeedableRng};
 
 use crate::emissions::emission_table;
+use crate::graph::Visit;
+use crate::paths::skip_draw;
 use crate::{Emissions, Engine, Error, Model, Table};
 
 /// The most positions that [`Sampler::stream`] hands over at once.
@@ -89,15 +91,12 @@ impl<'a> Sampler<'a> {
         let (graph, contexts) = (self.model.graph(), self.model.contexts());
         let fixed_length = self.length.filter(|_| self.model.has_end());
         let mut conditioned = fixed_length.map(|length| self.path_of_length(length, rng)).transpose()?;
-        let (mut buffer, mut state) = (Sampled::default(), None::<usize>);
+        let (mut buffer, mut visit) = (Sampled::default(), Visit::default());
         let (mut context, mut first, full) = (0, contexts.first(0), contexts.of_length(contexts.order));
         for position in 0..self.length.unwrap_or(usize::MAX) {
-            state = match (&mut conditioned, state) {
-                (Some(path), _) => path.next(),
-                (None, None) => Some(draw(&self.start, rng)).filter(|&state| state < graph.states()),
-                (None, Some(state)) => {
-                    graph.edges[graph.leaving(state)].get(draw(&self.steps[state], rng)).map(|edge| edge.to)
-                }
+            let state = match &mut conditioned {
+                Some(path) => path.next(),
+                None => self.step(position, &mut visit, rng),
             };
             let Some(state) = state else { break };
             let cell = (first + context) * graph.states() + state;
@@ -115,6 +114,21 @@ impl<'a> Sampler<'a> {
             }
         }
         if buffer.letters.is_empty() { Ok(()) } else { consume(&buffer) }
+    }
+
+    /// The state at `position`, or None if the sequence ends before it.
+    fn step(&self, position: usize, visit: &mut Visit, rng: &mut Stream) -> Option<usize> {
+        let graph = self.model.graph();
+        if position == 0 {
+            let state = Some(draw(&self.start, rng)).filter(|&state| state < graph.states())?;
+            *visit = Visit::begin(graph, state);
+        } else if visit.serve() {
+            skip_draw(rng);
+        } else {
+            let edge = graph.edges[graph.leaving(visit.state)].get(draw(&self.steps[visit.state], rng))?;
+            visit.move_to(graph, edge.to);
+        }
+        Some(visit.state)
     }
 
     /// A path drawn from the posterior given only how long the sequence is.

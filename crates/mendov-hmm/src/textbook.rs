@@ -38,8 +38,10 @@ pub struct Tables {
 }
 
 impl Tables {
-    /// Fills the tables. The sequence must not be empty.
+    /// Fills the tables. The sequence must not be empty, and a model with minimum durations must
+    /// be [`expanded`](crate::Model::expanded).
     pub fn new(graph: &Graph, data: &dyn Emissions, sequence: usize) -> Self {
+        assert!(!graph.has_delays(), "the tables need the graph of Model::expanded");
         let (n, states) = (data.length(sequence), graph.states());
         let mut rows = vec![0; n];
         data.rows(sequence, 0, &mut rows);

@@ -25,7 +25,8 @@ impl Fault {
 }
 
 pub(super) fn check(alphabet: &Alphabet, states: &mut [State]) -> Result<(), Fault> {
-    check_size(alphabet, states)?;
+    check_size(alphabet, states, states.iter().filter(|state| !state.is_silent()).count())?;
+    check_durations(states)?;
     let (count, mut seen) = (states.len(), HashSet::new());
     for (index, state) in states.iter_mut().enumerate() {
         check_names(index, state, &mut seen)?;
@@ -85,19 +86,28 @@ fn check_emissions(index: usize, state: &mut State, alphabet: &Alphabet) -> Resu
     Ok(())
 }
 
-fn check_size(alphabet: &Alphabet, states: &[State]) -> Result<(), Fault> {
-    let emitting = states
-        .iter()
-        .filter(|state| !state.is_silent())
-        .fold(0_usize, |sum, state| sum.saturating_add(state.min_duration));
+fn check_durations(states: &[State]) -> Result<(), Fault> {
+    let mut total = 0;
+    for (index, state) in states.iter().enumerate() {
+        let fault = |message| Err(Fault::new(Some(index), "min_duration", message));
+        if state.min_duration > Model::LONGEST_DURATION {
+            return fault(format!("min_duration is above the limit of {}", Model::LONGEST_DURATION));
+        }
+        total += state.min_duration;
+        if total > Model::MOST_DURATIONS {
+            return fault(format!("the minimum durations add up to more than {}", Model::MOST_DURATIONS));
+        }
+    }
+    Ok(())
+}
+
+/// `emitting` is the number of states that the engine would run.
+pub(super) fn check_size(alphabet: &Alphabet, states: &[State], emitting: usize) -> Result<(), Fault> {
     let widest = states.iter().map(|state| state.emit.len()).max().unwrap_or(0);
     let message = if widest == 0 {
         "no state emits; add a [[state]] with an emit table".into()
     } else if emitting.max(states.len()) > Graph::MOST_STATES {
-        format!(
-            "the model has more than {} states, counting each minimum duration in full",
-            Graph::MOST_STATES
-        )
+        format!("the model has more than {} states", Graph::MOST_STATES)
     } else if emitting * widest > Model::MOST_EMISSIONS {
         too_many_emissions(alphabet)
     } else {

@@ -17,7 +17,7 @@ pub(crate) struct Compiled {
     pub owners: Vec<usize>,
     pub labels: Vec<String>,
     pub state_labels: Vec<usize>,
-    /// Each state's emitting states: none if it is silent, several for a minimum duration.
+    /// Each state's emitting states: none if it is silent, several if its duration is written out.
     pub copies: Vec<Range<usize>>,
     /// The silent states, each before those it leads to.
     silent: Vec<usize>,
@@ -76,7 +76,8 @@ fn exits(states: &[State], from: Option<usize>) -> impl Iterator<Item = (usize, 
 }
 
 impl Compiled {
-    pub(super) fn new(states: &[State]) -> Result<Self, Fault> {
+    /// With `expand`, a minimum duration becomes that many states, and otherwise a delay.
+    pub(super) fn new(states: &[State], expand: bool) -> Result<Self, Fault> {
         let (mut owners, mut copies, mut labels, mut state_labels) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let mut label_numbers = HashMap::new();
@@ -87,7 +88,7 @@ impl Compiled {
                     labels.push(state.label.clone());
                     labels.len() - 1
                 });
-                owners.resize(first + state.min_duration, index);
+                owners.resize(first + if expand { state.min_duration } else { 1 }, index);
                 state_labels.resize(owners.len(), label);
             }
             copies.push(first..owners.len());
@@ -98,6 +99,18 @@ impl Compiled {
             (!silent.is_empty()).then(|| self::graph(states, &silent, &copies, larger)).transpose()?;
         Ok(Self { graph, best_routes, owners, labels, state_labels, copies, silent })
     }
+}
+
+/// Up to this many copies for each state, the engine's lanes are quicker than delays.
+const FEW_COPIES: usize = 12;
+
+/// The emitting states if each minimum duration is written out.
+pub(super) fn copies(states: &[State]) -> usize {
+    states.iter().filter(|state| !state.is_silent()).map(|state| state.min_duration).sum()
+}
+
+pub(super) fn has_short_durations(states: &[State]) -> bool {
+    copies(states) <= FEW_COPIES * states.iter().filter(|state| !state.is_silent()).count()
 }
 
 fn larger(a: Extended, b: Extended) -> Extended {
@@ -146,9 +159,10 @@ fn graph(
     let has_end = states.iter().any(|state| state.end > 0.0);
     let mut reach = Reach::new(states.len());
     let mut end = vec![if has_end { Extended::ZERO } else { Extended::ONE }; count];
-    let mut edges = Vec::new();
+    let (mut edges, mut durations) = (Vec::new(), vec![1; count]);
     for (state, own) in copies.iter().enumerate().filter(|(_, own)| !own.is_empty()) {
         let last = own.end - 1;
+        durations[last] += states[state].min_duration - own.len();
         edges.extend((own.start..last).map(|from| Edge { from, to: from + 1, weight: Extended::ONE }));
         reach.find(states, silent, Some(state), join);
         for &target in reach.touched.iter().filter(|&&target| !states[target].is_silent()) {
@@ -172,7 +186,8 @@ fn graph(
     for (own, &weight) in copies.iter().zip(&reach.weights).filter(|(own, _)| !own.is_empty()) {
         start[own.start] = weight;
     }
-    Ok(Graph::new(start, end, if has_end { reach.end } else { Extended::ONE }, edges))
+    let empty = if has_end { reach.end } else { Extended::ONE };
+    Ok(Graph::new(start, end, empty, edges).with_durations(durations, !has_end))
 }
 
 impl Model {

@@ -20,8 +20,9 @@ use compile::Compiled;
 
 /// A hidden Markov model over an alphabet, checked and ready to run.
 ///
-/// The engine runs on the model's *emitting states*: silent states are removed, and a state with
-/// a minimum duration is repeated. [`Model::owners`] leads back to the states as written.
+/// The engine runs on the model's *emitting states*: silent states are removed, and where minimum
+/// durations are short, a state is repeated for each step of its own. [`Model::owners`] leads back
+/// to the states as written.
 ///
 /// ```
 /// use mendov_hmm::Model;
@@ -51,6 +52,10 @@ impl Model {
     pub const MOST_EMISSIONS: usize = 1 << 25;
     /// The most transitions, after silent states are removed.
     pub const MOST_TRANSITIONS: usize = 1 << 24;
+    /// The longest minimum duration.
+    pub const LONGEST_DURATION: usize = 100_000_000;
+    /// The most that the minimum durations of all states add up to.
+    pub const MOST_DURATIONS: usize = 1_000_000_000;
 
     /// Checks the states, and normalises rows that are within 0.01 of one.
     pub fn new(alphabet: Alphabet, states: Vec<State>) -> Result<Self, Error> {
@@ -63,7 +68,23 @@ impl Model {
 
     fn build(alphabet: Alphabet, mut states: Vec<State>) -> Result<Self, check::Fault> {
         check::check(&alphabet, &mut states)?;
-        Ok(Self { compiled: Compiled::new(&states)?, alphabet, states })
+        let expand = compile::has_short_durations(&states)
+            && check::check_size(&alphabet, &states, compile::copies(&states)).is_ok();
+        Ok(Self { compiled: Compiled::new(&states, expand)?, alphabet, states })
+    }
+
+    /// The same model with an emitting state for each step of every minimum duration, as
+    /// [`textbook`](crate::textbook) needs. Fails if those are too many.
+    pub fn expanded(&self) -> Result<Self, Error> {
+        let compiled = check::check_size(&self.alphabet, &self.states, compile::copies(&self.states))
+            .and_then(|()| Compiled::new(&self.states, true))
+            .map_err(|fault| {
+                Error::invalid(format_args!(
+                    "with a state for each step of a min_duration, {}",
+                    fault.message
+                ))
+            })?;
+        Ok(Self { compiled, alphabet: self.alphabet.clone(), states: self.states.clone() })
     }
 
     /// The symbols that the model emits.

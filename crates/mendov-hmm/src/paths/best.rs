@@ -1,21 +1,18 @@
 //! The k most probable paths: Viterbi, with the k best arrivals kept for each state.
 
 use super::GroupPath;
+use super::serving::{Arrival, Serving};
 use super::traceback::{PathId, Traceback};
+use crate::duration::chunks;
 use crate::engine::{argmax, compact};
-use crate::{Engine, Error};
-
-#[derive(Clone, Copy)]
-struct Arrival {
-    score: f64,
-    id: PathId,
-}
+use crate::{Emissions, Engine, Error, Graph};
 
 /// Paths into one state, best first.
 type Arrivals = Vec<Arrival>;
 
 impl Engine<'_> {
-    /// The most states × paths in [`Engine::best_paths`].
+    /// The most states × paths in [`Engine::best_paths`], where each step of a minimum duration
+    /// counts as a state.
     pub const MOST_PARTIAL_PATHS: usize = 1 << 24;
 
     /// Up to `count` paths of states through one sequence, best first, reported by `groups`.
@@ -27,69 +24,107 @@ impl Engine<'_> {
         groups: &[usize],
     ) -> Result<Vec<GroupPath>, Error> {
         self.check_groups(groups)?;
-        let (graph, length, states) = (self.graph, self.data.length(sequence), groups.len());
-        check_path_count(count, states)?;
-        let mut sources = vec![Vec::new(); states];
-        graph.edges.iter().for_each(|edge| sources[edge.to].push((edge.from, edge.weight.ln())));
-        let emissions: Vec<f64> =
-            self.data.table().weights.iter().map(|&stored| compact::ln(stored)).collect();
-        let (mut current, mut next) = (vec![Arrivals::new(); states], vec![Arrivals::new(); states]);
-        let (mut traceback, mut rows, mut merger) = (Traceback::default(), [0; 1024], Merger::default());
-        let mut taken_out = self.data.log_factor(sequence);
-        for first in (0..length).step_by(rows.len()) {
-            mendov_runtime::check_interrupt();
-            let rows = &mut rows[..(length - first).min(1024)];
-            self.data.rows(sequence, first, rows);
-            for (position, &row) in (first..).zip(&*rows) {
-                let emissions = &emissions[row as usize * states..];
-                for (state, (arrivals, &emission)) in next.iter_mut().zip(emissions).enumerate() {
-                    arrivals.clear();
-                    if emission > f64::NEG_INFINITY && position > 0 {
-                        merger.merge(&current, &sources[state], count, arrivals);
-                    } else if emission > f64::NEG_INFINITY && !graph.start[state].is_zero() {
-                        arrivals.push(Arrival { score: graph.start[state].ln(), id: PathId::EMPTY });
-                    }
-                    for path in arrivals {
-                        path.score += emission;
-                        path.id = traceback.extend(path.id, position, groups[state]);
-                    }
-                }
-                std::mem::swap(&mut current, &mut next);
-                if current.iter().all(Vec::is_empty) {
-                    return Err(Error::Impossible { sequence, position });
-                }
-                if traceback.is_due() {
-                    traceback.prune(current.iter_mut().flatten().map(|path| &mut path.id));
-                }
-            }
-            taken_out += subtract_best(&mut current);
+        let length = self.data.length(sequence);
+        let states: usize = self.graph.durations.iter().map(|&duration| duration.min(length.max(1))).sum();
+        let most = (Self::MOST_PARTIAL_PATHS / states).max(1);
+        if !(1..=most).contains(&count) {
+            let steps = if self.graph.has_delays() { " or steps of a min_duration" } else { "" };
+            return Err(Error::invalid(format_args!(
+                "with {states} states{steps}, ask for 1 to {most} paths"
+            )));
         }
-        let ends: Vec<_> = graph.end.iter().map(|end| end.ln()).enumerate().collect();
-        let mut best = Arrivals::new();
-        merger.merge(&current, &ends, count, &mut best);
-        if best.is_empty() && length > 0 {
-            return Err(Error::Impossible { sequence, position: length });
-        }
-        let finish = |Arrival { score, id }| GroupPath {
-            runs: traceback.runs(id, length),
-            log_probability: score + taken_out,
-        };
-        Ok(best.into_iter().map(finish).collect())
+        search(self.graph, self.data, sequence, count, groups)
     }
 }
 
-fn check_path_count(count: usize, states: usize) -> Result<(), Error> {
-    let most = Engine::MOST_PARTIAL_PATHS / states;
-    if !(1..=most).contains(&count) {
-        return Err(Error::invalid(format_args!("with {states} states, ask for 1 to {most} paths")));
+/// Where the last path through an impossible sequence fails.
+pub(crate) fn locate_impossible(graph: &Graph, data: &dyn Emissions, sequence: usize) -> Error {
+    let failure = search(graph, data, sequence, 1, &vec![0; graph.states()]).err();
+    failure.unwrap_or(Error::Impossible { sequence, position: data.length(sequence) })
+}
+
+fn search(
+    graph: &Graph,
+    data: &dyn Emissions,
+    sequence: usize,
+    count: usize,
+    groups: &[usize],
+) -> Result<Vec<GroupPath>, Error> {
+    let (length, states) = (data.length(sequence), groups.len());
+    let (mut sources, mut stays) = (vec![Vec::new(); states], vec![f64::NEG_INFINITY; states]);
+    for edge in &graph.edges {
+        if graph.skips_delay(edge) {
+            stays[edge.to] = edge.weight.ln();
+        } else {
+            sources[edge.to].push((edge.from, edge.weight.ln()));
+        }
     }
-    Ok(())
+    let logs: Vec<f64> = data.table().weights.iter().map(|&stored| compact::ln(stored)).collect();
+    let (mut current, mut next) = (vec![Arrivals::new(); states], vec![Arrivals::new(); states]);
+    let (mut traceback, mut rows, mut merger) = (Traceback::default(), Vec::new(), Merger::default());
+    let (mut serving, mut taken_out) = (Serving::of_states(graph), data.log_factor(sequence));
+    for positions in chunks(length) {
+        rows.resize(positions.len(), 0);
+        data.rows(sequence, positions.start, &mut rows);
+        for (position, &row) in positions.zip(&rows) {
+            let emissions = &logs[row as usize * states..];
+            for (state, (arrivals, &emission)) in next.iter_mut().zip(emissions).enumerate() {
+                arrivals.clear();
+                if emission > f64::NEG_INFINITY && position > 0 {
+                    merger.merge(&current, &sources[state], count, arrivals);
+                } else if emission > f64::NEG_INFINITY && !graph.start[state].is_zero() {
+                    arrivals.push(Arrival { score: graph.start[state].ln(), id: PathId::EMPTY });
+                }
+                arrivals
+                    .iter_mut()
+                    .for_each(|path| path.id = traceback.extend(path.id, position, groups[state]));
+                if graph.durations[state] == 1 {
+                    arrivals.iter_mut().for_each(|path| path.score += emission);
+                    continue;
+                }
+                let served = serving[state].advance(position, arrivals, emission);
+                arrivals.clear();
+                let stay = |path: &Arrival| Arrival { score: path.score + stays[state] + emission, ..*path };
+                arrivals.extend(current[state].iter().map(stay).chain(served));
+                keep_best(arrivals, count);
+            }
+            std::mem::swap(&mut current, &mut next);
+            if current.iter().all(Vec::is_empty) && serving.iter().all(Serving::is_empty) {
+                return Err(Error::Impossible { sequence, position });
+            }
+            if traceback.is_due() {
+                let free = current.iter_mut().flatten().map(|path| &mut path.id);
+                traceback.prune(free.chain(serving.iter_mut().flat_map(Serving::ids)));
+            }
+        }
+        taken_out += subtract_best(&mut current, &mut serving);
+    }
+    let ends: Vec<_> = graph.end.iter().map(|end| end.ln()).enumerate().collect();
+    let mut best = Arrivals::new();
+    merger.merge(&current, &ends, count, &mut best);
+    best.extend(serving.iter().flat_map(|serving| serving.cut_short(graph)));
+    keep_best(&mut best, count);
+    if best.is_empty() && length > 0 {
+        return Err(Error::Impossible { sequence, position: length });
+    }
+    let finish = |Arrival { score, id }| GroupPath {
+        runs: traceback.runs(id, length),
+        log_probability: score + taken_out,
+    };
+    Ok(best.into_iter().map(finish).collect())
+}
+
+fn keep_best(paths: &mut Arrivals, count: usize) {
+    paths.retain(|path| path.score > f64::NEG_INFINITY);
+    paths.sort_by(|a, b| b.score.total_cmp(&a.score));
+    paths.truncate(count);
 }
 
 /// Subtracts the best score from all, and returns it. Small scores keep small differences visible.
-fn subtract_best(paths: &mut [Arrivals]) -> f64 {
-    let best = paths.iter().flatten().map(|path| path.score).fold(f64::NEG_INFINITY, f64::max);
+fn subtract_best(paths: &mut [Arrivals], serving: &mut [Serving]) -> f64 {
+    let best = paths.iter().flatten().map(|path| path.score).reduce(f64::max).unwrap_or(0.0);
     paths.iter_mut().flatten().for_each(|path| path.score -= best);
+    serving.iter_mut().for_each(|serving| serving.gain -= best);
     best
 }
 

@@ -8,21 +8,23 @@ use mendov_prob::Extended;
 use mendov_prob::random::{Stream, draw};
 
 use super::{GroupPath, Run};
+use crate::duration::{Replay, Sum, Trellis, Weights, chunks};
 use crate::engine::{Projection, compact};
+use crate::graph::Visit;
 use crate::posterior::OwnedTile;
 use crate::{Engine, Error};
 
 /// One path under construction.
 struct PartialPath {
     rng: Stream,
-    state: usize,
+    visit: Visit,
     probability: Extended,
     runs: Vec<Run>,
 }
 
 impl PartialPath {
     fn new(rng: Stream) -> Self {
-        Self { rng, state: 0, probability: Extended::ONE, runs: Vec::new() }
+        Self { rng, visit: Visit::default(), probability: Extended::ONE, runs: Vec::new() }
     }
 
     fn extend_runs(&mut self, position: usize, group: usize) {
@@ -30,6 +32,11 @@ impl PartialPath {
             Some(run) if run.group == group => run.range.end += 1,
             _ => self.runs.push(Run { range: position..position + 1, group }),
         }
+    }
+
+    fn finish(self, engine: &Engine<'_>, sequence: usize) -> GroupPath {
+        let probability = self.probability * engine.graph.end[self.visit.state];
+        GroupPath { runs: self.runs, log_probability: probability.ln() + engine.data.log_factor(sequence) }
     }
 }
 
@@ -44,13 +51,22 @@ impl Engine<'_> {
         mut consume: impl FnMut(usize, Vec<GroupPath>) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         self.check_groups(groups)?;
+        let begin = |sequence| (0..count).map(|index| PartialPath::new(stream(sequence, index))).collect();
+        if self.graph.has_delays() {
+            let trellis = Trellis::new(self.graph, self.data);
+            for sequence in (0..self.data.sequences()).filter(|&sequence| self.data.length(sequence) > 0) {
+                let paths = draw_with_delays(&trellis, sequence, groups, begin(sequence))?;
+                consume(sequence, paths.into_iter().map(|path| path.finish(self, sequence)).collect())?;
+            }
+            return Ok(());
+        }
         let (graph, table, states) = (self.graph, self.data.table(), groups.len());
         let (mut paths, mut choice) = (Vec::new(), Choice::default());
         let mut ahead = vec![Extended::ZERO; states];
         let extend = |OwnedTile { sequence, start, rows, values: betas }| {
             let length = self.data.length(sequence);
             if start == 0 {
-                paths = (0..count).map(|index| PartialPath::new(stream(sequence, index))).collect();
+                paths = begin(sequence);
             }
             for ((position, &row), beta) in (start..).zip(&rows).zip(betas.chunks_exact(states)) {
                 mendov_runtime::check_interrupt();
@@ -60,32 +76,74 @@ impl Engine<'_> {
                     let (state, step) = if position == 0 {
                         choice.pick(graph.start.iter().copied().enumerate(), &ahead, &mut path.rng)
                     } else {
-                        let edges = &graph.edges[graph.leaving(path.state)];
+                        let edges = &graph.edges[graph.leaving(path.visit.state)];
                         choice.pick(edges.iter().map(|edge| (edge.to, edge.weight)), &ahead, &mut path.rng)
                     };
-                    path.state = state;
+                    path.visit.state = state;
                     path.probability = path.probability * step * emission(state);
                     path.extend_runs(position, groups[state]);
                 }
-                if (position + 1).is_power_of_two() {
-                    check_growth(&paths, (position + 1) as f64 / length as f64)?;
-                }
+                check_growth(&paths, position + 1, length)?;
             }
             if start + rows.len() < length {
                 return Ok(());
             }
-            let finish = |PartialPath { state, probability, runs, .. }| GroupPath {
-                runs,
-                log_probability: (probability * graph.end[state]).ln() + self.data.log_factor(sequence),
-            };
-            consume(sequence, paths.drain(..).map(finish).collect())
+            consume(sequence, paths.drain(..).map(|path| path.finish(self, sequence)).collect())
         };
         self.stream_smoothed(&Projection::backward_only(states), |tile| self.owned_tile(tile, states), extend)
     }
 }
 
-/// Refuses paths whose runs would outgrow memory, judged from the `share` of the sequence that is done.
-fn check_growth(paths: &[PartialPath], share: f64) -> Result<(), Error> {
+fn draw_with_delays(
+    trellis: &Trellis<'_>,
+    sequence: usize,
+    groups: &[usize],
+    mut paths: Vec<PartialPath>,
+) -> Result<Vec<PartialPath>, Error> {
+    let (graph, length) = (trellis.graph, trellis.data.length(sequence));
+    let (mut replay, mut weights) = (Replay::<Sum>::new(trellis, sequence)?, Weights::default());
+    let (starts, mut choice) = (replay.starts.clone(), Choice::default());
+    for positions in chunks(length) {
+        for (position, emissions) in positions.clone().zip(weights.read(trellis.data, sequence, positions)) {
+            mendov_runtime::check_interrupt();
+            let shares = replay.advance();
+            for path in &mut paths {
+                let step = match shares {
+                    None => {
+                        path.visit = Visit::begin(graph, choice.by_share(&starts, &mut path.rng));
+                        graph.start[path.visit.state]
+                    }
+                    Some(_) if path.visit.serve() => {
+                        skip_draw(&mut path.rng);
+                        Extended::ONE
+                    }
+                    Some(shares) => {
+                        let edges = graph.leaving(path.visit.state);
+                        let edge = graph.edges[edges.start + choice.by_share(&shares[edges], &mut path.rng)];
+                        path.visit.move_to(graph, edge.to);
+                        edge.weight
+                    }
+                };
+                path.probability = path.probability * step * compact::expand(emissions[path.visit.state]);
+                path.extend_runs(position, groups[path.visit.state]);
+            }
+            check_growth(&paths, position + 1, length)?;
+        }
+    }
+    Ok(paths)
+}
+
+/// A step of a minimum duration uses up a random number, so that a seed gives the same path whether
+/// the duration is a delay or is written out as states.
+pub(crate) fn skip_draw(rng: &mut Stream) {
+    draw(&[1.0], rng);
+}
+
+/// Now and then, refuses paths whose runs would outgrow memory, judged from the positions `done`.
+fn check_growth(paths: &[PartialPath], done: usize, length: usize) -> Result<(), Error> {
+    if !done.is_power_of_two() {
+        return Ok(());
+    }
     // Early runs say little about the rest, so only many of them count.
     const FEW_RUNS: usize = 1 << 22;
     let runs: usize = paths.iter().map(|path| path.runs.len()).sum();
@@ -93,7 +151,7 @@ fn check_growth(paths: &[PartialPath], share: f64) -> Result<(), Error> {
         return Ok(());
     }
     // Lists that grow by doubling hold half as much again.
-    let to_come = 1.5 * (runs * size_of::<Run>()) as f64 * (share.recip() - 1.0);
+    let to_come = 1.5 * (runs * size_of::<Run>()) as f64 * (length as f64 / done as f64 - 1.0);
     mendov_runtime::check_memory(to_come, "keeping the drawn paths")
         .map_err(|why| Error::invalid(format_args!("{why}; draw fewer, or through a shorter region")))
 }
@@ -105,6 +163,17 @@ struct Choice {
 }
 
 impl Choice {
+    /// The index of one of `shares`, in proportion to them.
+    fn by_share(&mut self, shares: &[f64], rng: &mut Stream) -> usize {
+        let mut total = 0.0;
+        self.cumulative.clear();
+        self.cumulative.extend(shares.iter().map(|share| {
+            total += share;
+            total
+        }));
+        draw(&self.cumulative, rng)
+    }
+
     /// One of the `(state, weight)` steps, in proportion to its weight times `ahead[state]`.
     fn pick(
         &mut self,

@@ -5,9 +5,12 @@
 //! ```
 
 use super::Run;
+use super::serving::{Arrival, Serving};
 use super::traceback::{PathId, Traceback};
-use crate::posterior::OwnedTile;
-use crate::{Engine, Error, Functions, TileValues};
+use crate::duration::Weights;
+use crate::{Engine, Error, Functions, Graph, TileValues};
+
+const NO_PATH: Arrival = Arrival { score: f64::NEG_INFINITY, id: PathId::EMPTY };
 
 impl Engine<'_> {
     /// Calls `consume(sequence, run)` for the runs of each sequence's best legal path, in order,
@@ -18,62 +21,111 @@ impl Engine<'_> {
         mut consume: impl FnMut(usize, Run) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         self.check_groups(groups)?;
-        let (functions, states) = (Functions::groups(groups), groups.len());
-        let copy = |tile: TileValues<'_, f64>| self.owned_tile(tile, functions.count());
-        let (mut scores, mut heads, mut traceback) =
-            (vec![0.0; states], vec![PathId::EMPTY; states], Traceback::default());
-        let mut arriving = vec![(f64::NEG_INFINITY, PathId::EMPTY); states];
-        self.stream_posterior(&functions, copy, |OwnedTile { sequence, start, rows, values }| {
+        let functions = Functions::groups(groups);
+        let copy = |tile: TileValues<'_, f64>| (tile.sequence, tile.start, tile.values.to_vec());
+        let (mut search, mut weights) = (Search::new(self.graph, groups), Weights::default());
+        self.stream_posterior(&functions, copy, |(sequence, start, values)| {
             let posteriors = values.chunks_exact(functions.count());
-            for ((position, &row), posterior) in (start..).zip(&rows).zip(posteriors) {
-                self.best_arrivals(position, &scores, &heads, &mut arriving);
-                let emissions = self.data.table().row(row as usize);
-                for (state, (&(score, id), &emission)) in arriving.iter().zip(emissions).enumerate() {
-                    (scores[state], heads[state]) = if emission != 0.0 && score > f64::NEG_INFINITY {
-                        (score + posterior[groups[state]], traceback.extend(id, position, groups[state]))
-                    } else {
-                        (f64::NEG_INFINITY, PathId::EMPTY)
-                    };
-                }
-                if traceback.is_due() {
-                    traceback.prune(heads.iter_mut());
-                    traceback.take_shared(&heads).into_iter().try_for_each(|run| consume(sequence, run))?;
+            let positions = start..start + posteriors.len();
+            let emissions = weights.read(self.data, sequence, positions.clone());
+            for ((position, emissions), posterior) in positions.clone().zip(emissions).zip(posteriors) {
+                search.advance(position, emissions, posterior);
+                if search.traceback.is_due() {
+                    search.take_settled().into_iter().try_for_each(|run| consume(sequence, run))?;
                 }
             }
-            // Small scores keep small differences visible.
-            let top = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-            scores.iter_mut().for_each(|score| *score -= top);
-            if start + rows.len() == self.data.length(sequence) {
-                let can_end = (0..states).rev().filter(|&state| !self.graph.end[state].is_zero());
-                let last = can_end.max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-                let head = last.map_or(PathId::EMPTY, |state| heads[state]);
-                for run in std::mem::take(&mut traceback).runs(head, start + rows.len()) {
-                    consume(sequence, run)?;
-                }
+            search.subtract_best();
+            if positions.end == self.data.length(sequence) {
+                search.finish(positions.end).into_iter().try_for_each(|run| consume(sequence, run))?;
             }
             Ok(())
         })
     }
+}
 
-    /// For each state, the best score and path among those that can step into it.
-    fn best_arrivals(
-        &self,
-        position: usize,
-        scores: &[f64],
-        heads: &[PathId],
-        arriving: &mut [(f64, PathId)],
-    ) {
-        arriving.fill((f64::NEG_INFINITY, PathId::EMPTY));
-        if position == 0 {
-            let starts = arriving.iter_mut().zip(&self.graph.start).filter(|(_, start)| !start.is_zero());
-            return starts.for_each(|((score, _), _)| *score = 0.0);
+/// The best path into each state so far.
+struct Search<'a> {
+    graph: &'a Graph,
+    groups: &'a [usize],
+    /// Those that may leave their state.
+    free: Vec<Arrival>,
+    serving: Vec<Serving>,
+    entering: Vec<Arrival>,
+    traceback: Traceback,
+}
+
+impl<'a> Search<'a> {
+    fn new(graph: &'a Graph, groups: &'a [usize]) -> Self {
+        let (free, serving) = (vec![NO_PATH; groups.len()], Serving::of_states(graph));
+        Self { graph, groups, entering: free.clone(), free, serving, traceback: Traceback::default() }
+    }
+
+    fn advance(&mut self, position: usize, emissions: &[f64], posterior: &[f64]) {
+        self.find_entering(position);
+        for (state, (&entering, &group)) in self.entering.iter().zip(self.groups).enumerate() {
+            let gain = if emissions[state] == 0.0 { f64::NEG_INFINITY } else { posterior[group] };
+            let entering = (entering.score + gain > f64::NEG_INFINITY)
+                .then(|| Arrival { id: self.traceback.extend(entering.id, position, group), ..entering });
+            let gained = |path: Arrival| Arrival { score: path.score + gain, ..path };
+            self.free[state] = if self.graph.durations[state] == 1 {
+                entering.map_or(NO_PATH, gained)
+            } else {
+                let staying = self.graph.edge(state, state).map(|_| gained(self.free[state]));
+                best(staying.into_iter().chain(self.serving[state].advance(
+                    position,
+                    entering.as_slice(),
+                    gain,
+                )))
+            };
         }
-        for (from, &score) in scores.iter().enumerate().filter(|(_, score)| **score > f64::NEG_INFINITY) {
-            for edge in &self.graph.edges[self.graph.leaving(from)] {
-                if score > arriving[edge.to].0 {
-                    arriving[edge.to] = (score, heads[from]);
+    }
+
+    /// For each state, the best of the paths that can step into it.
+    fn find_entering(&mut self, position: usize) {
+        let graph = self.graph;
+        self.entering.fill(NO_PATH);
+        if position == 0 {
+            let starts = self.entering.iter_mut().zip(&graph.start).filter(|(_, start)| !start.is_zero());
+            return starts.for_each(|(path, _)| path.score = 0.0);
+        }
+        for (from, &path) in self.free.iter().enumerate().filter(|(_, path)| path.score > f64::NEG_INFINITY) {
+            for edge in &graph.edges[graph.leaving(from)] {
+                if path.score > self.entering[edge.to].score && !graph.skips_delay(edge) {
+                    self.entering[edge.to] = path;
                 }
             }
         }
     }
+
+    /// Removes and returns the runs that all paths share.
+    fn take_settled(&mut self) -> Vec<Run> {
+        let free = self.free.iter_mut().map(|path| &mut path.id);
+        let mut live: Vec<_> = free.chain(self.serving.iter_mut().flat_map(Serving::ids)).collect();
+        self.traceback.prune(live.iter_mut().map(|id| &mut **id));
+        self.traceback.take_shared(live.into_iter().map(|id| *id))
+    }
+
+    /// Small scores keep small differences visible.
+    fn subtract_best(&mut self) {
+        let top = best(self.free.iter().copied()).score;
+        if top > f64::NEG_INFINITY {
+            self.free.iter_mut().for_each(|path| path.score -= top);
+            self.serving.iter_mut().for_each(|serving| serving.gain -= top);
+        }
+    }
+
+    /// The remaining runs of the best path that can end. The next sequence may then begin.
+    fn finish(&mut self, length: usize) -> Vec<Run> {
+        let Self { graph, free, serving, traceback, .. } =
+            std::mem::replace(self, Self::new(self.graph, self.groups));
+        let can_end =
+            free.into_iter().zip(&graph.end).filter(|(_, end)| !end.is_zero()).map(|(path, _)| path);
+        let last = best(can_end.chain(serving.iter().flat_map(|serving| serving.cut_short(graph))));
+        traceback.runs(last.id, length)
+    }
+}
+
+/// The first of the best.
+fn best(paths: impl Iterator<Item = Arrival>) -> Arrival {
+    paths.fold(NO_PATH, |best, path| if path.score > best.score { path } else { best })
 }

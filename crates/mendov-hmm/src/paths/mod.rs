@@ -3,9 +3,13 @@
 mod best;
 mod draws;
 mod legal;
+mod serving;
 mod traceback;
 
 use std::ops::Range;
+
+pub(crate) use best::locate_impossible;
+pub(crate) use draws::skip_draw;
 
 use crate::{Engine, Error};
 

@@ -25,6 +25,8 @@ struct Node {
 pub(super) struct Traceback {
     nodes: Vec<Node>,
     after_pruning: usize,
+    /// The paths that were live then.
+    live: usize,
 }
 
 impl Traceback {
@@ -40,7 +42,7 @@ impl Traceback {
 
     /// Whether enough has been added that pruning costs little in comparison.
     pub fn is_due(&self) -> bool {
-        self.nodes.len() > 2 * self.after_pruning + 4096
+        self.nodes.len() > 2 * self.after_pruning + self.live + 4096
     }
 
     /// Forgets all but the `live` paths, renumbering them.
@@ -53,7 +55,7 @@ impl Traceback {
                 id = self.nodes[id.0 as usize].before;
             }
         }
-        self.after_pruning = 0;
+        (self.after_pruning, self.live) = (0, live.len());
         for old in 0..new.len() {
             if new[old] != PathId::EMPTY {
                 let node = self.nodes[old];
@@ -70,11 +72,11 @@ impl Traceback {
     }
 
     /// Just after pruning, removes and returns the finished runs that all `live` paths share.
-    pub fn take_shared(&mut self, live: &[PathId]) -> Vec<Run> {
+    pub fn take_shared(&mut self, live: impl Iterator<Item = PathId>) -> Vec<Run> {
         // The shared runs are the first nodes, up to the first that is live or has a side branch.
         let nodes = (1..).zip(self.nodes.iter().skip(1));
         let forks = nodes.filter(|(index, node)| node.before.0 != index - 1).map(|(_, node)| node.before);
-        let live = live.iter().copied().filter(|&id| id != PathId::EMPTY);
+        let live = live.filter(|&id| id != PathId::EMPTY);
         // A fork from the empty path gives None, the least of all: nothing is shared.
         let shared = forks.chain(live).map(|id| id.0.checked_add(1)).min().flatten();
         let Some(last) = shared else { return Vec::new() };

@@ -2,6 +2,7 @@
 
 use super::{Batch, Method};
 use crate::counts::add_counts;
+use crate::graph::Visit;
 use crate::{Counts, Emissions, Engine, Error, Functions, Labelled, Model, Run, TileValues};
 
 /// What training asks of the data.
@@ -137,17 +138,19 @@ struct Subpath {
 /// Counts along one decoded path for each sequence.
 fn along_paths(model: &Model, engine: &Engine<'_>, method: Method) -> Result<Counts, Error> {
     let (graph, data, states) = (engine.graph, engine.data, engine.graph.states());
-    let (mut counts, mut previous, mut rows) = (engine.no_counts(), None, Vec::new());
+    let (mut counts, mut visit, mut rows) = (engine.no_counts(), Visit::default(), Vec::new());
     let mut add = |Subpath { sequence, start, path }| {
         if start == 0 {
             counts.start[path[0] as usize] += 1.0;
-            previous = None;
+            visit = Visit::begin(graph, path[0].into());
         }
         rows.resize(path.len(), 0);
         data.rows(sequence, start, &mut rows);
-        for (state, &row) in path.iter().map(|&state| usize::from(state)).zip(&rows) {
-            if let Some(edge) = previous.replace(state).and_then(|from| graph.edge(from, state)) {
-                counts.edges[edge] += 1.0;
+        for ((position, &state), &row) in (start..).zip(&path).zip(&rows) {
+            let state = usize::from(state);
+            if position > 0 && !visit.serve() {
+                graph.edge(visit.state, state).into_iter().for_each(|edge| counts.edges[edge] += 1.0);
+                visit.move_to(graph, state);
             }
             counts.rows[row as usize * states + state] += 1.0;
         }

@@ -1,6 +1,7 @@
 //! Enumeration checks the textbook algorithms, and those check the engine.
 
 mod categorical;
+mod durations;
 mod engine;
 mod enumeration;
 mod model_file;

@@ -63,7 +63,7 @@ fn a_mistake_gets_its_line_and_a_fix() {
         ("P = 0.75 }", "P = 0.75 }\nend = 0.1", 16, "next and end together sums to 1.1"),
         ("P = 0.75 }", "P = 0.75 }\nfrozen = [\"emits\"]", 17, "did you mean 'emit'?"),
         ("P = 0.75 }", "P = 0.75 }\ntie = { x = [\"emit\", \"end\"] }", 17, "tie parts of one size"),
-        ("P = 0.75 }", "P = 0.75 }\nmin_duration = 9999999999", 17, "more than 65536 states"),
+        ("P = 0.75 }", "P = 0.75 }\nmin_duration = 9999999999", 17, "above the limit of 100000000"),
         ("emit = { A = 0.15", "emit.A = { A = 0.15", 15, "emit.C is missing"),
         ("emit = { A = 0.15", "emit.AAAAAAAAAAAAAAAAAAAA = { A = 0.15", 15, "lower the order"),
         ("emit = { A = 0.15", "# emit = { A = 0.15", 16, "silent states loop"),

@@ -66,6 +66,7 @@ pub fn run(
     options: &Options,
     rows: &mut Sink<Step>,
 ) -> Result<Report<Processed>> {
+    let model = &model.expanded()?;
     let names = emitting_names(model);
     for table in ["forward", "backward", "viterbi"].into_iter().filter(|_| options.log) {
         rows.rename(table, [format!("log_{table}")]);
