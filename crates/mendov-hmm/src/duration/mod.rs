@@ -4,14 +4,15 @@
 //! how a path goes on from each state. [`replay`] hands those records back from the left, where the
 //! best path, a drawn path or the [`posterior`] follows them.
 
+mod delay;
 mod posterior;
 mod replay;
 mod semiring;
 mod sweep;
+mod trellis;
 
 use std::ops::Range;
 
-use mendov_prob::Extended;
 use mendov_runtime::{check_interrupt, ordered_map};
 use posterior::Posterior;
 use rayon::prelude::*;
@@ -19,11 +20,12 @@ pub(crate) use replay::Replay;
 pub(crate) use semiring::Sum;
 use semiring::{Max, Semiring};
 use sweep::Sweep;
+pub(crate) use trellis::Trellis;
 
 use crate::counts::add_counts;
 use crate::engine::argmax;
 use crate::graph::Visit;
-use crate::{Counts, Emissions, Engine, Error, Graph, TileValues};
+use crate::{Counts, Emissions, Engine, Error, TileValues};
 
 /// A thread takes sequences until it has this many positions.
 const JOB_POSITIONS: usize = 1 << 15;
@@ -46,7 +48,7 @@ impl Weights {
         data: &'a dyn Emissions,
         sequence: usize,
         positions: Range<usize>,
-    ) -> impl DoubleEndedIterator<Item = &'a [f64]> {
+    ) -> impl DoubleEndedIterator<Item = &'a [f64]> + Clone {
         self.rows.resize(positions.len(), 0);
         data.rows(sequence, positions.start, &mut self.rows);
         let table = data.table();
@@ -60,37 +62,6 @@ pub(crate) fn chunks(length: usize) -> impl Iterator<Item = Range<usize>> {
     (0..length).step_by(Weights::CHUNK).map(chunk).inspect(|_| check_interrupt())
 }
 
-/// A graph and its data, with the lists that every sweep of them needs.
-pub(crate) struct Trellis<'a> {
-    pub graph: &'a Graph,
-    pub data: &'a dyn Emissions,
-    /// Where each edge leads: to its target's visit, or after all of those to its stay.
-    pub slots: Vec<usize>,
-    /// For each state, the edges from other states.
-    entering: Vec<Vec<usize>>,
-}
-
-impl<'a> Trellis<'a> {
-    pub fn new(graph: &'a Graph, data: &'a dyn Emissions) -> Self {
-        let (mut slots, mut entering) = (Vec::new(), vec![Vec::new(); graph.states()]);
-        for (index, edge) in graph.edges.iter().enumerate() {
-            if edge.from == edge.to {
-                slots.push(graph.states() + edge.to);
-            } else {
-                slots.push(edge.to);
-                entering[edge.to].push(index);
-            }
-        }
-        Self { graph, data, slots, entering }
-    }
-
-    /// Each state's minimum duration. All that outlast the sequence behave alike.
-    pub fn durations(&self, sequence: usize) -> impl Iterator<Item = usize> {
-        let longest = self.data.length(sequence) + 1;
-        self.graph.durations.iter().map(move |&duration| duration.min(longest))
-    }
-}
-
 pub(crate) fn log_likelihoods(engine: &Engine<'_>) -> Vec<f64> {
     let trellis = Trellis::new(engine.graph, engine.data);
     let of_sequence = |sequence| {
@@ -99,7 +70,7 @@ pub(crate) fn log_likelihoods(engine: &Engine<'_>) -> Vec<f64> {
         }
         let mut sweep = Sweep::new(&trellis, sequence);
         sweep.run::<Sum>(0, &mut []);
-        sweep.starts().sum::<Extended>().ln() + engine.data.log_factor(sequence)
+        sweep.log_probability(sweep.starts().sum())
     };
     (0..engine.data.sequences()).into_par_iter().map(of_sequence).collect()
 }
@@ -110,16 +81,15 @@ pub(crate) fn stream_viterbi<T: Send, E: From<Error> + Send>(
     map: impl Fn(TileValues<'_, u16>) -> T + Sync,
     consume: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<Vec<f64>, E> {
-    let (graph, trellis) = (engine.graph, Trellis::new(engine.graph, engine.data));
+    let (graph, trellis) = (engine.graph, &Trellis::new(engine.graph, engine.data));
     let open = |sequence| {
-        let mut replay = Replay::<Max>::new(&trellis, sequence)?;
+        let mut replay = Replay::<Max>::new(trellis, sequence)?;
         let mut visit = Visit::begin(graph, argmax(replay.starts.iter().copied()).unwrap_or(0));
         Ok((replay.log_probability, move |state: &mut [u16]| {
             if let Some(best) = replay.advance()
                 && !visit.serve()
             {
-                let edge = graph.leaving(visit.state).start + usize::from(best[visit.state]);
-                visit.move_to(graph, graph.edges[edge].to);
+                visit.move_to(graph, trellis.target(visit.state, best[visit.state] as usize));
             }
             state[0] = visit.state as u16;
         }))
@@ -140,7 +110,7 @@ pub(crate) fn stream_posterior<T: Send, E: From<Error> + Send>(
     let open = |sequence| {
         let mut posterior = Posterior::new(&trellis, sequence)?;
         Ok((posterior.replay.log_probability, move |means: &mut [f64]| {
-            for (p, &(function, value)) in posterior.advance(|_, _| ()).iter().zip(terms) {
+            for (p, &(function, value)) in posterior.advance().iter().zip(terms) {
                 means[function] += value * p;
             }
         }))
@@ -178,13 +148,14 @@ fn count(trellis: &Trellis<'_>, sequence: usize, counts: &mut Counts) -> Result<
         rows.resize(positions.len(), 0);
         trellis.data.rows(sequence, positions.start, &mut rows);
         for (position, &row) in positions.zip(&rows) {
-            let states = posterior.advance(|edge, p| counts.edges[edge] += p);
+            let states = posterior.advance();
             add_counts(counts.rows.get_mut(row as usize * states.len()..).unwrap_or_default(), states);
             if position + 1 == length {
                 add_counts(&mut counts.end, states);
             }
         }
     }
+    counts.edges.iter_mut().zip(posterior.edge_counts()).for_each(|(total, count)| *total += count);
     Ok(())
 }
 

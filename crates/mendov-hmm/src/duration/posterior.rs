@@ -9,7 +9,10 @@
 //!
 //! All of these are probabilities given the whole sequence, so what underflows does not matter.
 
-use super::{Replay, Sum, Trellis};
+use std::array;
+
+use super::trellis::{LANES, Lanes, Trellis};
+use super::{Replay, Sum};
 use crate::Error;
 
 /// Smaller probabilities become zero, before they become slow subnormal numbers.
@@ -19,40 +22,59 @@ pub(super) struct Posterior<'a> {
     trellis: &'a Trellis<'a>,
     pub replay: Replay<'a, Sum>,
     windows: Vec<Window>,
-    free: Vec<f64>,
-    /// Each state's begins, then each state's stays.
-    arriving: Vec<f64>,
+    free: Vec<Lanes>,
+    begins: Vec<f64>,
     states: Vec<f64>,
+    /// For each link, the expected uses so far.
+    counts: Vec<Lanes>,
 }
 
 impl<'a> Posterior<'a> {
     pub fn new(trellis: &'a Trellis<'a>, sequence: usize) -> Result<Self, Error> {
-        let (replay, zeros) = (Replay::new(trellis, sequence)?, vec![0.0; trellis.graph.states()]);
-        let windows = trellis.durations(sequence).map(Window::new).collect();
-        let arriving = [&replay.starts[..], &zeros].concat();
-        Ok(Self { trellis, replay, windows, free: zeros.clone(), arriving, states: zeros })
+        let replay = Replay::new(trellis, sequence)?;
+        Ok(Self {
+            trellis,
+            windows: trellis.durations(sequence).map(Window::new).collect(),
+            free: vec![[0.0; LANES]; trellis.bands.len()],
+            begins: replay.starts.clone(),
+            states: vec![0.0; trellis.graph.states()],
+            counts: vec![[0.0; LANES]; trellis.targets.len()],
+            replay,
+        })
     }
 
-    /// The posterior of each state at the next position. `count` sees that of each edge into it.
+    /// The expected uses of each edge so far.
+    pub fn edge_counts(&self) -> impl Iterator<Item = f64> {
+        self.trellis.places.iter().map(|&place| self.counts.as_flattened()[place])
+    }
+
+    /// The posterior of each state at the next position.
     #[inline]
-    pub fn advance(&mut self, mut count: impl FnMut(usize, f64)) -> &[f64] {
-        let Trellis { graph, slots, .. } = self.trellis;
+    pub fn advance(&mut self) -> &[f64] {
         if let Some(shares) = self.replay.advance() {
-            for (state, &free) in self.free.iter().enumerate().filter(|(_, free)| **free > NEGLIGIBLE) {
-                for edge in graph.leaving(state) {
-                    let flow = free * shares[edge];
-                    self.arriving[slots[edge]] += flow;
-                    count(edge, flow);
+            for (links, free) in self.trellis.bands.iter().zip(&mut self.free) {
+                let (shares, counts) =
+                    (&shares.as_chunks::<LANES>().0[links.clone()], &mut self.counts[links.clone()]);
+                let (targets, sources) = (&self.trellis.targets[links.clone()], *free);
+                let mut follow = |link: usize| {
+                    let flow: Lanes = array::from_fn(|lane| sources[lane] * shares[link][lane]);
+                    counts[link] = array::from_fn(|lane| counts[link][lane] + flow[lane]);
+                    flow
+                };
+                *free = follow(0);
+                for (link, &target) in targets.iter().enumerate().skip(1) {
+                    let [a, b, c, d] = follow(link);
+                    self.begins[target] += (a + c) + (b + d);
                 }
             }
         }
-        let (begins, stays) = self.arriving.split_at_mut(self.windows.len());
         let mut total = 0.0;
-        for (state, window) in self.windows.iter_mut().enumerate() {
-            let (oldest, sum) = window.push(std::mem::take(&mut begins[state]));
-            let stays = std::mem::take(&mut stays[state]);
-            (self.free[state], self.states[state]) = (stays + oldest, stays + sum);
-            total += stays + sum;
+        let arrivals = self.begins.iter_mut().zip(self.free.as_flattened_mut());
+        for ((window, (begins, free)), state) in self.windows.iter_mut().zip(arrivals).zip(&mut self.states) {
+            let ((oldest, sum), stays) = (window.push(std::mem::take(begins)), *free);
+            *free = if stays + oldest < NEGLIGIBLE { 0.0 } else { stays + oldest };
+            *state = stays + sum;
+            total += *state;
         }
         // Rounding must not take a posterior above one.
         self.states.iter_mut().for_each(|p| *p /= total);

@@ -1,25 +1,30 @@
 //! The two ways to join the paths that leave a state.
 
-use std::ops::{Add, Range};
+use std::ops::Range;
 
-use crate::Graph;
+use mendov_prob::Extended;
+use mendov_runtime::fearless_simd::{f64x4, prelude::*};
+
+use super::trellis::{LANES, Lanes, Trellis};
 
 /// The ⊕ of the recurrence, and what to remember of it for the way forward.
 pub(crate) trait Semiring {
     type Record: Copy + Default;
 
-    fn join<T: Add<Output = T> + PartialOrd>(a: T, b: T) -> T;
+    fn join(a: Extended, b: Extended) -> Extended;
 
-    /// The records of one position.
-    fn width(graph: &Graph) -> usize;
+    fn join_lanes<V: Simd>(a: f64x4<V>, b: f64x4<V>) -> f64x4<V>;
 
-    /// Notes how the `terms` of a state's `edges` made up their `total`.
-    fn record(
-        records: &mut [Self::Record],
-        state: usize,
-        edges: Range<usize>,
-        terms: impl Iterator<Item = f64>,
-        total: f64,
+    /// The records of one position, in lanes.
+    fn width(trellis: &Trellis<'_>) -> usize;
+
+    /// Notes how the `terms` of a band's `links` made up their `total`.
+    fn record<V: Simd>(
+        records: &mut [[Self::Record; LANES]],
+        band: usize,
+        links: Range<usize>,
+        terms: &[Lanes],
+        total: f64x4<V>,
     );
 }
 
@@ -29,51 +34,67 @@ pub(crate) struct Sum;
 impl Semiring for Sum {
     type Record = f64;
 
-    #[inline]
-    fn join<T: Add<Output = T>>(a: T, b: T) -> T {
+    fn join(a: Extended, b: Extended) -> Extended {
         a + b
     }
 
-    fn width(graph: &Graph) -> usize {
-        graph.edges.len()
+    #[inline(always)]
+    fn join_lanes<V: Simd>(a: f64x4<V>, b: f64x4<V>) -> f64x4<V> {
+        a + b
     }
 
-    #[inline]
-    fn record(
-        shares: &mut [f64],
+    fn width(trellis: &Trellis<'_>) -> usize {
+        trellis.targets.len()
+    }
+
+    #[inline(always)]
+    fn record<V: Simd>(
+        shares: &mut [Lanes],
         _: usize,
-        edges: Range<usize>,
-        terms: impl Iterator<Item = f64>,
-        total: f64,
+        links: Range<usize>,
+        terms: &[Lanes],
+        total: f64x4<V>,
     ) {
-        let scale = total.recip();
-        shares[edges].iter_mut().zip(terms).for_each(|(share, term)| *share = term * scale);
+        let scale = f64x4::splat(total.simd, 1.0) / total;
+        for (share, &term) in shares[links].iter_mut().zip(terms) {
+            *share = (f64x4::simd_from(total.simd, term) * scale).into();
+        }
     }
 }
 
-/// Max-product. It records which of each state's edges is the first of the best.
+/// Max-product. It records the first of each state's best links.
 pub(crate) struct Max;
 
 impl Semiring for Max {
-    type Record = u16;
+    type Record = u32;
 
-    #[inline]
-    fn join<T: PartialOrd>(a: T, b: T) -> T {
-        if a > b { a } else { b }
+    fn join(a: Extended, b: Extended) -> Extended {
+        if a < b { b } else { a }
     }
 
-    fn width(graph: &Graph) -> usize {
-        graph.states()
+    #[inline(always)]
+    fn join_lanes<V: Simd>(a: f64x4<V>, b: f64x4<V>) -> f64x4<V> {
+        a.max(b)
     }
 
-    #[inline]
-    fn record(
-        best: &mut [u16],
-        state: usize,
-        _: Range<usize>,
-        mut terms: impl Iterator<Item = f64>,
-        total: f64,
+    fn width(trellis: &Trellis<'_>) -> usize {
+        trellis.bands.len()
+    }
+
+    #[inline(always)]
+    fn record<V: Simd>(
+        best: &mut [[u32; LANES]],
+        band: usize,
+        links: Range<usize>,
+        terms: &[Lanes],
+        total: f64x4<V>,
     ) {
-        best[state] = terms.position(|term| term == total).unwrap_or(0) as u16;
+        // The lanes only carry the bits of a link's number.
+        let mut chosen = f64x4::splat(total.simd, 0.0);
+        for (link, &term) in links.zip(terms).rev() {
+            let is_best = f64x4::simd_from(total.simd, term).simd_eq(total);
+            chosen = is_best.select(f64x4::splat(total.simd, f64::from_bits(link as u64)), chosen);
+        }
+        best[band] = Lanes::from(chosen).map(|link| link.to_bits() as u32);
     }
 }

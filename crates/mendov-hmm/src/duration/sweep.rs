@@ -18,240 +18,273 @@
 //! range, and each transition is scaled from its target's unit to its source's. Units change only
 //! when a number leaves [`RANGE`], and the steps between are plain arithmetic.
 
-use std::collections::VecDeque;
+use std::array;
+use std::f64::consts::LN_2;
 use std::ops::Range;
 
 use mendov_prob::Extended;
+use mendov_runtime::fearless_simd::{f64x4, prelude::*};
+use mendov_runtime::{Isa, check_interrupt, dispatch};
 
-use super::{Semiring, Trellis, Weights};
+use super::delay::{Ring, Units};
+use super::trellis::{LANES, Lanes, Trellis};
+use super::{Semiring, Weights};
 use crate::engine::compact;
+use crate::graph::Edge;
 
 /// Holds each running product, and each β that is not zero. A visit then lies within 1e±150.
 const RANGE: Range<f64> = 1e-50..1e50;
-/// Where a number starts in a new unit. Weights mostly fall.
-const FRESH: f64 = 1e35;
 /// A smaller scaled transition adds under 1e-100 of any β in range. A larger one, cut to this,
 /// still takes β out of range, and makes no NaN of a zero.
 const SCALED: Range<f64> = 1e-300..1e250;
 
-/// One state's β, and those on their way to becoming visits.
-#[derive(Clone)]
-struct Delay {
-    beta: f64,
-    beta_unit: Extended,
+/// The numbers of four states. Lanes beyond the last state keep a β of one.
+struct Band {
+    beta: Lanes,
     /// Of the emissions so far, leaving out zeros.
-    product: f64,
-    product_unit: Extended,
-    ring: Vec<f64>,
-    cursor: usize,
-    /// The unit of what now leaves the ring; zero if a zero emission lies in its window.
-    ring_unit: Extended,
-    /// The units to come, each with the position at which it takes over.
-    changes: VecDeque<(usize, Extended)>,
+    product: Lanes,
+    rings: [Ring; LANES],
+    /// The next position at which a ring changes its unit.
+    next_change: Option<usize>,
 }
 
-impl Delay {
-    /// Notes the unit of what enters the ring from just before `position` on.
-    fn announce_unit(&mut self, position: usize) {
-        if let Some(due) = position.checked_sub(self.ring.len()) {
-            self.changes.push_back((due, self.beta_unit * self.product_unit.recip()));
-        }
-    }
-
-    fn is_due(&self, position: usize) -> bool {
-        self.changes.front().is_some_and(|&(due, _)| due == position)
-    }
-
-    fn visit_unit(&self) -> Extended {
-        self.ring_unit * self.product_unit
-    }
-}
-
-/// A sweep from the end of a sequence. A copy of it is a checkpoint.
-#[derive(Clone)]
+/// A sweep from the end of a sequence.
 pub(super) struct Sweep<'a> {
     trellis: &'a Trellis<'a>,
     sequence: usize,
     /// This position and all later ones are done.
     pub position: usize,
-    delays: Vec<Delay>,
-    /// Each state's visit at `position`, then each state's stay.
-    ahead: Vec<f64>,
-    scaled: Vec<f64>,
+    /// The powers of two that all weights have been multiplied by.
+    doublings: u64,
+    bands: Vec<Band>,
+    units: Vec<Units>,
+    visits: Vec<Lanes>,
+    /// For each link, its transitions from unit to unit, and those times what they lead to.
+    scaled: Vec<Lanes>,
+    terms: Vec<Lanes>,
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(trellis: &'a Trellis<'a>, sequence: usize) -> Self {
-        let (graph, position) = (trellis.graph, trellis.data.length(sequence));
-        let delay = |(duration, &end): (usize, &Extended)| Delay {
-            beta: if end.is_zero() { 0.0 } else { 1.0 },
-            beta_unit: if end.is_zero() { Extended::ONE } else { end },
-            product: 1.0,
-            product_unit: Extended::ONE,
-            // What the ring starts with stands for the visits that the end cuts short.
-            ring: vec![1.0; duration],
-            cursor: 0,
-            ring_unit: if graph.may_cut_short { Extended::ONE } else { Extended::ZERO },
-            changes: VecDeque::new(),
-        };
-        let delays = trellis.durations(sequence).zip(&graph.end).map(delay).collect();
-        let (ahead, scaled) = (vec![0.0; 2 * graph.states()], vec![0.0; graph.edges.len()]);
-        let mut sweep = Self { trellis, sequence, position, delays, ahead, scaled };
-        for state in 0..graph.states() {
-            sweep.delays[state].announce_unit(position);
-            sweep.scale_leaving(state);
-        }
-        sweep
-    }
-
     /// Goes back to position `first`. Unless `records` is empty, it gets those of each position
     /// from `first` on, for the step into that position.
-    pub fn run<S: Semiring>(&mut self, first: usize, records: &mut [S::Record]) {
-        let (Trellis { graph, data, .. }, mut weights) = (self.trellis, Weights::default());
-        let width = S::width(graph);
+    pub fn run<S: Semiring>(&mut self, first: usize, records: &mut [[S::Record; LANES]]) {
+        let (width, mut weights) = (S::width(self.trellis), Weights::default());
         while self.position > first {
-            mendov_runtime::check_interrupt();
+            check_interrupt();
             let positions = self.position.saturating_sub(Weights::CHUNK).max(first)..self.position;
-            for emissions in weights.read(*data, self.sequence, positions).rev() {
+            let rows = weights.read(self.trellis.data, self.sequence, positions.clone()).rev();
+            let doublings = steadying_doublings(rows.clone());
+            self.doublings += u64::from(doublings) * positions.len() as u64;
+            let gain = f64::from(1 << doublings);
+            dispatch!(Isa::current(), simd => for emissions in rows {
                 self.position -= 1;
-                self.emit(emissions);
-                if records.is_empty() {
-                    self.step::<S>(None);
-                } else {
-                    self.step::<S>(Some(&mut records[(self.position - first) * width..][..width]));
-                }
-            }
+                let place = (self.position - first) * width;
+                self.emit(simd, emissions, gain);
+                self.step::<S, _>(simd, records.get_mut(place..place + width));
+            });
         }
     }
 
-    /// At position 0, the weight of starting in each state.
-    pub fn starts(&self) -> impl Iterator<Item = Extended> {
-        self.trellis.graph.start.iter().enumerate().map(|(state, &start)| start * self.exact(state))
-    }
-
-    /// From β to visits and stays.
+    /// Finds the visits, and turns each β into a stay.
     #[inline(always)]
-    fn emit(&mut self, emissions: &[f64]) {
-        for (state, &(mut emission)) in emissions.iter().enumerate() {
-            if self.delays[state].product * emission < RANGE.start {
-                self.emit_into_units(state, compact::expand(emission));
-                emission = 1.0;
+    fn emit<V: Simd>(&mut self, simd: V, emissions: &[f64], gain: f64) {
+        let load = |lanes: Lanes| f64x4::simd_from(simd, lanes);
+        for (index, own) in emissions.chunks(LANES).enumerate() {
+            let padded = || array::from_fn(|lane| own.get(lane).copied().unwrap_or(gain.recip()));
+            let own = load(own.try_into().unwrap_or_else(|_| padded()));
+            let (band, mut emission) = (&self.bands[index], own * gain);
+            if is_out_of_range(load(band.product) * emission) || band.next_change == Some(self.position) {
+                emission = load(self.change_units(index, own.into(), gain));
             }
-            if self.delays[state].is_due(self.position) {
-                self.change_ring_unit(state);
+            let band = &mut self.bands[index];
+            let (beta, product) = (load(band.beta), load(band.product));
+            let mut delayed = Lanes::from(beta * (load([1.0; LANES]) / product));
+            for (value, ring) in delayed.iter_mut().zip(&mut band.rings) {
+                *value = ring.exchange(*value);
             }
-            let delay = &mut self.delays[state];
-            delay.ring[delay.cursor] = delay.beta / delay.product;
-            delay.cursor = if delay.cursor + 1 == delay.ring.len() { 0 } else { delay.cursor + 1 };
-            delay.product *= emission;
-            self.ahead[state] = delay.ring[delay.cursor] * delay.product;
-            self.ahead[emissions.len() + state] = delay.beta * emission;
+            (band.beta, band.product) = ((beta * emission).into(), (product * emission).into());
+            self.visits[index] = (load(delayed) * (product * emission)).into();
         }
     }
 
     /// From visits and stays to the β before them.
     #[inline(always)]
-    fn step<S: Semiring>(&mut self, mut records: Option<&mut [S::Record]>) {
-        let Trellis { graph, slots, .. } = self.trellis;
-        for state in 0..self.delays.len() {
-            let edges = graph.leaving(state);
-            let terms = self.scaled[edges.clone()].iter().zip(&slots[edges.clone()]);
-            let terms = terms.map(|(scaled, &slot)| scaled * self.ahead[slot]);
-            let beta = terms.clone().fold(0.0, S::join);
-            if RANGE.contains(&beta) {
-                records
-                    .iter_mut()
-                    .for_each(|records| S::record(records, state, edges.clone(), terms.clone(), beta));
-                self.delays[state].beta = beta;
+    fn step<S: Semiring, V: Simd>(&mut self, simd: V, mut records: Option<&mut [[S::Record; LANES]]>) {
+        let load = |lanes: Lanes| f64x4::simd_from(simd, lanes);
+        for (index, links) in self.trellis.bands.iter().enumerate() {
+            let (scaled, targets) = (&self.scaled[links.clone()], &self.trellis.targets[links.clone()]);
+            let (terms, visits) = (&mut self.terms[links.clone()], self.visits.as_flattened());
+            let mut total = f64x4::splat(simd, 0.0);
+            for link in 1..scaled.len() {
+                let term = load(scaled[link]) * visits[targets[link]];
+                (terms[link], total) = (term.into(), S::join_lanes(total, term));
+            }
+            let staying = load(scaled[0]) * load(self.bands[index].beta);
+            (terms[0], total) = (staying.into(), S::join_lanes(total, staying));
+            if is_out_of_range(total) {
+                total = load(self.step_exactly::<S>(index, total.into()));
             } else {
-                self.step_exactly::<S>(state, records.as_deref_mut());
+                self.bands[index].beta = total.into();
+            }
+            if let Some(records) = &mut records {
+                S::record(records, index, links.clone(), &self.terms[links.clone()], total);
             }
         }
     }
 
-    /// The step of one state in unbounded range, which gives its β a new unit.
+    /// Takes the step again in unbounded range where a band's `totals` are out of range. That
+    /// gives β a new unit. Returns the totals of the terms as they then are.
     #[cold]
-    fn step_exactly<S: Semiring>(&mut self, state: usize, records: Option<&mut [S::Record]>) {
-        let Trellis { graph, slots, .. } = self.trellis;
-        let terms = graph.leaving(state).map(|edge| graph.edges[edge].weight * self.exact(slots[edge]));
-        let beta = terms.clone().fold(Extended::ZERO, S::join);
-        if let Some(records) = records {
+    fn step_exactly<S: Semiring>(&mut self, band: usize, mut totals: Lanes) -> Lanes {
+        let Trellis { graph, places, .. } = self.trellis;
+        for (lane, total) in totals.iter_mut().enumerate() {
+            let state = band * LANES + lane;
+            if RANGE.contains(total) {
+                self.bands[band].beta[lane] = *total;
+                continue;
+            }
+            let terms = graph.leaving(state).map(|edge| self.exact_term(&graph.edges[edge]));
+            let beta = terms.fold(Extended::ZERO, S::join);
+            if beta.is_zero() {
+                (self.bands[band].beta[lane], *total) = (0.0, 1.0);
+                continue;
+            }
             let scale = beta.recip();
-            let total = if beta.is_zero() { 1.0 } else { (beta * scale).to_f64() };
-            S::record(records, state, graph.leaving(state), terms.map(|term| (term * scale).to_f64()), total);
-        }
-        let delay = &mut self.delays[state];
-        if beta.is_zero() {
-            delay.beta = 0.0;
-        } else {
-            (delay.beta, delay.beta_unit) = (FRESH, beta * Extended::new(FRESH.recip()));
-            delay.announce_unit(self.position);
-            self.scale_leaving(state);
-        }
-    }
-
-    /// Applies an emission that would take the running product out of range.
-    #[cold]
-    fn emit_into_units(&mut self, state: usize, emission: Extended) {
-        let delay = &mut self.delays[state];
-        if emission.is_zero() {
-            // Nothing that is in the ring, or enters it now, survives.
-            delay.beta = 0.0;
-            delay.changes.clear();
-            if !delay.ring_unit.is_zero() {
-                delay.changes.push_back((self.position, Extended::ZERO));
+            for edge in graph.leaving(state) {
+                self.terms.as_flattened_mut()[places[edge]] =
+                    (self.exact_term(&graph.edges[edge]) * scale).to_f64();
             }
-            return delay.announce_unit(self.position);
+            *total = (beta * scale).to_f64();
+            self.set_beta(state, beta, self.position);
         }
-        let factor = emission * Extended::new(FRESH.recip());
-        delay.product_unit = delay.product_unit * Extended::new(delay.product) * factor;
-        delay.product = FRESH;
-        if delay.beta > 0.0 {
-            (delay.beta, delay.beta_unit) = (FRESH, delay.beta_unit * Extended::new(delay.beta) * factor);
-        }
-        delay.announce_unit(self.position + 1);
-        self.scale_leaving(state);
-        self.scale_entering(state);
+        totals
     }
 
+    /// Makes the changes of unit that a band needs before its `emissions`. Returns those times the
+    /// `gain`, with one for each that has gone into the units.
     #[cold]
-    fn change_ring_unit(&mut self, state: usize) {
-        let delay = &mut self.delays[state];
-        while delay.is_due(self.position) {
-            delay.ring_unit = delay.changes.pop_front().expect("a change is due").1;
+    fn change_units(&mut self, band: usize, emissions: Lanes, gain: f64) -> Lanes {
+        let mut applied = [1.0; LANES];
+        for (state, emission) in (band * LANES..self.units.len()).zip(emissions) {
+            let (lane, units) = (state % LANES, &mut self.units[state]);
+            let Band { beta, product, .. } = &mut self.bands[band];
+            let mut has_changed = false;
+            if RANGE.contains(&(product[lane] * emission * gain)) {
+                applied[lane] = emission * gain;
+            } else if emission == 0.0 {
+                beta[lane] = 0.0;
+                units.forget_ring(self.position);
+            } else {
+                let factor = compact::expand(emission) * Extended::new(gain);
+                let stay = units.beta * Extended::new(beta[lane]) * factor;
+                units.multiply_product(Extended::new(product[lane]) * factor);
+                (product[lane], has_changed) = (1.0, true);
+                self.set_beta(state, stay, self.position + 1);
+            }
+            if self.units[state].change_ring(self.position) || has_changed {
+                self.scale(self.trellis.entering[state].iter().copied());
+            }
         }
-        self.scale_entering(state);
+        self.bands[band].next_change =
+            self.units[band * LANES..].iter().take(LANES).filter_map(Units::next_change).max();
+        applied
     }
 
-    fn scale_leaving(&mut self, state: usize) {
-        let Trellis { graph, slots, .. } = self.trellis;
-        let per_unit = self.delays[state].beta_unit.recip();
-        for edge in graph.leaving(state) {
-            self.scaled[edge] = bounded(graph.edges[edge].weight * self.unit(slots[edge]) * per_unit);
+    /// Gives β a value, and a unit to suit it, for the steps before `position`.
+    fn set_beta(&mut self, state: usize, beta: Extended, position: usize) {
+        let (band, units) = (&mut self.bands[state / LANES], &mut self.units[state]);
+        let (value, unit) = if beta.is_zero() { (0.0, units.beta) } else { (1.0, beta) };
+        units.set_beta(unit, position);
+        band.beta[state % LANES] = value;
+        band.next_change = band.next_change.max(units.next_change());
+        self.scale(self.trellis.graph.leaving(state));
+    }
+
+    fn scale(&mut self, edges: impl Iterator<Item = usize>) {
+        let Trellis { graph, places, .. } = self.trellis;
+        for edge in edges {
+            let Edge { from, to, weight } = graph.edges[edge];
+            let scaled =
+                if from == to { weight } else { weight * self.units[to].visit * self.units[from].per_beta };
+            let scaled = scaled.to_f64();
+            self.scaled.as_flattened_mut()[places[edge]] =
+                if scaled < SCALED.start { 0.0 } else { scaled.min(SCALED.end) };
         }
     }
 
-    fn scale_entering(&mut self, state: usize) {
-        let unit = self.delays[state].visit_unit();
-        for &index in &self.trellis.entering[state] {
-            let edge = self.trellis.graph.edges[index];
-            self.scaled[index] = bounded(edge.weight * unit * self.delays[edge.from].beta_unit.recip());
+    fn exact_term(&self, &Edge { from, to, weight }: &Edge) -> Extended {
+        let stay = || Extended::new(self.bands[to / LANES].beta[to % LANES]) * self.units[to].beta;
+        weight * if from == to { stay() } else { self.exact_visit(to) }
+    }
+
+    fn exact_visit(&self, state: usize) -> Extended {
+        Extended::new(self.visits.as_flattened()[state]) * self.units[state].visit
+    }
+
+    /// At position 0, the weight of starting in each state, up to a common factor.
+    pub fn starts(&self) -> impl Iterator<Item = Extended> {
+        self.trellis.graph.start.iter().enumerate().map(|(state, &start)| start * self.exact_visit(state))
+    }
+
+    /// The logarithm of the probability that a weight of [`Sweep::starts`] stands for.
+    pub fn log_probability(&self, weight: Extended) -> f64 {
+        weight.ln() - self.doublings as f64 * LN_2 + self.trellis.data.log_factor(self.sequence)
+    }
+
+    /// A copy that can go back as far as position `first`.
+    pub fn checkpoint(&self, first: usize) -> Self {
+        let copy = |band: &Band| Band {
+            rings: band.rings.each_ref().map(|ring| ring.copy_for(self.position - first)),
+            ..*band
+        };
+        Self {
+            bands: self.bands.iter().map(copy).collect(),
+            units: self.units.clone(),
+            visits: self.visits.clone(),
+            scaled: self.scaled.clone(),
+            terms: self.terms.clone(),
+            ..*self
         }
     }
 
-    fn unit(&self, slot: usize) -> Extended {
-        match slot.checked_sub(self.delays.len()) {
-            None => self.delays[slot].visit_unit(),
-            Some(state) => self.delays[state].beta_unit,
-        }
-    }
-
-    fn exact(&self, slot: usize) -> Extended {
-        Extended::new(self.ahead[slot]) * self.unit(slot)
+    pub fn new(trellis: &'a Trellis<'a>, sequence: usize) -> Self {
+        let (graph, length) = (trellis.graph, trellis.data.length(sequence));
+        let mut durations = trellis.durations(sequence);
+        let band = |_| {
+            // A spare ring of one would make each step wait for its own division.
+            let rings = array::from_fn(|_| Ring::new(durations.next().unwrap_or(8)));
+            Band { beta: [1.0; LANES], product: [1.0; LANES], rings, next_change: None }
+        };
+        let mut sweep = Self {
+            trellis,
+            sequence,
+            position: length,
+            doublings: 0,
+            bands: trellis.bands.iter().map(band).collect(),
+            units: trellis
+                .durations(sequence)
+                .map(|duration| Units::new(duration, graph.may_cut_short))
+                .collect(),
+            visits: vec![[0.0; LANES]; trellis.bands.len()],
+            scaled: vec![[0.0; LANES]; trellis.targets.len()],
+            terms: vec![[0.0; LANES]; trellis.targets.len()],
+        };
+        // This is what keeps the spare lanes at one.
+        let last = trellis.bands.len() - 1;
+        sweep.scaled[trellis.bands[last].start][graph.states() - last * LANES..].fill(1.0);
+        graph.end.iter().enumerate().for_each(|(state, &end)| sweep.set_beta(state, end, length));
+        sweep
     }
 }
 
-fn bounded(scaled: Extended) -> f64 {
-    let scaled = scaled.to_f64();
-    if scaled < SCALED.start { 0.0 } else { scaled.min(SCALED.end) }
+#[inline(always)]
+fn is_out_of_range<V: Simd>(values: f64x4<V>) -> bool {
+    values.simd_lt(RANGE.start).any_true() || values.simd_ge(RANGE.end).any_true()
+}
+
+/// The doublings that bring a typical emission near one, so that units seldom have to change.
+fn steadying_doublings<'a>(rows: impl Iterator<Item = &'a [f64]>) -> u32 {
+    let weights = rows.take(16).flatten().filter(|&&weight| weight > 0.0);
+    let (count, sum) = weights.fold((0.0, 0.0), |(count, sum), weight| (count + 1.0, sum + weight));
+    (f64::log2(count / sum).round() as u32).min(30)
 }

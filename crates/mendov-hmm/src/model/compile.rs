@@ -101,16 +101,14 @@ impl Compiled {
     }
 }
 
-/// Up to this many copies for each state, the engine's lanes are quicker than delays.
-const FEW_COPIES: usize = 12;
-
 /// The emitting states if each minimum duration is written out.
 pub(super) fn copies(states: &[State]) -> usize {
     states.iter().filter(|state| !state.is_silent()).map(|state| state.min_duration).sum()
 }
 
+/// Whether copies in the engine's lanes are quicker than delays. The numbers come from timing both.
 pub(super) fn has_short_durations(states: &[State]) -> bool {
-    copies(states) <= FEW_COPIES * states.iter().filter(|state| !state.is_silent()).count()
+    copies(states) <= 12 + 6 * states.iter().filter(|state| !state.is_silent()).count()
 }
 
 fn larger(a: Extended, b: Extended) -> Extended {

@@ -110,7 +110,8 @@ fn draw_with_delays(
             for path in &mut paths {
                 let step = match shares {
                     None => {
-                        path.visit = Visit::begin(graph, choice.by_share(&starts, &mut path.rng));
+                        path.visit =
+                            Visit::begin(graph, choice.by_share(starts.iter().copied(), &mut path.rng));
                         graph.start[path.visit.state]
                     }
                     Some(_) if path.visit.serve() => {
@@ -119,7 +120,8 @@ fn draw_with_delays(
                     }
                     Some(shares) => {
                         let edges = graph.leaving(path.visit.state);
-                        let edge = graph.edges[edges.start + choice.by_share(&shares[edges], &mut path.rng)];
+                        let own = trellis.places[edges.clone()].iter().map(|&place| shares[place]);
+                        let edge = graph.edges[edges.start + choice.by_share(own, &mut path.rng)];
                         path.visit.move_to(graph, edge.to);
                         edge.weight
                     }
@@ -164,10 +166,10 @@ struct Choice {
 
 impl Choice {
     /// The index of one of `shares`, in proportion to them.
-    fn by_share(&mut self, shares: &[f64], rng: &mut Stream) -> usize {
+    fn by_share(&mut self, shares: impl Iterator<Item = f64>, rng: &mut Stream) -> usize {
         let mut total = 0.0;
         self.cumulative.clear();
-        self.cumulative.extend(shares.iter().map(|share| {
+        self.cumulative.extend(shares.map(|share| {
             total += share;
             total
         }));

@@ -21,7 +21,7 @@ fn with_durations(model: &Model, durations: &[usize]) -> Model {
 
 fn random_model(seed: u64, rng: &mut Stream) -> Model {
     let recipe = Recipe {
-        states: rng.random_range(1..5),
+        states: [1, 2, 2, 3, 4, 5, 9][rng.random_range(0..7)],
         order: rng.random_range(0..3),
         zero_transitions: [0.0, 0.5][rng.random_range(0..2)],
         zero_emissions: [0.0, 0.0, 0.05, 0.3][rng.random_range(0..4)],
