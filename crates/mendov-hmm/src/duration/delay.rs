@@ -40,6 +40,8 @@ pub(super) struct Units {
     pub per_beta: Extended,
     pub visit: Extended,
     product: Extended,
+    /// Of what now enters the ring.
+    entering: Extended,
     /// Of what now leaves the ring; zero if a zero emission lies in its window.
     ring: Extended,
     /// The ring's units to come, each with the position at which it takes over.
@@ -51,12 +53,13 @@ impl Units {
     pub fn new(duration: usize, may_cut_short: bool) -> Self {
         let (one, changes) = (Extended::ONE, VecDeque::new());
         let ring = if may_cut_short { one } else { Extended::ZERO };
-        Self { beta: one, per_beta: one, visit: ring, product: one, ring, changes, duration }
+        Self { beta: one, per_beta: one, visit: ring, product: one, entering: one, ring, changes, duration }
     }
 
     /// For the steps before `position`.
     pub fn set_beta(&mut self, unit: Extended, position: usize) {
         (self.beta, self.per_beta) = (unit, unit.recip());
+        self.entering = unit * self.product.recip();
         self.announce(position);
     }
 
@@ -67,6 +70,7 @@ impl Units {
     }
 
     /// Nothing that is in the ring, or enters it at `position`, survives a zero emission there.
+    #[inline]
     pub fn forget_ring(&mut self, position: usize) {
         self.changes.clear();
         if !self.ring.is_zero() {
@@ -75,18 +79,21 @@ impl Units {
         self.announce(position);
     }
 
+    #[inline]
     fn announce(&mut self, position: usize) {
         if let Some(due) = position.checked_sub(self.duration) {
-            self.changes.push_back((due, self.beta * self.product.recip()));
+            self.changes.push_back((due, self.entering));
         }
     }
 
     /// The position of the next change in the ring's unit.
+    #[inline]
     pub fn next_change(&self) -> Option<usize> {
         self.changes.front().map(|&(due, _)| due)
     }
 
     /// Makes the changes that are due, and returns whether there were any.
+    #[inline]
     pub fn change_ring(&mut self, position: usize) -> bool {
         let is_due = self.next_change() == Some(position);
         while let Some(&(_, unit)) = self.changes.front().filter(|(due, _)| *due == position) {

@@ -143,7 +143,10 @@ impl<'a> Sweep<'a> {
                 self.bands[band].beta[lane] = *total;
                 continue;
             }
-            let terms = graph.leaving(state).map(|edge| self.exact_term(&graph.edges[edge]));
+            // Known labels rule out most edges at most positions.
+            let is_open = |edge: &&Edge| edge.to == state || !self.units[edge.to].visit.is_zero();
+            let terms =
+                graph.edges[graph.leaving(state)].iter().filter(is_open).map(|edge| self.exact_term(edge));
             let beta = terms.fold(Extended::ZERO, S::join);
             if beta.is_zero() {
                 (self.bands[band].beta[lane], *total) = (0.0, 1.0);
@@ -212,11 +215,13 @@ impl<'a> Sweep<'a> {
         }
     }
 
+    #[inline]
     fn exact_term(&self, &Edge { from, to, weight }: &Edge) -> Extended {
         let stay = || Extended::new(self.bands[to / LANES].beta[to % LANES]) * self.units[to].beta;
         weight * if from == to { stay() } else { self.exact_visit(to) }
     }
 
+    #[inline]
     fn exact_visit(&self, state: usize) -> Extended {
         Extended::new(self.visits.as_flattened()[state]) * self.units[state].visit
     }
