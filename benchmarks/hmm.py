@@ -25,7 +25,7 @@ Matrix = NDArray[np.float64]
 RNG = np.random.default_rng(1)
 DENSE = [2, 3, 4, 5, 8, 12, 16, 25, 64, 256]
 ONE_ITERATION = ["--plain", "--iterations", "1", "--tolerance", "0"]
-COMMANDS = [["score"], ["decode"], ["posterior", "--label", "L0"], ["train", *ONE_ITERATION]]
+COMMANDS = [["score"], ["decode"], ["decode", "--method", "posterior"], ["train", *ONE_ITERATION]]
 
 
 @dataclass
@@ -39,6 +39,7 @@ class Case:
     record: int | None = None
     mode: str = "scaling"
     states_per_label: int = 1
+    min_duration: int = 1
 
 
 def dense(name: str, states: int, letters: str = "ACGT", order: int = 0) -> Case:
@@ -52,6 +53,12 @@ def left_to_right(states: int) -> Case:
     transitions[-1, -1] = 1
     case = dense(f"left to right, {states}", states)
     return replace(case, start=np.eye(states)[0], transitions=transitions, mode="log")
+
+
+def in_blocks(name: str, blocks: Matrix, size: int) -> Case:
+    """Dense blocks of `size` states, which lead to each other where `blocks` has a one."""
+    case = dense(f"{name}, {len(blocks) * size}", len(blocks) * size)
+    return replace(case, transitions=np.kron(blocks, dense("", size).transitions))
 
 
 def sparse(name: str, reach: int) -> Case:
@@ -86,6 +93,7 @@ def model_text(case: Case) -> str:
     for state, name in enumerate(names):
         lines += ["[[state]]", f'name = "{name}"', f'label = "L{state // case.states_per_label}"']
         lines += [f"start = {float(case.start[state])!r}", f"next = {row(names, case.transitions[state])}"]
+        lines.append(f"min_duration = {case.min_duration}")
         for context, values in zip(contexts, case.emissions[state], strict=True):
             lines.append(f"emit{'.' * bool(context)}{context} = {row(list(case.letters), values)}")
     return "\n".join(lines)
@@ -155,10 +163,10 @@ def main() -> None:
     cases += [replace(dense(f"dense, {states}, records of 200", states), record=200) for states in DENSE]
     cases += [dense(f"20 letters, {states}", states, protein) for states in (2, 8, 64)]
     cases += [dense(f"order 5, {states}", states, order=5) for states in (2, 8, 64)]
-    cases += [cpg(), left_to_right(2), left_to_right(8)]
+    cases += [cpg()]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        print("Each cell is likelihood / Viterbi / posterior / Baum-Welch iteration.")
+        print("Each cell is likelihood / Viterbi / posterior decoding / Baum-Welch iteration.")
         print("model\tns a letter, library\ttimes hmmlearn, library\ttimes hmmlearn, command")
         for case in cases:
             size = max(100_000, min(2_000_000 if case.record else 10**7, int(work / len(case.start) ** 2)))
@@ -167,6 +175,23 @@ def main() -> None:
             library = library_seconds(inputs)
             print(case.name, " / ".join(f"{ns:.3g}" for ns in library / len(letters) * 1e9), sep="\t", end="")
             show("", peer / library, peer / command_seconds(inputs), digits=1)
+
+        peak = float(subprocess.run([RELEASE / "examples/peak"], capture_output=True, check=True).stdout)
+        print(f"\nLikelihood as a share of the peak of {peak:.1f} multiply-adds a ns, command")
+        for states in (16, 32, 64, 128, 256):
+            letters = data["ACGT"][: int(10 * work / states**2)]
+            command = mendov("hmm", "score", "-m", *write_inputs(dense("", states), letters, folder))
+            print(f"dense, {states}\t{len(letters) * states**2 / best(command, 3).seconds / peak / 1e9:.0%}")
+
+        print("\nCost over that of a dense model with as many states, command on 4 Mb")
+        letters, cycle = data["ACGT"][:4_000_000], np.roll(np.eye(3), 1, axis=1)
+        shapes = [left_to_right(states) for states in (2, 4, 8, 16)]
+        shapes += [in_blocks("mixture", np.eye(2), size) for size in (1, 4, 8)]
+        shapes += [in_blocks("periodic", cycle, size) for size in (1, 4)]
+        shapes += [replace(dense(f"durations of 10^6, {k}", k), min_duration=10**6) for k in (2, 4, 8)]
+        for case in shapes:
+            usual = command_seconds(write_inputs(dense("", len(case.start)), letters, folder))
+            show(case.name, command_seconds(write_inputs(case, letters, folder)) / usual, digits=1)
 
         print("\n1,000 states with 5,000 edges: cost over that of 71 dense states, library")
         full = library_seconds(write_inputs(dense("", 71), data["ACGT"][:200_000], folder))

@@ -2,7 +2,7 @@
 
 use crate::engine::sums::SumWorker;
 use crate::engine::{Group, Job, Smoothing, Workers, at_boundary};
-use crate::{Engine, Error};
+use crate::{Engine, Error, duration};
 
 /// Expected counts, summed over all sequences. Empty sequences are left out.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +21,7 @@ pub struct Counts {
 }
 
 impl Counts {
-    fn add(&mut self, other: &Self) {
+    pub(crate) fn add(&mut self, other: &Self) {
         self.log_likelihood += other.log_likelihood;
         add_counts(&mut self.start, &other.start);
         add_counts(&mut self.end, &other.end);
@@ -46,6 +46,9 @@ impl Engine<'_> {
     /// # Ok::<(), mendov_hmm::Error>(())
     /// ```
     pub fn expected_counts(&self) -> Result<Counts, Error> {
+        if self.graph.has_delays() {
+            return duration::expected_counts(self);
+        }
         let mut total = self.no_counts();
         // Each job clears and adds a whole table, which its steps must outweigh.
         let least_steps = 8 * total.rows.len() / self.graph.states();

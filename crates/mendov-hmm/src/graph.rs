@@ -217,22 +217,6 @@ impl Graph {
         found
     }
 
-    /// False if there are two loops that do not both lead to each other, as in a left-to-right
-    /// model. How the mass is split between them then depends on all that came before.
-    pub(crate) fn can_forget(&self) -> bool {
-        self.is_complete() || {
-            let graph = petgraph::graph::DiGraph::<(), ()>::from_edges(
-                self.edges.iter().map(|edge| (edge.from as u32, edge.to as u32)),
-            );
-            let classes = petgraph::algo::kosaraju_scc(&graph);
-            classes
-                .iter()
-                .filter(|class| class.len() > 1 || self.edge(class[0].index(), class[0].index()).is_some())
-                .count()
-                <= 1
-        }
-    }
-
     /// Whether every path of states is possible, as far as the transitions go.
     pub fn is_complete(&self) -> bool {
         self.edges.len() == self.states() * self.states() && !self.has_delays()

@@ -2,14 +2,17 @@
 
 use mendov_prob::Extended;
 
-use crate::Engine;
 use crate::engine::boundaries::{Boundaries, Scope, steps_in_range};
 use crate::engine::compact;
 use crate::engine::sums::{SumSweep, Sums};
+use crate::{Engine, duration};
 
 impl Engine<'_> {
     /// The natural logarithm of each sequence's probability; minus infinity if it is impossible.
     pub fn log_likelihoods(&self) -> Vec<f64> {
+        if self.graph.has_delays() {
+            return duration::log_likelihoods(self);
+        }
         // No rows are kept, so tiles need not be as short as the cache asks.
         self.retiled(steps_in_range(self.graph, self.data).min(512).max(self.tiling.tile_steps)).forward()
     }

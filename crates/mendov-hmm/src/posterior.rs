@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 
 use crate::engine::sums::SumWorker;
-use crate::engine::{Group, Job, Output, Projection, Smoothing, Term, argmax, at_boundary};
-use crate::{Engine, Error};
+use crate::engine::{Group, Job, Output, Projection, Smoothing, Term, at_boundary};
+use crate::{Engine, Error, duration};
 
 /// The results for one tile: consecutive positions of a sequence. Tiles come in order and cover
 /// every position once.
@@ -198,6 +198,9 @@ fn stream<T: Send, E: From<Error> + Send>(
     map: impl Fn(TileValues<'_, f64>) -> T + Sync,
     mut consume: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
+    if smoothing.engine.graph.has_delays() {
+        return duration::stream_posterior(&smoothing.engine, projection, map, consume);
+    }
     smoothing.map_jobs(
         0,
         |job, workers, group| {
@@ -235,15 +238,8 @@ fn smooth(
         if projection.output == Output::Backward {
             values[tile.steps * states..].copy_from_slice(job.beta(index));
         } else if tiling.is_last(index) {
-            means.fill(0.0);
             let posterior = at_boundary(&ends[lane * states..][..states], job.beta(index));
-            for (p, term) in posterior.zip(&projection.by_state) {
-                means[term.function] += term.value * p;
-            }
-            match projection.output {
-                Output::Largest => values[tile.steps] = argmax(means.iter().copied()).unwrap_or(0) as f64,
-                _ => values[tile.steps * means.len()..].copy_from_slice(&means),
-            }
+            projection.apply(posterior, &mut means, &mut values[tile.steps * projection.width()..]);
         }
         visit(index, job.engine.tile_values(index, values, projection.width()));
     }

@@ -15,7 +15,7 @@ use std::ops::Range;
 use crate::engine::boundaries::{Boundaries, Scope};
 use crate::engine::maxima::{MaxWorker, Maxima};
 use crate::engine::{Group, Workers, argmax, compact};
-use crate::{Engine, Error, TileValues};
+use crate::{Engine, Error, TileValues, duration};
 
 /// A path of hidden states through one sequence.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +55,9 @@ impl Engine<'_> {
         map: impl Fn(TileValues<'_, u16>) -> T + Sync,
         mut consume: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<Vec<f64>, E> {
+        if self.graph.has_delays() {
+            return duration::stream_viterbi(self, scored, map, consume);
+        }
         let maxima = Maxima::new(self);
         let decoder = Decoder::new(self, &maxima, scored);
         let mut scores = vec![0.0; self.tiling.sequences()];

@@ -23,7 +23,7 @@ use sweep::Sweep;
 pub(crate) use trellis::Trellis;
 
 use crate::counts::add_counts;
-use crate::engine::argmax;
+use crate::engine::{Projection, argmax};
 use crate::graph::Visit;
 use crate::{Counts, Emissions, Engine, Error, TileValues};
 
@@ -98,24 +98,22 @@ pub(crate) fn stream_viterbi<T: Send, E: From<Error> + Send>(
     Ok(if scored { scores } else { Vec::new() })
 }
 
-/// `terms` says which of the `functions` each state counts towards, and with what value.
+/// Gives means, or the largest of them; never β.
 pub(crate) fn stream_posterior<T: Send, E: From<Error> + Send>(
     engine: &Engine<'_>,
-    functions: usize,
-    terms: impl Iterator<Item = (usize, f64)>,
+    projection: &Projection,
     map: impl Fn(TileValues<'_, f64>) -> T + Sync,
     consume: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    let (trellis, terms) = (Trellis::new(engine.graph, engine.data), &terms.collect::<Vec<_>>());
+    let trellis = Trellis::new(engine.graph, engine.data);
     let open = |sequence| {
-        let mut posterior = Posterior::new(&trellis, sequence)?;
-        Ok((posterior.replay.log_probability, move |means: &mut [f64]| {
-            for (p, &(function, value)) in posterior.advance().iter().zip(terms) {
-                means[function] += value * p;
-            }
+        let (mut posterior, mut means) =
+            (Posterior::new(&trellis, sequence)?, vec![0.0; projection.functions]);
+        Ok((posterior.replay.log_probability, move |values: &mut [f64]| {
+            projection.apply(posterior.advance().iter().copied(), &mut means, values);
         }))
     };
-    stream(engine, functions, open, map, consume).map(drop)
+    stream(engine, projection.width(), open, map, consume).map(drop)
 }
 
 /// The steps that serve a minimum count towards no edge.

@@ -62,6 +62,17 @@ impl Projection {
         if self.output == Output::Largest { 1 } else { self.functions }
     }
 
+    /// Writes the `values` of one position from its posteriors. `means` is room to work in.
+    #[inline]
+    pub fn apply(&self, posteriors: impl Iterator<Item = f64>, means: &mut [f64], values: &mut [f64]) {
+        let sums = if self.output == Output::Largest { &mut *means } else { &mut *values };
+        sums.fill(0.0);
+        posteriors.zip(&self.by_state).for_each(|(p, term)| sums[term.function] += term.value * p);
+        if self.output == Output::Largest {
+            values[0] = argmax(means.iter().copied()).unwrap_or(0) as f64;
+        }
+    }
+
     /// Whether the lanes report posteriors of slots, which [`Smoother::unfold`] must finish.
     fn needs_unfolding(&self, loaded: &LoadedGroup<'_>) -> bool {
         loaded.fold.is_some() && !self.slots_agree

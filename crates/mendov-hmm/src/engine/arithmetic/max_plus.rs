@@ -165,8 +165,8 @@ impl<S: Simd> Arithmetic for Tagged<S> {
             return follow_lane_by_lane(self, row, slots);
         }
         let (wanted, mut chosen) = (u64x8::simd_from(self.simd, *slots), row[0]);
-        for (slot, &value) in (0..).zip(row).skip(1) {
-            chosen = wanted.simd_eq(u64x8::splat(self.simd, slot)).select(value, chosen);
+        for slot in 1..row.len() {
+            chosen = wanted.simd_eq(u64x8::splat(self.simd, slot as u64)).select(row[slot], chosen);
         }
         (!chosen.to_bits() & self.grid.mask).store_array(slots);
     }
