@@ -80,9 +80,9 @@ impl Chunks {
         side_by_side.map_or_else(|| Input::open_metered(path, meter).map(Self::from), Ok)
     }
 
-    /// Like [`Chunks::open`] for the file of an input, which must be at its start if `is_plain` holds.
+    /// Like [`Chunks::open`] for the rest of an input. Only one that is at its start is opened again.
     pub fn reopen(input: Input, is_plain: fn(&[u8]) -> bool) -> Result<Self> {
-        let Some(path) = input.path() else { return Ok(input.into()) };
+        let Some(path) = input.path().filter(|_| input.is_at_start) else { return Ok(input.into()) };
         let side_by_side = Self::side_by_side(path, &input.meter, is_plain);
         Ok(side_by_side.map_err(|error| error.in_file(input.name()))?.unwrap_or_else(|| input.into()))
     }

@@ -63,6 +63,8 @@ pub struct Input {
     path: Option<PathBuf>,
     size: Option<u64>,
     pub(crate) meter: Meter,
+    /// Whether no byte has been taken.
+    pub(crate) is_at_start: bool,
 }
 
 impl Input {
@@ -93,7 +95,7 @@ impl Input {
         self.path.as_deref()
     }
 
-    /// The number of bytes as they are stored, if it is known.
+    /// About how many bytes there are, if that is known. A compressed file may hold several times more.
     pub fn size(&self) -> Option<u64> {
         self.size
     }
@@ -108,7 +110,7 @@ impl Input {
         meter.start(size);
         let ahead = size.is_none_or(|size| size >= READ_AHEAD_FROM) && rayon::current_num_threads() > 1;
         let input = Self::new(name, Box::new(Metered(raw, meter.clone())), ahead)?;
-        Ok(Self { size, meter: meter.clone(), ..input })
+        Ok(Self { size: size.or(input.size), meter: meter.clone(), ..input })
     }
 
     /// Input held in memory; `name` stands for the file in errors.
@@ -120,7 +122,8 @@ impl Input {
 
     /// Bytes that are plain already.
     pub fn from_plain(name: &str, bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
-        Self::of_reader(name.to_owned(), Box::new(Cursor::new(bytes)))
+        let size = Some(bytes.as_ref().len() as u64);
+        Self { size, ..Self::of_reader(name.to_owned(), Box::new(Cursor::new(bytes))) }
     }
 
     pub(crate) fn of_table(name: &str, bytes: crate::Bytes, frame: Frame) -> Self {
@@ -134,15 +137,18 @@ impl Input {
 
     /// Goes on with other plain bytes, under the same name.
     pub fn replace(&mut self, bytes: impl AsRef<[u8]> + Send + 'static) {
+        (self.size, self.is_at_start) = (Some(bytes.as_ref().len() as u64), false);
         self.reader = Box::new(Cursor::new(bytes));
     }
 
     fn new(name: String, raw: Bytes, ahead: bool) -> Result<Self> {
+        let mut size = None;
         let open = || -> io::Result<Box<dyn BufRead + Send>> {
             let (plain, compressed) = decompress(raw)?;
             let mut plain = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
             let mut head = Vec::new();
             plain.by_ref().take(HEAD).read_to_end(&mut head)?;
+            size = Some(head.len() as u64).filter(|&length| length < HEAD);
             let plain = Cursor::new(head).chain(plain);
             Ok(if ahead && compressed {
                 Box::new(ReadAhead::new(Box::new(plain))?)
@@ -151,11 +157,11 @@ impl Input {
             })
         };
         let reader = open().map_err(|e| read_error(&name, &e))?;
-        Ok(Self::of_reader(name, reader))
+        Ok(Self { size, ..Self::of_reader(name, reader) })
     }
 
     fn of_reader(name: String, reader: Box<dyn BufRead + Send>) -> Self {
-        Self { name, reader, frame: None, path: None, size: None, meter: Meter::default() }
+        Self { name, reader, frame: None, path: None, size: None, meter: Meter::default(), is_at_start: true }
     }
 
     /// The file's name as errors show it.
@@ -177,16 +183,19 @@ impl Input {
     /// Moves past `count` of the bytes that [`Input::peek`] gave.
     #[inline]
     pub fn consume(&mut self, count: usize) {
+        self.is_at_start = false;
         self.reader.consume(count);
     }
 
     /// Appends the next `count` bytes to `bytes`, or fewer at the end.
     pub fn read_up_to(&mut self, count: u64, bytes: &mut Vec<u8>) -> Result<usize> {
+        self.is_at_start = false;
         (&mut self.reader).take(count).read_to_end(bytes).map_err(|e| read_error(&self.name, &e))
     }
 
     /// Fills `buffer`, or less of it at the end, and returns how much.
     pub fn read_into(&mut self, buffer: &mut [u8]) -> Result<usize> {
+        self.is_at_start = false;
         read_block(&mut self.reader, buffer).map_err(|e| read_error(&self.name, &e))
     }
 

@@ -13,5 +13,5 @@ pub use fearless_simd;
 pub use interrupt::{Interrupt, check_interrupt};
 pub use isa::{Isa, UnknownIsa, accumulators};
 pub use memory::check_memory;
-pub use ordered::{ordered_map, ordered_pipeline};
+pub use ordered::{free_threads, ordered_map, ordered_pipeline};
 pub use relay::{Leg, Relay};

@@ -1,7 +1,27 @@
 //! A parallel map whose results are consumed in index order, with bounded memory.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+thread_local! {
+    /// Whether this thread shares the jobs of a map or pipeline with others.
+    static IS_IN_JOB: Cell<bool> = const { Cell::new(false) };
+}
+
+/// How many of rayon's threads the caller may use: one from within a job that others wait for.
+pub fn free_threads() -> usize {
+    if IS_IN_JOB.get() { 1 } else { rayon::current_num_threads() }
+}
+
+/// Marks the thread as in a job until it is dropped. It holds the state before.
+struct InJob(bool);
+
+impl Drop for InJob {
+    fn drop(&mut self) {
+        IS_IN_JOB.set(self.0);
+    }
+}
 
 /// Runs `work(state, i)` for `i` in `0..jobs` on rayon's threads and hands each result to
 /// `consume` in the order of `i`. Each thread makes one `state` with `init`.
@@ -9,6 +29,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 /// At most two results more than there are threads exists at a time. The first error in index
 /// order is returned, so the outcome does not depend on the number of threads. `work` and
 /// `consume` must not call into rayon themselves: a waiting thread does not take other tasks.
+/// A map or pipeline within them runs on their own thread.
 ///
 /// ```
 /// let mut squares = Vec::new();
@@ -22,7 +43,7 @@ pub fn ordered_map<S, T: Send, E: Send>(
     consume: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
     let mut indices = 0..jobs;
-    let threads = if jobs <= 1 { 1 } else { rayon::current_num_threads().min(jobs) };
+    let threads = if jobs <= 1 { 1 } else { free_threads().min(jobs) };
     run(threads, 2, init, |_| Ok(indices.next()), work, consume)
 }
 
@@ -35,7 +56,7 @@ pub fn ordered_pipeline<S, J, T: Send, E: Send>(
     work: impl Fn(&mut S, J) -> Result<T, E> + Sync,
     consume: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    run(rayon::current_num_threads(), waiting, init, produce, work, consume)
+    run(free_threads(), waiting, init, produce, work, consume)
 }
 
 fn run<S, J, T: Send, E: Send>(
@@ -54,6 +75,7 @@ fn run<S, J, T: Send, E: Send>(
     let (produce, consume) = (Mutex::new(produce), Mutex::new(consume));
     let serve = || {
         let _guard = StopOnPanic(&line);
+        let _in_job = InJob(IS_IN_JOB.replace(IS_IN_JOB.get() || threads > 1));
         let mut state = None;
         while !lock(&line.queue).ended {
             crate::check_interrupt();
@@ -156,5 +178,20 @@ mod tests {
         };
         assert_eq!(pool.install(|| ordered_map(1000, || (), work, keep)), Err(299));
         assert_eq!(seen, (0..299).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_map_within_a_producer_stays_on_its_thread() {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        let mut jobs = 0..50;
+        let produce = |(): &mut ()| {
+            let own = std::thread::current().id();
+            let is_own = |(): &mut (), _| if std::thread::current().id() == own { Ok(()) } else { Err(()) };
+            ordered_map(100, || (), is_own, Ok).map(|()| jobs.next())
+        };
+        pool.install(|| {
+            assert_eq!(ordered_pipeline(2, || (), produce, |(), _| Ok(()), Ok), Ok(()));
+            assert_eq!(free_threads(), 3);
+        });
     }
 }

@@ -5,6 +5,7 @@
 
 use memmap2::{MmapMut, MmapOptions};
 use mendov_io::{Error, Result};
+use mendov_runtime::free_threads;
 use rayon::prelude::*;
 
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
@@ -20,9 +21,8 @@ pub(crate) struct Pages {
 
 impl Pages {
     pub fn with_capacity(capacity: usize) -> Result<Self> {
-        let is_large = capacity >= HUGE_PAGE;
         // Linux aligns a mapping for huge pages if its size is a multiple of theirs.
-        let capacity = if is_large { capacity.next_multiple_of(HUGE_PAGE) } else { capacity };
+        let capacity = if capacity >= HUGE_PAGE { capacity.next_multiple_of(HUGE_PAGE) } else { capacity };
         let map = MmapOptions::new().len(capacity).no_reserve_swap().map_anon();
         let map = map.map_err(|cause| Error::io("cannot hold the sequences in memory", &cause))?;
         // A system without huge pages refuses, and gives small ones.
@@ -53,21 +53,27 @@ impl Pages {
         (self.len, self.touched) = (len, len.max(self.touched));
     }
 
-    /// Moves the bytes to a larger mapping, on rayon's threads.
+    /// Moves the bytes to a larger mapping.
     pub fn grow(&mut self, capacity: usize) -> Result<()> {
         let mut larger = Self::with_capacity(capacity)?;
-        let parts = larger.map.par_chunks_mut(HUGE_PAGE).zip(self.bytes().par_chunks(HUGE_PAGE));
-        parts.for_each(|(new, old)| new[..old.len()].copy_from_slice(old));
+        let (new, old) = (&mut larger.map[..self.len], self.bytes());
+        if free_threads() > 1 {
+            new.par_chunks_mut(HUGE_PAGE)
+                .zip(old.par_chunks(HUGE_PAGE))
+                .for_each(|(new, old)| new.copy_from_slice(old));
+        } else {
+            new.copy_from_slice(old);
+        }
         (larger.len, larger.touched) = (self.len, self.len.next_multiple_of(HUGE_PAGE));
         *self = larger;
         Ok(())
     }
 
-    /// At least `bytes` after those in use, as far as the capacity goes. It uses rayon's threads.
+    /// At least `bytes` after those in use, as far as the capacity goes.
     pub fn room(&mut self, bytes: usize) -> &mut [u8] {
         let end = (self.len + bytes).next_multiple_of(HUGE_PAGE).max(self.touched).min(self.capacity());
         // Threads that came to a new page together would each clear one, and all but one in vain.
-        if rayon::current_num_threads() > 1 && self.touched < end {
+        if free_threads() > 1 && self.touched < end {
             self.map[self.touched..end].par_chunks_mut(HUGE_PAGE).for_each(|page| page[0] = 0);
         }
         self.touched = end;

@@ -62,6 +62,7 @@ impl TextBuffer {
     pub const MOST_PLACES: u32 = 15;
 
     /// The text so far.
+    #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }

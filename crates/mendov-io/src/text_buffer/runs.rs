@@ -99,9 +99,15 @@ impl Pattern {
         Self { head, head_length: id.len() + middle_length, middle, middle_length, last_digits }
     }
 
-    /// Returns the bytes written.
+    /// Returns the bytes written. The head must fit `HEAD` bytes.
     #[inline(always)]
-    fn write(&self, room: &mut [u8], start: u64, ends: &[u64], cells: &[LastCell]) -> usize {
+    fn write<const HEAD: usize>(
+        &self,
+        room: &mut [u8],
+        start: u64,
+        ends: &[u64],
+        cells: &[LastCell],
+    ) -> usize {
         // The remainders change nothing, but show the compiler that a line fits its window.
         let start_at = self.head_length % 64;
         let middle_at = start_at + self.last_digits % 8;
@@ -114,7 +120,7 @@ impl Pattern {
             (self.head, self.middle, room.len(), room, digits(start));
         for (&end, cell) in ends.iter().zip(cells) {
             let (line, end) = (&mut room[..WINDOW], digits(end));
-            line[..64].copy_from_slice(&head);
+            line[..HEAD].copy_from_slice(&head[..HEAD]);
             line[start_at..start_at + 4].copy_from_slice(&start.to_le_bytes());
             line[middle_at..middle_at + 16].copy_from_slice(&middle);
             line[end_at..end_at + 4].copy_from_slice(&end.to_le_bytes());
@@ -151,8 +157,12 @@ impl Appender<'_> {
             {
                 count = ends.partition_point(|end| alike.contains(end));
                 let (pattern, room) = (Pattern::new(id.text, start), &mut self.room[self.at..]);
-                self.at +=
-                    dispatch!(Isa::current(), simd => pattern.write(room, start, &ends[..count], cells));
+                let ends = &ends[..count];
+                self.at += if pattern.head_length <= 16 {
+                    dispatch!(Isa::current(), simd => pattern.write::<16>(room, start, ends, cells))
+                } else {
+                    dispatch!(Isa::current(), simd => pattern.write::<64>(room, start, ends, cells))
+                };
             } else {
                 self.interval(id, start, end);
                 self.bytes(cells[0].bytes());

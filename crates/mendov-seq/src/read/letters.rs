@@ -43,7 +43,9 @@ impl Letters {
         }
         let rest = &text[run.bytes..];
         let count = rest.iter().take_while(|&&byte| self.table[byte as usize] != NO_CODE).count();
-        codes.extend(rest[..count].iter().map(|&byte| self.table[byte as usize]));
+        if count > 0 {
+            codes.extend(rest[..count].iter().map(|&byte| self.table[byte as usize]));
+        }
         run.bytes += count;
         run
     }
@@ -70,6 +72,7 @@ impl Letters {
                 continue;
             }
             if others & (stop | (stop - 1)) != stop {
+                // The hint keeps this a branch, and not a conditional move.
                 count = std::hint::black_box(others.trailing_zeros() as usize) % 64;
                 stop = 1 << count;
             }

@@ -244,8 +244,7 @@ impl SequenceReader {
     /// Replaces `batch` by the next whole records, about `symbols` in all. At the end it
     /// returns false and leaves `batch` as it was.
     ///
-    /// FASTA is parsed on rayon's threads, unless batches are below 250,000 symbols. Only those may be
-    /// read from within a job of [`mendov_runtime::ordered_pipeline`].
+    /// FASTA is parsed on rayon's threads, unless the file or the batches are small.
     pub fn read_batch(&mut self, batch: &mut Sequences, symbols: usize) -> Result<bool> {
         let mut filled = false;
         while !(filled && batch.index.fills_batch(symbols))

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use mendov_io::Result;
-use mendov_runtime::{Leg, Relay};
+use mendov_runtime::{Leg, Relay, free_threads};
 
 use super::ChunkedFasta;
 use super::parse::Parsed;
@@ -108,7 +108,7 @@ impl ChunkedFasta {
         } else if pages.capacity() < needed {
             pages.grow(4 * needed)?;
         }
-        let step = pages.len.min(2 * HUGE_PAGE * rayon::current_num_threads());
+        let step = pages.len.min(2 * HUGE_PAGE * free_threads());
         Ok(pages.room(step.max(next_chunk).max(1)))
     }
 
@@ -128,7 +128,7 @@ impl ChunkedFasta {
             place.copy_from_slice(&parsed.codes[first..first + place.len()]);
             Ok(is_left_over.then(|| std::mem::take(parsed)))
         };
-        self.run(rayon::current_num_threads(), admit, join, |left_over| {
+        self.run(free_threads(), admit, join, |left_over| {
             ahead.extend(left_over);
             Ok(())
         })?;

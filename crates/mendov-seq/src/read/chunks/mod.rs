@@ -66,7 +66,6 @@ impl ChunkedFasta {
             text: text.clone(),
             keeps_descriptions,
             chunk_size,
-            // Of a file that starts with its first header, nothing has been consumed.
             chunks: Some(Chunks::reopen(input, |head| head.starts_with(b">"))?),
             unfinished: Vec::new(),
             ahead: VecDeque::new(),
