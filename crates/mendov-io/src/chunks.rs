@@ -159,6 +159,7 @@ impl Chunks {
                             *self = Input::of_stream(path.display().to_string(), rest, None, meter)?.into();
                             return self.claim(size, loader);
                         }
+                        (0, None) => return Err(damaged("truncated (the BGZF end marker is missing)")),
                         (18, None) => return Err(damaged("corrupt")),
                         (_, None) => return Err(damaged("truncated")),
                     }

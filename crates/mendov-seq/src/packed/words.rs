@@ -29,9 +29,17 @@ impl Words {
         /// Enough for any human chromosome.
         const LEAST_BYTES: usize = 64 << 20;
         let bytes = count * size_of::<Word>();
-        let mut pages = Pages::with_capacity(LEAST_BYTES.max(4 * bytes)).expect("memory for packed DNA");
-        pages.resize(bytes);
-        let mut larger = Self::Many(pages);
+        let mut larger = match Pages::with_capacity(LEAST_BYTES.max(4 * bytes)) {
+            Ok(mut pages) => {
+                pages.resize(bytes);
+                Self::Many(pages)
+            }
+            // Address space is limited, as on some clusters. A `Vec` needs less of it.
+            Err(_) => match self {
+                Self::Few(words) => return words.resize(count, [0; 2]),
+                Self::Many(_) => Self::Few(vec![[0; 2]; count]),
+            },
+        };
         let kept = self.len().min(count);
         larger[..kept].copy_from_slice(&self[..kept]);
         *self = larger;

@@ -103,10 +103,12 @@ impl ChunkedFasta {
         // The sooner a long record is moved, the less there is to copy.
         let is_long = record_so_far > HUGE_PAGE / 2;
         let needed = pages.len + next_chunk;
+        // Where address space is limited, as on some clusters, growth comes in smaller steps.
         if is_long && pages.capacity() < CHROMOSOME {
-            pages.grow(CHROMOSOME.max(needed))?;
-        } else if pages.capacity() < needed {
-            pages.grow(4 * needed)?;
+            drop(pages.grow(CHROMOSOME));
+        }
+        if pages.capacity() < needed {
+            pages.grow(4 * needed).or_else(|_| pages.grow(needed + needed / 4))?;
         }
         let step = pages.len.min(2 * HUGE_PAGE * free_threads());
         Ok(pages.room(step.max(next_chunk).max(1)))
