@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use mendov_io::Result;
-use mendov_runtime::{Leg, Relay};
+use mendov_runtime::{Leg, Relay, free_threads};
 
 use super::ChunkedFasta;
 use super::parse::Parsed;
@@ -103,12 +103,14 @@ impl ChunkedFasta {
         // The sooner a long record is moved, the less there is to copy.
         let is_long = record_so_far > HUGE_PAGE / 2;
         let needed = pages.len + next_chunk;
+        // Where address space is limited, as on some clusters, growth comes in smaller steps.
         if is_long && pages.capacity() < CHROMOSOME {
-            pages.grow(CHROMOSOME.max(needed))?;
-        } else if pages.capacity() < needed {
-            pages.grow(4 * needed)?;
+            drop(pages.grow(CHROMOSOME));
         }
-        let step = pages.len.min(2 * HUGE_PAGE * rayon::current_num_threads());
+        if pages.capacity() < needed {
+            pages.grow(4 * needed).or_else(|_| pages.grow(needed + needed / 4))?;
+        }
+        let step = pages.len.min(2 * HUGE_PAGE * free_threads());
         Ok(pages.room(step.max(next_chunk).max(1)))
     }
 
@@ -128,7 +130,7 @@ impl ChunkedFasta {
             place.copy_from_slice(&parsed.codes[first..first + place.len()]);
             Ok(is_left_over.then(|| std::mem::take(parsed)))
         };
-        self.run(rayon::current_num_threads(), admit, join, |left_over| {
+        self.run(free_threads(), admit, join, |left_over| {
             ahead.extend(left_over);
             Ok(())
         })?;
