@@ -57,12 +57,7 @@ impl Categorical {
             start: start.to_vec(),
             transitions: transitions.to_vec(),
             emissions: emissions.to_vec(),
-            table: Table {
-                states,
-                weights: transposed(emissions, letters),
-                common_rows: letters,
-                pooled: true,
-            },
+            table: Table { states, weights: transposed(emissions, letters), common_rows: letters },
             matrices: Matrices::default(),
             graph: OnceLock::new(),
         })

@@ -1,5 +1,6 @@
 //! The E step of Baum-Welch: how often each start, transition and emission is expected to be used.
 
+use crate::emissions::Weights;
 use crate::engine::sums::SumWorker;
 use crate::engine::{Group, Job, Smoothing, Workers, at_boundary};
 use crate::{Engine, Error, duration};
@@ -16,8 +17,10 @@ pub struct Counts {
     /// The count of each transition, in the order of [`Graph::edges`](crate::Graph::edges).
     pub edges: Vec<f64>,
     /// For each row of the [`Table`](crate::Table), its count in each state. Empty for
-    /// [`Likelihoods`](crate::Likelihoods), where that is the posterior itself.
+    /// [`Densities`](crate::Densities).
     pub rows: Vec<f64>,
+    /// The sufficient statistics of [`Densities`](crate::Densities).
+    pub statistics: Vec<f64>,
 }
 
 impl Counts {
@@ -27,6 +30,7 @@ impl Counts {
         add_counts(&mut self.end, &other.end);
         add_counts(&mut self.edges, &other.edges);
         add_counts(&mut self.rows, &other.rows);
+        add_counts(&mut self.statistics, &other.statistics);
     }
 }
 
@@ -62,13 +66,14 @@ impl Engine<'_> {
 
     pub(crate) fn no_counts(&self) -> Counts {
         let (states, table) = (self.graph.states(), self.data.table());
-        let rows = vec![0.0; if table.pooled { table.weights.len() } else { 0 }];
+        let rows = vec![0.0; table.weights.len()];
         Counts {
             log_likelihood: 0.0,
             start: vec![0.0; states],
             end: vec![0.0; states],
             edges: vec![0.0; self.graph.edges.len()],
             rows,
+            statistics: vec![0.0; self.data.densities().map_or(0, |densities| densities.statistics())],
         }
     }
 }
@@ -120,6 +125,7 @@ fn count_group(
     if !group.all_lost() {
         worker.count(group);
     }
+    let (mut weights, mut posterior) = (Weights::default(), Vec::new());
     for (lane, index) in group.kept_of(tiles) {
         let (tile, alpha) = (engine.tiling.tiles[index], &ends[lane * states..][..states]);
         job.check(index, alpha, group.vector(lane));
@@ -129,13 +135,10 @@ fn count_group(
             counts.start.iter_mut().zip(posterior).for_each(|(sum, p)| *sum += p);
         }
         if engine.tiling.is_last(index) {
-            let row = engine.row(tile.sequence, tile.start + tile.steps);
-            for (state, p) in at_boundary(alpha, job.beta(index)).enumerate() {
-                counts.end[state] += p;
-                if let Some(count) = counts.rows.get_mut(row * states + state) {
-                    *count += p;
-                }
-            }
+            posterior.clear();
+            posterior.extend(at_boundary(alpha, job.beta(index)));
+            add_counts(&mut counts.end, &posterior);
+            weights.count(engine.data, tile.sequence, tile.start + tile.steps, &posterior, counts);
         }
     }
     group.lost_of(tiles)

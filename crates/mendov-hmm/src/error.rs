@@ -15,6 +15,18 @@ pub enum Error {
         /// The first position that no path reaches, or the length if no path can end.
         position: usize,
     },
+    /// A number that cannot be used where it stands.
+    #[error("sequence {sequence}, position {position}, column {column} (all counted from 0): {problem}")]
+    Value {
+        /// The sequence's index.
+        sequence: usize,
+        /// Its row.
+        position: usize,
+        /// Among all tracks' columns.
+        column: usize,
+        /// What was found, and what to do.
+        problem: String,
+    },
     /// A mistake in a model file.
     #[error("line {line}: {message}")]
     File {

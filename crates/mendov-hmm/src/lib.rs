@@ -1,6 +1,6 @@
 //! Hidden Markov models at the scale of genomes.
 //!
-//! A [`Model`] has named states over an alphabet, reads and writes the model file, and can be
+//! A [`Model`] has named states over an alphabet or over tracks of numbers, reads and writes the model file, and can be
 //! trained. Its methods cover the common questions. Underneath, an [`Engine`] runs a [`Graph`] of
 //! transitions on any [`Emissions`], and can stream its results in bounded memory.
 
@@ -10,9 +10,12 @@ mod duration;
 mod emissions;
 mod engine;
 mod error;
+mod family;
 mod graph;
+mod lanes;
 mod likelihood;
 mod model;
+mod numbers;
 mod paths;
 mod posterior;
 mod sample;
@@ -22,11 +25,17 @@ mod viterbi;
 
 pub use categorical::{Categorical, CategoricalCounts};
 pub use counts::Counts;
-pub use emissions::{Emissions, Labelled, Labelling, Letters, Likelihoods, PackedLetters, Table};
+pub use emissions::{
+    Blocks, Densities, Emissions, Labelled, Labelling, Letters, Likelihoods, Measurements, PackedLetters,
+    Table,
+};
 pub use engine::Engine;
 pub use error::Error;
+pub use family::{Family, Track};
 pub use graph::Graph;
+pub use lanes::Lanes;
 pub use model::{Model, Part, Shape, State, cpg_chains};
+pub use numbers::Numbers;
 pub use paths::{GroupPath, Run};
 pub use posterior::{Functions, TileValues};
 pub use sample::{Sampled, Sampler};

@@ -18,14 +18,6 @@ pub struct TileValues<'a, T> {
     pub values: &'a [T],
 }
 
-/// A tile's results copied for another thread, with the table row of each position.
-pub(crate) struct OwnedTile {
-    pub sequence: usize,
-    pub start: usize,
-    pub rows: Vec<u32>,
-    pub values: Vec<f64>,
-}
-
 /// Functions of the hidden state, such as the indicator of a label.
 #[derive(Clone, Debug)]
 pub struct Functions {
@@ -156,13 +148,6 @@ impl Engine<'_> {
     ) -> TileValues<'b, T> {
         let (tile, positions) = (self.tiling.tiles[index], self.tiling.positions(index));
         TileValues { sequence: tile.sequence, start: tile.start, values: &values[..positions * width] }
-    }
-
-    /// Copies a tile that has `width` values for each position.
-    pub(crate) fn owned_tile(&self, tile: TileValues<'_, f64>, width: usize) -> OwnedTile {
-        let mut rows = vec![0; tile.values.len() / width];
-        self.data.rows(tile.sequence, tile.start, &mut rows);
-        OwnedTile { sequence: tile.sequence, start: tile.start, rows, values: tile.values.to_vec() }
     }
 
     pub(crate) fn stream_smoothed<T: Send, E: From<Error> + Send>(

@@ -4,6 +4,7 @@ use mendov_prob::random::{Stream, cumulative, draw};
 use rand::{Rng, SeedableRng};
 
 use crate::emissions::emission_table;
+use crate::family::{Kernel, Place, places};
 use crate::graph::Visit;
 use crate::paths::skip_draw;
 use crate::{Emissions, Engine, Error, Model, Table};
@@ -19,6 +20,8 @@ const MOST_CONDITIONED: usize = 50_000_000;
 pub struct Sampled {
     /// The code of each letter.
     pub letters: Vec<u32>,
+    /// In their place, for a model over numbers, a row of [`Model::columns`] for each position.
+    pub values: Vec<f64>,
     /// The emitting state behind each; see [`Model::owners`] and [`Model::state_labels`].
     pub states: Vec<u16>,
 }
@@ -43,13 +46,14 @@ pub struct Sampler<'a> {
     steps: Vec<Vec<f64>>,
     /// For each context and state, running sums over the letters.
     letters: Vec<f64>,
+    families: Vec<(Box<dyn Kernel>, Place)>,
 }
 
 impl<'a> Sampler<'a> {
     /// A model with no `end` needs a length. One with `end` is conditioned on the length if that
     /// is given, and otherwise chooses its own.
     pub fn new(model: &'a Model, length: Option<usize>) -> Result<Self, Error> {
-        let (graph, size) = (model.graph(), model.alphabet().len());
+        let graph = model.graph();
         if length.is_none() && !(model.has_end() && always_ends(model)) {
             return Err(Error::invalid("this model can go on for ever, so give a length"));
         }
@@ -64,11 +68,10 @@ impl<'a> Sampler<'a> {
             let edges = graph.edges[graph.leaving(state)].iter().map(|edge| edge.weight.to_f64());
             cumulative(edges.chain([stop(graph.end[state])]))
         };
-        let (table, cells) = (emission_table(model, size), model.contexts().count() * graph.states());
-        let letters = (0..cells)
-            .flat_map(|cell| cumulative((0..size).map(|letter| table.weights[letter * cells + cell])))
-            .collect();
-        Ok(Self { model, length, start, steps: (0..graph.states()).map(steps).collect(), letters })
+        let families: Vec<_> =
+            model.families().map(|family| family.kernel()).zip(places(model.families())).collect();
+        let letters = if families.is_empty() { letter_sums(model) } else { Vec::new() };
+        Ok(Self { model, length, start, steps: (0..graph.states()).map(steps).collect(), letters, families })
     }
 
     /// One whole sequence.
@@ -76,6 +79,7 @@ impl<'a> Sampler<'a> {
         let mut whole = Sampled::default();
         self.stream(rng, |buffer| {
             whole.letters.extend(&buffer.letters);
+            whole.values.extend(&buffer.values);
             whole.states.extend(&buffer.states);
             Ok::<_, Error>(())
         })?;
@@ -99,21 +103,28 @@ impl<'a> Sampler<'a> {
                 None => self.step(position, &mut visit, rng),
             };
             let Some(state) = state else { break };
-            let cell = (first + context) * graph.states() + state;
-            let letter = draw(&self.letters[cell * contexts.letters..][..contexts.letters], rng);
-            if contexts.order > 0 {
-                context = (context * contexts.letters + letter) % full;
-                first = if position < contexts.order { contexts.first(position + 1) } else { 0 };
+            if self.families.is_empty() {
+                let cell = (first + context) * graph.states() + state;
+                let letter = draw(&self.letters[cell * contexts.letters..][..contexts.letters], rng);
+                if contexts.order > 0 {
+                    context = (context * contexts.letters + letter) % full;
+                    first = if position < contexts.order { contexts.first(position + 1) } else { 0 };
+                }
+                buffer.letters.push(letter as u32);
             }
-            buffer.letters.push(letter as u32);
+            for (kernel, place) in &self.families {
+                let emit = &self.model.states()[self.model.owners()[state]].emit;
+                kernel.draw(&emit[place.parameters.clone()], rng, &mut buffer.values);
+            }
             buffer.states.push(state as u16);
-            if buffer.letters.len() == BUFFER_LENGTH {
+            if buffer.states.len() == BUFFER_LENGTH {
                 consume(&buffer)?;
                 buffer.letters.clear();
+                buffer.values.clear();
                 buffer.states.clear();
             }
         }
-        if buffer.letters.is_empty() { Ok(()) } else { consume(&buffer) }
+        if buffer.states.is_empty() { Ok(()) } else { consume(&buffer) }
     }
 
     /// The state at `position`, or None if the sequence ends before it.
@@ -155,6 +166,14 @@ impl<'a> Sampler<'a> {
         }
         Ok(runs.into_iter().flat_map(|run| std::iter::repeat_n(run.group, run.range.len())))
     }
+}
+
+fn letter_sums(model: &Model) -> Vec<f64> {
+    let (size, cells) = (model.alphabet().len(), model.contexts().count() * model.graph().states());
+    let table = emission_table(model, size);
+    (0..cells)
+        .flat_map(|cell| cumulative((0..size).map(|letter| table.weights[letter * cells + cell])))
+        .collect()
 }
 
 /// Whether every state that can be reached can also lead to an end.

@@ -4,7 +4,7 @@
 
 use mendov_prob::log_sum_exp;
 
-use crate::engine::compact;
+use crate::emissions::Weights;
 use crate::{Emissions, Graph};
 
 /// The tables for one sequence, indexed by position and then by state.
@@ -43,9 +43,8 @@ impl Tables {
     pub fn new(graph: &Graph, data: &dyn Emissions, sequence: usize) -> Self {
         assert!(!graph.has_delays(), "the tables need the graph of Model::expanded");
         let (n, states) = (data.length(sequence), graph.states());
-        let mut rows = vec![0; n];
-        data.rows(sequence, 0, &mut rows);
-        let e = |t: usize, j: usize| compact::ln(data.table().row(rows[t] as usize)[j]);
+        let logs = Weights::default().logs(data, sequence, 0..n);
+        let e = |t: usize, j: usize| logs[t * states + j];
         let (mut into, mut out_of) = (vec![Vec::new(); states], vec![Vec::new(); states]);
         for edge in &graph.edges {
             into[edge.to].push((edge.from, edge.weight.ln()));

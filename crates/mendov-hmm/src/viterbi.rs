@@ -12,9 +12,10 @@
 
 use std::ops::Range;
 
+use crate::emissions::Weights;
 use crate::engine::boundaries::{Boundaries, Scope};
 use crate::engine::maxima::{MaxWorker, Maxima};
-use crate::engine::{Group, Workers, argmax, compact};
+use crate::engine::{Group, Tile, Workers, argmax, compact};
 use crate::{Engine, Error, TileValues, duration};
 
 /// A path of hidden states through one sequence.
@@ -110,7 +111,10 @@ impl<'a> Decoder<'a> {
     fn new(engine: &'a Engine<'a>, maxima: &'a Maxima<'a>, scored: bool) -> Self {
         let (graph, tiling) = (engine.graph, &engine.tiling);
         let logs = scored.then(|| {
-            let table = engine.data.table().weights.iter().map(|&stored| compact::ln(stored)).collect();
+            let mut table: Vec<f64> =
+                engine.data.table().weights.iter().map(|&stored| compact::ln(stored)).collect();
+            // Densities are scored apart, and their positions all name a row of zeros.
+            table.resize(table.len().max(graph.states()), 0.0);
             (table, graph.edges.iter().map(|edge| edge.weight.ln()).collect())
         });
         let best = Boundaries::find(engine, &maxima, Scope::Divided);
@@ -157,6 +161,9 @@ impl<'a> Decoder<'a> {
     fn decode_stays(&self, job: Range<usize>, visit: &mut Visit<'_>) -> Vec<usize> {
         let tiling = &self.engine.tiling;
         let (mut rows, mut path, mut credit) = (Vec::new(), Vec::new(), 2);
+        if self.engine.data.densities().is_some() {
+            return job.collect();
+        }
         let mut stays = |index: usize| {
             let (tile, ends) = (tiling.tiles[index], self.pinned[index].filter(|_| credit > 0)?);
             rows.resize(tile.steps + 1, 0);
@@ -221,8 +228,13 @@ impl<'a> Decoder<'a> {
     fn score(&self, tile: usize, path: &[u16], rows: &[u32]) -> f64 {
         let Some((table, edges)) = &self.logs else { return 0.0 };
         let (graph, states) = (self.engine.graph, self.engine.graph.states());
+        let Tile { sequence, start, .. } = self.engine.tiling.tiles[tile];
         let mut sums = [0.0; 2];
-        if self.engine.tiling.tiles[tile].start == 0 {
+        if let Some(densities) = self.engine.data.densities() {
+            let first = usize::from(start > 0);
+            sums[0] += Weights::default().score(densities, states, sequence, start + first, &path[first..]);
+        }
+        if start == 0 {
             sums[0] +=
                 graph.start[path[0] as usize].ln() + table[rows[0] as usize * states + path[0] as usize];
         }

@@ -38,7 +38,18 @@ pub struct Step {
     pub next: Vec<f64>,
 }
 
-/// A model with hidden data, over a vector of non-negative parameters.
+/// How a parameter is extrapolated, and how much it counts in setting the length of a jump.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scale {
+    /// By its logarithm. It counts by its size, so those that are dying out hardly do.
+    Probability,
+    /// By its logarithm.
+    Positive,
+    /// By its value. It counts in this unit.
+    Real(f64),
+}
+
+/// A model with hidden data, over a vector of parameters.
 pub trait Problem {
     /// Why a pass can fail.
     type Error;
@@ -48,6 +59,11 @@ pub trait Problem {
 
     /// Moves extrapolated parameters back to legal values, for example by normalising rows.
     fn project(&self, parameters: &mut [f64]);
+
+    /// The scale of each parameter. Those left out are probabilities.
+    fn scales(&self) -> Vec<Scale> {
+        Vec::new()
+    }
 
     /// Called with each accepted step and the passes so far, so that progress can be saved.
     fn accepted(&mut self, _step: &Step, _passes: usize) -> Result<(), Self::Error> {
@@ -108,7 +124,7 @@ pub fn fit<P: Problem>(problem: &mut P, start: Vec<f64>, options: &Options) -> R
     while fit.trace.len() < options.passes && !fit.converged {
         mendov_runtime::check_interrupt();
         if let [first, second, third] = &recent[..] {
-            let (mut jump, length) = extrapolate([first, second, third], longest_jump);
+            let (mut jump, length) = extrapolate([first, second, third], &problem.scales(), longest_jump);
             problem.project(&mut jump);
             let step = problem.step(&jump)?;
             if step.objective >= fit.objective() {
@@ -121,7 +137,7 @@ pub fn fit<P: Problem>(problem: &mut P, start: Vec<f64>, options: &Options) -> R
             recent.clear();
         } else {
             let step = problem.step(&fit.parameters)?;
-            let unmoved = |(new, old): (&f64, &f64)| (new - old).abs() <= 1e-13 * old;
+            let unmoved = |(new, old): (&f64, &f64)| (new - old).abs() <= 1e-13 * old.abs();
             fit.converged = options.tolerance > 0.0 && step.next.iter().zip(&fit.parameters).all(unmoved);
             fit.accept(problem, step)?;
         }
@@ -144,16 +160,25 @@ const GROWTH: f64 = 4.0;
 const MOST_CHANGE: f64 = 10.0;
 
 /// The SQUAREM point beyond three successive EM points, and the step length used.
-fn extrapolate(points: [&[f64]; 3], longest: f64) -> (Vec<f64>, f64) {
+fn extrapolate(points: [&[f64]; 3], scales: &[Scale], longest: f64) -> (Vec<f64>, f64) {
     let [first, second, third] = points;
+    let scale = |i: usize| scales.get(i).copied().unwrap_or(Scale::Probability);
     let differences = |i: usize| {
-        let (early, late) = ((second[i] / first[i]).ln(), (third[i] / second[i]).ln());
+        let (early, late) = match scale(i) {
+            Scale::Real(_) => (second[i] - first[i], third[i] - second[i]),
+            _ => ((second[i] / first[i]).ln(), (third[i] / second[i]).ln()),
+        };
         if early.is_finite() && late.is_finite() { (early, late - early) } else { (0.0, 0.0) }
     };
-    // Weighting by the parameter keeps those that are dying out from setting the length.
     let (mut speed, mut bend) = (0.0, 0.0);
-    for (i, weight) in third.iter().enumerate() {
+    for (i, &value) in third.iter().enumerate() {
         let (r, v) = differences(i);
+        let (weight, r, v) = match scale(i) {
+            Scale::Probability => (value, r, v),
+            Scale::Positive => (1.0, r, v),
+            Scale::Real(unit) if unit > 0.0 => (1.0, r / unit, v / unit),
+            Scale::Real(_) => continue,
+        };
         speed += weight * r * r;
         bend += weight * v * v;
     }
@@ -161,7 +186,10 @@ fn extrapolate(points: [&[f64]; 3], longest: f64) -> (Vec<f64>, f64) {
     let jump = |i: usize| {
         let (r, v) = differences(i);
         let change = 2.0 * (length - 1.0) * r + (length * length - 1.0) * v;
-        third[i] * change.clamp(-MOST_CHANGE, MOST_CHANGE).exp()
+        match scale(i) {
+            Scale::Real(_) => third[i] + change,
+            _ => third[i] * change.clamp(-MOST_CHANGE, MOST_CHANGE).exp(),
+        }
     };
     ((0..third.len()).map(jump).collect(), length)
 }

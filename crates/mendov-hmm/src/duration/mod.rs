@@ -11,8 +11,6 @@ mod semiring;
 mod sweep;
 mod trellis;
 
-use std::ops::Range;
-
 use mendov_runtime::{check_interrupt, ordered_map};
 use posterior::Posterior;
 use rayon::prelude::*;
@@ -23,6 +21,7 @@ use sweep::Sweep;
 pub(crate) use trellis::Trellis;
 
 use crate::counts::add_counts;
+use crate::emissions::{Weights, chunks};
 use crate::engine::{Projection, argmax};
 use crate::graph::Visit;
 use crate::{Counts, Emissions, Engine, Error, TileValues};
@@ -31,36 +30,6 @@ use crate::{Counts, Emissions, Engine, Error, TileValues};
 const JOB_POSITIONS: usize = 1 << 15;
 /// The most values of one sequence that may wait for their turn to be consumed.
 const MOST_WAITING_VALUES: usize = 1 << 22;
-
-/// Reads emission weights, in the form of [`compact`](crate::engine::compact).
-#[derive(Default)]
-pub(crate) struct Weights {
-    rows: Vec<u32>,
-}
-
-impl Weights {
-    /// A good number of positions to read at once.
-    pub const CHUNK: usize = 1024;
-
-    /// The weight of each state, for each of `positions`.
-    pub fn read<'a>(
-        &'a mut self,
-        data: &'a dyn Emissions,
-        sequence: usize,
-        positions: Range<usize>,
-    ) -> impl DoubleEndedIterator<Item = &'a [f64]> + Clone {
-        self.rows.resize(positions.len(), 0);
-        data.rows(sequence, positions.start, &mut self.rows);
-        let table = data.table();
-        self.rows.iter().map(|&row| table.row(row as usize))
-    }
-}
-
-/// The positions of a sequence, [`Weights::CHUNK`] at a time, with a check for an interrupt before each.
-pub(crate) fn chunks(length: usize) -> impl Iterator<Item = Range<usize>> {
-    let chunk = move |first: usize| first..length.min(first + Weights::CHUNK);
-    (0..length).step_by(Weights::CHUNK).map(chunk).inspect(|_| check_interrupt())
-}
 
 pub(crate) fn log_likelihoods(engine: &Engine<'_>) -> Vec<f64> {
     let trellis = Trellis::new(engine.graph, engine.data);
@@ -141,18 +110,13 @@ fn count(trellis: &Trellis<'_>, sequence: usize, counts: &mut Counts) -> Result<
     let (mut posterior, length) = (Posterior::new(trellis, sequence)?, trellis.data.length(sequence));
     counts.log_likelihood += posterior.replay.log_probability;
     add_counts(&mut counts.start, &posterior.replay.starts);
-    let mut rows = Vec::new();
+    let (mut weights, mut posteriors) = (Weights::default(), Vec::new());
     for positions in chunks(length) {
-        rows.resize(positions.len(), 0);
-        trellis.data.rows(sequence, positions.start, &mut rows);
-        for (position, &row) in positions.zip(&rows) {
-            let states = posterior.advance();
-            add_counts(counts.rows.get_mut(row as usize * states.len()..).unwrap_or_default(), states);
-            if position + 1 == length {
-                add_counts(&mut counts.end, states);
-            }
-        }
+        posteriors.clear();
+        positions.clone().for_each(|_| posteriors.extend_from_slice(posterior.advance()));
+        weights.count(trellis.data, sequence, positions.start, &posteriors, counts);
     }
+    add_counts(&mut counts.end, &posteriors[posteriors.len() - trellis.graph.states()..]);
     counts.edges.iter_mut().zip(posterior.edge_counts()).for_each(|(total, count)| *total += count);
     Ok(())
 }

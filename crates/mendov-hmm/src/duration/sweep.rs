@@ -233,7 +233,8 @@ impl<'a> Sweep<'a> {
 
     /// The logarithm of the probability that a weight of [`Sweep::starts`] stands for.
     pub fn log_probability(&self, weight: Extended) -> f64 {
-        weight.ln() - self.doublings as f64 * LN_2 + self.trellis.data.log_factor(self.sequence)
+        weight.ln() - self.doublings as f64 * LN_2
+            + crate::emissions::log_factor(self.trellis.data, self.sequence)
     }
 
     /// A copy that can go back as far as position `first`.

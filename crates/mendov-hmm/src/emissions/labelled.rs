@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Emissions, Table};
-use crate::Error;
+use super::{Blocks, Densities, Emissions, Table};
 use crate::counts::add_counts;
+use crate::{Error, Lanes};
 
 /// What is known of one sequence's labels: ranges in order that do not overlap, each with the
 /// index of its label. Positions outside them may have any label.
@@ -17,6 +17,7 @@ pub type Labelling = Vec<(Range<usize>, usize)>;
 pub struct Labelled<'a> {
     inner: &'a dyn Emissions,
     labellings: &'a [Labelling],
+    state_labels: Vec<usize>,
     /// The inner table, then a masked copy of each row for each label that it occurs with.
     table: Table,
     /// For each label, the copy of each inner row.
@@ -50,7 +51,7 @@ impl<'a> Labelled<'a> {
                 }
                 free_from = range.end;
                 copies[*label].resize(plain.rows(), 0);
-                for start in range.clone().step_by(rows.len()) {
+                for start in range.clone().step_by(rows.len()).filter(|_| inner.densities().is_none()) {
                     let rows = &mut rows[..(range.end - start).min(1024)];
                     inner.rows(sequence, start, rows);
                     for &row in &*rows {
@@ -68,7 +69,23 @@ impl<'a> Labelled<'a> {
                 }
             }
         }
-        Ok(Self { inner, labellings, table, copies, originals })
+        Ok(Self { inner, labellings, state_labels: state_labels.to_vec(), table, copies, originals })
+    }
+
+    /// The labelled ranges among `positions`, counted from the first of those.
+    fn known(
+        &self,
+        sequence: usize,
+        Range { start, end }: Range<usize>,
+    ) -> impl Iterator<Item = (Range<usize>, usize)> {
+        let labelling = &self.labellings[sequence];
+        let first = labelling.partition_point(|(range, _)| range.end <= start);
+        let within = labelling[first..].iter().take_while(move |(range, _)| range.start < end);
+        within.map(move |(range, label)| (range.start.max(start) - start..range.end.min(end) - start, *label))
+    }
+
+    fn unmasked(&self) -> &dyn Densities {
+        self.inner.densities().expect("only then are these densities")
     }
 
     /// Turns [`Counts::rows`](crate::Counts::rows) into counts of the inner table's rows.
@@ -96,17 +113,60 @@ impl Emissions for Labelled<'_> {
 
     fn rows(&self, sequence: usize, start: usize, rows: &mut [u32]) {
         self.inner.rows(sequence, start, rows);
-        let (labelling, end) = (&self.labellings[sequence], start + rows.len());
-        let first = labelling.partition_point(|(range, _)| range.end <= start);
-        for (range, label) in labelling[first..].iter().take_while(|(range, _)| range.start < end) {
-            let copies = &self.copies[*label];
-            rows[range.start.max(start) - start..range.end.min(end) - start]
-                .iter_mut()
-                .for_each(|row| *row = copies[*row as usize]);
+        for (range, label) in
+            self.known(sequence, start..start + rows.len()).filter(|_| self.table.rows() > 0)
+        {
+            rows[range].iter_mut().for_each(|row| *row = self.copies[label][*row as usize]);
         }
+    }
+
+    fn densities(&self) -> Option<&dyn Densities> {
+        self.inner.densities().map(|_| self as &dyn Densities)
     }
 
     fn log_factor(&self, sequence: usize) -> f64 {
         self.inner.log_factor(sequence)
+    }
+}
+
+/// The label is one more value of each position, and is negative where it is unknown.
+impl Densities for Labelled<'_> {
+    fn width(&self) -> usize {
+        self.unmasked().width() + 1
+    }
+
+    fn values<'a>(&'a self, sequence: usize, positions: Range<usize>, buffer: &'a mut Vec<f64>) -> &'a [f64] {
+        let width = self.width();
+        buffer.clear();
+        for row in
+            self.unmasked().values(sequence, positions.clone(), &mut Vec::new()).chunks_exact(width - 1)
+        {
+            buffer.extend(row.iter().chain(&[-1.0]));
+        }
+        for (range, label) in self.known(sequence, positions) {
+            range.for_each(|position| buffer[(position + 1) * width - 1] = label as f64);
+        }
+        buffer
+    }
+
+    fn logs(&self, values: Blocks<'_>, logs: &mut [Lanes]) {
+        self.unmasked().logs(values, logs);
+        let width = self.width();
+        for (block, logs) in logs.chunks_exact_mut(self.state_labels.len()).enumerate() {
+            let known = values.get(block, width)[width - 1].0;
+            for (logs, &own) in logs.iter_mut().zip(&self.state_labels) {
+                for (log, known) in logs.0.iter_mut().zip(known) {
+                    *log = if known < 0.0 || known == own as f64 { *log } else { f64::NEG_INFINITY };
+                }
+            }
+        }
+    }
+
+    fn statistics(&self) -> usize {
+        self.unmasked().statistics()
+    }
+
+    fn count(&self, values: Blocks<'_>, posteriors: Blocks<'_>, sums: &mut [Lanes]) {
+        self.unmasked().count(values, posteriors, sums);
     }
 }

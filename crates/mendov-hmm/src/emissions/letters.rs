@@ -87,7 +87,7 @@ pub(crate) fn emission_table(model: &Model, codes: usize) -> Table {
             }
         }
     }
-    Table { states, weights, common_rows: letters * count, pooled: true }
+    Table { states, weights, common_rows: letters * count }
 }
 
 /// Encoded sequences under a model's emissions; made by [`Model::letters`](crate::Model::letters).

@@ -1,8 +1,11 @@
 //! Emission weights that the caller computed.
 
-use super::{Emissions, Table};
-use crate::Error;
-use crate::engine::compact;
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::{Blocks, Densities, Emissions, Table};
+use crate::numbers::{first_where, starts};
+use crate::{Error, Lanes};
 
 /// A caller's own log-likelihood of each position under each state: any emission family.
 ///
@@ -20,53 +23,49 @@ use crate::engine::compact;
 /// # Ok::<(), mendov_hmm::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Likelihoods {
+pub struct Likelihoods<'a> {
     table: Table,
-    /// The first row of each sequence, and the number of rows.
+    logs: Cow<'a, [f64]>,
+    /// The first position of each sequence, and the number of positions.
     starts: Vec<usize>,
-    log_factors: Vec<f64>,
 }
 
-impl Likelihoods {
+impl Likelihoods<'static> {
     /// From natural logarithms, a row of `states` for each position, the sequences end to end.
-    pub fn new(states: usize, mut logs: Vec<f64>, lengths: &[usize]) -> Result<Self, Error> {
+    pub fn new(states: usize, logs: Vec<f64>, lengths: &[usize]) -> Result<Self, Error> {
+        Self::of(states, logs.into(), lengths)
+    }
+}
+
+impl<'a> Likelihoods<'a> {
+    /// The same without a copy.
+    pub fn borrowed(states: usize, logs: &'a [f64], lengths: &[usize]) -> Result<Self, Error> {
+        Self::of(states, logs.into(), lengths)
+    }
+
+    fn of(states: usize, logs: Cow<'a, [f64]>, lengths: &[usize]) -> Result<Self, Error> {
         let positions =
             lengths.iter().try_fold(0_usize, |sum, &length| sum.checked_add(length)).unwrap_or(usize::MAX);
-        if states == 0 || positions >= u32::MAX as usize || positions.checked_mul(states) != Some(logs.len())
-        {
+        if states == 0 || positions.checked_mul(states) != Some(logs.len()) {
             return Err(Error::invalid(format_args!(
                 "{} log-likelihoods do not fill {positions} positions × {states} states",
                 logs.len()
             )));
         }
-        if let Some(i) = logs.iter().position(|log| log.is_nan() || *log == f64::INFINITY) {
+        if let Some(i) = first_where(&logs, |log| log.is_nan() | (log == f64::INFINITY)) {
             return Err(Error::invalid(format_args!(
                 "the log-likelihood of position {} is {}",
                 i / states,
                 logs[i]
             )));
         }
-        let mut rows = logs.chunks_exact_mut(states);
-        let take_out_largest = |row: &mut [f64]| {
-            let top = row.iter().fold(f64::MIN, |top, &log| top.max(log));
-            row.iter_mut().for_each(|log| *log = compact::from_ln(*log - top));
-            if top == f64::MIN { 0.0 } else { top }
-        };
-        let log_factors =
-            lengths.iter().map(|&length| rows.by_ref().take(length).map(take_out_largest).sum()).collect();
-        let mut starts = vec![0];
-        lengths.iter().for_each(|length| starts.push(starts[starts.len() - 1] + length));
-        Ok(Self {
-            table: Table { states, weights: logs, common_rows: positions, pooled: false },
-            starts,
-            log_factors,
-        })
+        Ok(Self { table: Table::empty(states), logs, starts: starts(lengths) })
     }
 }
 
-impl Emissions for Likelihoods {
+impl Emissions for Likelihoods<'_> {
     fn sequences(&self) -> usize {
-        self.log_factors.len()
+        self.starts.len() - 1
     }
 
     fn length(&self, sequence: usize) -> usize {
@@ -77,13 +76,26 @@ impl Emissions for Likelihoods {
         &self.table
     }
 
-    fn rows(&self, sequence: usize, start: usize, rows: &mut [u32]) {
-        rows.iter_mut()
-            .zip(self.starts[sequence] + start..)
-            .for_each(|(row, position)| *row = position as u32);
+    fn rows(&self, _: usize, _: usize, _: &mut [u32]) {}
+
+    fn densities(&self) -> Option<&dyn Densities> {
+        Some(self)
+    }
+}
+
+impl Densities for Likelihoods<'_> {
+    fn width(&self) -> usize {
+        self.table.states
     }
 
-    fn log_factor(&self, sequence: usize) -> f64 {
-        self.log_factors[sequence]
+    fn values<'a>(&'a self, sequence: usize, positions: Range<usize>, _: &'a mut Vec<f64>) -> &'a [f64] {
+        &self.logs[(self.starts[sequence] + positions.start) * self.width()..]
+            [..positions.len() * self.width()]
+    }
+
+    fn logs(&self, values: Blocks<'_>, logs: &mut [Lanes]) {
+        for (block, logs) in logs.chunks_exact_mut(self.width()).enumerate() {
+            logs.copy_from_slice(values.get(block, logs.len()));
+        }
     }
 }

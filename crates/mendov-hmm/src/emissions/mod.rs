@@ -1,16 +1,23 @@
-//! The seam between the engine and the data: each position names a row of emission weights.
+//! The seam between the engine and the data: each position names a row of emission weights, or has
+//! values that its weights are worked out from.
 
+mod densities;
 mod labelled;
 mod letters;
 mod likelihoods;
+mod measurements;
 mod packed;
+mod reader;
 
+pub use densities::{Blocks, Densities};
 pub use labelled::{Labelled, Labelling};
 pub use letters::Letters;
 pub(crate) use letters::{Contexts, emission_table};
 pub use likelihoods::Likelihoods;
+pub use measurements::Measurements;
 use mendov_prob::Extended;
 pub use packed::PackedLetters;
+pub(crate) use reader::{Weights, chunks, log_factor};
 
 use crate::Error;
 use crate::engine::compact;
@@ -35,6 +42,11 @@ pub trait Emissions: Sync {
     fn log_factor(&self, _sequence: usize) -> f64 {
         0.0
     }
+
+    /// What to use in place of the table, which is then [empty](Table::empty).
+    fn densities(&self) -> Option<&dyn Densities> {
+        None
+    }
 }
 
 /// Rows of emission weights between 0 and 1, with a column for each state.
@@ -45,8 +57,6 @@ pub struct Table {
     pub(crate) weights: Vec<f64>,
     /// Nearly all positions use rows below this.
     pub(crate) common_rows: usize,
-    /// Whether positions share rows, so that expected counts by row are worth collecting.
-    pub(crate) pooled: bool,
 }
 
 impl Table {
@@ -63,8 +73,13 @@ impl Table {
             Some(weight) => {
                 Err(Error::invalid(format_args!("the emission weight {weight} is not between 0 and 1")))
             }
-            None => Ok(Self { states, common_rows: weights.len() / states, weights, pooled: true }),
+            None => Ok(Self { states, common_rows: weights.len() / states, weights }),
         }
+    }
+
+    /// No rows, for a source with [`Densities`].
+    pub fn empty(states: usize) -> Self {
+        Self { states, weights: Vec::new(), common_rows: 0 }
     }
 
     /// The number of rows.

@@ -3,7 +3,7 @@
 use mendov_prob::Extended;
 
 /// Smaller weights are stored as logarithms.
-const SMALLEST_PLAIN: f64 = 1e-280;
+pub(crate) const SMALLEST_PLAIN: f64 = 1e-280;
 
 #[inline]
 pub(crate) fn shrink(weight: Extended) -> f64 {
@@ -14,11 +14,6 @@ pub(crate) fn shrink(weight: Extended) -> f64 {
 #[inline]
 pub(crate) fn expand(stored: f64) -> Extended {
     if stored >= 0.0 { Extended::new(stored) } else { Extended::from_ln(stored) }
-}
-
-pub(crate) fn from_ln(log: f64) -> f64 {
-    let plain = log.exp();
-    if plain >= SMALLEST_PLAIN || log == f64::NEG_INFINITY { plain } else { log }
 }
 
 pub(crate) fn ln(stored: f64) -> f64 {

@@ -12,6 +12,7 @@ use super::matrix::{Rows, is_dense};
 use super::recurrence::padded;
 use super::worker::{Steps, grow, run_sized};
 use crate::counts::{Counts, add_counts};
+use crate::{Blocks, Densities, Lanes};
 
 /// A full matrix is summed in squares of at most this side, which may overhang a row's end.
 pub(super) const WIDEST_SQUARE: usize = 5;
@@ -35,6 +36,9 @@ pub(super) struct Counter<A: Probability> {
     few_rows: Vec<A::Value>,
     /// For each of many table rows and each state.
     rows: Vec<f64>,
+    /// For densities: the posteriors as they take them, and their statistics.
+    lanes: Vec<Lanes>,
+    statistics: Vec<Lanes>,
     /// The count of each entry of the folded table.
     folded: Vec<f64>,
     /// Whether `edges` and the rows may hold anything.
@@ -53,6 +57,8 @@ impl<A: Probability> Counter<A> {
             edges: Vec::new(),
             few_rows: Vec::new(),
             rows: Vec::new(),
+            lanes: Vec::new(),
+            statistics: Vec::new(),
             folded: Vec::new(),
             unfolded_used: false,
         }
@@ -72,10 +78,12 @@ impl<A: Probability> Counter<A> {
         grow(a, &mut self.sources, rows * self.stride);
         grow(a, &mut self.posteriors, rows * self.stride);
         grow(a, &mut self.edges, if dense { self.stride * self.stride } else { graph.edges.len() });
-        if table.pooled && table.rows() <= FEW_ROWS {
+        if let Some(densities) = engine.data.densities() {
+            self.statistics.resize(densities.statistics(), Lanes::default());
+        } else if table.rows() <= FEW_ROWS {
             grow(a, &mut self.indicators, rows * FEW_ROWS);
             grow(a, &mut self.few_rows, self.stride * FEW_ROWS);
-        } else if table.pooled {
+        } else {
             self.rows.resize(table.rows() * loaded.width, 0.0);
         }
     }
@@ -98,9 +106,11 @@ impl<A: Probability> Counter<A> {
             |size| self.normalise(loaded.banks, &steps, keys.len(), size),
         );
         self.add_edges(engine, Rows { values: steps.weights, count: keys.len(), stride: loaded.width });
-        if !self.few_rows.is_empty() {
+        if let Some(densities) = engine.data.densities() {
+            self.add_statistics(densities, loaded.observed.blocks(steps.segment.start, steps.segment.steps));
+        } else if !self.few_rows.is_empty() {
             self.add_few_rows(keys, loaded.size, engine.data.table().rows());
-        } else if !self.rows.is_empty() {
+        } else {
             run_sized::<A, 4>(
                 a,
                 loaded.size,
@@ -152,6 +162,23 @@ impl<A: Probability> Counter<A> {
             4 => add_products::<A, 4, 4>(a, sources, targets, shape, sums),
             _ => add_products::<A, 5, 5>(a, sources, targets, shape, sums),
         }
+    }
+
+    fn add_statistics(&mut self, densities: &dyn Densities, values: Blocks<'_>) {
+        if self.statistics.is_empty() {
+            return;
+        }
+        let a = self.a;
+        self.lanes.resize(values.count * self.stride, Lanes::default());
+        a.run(
+            #[inline(always)]
+            || {
+                for (lanes, &posterior) in self.lanes.iter_mut().zip(&self.posteriors) {
+                    *lanes = a.lanes(posterior);
+                }
+            },
+        );
+        densities.count(values, Blocks::new(&self.lanes, self.stride), &mut self.statistics);
     }
 
     fn add_few_rows(&mut self, keys: &[Keys], states: usize, rows: usize) {
@@ -243,6 +270,9 @@ impl<A: Probability> Counter<A> {
                 let own = self.few_rows[row..].iter().step_by(FEW_ROWS);
                 into.iter_mut().zip(own).for_each(|(count, &own)| *count += a.total(own).to_f64());
             }
+        }
+        for (total, own) in into.statistics.iter_mut().zip(&mut self.statistics) {
+            *total += std::mem::take(own).sum();
         }
         self.edges.fill(a.zero());
         self.few_rows.fill(a.zero());

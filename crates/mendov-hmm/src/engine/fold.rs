@@ -50,10 +50,10 @@ impl Fold {
         (0..self.slots).find(|&slot| self.state(row as usize, slot) == Some(state))
     }
 
-    /// Rewrites a path of slots as states.
+    /// Rewrites a path of slots as states. That of a lost lane is noise, and may name any slot.
     pub fn slots_to_states(&self, rows: &[u32], path: &mut [u16]) {
         for (slot, &row) in path.iter_mut().zip(rows) {
-            *slot = self.states[row as usize * self.slots + *slot as usize].unwrap_or(0);
+            *slot = self.state(row as usize, usize::from(*slot).min(self.slots - 1)).unwrap_or(0) as u16;
         }
     }
 

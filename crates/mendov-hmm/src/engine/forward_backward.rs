@@ -37,10 +37,12 @@ impl<'a> Smoothing<'a> {
         // A group's forward rows may take 4 MB, or up to 16 where the arithmetic hides the traffic.
         let affordable = ((1 << 14) / states).max(((1 << 16) / states).min(256));
         let longest = affordable.min(2048).min(tiling.total_steps / (2 * tiling.lanes));
+        // Shorter tiles, or two warm-ups that take most of one, would save too little.
         let worth_trying = longest >= 128 && mixes_in_one_step(engine.graph);
         let needed =
             || warm_up::steps_needed(engine, &SumSweep::<false>(&Sums::new(engine)), longest * 2 / 5);
         let warm_up = worth_trying.then(needed).flatten();
+        // Beyond eight warm-ups to a tile, the cache matters more.
         let steps = warm_up.map_or(0, |steps| longest.min(8 * steps));
         Self { engine: engine.retiled(steps.max(tiling.tile_steps)), warm_up }
     }
@@ -72,6 +74,7 @@ impl<'a> Smoothing<'a> {
             let outcome =
                 run(&ForwardBackward::estimated(engine, &sums, steps), 0, &mut |(result, repeated)| {
                     repeats += repeated;
+                    // When most jobs are run twice, exact boundaries cost less.
                     if repeats > 4 + done / 2 {
                         return Err(Stop::Unconfirmed);
                     }
@@ -128,6 +131,8 @@ impl<'a> ForwardBackward<'a> {
 
 /// Vectors that replace the estimates of α and of β for some tiles.
 type Corrections = [BTreeMap<usize, Vec<f64>>; 2];
+const ALPHA: usize = 0;
+const BETA: usize = 1;
 
 /// The tiles that a thread takes at once, with their boundaries.
 pub(crate) struct Job<'a> {
@@ -173,12 +178,12 @@ impl<'a> Job<'a> {
 
     /// α at the start of a tile.
     pub fn alpha(&self, tile: usize) -> &[f64] {
-        self.corrections[0].get(&tile).map_or(self.boundaries.alpha.entry(tile), Vec::as_slice)
+        self.corrections[ALPHA].get(&tile).map_or(self.boundaries.alpha.entry(tile), Vec::as_slice)
     }
 
     /// β at the end of a tile.
     pub fn beta(&self, tile: usize) -> &[f64] {
-        self.corrections[1].get(&tile).map_or(self.boundaries.beta.entry(tile), Vec::as_slice)
+        self.corrections[BETA].get(&tile).map_or(self.boundaries.beta.entry(tile), Vec::as_slice)
     }
 
     /// Sweeps forward over `tiles`, keeping the rows, and readies `group` for the way back.
@@ -207,22 +212,25 @@ impl<'a> Job<'a> {
             return;
         }
         if !self.engine.tiling.is_last(tile) && !compact::agree(alpha, self.alpha(tile + 1)) {
-            self.found[0].insert(tile + 1, alpha.to_vec());
+            self.found[ALPHA].insert(tile + 1, alpha.to_vec());
         }
         if self.engine.tiling.tiles[tile].start > 0 && !compact::agree(beta, self.beta(tile - 1)) {
-            self.found[1].insert(tile - 1, beta.to_vec());
+            self.found[BETA].insert(tile - 1, beta.to_vec());
         }
     }
 
     /// A tile's share of its sequence's log-likelihood, given what its forward sweep found.
     pub fn log_likelihood(&self, index: usize, log_scale: f64, alpha: &[f64]) -> f64 {
         let (engine, tile) = (self.engine, self.engine.tiling.tiles[index]);
-        let ForwardBackward { alpha: exact, kind, .. } = self.boundaries;
+        let ForwardBackward { alpha: forward, kind, .. } = self.boundaries;
         let is_pruned = *kind == Kind::Pruned && engine.tiling.of_sequence(tile.sequence).len() > 1;
-        let (mut sum, alpha) =
-            if is_pruned { (exact.log_scale(index), exact.exit(tile.sequence)) } else { (log_scale, alpha) };
+        let (mut sum, alpha) = if is_pruned {
+            (forward.log_scale(index), forward.exit(tile.sequence))
+        } else {
+            (log_scale, alpha)
+        };
         if tile.start == 0 {
-            sum += engine.data.log_factor(tile.sequence) + exact.first_log_scale(tile.sequence);
+            sum += engine.data.log_factor(tile.sequence) + forward.first_log_scale(tile.sequence);
         }
         if engine.tiling.is_last(index) {
             sum += engine.ending(alpha);

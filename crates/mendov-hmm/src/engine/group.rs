@@ -8,6 +8,7 @@ use mendov_runtime::fearless_simd::{prelude::*, u32x8};
 use super::Engine;
 use super::arithmetic::{Keys, LANES, LaneSet, MOST_LANES};
 use super::fold::Fold;
+use super::observed::Observed;
 use super::recurrence::padded;
 use super::tiles::Tile;
 
@@ -82,6 +83,8 @@ pub(super) struct Segment {
 #[derive(Default)]
 pub(super) struct LoadedGroup<'a> {
     tiles: Vec<Tile>,
+    /// For densities, whose rows are all zero.
+    pub observed: Observed,
     pub fold: Option<&'a Fold>,
     /// Values in a row of the sweep: slots if folded, otherwise states.
     pub size: usize,
@@ -117,6 +120,17 @@ impl<'a> LoadedGroup<'a> {
         // An odd number of cache lines keeps the lanes out of each other's cache sets.
         self.stride = (self.steps + 1).next_multiple_of(32) + 16;
         self.by_lane.resize(self.by_lane.len().max(lanes * self.stride), 0);
+        if let Some(densities) = engine.data.densities() {
+            self.observed.load(densities, tiles, self.banks, self.steps);
+            self.rows.resize(self.rows.len().max(self.banks * self.stride), [0; LANES]);
+        } else {
+            self.load_rows(engine, tiles, lanes);
+        }
+        self.size = self.fold.map_or(engine.graph.states(), |fold| fold.slots);
+        self.width = padded(if self.fold.is_some() { self.size * self.size } else { self.size });
+    }
+
+    fn load_rows(&mut self, engine: &'a Engine<'a>, tiles: &[Tile], lanes: usize) {
         for (lane, rows) in self.by_lane.chunks_exact_mut(self.stride).take(lanes).enumerate() {
             let used = tiles.get(lane).map_or(0, |tile| {
                 engine.data.rows(tile.sequence, tile.start, &mut rows[..=tile.steps]);
@@ -136,8 +150,6 @@ impl<'a> LoadedGroup<'a> {
                 }
             });
         }
-        self.size = self.fold.map_or(engine.graph.states(), |fold| fold.slots);
-        self.width = padded(if self.fold.is_some() { self.size * self.size } else { self.size });
     }
 
     #[inline(always)]

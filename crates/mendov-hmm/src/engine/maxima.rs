@@ -101,6 +101,7 @@ pub(crate) struct Maxima<'a> {
     /// Each has one for origins and one for tracing.
     in_lanes: [OnceLock<Program<f64>>; 2],
     unbounded: [OnceLock<Program<Pointer>>; 2],
+    start_scores: Vec<f64>,
     edge_scores: Vec<f64>,
 }
 
@@ -109,7 +110,16 @@ impl<'a> Maxima<'a> {
         let grid = Grid::new(engine.graph.states());
         let table = engine.padded_table(|stored| grid.round(compact::ln(stored)));
         let edge_scores = engine.graph.edges.iter().map(|edge| grid.round(edge.weight.ln())).collect();
-        Self { engine, grid, table, in_lanes: Default::default(), unbounded: Default::default(), edge_scores }
+        let start_scores = engine.graph.start.iter().map(|start| grid.round(start.ln())).collect();
+        Self {
+            engine,
+            grid,
+            table,
+            start_scores,
+            in_lanes: Default::default(),
+            unbounded: Default::default(),
+            edge_scores,
+        }
     }
 
     /// The rounded score of the steps through `rows` on the path that starts in `state` and stays
@@ -145,7 +155,7 @@ impl<'a> Maxima<'a> {
         Workers::new(in_lanes, move || {
             let program =
                 self.unbounded[usize::from(tracing)].get_or_init(|| self.unbounded_program(tracing));
-            self.boxed(Paired { tracing }, program, tracing)
+            self.boxed(Paired { grid: self.grid, tracing }, program, tracing)
         })
     }
 
@@ -215,10 +225,17 @@ impl<'a> Sweep for &'a Maxima<'a> {
     }
 
     fn first(&self, sequence: usize, vector: &mut [f64]) -> f64 {
+        if self.engine.data.densities().is_some() {
+            let (logs, top) = self.engine.first_logs(sequence);
+            let scores =
+                self.start_scores.iter().zip(&logs).map(|(start, &log)| start + self.grid.round(log));
+            return top + below_best(scores.enumerate(), vector);
+        }
         let emissions = &self.table.rows()[self.engine.row(sequence, 0) * padded(vector.len())..];
-        let starts = self.engine.graph.start.iter().zip(emissions);
-        let scores = starts.map(|(start, emission)| self.grid.round(start.ln()) + emission);
-        below_best(scores.enumerate(), vector)
+        below_best(
+            self.start_scores.iter().zip(emissions).map(|(start, emission)| start + emission).enumerate(),
+            vector,
+        )
     }
 
     fn agree(a: &[f64], b: &[f64]) -> bool {

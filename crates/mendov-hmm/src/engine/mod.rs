@@ -8,7 +8,7 @@
 //!
 //! A *group* is the tiles that run side by side, in up to four *banks* of eight lanes, and a *job*
 //! the tiles that a thread takes at once.
-//! Work goes in two phases. [`boundaries`] finds the exact vectors between [`tiles`]. Each tile is
+//! Work goes in two phases. [`boundaries`] finds the vectors between [`tiles`]. Each tile is
 //! then a small problem of its own, solved in any lane of any thread.
 
 mod arithmetic;
@@ -21,6 +21,7 @@ mod group;
 mod lookup;
 mod matrix;
 pub(crate) mod maxima;
+mod observed;
 mod recurrence;
 pub(crate) mod short;
 mod smooth;
@@ -35,7 +36,9 @@ pub(crate) use forward_backward::{Job, Smoothing, at_boundary};
 pub(crate) use group::Group;
 use mendov_runtime::{Isa, ordered_map};
 pub(crate) use smooth::{Output, Projection, Term};
+pub(crate) use tiles::Tile;
 
+use crate::emissions::Weights;
 use crate::graph::Edge;
 use crate::{Emissions, Error, Graph};
 
@@ -75,10 +78,18 @@ impl<'a> Engine<'a> {
         Self { isa, ..self }
     }
 
-    pub(crate) fn row(&self, sequence: usize, position: usize) -> usize {
+    fn row(&self, sequence: usize, position: usize) -> usize {
         let mut row = [0];
         self.data.rows(sequence, position, &mut row);
         row[0] as usize
+    }
+
+    /// The log weights of a sequence's first position less their largest, and that largest.
+    fn first_logs(&self, sequence: usize) -> (Vec<f64>, f64) {
+        let mut logs = Weights::default().logs(self.data, sequence, 0..1);
+        let top = argmax(logs.iter().copied()).map_or(0.0, |best| logs[best]);
+        logs.iter_mut().for_each(|log| *log -= top);
+        (logs, top)
     }
 
     fn entries<W>(&self, transposed: bool, weight: impl Fn(&Edge) -> W) -> Vec<matrix::Entry<W>> {
@@ -140,8 +151,10 @@ impl<'a> Engine<'a> {
             return Error::Impossible { sequence, position: 0 };
         };
         let (mut reached, start) = (possible(last), self.tiling.tiles[last].start);
+        let mut weights = Weights::default();
         let position = (start + 1..self.data.length(sequence)).find(|&position| {
-            let emissions = self.data.table().row(self.row(sequence, position));
+            let emissions =
+                weights.read(self.data, sequence, position..position + 1).next().unwrap_or_default();
             let mut next = vec![false; reached.len()];
             for edge in &self.graph.edges {
                 next[edge.to] |= reached[edge.from] && emissions[edge.to] != 0.0;

@@ -181,7 +181,7 @@ pub(super) fn padded(width: usize) -> usize {
 }
 
 /// The steps of one segment.
-pub(super) struct Sweep<'a, V> {
+pub(super) struct SegmentRows<'a, V> {
     pub banks: usize,
     /// For each step and bank.
     pub keys: &'a [Keys],
@@ -197,9 +197,9 @@ fn sweep<A: Arithmetic, const BACKWARD: bool>(
     a: A,
     step: impl Step<A>,
     banks: usize,
-    sweep: Sweep<'_, A::Value>,
+    sweep: SegmentRows<'_, A::Value>,
 ) {
-    let Sweep { mut keys, mut known, mut weights, mut rows, .. } = sweep;
+    let SegmentRows { mut keys, mut known, mut weights, mut rows, .. } = sweep;
     while keys.len() >= banks {
         let own;
         if BACKWARD {
@@ -242,7 +242,7 @@ pub(super) enum Transitions<'a, W> {
 pub(super) fn run<A: Arithmetic, const BACKWARD: bool>(
     a: A,
     transitions: &Transitions<'_, A::Weight>,
-    segment: Sweep<'_, A::Value>,
+    segment: SegmentRows<'_, A::Value>,
 ) {
     match *transitions {
         Transitions::Shared(layout, Some(columns)) if a.can_shuffle() => {
@@ -262,7 +262,7 @@ fn run_shared<A: Arithmetic, const BACKWARD: bool, const PICKS: bool>(
     a: A,
     layout: &Layout<A::Weight>,
     columns: &[Column],
-    segment: Sweep<'_, A::Value>,
+    segment: SegmentRows<'_, A::Value>,
 ) {
     macro_rules! small {
         ($matrix:expr) => {
@@ -305,7 +305,7 @@ fn run_shared<A: Arithmetic, const BACKWARD: bool, const PICKS: bool>(
 fn run_small<A: Arithmetic, const BACKWARD: bool, S: Step<A>>(
     a: A,
     step: impl Fn() -> S,
-    segment: Sweep<'_, A::Value>,
+    segment: SegmentRows<'_, A::Value>,
 ) {
     a.run(
         #[inline(always)]

@@ -153,6 +153,11 @@ fn choose_guard(engine: &Engine<'_>) -> (Guard, usize) {
     let bits = |weight: f64| -weight.max(0.0).log2();
     let steps = |budget: f64, per_step: f64| ((budget / per_step) as usize).clamp(1, LONGEST_INTERVAL);
     let smallest_edge = graph.edges.iter().map(|edge| edge.weight.to_f64()).fold(1.0, f64::min);
+    if engine.data.densities().is_some() {
+        // Each position's largest weight is one, but its state may be reached by the weakest edge alone.
+        let guard = if mixes_in_one_step(graph) { Guard::Sum } else { Guard::AllEntries };
+        return (guard, steps(480.0, bits(smallest_edge).max(1.0)).max(8));
+    }
     let smallest_emission = table.weights.iter().copied().filter(|&stored| stored != 0.0).fold(1.0, f64::min);
     let best_of_row = |row| table.row(row).iter().copied().fold(0.0, f64::max);
     let usual_step =
@@ -193,6 +198,11 @@ impl<'a, const BACKWARD: bool> Sweep for SumSweep<'a, BACKWARD> {
         let engine = self.0.engine;
         if BACKWARD {
             compact::normalise(engine.graph.end.iter().copied().enumerate(), vector)
+        } else if engine.data.densities().is_some() {
+            let (logs, top) = engine.first_logs(sequence);
+            let alpha =
+                engine.graph.start.iter().zip(&logs).map(|(&start, &log)| start * Extended::from_ln(log));
+            top + compact::normalise(alpha.enumerate(), vector)
         } else {
             let (table, row) = (engine.data.table(), engine.row(sequence, 0));
             let alpha = |state| (state, engine.graph.start[state] * table.weight(row, state));

@@ -6,7 +6,9 @@ use super::counter::WIDEST_SQUARE;
 use super::group::{Group, LoadedGroup, Segment};
 use super::lookup::Lookup;
 use super::matrix::Layout;
-use super::recurrence::{self, Sweep, Transitions};
+use super::observed::Weigher;
+use super::recurrence::{self, SegmentRows, Transitions};
+use super::sums::mixes_in_one_step;
 
 /// Calls an `#[inline(always)]` closure with `size`, as a constant if it is in `2..=HIGH`.
 #[inline(always)]
@@ -87,7 +89,10 @@ pub(super) struct Worker<'a, A: Arithmetic> {
     pub alpha: Vec<A::Value>,
     /// Two halves that take turns, for rows that are not kept.
     scratch: Vec<A::Value>,
+    /// A segment's, or with `keeps_weights` those of every step.
     weights: Vec<A::Value>,
+    keeps_weights: bool,
+    weigher: Option<Weigher<'a>>,
     has_origins: bool,
 }
 
@@ -109,6 +114,10 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
             alpha,
             scratch,
             weights,
+            keeps_weights: false,
+            weigher: engine.data.densities().map(|densities| {
+                Weigher::new(densities, engine.graph.states(), mixes_in_one_step(engine.graph))
+            }),
             has_origins,
         }
     }
@@ -119,13 +128,30 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
         self.loaded.load(self.engine, &group.tiles, A::LANES);
         self.loaded.cut_segments(self.program.interval, keep);
         let LoadedGroup { size, width, banks, longest_segment, .. } = self.loaded;
-        grow(self.a, &mut self.weights, longest_segment * banks * width + WIDEST_SQUARE);
+        // Densities cost more to work out again on the way back than to keep.
+        self.keeps_weights = keep && self.weigher.is_some() && self.program.backward.is_some();
+        let steps = if self.keeps_weights { self.loaded.steps } else { longest_segment };
+        grow(self.a, &mut self.weights, steps * banks * width + WIDEST_SQUARE);
         grow(self.a, &mut self.scratch, 2 * longest_segment * banks * size);
     }
 
-    /// Readies the weights of a segment.
-    fn transitions(&mut self, segment: Segment, layout: &'a Layout<A::Weight>) -> Transitions<'a, A::Weight> {
-        let keys = self.loaded.keys(segment);
+    /// Where a segment's weights start.
+    fn first_weight(&self, segment: Segment) -> usize {
+        if self.keeps_weights { segment.start * self.loaded.banks * self.loaded.width } else { 0 }
+    }
+
+    /// Readies the weights of a segment, and adds any factor that it takes out to `logs`.
+    fn transitions(
+        &mut self,
+        segment: Segment,
+        layout: &'a Layout<A::Weight>,
+        logs: &mut [f64; MOST_LANES],
+    ) -> Transitions<'a, A::Weight> {
+        let (keys, first) = (self.loaded.keys(segment), self.first_weight(segment));
+        if let Some(weigher) = &mut self.weigher {
+            weigher.fill(self.a, &self.loaded.observed, segment, &mut self.weights[first..], logs);
+            return Transitions::Shared(layout, None);
+        }
         if let Some(fold) = self.loaded.fold {
             self.program.folded.fill(self.a, keys, &mut self.weights);
             return Transitions::Folded { slots: fold.slots };
@@ -159,19 +185,24 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
                 group.lost |= rescale(a, &self.loaded, row, position, &mut group.log_scales);
             }
             let Some(segment) = segment.filter(|_| !group.all_lost()) else { break };
-            let transitions = self.transitions(segment, layout);
+            let transitions = if self.keeps_weights {
+                Transitions::Shared(layout, None)
+            } else {
+                self.transitions(segment, layout, &mut group.log_scales)
+            };
+            let first = self.first_weight(segment);
             let to = if at < half { half } else { 0 };
             let [known, rows] = self
                 .scratch
                 .get_disjoint_mut([at..at + size, to..to + segment.steps * size])
                 .expect("two halves");
-            let weights = &mut self.weights[..segment.steps * banks * self.loaded.width];
+            let weights = &mut self.weights[first..][..segment.steps * banks * self.loaded.width];
             let keys = self.loaded.keys(segment);
-            recurrence::run::<A, true>(a, &transitions, Sweep { banks, keys, known, weights, rows });
+            recurrence::run::<A, true>(a, &transitions, SegmentRows { banks, keys, known, weights, rows });
             let alpha = self.alpha.get(segment.start * size..position * size).unwrap_or_default();
             visit(
                 &self.loaded,
-                Steps { segment, alpha, beta: rows, weights: &self.weights, beta_after: known },
+                Steps { segment, alpha, beta: rows, weights: &self.weights[first..], beta_after: known },
             );
             at = to;
         }
@@ -219,14 +250,15 @@ impl<A: Arithmetic> Forward for Worker<'_, A> {
                 self.finish_lanes(group, row, position, &logs);
             }
             let Some(&segment) = self.loaded.segments.get(index).filter(|_| !group.all_lost()) else { break };
-            let transitions = self.transitions(segment, &self.program.forward);
+            let transitions = self.transitions(segment, &self.program.forward, &mut logs);
+            let first = self.first_weight(segment);
             let other_half = if at < half { half } else { 0 };
             let to = if keep { at + size } else { other_half };
             let [known, rows] =
                 values.get_disjoint_mut([at..at + size, to..to + segment.steps * size]).expect("two halves");
             let keys = self.loaded.keys(segment);
-            let (banks, weights) = (self.loaded.banks, &mut self.weights[..]);
-            recurrence::run::<A, false>(a, &transitions, Sweep { banks, keys, known, weights, rows });
+            let (banks, weights) = (self.loaded.banks, &mut self.weights[first..]);
+            recurrence::run::<A, false>(a, &transitions, SegmentRows { banks, keys, known, weights, rows });
             at = to + (segment.steps - 1) * size;
             (position, rescales) = (position + segment.steps, segment.rescale);
         }

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use mendov_prob::{NoDistribution, make_distribution};
 use mendov_seq::Alphabet;
 
-use super::{Model, Parameters, State};
-use crate::Graph;
+use super::tracks::{check_parameters, part_name, slots};
+use super::{Model, Parameters, Part, State};
+use crate::{Graph, Track};
 
 /// A mistake, with the key of the model file that it belongs to.
 #[derive(Debug)]
@@ -24,19 +25,46 @@ impl Fault {
     }
 }
 
-pub(super) fn check(alphabet: &Alphabet, states: &mut [State]) -> Result<(), Fault> {
+pub(super) fn check(alphabet: &Alphabet, tracks: &[Track], states: &mut [State]) -> Result<(), Fault> {
     check_size(alphabet, states, states.iter().filter(|state| !state.is_silent()).count())?;
     check_durations(states)?;
-    let (count, mut seen) = (states.len(), HashSet::new());
+    let (count, slots, mut seen) = (states.len(), slots(tracks), HashSet::new());
     for (index, state) in states.iter_mut().enumerate() {
         check_names(index, state, &mut seen)?;
         check_transitions(index, state, count)?;
-        check_emissions(index, state, alphabet)?;
+        if tracks.is_empty() {
+            check_emissions(index, state, alphabet)?;
+        } else if !state.is_silent() {
+            check_parameters(tracks, &slots, &mut state.emit)
+                .map_err(|message| Fault::new(Some(index), "emit", message))?;
+        }
+        check_parts(index, state, tracks)?;
     }
     let mut starts: Vec<&mut f64> = states.iter_mut().map(|state| &mut state.start).collect();
     distribution(&mut starts, "start over all states")
         .map_err(|message| Fault::new(None, "start", message))?;
     check_constraints(alphabet, states)
+}
+
+/// Letters and numbers each have parts of their own.
+fn check_parts(index: usize, state: &State, tracks: &[Track]) -> Result<(), Fault> {
+    let is_foreign = |part: &Part| match *part {
+        Part::EmitRange(start, end) => part_name(tracks, &(start..end)).is_none(),
+        Part::EmitAfter(_) | Part::EmitEntry(_) => !tracks.is_empty(),
+        _ => false,
+    };
+    let mut priors = state.priors.iter().map(|prior| &prior.0);
+    if state.frozen.iter().chain(state.ties.iter().map(|tie| &tie.1)).chain(priors.clone()).any(is_foreign) {
+        Err(Fault::new(Some(index), "frozen", "a constraint names a parameter that this state lacks"))
+    } else if !tracks.is_empty() && priors.any(|part| matches!(part, Part::Emit | Part::EmitRange(..))) {
+        Err(Fault::new(
+            Some(index),
+            "prior",
+            "a track's parameters take no prior; freeze or tie them instead",
+        ))
+    } else {
+        Ok(())
+    }
 }
 
 fn check_names(index: usize, state: &State, seen: &mut HashSet<String>) -> Result<(), Fault> {

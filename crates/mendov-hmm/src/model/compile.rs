@@ -108,7 +108,10 @@ pub(super) fn copies(states: &[State]) -> usize {
 
 /// Whether copies in the engine's lanes are quicker than delays. The numbers come from timing both.
 pub(super) fn has_short_durations(states: &[State]) -> bool {
-    copies(states) <= 12 + 6 * states.iter().filter(|state| !state.is_silent()).count()
+    let emitting = states.iter().filter(|state| !state.is_silent());
+    // A delay takes a slow step wherever its state cannot emit the letter.
+    let has_zeros = emitting.clone().any(|state| state.emit.contains(&0.0));
+    copies(states) <= (32 + 12 * emitting.count()) * if has_zeros { 4 } else { 1 }
 }
 
 fn larger(a: Extended, b: Extended) -> Extended {

@@ -7,18 +7,20 @@ mod parameters;
 mod parse;
 mod presets;
 mod state;
+mod tracks;
 mod write;
 
 use mendov_seq::{Alphabet, Symbols};
 pub(crate) use parameters::Parameters;
 pub use presets::{Shape, cpg_chains};
 pub use state::{Part, State};
+pub(crate) use tracks::{Slot, check as check_tracks, slots};
 
 use crate::emissions::Contexts;
-use crate::{Engine, Error, Functions, Graph, Letters, Path};
+use crate::{Engine, Error, Family, Functions, Graph, Letters, Measurements, Numbers, Path, Track};
 use compile::Compiled;
 
-/// A hidden Markov model over an alphabet, checked and ready to run.
+/// A hidden Markov model over an alphabet or over tracks of numbers, checked and ready to run.
 ///
 /// The engine runs on the model's *emitting states*: silent states are removed, and where minimum
 /// durations are short, a state is repeated for each step of its own. [`Model::owners`] leads back
@@ -37,13 +39,14 @@ use compile::Compiled;
 #[derive(Clone, Debug)]
 pub struct Model {
     alphabet: Alphabet,
+    tracks: Vec<Track>,
     states: Vec<State>,
     pub(crate) compiled: Compiled,
 }
 
 impl PartialEq for Model {
     fn eq(&self, other: &Self) -> bool {
-        self.alphabet == other.alphabet && self.states == other.states
+        self.alphabet == other.alphabet && self.tracks == other.tracks && self.states == other.states
     }
 }
 
@@ -59,18 +62,31 @@ impl Model {
 
     /// Checks the states, and normalises rows that are within 0.01 of one.
     pub fn new(alphabet: Alphabet, states: Vec<State>) -> Result<Self, Error> {
+        Self::checked(alphabet, Vec::new(), states)
+    }
+
+    /// A model over numbers. Each state's `emit` has the parameters of every track's [`Family`].
+    pub fn over_tracks(tracks: Vec<Track>, states: Vec<State>) -> Result<Self, Error> {
+        if tracks.is_empty() {
+            return Err(Error::invalid("a model over numbers needs a track"));
+        }
+        check_tracks(&tracks).map_err(Error::Invalid)?;
+        Self::checked(no_letters(), tracks, states)
+    }
+
+    fn checked(alphabet: Alphabet, tracks: Vec<Track>, states: Vec<State>) -> Result<Self, Error> {
         let names: Vec<String> = states.iter().map(|state| state.name.clone()).collect();
-        Self::build(alphabet, states).map_err(|fault| match fault.state {
+        Self::build(alphabet, tracks, states).map_err(|fault| match fault.state {
             Some(state) => Error::invalid(format_args!("state {}: {}", names[state], fault.message)),
             None => Error::Invalid(fault.message),
         })
     }
 
-    fn build(alphabet: Alphabet, mut states: Vec<State>) -> Result<Self, check::Fault> {
-        check::check(&alphabet, &mut states)?;
+    fn build(alphabet: Alphabet, tracks: Vec<Track>, mut states: Vec<State>) -> Result<Self, check::Fault> {
+        check::check(&alphabet, &tracks, &mut states)?;
         let expand = compile::has_short_durations(&states)
             && check::check_size(&alphabet, &states, compile::copies(&states)).is_ok();
-        Ok(Self { compiled: Compiled::new(&states, expand)?, alphabet, states })
+        Ok(Self { compiled: Compiled::new(&states, expand)?, alphabet, tracks, states })
     }
 
     /// The same model with an emitting state for each step of every minimum duration, as
@@ -84,10 +100,34 @@ impl Model {
                     fault.message
                 ))
             })?;
-        Ok(Self { compiled, alphabet: self.alphabet.clone(), states: self.states.clone() })
+        Ok(Self { compiled, ..self.clone() })
     }
 
-    /// The symbols that the model emits.
+    /// The tracks of a model over numbers; none for one over letters.
+    pub fn tracks(&self) -> &[Track] {
+        &self.tracks
+    }
+
+    /// The columns of all tracks, in the order that [`Numbers`] must have them.
+    pub fn columns(&self) -> impl Iterator<Item = &str> + Clone {
+        self.tracks.iter().flat_map(|track| &track.columns).map(String::as_str)
+    }
+
+    pub(crate) fn families(&self) -> impl Iterator<Item = Family> {
+        self.tracks.iter().map(|track| track.family)
+    }
+
+    /// Numbers under this model's families, as input for an [`Engine`].
+    pub fn measurements<'a>(&self, numbers: &'a Numbers<'a>) -> Result<Measurements<'a>, Error> {
+        if self.tracks.is_empty() {
+            return Err(Error::invalid("this model is over letters, and the data are numbers"));
+        }
+        let parameters: Vec<f64> =
+            self.owners().iter().flat_map(|&state| &self.states[state].emit).copied().collect();
+        Measurements::new(numbers, &self.families().collect::<Vec<_>>(), &parameters)
+    }
+
+    /// The symbols that the model emits. For a model over numbers it is a placeholder.
     pub fn alphabet(&self) -> &Alphabet {
         &self.alphabet
     }
@@ -149,6 +189,14 @@ impl Model {
         self.compiled.best_routes.as_ref().unwrap_or(&self.compiled.graph)
     }
 
+    fn refuse_numbers(&self) -> Result<(), Error> {
+        if self.tracks.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::invalid("this model is over numbers, and the data are letters"))
+        }
+    }
+
     pub(crate) fn contexts(&self) -> Contexts {
         Contexts { letters: self.alphabet.len(), order: self.order() }
     }
@@ -158,6 +206,7 @@ impl Model {
         &self,
         sequences: impl IntoIterator<Item = impl Into<Symbols<'a>>>,
     ) -> Result<Letters<'a>, Error> {
+        self.refuse_numbers()?;
         Letters::new(sequences.into_iter().map(Into::into).collect(), self)
     }
 
@@ -198,4 +247,8 @@ impl Model {
         let values: Vec<f64> = self.state_labels().iter().map(|&own| f64::from(own == label)).collect();
         Functions::one(&values).expect("zero and one are valid")
     }
+}
+
+fn no_letters() -> Alphabet {
+    Alphabet::new(["number"]).expect("one word is an alphabet")
 }

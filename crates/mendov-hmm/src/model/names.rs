@@ -2,7 +2,8 @@
 
 use mendov_seq::Alphabet;
 
-use super::{Part, State};
+use super::{Part, State, tracks};
+use crate::Track;
 
 /// The message for a name that is none of `known`.
 pub(super) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
@@ -48,8 +49,14 @@ pub(super) fn context(alphabet: &Alphabet, name: &str) -> Result<(usize, usize),
 }
 
 /// Reads `start`, `end`, `next`, `next.STATE`, `emit`, `emit.LETTER`, `emit.CONTEXT` or
-/// `emit.CONTEXT.LETTER`.
-pub(super) fn part(alphabet: &Alphabet, states: &[State], state: &State, text: &str) -> Result<Part, String> {
+/// `emit.CONTEXT.LETTER`; over numbers, `emit.TRACK` or `emit.TRACK.PARAMETER`.
+pub(super) fn part(
+    alphabet: &Alphabet,
+    tracks: &[Track],
+    states: &[State],
+    state: &State,
+    text: &str,
+) -> Result<Part, String> {
     let order = state.order(alphabet.len());
     let own_context = |name| match context(alphabet, name)? {
         (number, length) if length == order => Ok(number),
@@ -66,6 +73,9 @@ pub(super) fn part(alphabet: &Alphabet, states: &[State], state: &State, text: &
             found.map(Part::NextTo).ok_or_else(|| {
                 unknown("target of this state", name, targets.map(|target| states[target].name.as_str()))
             })
+        }
+        ("emit", Some(name)) if !tracks.is_empty() => {
+            tracks::part(tracks, name).map(|range| Part::EmitRange(range.start, range.end))
         }
         ("emit", Some(name)) if order == 0 => letter(alphabet, name).map(Part::EmitEntry),
         ("emit", Some(name)) => own_context(name).map(Part::EmitAfter).or_else(|problem| {
@@ -85,13 +95,22 @@ pub(super) fn part(alphabet: &Alphabet, states: &[State], state: &State, text: &
     }
 }
 
-pub(super) fn part_name(alphabet: &Alphabet, states: &[State], state: &State, part: Part) -> String {
+pub(super) fn part_name(
+    alphabet: &Alphabet,
+    tracks: &[Track],
+    states: &[State],
+    state: &State,
+    part: Part,
+) -> String {
     let (letters, order) = (alphabet.len(), state.order(alphabet.len()));
     match part {
         Part::Start => "start".into(),
         Part::End => "end".into(),
         Part::Next => "next".into(),
         Part::NextTo(target) => format!("next.{}", states[target].name),
+        Part::EmitRange(start, end) => {
+            format!("emit.{}", tracks::part_name(tracks, &(start..end)).unwrap_or_default())
+        }
         Part::EmitAfter(context) if order > 0 => format!("emit.{}", alphabet.word_name(context, order)),
         Part::Emit | Part::EmitAfter(_) => "emit".into(),
         Part::EmitEntry(entry) if order == 0 => format!("emit.{}", alphabet.symbols()[entry]),

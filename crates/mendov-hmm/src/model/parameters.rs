@@ -8,6 +8,7 @@ use crate::Error;
 /// Every state's start; then for each state its `next`, its `end` and its `emit`.
 #[derive(Clone, Debug)]
 pub(crate) struct Parameters {
+    /// Zero for a model over numbers.
     letters: usize,
     /// Each state's first transition, then the length of the vector.
     first: Vec<usize>,
@@ -43,7 +44,8 @@ impl Parameters {
     /// None if the state has no such part.
     pub fn range(&self, states: &[State], state: usize, part: Part) -> Option<Range<usize>> {
         let within = |all: Range<usize>, index: usize, width: usize| {
-            (index < all.len() / width).then(|| all.start + index * width..all.start + (index + 1) * width)
+            (index < all.len().checked_div(width)?)
+                .then(|| all.start + index * width..all.start + (index + 1) * width)
         };
         match part {
             Part::Start => Some(state..state + 1),
@@ -55,14 +57,18 @@ impl Parameters {
             Part::Emit => Some(self.emit(state)),
             Part::EmitAfter(context) => within(self.emit(state), context, self.letters),
             Part::EmitEntry(entry) => within(self.emit(state), entry, 1),
+            Part::EmitRange(start, end) => {
+                let all = self.emit(state);
+                (start < end && end <= all.len()).then(|| all.start + start..all.start + end)
+            }
         }
     }
 
     /// The ranges that each sum to one.
     pub fn rows(&self) -> impl Iterator<Item = Range<usize>> {
         let of_state = move |state| {
-            let emissions =
-                self.emit(state).step_by(self.letters).map(move |start| start..start + self.letters);
+            let starts = self.emit(state).step_by(self.letters.max(1)).filter(move |_| self.letters > 0);
+            let emissions = starts.map(move |start| start..start + self.letters);
             std::iter::once(self.first[state]..self.end(state) + 1).chain(emissions)
         };
         std::iter::once(0..self.ends.len()).chain((0..self.ends.len()).flat_map(of_state))
@@ -71,7 +77,7 @@ impl Parameters {
 
 impl Model {
     pub(crate) fn layout(&self) -> Parameters {
-        Parameters::new(self.alphabet.len(), &self.states)
+        Parameters::new(if self.tracks.is_empty() { self.alphabet.len() } else { 0 }, &self.states)
     }
 
     pub(crate) fn parameters(&self) -> Vec<f64> {
@@ -97,6 +103,6 @@ impl Model {
             state.next.iter_mut().zip(&values[layout.next(index)]).for_each(|(next, &p)| next.1 = p);
             state.emit.copy_from_slice(&values[layout.emit(index)]);
         }
-        Self::new(self.alphabet.clone(), states)
+        Self::checked(self.alphabet.clone(), self.tracks.clone(), states)
     }
 }

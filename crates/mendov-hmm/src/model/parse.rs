@@ -8,19 +8,20 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::check::{Fault, too_many_emissions};
-use super::{Model, Part, State, names};
-use crate::Error;
+use super::{Model, Part, State, names, no_letters, tracks};
+use crate::{Error, Track};
 
-/// The version of the file format that is read and written.
-pub(super) const FORMAT: f64 = 1.0;
+/// The versions of the file format.
+pub(super) const OVER_LETTERS: f64 = 1.0;
+pub(super) const OVER_NUMBERS: f64 = 2.0;
 
 const STATE_KEYS: [&str; 10] =
     ["name", "label", "start", "emit", "next", "end", "min_duration", "frozen", "prior", "tie"];
 
-type Value<'a> = Spanned<DeValue<'a>>;
+pub(super) type Value<'a> = Spanned<DeValue<'a>>;
 
 /// A message, and the byte of the file that it is about.
-type Problem = (usize, String);
+pub(super) type Problem = (usize, String);
 
 impl Model {
     /// Reads the TOML text of a model file; `docs/model-file.md` describes it.
@@ -37,17 +38,27 @@ fn parse(text: &str) -> Result<Model, Problem> {
     let document =
         DeTable::parse(text).map_err(|error| syntax(text, error.span().unwrap_or(0..0), error.message()))?;
     let top = document.get_ref();
-    known_keys(top, &["format", "alphabet", "state"])?;
-    if let Some(format) = top.get("format").filter(|format| number(format) != Ok(FORMAT)) {
+    if let Some(format) =
+        top.get("format").filter(|format| ![Ok(OVER_LETTERS), Ok(OVER_NUMBERS)].contains(&number(format)))
+    {
         return Err(at(
             format,
-            format!("this version reads only format = {FORMAT}; a later format needs a newer mendov"),
+            "this version reads only format = 1 and 2; a later format needs a newer mendov",
         ));
     }
-    let alphabet = alphabet(
-        top.get("alphabet")
-            .ok_or((0, "the alphabet is missing; add a line such as alphabet = \"dna\"".into()))?,
-    )?;
+    known_keys(top, &["format", "alphabet", "tracks", "state"])?;
+    let (alphabet, tracks) = match (top.get("alphabet"), top.get("tracks")) {
+        (Some(letters), None) => (alphabet(letters)?, Vec::new()),
+        (None, Some(tracks)) => (no_letters(), tracks::parse(tracks, top.get("state"))?),
+        (Some(letters), Some(_)) => {
+            return Err(at(letters, "a model is over an alphabet or over tracks; remove one"));
+        }
+        (None, None) => {
+            let advice =
+                "add a line such as alphabet = \"dna\", or for numbers tracks = { NAME = \"gaussian\" }";
+            return Err((0, format!("the alphabet is missing; {advice}")));
+        }
+    };
     let tables = match top.get("state") {
         Some(states) => states
             .get_ref()
@@ -74,10 +85,11 @@ fn parse(text: &str) -> Result<Model, Problem> {
     }
     let mut room = Model::MOST_EMISSIONS;
     for (index, value) in tables.iter().enumerate() {
-        states[index] = state(table(value, "")?, &alphabet, &states, index, &numbers, room)?;
-        room -= states[index].emit.len();
+        states[index] = state(table(value, "")?, (&alphabet, &tracks), &states, index, &numbers, room)?;
+        room = room.saturating_sub(states[index].emit.len());
     }
-    Model::build(alphabet.clone(), states).map_err(|fault| (locate(&fault, &alphabet, tables), fault.message))
+    Model::build(alphabet.clone(), tracks, states)
+        .map_err(|fault| (locate(&fault, &alphabet, tables), fault.message))
 }
 
 fn syntax(text: &str, span: Range<usize>, message: &str) -> Problem {
@@ -123,7 +135,7 @@ fn alphabet(value: &Value<'_>) -> Result<Alphabet, Problem> {
 
 fn state(
     keys: &DeTable<'_>,
-    alphabet: &Alphabet,
+    (alphabet, tracks): (&Alphabet, &[Track]),
     states: &[State],
     index: usize,
     numbers: &HashMap<String, usize>,
@@ -141,7 +153,11 @@ fn state(
             letters.ok_or_else(|| at(value, "min_duration must be a whole number, 1 or more"))? as usize;
     }
     if let Some(value) = keys.get("emit") {
-        state.emit = emissions(value, alphabet, room)?;
+        state.emit = if tracks.is_empty() {
+            emissions(value, alphabet, room)?
+        } else {
+            tracks::parse_parameters(value, tracks)?
+        };
     }
     let next = keys.get("next").map(|next| table(next, "next = { STATE = 0.9, … }")).transpose()?;
     for (name, p) in next.into_iter().flatten() {
@@ -149,7 +165,7 @@ fn state(
         let unknown = || (name.span().start, names::unknown("state", name.get_ref(), known));
         state.next.push((*numbers.get(name.get_ref().as_ref()).ok_or_else(unknown)?, probability(p)?));
     }
-    constraints(keys, alphabet, states, state)
+    constraints(keys, (alphabet, tracks), states, state)
 }
 
 fn emissions(value: &Value<'_>, alphabet: &Alphabet, room: usize) -> Result<Vec<f64>, Problem> {
@@ -198,12 +214,12 @@ fn emissions(value: &Value<'_>, alphabet: &Alphabet, room: usize) -> Result<Vec<
 
 fn constraints(
     keys: &DeTable<'_>,
-    alphabet: &Alphabet,
+    (alphabet, tracks): (&Alphabet, &[Track]),
     states: &[State],
     mut state: State,
 ) -> Result<State, Problem> {
     let part = |text: &str, value: &Value<'_>| {
-        names::part(alphabet, states, &state, text).map_err(|message| at(value, message))
+        names::part(alphabet, tracks, states, &state, text).map_err(|message| at(value, message))
     };
     let parts = |value: &Value<'_>| match value.get_ref() {
         DeValue::Array(all) => all.iter().map(|one| part(&string(one)?, one)).collect(),
@@ -252,23 +268,23 @@ fn locate(fault: &Fault, alphabet: &Alphabet, tables: &[Value<'_>]) -> usize {
         .start
 }
 
-fn at(value: &Value<'_>, message: impl Into<String>) -> Problem {
+pub(super) fn at(value: &Value<'_>, message: impl Into<String>) -> Problem {
     (value.span().start, message.into())
 }
 
-fn known_keys(table: &DeTable<'_>, known: &[&str]) -> Result<(), Problem> {
+pub(super) fn known_keys(table: &DeTable<'_>, known: &[&str]) -> Result<(), Problem> {
     match table.keys().find(|key| !known.contains(&key.get_ref().as_ref())) {
         Some(key) => Err((key.span().start, names::unknown("key", key.get_ref(), known.iter().copied()))),
         None => Ok(()),
     }
 }
 
-fn table<'a, 'b>(value: &'a Value<'b>, form: &str) -> Result<&'a DeTable<'b>, Problem> {
+pub(super) fn table<'a, 'b>(value: &'a Value<'b>, form: &str) -> Result<&'a DeTable<'b>, Problem> {
     value.get_ref().as_table().ok_or_else(|| at(value, format!("found {}; write {form}", kind(value))))
 }
 
 /// Whole numbers count as text too, for dice and numbered states.
-fn string(value: &Value<'_>) -> Result<String, Problem> {
+pub(super) fn string(value: &Value<'_>) -> Result<String, Problem> {
     match value.get_ref() {
         DeValue::String(text) => Ok(text.to_string()),
         DeValue::Integer(integer) => Ok(integer.to_string()),
@@ -276,7 +292,7 @@ fn string(value: &Value<'_>) -> Result<String, Problem> {
     }
 }
 
-fn number(value: &Value<'_>) -> Result<f64, Problem> {
+pub(super) fn number(value: &Value<'_>) -> Result<f64, Problem> {
     let number = match value.get_ref() {
         DeValue::Float(float) => float.as_str().parse().ok(),
         DeValue::Integer(integer) => {

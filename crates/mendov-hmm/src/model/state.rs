@@ -10,7 +10,7 @@ pub struct State {
     /// The probability of starting here.
     pub start: f64,
     /// Letter probabilities: one row, or at order k a row for each of the contexts in
-    /// alphabetical order. Empty for a silent state.
+    /// alphabetical order. Over numbers, the parameters of each track's family. Empty for a silent state.
     pub emit: Vec<f64>,
     /// `(state, probability)` for each transition.
     pub next: Vec<(usize, f64)>,
@@ -73,4 +73,7 @@ pub enum Part {
     EmitAfter(usize),
     /// One entry of [`State::emit`].
     EmitEntry(usize),
+    /// A track's parameters, or one of them: the entries of [`State::emit`] from the first to
+    /// before the second.
+    EmitRange(usize, usize),
 }

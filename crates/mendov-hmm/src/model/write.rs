@@ -4,13 +4,14 @@ use std::fmt::{self, Display, Formatter};
 
 use toml_writer::{ToTomlKey, ToTomlValue};
 
-use super::parse::FORMAT;
-use super::{Model, Part, State, names};
+use super::parse::{OVER_LETTERS, OVER_NUMBERS};
+use super::{Model, Part, State, names, tracks};
 
 impl Display for Model {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "format = {FORMAT}")?;
+        writeln!(f, "format = {}", if self.tracks.is_empty() { OVER_LETTERS } else { OVER_NUMBERS })?;
         match self.alphabet.name() {
+            _ if !self.tracks.is_empty() => tracks::write(f, &self.tracks)?,
             Some(name) => writeln!(f, "alphabet = \"{name}\"")?,
             None => writeln!(f, "alphabet = {}", self.alphabet.symbols().to_toml_value())?,
         }
@@ -30,15 +31,10 @@ impl Model {
         if state.min_duration > 1 {
             writeln!(f, "min_duration = {}", state.min_duration)?;
         }
-        let order = state.order(self.alphabet.len());
-        for (context, row) in state.emit.chunks_exact(self.alphabet.len()).enumerate() {
-            let key = if order == 0 {
-                String::new()
-            } else {
-                format!(".{}", self.alphabet.word_name(context, order).to_toml_key())
-            };
-            let letters = self.alphabet.symbols().iter().zip(row).filter(|(_, p)| **p > 0.0);
-            writeln!(f, "emit{key} = {}", inline(letters.map(|(letter, p)| (letter, format!("{p:?}")))))?;
+        if self.tracks.is_empty() {
+            self.write_letters(f, state)?;
+        } else if !state.is_silent() {
+            tracks::write_parameters(f, &self.tracks, &state.emit)?;
         }
         if !state.next.is_empty() {
             writeln!(
@@ -53,8 +49,22 @@ impl Model {
         self.write_constraints(f, state)
     }
 
+    fn write_letters(&self, f: &mut Formatter<'_>, state: &State) -> fmt::Result {
+        let order = state.order(self.alphabet.len());
+        for (context, row) in state.emit.chunks_exact(self.alphabet.len()).enumerate() {
+            let key = if order == 0 {
+                String::new()
+            } else {
+                format!(".{}", self.alphabet.word_name(context, order).to_toml_key())
+            };
+            let letters = self.alphabet.symbols().iter().zip(row).filter(|(_, p)| **p > 0.0);
+            writeln!(f, "emit{key} = {}", inline(letters.map(|(letter, p)| (letter, format!("{p:?}")))))?;
+        }
+        Ok(())
+    }
+
     fn write_constraints(&self, f: &mut Formatter<'_>, state: &State) -> fmt::Result {
-        let name = |part: Part| names::part_name(&self.alphabet, &self.states, state, part);
+        let name = |part: Part| names::part_name(&self.alphabet, &self.tracks, &self.states, state, part);
         if !state.frozen.is_empty() {
             writeln!(
                 f,

@@ -3,8 +3,8 @@
 use super::GroupPath;
 use super::serving::{Arrival, Serving};
 use super::traceback::{PathId, Traceback};
-use crate::duration::chunks;
-use crate::engine::{argmax, compact};
+use crate::emissions::{Weights, chunks};
+use crate::engine::argmax;
 use crate::{Emissions, Engine, Error, Graph};
 
 /// Paths into one state, best first.
@@ -59,15 +59,13 @@ fn search(
             sources[edge.to].push((edge.from, edge.weight.ln()));
         }
     }
-    let logs: Vec<f64> = data.table().weights.iter().map(|&stored| compact::ln(stored)).collect();
     let (mut current, mut next) = (vec![Arrivals::new(); states], vec![Arrivals::new(); states]);
-    let (mut traceback, mut rows, mut merger) = (Traceback::default(), Vec::new(), Merger::default());
+    let (mut traceback, mut weights, mut merger) =
+        (Traceback::default(), Weights::default(), Merger::default());
     let (mut serving, mut taken_out) = (Serving::of_states(graph), data.log_factor(sequence));
     for positions in chunks(length) {
-        rows.resize(positions.len(), 0);
-        data.rows(sequence, positions.start, &mut rows);
-        for (position, &row) in positions.zip(&rows) {
-            let emissions = &logs[row as usize * states..];
+        let logs = weights.logs(data, sequence, positions.clone());
+        for (position, emissions) in positions.zip(logs.chunks_exact(states)) {
             for (state, (arrivals, &emission)) in next.iter_mut().zip(emissions).enumerate() {
                 arrivals.clear();
                 if emission > f64::NEG_INFINITY && position > 0 {

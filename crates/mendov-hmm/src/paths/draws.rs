@@ -8,11 +8,11 @@ use mendov_prob::Extended;
 use mendov_prob::random::{Stream, draw};
 
 use super::{GroupPath, Run};
-use crate::duration::{Replay, Sum, Trellis, Weights, chunks};
+use crate::duration::{Replay, Sum, Trellis};
+use crate::emissions::{Weights, chunks, log_factor};
 use crate::engine::{Projection, compact};
 use crate::graph::Visit;
-use crate::posterior::OwnedTile;
-use crate::{Engine, Error};
+use crate::{Engine, Error, TileValues};
 
 /// One path under construction.
 struct PartialPath {
@@ -33,11 +33,15 @@ impl PartialPath {
             _ => self.runs.push(Run { range: position..position + 1, group }),
         }
     }
+}
 
-    fn finish(self, engine: &Engine<'_>, sequence: usize) -> GroupPath {
-        let probability = self.probability * engine.graph.end[self.visit.state];
-        GroupPath { runs: self.runs, log_probability: probability.ln() + engine.data.log_factor(sequence) }
-    }
+fn finish(engine: &Engine<'_>, sequence: usize, paths: Vec<PartialPath>) -> Vec<GroupPath> {
+    let taken_out = log_factor(engine.data, sequence);
+    let finish = |PartialPath { visit, probability, runs, .. }| GroupPath {
+        runs,
+        log_probability: (probability * engine.graph.end[visit.state]).ln() + taken_out,
+    };
+    paths.into_iter().map(finish).collect()
 }
 
 impl Engine<'_> {
@@ -56,21 +60,24 @@ impl Engine<'_> {
             let trellis = Trellis::new(self.graph, self.data);
             for sequence in (0..self.data.sequences()).filter(|&sequence| self.data.length(sequence) > 0) {
                 let paths = draw_with_delays(&trellis, sequence, groups, begin(sequence))?;
-                consume(sequence, paths.into_iter().map(|path| path.finish(self, sequence)).collect())?;
+                consume(sequence, finish(self, sequence, paths))?;
             }
             return Ok(());
         }
-        let (graph, table, states) = (self.graph, self.data.table(), groups.len());
+        let (graph, states, mut weights) = (self.graph, groups.len(), Weights::default());
         let (mut paths, mut choice) = (Vec::new(), Choice::default());
         let mut ahead = vec![Extended::ZERO; states];
-        let extend = |OwnedTile { sequence, start, rows, values: betas }| {
+        let extend = |(sequence, start, betas): (usize, usize, Vec<f64>)| {
+            let end = start + betas.len() / states;
             let length = self.data.length(sequence);
             if start == 0 {
                 paths = begin(sequence);
             }
-            for ((position, &row), beta) in (start..).zip(&rows).zip(betas.chunks_exact(states)) {
+            let all_emissions = weights.read(self.data, sequence, start..end);
+            for ((position, emissions), beta) in (start..).zip(all_emissions).zip(betas.chunks_exact(states))
+            {
                 mendov_runtime::check_interrupt();
-                let emission = |state| table.weight(row as usize, state);
+                let emission = |state: usize| compact::expand(emissions[state]);
                 (0..states).for_each(|state| ahead[state] = emission(state) * compact::expand(beta[state]));
                 for path in &mut paths {
                     let (state, step) = if position == 0 {
@@ -85,12 +92,13 @@ impl Engine<'_> {
                 }
                 check_growth(&paths, position + 1, length)?;
             }
-            if start + rows.len() < length {
+            if end < length {
                 return Ok(());
             }
-            consume(sequence, paths.drain(..).map(|path| path.finish(self, sequence)).collect())
+            consume(sequence, finish(self, sequence, std::mem::take(&mut paths)))
         };
-        self.stream_smoothed(&Projection::backward_only(states), |tile| self.owned_tile(tile, states), extend)
+        let copy = |tile: TileValues<'_, f64>| (tile.sequence, tile.start, tile.values.to_vec());
+        self.stream_smoothed(&Projection::backward_only(states), copy, extend)
     }
 }
 

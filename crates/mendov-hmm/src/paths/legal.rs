@@ -7,7 +7,7 @@
 use super::Run;
 use super::serving::{Arrival, Serving};
 use super::traceback::{PathId, Traceback};
-use crate::duration::Weights;
+use crate::emissions::Weights;
 use crate::{Engine, Error, Functions, Graph, TileValues};
 
 const NO_PATH: Arrival = Arrival { score: f64::NEG_INFINITY, id: PathId::EMPTY };

@@ -1,7 +1,9 @@
 //! The E step for a batch of sequences, in terms of the model's own parameters.
 
+use super::families::{add_statistics, extra_counts};
 use super::{Batch, Method};
 use crate::counts::add_counts;
+use crate::emissions::Weights;
 use crate::graph::Visit;
 use crate::{Counts, Emissions, Engine, Error, Functions, Labelled, Model, Run, TileValues};
 
@@ -26,7 +28,7 @@ pub struct ParameterCounts {
     pub objective: f64,
     /// The length of the sequences together.
     pub letters: usize,
-    /// The count of each of the model's parameters; empty for [`Pass::Score`].
+    /// The count of each of the model's parameters, and over numbers their statistics; empty for [`Pass::Score`].
     pub counts: Vec<f64>,
 }
 
@@ -44,19 +46,22 @@ impl Batch<'_> {
         let mut counts = Vec::new();
         let objective = match pass {
             Pass::Count { method, start_from_frequencies } => {
-                counts.resize(model.layout().len(), 0.0);
+                counts.resize(count_length(model), 0.0);
                 count(model, self, method, start_from_frequencies, &mut counts)?
             }
             Pass::Score => {
-                let scores = self.sequences.iter().zip(self.log_likelihoods(model)?);
-                scores.filter(|(sequence, _)| !sequence.is_empty()).map(|(_, score)| score).sum()
+                let scores = self.lengths().into_iter().zip(self.log_likelihoods(model)?);
+                scores.filter(|&(length, _)| length > 0).map(|(_, score)| score).sum()
             }
         };
-        Ok(ParameterCounts {
-            objective,
-            letters: self.sequences.iter().map(|sequence| sequence.len()).sum(),
-            counts,
-        })
+        Ok(ParameterCounts { objective, letters: self.lengths().iter().sum(), counts })
+    }
+
+    fn lengths(&self) -> Vec<usize> {
+        match self.numbers {
+            Some(numbers) => (0..numbers.sequences()).map(|sequence| numbers.length(sequence)).collect(),
+            None => self.sequences.iter().map(|sequence| sequence.len()).collect(),
+        }
     }
 
     /// Calls `run` with the emissions, which are also given as such if labels restrict them.
@@ -65,11 +70,18 @@ impl Batch<'_> {
         model: &Model,
         run: impl FnOnce(&dyn Emissions, Option<&Labelled<'_>>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let letters = model.letters(self.sequences.iter().copied())?;
-        let Some(labellings) = self.labellings else { return run(&letters, None) };
-        let labelled = Labelled::new(&letters, model.state_labels(), labellings)?;
+        let data: &dyn Emissions = match self.numbers {
+            Some(numbers) => &model.measurements(numbers)?,
+            None => &model.letters(self.sequences.iter().copied())?,
+        };
+        let Some(labellings) = self.labellings else { return run(data, None) };
+        let labelled = Labelled::new(data, model.state_labels(), labellings)?;
         run(&labelled, Some(&labelled))
     }
+}
+
+pub(super) fn count_length(model: &Model) -> usize {
+    model.layout().len() + extra_counts(model)
 }
 
 /// Adds a batch's counts to `totals`, and returns the objective.
@@ -91,12 +103,20 @@ fn count(
         labelled.into_iter().for_each(|labelled| labelled.merge_copies(&mut counts.rows));
         if start_from_frequencies {
             counts.start.fill(0.0);
-            for (&state, count) in model.owners().iter().cycle().zip(&counts.rows) {
+            // A state's first statistic is its number of positions.
+            let positions =
+                counts.statistics.iter().step_by((counts.statistics.len() / model.owners().len()).max(1));
+            for (&state, count) in model.owners().iter().cycle().zip(counts.rows.iter().chain(positions)) {
                 counts.start[model.compiled.copies[state].start] += count;
             }
         }
         model.add_transition_counts(&counts, best_routes, totals);
-        add_emission_counts(model, &counts.rows, totals);
+        if let Some(numbers) = batch.numbers {
+            let extra = &mut totals[model.layout().len()..];
+            add_statistics(model, &counts.statistics, numbers.spreads(), numbers.all_rows().len(), extra);
+        } else {
+            add_emission_counts(model, &counts.rows, totals);
+        }
         Ok(counts.log_likelihood)
     })
 }
@@ -152,7 +172,12 @@ fn along_paths(model: &Model, engine: &Engine<'_>, method: Method) -> Result<Cou
                 graph.edge(visit.state, state).into_iter().for_each(|edge| counts.edges[edge] += 1.0);
                 visit.move_to(graph, state);
             }
-            counts.rows[row as usize * states + state] += 1.0;
+            counts.rows.get_mut(row as usize * states + state).into_iter().for_each(|count| *count += 1.0);
+        }
+        if data.densities().is_some() {
+            let certain =
+                path.iter().flat_map(|&own| (0..states).map(move |state| f64::from(state == own.into())));
+            Weights::default().count(data, sequence, start, &certain.collect::<Vec<_>>(), &mut counts);
         }
         counts.end[path[path.len() - 1] as usize] += f64::from(start + path.len() == data.length(sequence));
         Ok::<_, Error>(())

@@ -38,8 +38,13 @@ impl Estimator {
         for (index, state) in states.iter().enumerate() {
             state.frozen.iter().for_each(|&part| trained[range(index, part)].fill(false));
         }
-        let (ties, frozen): (Vec<_>, Vec<_>) =
-            tie_members(model).partition(|members| members.iter().all(|&i| trained[i]));
+        // The parameters of emission families are no probabilities, and have an estimator of their own.
+        let mut is_own = vec![false; fixed.len()];
+        layout.rows().for_each(|row| is_own[row].fill(true));
+        trained.iter_mut().zip(&is_own).for_each(|(trained, is_own)| *trained &= is_own);
+        let (ties, frozen): (Vec<_>, Vec<_>) = tie_members(model)
+            .filter(|members| members.iter().all(|&i| is_own[i]))
+            .partition(|members| members.iter().all(|&i| trained[i]));
         for members in frozen {
             if members.iter().any(|&i| (fixed[i] - fixed[members[0]]).abs() > 1e-9 * fixed[i]) {
                 let problem =
@@ -172,7 +177,7 @@ impl Estimator {
 }
 
 /// The parameters of each tie. Ties that share a parameter are merged, by union-find.
-fn tie_members(model: &Model) -> impl Iterator<Item = Vec<usize>> {
+pub(super) fn tie_members(model: &Model) -> impl Iterator<Item = Vec<usize>> {
     let (layout, states) = (model.layout(), model.states());
     let mut parent: Vec<usize> = (0..layout.len()).collect();
     let find = |parent: &[usize], mut i: usize| {
@@ -200,7 +205,7 @@ fn tie_members(model: &Model) -> impl Iterator<Item = Vec<usize>> {
 }
 
 /// Blames the first state that ties `parameter`.
-fn tie_error(model: &Model, parameter: usize, problem: &str) -> Error {
+pub(super) fn tie_error(model: &Model, parameter: usize, problem: &str) -> Error {
     let (layout, states) = (model.layout(), model.states());
     let holds = |&(index, state): &(usize, &State)| {
         let mut ranges = state.ties.iter().filter_map(|&(_, part)| layout.range(states, index, part));

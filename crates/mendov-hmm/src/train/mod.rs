@@ -1,17 +1,21 @@
 //! Fitting a model's parameters to sequences, with or without labels.
 
+mod clusters;
 mod count;
 mod estimate;
+mod families;
 mod restart;
+mod search;
 mod strands;
 
-use mendov_prob::em::{self, Problem, Step};
+use mendov_prob::em::{self, Problem, Scale, Step};
 use mendov_seq::Symbols;
 
 use crate::counts::add_counts;
-use crate::{Engine, Error, Labelling, Model};
+use crate::{Engine, Error, Labelling, Model, Numbers};
 pub use count::{ParameterCounts, Pass};
 use estimate::Estimator;
+use families::FamilyEstimator;
 
 /// Where a pass takes its counts from.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -74,11 +78,22 @@ impl Default for Training {
     }
 }
 
+impl Training {
+    /// The defaults for a model over numbers. Its pseudocount only keeps transitions from reaching
+    /// zero, so that the fit is that of maximum likelihood.
+    pub fn for_numbers() -> Self {
+        let usual = Self::default();
+        Self { pseudocount: 1e-8, em: em::Options { tolerance: 1e-4, ..usual.em }, ..usual }
+    }
+}
+
 /// Sequences that are in memory together, and what is known of their labels.
 #[derive(Clone, Debug)]
 pub struct Batch<'a> {
     /// In the model's alphabet.
     pub sequences: Vec<Symbols<'a>>,
+    /// In their place, for a model over numbers.
+    pub numbers: Option<&'a Numbers<'a>>,
     /// One for each sequence, in indices of [`Model::labels`].
     pub labellings: Option<&'a [Labelling]>,
 }
@@ -86,7 +101,12 @@ pub struct Batch<'a> {
 impl<'a> Batch<'a> {
     /// Sequences with no labels.
     pub fn new(sequences: impl IntoIterator<Item = impl Into<Symbols<'a>>>) -> Self {
-        Self { sequences: sequences.into_iter().map(Into::into).collect(), labellings: None }
+        Self { sequences: sequences.into_iter().map(Into::into).collect(), numbers: None, labellings: None }
+    }
+
+    /// Numbers with no labels.
+    pub fn of_numbers(numbers: &'a Numbers<'a>) -> Self {
+        Self { sequences: Vec::new(), numbers: Some(numbers), labellings: None }
     }
 
     /// The natural logarithm of each sequence's joint probability with its labels, if it has any.
@@ -140,7 +160,7 @@ pub struct Trained {
     pub model: Model,
     /// Its log-likelihood, jointly with the labels if there are any.
     pub log_likelihood: f64,
-    /// The letters trained on.
+    /// The letters, or rows of numbers, trained on.
     pub letters: usize,
     /// The number of values that training was free to choose.
     pub free_parameters: usize,
@@ -150,6 +170,10 @@ pub struct Trained {
     pub best_run: usize,
     /// Whether that run met the tolerance.
     pub converged: bool,
+    /// Whether some state's spread has shrunk to its floor.
+    pub is_collapsed: bool,
+    /// Signs that the data do not support so many states.
+    pub warnings: Vec<String>,
 }
 
 impl Trained {
@@ -187,19 +211,37 @@ impl Model {
         let model = self.with_parameters(&fits[best_run].parameters)?;
         let constraints = |partners| strands::constraints(self, partners, &trainer.estimator.trained);
         let symmetries = trainer.partners.as_deref().map_or(0, constraints);
-        let free_parameters = trainer.estimator.degrees_of_freedom().saturating_sub(symmetries);
+        let free_parameters = trainer.estimator.degrees_of_freedom().saturating_sub(symmetries)
+            + trainer.families.degrees_of_freedom();
+        let is_collapsed = !trainer.families.collapsed(&fits[best_run].parameters).is_empty();
+        let warnings = trainer.families.warnings(&fits[best_run].parameters, &trainer.best_positions);
         let ParameterCounts { objective: log_likelihood, letters, .. } = total(corpus, &model, Pass::Score)?;
         let traces = fits.iter_mut().map(|fit| std::mem::take(&mut fit.trace)).collect();
         let converged = fits[best_run].converged;
-        Ok(Trained { model, log_likelihood, letters, free_parameters, traces, best_run, converged })
+        Ok(Trained {
+            model,
+            log_likelihood,
+            letters,
+            free_parameters,
+            traces,
+            best_run,
+            converged,
+            is_collapsed,
+            warnings,
+        })
     }
 }
 
 fn total<C: Corpus>(corpus: &mut C, model: &Model, pass: Pass) -> Result<ParameterCounts, C::Error> {
-    let mut total = ParameterCounts { counts: vec![0.0; model.layout().len()], ..ParameterCounts::default() };
+    let mut total =
+        ParameterCounts { counts: vec![0.0; count::count_length(model)], ..ParameterCounts::default() };
     corpus.counts(model, pass, &mut |counts| total.add(&counts))?;
     if total.letters == 0 {
-        return Err(Error::invalid("there are no letters to train on").into());
+        return Err(Error::invalid(format_args!(
+            "there are no {} to train on",
+            if model.tracks().is_empty() { "letters" } else { "numbers" }
+        ))
+        .into());
     }
     Ok(total)
 }
@@ -209,9 +251,12 @@ struct Trainer<'a, C> {
     corpus: &'a mut C,
     training: &'a Training,
     estimator: Estimator,
+    families: FamilyEstimator<'a>,
     pseudocounts: Vec<f64>,
     partners: Option<Vec<usize>>,
     best: f64,
+    /// Over numbers, the positions that each state explained in the best pass.
+    best_positions: Vec<f64>,
     run: usize,
     /// The passes that the present run made before it was resumed.
     earlier_passes: usize,
@@ -239,9 +284,11 @@ impl<'a, C: Corpus> Trainer<'a, C> {
             corpus,
             training,
             estimator,
+            families: FamilyEstimator::new(model)?,
             pseudocounts,
             partners,
             best,
+            best_positions: Vec::new(),
             run: 0,
             earlier_passes: 0,
         })
@@ -275,26 +322,39 @@ impl<C: Corpus> Problem for Trainer<'_, C> {
     fn step(&mut self, parameters: &[f64]) -> Result<Step, C::Error> {
         let model = self.model.with_parameters(parameters)?;
         let Training { method, start_from_frequencies, .. } = *self.training;
-        let ParameterCounts { objective, mut counts, .. } =
+        let ParameterCounts { objective, mut counts, letters } =
             total(self.corpus, &model, Pass::Count { method, start_from_frequencies })?;
+        let extra = counts.split_off(parameters.len());
         let with_prior = parameters.iter().zip(&self.pseudocounts).filter(|(_, count)| **count > 0.0);
         let log_prior: f64 = with_prior.map(|(p, count)| count * p.ln()).sum();
         if let Some(partners) = &self.partners {
             counts = strands::pool(partners, &counts);
         }
         add_counts(&mut counts, &self.pseudocounts);
-        Ok(Step { objective: log_prior + objective, next: self.estimator.estimate(&counts, parameters) })
+        let mut next = self.estimator.estimate(&counts, parameters);
+        if !extra.is_empty() {
+            self.families.estimate(&extra, letters, parameters, &mut next)?;
+        }
+        Ok(Step { objective: log_prior + objective, next })
     }
 
     fn project(&self, parameters: &mut [f64]) {
-        parameters.copy_from_slice(&self.estimator.estimate(parameters, parameters));
+        let mut legal = self.estimator.estimate(parameters, parameters);
+        if !self.model.tracks().is_empty() {
+            self.families.project(parameters, &mut legal);
+        }
+        parameters.copy_from_slice(&legal);
+    }
+
+    fn scales(&self) -> Vec<Scale> {
+        self.families.scales()
     }
 
     fn accepted(&mut self, step: &Step, passes: usize) -> Result<(), C::Error> {
         if step.objective < self.best {
             return Ok(());
         }
-        self.best = step.objective;
+        (self.best, self.best_positions) = (step.objective, self.families.positions());
         let (run, passes) = (self.run, self.earlier_passes + passes);
         self.corpus
             .improved(&|| Ok(Checkpoint { model: self.model.with_parameters(&step.next)?, run, passes }))

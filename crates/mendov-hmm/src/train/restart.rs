@@ -3,7 +3,7 @@
 //! EM seldom leads from states that keep to themselves to states that take turns, as the positions of
 //! a codon do. So some starts have the states in a cycle.
 
-use mendov_prob::em::Problem;
+use mendov_prob::em::{Problem, Scale};
 use mendov_prob::random::{Stream, dirichlet, stream};
 use rand::Rng;
 use rand::seq::IteratorRandom;
@@ -52,7 +52,13 @@ impl<C: Corpus> Trainer<'_, C> {
     fn perturbed(&self, rng: &mut Stream) -> Vec<f64> {
         let mut values = self.model.parameters();
         let factors = dirichlet(&vec![3.0; values.len()], rng);
-        values.iter_mut().zip(&factors).for_each(|(value, factor)| *value *= factor * factors.len() as f64);
+        for ((value, factor), scale) in values.iter_mut().zip(&factors).zip(self.scales()) {
+            let factor = factor * factors.len() as f64;
+            match scale {
+                Scale::Real(unit) if unit.is_finite() => *value += unit * factor.ln(),
+                _ => *value *= factor,
+            }
+        }
         self.project(&mut values);
         values
     }

@@ -13,7 +13,7 @@ use crate::{assert_close, enumeration};
 /// The textbook's logarithms lose about this much over 20,000 letters.
 const POSTERIOR: f64 = 2e-8;
 
-fn check(graph: &Graph, data: &dyn Emissions) {
+pub fn check(graph: &Graph, data: &dyn Emissions) {
     let states = graph.states();
     let tables: Vec<(usize, Tables)> = (0..data.sequences())
         .filter(|&s| data.length(s) > 0)
@@ -220,6 +220,32 @@ fn mixtures_cycles_and_chains_of_blocks() {
         check_model(&in_blocks(blocks, 1, seed), &letters);
         check_model(&in_blocks(blocks, 3, seed), &letters[..1]);
     }
+}
+
+#[test]
+fn a_cycle_that_is_entered_in_any_phase_and_a_model_that_hardly_forgets() {
+    let entered: &[&[f64]] = &[&[1.0, 1.0, 1.0], &[0.0, 0.0, 1.0], &[0.0, 1.0, 0.0]];
+    let once: &[&[f64]] = &[&[0.0, 1.0, 1.0], &[0.0, 0.0, 1.0], &[0.0, 1.0, 0.0]];
+    let sticky: &[&[f64]] = &[&[1.0, 1e-12], &[1e-12, 1.0]];
+    let letters = [random::dna(9000, 0.0, &mut stream(11, 0))];
+    [entered, once, sticky].into_iter().for_each(|blocks| check_model(&in_blocks(blocks, 1, 0), &letters));
+}
+
+#[test]
+fn a_hopeless_component_keeps_its_small_posterior() {
+    let model = two_states([0.5, 0.5], [[1.0, 0.0], [0.0, 1.0]], [[0.25; 4], [0.24, 0.26, 0.25, 0.25]]);
+    let posterior = model.posterior([&runs(&[(0, 10_000)])[..]]).unwrap().remove(0);
+    assert_close(posterior[2 * 5000 + 1].ln(), 10_000.0 * 0.96_f64.ln(), 1e-9);
+}
+
+#[test]
+fn a_folded_group_in_which_one_sequence_is_impossible() {
+    let mut states = Model::preset("cpg").unwrap().states().to_vec();
+    for state in states.iter_mut().filter(|state| state.name.starts_with('C')) {
+        let forbidden: f64 = [2, 6].map(|g| std::mem::take(&mut state.next[g].1)).iter().sum();
+        state.next[0].1 += forbidden;
+    }
+    check_model(&Model::new(Alphabet::dna(), states).unwrap(), &[vec![0, 3, 0, 3], vec![3, 3, 1, 2, 3, 3]]);
 }
 
 #[test]

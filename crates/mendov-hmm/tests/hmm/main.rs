@@ -5,6 +5,7 @@ mod durations;
 mod engine;
 mod enumeration;
 mod model_file;
+mod numbers;
 mod paths;
 mod random;
 mod training;

@@ -7,15 +7,20 @@
 use mendov_runtime::fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
 use super::{
-    Arithmetic, Blocking, Column, Keys, LANES, LaneSet, follow_lane_by_lane, is_one_register, pick, picks,
-    transpose,
+    Arithmetic, Blocking, Column, Keys, LANES, LaneSet, first_lane, follow_lane_by_lane, is_one_register,
+    pick, picks, transpose,
 };
+
+use crate::lanes::{Lanes, largest};
 
 /// Scores live in `BOTTOM..2 × BOTTOM`, where the last bit of an `f64` is worth `UNIT`.
 const BOTTOM: f64 = 16384.0;
 const UNIT: f64 = BOTTOM * f64::EPSILON;
 /// The score of the best state after rescaling.
 const TOP: f64 = 2.0 * BOTTOM - 1.0;
+
+/// A logarithm below this counts as that of zero, as it does in `Extended`.
+const LOWEST: f64 = -1e15;
 
 /// The rounding that leaves room for a state's index.
 #[derive(Clone, Copy, Debug)]
@@ -28,10 +33,13 @@ impl Grid {
         Self { mask: states.next_power_of_two() as u64 - 1 }
     }
 
+    #[inline(always)]
+    fn step(self) -> f64 {
+        (self.mask + 1) as f64 * UNIT
+    }
+
     pub fn round(self, log: f64) -> f64 {
-        let step = (self.mask + 1) as f64 * UNIT;
-        // Below -1e15 a logarithm counts as that of zero, as it does in `Extended`.
-        if log < -1e15 { f64::NEG_INFINITY } else { (log / step).round() * step }
+        if log < LOWEST { f64::NEG_INFINITY } else { (log / self.step()).round_ties_even() * self.step() }
     }
 
     /// What to add to a score to tag it. Lower indices get more, so they win ties.
@@ -118,6 +126,18 @@ impl<S: Simd> Arithmetic for Tagged<S> {
     }
 
     #[inline(always)]
+    fn weigh(self, logs: &[Lanes], floor: f64, weights: &mut [f64x8<S>], taken_out: &mut [f64; LANES]) {
+        let (top, step) = (largest(self.simd, logs), self.grid.step());
+        for (weight, log) in weights.iter_mut().zip(logs) {
+            let log = log.get(self.simd) - top;
+            *weight = log
+                .simd_gt(floor.max(LOWEST))
+                .select((log * step.recip()).round_ties_even() * step, self.zero());
+        }
+        (top + f64x8::simd_from(self.simd, *taken_out)).store_array(taken_out);
+    }
+
+    #[inline(always)]
     fn put(self, value: &mut f64x8<S>, lane: usize, entry: f64, index: usize) {
         value[lane] = TOP + entry + self.grid.tag(index);
     }
@@ -182,6 +202,7 @@ pub(crate) struct Pointer {
 /// Scores with their tags beside them.
 #[derive(Clone, Copy)]
 pub(crate) struct Paired {
+    pub grid: Grid,
     pub tracing: bool,
 }
 
@@ -219,6 +240,12 @@ impl Arithmetic for Paired {
     #[inline(always)]
     fn gather(self, pair: impl Fn(usize) -> [f64; 2]) -> [Pointer; 2] {
         pair(0).map(|score| Pointer { score, from: 0 })
+    }
+
+    fn weigh(self, logs: &[Lanes], _: f64, weights: &mut [Pointer], taken_out: &mut [f64; LANES]) {
+        for (weight, log) in weights.iter_mut().zip(first_lane(logs, taken_out)) {
+            *weight = Pointer { score: self.grid.round(log), from: 0 };
+        }
     }
 
     fn put(self, value: &mut Pointer, _: usize, entry: f64, index: usize) {

@@ -14,6 +14,8 @@ pub(crate) use max_plus::{Grid, Paired, Pointer, Tagged, below_best};
 use mendov_runtime::fearless_simd::{f64x2, f64x8, prelude::*, u8x64, u32x8};
 pub(crate) use sum_product::{Guard, Scaled, Unbounded};
 
+use crate::Lanes;
+
 /// Lanes in a value of the vector arithmetics. It is the same on every processor, so results are too.
 pub(crate) const LANES: usize = 8;
 /// The most values that stand side by side for one state.
@@ -101,6 +103,10 @@ pub(crate) trait Arithmetic: Copy {
         self.zero()
     }
 
+    /// Weights from logarithms, less each lane's largest, which is added to `taken_out`. One that is
+    /// `floor` or more below that may become zero.
+    fn weigh(self, logs: &[Lanes], floor: f64, weights: &mut [Self::Value], taken_out: &mut [f64; LANES]);
+
     /// Sets a lane from entry number `index` of a boundary vector.
     fn put(self, value: &mut Self::Value, lane: usize, entry: f64, index: usize);
 
@@ -152,8 +158,17 @@ pub(crate) trait Probability: Arithmetic {
     fn argmax(self, values: &[Self::Value]) -> Self::Value;
     /// The inverse of [`Arithmetic::gather`].
     fn scatter(self, values: [Self::Value; 2], pair: impl FnMut(usize, [f64; 2]));
+    /// A probability as plain numbers.
+    fn lanes(self, value: Self::Value) -> Lanes;
     /// The sum over the lanes, in lane order.
     fn total(self, value: Self::Value) -> mendov_prob::Extended;
+}
+
+/// The first lane of `logs`, less its largest, which is added to `taken_out`.
+fn first_lane<'a>(logs: &'a [Lanes], taken_out: &mut [f64; LANES]) -> impl Iterator<Item = f64> + use<'a> {
+    let top = logs.iter().map(|log| log.0[0]).filter(|log| log.is_finite()).reduce(f64::max).unwrap_or(0.0);
+    taken_out[0] += top;
+    logs.iter().map(move |log| log.0[0] - top)
 }
 
 /// Transposes eight pairs into two vectors.

@@ -6,9 +6,11 @@ use mendov_prob::Extended;
 use mendov_runtime::fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
 use super::{
-    Arithmetic, Blocking, Column, Keys, LANES, LaneSet, Probability, is_one_register, pick, picks, transpose,
+    Arithmetic, Blocking, Column, Keys, LANES, LaneSet, Probability, first_lane, is_one_register, pick,
+    picks, transpose,
 };
 use crate::engine::{argmax, compact};
+use crate::lanes::{LOWEST_LOG, Lanes, exp, largest};
 
 /// A row's entries must stay within this factor of their sum, and between two rescalings the
 /// sum must shrink by less than its square. Then α × β cannot underflow.
@@ -90,6 +92,15 @@ impl<S: Simd> Arithmetic for Scaled<S> {
     #[inline(always)]
     fn pick<const LONG: bool>(self, column: &Column, picks: f64x8<S>) -> f64x8<S> {
         pick::<S, LONG>(self.simd, column, picks)
+    }
+
+    #[inline(always)]
+    fn weigh(self, logs: &[Lanes], floor: f64, weights: &mut [f64x8<S>], taken_out: &mut [f64; LANES]) {
+        let top = largest(self.simd, logs);
+        for (weight, log) in weights.iter_mut().zip(logs) {
+            *weight = exp(log.get(self.simd) - top, floor.max(LOWEST_LOG));
+        }
+        (top + f64x8::simd_from(self.simd, *taken_out)).store_array(taken_out);
     }
 
     #[inline(always)]
@@ -183,6 +194,11 @@ impl<S: Simd> Probability for Scaled<S> {
     }
 
     #[inline(always)]
+    fn lanes(self, value: f64x8<S>) -> Lanes {
+        Lanes(value.to_array())
+    }
+
+    #[inline(always)]
     fn total(self, value: f64x8<S>) -> Extended {
         Extended::new(value.to_array().iter().sum())
     }
@@ -223,6 +239,13 @@ impl Arithmetic for Unbounded {
         [compact::expand(a), compact::expand(b)]
     }
 
+    fn weigh(self, logs: &[Lanes], _: f64, weights: &mut [Extended], taken_out: &mut [f64; LANES]) {
+        weights
+            .iter_mut()
+            .zip(first_lane(logs, taken_out))
+            .for_each(|(weight, log)| *weight = Extended::from_ln(log));
+    }
+
     fn put(self, value: &mut Extended, _: usize, entry: f64, _: usize) {
         *value = compact::expand(entry);
     }
@@ -261,6 +284,10 @@ impl Probability for Unbounded {
     #[inline(always)]
     fn scatter(self, [a, b]: [Extended; 2], mut pair: impl FnMut(usize, [f64; 2])) {
         pair(0, [a.to_f64(), b.to_f64()]);
+    }
+
+    fn lanes(self, value: Extended) -> Lanes {
+        Lanes(std::array::from_fn(|lane| if lane == 0 { value.to_f64() } else { 0.0 }))
     }
 
     fn total(self, value: Extended) -> Extended {

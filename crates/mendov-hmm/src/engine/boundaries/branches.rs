@@ -9,6 +9,7 @@ use petgraph::graph::DiGraph;
 use super::stretches::tiles_in_stretch;
 use super::{Boundaries, Scope, Sweep};
 use crate::engine::{Engine, Group};
+use crate::graph::Edge;
 use crate::{Emissions, Graph};
 
 /// Each branch costs a sweep.
@@ -44,15 +45,20 @@ impl Memory {
         if graph.is_complete() {
             return Self::Fading;
         }
-        let Components { of_state, levels, periods } = Components::find(graph);
-        let mut looping: Vec<usize> = loops(graph).map(|state| of_state[state]).collect();
+        let (classes, loops) = classes(graph);
+        let Components { of_state, levels, periods } = Components::find(graph, |_| true);
+        // States that lead into a cycle may enter it in any phase, which joins its branches.
+        let cycles = Components::find(graph, |edge| classes[edge.from] == classes[edge.to]);
+        let joins_phases =
+            loops.iter().any(|&state| cycles.periods[cycles.of_state[state]] != periods[of_state[state]]);
+        let mut looping: Vec<usize> = loops.iter().map(|&state| of_state[state]).collect();
         looping.sort_unstable();
         let phase = |state: usize| (of_state[state], levels[state].rem_euclid(periods[of_state[state]]));
         let mut starts: Vec<_> =
             (0..graph.states()).filter(|&state| !graph.start[state].is_zero()).map(phase).collect();
         starts.sort_unstable();
         starts.dedup();
-        if looping.windows(2).any(|pair| pair[0] == pair[1]) || starts.len() > MOST_BRANCHES {
+        if joins_phases || looping.windows(2).any(|pair| pair[0] == pair[1]) || starts.len() > MOST_BRANCHES {
             return Self::Lasting;
         }
         // Long periods are mostly chains without a loop, which no long sequence can follow.
@@ -80,6 +86,8 @@ pub(crate) fn steps_in_range(graph: &Graph, data: &dyn Emissions) -> usize {
     let (table, states) = (data.table(), graph.states());
     if states > 64 || table.common_rows > 4096 || matches!(Memory::of_graph(graph), Memory::Fading) {
         return usize::MAX;
+    } else if data.densities().is_some() {
+        return 64;
     }
     // What state `j` loses at each step, on average, on letters that state `i` emits.
     let divergence = |(i, j): (usize, usize)| {
@@ -92,15 +100,19 @@ pub(crate) fn steps_in_range(graph: &Graph, data: &dyn Emissions) -> usize {
     ((BITS / pairs.map(divergence).fold(0.01, f64::max)) as usize / 64 * 64).max(64)
 }
 
-/// A state from each set of states that lead to each other.
-fn loops(graph: &Graph) -> impl Iterator<Item = usize> {
+/// Numbers the sets of states that lead to each other. Returns each state's number, and a state
+/// from each set that has a loop.
+fn classes(graph: &Graph) -> (Vec<usize>, Vec<usize>) {
     let edges = graph.edges.iter().map(|edge| (edge.from as u32, edge.to as u32));
-    let classes = petgraph::algo::kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges));
-    let is_loop = |size: usize, state: usize| size > 1 || graph.edge(state, state).is_some();
-    classes
-        .into_iter()
-        .filter(move |class| is_loop(class.len(), class[0].index()))
-        .map(|class| class[0].index())
+    let (mut numbers, mut loops) = (vec![usize::MAX; graph.states()], Vec::new());
+    for (number, class) in
+        petgraph::algo::kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges)).iter().enumerate()
+    {
+        class.iter().for_each(|state| numbers[state.index()] = number);
+        let first = class[0].index();
+        loops.extend((class.len() > 1 || graph.edge(first, first).is_some()).then_some(first));
+    }
+    (numbers, loops)
 }
 
 /// The parts of a graph that no edge joins. Within one, each edge goes up a level, modulo its period.
@@ -111,10 +123,10 @@ struct Components {
 }
 
 impl Components {
-    fn find(graph: &Graph) -> Self {
+    fn find(graph: &Graph, counts: impl Fn(&&Edge) -> bool) -> Self {
         let states = graph.states();
         let mut neighbours = vec![Vec::new(); states];
-        for edge in &graph.edges {
+        for edge in graph.edges.iter().filter(counts) {
             neighbours[edge.from].push((edge.to, 1));
             neighbours[edge.to].push((edge.from, -1));
         }

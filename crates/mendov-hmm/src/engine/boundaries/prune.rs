@@ -10,8 +10,8 @@ use super::Boundaries;
 use super::branches::{Branch, Memory};
 use crate::engine::{Engine, at_boundary, compact};
 
-/// A posterior below this is taken for zero.
-const NEGLIGIBLE: f64 = 1e-50;
+/// A posterior below this is at the end of the range of `f64`, and is taken for zero.
+const NEGLIGIBLE: f64 = 1e-300;
 
 /// Returns whether anything may have changed. If so, the vectors serve only for posteriors.
 pub(in crate::engine) fn prune(engine: &Engine<'_>, alpha: &mut Boundaries, beta: &mut Boundaries) -> bool {

@@ -35,6 +35,12 @@ impl Boundaries {
         let worthwhile = stretches.len() > if transfers { LANES } else { 2 } || tiling.tiles.len() <= 2;
         run_in_lanes(sweep, tiling.lanes, stretches.iter_mut().filter(|_| worthwhile).collect(), false);
         repair_in_lanes(sweep, tiling.lanes, &mut stretches);
+        let apart =
+            stretches.windows(2).filter(|pair| pair[0].same_sequence(&pair[1]) && !is_linked::<S>(pair));
+        if states <= transfer::FEW_STATES && 2 * apart.count() > stretches.len() {
+            // It forgets too slowly for this input.
+            return Self::by_stretches(engine, sweep, scope, false);
+        }
         if transfers {
             transfer::finish(engine, sweep, &mut stretches);
         }

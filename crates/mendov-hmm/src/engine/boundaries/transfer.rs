@@ -13,6 +13,9 @@ use crate::engine::{Engine, Group};
 /// With more states, one lane in order is faster than a sweep for each.
 pub(super) const MOST_STATES: usize = 32;
 
+/// The same for a model whose lane stays in range, and so needs no unbounded arithmetic.
+pub(super) const FEW_STATES: usize = 6;
+
 /// Finishes stretches that are each a whole sequence.
 pub(super) fn finish<S: Sweep>(engine: &Engine<'_>, sweep: &S, stretches: &mut [Stretch<'_>]) {
     let (states, mut places, mut tiles) = (engine.graph.states(), Vec::new(), Vec::new());
