@@ -16,8 +16,8 @@ pub struct Feature<'a> {
     pub range: Range<usize>,
     /// The fourth column, if there is one.
     pub name: Option<&'a str>,
-    /// Reverse if the sixth column is `-`.
-    pub strand: Strand,
+    /// The sixth column, if that is `+` or `-`.
+    pub strand: Option<Strand>,
     /// narrowPeak's tenth column: the summit, counted from the start.
     pub summit: Option<usize>,
     /// Its line in the file, counted from 1.
@@ -147,14 +147,15 @@ impl Layout {
             return Err(row.error(format_args!("the start {start} lies after the end {end}; swap them")));
         }
         // Bioconductor counts from 1, as the width beside its ranges shows.
-        if self.width.and_then(|column| parse_count(cell(column))) == Some((end - start) as u64 + 1) {
+        let width = self.width.and_then(|column| whole(cell(column)));
+        if width.and_then(|width| width.checked_sub(1)) == Some(end - start) {
             start = start.saturating_sub(1);
         }
         Ok(Feature {
             chrom,
             range: start..end,
             name: self.name.map(cell).filter(|name| !name.is_empty()),
-            strand: if cell(self.strand) == "-" { Strand::Reverse } else { Strand::Forward },
+            strand: Strand::of_sign(cell(self.strand)),
             summit: summit(columns, &(start..end)),
             line: row.line,
         })

@@ -30,6 +30,11 @@ impl Strand {
         if self == Self::Forward { "+" } else { "-" }
     }
 
+    /// The strand that a cell names. Anything but `+` and `-` names none.
+    pub fn of_sign(sign: &str) -> Option<Self> {
+        [Self::Forward, Self::Reverse].into_iter().find(|strand| strand.sign() == sign)
+    }
+
     /// The other strand.
     pub fn opposite(self) -> Self {
         if self == Self::Forward { Self::Reverse } else { Self::Forward }

@@ -131,7 +131,7 @@ impl Peaks {
                 let peak =
                     Pending { index: peaks.loci.len(), start: feature.range.start, file, line: feature.line };
                 pending.entry(feature.chrom.into()).or_default().push(peak);
-                let strand = if strands == Strands::Given { feature.strand } else { Strand::Forward };
+                let strand = feature.strand.filter(|_| strands == Strands::Given).unwrap_or(Strand::Forward);
                 peaks.loci.push(Locus {
                     name: feature.chrom.into(),
                     offset: range.start,
