@@ -1,4 +1,4 @@
-//! BED files of known labels.
+//! Files of known labels.
 
 use std::path::Path;
 
@@ -11,18 +11,19 @@ use crate::verbs::hmm::{Labels, Unlabelled};
 /// What is known of the labels.
 #[derive(Clone, Debug, Options)]
 pub struct LabelFiles {
-    /// Labelled regions; the label is the fourth column unless it is given as LABEL=
-    #[option(value = "[LABEL=]BED", many)]
+    /// Labelled regions as BED, GFF3 or GTF. LABEL= gives all one label, and LABEL:TYPE= picks features,
+    /// as in coding:CDS=genes.gff3
+    #[option(value = "[LABEL[:TYPE]=]FILE", many)]
     pub labels: Vec<LabelFile>,
     /// What holds where `labels` says nothing; needed if that leaves gaps
     #[option(value = "LABEL|unknown", requires = "labels")]
     pub unlabelled: Option<String>,
 }
 
-/// A BED file of labelled regions.
+/// A BED, GFF3 or GTF file of labelled regions.
 #[derive(Clone, Debug)]
 pub struct LabelFile {
-    /// The label of every region; without it each has its own in the fourth column.
+    /// The label of every region, or `LABEL:TYPE`; see [`Labels::read`].
     pub label: Option<String>,
     /// The file.
     pub file: Origin,
@@ -68,9 +69,9 @@ impl LabelFiles {
         for LabelFile { label, file } in &self.labels {
             let mut input = file.open()?;
             if input.peek()?.starts_with(b">") {
-                return Err(
-                    input.error("this is FASTA, but BED is needed; put the sequence files before `labels`")
-                );
+                let problem =
+                    "this is FASTA, but BED or GFF is needed; put the sequence files before `labels`";
+                return Err(input.error(problem));
             }
             labels.read(input, label.as_deref())?;
         }
