@@ -16,6 +16,11 @@ pub const BED: [&str; 2] = [
     "track name=x\na\t2\t9\tpromoter\t0\t+\na\t12\t14\tpromoter\nb\t0\t1\tbackground\n",
     "chrom,start,end,name\r\n\"a\",0,20,promoter\r\n,,\r\n",
 ];
+pub const GFF: [&str; 2] = [
+    "##gff-version 3\na\t.\tregion\t1\t20\t.\t+\t.\tIs_circular=true\n%61\t.\tCDS\t3\t9\t.\t+\t0\tID=c%3B1\n\
+     a\t.\tCDS\t8\t22\t.\t-\t2\tParent=x,y\n##FASTA\n>a\nACGT\n",
+    "#!build 1\r\na\tx\texon\t1\t12\t.\t-\t.\tgene_id \"g;1\"; level 2;\r\na x CDS 2 7 . - 0 gene_id \"g\"\r\n",
+];
 pub const REGIONS: [&str; 3] = ["a:1,0-2,0", "a:3", "a"];
 pub const ENZYMES: [&str; 4] = ["EcoRI-HF", "Mine=GT^MKAC", "CC^TCA_GC", "GGTCTC(1/5)"];
 pub const CHAINS: [&str; 8] = [

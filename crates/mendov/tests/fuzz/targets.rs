@@ -68,6 +68,7 @@ pub fn all() -> Vec<Target> {
         target("fastq", texts(&seeds::FASTQ), sequences),
         target("2bit", seeds::two_bit(), sequences),
         target("bed", texts(&seeds::BED), labels),
+        target("gff", texts(&seeds::GFF), annotation),
         target("region", texts(&seeds::REGIONS), region),
         target("model", seeds::models(), model),
         target("chain", texts(&seeds::CHAINS), matrix),
@@ -120,6 +121,16 @@ fn labels(case: &Case) -> Result<()> {
     case.run(
         "hmm score models=./m.toml labels=CASE unlabelled=background seq=>a\nACGTACGTCGCGCGATATAT\n>b\nAC",
     )
+}
+
+fn annotation(case: &Case) -> Result<()> {
+    mendov::seq::gff::read(Input::open(&case.path)?, |feature| {
+        drop((feature.range(), feature.attribute("gene_id")));
+        Ok(())
+    })?;
+    case.beside("calls.bed", "a\t0\t6\tcoding+\na\t6\t20\tbackground\n");
+    let truth = format!("coding:CDS={}", case.path.display());
+    case.run(&format!("hmm evaluate calls=./calls.bed labels={truth} unlabelled=background"))
 }
 
 fn model(case: &Case) -> Result<()> {

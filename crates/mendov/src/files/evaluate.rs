@@ -1,0 +1,42 @@
+//! `mendov hmm evaluate`.
+
+use mendov_io::{Error, Result};
+
+use super::labels::{LabelFile, LabelFiles};
+use super::{Destination, Job, Outputs, Report};
+use crate::options::Options;
+use crate::verbs::hmm::evaluate;
+
+/// Each label's precision, recall and F1 against the truth, by base and by segment
+#[derive(Debug, Options)]
+#[option(example = "mendov hmm evaluate path.bed --labels truth.bed\n\
+                    mendov hmm evaluate path.bed --labels coding:CDS=genes.gff3 --unlabelled background")]
+pub struct Evaluate {
+    /// The calls, such as `mendov hmm decode` writes, or in any form that `labels` takes
+    #[option(positional, value = "CALLS")]
+    pub calls: Vec<LabelFile>,
+    /// The truth.
+    #[option(flatten)]
+    pub truth: LabelFiles,
+    /// What matches a segment.
+    #[option(flatten)]
+    pub options: evaluate::Options,
+    /// The table
+    #[option(default = "-")]
+    pub output: Destination,
+}
+
+impl Job for Evaluate {
+    type Summary = evaluate::Summary;
+
+    fn work(mut self, outputs: &mut Outputs) -> Result<Report<evaluate::Summary>> {
+        // In `--labels truth.bed calls.bed`, the list of labels has swallowed the calls.
+        if self.calls.is_empty() && self.truth.labels.len() > 1 {
+            self.calls.extend(self.truth.labels.pop());
+        }
+        let calls = LabelFiles { labels: self.calls, unlabelled: None };
+        let calls = calls.read()?.ok_or_else(|| Error::usage("give a file of calls"))?;
+        let truth = self.truth.read()?.ok_or_else(|| Error::usage("give the truth with `labels`"))?;
+        outputs.with_table(&self.output, |rows| evaluate::run(&calls, &truth, &self.options, rows))
+    }
+}
