@@ -3,6 +3,7 @@
 mod alignment;
 mod alphabet;
 pub mod bed;
+pub mod gff;
 mod packed;
 mod pages;
 mod read;

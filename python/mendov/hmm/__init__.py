@@ -8,6 +8,7 @@
 """
 
 from ._categorical import CategoricalHMM, ConvergenceMonitor
+from ._evaluate import evaluate
 from ._inference import ExpectedCounts, Inference
 from ._model import Model, Path
 from ._verbs import Trained, decode, explain, new, posterior, sample, score, show, train
@@ -21,6 +22,7 @@ __all__ = [
     "Path",
     "Trained",
     "decode",
+    "evaluate",
     "explain",
     "new",
     "posterior",

@@ -16,6 +16,7 @@ hmm posterior -m model.toml dna.fa
 hmm explain -m model.toml --seq GCAAATGC
 hmm train -m model.toml dna.fa --iterations 3
 hmm sample -m model.toml --length 100
+hmm evaluate calls.bed --labels calls.bed
 profile build fn3.sto
 profile train few.fa
 profile align few.fa
@@ -50,6 +51,7 @@ digest enzymes";
 fn with_inputs() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.ok(&format!("cp {:?}/* .", in_repository("examples")));
+    sandbox.write("calls.bed", "a\t0\t5\tisland\n");
     sandbox.write("walk.csv", "1,0,0\n.25,.5,.25\n0,0,1\n");
     sandbox.write(
         "draws.csv",

@@ -6,6 +6,7 @@ use mendov_hmm::Model;
 use mendov_io::{Format, Input, Number, Output, Result};
 
 use super::checkpoint::CheckpointFile;
+pub use super::evaluate::Evaluate;
 pub use super::labels::{LabelFile, LabelFiles};
 use super::{Destination, Given, Job, Keyed, Outputs, Report, Source, Stored, jobs};
 use crate::options::Options;
@@ -21,6 +22,7 @@ jobs! {
     "explain" => Explain,
     "train" => Train,
     "sample" => Sample,
+    "evaluate" => Evaluate,
 }
 
 impl Stored for Model {

@@ -17,6 +17,7 @@ mod checkpoint;
 pub mod cpg;
 mod destination;
 pub mod digest;
+mod evaluate;
 pub mod evolution;
 mod given;
 pub mod hmm;

@@ -1,6 +1,7 @@
 //! Hidden Markov models over letters.
 
 pub mod decode;
+pub mod evaluate;
 pub mod explain;
 mod labels;
 pub mod new;
