@@ -11,7 +11,7 @@ use crate::threads::compute;
 #[pyclass(frozen, module = "mendov._native")]
 pub struct Inference {
     graph: Graph,
-    data: Likelihoods,
+    data: Likelihoods<'static>,
     positions: usize,
 }
 

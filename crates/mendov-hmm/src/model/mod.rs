@@ -103,6 +103,12 @@ impl Model {
         Ok(Self { compiled, ..self.clone() })
     }
 
+    /// The same model with one emitting state for each that is written, however short its duration.
+    pub fn delayed(&self) -> Result<Self, Error> {
+        let compiled = Compiled::new(&self.states, false).map_err(|fault| Error::Invalid(fault.message))?;
+        Ok(Self { compiled, ..self.clone() })
+    }
+
     /// The tracks of a model over numbers; none for one over letters.
     pub fn tracks(&self) -> &[Track] {
         &self.tracks

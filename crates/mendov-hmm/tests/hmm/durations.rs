@@ -14,9 +14,7 @@ use crate::random::{self, Recipe};
 fn with_durations(model: &Model, durations: &[usize]) -> Model {
     let mut states = model.states().to_vec();
     states.iter_mut().zip(durations).for_each(|(state, &duration)| state.min_duration = duration);
-    let model = Model::new(model.alphabet().clone(), states).unwrap();
-    assert_eq!(model.graph().states(), durations.len(), "the durations must be long enough to be delays");
-    model
+    Model::new(model.alphabet().clone(), states).unwrap().delayed().unwrap()
 }
 
 fn random_model(seed: u64, rng: &mut Stream) -> Model {

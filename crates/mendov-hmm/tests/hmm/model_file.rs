@@ -50,7 +50,7 @@ fn saving_and_loading_keeps_every_bit() {
 fn a_mistake_gets_its_line_and_a_fix() {
     let good = Model::preset("promoter").unwrap().to_string();
     let mistakes = [
-        ("format = 1", "format = 2", 1, "newer mendov"),
+        ("format = 1", "format = 3", 1, "newer mendov"),
         ("\"dna\"", "\"rna\"", 2, "must be \"dna\""),
         ("label = \"promoter\"", "lable = \"promoter\"", 13, "did you mean 'label'?"),
         ("name = \"P\"", "name = \"B\"", 12, "two states are named 'B'"),
