@@ -3,8 +3,8 @@
 use mendov_prob::Extended;
 
 use crate::engine::boundaries::{Boundaries, Scope, steps_in_range};
-use crate::engine::compact;
 use crate::engine::sums::{SumSweep, Sums};
+use crate::engine::{compact, observed_width};
 use crate::{Engine, duration};
 
 impl Engine<'_> {
@@ -14,7 +14,8 @@ impl Engine<'_> {
             return duration::log_likelihoods(self);
         }
         // No rows are kept, so tiles need not be as short as the cache asks.
-        self.retiled(steps_in_range(self.graph, self.data).min(512).max(self.tiling.tile_steps)).forward()
+        let longest = 512.min(2048 / observed_width(self.data).max(1));
+        self.retiled(steps_in_range(self.graph, self.data).min(longest).max(self.tiling.tile_steps)).forward()
     }
 
     fn forward(&self) -> Vec<f64> {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use mendov_runtime::fearless_simd::{f64x8, prelude::*};
 use mendov_runtime::{Isa, dispatch};
 
 use super::{Blocks, Densities, Emissions, Table};
@@ -116,7 +117,7 @@ impl Densities for Measurements<'_> {
         dispatch!(Isa::current(), simd => {
             for block in 0..values.count {
                 for (log, &offset) in logs[block * states..][..states].iter_mut().zip(&self.offsets) {
-                    *log = Lanes([offset; 8]);
+                    log.set(f64x8::splat(simd, offset));
                 }
             }
         });

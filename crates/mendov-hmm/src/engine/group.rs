@@ -121,7 +121,7 @@ impl<'a> LoadedGroup<'a> {
         self.stride = (self.steps + 1).next_multiple_of(32) + 16;
         self.by_lane.resize(self.by_lane.len().max(lanes * self.stride), 0);
         if let Some(densities) = engine.data.densities() {
-            self.observed.load(densities, tiles, self.banks, self.steps);
+            self.observed.load(engine.isa, densities, tiles, self.banks, self.steps);
             self.rows.resize(self.rows.len().max(self.banks * self.stride), [0; LANES]);
         } else {
             self.load_rows(engine, tiles, lanes);

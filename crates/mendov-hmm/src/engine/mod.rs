@@ -36,7 +36,7 @@ pub(crate) use forward_backward::{Job, Smoothing, at_boundary};
 pub(crate) use group::Group;
 use mendov_runtime::{Isa, ordered_map};
 pub(crate) use smooth::{Output, Projection, Term};
-pub(crate) use tiles::Tile;
+pub(crate) use tiles::{Tile, observed_width};
 
 use crate::emissions::Weights;
 use crate::graph::Edge;
@@ -64,7 +64,8 @@ impl<'a> Engine<'a> {
             )));
         }
         let fold = fold::Fold::find(graph, data.table());
-        let steps = tiles::cached_steps(states).min(boundaries::steps_in_range(graph, data));
+        let steps = tiles::cached_steps(states + 2 * tiles::observed_width(data))
+            .min(boundaries::steps_in_range(graph, data));
         Ok(Self { graph, data, tiling: tiles::Tiling::new(graph, data, steps), fold, isa: Isa::current() })
     }
 

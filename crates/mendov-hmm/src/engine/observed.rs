@@ -1,6 +1,9 @@
 //! A group's weights when they are [`Densities`].
 
-use super::arithmetic::{Arithmetic, LANES, MOST_LANES};
+use mendov_runtime::fearless_simd::Simd;
+use mendov_runtime::{Isa, dispatch};
+
+use super::arithmetic::{Arithmetic, LANES, MOST_LANES, transpose};
 use super::group::Segment;
 use super::recurrence::padded;
 use super::tiles::Tile;
@@ -12,39 +15,31 @@ pub(super) struct Observed {
     values: Vec<Lanes>,
     banks: usize,
     width: usize,
-    buffer: Vec<f64>,
+    buffers: [Vec<f64>; LANES],
 }
 
 impl Observed {
     /// Past its end, a lane repeats the group's first position.
-    pub fn load(&mut self, densities: &dyn Densities, tiles: &[Tile], banks: usize, steps: usize) {
-        let width = densities.width();
+    pub fn load(&mut self, isa: Isa, densities: &dyn Densities, tiles: &[Tile], banks: usize, steps: usize) {
+        let (width, first) = (densities.width(), tiles[0]);
         (self.banks, self.width) = (banks, width);
         self.values.resize(self.values.len().max((steps + 1) * banks * width), Lanes::default());
-        let idle = densities
-            .values(tiles[0].sequence, tiles[0].start..tiles[0].start + 1, &mut self.buffer)
-            .to_vec();
-        // Few enough positions that their blocks stay in the first cache while the lanes take turns.
-        let together = (256 / width).max(4);
-        for first in (0..=steps).step_by(together) {
-            let end = (first + together).min(steps + 1);
-            for lane in 0..banks * LANES {
-                let tile = tiles.get(lane).filter(|tile| tile.steps >= first);
-                let own = tile.map_or(&[][..], |tile| {
-                    let positions = tile.start + first..tile.start + end.min(tile.steps + 1);
-                    densities.values(tile.sequence, positions, &mut self.buffer)
-                });
-                let blocks = &mut self.values[(first * banks + lane / LANES) * width..];
-                let used = own.len() / width;
-                for column in 0..width {
-                    for step in 0..used {
-                        blocks[step * banks * width + column].0[lane % LANES] = own[step * width + column];
-                    }
-                    for step in used..end - first {
-                        blocks[step * banks * width + column].0[lane % LANES] = idle[column];
-                    }
-                }
+        let idle = densities.values(first.sequence, first.start..first.start + 1, &mut Vec::new()).to_vec();
+        for bank in 0..banks {
+            let mut rows: [&[f64]; LANES] = Default::default();
+            for (lane, (row, buffer)) in rows.iter_mut().zip(&mut self.buffers).enumerate() {
+                let tile = tiles.get(bank * LANES + lane).unwrap_or(&first);
+                let positions = tile.start..tile.start + tile.steps + 1;
+                *row = if tile.steps == steps {
+                    densities.values(tile.sequence, positions, buffer)
+                } else {
+                    buffer.clear();
+                    buffer.extend(densities.values(tile.sequence, positions, &mut Vec::new()));
+                    (tile.steps..steps).for_each(|_| buffer.extend_from_slice(&idle));
+                    buffer
+                };
             }
+            dispatch!(isa, simd => to_blocks(simd, rows, width, &mut self.values[bank * width..], banks * width));
         }
     }
 
@@ -52,6 +47,30 @@ impl Observed {
     pub fn blocks(&self, first: usize, count: usize) -> Blocks<'_> {
         let size = self.banks * self.width;
         Blocks::new(&self.values[first * size..][..count * size], self.width)
+    }
+}
+
+/// Turns each lane's positions of `width` values into blocks that start `stride` apart.
+#[inline(always)]
+fn to_blocks<S: Simd>(simd: S, rows: [&[f64]; LANES], width: usize, blocks: &mut [Lanes], stride: usize) {
+    let (count, mut pairs) = (rows[0].len(), [&[][..]; LANES]);
+    for lane in 0..LANES {
+        pairs[lane] = &rows[lane].as_chunks::<2>().0[..count / 2];
+    }
+    let (mut block, mut column) = (0, 0);
+    for index in 0..count / 2 {
+        let both = transpose(
+            simd,
+            #[inline(always)]
+            |lane| pairs[lane][index],
+        );
+        for value in both {
+            blocks[block + column].set(value);
+            (block, column) = if column + 1 == width { (block + stride, 0) } else { (block, column + 1) };
+        }
+    }
+    if count % 2 == 1 {
+        blocks[block + column] = Lanes(rows.map(|row| row[count - 1]));
     }
 }
 

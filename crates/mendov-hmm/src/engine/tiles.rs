@@ -104,3 +104,8 @@ fn tile_steps(wanted: usize, states: usize, total: usize, longest: usize) -> usi
     // One short sequence still has to fill the lanes.
     steps.min((total / MOST_LANES).max(64).next_multiple_of(64)).min(longest.max(1))
 }
+
+/// The values that a group keeps for each position and lane, apart from its rows.
+pub(crate) fn observed_width(data: &dyn Emissions) -> usize {
+    data.densities().map_or(0, |densities| densities.width())
+}

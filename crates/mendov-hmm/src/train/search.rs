@@ -19,7 +19,8 @@ use crate::{Engine, Error, Functions, Model, Numbers, State, Track};
 
 /// On data of over twice this many rows, the search sees only about this many.
 const SEARCHED_ROWS: usize = 100_000;
-/// The passes after which candidates are compared, and the most that the best of them then get.
+/// The passes after which candidates are compared, unless the data are small enough for more, and
+/// the most that the best of them then get.
 const TRIAL_PASSES: usize = 15;
 const FULL_PASSES: usize = 300;
 /// What a move must gain, in nats.
@@ -171,7 +172,7 @@ impl<'a> Search<'a> {
         let effort = if states == 1 && parameters <= 2 {
             1
         } else {
-            (200_000_000 / pass).clamp(8, 64) * training.restarts.max(1)
+            (200_000_000 / pass).clamp(8, 128) * training.restarts.max(1)
         };
         let mut search =
             Self { tracks, states, numbers, rows, points, training, overall: Vec::new(), effort };
@@ -184,7 +185,7 @@ impl<'a> Search<'a> {
     fn run(&self) -> Result<Trained, Error> {
         let mut best = self.best_of(0, |number, rng| self.start(number, rng))?;
         let mut failures = 0;
-        for round in (1..=2 * self.states + 2).filter(|_| self.states > 1) {
+        for round in (1..=2 * self.states + 3).filter(|_| self.states > 1) {
             let usage = self.usage(&best.model)?;
             let moved = self.best_of(round, |number, rng| self.moved(&best.model, &usage, number, rng))?;
             if is_better(&moved, &best, LEAST_GAIN) {
@@ -192,7 +193,7 @@ impl<'a> Search<'a> {
             } else {
                 failures += 1;
             }
-            if failures == 2 {
+            if failures > 1 + self.effort / 128 {
                 break;
             }
         }
@@ -207,7 +208,7 @@ impl<'a> Search<'a> {
     ) -> Result<Trained, Error> {
         let trial = |number: usize| {
             let rng = &mut stream(self.training.seed, (round << 32 | (number + 1)) as u64);
-            self.train(&candidate(number, rng)?, TRIAL_PASSES)
+            self.train(&candidate(number, rng)?, TRIAL_PASSES * (1 + self.effort / 64).min(3))
         };
         let mut trials: Vec<Trained> =
             (0..self.effort).into_par_iter().map(trial).collect::<Result<_, _>>()?;
@@ -291,7 +292,7 @@ impl<'a> Search<'a> {
         let mut counts =
             vec![vec![0.1 * (positions.len() as f64) / (states * states) as f64; states]; states];
         clusters.windows(2).for_each(|pair| counts[pair[0]][pair[1]] += 1.0);
-        if number % 4 == 3 {
+        if number % 4 >= 2 {
             // Clusters say nothing of states that emit alike and differ in where they lead.
             counts.iter_mut().flatten().for_each(|count| *count *= rng.random::<f64>().powi(3) + 1e-3);
         }
@@ -342,7 +343,11 @@ impl<'a> Search<'a> {
                 (row[split], row[given_up]) = (both * share, both * (1.0 - share));
             }
         }
-        next.iter_mut().flatten().for_each(|p| *p += 0.02 / states as f64);
+        // Now and then the transitions are shaken too.
+        let shake = if number % 4 == 2 { 1.0 } else { 0.0 };
+        next.iter_mut()
+            .flatten()
+            .for_each(|p| *p += 0.02 / states as f64 + shake * rng.random::<f64>().powi(4));
         connected(self.tracks, emissions, &vec![1.0 / states as f64; states], next)
     }
 }

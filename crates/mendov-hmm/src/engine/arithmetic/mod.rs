@@ -173,7 +173,7 @@ fn first_lane<'a>(logs: &'a [Lanes], taken_out: &mut [f64; LANES]) -> impl Itera
 
 /// Transposes eight pairs into two vectors.
 #[inline(always)]
-fn transpose<S: Simd>(simd: S, pair: impl Fn(usize) -> [f64; 2]) -> [f64x8<S>; 2] {
+pub(super) fn transpose<S: Simd>(simd: S, pair: impl Fn(usize) -> [f64; 2]) -> [f64x8<S>; 2] {
     #[inline(always)]
     fn four<S: Simd>(simd: S, [a, b, c, d]: [[f64; 2]; 4]) -> f64x8<S> {
         let front = f64x2::simd_from(simd, a).combine(f64x2::simd_from(simd, b));
