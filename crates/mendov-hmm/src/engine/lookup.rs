@@ -1,6 +1,7 @@
 //! From each lane's row of a table to weights with a lane for each.
 
 use super::arithmetic::{Arithmetic, Column, Keys, LANES};
+use super::worker::run_sized;
 
 /// Weights in the form of one arithmetic.
 #[derive(Default)]
@@ -33,50 +34,79 @@ impl Lookup {
 
     /// Writes a row of `weights` for each of `keys`.
     pub fn fill<A: Arithmetic>(&self, a: A, keys: &[Keys], weights: &mut [A::Value]) {
-        macro_rules! with {
-            ($width:expr) => {
-                a.run(
-                    #[inline(always)]
-                    || self.fill_rows(a, $width, keys, weights),
-                )
-            };
-        }
-        match self.width {
-            2 => with!(2),
-            4 => with!(4),
-            width => with!(width),
+        match self.width / 2 {
+            _ if a.can_shuffle() && !self.columns.is_empty() => self.pick(a, keys, weights),
+            1 => self.gather_short::<A, 1>(a, keys, weights),
+            2 => self.gather_short::<A, 2>(a, keys, weights),
+            3 => self.gather_short::<A, 3>(a, keys, weights),
+            4 => self.gather_short::<A, 4>(a, keys, weights),
+            _ => self.gather_long(a, keys, weights),
         }
     }
 
-    #[inline(always)]
-    fn fill_rows<A: Arithmetic>(&self, a: A, width: usize, keys: &[Keys], weights: &mut [A::Value]) {
-        if a.can_shuffle() && !self.columns.is_empty() {
-            let columns = &self.columns[..width];
-            for (index, keys) in keys.iter().enumerate() {
-                let picks = a.picks(keys);
-                for (weight, column) in weights[index * width..][..width].iter_mut().zip(columns) {
-                    *weight = a.pick::<true>(column, picks);
+    fn pick<A: Arithmetic>(&self, a: A, keys: &[Keys], weights: &mut [A::Value]) {
+        run_sized::<A, 4>(
+            a,
+            self.width,
+            #[inline(always)]
+            |width| {
+                for (index, keys) in keys.iter().enumerate() {
+                    let picks = a.picks(keys);
+                    for (weight, column) in
+                        weights[index * width..][..width].iter_mut().zip(&self.columns[..width])
+                    {
+                        *weight = a.pick::<true>(column, picks);
+                    }
                 }
-            }
-        } else {
-            for (index, keys) in keys.iter().enumerate() {
-                gather(a, self.rows.as_chunks().0, keys, &mut weights[index * width..][..width]);
-            }
-        }
+            },
+        );
+    }
+
+    /// Rows of a known length need one test of each key, and no loop.
+    fn gather_short<A: Arithmetic, const PAIRS: usize>(&self, a: A, keys: &[Keys], weights: &mut [A::Value]) {
+        let table = self.rows.as_chunks::<2>().0.as_chunks::<PAIRS>().0;
+        let weights = weights.as_chunks_mut::<2>().0.as_chunks_mut::<PAIRS>().0;
+        a.run(
+            #[inline(always)]
+            || {
+                for (keys, weights) in keys.iter().zip(weights) {
+                    gather(
+                        a,
+                        #[inline(always)]
+                        |lane| &table[keys[lane] as usize],
+                        weights,
+                    );
+                }
+            },
+        );
+    }
+
+    fn gather_long<A: Arithmetic>(&self, a: A, keys: &[Keys], weights: &mut [A::Value]) {
+        // Known to be small, so that the offsets below need no test for overflow.
+        let (table, pairs) = (self.rows.as_chunks::<2>().0, (self.width / 2) as u32 as usize);
+        a.run(
+            #[inline(always)]
+            || {
+                for (index, keys) in keys.iter().enumerate() {
+                    gather(
+                        a,
+                        #[inline(always)]
+                        |lane| &table[keys[lane] as usize * pairs..][..pairs],
+                        &mut weights.as_chunks_mut::<2>().0[index * pairs..][..pairs],
+                    );
+                }
+            },
+        );
     }
 }
 
 #[inline(always)]
-fn gather<A: Arithmetic>(a: A, table: &[[f64; 2]], keys: &Keys, weights: &mut [A::Value]) {
-    let weights = weights.as_chunks_mut::<2>().0;
-    // Known to be small, so that the offsets below need no test for overflow.
-    let pairs = weights.len() as u32 as usize;
-    let mut rows = [&table[..0]; LANES];
-    for lane in 0..A::LANES {
-        let start = keys[lane] as usize * pairs;
-        rows[lane] = &table[start..start + pairs];
+fn gather<'a, A: Arithmetic>(a: A, row: impl Fn(usize) -> &'a [[f64; 2]], weights: &mut [[A::Value; 2]]) {
+    let mut rows = [&[][..]; LANES];
+    for (lane, own) in rows[..A::LANES].iter_mut().enumerate() {
+        *own = row(lane);
     }
-    for (pair, weights) in weights[..pairs].iter_mut().enumerate() {
+    for (pair, weights) in weights.iter_mut().enumerate() {
         *weights = a.gather(
             #[inline(always)]
             |lane| rows[lane][pair],

@@ -262,8 +262,8 @@ impl<W: Copy> Sparse<W> {
                     sums[bank] = a.add_product(sums[bank], a.enter(input[bank][i as usize]), weight);
                 }
             }
-            for bank in 0..R {
-                emit(bank, j, &[sums[bank]]);
+            for (bank, &sum) in sums.iter().enumerate() {
+                emit(bank, j, &[sum]);
             }
         }
     }

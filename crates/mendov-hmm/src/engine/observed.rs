@@ -58,6 +58,7 @@ fn to_blocks<S: Simd>(simd: S, rows: [&[f64]; LANES], width: usize, blocks: &mut
         pairs[lane] = &rows[lane].as_chunks::<2>().0[..count / 2];
     }
     let (mut block, mut column) = (0, 0);
+    #[expect(clippy::needless_range_loop, reason = "it indexes each lane's pairs")]
     for index in 0..count / 2 {
         let both = transpose(
             simd,

@@ -185,8 +185,8 @@ impl<S: Simd> Arithmetic for Tagged<S> {
             return follow_lane_by_lane(self, row, slots);
         }
         let (wanted, mut chosen) = (u64x8::simd_from(self.simd, *slots), row[0]);
-        for slot in 1..row.len() {
-            chosen = wanted.simd_eq(u64x8::splat(self.simd, slot as u64)).select(row[slot], chosen);
+        for (slot, &value) in row[1..].iter().enumerate() {
+            chosen = wanted.simd_eq(u64x8::splat(self.simd, slot as u64 + 1)).select(value, chosen);
         }
         (!chosen.to_bits() & self.grid.mask).store_array(slots);
     }
