@@ -1,10 +1,11 @@
 """The Python package against hmmlearn, and against the Rust calls behind it, on one thread.
 
 pip install . hmmlearn
-python3 benchmarks/python.py [categorical] [short] [arrays] [verbs] [import] [--peer scaling|log]
+python3 benchmarks/python.py [categorical] [short] [numbers] [arrays] [verbs] [import] [--peer scaling|log]
 """
 
 import argparse
+import copy
 import logging
 import math
 import statistics
@@ -14,6 +15,7 @@ import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -62,9 +64,76 @@ def against_hmmlearn(peer: str, length_of: Callable[[int], int], iterations: int
         row = [best(slow, runs=1) / best(fast, 0.1) for slow, fast in pairs]
         print(states, len(X), *(f"{ratio:.1f}" for ratio in row), sep="\t", flush=True)
         ratios += row
+    summarise(ratios)
+
+
+def summarise(ratios: list[float]) -> None:
     print(
         f"times hmmlearn: geometric mean {statistics.geometric_mean(ratios):.1f}, worst {min(ratios):.1f}\n"
     )
+
+
+def over_numbers(family: str, states: int, tracks: int) -> tuple[str, dict[str, Any], dict[str, Any]]:
+    """The class, settings and parameters of a sticky dense model whose states overlap."""
+    moves = 0.9 * np.eye(states) + 0.1 * RNG.dirichlet(np.ones(states), states)
+    chain = {"startprob_": RNG.dirichlet(np.ones(states)), "transmat_": moves}
+    if family == "poisson":
+        return "PoissonHMM", {}, chain | {"lambdas_": RNG.gamma(2, 5, (states, tracks))}
+    shape = (states, 2, tracks) if family == "mixture" else (states, tracks)
+    normals = chain | {"means_": RNG.normal(0, 2, shape), "covars_": RNG.uniform(0.5, 2, shape)}
+    if family == "mixture":
+        return "GMMHMM", {"n_mix": 2}, normals | {"weights_": RNG.dirichlet([5, 5], states)}
+    if family == "full":
+        normals["covars_"] = normals["covars_"][..., None] * np.eye(tracks) + 0.3
+    return "GaussianHMM", {"covariance_type": family}, normals
+
+
+def number_ratios(family: str, states: int, tracks: int, peer: str, length: int) -> list[float]:
+    """Stops unless both give the same results."""
+    import hmmlearn.hmm
+
+    name, settings, parameters = over_numbers(family, states, tracks)
+    settings |= {"n_iter": 1, "init_params": "", "implementation": peer}
+    ours, theirs = (getattr(module, name)(states, **settings) for module in (hmm, hmmlearn.hmm))
+    for model in (ours, theirs):
+        for attribute, values in parameters.items():
+            setattr(model, attribute, values)
+    X = np.resize(ours.sample(2000, random_state=1)[0], (length, tracks))
+    theirs.score(X[:10])
+
+    def one_pass(model: Any) -> Any:
+        # hmmlearn's GMMHMM.fit runs k-means even when it is given the means. That is no part of a pass.
+        model = copy.copy(model)
+        if family == "mixture" and isinstance(model, hmmlearn.hmm.GMMHMM):
+            model._init = lambda *_: None
+        model.fit(X)
+        return np.concatenate([np.ravel(getattr(model, attribute)) for attribute in parameters])
+
+    calls: list[Callable[[Any], Any]] = [
+        lambda model: model.score(X),
+        lambda model: model.decode(X)[0],
+        lambda model: model.predict_proba(X),
+        one_pass,
+    ]
+    ratios = []
+    for call in calls:
+        np.testing.assert_allclose(call(ours), call(theirs), 1e-9, 1e-9)
+        ratios.append(best(partial(call, theirs), 0, 1) / best(partial(call, ours), 0.02))
+    return ratios
+
+
+def numbers(peer: str, work: float) -> None:
+    from threadpoolctl import threadpool_limits
+
+    print("Family", "States", "Tracks", "Positions", *METHODS, sep="\t")
+    ratios = []
+    with threadpool_limits(1):
+        for family, states, tracks in product(["diag", "full", "poisson", "mixture"], [2, 8, 32], [1, 3, 8]):
+            length = int(work / 200 / (states * (tracks + 3)))
+            row = number_ratios(family, states, tracks, peer, length)
+            print(family, states, tracks, length, *(f"{ratio:.1f}" for ratio in row), sep="\t", flush=True)
+            ratios += row
+    summarise(ratios)
 
 
 def report(name: str, python: float, rust: float) -> None:
@@ -234,7 +303,7 @@ def importing() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["categorical", "short", "arrays", "verbs", "import"])
+    parser.add_argument("parts", nargs="*", default="categorical short numbers arrays verbs import".split())
     parser.add_argument(
         "--peer", choices=["scaling", "log"], default="scaling", help="hmmlearn's implementation"
     )
@@ -252,6 +321,7 @@ def main() -> None:
                 options.peer, lambda k: int(options.work / (k * k + 100)), 2
             ),
             "short": lambda: against_hmmlearn(options.peer, lambda _: 100, 10),
+            "numbers": lambda: numbers(options.peer, options.work),
             "arrays": lambda: arrays(Path(folder)),
             "verbs": lambda: verbs(Path(folder)),
             "import": importing,

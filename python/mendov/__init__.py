@@ -26,7 +26,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from . import chain, cpg, digest, hmm, mcmc, motif, pair, pop, profile
+    from . import base, chain, cpg, digest, hmm, mcmc, motif, pair, pop, profile, vhmm
     from ._native import VERSION as __version__
     from ._results import InputWarning, Picture, Records, Table
     from ._sequences import read
@@ -38,6 +38,7 @@ __all__ = [
     "Records",
     "Table",
     "__version__",
+    "base",
     "chain",
     "cpg",
     "digest",
@@ -51,6 +52,7 @@ __all__ = [
     "read",
     "set_threads",
     "using_threads",
+    "vhmm",
 ]
 
 _HOMES = {

@@ -67,6 +67,22 @@ def flat(name: str, array: NDArray[Any]) -> NDArray[Any]:
     return array.ravel()
 
 
+def samples(name: str, values: object) -> NDArray[Any]:
+    """Finite numbers in their own type, a row for each position. Shape (n,) is one column."""
+    array = _array(name, values)
+    if array.dtype.kind not in "fiub":
+        array = reals(name, array)
+    if array.ndim not in (1, 2):
+        raise ValueError(f"{name} must have shape (n, n_features), not {array.shape}")
+    if array.size == 0:
+        raise ValueError(f"{name} is empty")
+    array = array.reshape(len(array), -1)
+    if array.dtype.kind == "f" and not (np.isfinite(array.min()) and np.isfinite(array.max())):
+        row, column = np.argwhere(~np.isfinite(array))[0]
+        raise ValueError(f"{name} has {array[row, column]} at row {row}, column {column}, but must be finite")
+    return array
+
+
 def lengths(values: object) -> NDArray[np.int64] | None:
     return None if values is None else symbols("lengths", values).astype(np.int64)
 

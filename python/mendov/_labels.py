@@ -7,6 +7,9 @@ import numpy as np
 
 
 def is_pandas(value: object, axes: int | None = None) -> bool:
+    # A search for an attribute that is missing takes much of a short call's time.
+    if type(value) is np.ndarray:
+        return False
     return hasattr(type(value), "iloc") and axes in (None, getattr(value, "ndim", None))
 
 

@@ -89,6 +89,17 @@ pub fn lengths(name: &str, given: Option<PyReadonlyArray1<'_, i64>>, total: usiz
     }
 }
 
+/// The same as an array.
+#[pyfunction(name = "lengths")]
+pub fn checked_lengths<'py>(
+    py: Python<'py>,
+    name: &str,
+    given: Option<PyReadonlyArray1<'_, i64>>,
+    total: usize,
+) -> PyResult<Vector<'py, i64>> {
+    Ok(PyArray1::from_iter(py, lengths(name, given, total)?.into_iter().map(|length| length as i64)))
+}
+
 /// Sequences end to end, checked and converted once.
 #[pyclass(frozen, module = "mendov._native")]
 pub struct Observations {

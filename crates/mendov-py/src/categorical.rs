@@ -67,19 +67,22 @@ impl Categorical {
         self.run(py, data, |sequences| self.0.posterior_into(sequences, posterior)).map(|()| array)
     }
 
-    /// One iteration of Baum-Welch: the log-likelihood before it, and the model after it.
+    /// One iteration of Baum-Welch: the log-likelihood before it, the states with no transition out,
+    /// and the model after it.
     fn step(
         &self,
         py: Python<'_>,
         data: &Observations,
         priors: [Option<Reals<'_>>; 3],
-    ) -> PyResult<(f64, Self)> {
+    ) -> PyResult<(f64, Vec<usize>, Self)> {
         let [start, transitions, emissions] =
             priors.each_ref().map(|prior| prior.as_ref().map(Reals::as_slice).transpose());
         let priors = [start?, transitions?, emissions?];
         self.run(py, data, |sequences| {
             let usage = self.0.expected_counts(sequences)?;
-            Ok((usage.log_likelihood, Self(self.0.estimate(&usage, priors)?)))
+            let rows = usage.transitions.chunks_exact(self.0.states()).enumerate();
+            let idle = rows.filter(|(_, row)| row.iter().all(|&count| count == 0.0)).map(|(state, _)| state);
+            Ok((usage.log_likelihood, idle.collect(), Self(self.0.estimate(&usage, priors)?)))
         })
     }
 

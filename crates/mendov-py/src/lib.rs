@@ -7,8 +7,9 @@
 mod arrays;
 mod categorical;
 mod chain;
+mod emissions;
 mod errors;
-mod likelihoods;
+mod graph;
 mod mcmc;
 mod model;
 mod motif;
@@ -24,10 +25,11 @@ mod verbs;
 mod native {
     #[pymodule_export]
     use super::{
-        arrays::Observations,
+        arrays::{Observations, checked_lengths},
         categorical::Categorical,
         chain::Matrix,
-        likelihoods::Inference,
+        emissions::Emissions,
+        graph::Graph,
         mcmc::{anneal, draws, gibbs, metropolis},
         model::Model,
         motif::Motif,

@@ -59,11 +59,13 @@ class Inference:
             _arrays.reals("log_likelihoods", log_likelihoods, (None, states)).copy(),
             _arrays.lengths(lengths),
         )
-        self._native = _native.Inference(*self._arguments)
+        self._graph = _native.Graph(*self._arguments[:2])
+        self._data = _native.Emissions.of_logs("log_likelihoods", *self._arguments[2:])
+        self._data.check()
 
     def log_likelihoods(self) -> Reals:
         """Of each sequence; ``-inf`` if it is impossible."""
-        return self._native.log_likelihoods()
+        return self._graph.log_likelihoods(self._data)
 
     def log_likelihood(self) -> float:
         """Of all sequences together."""
@@ -71,15 +73,16 @@ class Inference:
 
     def viterbi(self) -> Path:
         """The most probable paths end to end, and the sum of their log-probabilities."""
-        return Path(*self._native.viterbi())
+        log_probability, states = self._graph.narrow_viterbi(self._data)
+        return Path(states, log_probability)
 
     def posterior(self) -> Reals:
         """Of shape (positions, states)."""
-        return self._native.posterior().reshape(-1, self._states)
+        return self._graph.posterior(self._data).reshape(-1, self._states)
 
     def expected_counts(self) -> ExpectedCounts:
         """How often each start, transition and end is expected to be used."""
-        log_likelihood, (start, transitions, end) = self._native.counts()
+        log_likelihood, (start, transitions, end, _) = self._graph.counts(self._data)
         return ExpectedCounts(log_likelihood, start, transitions.reshape(self._states, -1), end)
 
     def __reduce__(self) -> tuple[object, ...]:
