@@ -129,7 +129,7 @@ def numbers(peer: str, work: float) -> None:
     ratios = []
     with threadpool_limits(1):
         for family, states, tracks in product(["diag", "full", "poisson", "mixture"], [2, 8, 32], [1, 3, 8]):
-            length = int(work / 200 / (states * (tracks + 3)))
+            length = int(work / 80 / (states * (tracks + 3)))
             row = number_ratios(family, states, tracks, peer, length)
             print(family, states, tracks, length, *(f"{ratio:.1f}" for ratio in row), sep="\t", flush=True)
             ratios += row

@@ -26,7 +26,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from . import base, chain, cpg, digest, hmm, mcmc, motif, pair, pop, profile, vhmm
+    from . import chain, cpg, digest, hmm, mcmc, motif, pair, pop, profile
     from ._native import VERSION as __version__
     from ._results import InputWarning, Picture, Records, Table
     from ._sequences import read
@@ -38,7 +38,6 @@ __all__ = [
     "Records",
     "Table",
     "__version__",
-    "base",
     "chain",
     "cpg",
     "digest",
@@ -52,7 +51,6 @@ __all__ = [
     "read",
     "set_threads",
     "using_threads",
-    "vhmm",
 ]
 
 _HOMES = {
@@ -71,7 +69,7 @@ if not TYPE_CHECKING:
             return import_module("._native", __name__).VERSION
         if name in _HOMES:
             return getattr(import_module(f".{_HOMES[name]}", __name__), name)
-        if name in __all__ or name == "dask":
+        if name in __all__ or name in ("base", "dask", "vhmm"):
             return import_module(f".{name}", __name__)
         raise AttributeError(f"module 'mendov' has no attribute {name!r}")
 

@@ -77,7 +77,8 @@ def samples(name: str, values: object) -> NDArray[Any]:
     if array.size == 0:
         raise ValueError(f"{name} is empty")
     array = array.reshape(len(array), -1)
-    if array.dtype.kind == "f" and not (np.isfinite(array.min()) and np.isfinite(array.max())):
+    # A sum is the quickest test, and einsum's does not warn. It may also have overflowed.
+    if array.dtype.kind == "f" and not np.isfinite(np.einsum("ij->", array)) and not np.isfinite(array).all():
         row, column = np.argwhere(~np.isfinite(array))[0]
         raise ValueError(f"{name} has {array[row, column]} at row {row}, column {column}, but must be finite")
     return array

@@ -182,6 +182,14 @@ def test_a_state_that_is_never_visited_keeps_its_parameters(kind, caplog):
     assert "no transition from the states [1]" in caplog.text
 
 
+def test_any_random_start_over_many_symbols_can_be_fitted():
+    for seed in range(100):
+        X = np.random.default_rng(seed).integers(30, size=40)
+        model = hmm.VariationalCategoricalHMM(3, n_iter=3, random_state=seed).fit(X)
+        assert np.diff(model.monitor_.history).min() > -1e-9
+        assert_allclose((model.emissionprob_posterior_ - model.emissionprob_prior_).sum(), 40)
+
+
 def test_a_collapse_is_reported(caplog):
     X = np.r_[data("GMMHMM", 1, 200), [[100.0]] * 5]
     assert np.isfinite(hmm.GMMHMM(2, random_state=0, n_iter=20).fit(X).score(X))

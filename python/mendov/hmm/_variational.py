@@ -17,6 +17,8 @@ _SUBNORM_HOOKS = ("_compute_subnorm_log_likelihood", "_compute_subnorm_likelihoo
 _ENDINGS = ("posterior_", "prior_")
 #: The logarithm of a probability that a float still holds in full.
 _LEAST_LOG = -700
+#: A random start can go far lower, to where the engine would rule out a state that a path needs.
+_LEAST_USABLE_LOG = -1e12
 
 
 def _shares(alphas: Reals) -> Reals:
@@ -203,8 +205,10 @@ class VariationalCategoricalHMM(VariationalBaseHMM, OverSymbols):
         self.emissionprob_log_subnorm_ = expected_logs(self.emissionprob_posterior_)
 
     def _compute_subnorm_log_likelihood(self, X: Samples) -> Reals:
-        logs: Reals = self.emissionprob_log_subnorm_.T[X[:, 0].astype(np.intp)]
-        return logs
+        """Logarithms past the limit are drawn in towards it, and keep their order."""
+        logs, limit = self.emissionprob_log_subnorm_.T, _LEAST_USABLE_LOG
+        usable = np.where(logs < limit, limit * (1 + np.log(np.maximum(logs / limit, 1))), logs)
+        return np.asarray(usable[X[:, 0].astype(np.intp)])
 
     def _estep_density(self) -> Density | None:
         """A random start can hold weights that only logarithms can express."""
