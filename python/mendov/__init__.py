@@ -69,7 +69,7 @@ if not TYPE_CHECKING:
             return import_module("._native", __name__).VERSION
         if name in _HOMES:
             return getattr(import_module(f".{_HOMES[name]}", __name__), name)
-        if name in __all__ or name == "dask":
+        if name in __all__ or name in ("base", "dask", "vhmm"):
             return import_module(f".{name}", __name__)
         raise AttributeError(f"module 'mendov' has no attribute {name!r}")
 
