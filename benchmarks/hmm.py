@@ -58,7 +58,7 @@ def left_to_right(states: int) -> Case:
 def in_blocks(name: str, blocks: Matrix, size: int) -> Case:
     """Dense blocks of `size` states, which lead to each other where `blocks` has a one."""
     case = dense(f"{name}, {len(blocks) * size}", len(blocks) * size)
-    return replace(case, transitions=np.kron(blocks, dense("", size).transitions))
+    return replace(case, transitions=np.kron(blocks, dense("", size).transitions).astype(np.float64))
 
 
 def sparse(name: str, reach: int) -> Case:

@@ -103,7 +103,9 @@ struct Decoder<'a> {
     /// The path's first and last state in each tile, unless the tile is a whole sequence or
     /// there is no path.
     pinned: Vec<Option<[u16; 2]>>,
-    /// Unrounded logarithms of the table and the edges, if paths are to be scored.
+    /// Unrounded logarithms of the table and the edges, if paths are to be scored. Densities are
+    /// not worked out a third time: there a step's score is that of the sweep, plus what rounding
+    /// took from its edge. A position's largest density is never rounded.
     logs: Option<(Vec<f64>, Vec<f64>)>,
 }
 
@@ -111,11 +113,12 @@ impl<'a> Decoder<'a> {
     fn new(engine: &'a Engine<'a>, maxima: &'a Maxima<'a>, scored: bool) -> Self {
         let (graph, tiling) = (engine.graph, &engine.tiling);
         let logs = scored.then(|| {
-            let mut table: Vec<f64> =
-                engine.data.table().weights.iter().map(|&stored| compact::ln(stored)).collect();
-            // Densities are scored apart, and their positions all name a row of zeros.
-            table.resize(table.len().max(graph.states()), 0.0);
-            (table, graph.edges.iter().map(|edge| edge.weight.ln()).collect())
+            let edges = graph.edges.iter().map(|edge| edge.weight.ln());
+            if engine.data.densities().is_some() {
+                // Every position names a row of zeros.
+                return (vec![0.0; graph.states()], edges.map(|log| log - maxima.grid.round(log)).collect());
+            }
+            (engine.data.table().weights.iter().map(|&stored| compact::ln(stored)).collect(), edges.collect())
         });
         let best = Boundaries::find(engine, &maxima, Scope::Divided);
         let end_scores = graph.end.iter().map(|end| maxima.grid.round(end.ln())).collect();
@@ -177,13 +180,14 @@ impl<'a> Decoder<'a> {
             let [first, last] = ends.map(usize::from);
             let is_best = score == after[last] - self.best.entry(index)[first] + self.best.log_scale(index);
             credit += if is_best { 2 } else { -1 };
-            is_best.then(|| self.report(index, &path, &rows, visit))
+            is_best.then(|| self.report(index, &path, &rows, score, visit))
         };
         job.filter(|&index| stays(index).is_none()).collect()
     }
 
-    fn report(&self, index: usize, path: &[u16], rows: &[u32], visit: &mut Visit<'_>) {
-        visit(index, self.engine.tile_values(index, path, 1), self.score(index, path, rows));
+    /// `swept` is the rounded score of the path's steps.
+    fn report(&self, index: usize, path: &[u16], rows: &[u32], swept: f64, visit: &mut Visit<'_>) {
+        visit(index, self.engine.tile_values(index, path, 1), self.score(index, path, rows, swept));
     }
 
     /// Sweeps and traces back a group of tiles, and returns the lost ones.
@@ -219,20 +223,23 @@ impl<'a> Decoder<'a> {
         }
         for (lane, index) in group.kept_of(tiles) {
             let (path, rows) = worker.path(lane);
-            self.report(index, path, rows, visit);
+            let entered =
+                if self.pinned[index].is_some() { 0.0 } else { self.best.entry(index)[path[0] as usize] };
+            let swept = group.log_scales[lane] + group.vector(lane)[last_states[lane]] - entered;
+            self.report(index, path, rows, swept, visit);
         }
         group.lost_of(tiles)
     }
 
     /// The log-probability of a tile's steps, and of the sequence's start and end if it has them.
-    fn score(&self, tile: usize, path: &[u16], rows: &[u32]) -> f64 {
+    fn score(&self, tile: usize, path: &[u16], rows: &[u32], swept: f64) -> f64 {
         let Some((table, edges)) = &self.logs else { return 0.0 };
         let (graph, states) = (self.engine.graph, self.engine.graph.states());
         let Tile { sequence, start, .. } = self.engine.tiling.tiles[tile];
         let mut sums = [0.0; 2];
-        if let Some(densities) = self.engine.data.densities() {
-            let first = usize::from(start > 0);
-            sums[0] += Weights::default().score(densities, states, sequence, start + first, &path[first..]);
+        if self.engine.data.densities().is_some() {
+            let first = || Weights::default().logs(self.engine.data, sequence, 0..1)[path[0] as usize];
+            sums = [swept, if start == 0 { first() } else { 0.0 }];
         }
         if start == 0 {
             sums[0] +=

@@ -100,27 +100,6 @@ impl Weights {
         (0..positions.len() * states).map(|cell| self.log(states, cell / states, cell % states)).collect()
     }
 
-    /// The sum of the log densities along a `path` that begins at `start`.
-    pub fn score(
-        &mut self,
-        densities: &dyn Densities,
-        states: usize,
-        sequence: usize,
-        start: usize,
-        path: &[u16],
-    ) -> f64 {
-        let mut sum = 0.0;
-        for (first, path) in (start..).step_by(256).zip(path.chunks(256)) {
-            self.compute(densities, states, sequence, first..first + path.len());
-            sum += path
-                .iter()
-                .enumerate()
-                .map(|(step, &state)| self.log(states, step, state.into()))
-                .sum::<f64>();
-        }
-        sum
-    }
-
     /// Adds what the positions from `start` on say of the emissions, given each one's `posteriors`.
     pub fn count(
         &mut self,

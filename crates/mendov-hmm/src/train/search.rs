@@ -155,6 +155,7 @@ struct Search<'a> {
     overall: Vec<f64>,
     /// The number of starts, and of moves in a round.
     effort: usize,
+    trial_passes: usize,
 }
 
 impl<'a> Search<'a> {
@@ -172,10 +173,20 @@ impl<'a> Search<'a> {
         let effort = if states == 1 && parameters <= 2 {
             1
         } else {
-            (200_000_000 / pass).clamp(8, 128) * training.restarts.max(1)
+            (40_000_000 / pass).clamp(8, 128) * training.restarts.max(1)
         };
-        let mut search =
-            Self { tracks, states, numbers, rows, points, training, overall: Vec::new(), effort };
+        let trial_passes = if pass < 50_000 { 3 * TRIAL_PASSES } else { TRIAL_PASSES };
+        let mut search = Self {
+            tracks,
+            states,
+            numbers,
+            rows,
+            points,
+            training,
+            overall: Vec::new(),
+            effort,
+            trial_passes,
+        };
         let overall = search.emissions(&search.rows, &mut stream(training.seed, 0));
         search.overall =
             overall.ok_or_else(|| Error::invalid("a track has too few values to fit; leave it out"))?;
@@ -193,7 +204,7 @@ impl<'a> Search<'a> {
             } else {
                 failures += 1;
             }
-            if failures > 1 + self.effort / 128 {
+            if failures > 1 + usize::from(self.trial_passes > TRIAL_PASSES) {
                 break;
             }
         }
@@ -208,7 +219,7 @@ impl<'a> Search<'a> {
     ) -> Result<Trained, Error> {
         let trial = |number: usize| {
             let rng = &mut stream(self.training.seed, (round << 32 | (number + 1)) as u64);
-            self.train(&candidate(number, rng)?, TRIAL_PASSES * (1 + self.effort / 64).min(3))
+            self.train(&candidate(number, rng)?, self.trial_passes)
         };
         let mut trials: Vec<Trained> =
             (0..self.effort).into_par_iter().map(trial).collect::<Result<_, _>>()?;
