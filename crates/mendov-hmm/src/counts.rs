@@ -100,9 +100,10 @@ fn count_job(
         in_lanes.retain(|tile| lost.binary_search(tile).is_err());
     };
     if in_lanes.len() < all.len() {
-        let mut rest = all.filter(|tile| in_lanes.binary_search(tile).is_err());
-        let impossible =
-            rest.find(|&tile| !count_group(job, workers.get(true), group, &[tile], &mut counts).is_empty());
+        let rest: Vec<usize> = all.filter(|tile| in_lanes.binary_search(tile).is_err()).collect();
+        let impossible = rest.chunks(engine.tiling.lanes).find_map(|tiles| {
+            count_group(job, workers.get(true), group, tiles, &mut counts).first().copied()
+        });
         workers.get(true).drain_counts(&mut counts);
         if let Some(tile) = impossible {
             return Err(tile);

@@ -40,6 +40,8 @@ impl Lanes {
 
 /// Adding this rounds to a whole number, which then stands in the low bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
+/// ln 2 in two parts, of which the first has few enough bits to be multiplied exactly.
+pub(crate) const LN_2_PARTS: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
 /// The lowest argument of [`exp`].
 pub(crate) const LOWEST_LOG: f64 = -690.0;
 
@@ -56,8 +58,6 @@ fn polynomial<S: Simd, const N: usize>(x: f64x8<S>, coefficients: [f64; N]) -> f
 /// eˣ for x up to 700, and zero at or below `floor`, which is at least [`LOWEST_LOG`].
 #[inline(always)]
 pub(crate) fn exp<S: Simd>(x: f64x8<S>, floor: f64) -> f64x8<S> {
-    /// ln 2 in two parts, of which the first has few enough bits to be multiplied exactly.
-    const PARTS: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
     const TAYLOR: [f64; 13] = {
         let (mut terms, mut power) = ([1.0; 13], 1);
         while power < 13 {
@@ -69,7 +69,7 @@ pub(crate) fn exp<S: Simd>(x: f64x8<S>, floor: f64) -> f64x8<S> {
     let bounded = x.max(floor);
     let shifted = bounded.mul_add(LOG2_E, ROUNDER);
     let doublings = shifted - ROUNDER;
-    let rest = doublings.mul_add(-PARTS[1], doublings.mul_add(-PARTS[0], bounded));
+    let rest = doublings.mul_add(-LN_2_PARTS[1], doublings.mul_add(-LN_2_PARTS[0], bounded));
     let power = f64x8::from_bits(polynomial(rest, TAYLOR).to_bits() + (shifted.to_bits() << 52));
     x.simd_gt(floor).select(power, f64x8::splat(x.simd, 0.0))
 }

@@ -193,7 +193,7 @@ fn stream<T: Send, E: From<Error> + Send>(
             let mut results: Vec<Option<T>> = all.clone().map(|_| None).collect();
             let mut keep =
                 |index: usize, tile: TileValues<'_, f64>| results[index - all.start] = Some(map(tile));
-            engine.run_job(all.clone(), |tiles, unbounded| {
+            engine.run_job(all.clone(), engine.tiling.lanes, |tiles, unbounded| {
                 smooth(job, workers.get(unbounded), group, tiles, projection, &mut keep)
             })?;
             Ok(results)

@@ -154,7 +154,9 @@ impl<'a> Decoder<'a> {
         };
         let moving = self.decode_stays(job.clone(), &mut keep);
         self.engine
-            .run_job(moving, |tiles, unbounded| self.decode(workers.get(unbounded), group, tiles, &mut keep))
+            .run_job(moving, 1, |tiles, unbounded| {
+                self.decode(workers.get(unbounded), group, tiles, &mut keep)
+            })
             .map_err(|tile| self.engine.impossible(tile, &self.best, f64::NEG_INFINITY))?;
         Ok(results)
     }

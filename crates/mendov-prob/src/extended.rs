@@ -56,6 +56,24 @@ impl Extended {
         Self::settle(scale as i64, (log - scale * step).exp())
     }
 
+    /// `fraction × 2^exponent`, for a finite fraction that is not negative.
+    #[inline]
+    pub fn from_parts(fraction: f64, exponent: i64) -> Self {
+        let step = i64::from(STEP_BITS);
+        let power = Self::settle(exponent.div_euclid(step), power_of_two(exponent.rem_euclid(step) as i32));
+        Self::new(fraction) * power
+    }
+
+    /// The fraction, from one to two, and the exponent. Both are zero for zero.
+    #[inline]
+    pub fn parts(self) -> (f64, i64) {
+        if self.is_zero() {
+            return (0.0, 0);
+        }
+        let own = (self.value.to_bits() >> 52) as i32 - 1023;
+        (self.value * power_of_two(-own), self.scale * i64::from(STEP_BITS) + i64::from(own))
+    }
+
     #[inline]
     fn settle(mut scale: i64, mut value: f64) -> Self {
         if (LOW..HIGH).contains(&value) {

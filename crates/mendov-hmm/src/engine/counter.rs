@@ -70,7 +70,7 @@ impl<A: Probability> Counter<A> {
         }
         let (a, graph, table, states) = (self.a, engine.graph, engine.data.table(), loaded.size);
         self.unfolded_used = true;
-        let dense = A::LANES > 1 && is_dense(states, graph.edges.len());
+        let dense = !A::IS_UNBOUNDED && is_dense(states, graph.edges.len());
         self.side = if dense { square_side(a, states) } else { 0 };
         // Odd, so that rows do not share cache sets.
         self.stride = padded(states.next_multiple_of(square_side(a, states))) | 1;

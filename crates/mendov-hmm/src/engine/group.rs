@@ -6,14 +6,14 @@ use mendov_runtime::dispatch;
 use mendov_runtime::fearless_simd::{prelude::*, u32x8};
 
 use super::Engine;
-use super::arithmetic::{Keys, LANES, LaneSet, MOST_LANES};
+use super::arithmetic::{Arithmetic, Keys, LANES, LaneSet, MOST_LANES};
 use super::fold::Fold;
 use super::observed::Observed;
 use super::recurrence::padded;
 use super::tiles::Tile;
 
 /// What a sweep takes and gives back, in a form common to all arithmetics.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Group {
     pub tiles: Vec<Tile>,
     /// For each lane, the vector at the boundary it enters by; afterwards, the one it leaves by.
@@ -106,14 +106,14 @@ pub(super) struct LoadedGroup<'a> {
 }
 
 impl<'a> LoadedGroup<'a> {
-    pub fn load(&mut self, engine: &'a Engine<'a>, tiles: &[Tile], lanes_in_value: usize) {
+    pub fn load<A: Arithmetic>(&mut self, engine: &'a Engine<'a>, tiles: &[Tile]) {
         if self.tiles == tiles {
             return;
         }
         tiles.clone_into(&mut self.tiles);
         // Four banks that go together take less time than three apart.
         self.banks = tiles.len().div_ceil(LANES).next_power_of_two();
-        let lanes = self.banks * lanes_in_value;
+        let lanes = self.banks * A::LANES;
         self.lane_steps.clear();
         self.lane_steps.extend(tiles.iter().map(|tile| tile.steps));
         self.steps = self.lane_steps.iter().copied().max().unwrap_or(0);
@@ -124,13 +124,13 @@ impl<'a> LoadedGroup<'a> {
             self.observed.load(engine.isa, densities, tiles, self.banks, self.steps);
             self.rows.resize(self.rows.len().max(self.banks * self.stride), [0; LANES]);
         } else {
-            self.load_rows(engine, tiles, lanes);
+            self.load_rows(engine, tiles, lanes, engine.fold.as_ref().filter(|_| !A::IS_UNBOUNDED));
         }
         self.size = self.fold.map_or(engine.graph.states(), |fold| fold.slots);
         self.width = padded(if self.fold.is_some() { self.size * self.size } else { self.size });
     }
 
-    fn load_rows(&mut self, engine: &'a Engine<'a>, tiles: &[Tile], lanes: usize) {
+    fn load_rows(&mut self, engine: &'a Engine<'a>, tiles: &[Tile], lanes: usize, fold: Option<&'a Fold>) {
         for (lane, rows) in self.by_lane.chunks_exact_mut(self.stride).take(lanes).enumerate() {
             let used = tiles.get(lane).map_or(0, |tile| {
                 engine.data.rows(tile.sequence, tile.start, &mut rows[..=tile.steps]);
@@ -145,8 +145,8 @@ impl<'a> LoadedGroup<'a> {
         } else {
             dispatch!(engine.isa, simd => {
                 self.transpose(simd);
-                if engine.fold.as_ref().is_some_and(|fold| self.pair_up(simd, fold.rows as u32)) {
-                    self.fold = engine.fold.as_ref();
+                if fold.is_some_and(|fold| self.pair_up(simd, fold.rows as u32)) {
+                    self.fold = fold;
                 }
             });
         }

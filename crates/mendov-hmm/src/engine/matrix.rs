@@ -37,7 +37,7 @@ pub(super) enum Layout<W> {
 }
 
 impl<W: Copy> Layout<W> {
-    /// The cheaper layout for the vector arithmetics.
+    /// The cheaper layout for an arithmetic of limited range.
     pub fn for_lanes(size: usize, entries: Vec<Entry<W>>, zero: W, isa: Isa) -> Self {
         if is_dense(size, entries.len()) {
             Self::Dense(Dense::new(size, &entries, zero, dispatch!(isa, simd => Blocking::of(simd).columns)))
@@ -46,8 +46,8 @@ impl<W: Copy> Layout<W> {
         }
     }
 
-    /// The layout for one lane.
-    pub fn for_one_lane(size: usize, entries: Vec<Entry<W>>, zero: W) -> Self {
+    /// The layout for an unbounded arithmetic.
+    pub fn for_unbounded(size: usize, entries: Vec<Entry<W>>, zero: W) -> Self {
         if size <= 3 {
             Self::Dense(Dense::new(size, &entries, zero, size))
         } else {

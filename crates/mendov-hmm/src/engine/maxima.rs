@@ -178,7 +178,7 @@ impl<'a> Maxima<'a> {
     fn unbounded_program(&self, tracing: bool) -> Program<Pointer> {
         let pointer = |score, from| Pointer { score, from: if tracing { from } else { 0 } };
         let zero = pointer(f64::NEG_INFINITY, 0);
-        let forward = Layout::for_one_lane(self.engine.graph.states(), self.entries(pointer), zero);
+        let forward = Layout::for_unbounded(self.engine.graph.states(), self.entries(pointer), zero);
         Program { forward, backward: None, folded: Lookup::default(), interval: INTERVAL }
     }
 

@@ -129,16 +129,17 @@ impl<'a> Engine<'a> {
         ordered_map(jobs.len(), || (workers(), Group::default()), work, consume)
     }
 
-    /// Calls `run(tiles, unbounded)` on each group of a job, and again on each tile that it
-    /// returns as lost. Returns the first tile that is lost even then: it has no possible path.
+    /// Calls `run(tiles, unbounded)` on each group of a job, and again on the tiles that it returns
+    /// as lost, `lanes` at a time. Returns the first tile that is lost even then: it has no path.
     pub(crate) fn run_job(
         &self,
         job: impl IntoIterator<Item = usize>,
+        lanes: usize,
         mut run: impl FnMut(&[usize], bool) -> Vec<usize>,
     ) -> Result<(), usize> {
         let mut lost: Vec<usize> = self.groups(job).iter().flat_map(|tiles| run(tiles, false)).collect();
         lost.sort_unstable();
-        lost.into_iter().try_for_each(|tile| if run(&[tile], true).is_empty() { Ok(()) } else { Err(tile) })
+        lost.chunks(lanes).try_for_each(|tiles| run(tiles, true).first().map_or(Ok(()), |&tile| Err(tile)))
     }
 
     /// Locates the failure of the sequence that holds `tile`, from forward vectors in which

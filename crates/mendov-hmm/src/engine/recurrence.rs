@@ -249,7 +249,7 @@ pub(super) fn run<A: Arithmetic, const BACKWARD: bool>(
             run_shared::<A, BACKWARD, true>(a, layout, columns, segment)
         }
         Transitions::Shared(layout, _) => run_shared::<A, BACKWARD, false>(a, layout, &[], segment),
-        _ if A::LANES == 1 => unreachable!("one lane is never folded"),
+        _ if A::IS_UNBOUNDED => unreachable!("an unbounded arithmetic is never folded"),
         Transitions::Folded { slots: 2 } => run_small::<A, BACKWARD, _>(a, || Folded(2), segment),
         Transitions::Folded { slots } => a.run(
             #[inline(always)]
@@ -292,7 +292,7 @@ fn run_shared<A: Arithmetic, const BACKWARD: bool, const PICKS: bool>(
             2 => small!(matrix.small::<A, 2>(a)),
             3 => small!(matrix.small::<A, 3>(a)),
             4 => small!(matrix.small::<A, 4>(a)),
-            _ if A::LANES == 1 => unreachable!("one lane uses edge lists for larger models"),
+            _ if A::IS_UNBOUNDED => unreachable!("an unbounded arithmetic uses edge lists for larger models"),
             5 => large!(matrix.panelled(a, 5)),
             6 => large!(matrix.panelled(a, 6)),
             8 => large!(matrix.panelled(a, 8)),

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use mendov_prob::Extended;
 use mendov_runtime::dispatch;
 
-use super::arithmetic::{Guard, Probability, Scaled, Unbounded};
+use super::arithmetic::{Guard, Probability, Scaled, Unbounded, Wide};
 use super::boundaries::Sweep;
 use super::counter::Counter;
 use super::group::Group;
@@ -98,7 +98,7 @@ pub(crate) struct Sums<'a> {
     engine: &'a Engine<'a>,
     guard: Guard,
     scaled: Weights<f64>,
-    unbounded: OnceLock<Weights<Extended>>,
+    unbounded: OnceLock<Weights<Wide<f64>>>,
 }
 
 impl<'a> Sums<'a> {
@@ -122,23 +122,20 @@ impl<'a> Sums<'a> {
         let (engine, guard) = (self.engine, self.guard);
         let in_lanes = dispatch!(engine.isa, simd => SumProductWorker::boxed(Scaled { simd, guard }, engine, &self.scaled));
         Workers::new(in_lanes, move || {
-            SumProductWorker::boxed(
-                Unbounded,
-                engine,
-                self.unbounded.get_or_init(|| unbounded_weights(engine)),
-            )
+            let weights = self.unbounded.get_or_init(|| unbounded_weights(engine));
+            dispatch!(engine.isa, simd => SumProductWorker::boxed(Unbounded(simd), engine, weights))
         })
     }
 }
 
-fn unbounded_weights(engine: &Engine<'_>) -> Weights<Extended> {
+fn unbounded_weights(engine: &Engine<'_>) -> Weights<Wide<f64>> {
     let layout = |transposed| {
-        let entries = engine.entries(transposed, |edge| edge.weight);
-        Layout::for_one_lane(engine.graph.states(), entries, Extended::ZERO)
+        let entries = engine.entries(transposed, |edge| edge.weight.into());
+        Layout::for_unbounded(engine.graph.states(), entries, Extended::ZERO.into())
     };
     let (forward, backward) = (layout(false), Some(layout(true)));
     let program = Program { forward, backward, folded: Lookup::default(), interval: LONGEST_INTERVAL };
-    Weights { program, emissions: engine.padded_table(|stored| stored) }
+    Weights { program, emissions: engine.padded_table(|stored| compact::shrink(compact::expand(stored))) }
 }
 
 /// Whether every state leads to every other, and to the end, with a weight that is not tiny.
@@ -187,10 +184,18 @@ impl<'a, const BACKWARD: bool> Sweep for SumSweep<'a, BACKWARD> {
     }
 
     fn cross(&self, workers: &mut Self::Workers, group: &mut Group, unbounded: bool) {
-        if BACKWARD {
-            workers.get(unbounded).backward(group)
-        } else {
-            workers.get(unbounded).forward(group, false)
+        let mut cross = |group: &mut Group, unbounded| {
+            if BACKWARD {
+                workers.get(unbounded).backward(group)
+            } else {
+                workers.get(unbounded).forward(group, false)
+            }
+        };
+        let entered = group.clone();
+        cross(group, unbounded);
+        if group.lost != 0 {
+            *group = entered;
+            cross(group, true);
         }
     }
 

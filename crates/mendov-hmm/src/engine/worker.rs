@@ -125,7 +125,7 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
     /// With `keep`, the group is to be smoothed, counted or traced.
     pub fn load(&mut self, group: &Group, keep: bool) {
         mendov_runtime::check_interrupt();
-        self.loaded.load(self.engine, &group.tiles, A::LANES);
+        self.loaded.load::<A>(self.engine, &group.tiles);
         self.loaded.cut_segments(self.program.interval, keep);
         let LoadedGroup { size, width, banks, longest_segment, .. } = self.loaded;
         // Densities cost more to work out again on the way back than to keep.

@@ -7,8 +7,8 @@
 use mendov_runtime::fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
 use super::{
-    Arithmetic, Blocking, Column, Keys, LANES, LaneSet, first_lane, follow_lane_by_lane, is_one_register,
-    pick, picks, transpose,
+    Arithmetic, Blocking, Column, Keys, LANES, LaneSet, follow_lane_by_lane, is_one_register, pick, picks,
+    transpose,
 };
 
 use crate::lanes::{Lanes, largest};
@@ -208,6 +208,7 @@ pub(crate) struct Paired {
 
 impl Arithmetic for Paired {
     const LANES: usize = 1;
+    const IS_UNBOUNDED: bool = true;
     type Value = Pointer;
     type Weight = Pointer;
 
@@ -243,8 +244,11 @@ impl Arithmetic for Paired {
     }
 
     fn weigh(self, logs: &[Lanes], _: f64, weights: &mut [Pointer], taken_out: &mut [f64; LANES]) {
-        for (weight, log) in weights.iter_mut().zip(first_lane(logs, taken_out)) {
-            *weight = Pointer { score: self.grid.round(log), from: 0 };
+        let top =
+            logs.iter().map(|log| log.0[0]).filter(|log| log.is_finite()).reduce(f64::max).unwrap_or(0.0);
+        taken_out[0] += top;
+        for (weight, log) in weights.iter_mut().zip(logs) {
+            *weight = Pointer { score: self.grid.round(log.0[0] - top), from: 0 };
         }
     }
 

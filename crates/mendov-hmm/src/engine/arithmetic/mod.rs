@@ -1,18 +1,20 @@
 //! The four arithmetics that the one set of recurrences runs in.
 //!
-//! |             | eight lanes, limited range | one lane, any range |
-//! |-------------|----------------------------|---------------------|
-//! | sum-product | [`Scaled`]                 | [`Unbounded`]       |
-//! | max-plus    | [`Tagged`]                 | [`Paired`]          |
+//! |             | limited range | any range                |
+//! |-------------|---------------|--------------------------|
+//! | sum-product | [`Scaled`]    | [`Unbounded`]            |
+//! | max-plus    | [`Tagged`]    | [`Paired`], in one lane  |
 //!
 //! A lane that leaves the limited range is reported as lost and is run again in the other column.
 
 mod max_plus;
 mod sum_product;
+mod unbounded;
 
 pub(crate) use max_plus::{Grid, Paired, Pointer, Tagged, below_best};
 use mendov_runtime::fearless_simd::{f64x2, f64x8, prelude::*, u8x64, u32x8};
-pub(crate) use sum_product::{Guard, Scaled, Unbounded};
+pub(crate) use sum_product::{Guard, Scaled};
+pub(crate) use unbounded::{Unbounded, Wide};
 
 use crate::Lanes;
 
@@ -53,6 +55,8 @@ impl Blocking {
 
 pub(crate) trait Arithmetic: Copy {
     const LANES: usize;
+    /// If so, it is never folded, and all but the smallest matrices are lists of edges.
+    const IS_UNBOUNDED: bool = false;
 
     /// One number for each lane.
     type Value: Copy;
@@ -164,11 +168,17 @@ pub(crate) trait Probability: Arithmetic {
     fn total(self, value: Self::Value) -> mendov_prob::Extended;
 }
 
-/// The first lane of `logs`, less its largest, which is added to `taken_out`.
-fn first_lane<'a>(logs: &'a [Lanes], taken_out: &mut [f64; LANES]) -> impl Iterator<Item = f64> + use<'a> {
-    let top = logs.iter().map(|log| log.0[0]).filter(|log| log.is_finite()).reduce(f64::max).unwrap_or(0.0);
-    taken_out[0] += top;
-    logs.iter().map(move |log| log.0[0] - top)
+/// In each lane, the index of the first of the largest of `count` values.
+#[inline(always)]
+fn argmax<S: Simd>(simd: S, count: usize, value: impl Fn(usize) -> f64x8<S>) -> f64x8<S> {
+    let (mut largest, [mut best, mut index]) = (value(0), [f64x8::splat(simd, 0.0); 2]);
+    for next in 1..count {
+        let value = value(next);
+        index += 1.0;
+        best = value.simd_gt(largest).select(index, best);
+        largest = largest.max(value);
+    }
+    best
 }
 
 /// Transposes eight pairs into two vectors.

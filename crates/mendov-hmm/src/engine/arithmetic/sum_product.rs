@@ -6,10 +6,9 @@ use mendov_prob::Extended;
 use mendov_runtime::fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
 use super::{
-    Arithmetic, Blocking, Column, Keys, LANES, LaneSet, Probability, first_lane, is_one_register, pick,
-    picks, transpose,
+    Arithmetic, Blocking, Column, Keys, LANES, LaneSet, Probability, argmax, is_one_register, pick, picks,
+    transpose,
 };
-use crate::engine::{argmax, compact};
 use crate::lanes::{LOWEST_LOG, Lanes, exp, largest};
 
 /// A row's entries must stay within this factor of their sum, and between two rescalings the
@@ -172,13 +171,12 @@ impl<S: Simd> Probability for Scaled<S> {
 
     #[inline(always)]
     fn argmax(self, values: &[f64x8<S>]) -> f64x8<S> {
-        let (mut largest, mut best, mut index) = (values[0], self.zero(), self.zero());
-        for &value in &values[1..] {
-            index += 1.0;
-            best = value.simd_gt(largest).select(index, best);
-            largest = largest.max(value);
-        }
-        best
+        argmax(
+            self.simd,
+            values.len(),
+            #[inline(always)]
+            |index| values[index],
+        )
     }
 
     #[inline(always)]
@@ -201,96 +199,5 @@ impl<S: Simd> Probability for Scaled<S> {
     #[inline(always)]
     fn total(self, value: f64x8<S>) -> Extended {
         Extended::new(value.to_array().iter().sum())
-    }
-}
-
-/// [`Extended`] numbers, which need no rescaling.
-#[derive(Clone, Copy)]
-pub(crate) struct Unbounded;
-
-impl Arithmetic for Unbounded {
-    const LANES: usize = 1;
-    type Value = Extended;
-    type Weight = Extended;
-
-    #[inline(always)]
-    fn zero(self) -> Extended {
-        Extended::ZERO
-    }
-
-    #[inline(always)]
-    fn splat(self, weight: Extended) -> Extended {
-        weight
-    }
-
-    #[inline(always)]
-    fn times(self, a: Extended, b: Extended) -> Extended {
-        a * b
-    }
-
-    #[inline(always)]
-    fn add_product(self, sum: Extended, a: Extended, b: Extended) -> Extended {
-        sum + a * b
-    }
-
-    #[inline(always)]
-    fn gather(self, pair: impl Fn(usize) -> [f64; 2]) -> [Extended; 2] {
-        let [a, b] = pair(0);
-        [compact::expand(a), compact::expand(b)]
-    }
-
-    fn weigh(self, logs: &[Lanes], _: f64, weights: &mut [Extended], taken_out: &mut [f64; LANES]) {
-        weights
-            .iter_mut()
-            .zip(first_lane(logs, taken_out))
-            .for_each(|(weight, log)| *weight = Extended::from_ln(log));
-    }
-
-    fn put(self, value: &mut Extended, _: usize, entry: f64, _: usize) {
-        *value = compact::expand(entry);
-    }
-
-    fn take(
-        self,
-        row: &[Extended],
-        _: usize,
-        places: impl Iterator<Item = (usize, usize)> + Clone,
-        vector: &mut [f64],
-    ) -> f64 {
-        vector.fill(0.0);
-        compact::normalise(places.map(|(slot, state)| (state, row[slot])), vector)
-    }
-}
-
-impl Probability for Unbounded {
-    #[inline(always)]
-    fn constant(self, value: f64) -> Extended {
-        Extended::new(value)
-    }
-
-    #[inline(always)]
-    fn reciprocal(self, value: Extended) -> Extended {
-        value.recip()
-    }
-
-    fn indicator(self, keys: &Keys, key: u32) -> Extended {
-        Extended::new(f64::from(keys[0] == key))
-    }
-
-    fn argmax(self, values: &[Extended]) -> Extended {
-        Extended::new(argmax(values.iter().map(|value| value.to_f64())).unwrap_or(0) as f64)
-    }
-
-    #[inline(always)]
-    fn scatter(self, [a, b]: [Extended; 2], mut pair: impl FnMut(usize, [f64; 2])) {
-        pair(0, [a.to_f64(), b.to_f64()]);
-    }
-
-    fn lanes(self, value: Extended) -> Lanes {
-        Lanes(std::array::from_fn(|lane| if lane == 0 { value.to_f64() } else { 0.0 }))
-    }
-
-    fn total(self, value: Extended) -> Extended {
-        value
     }
 }

@@ -30,7 +30,7 @@ pub(crate) trait Sweep: Sync {
     type Workers;
 
     fn workers(&self) -> Self::Workers;
-    /// Crosses the group's tiles in lanes, or with `unbounded` its one tile in any range.
+    /// Crosses the group's tiles, and may lose some. With `unbounded` there is one, and it is not lost.
     fn cross(&self, workers: &mut Self::Workers, group: &mut Group, unbounded: bool);
     /// Writes the true vector at the end that a sequence is entered by, and returns its log scale.
     fn first(&self, sequence: usize, vector: &mut [f64]) -> f64;

@@ -39,9 +39,6 @@ pub(in crate::engine) fn steps_needed<S: Sweep>(
     let with_margin = |steps: usize| (steps + steps / 4).next_multiple_of(ROUND) + ROUND;
     for steps in (ROUND..).step_by(ROUND).take_while(|&steps| with_margin(steps) <= most) {
         sweep.cross(&mut workers, &mut group, false);
-        if group.lost != 0 {
-            return None;
-        }
         if (0..MOST_LANES).step_by(2).all(|lane| S::agree(group.vector(lane), group.vector(lane + 1))) {
             return Some(with_margin(steps));
         }
