@@ -9,6 +9,7 @@ mod read;
 mod record;
 mod region;
 mod sequences;
+pub mod signal;
 mod spool;
 mod strand;
 pub mod track;

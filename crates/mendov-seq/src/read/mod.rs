@@ -21,6 +21,7 @@ use mendov_io::{Error, Input, Result};
 
 use crate::{Alphabet, Codes, PackedDna, Region, Sequences};
 use listed::{Held, Listed};
+pub(crate) use listed::{IDS, role};
 use supplied::Integers;
 pub use supplied::{Observations, Supplied};
 use text::{Layout, Text};

@@ -9,6 +9,7 @@ use mendov_io::table::{Columns, Reader, is_among};
 use mendov_io::{Error, Input, Result};
 pub(super) use states::Held;
 use states::States;
+pub(crate) use table::{IDS, role};
 
 use super::{Format, Layouts, Opened, check_format};
 use crate::Alphabet;

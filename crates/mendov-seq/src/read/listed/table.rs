@@ -11,7 +11,7 @@ use super::states::States;
 
 pub(super) const STATES: &str = "state states";
 const SEQUENCES: &str = "sequence sequences seq dna";
-const IDS: &str = "id subject subject_id patient patient_id person person_id individual individual_id \
+pub(crate) const IDS: &str = "id subject subject_id patient patient_id person person_id individual individual_id \
                    participant participant_id sequence_id";
 
 pub(super) fn is_heading(cell: &str) -> bool {
@@ -172,7 +172,7 @@ fn data_columns(header: &Header, declared: &[String]) -> Result<Vec<usize>> {
 }
 
 /// The column that was declared to play a part, or else the one with a heading for it.
-fn role(
+pub(crate) fn role(
     header: &Header,
     data: &[usize],
     declared: Option<&str>,

@@ -1,0 +1,111 @@
+//! Telling a file's kind, and finding a table's header.
+
+use std::path::Path;
+
+use mendov_io::table::{Frame, Header, Reader, Role, Row, is_among};
+use mendov_io::{Format, Input, Result, format_extension, parse_count, parse_number};
+
+use super::cells::Cells;
+use super::{Reading, text};
+
+/// The headings of bedGraph's first three columns.
+const PLACES: [&str; 3] = ["chrom chr chromosome seqname seqnames", "start chromstart", "end chromend stop"];
+
+pub(super) enum Opened {
+    BigWig(Input),
+    /// Wiggle, or bedGraph as programs write it.
+    Lines(Input),
+    /// bedGraph in another form of table.
+    BedGraph(Box<Reader>),
+    Table(Box<Reader>, Header),
+}
+
+impl Opened {
+    pub fn new(mut input: Input, reading: &Reading) -> Result<Self> {
+        let needed = "numbers: a table, bedGraph, wiggle or bigWig";
+        if input.check_format(&[Format::Bed, Format::BigWig], needed)? == Some(Format::BigWig) {
+            return Ok(Self::BigWig(input));
+        }
+        let (columns, cells) = (&reading.columns, Cells::new(&reading.columns.missing));
+        let is_declared = !columns.data.is_empty() || columns.id.is_some() || columns.time.is_some();
+        let is_file = input.frame().is_none();
+        let head = String::from_utf8_lossy(input.peek()?).into_owned();
+        let extension = format_extension(Path::new(input.name()));
+        let says_bedgraph = is_among(&extension, "bedgraph bg bdg") || head.contains("type=bedGraph");
+        if is_file && text::is_wiggle(&head) {
+            if is_declared {
+                return Err(input.error("this is wiggle and no table, so it has no columns to name"));
+            }
+            return Ok(Self::Lines(input));
+        }
+        // Four columns of numbers may as well be the four tracks that are wanted.
+        let may_be_bedgraph = !is_declared && (says_bedgraph || reading.wanted.len() != 4);
+        if is_file && may_be_bedgraph && text::is_plain_bedgraph(&head, says_bedgraph) {
+            return Ok(Self::Lines(input));
+        }
+        let mut reader = Box::new(Reader::open(input)?);
+        let header = find_header(&mut reader, &cells)?;
+        let is_bedgraph = match &header.names[..] {
+            [] => says_bedgraph || are_intervals(&reader),
+            [places @ .., _] => {
+                places.len() == 3 && places.iter().zip(PLACES).all(|(name, words)| is_among(name, words))
+            }
+        };
+        Ok(if is_bedgraph && may_be_bedgraph { Self::BedGraph(reader) } else { Self::Table(reader, header) })
+    }
+
+    pub fn is_table(&self) -> bool {
+        matches!(self, Self::Table(..))
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::BigWig(input) | Self::Lines(input) => input.name(),
+            Self::BedGraph(reader) | Self::Table(reader, _) => reader.name(),
+        }
+    }
+}
+
+/// Whether the first rows each have a name, a start, an end and one more cell.
+fn are_intervals(reader: &Reader) -> bool {
+    let is_interval = |row: &Row| {
+        let range = parse_count(row.cell(1)).zip(parse_count(row.cell(2)));
+        parse_number(row.cell(0)).is_none() && range.is_some_and(|(start, end)| start < end)
+    };
+    reader.width() == 4 && reader.upcoming().take(3).all(is_interval)
+}
+
+/// The header has words where the rows below have numbers. It has no names if there is none.
+fn find_header(reader: &mut Reader, cells: &Cells<'_>) -> Result<Header> {
+    if reader.frame().is_some() {
+        let role = if reader.frame() == Some(Frame::Headed) { Role::Header } else { Role::Data };
+        return Ok(reader.find_header(|_| role)?.unwrap_or_default());
+    }
+    let (width, is_spaced, spans_table) = (reader.width(), reader.is_spaced(), reader.spans_table());
+    let holds_values = |&column: &usize| {
+        let filled = reader.upcoming().filter(|row| spans_table(row) && !row.cell(column).is_empty());
+        let (values, words): (Vec<_>, Vec<_>) = filled.partition(|row| cells.is_value(row.cell(column)));
+        !values.is_empty() && values.len() >= words.len()
+    };
+    let numeric: Vec<usize> = (0..width).filter(holds_values).collect();
+    let role = |row: &Row| {
+        let is_word = |&column: &usize| !row.cell(column).is_empty() && !cells.is_value(row.cell(column));
+        let has_value = numeric.iter().any(|&column| cells.is_value(row.cell(column)));
+        // Between spaces, the words of a title look like cells.
+        let fits = if is_spaced { row.len() == width } else { spans_table(row) };
+        let has_headings = !is_spaced && width > 1 && !numeric.is_empty() && numeric.iter().all(is_word);
+        if is_numbered_by_pandas(row) || (fits && has_headings) {
+            Role::Header
+        } else {
+            Role::data_if((fits && has_value) || row.filled_cells().all(|cell| cells.is_value(cell)))
+        }
+    };
+    let header = reader.find_header(role)?;
+    header.ok_or_else(|| reader.error("no row of numbers was found, and the model is one over numbers"))
+}
+
+/// Whether a first row is `,0,1,2`: an index, and columns that have no names.
+fn is_numbered_by_pandas(row: &Row) -> bool {
+    let are_numbered = row.cells().skip(1).zip(0..).all(|(cell, number)| cell.parse() == Ok(number));
+    row.line == 1 && row.cell(0).is_empty() && are_numbered
+}
