@@ -182,6 +182,11 @@ impl Signals {
         &self.values
     }
 
+    /// Hands all rows over. What is left still knows the records and the files, but has no values.
+    pub fn take_values(&mut self) -> Vec<f64> {
+        Arc::unwrap_or_clone(std::mem::take(&mut self.values))
+    }
+
     /// Some of the rows.
     pub fn values_of(&self, rows: Range<usize>) -> &[f64] {
         &self.values[rows.start * self.columns.len()..rows.end * self.columns.len()]

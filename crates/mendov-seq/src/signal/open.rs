@@ -66,13 +66,27 @@ impl Opened {
     }
 }
 
+/// The usual number of cells in the rows that come next.
+pub(super) fn width(reader: &Reader) -> usize {
+    let lengths = || reader.upcoming().map(Row::len);
+    if reader.frame().is_some() {
+        // A last column may start with any number of missing values.
+        reader.upcoming().next().map_or(0, Row::written_len)
+    } else if reader.is_spaced() {
+        // In a short file, the words of a title must not outweigh the rows.
+        lengths().max_by_key(|&own| lengths().filter(|&other| other == own).count()).unwrap_or(0)
+    } else {
+        reader.width()
+    }
+}
+
 /// Whether the first rows each have a name, a start, an end and one more cell.
 fn are_intervals(reader: &Reader) -> bool {
     let is_interval = |row: &Row| {
         let range = parse_count(row.cell(1)).zip(parse_count(row.cell(2)));
         parse_number(row.cell(0)).is_none() && range.is_some_and(|(start, end)| start < end)
     };
-    reader.width() == 4 && reader.upcoming().take(3).all(is_interval)
+    width(reader) == 4 && reader.upcoming().take(3).all(is_interval)
 }
 
 /// The header has words where the rows below have numbers. It has no names if there is none.
@@ -81,9 +95,11 @@ fn find_header(reader: &mut Reader, cells: &Cells<'_>) -> Result<Header> {
         let role = if reader.frame() == Some(Frame::Headed) { Role::Header } else { Role::Data };
         return Ok(reader.find_header(|_| role)?.unwrap_or_default());
     }
-    let (width, is_spaced, spans_table) = (reader.width(), reader.is_spaced(), reader.spans_table());
+    let (width, is_spaced, spans_table) = (width(reader), reader.is_spaced(), reader.spans_table());
+    // Between spaces, the words of a title look like cells.
+    let fits = |row: &Row| if is_spaced { row.len() == width } else { spans_table(row) };
     let holds_values = |&column: &usize| {
-        let filled = reader.upcoming().filter(|row| spans_table(row) && !row.cell(column).is_empty());
+        let filled = reader.upcoming().filter(|row| fits(row) && !row.cell(column).is_empty());
         let (values, words): (Vec<_>, Vec<_>) = filled.partition(|row| cells.is_value(row.cell(column)));
         !values.is_empty() && values.len() >= words.len()
     };
@@ -91,13 +107,11 @@ fn find_header(reader: &mut Reader, cells: &Cells<'_>) -> Result<Header> {
     let role = |row: &Row| {
         let is_word = |&column: &usize| !row.cell(column).is_empty() && !cells.is_value(row.cell(column));
         let has_value = numeric.iter().any(|&column| cells.is_value(row.cell(column)));
-        // Between spaces, the words of a title look like cells.
-        let fits = if is_spaced { row.len() == width } else { spans_table(row) };
         let has_headings = !is_spaced && width > 1 && !numeric.is_empty() && numeric.iter().all(is_word);
-        if is_numbered_by_pandas(row) || (fits && has_headings) {
+        if is_numbered_by_pandas(row) || (fits(row) && has_headings) {
             Role::Header
         } else {
-            Role::data_if((fits && has_value) || row.filled_cells().all(|cell| cells.is_value(cell)))
+            Role::data_if((fits(row) && has_value) || row.filled_cells().all(|cell| cells.is_value(cell)))
         }
     };
     let header = reader.find_header(role)?;

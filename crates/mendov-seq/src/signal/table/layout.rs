@@ -1,10 +1,10 @@
 //! The part that each column of a table plays.
 
-use mendov_io::table::{Columns, Frame, Header, Reader, is_among};
+use mendov_io::table::{Columns, Header, Reader, is_among};
 use mendov_io::{Error, Result};
 
 use crate::read::{IDS, role};
-use crate::signal::columns;
+use crate::signal::{columns, open};
 
 /// Headings of columns that say where or when, and so are data only if they are declared to be.
 const PLACES: &str =
@@ -24,7 +24,7 @@ pub(super) struct Layout {
 impl Layout {
     pub fn new(reader: &Reader, header: &Header, declared: &Columns, wanted: &[String]) -> Result<Self> {
         let is_headed = !header.names.is_empty();
-        let width = if is_headed { header.names.len() } else { headless_width(reader) };
+        let width = if is_headed { header.names.len() } else { open::width(reader) };
         let names = if is_headed { header.names.clone() } else { columns::unnamed(width) };
         let locate = |error: Error| error.in_file(reader.name());
 
@@ -85,12 +85,6 @@ impl Layout {
         (0..self.width)
             .filter(|column| !self.data.contains(column) && ![self.id, self.time].contains(&Some(*column)))
     }
-}
-
-/// In memory, a last column may start with any number of missing values.
-fn headless_width(reader: &Reader) -> usize {
-    let first = reader.upcoming().next().filter(|_| reader.frame() == Some(Frame::Bare));
-    first.map_or(reader.width(), |row| row.written_len())
 }
 
 /// Refuses to take a column for a track unasked.
