@@ -8,7 +8,7 @@ use crate::Picture;
 use crate::canvas::{rectangle, text, titled};
 
 /// The fill of a family: light enough for black text. Hues a golden angle apart stay distinct longest.
-fn fill(index: usize) -> String {
+pub(crate) fn fill(index: usize) -> String {
     let (hue, light) = ((210.0 + 137.5 * index as f64).to_radians(), [180.0, 205.0, 160.0][index / 5 % 3]);
     let channel = |turn: f64| (light + 55.0 * (hue - turn.to_radians()).cos()) as u8;
     format!("#{:02x}{:02x}{:02x}", channel(0.0), channel(120.0), channel(240.0))

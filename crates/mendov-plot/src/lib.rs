@@ -9,6 +9,7 @@ mod glyphs;
 mod lines;
 mod logo;
 mod report;
+mod segmentation;
 mod tracks;
 
 pub use canvas::{RestrictionMap, spins};
@@ -22,6 +23,7 @@ use kuva::render::render::Scene;
 pub use lines::Lines;
 pub use logo::Logo;
 pub use report::{MotifReport, MotifSection};
+pub use segmentation::Segmentation;
 pub use tracks::{Panel, Tracks};
 
 /// Okabe and Ito's colours, which stay apart for colour-blind readers.

@@ -51,14 +51,19 @@ pub struct Tracks {
     pub panels: Vec<Panel>,
 }
 
+/// What the axis of a span is labelled with, and the bases in one such unit.
+pub(crate) fn unit_of(span: &Range<usize>) -> (&'static str, f64) {
+    match span.len() {
+        ..5_000 => ("", 1.0),
+        5_000..2_000_000 => (" (kb)", 1e3),
+        _ => (" (Mb)", 1e6),
+    }
+}
+
 impl Tracks {
     /// Draws the panels.
     pub fn draw(&self) -> Picture {
-        let (unit, scale) = match self.span.len() {
-            ..5_000 => ("", 1.0),
-            5_000..2_000_000 => (" (kb)", 1e3),
-            _ => (" (Mb)", 1e6),
-        };
+        let (unit, scale) = unit_of(&self.span);
         let (left, right) =
             (self.span.start as f64 / scale, self.span.end.max(self.span.start + 1) as f64 / scale);
         let (mut plots, mut layouts) = (Vec::new(), Vec::new());
