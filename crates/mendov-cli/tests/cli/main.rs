@@ -23,3 +23,4 @@ mod references;
 mod sandbox;
 mod saved;
 mod sex_chromosomes;
+mod signals;

@@ -40,6 +40,11 @@ fn the_pages_on_chains_and_evolution() {
 }
 
 #[test]
+fn the_page_on_signals() {
+    follow("docs/signals.md");
+}
+
+#[test]
 fn the_digest_manual() {
     follow("docs/digest.md");
 }

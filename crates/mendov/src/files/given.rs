@@ -32,9 +32,10 @@ pub enum Given<T> {
     Value(Arc<T>),
 }
 
+/// A file without a name, which stands for none.
 impl<T> Default for Given<T> {
     fn default() -> Self {
-        Self::File(Origin::default())
+        Self::File("".into())
     }
 }
 
@@ -70,8 +71,12 @@ impl<T: Stored> Argument for Given<T> {
         value.object().map(Self::Value).or_else(|value| file(value).map(Self::File))
     }
 
+    fn is_set(&self) -> bool {
+        self.path() != Some(Path::new(""))
+    }
+
     fn add_paths(&self, paths: &mut Paths) {
-        paths.inputs.extend(self.path().map(Into::into));
+        paths.inputs.extend(self.path().filter(|_| self.is_set()).map(Into::into));
     }
 }
 

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use mendov_hmm::Model;
-use mendov_io::{Format, Input, Number, Output, Result};
+use mendov_io::{Error, Format, Input, Number, Output, Result};
 
 use super::checkpoint::CheckpointFile;
 pub use super::labels::{LabelFile, LabelFiles};
 use super::{Destination, Given, Job, Keyed, Outputs, Report, Source, Stored, jobs};
-use crate::options::Options;
-use crate::verbs::hmm::{Shards, decode, explain, new, posterior, sample, score, show, train};
-use crate::verbs::{Processed, counted};
+use crate::options::{Argument, Options};
+use crate::verbs::hmm::{Shards, decode, explain, fit, new, posterior, sample, score, show, train};
+use crate::verbs::{Processed, TrackOptions, counted};
 
 jobs! {
     "new" => New,
@@ -124,6 +124,9 @@ pub struct Score {
     /// The sequences.
     #[option(flatten)]
     pub source: Source,
+    /// How tracks are read.
+    #[option(flatten)]
+    pub tracks: TrackOptions,
     /// Score the sequence jointly with these labelled regions; may be repeated
     #[option(value = "[LABEL=]BED")]
     pub labels: Vec<LabelFile>,
@@ -142,10 +145,10 @@ impl Job for Score {
     type Summary = Processed;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
+        let source = self.source.with_tracks(self.tracks);
         let labels = LabelFiles { labels: self.labels, unlabelled: self.unlabelled };
         let (models, labels) = (Keyed::read_all(&self.models)?, labels.read()?);
-        outputs
-            .with_table(&self.output, |rows| score::run(&models, &self.source, labels, &self.options, rows))
+        outputs.with_table(&self.output, |rows| score::run(&models, &source, labels, &self.options, rows))
     }
 }
 
@@ -159,6 +162,9 @@ pub struct Decode {
     /// The sequences.
     #[option(flatten)]
     pub source: Source,
+    /// How tracks are read.
+    #[option(flatten)]
+    pub tracks: TrackOptions,
     /// Which path.
     #[option(flatten)]
     pub options: decode::Options,
@@ -175,12 +181,13 @@ impl Job for Decode {
     type Summary = Processed;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
+        let source = self.source.with_tracks(self.tracks);
         let mut sinks = decode::Sinks {
             segments: self.output.bed()?,
             scores: self.scores.table()?,
             plot: self.plot.canvas()?,
         };
-        let report = decode::run(&*self.model.read()?, &self.source, &self.options, &mut sinks)?;
+        let report = decode::run(&*self.model.read()?, &source, &self.options, &mut sinks)?;
         outputs.add("output", sinks.segments)?;
         outputs.add("scores", sinks.scores)?;
         outputs.add("plot", sinks.plot)?;
@@ -198,6 +205,9 @@ pub struct Posterior {
     /// The sequences.
     #[option(flatten)]
     pub source: Source,
+    /// How tracks are read.
+    #[option(flatten)]
+    pub tracks: TrackOptions,
     /// Whose posterior.
     #[option(flatten)]
     pub options: posterior::Options,
@@ -212,13 +222,14 @@ impl Job for Posterior {
     type Summary = Processed;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
+        let source = self.source.with_tracks(self.tracks);
         let mut sinks = posterior::Sinks { plot: self.plot.canvas()?, ..Default::default() };
         if self.options.is_track() {
             sinks.track = self.output.track()?;
         } else {
             sinks.table = self.output.table()?;
         }
-        let report = posterior::run(&*self.model.read()?, &self.source, &self.options, &mut sinks)?;
+        let report = posterior::run(&*self.model.read()?, &source, &self.options, &mut sinks)?;
         outputs.add("output", sinks.table)?;
         outputs.add("output", sinks.track)?;
         outputs.add("plot", sinks.plot)?;
@@ -236,6 +247,9 @@ pub struct Explain {
     /// The sequences.
     #[option(flatten)]
     pub source: Source,
+    /// How tracks are read.
+    #[option(flatten)]
+    pub tracks: TrackOptions,
     /// How to show the tables.
     #[option(flatten)]
     pub options: explain::Options,
@@ -248,29 +262,40 @@ impl Job for Explain {
     type Summary = Processed;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
-        outputs.with_table(&self.output, |rows| {
-            explain::run(&*self.model.read()?, &self.source, &self.options, rows)
-        })
+        let source = self.source.with_tracks(self.tracks);
+        outputs
+            .with_table(&self.output, |rows| explain::run(&*self.model.read()?, &source, &self.options, rows))
     }
 }
 
 /// Fit a model's parameters, with or without labels
+///
+/// For numbers, `states` and `family` start a model from the data. That is a table with a column for each
+/// track, or bedGraph, wiggle or bigWig files.
 #[derive(Options)]
 #[option(example = "mendov hmm train -m m.toml genome.fa -o trained.toml\n\
-                    mendov hmm train -m m.toml genome.fa --labels island=islands.bed --unlabelled background")]
+                    mendov hmm train -m m.toml genome.fa --labels island=islands.bed --unlabelled background\n\
+                    mendov hmm train --states 2-4 --family poisson earthquakes.tsv --columns count\n\
+                    mendov hmm train --states 5 --family gaussian --bin 200 H3K4me3.bw H3K27me3.bw")]
 pub struct Train {
     /// The model file to start from
-    #[option(short = 'm', required)]
+    #[option(short = 'm')]
     pub model: Given<Model>,
     /// The sequences.
     #[option(flatten)]
     pub source: Source,
+    /// How tracks are read.
+    #[option(flatten)]
+    pub tracks: TrackOptions,
     /// What is known of their labels.
     #[option(flatten)]
     pub labels: LabelFiles,
     /// Stands for the sequences and their labels.
     #[option(hidden)]
     pub shards: Option<Box<dyn Shards>>,
+    /// Which model to start from the data.
+    #[option(flatten)]
+    pub fit: fit::Options,
     /// How to train.
     #[option(flatten)]
     pub options: train::Options,
@@ -281,6 +306,9 @@ pub struct Train {
     pub checkpoint: Option<PathBuf>,
     /// Also write the objective at each iteration
     pub trace: Destination,
+    /// Also write the log-likelihood, AIC and BIC for each number of states
+    #[option(requires = "states", heading = "A model from the data")]
+    pub comparison: Destination,
     /// Draw the convergence as FILE.svg or FILE.png
     pub plot: Destination,
 }
@@ -296,6 +324,24 @@ impl Train {
         paths.outputs.extend(checkpoint.clone());
         mendov_io::check_paths(&paths.inputs, &paths.outputs).map(|()| checkpoint)
     }
+
+    fn start_from_data(self, outputs: &mut Outputs) -> Result<Report<train::Summary>> {
+        if self.labels.labels.is_set() || self.checkpoint.is_some() {
+            let problem =
+                "`labels` and `checkpoint` need `model`; fit one with `states` alone, and then train that";
+            return Err(Error::usage(problem));
+        }
+        let (file, mut comparison, mut sinks) =
+            (self.output.file(&["toml"])?, self.comparison.table()?, self.sinks()?);
+        let report = fit::run(&self.source, &self.fit, &self.options, &mut comparison, &mut sinks)?;
+        add_trained(outputs, &report.summary, file, sinks)?;
+        outputs.add("comparison", comparison)?;
+        Ok(report)
+    }
+
+    fn sinks<'a>(&self) -> Result<train::Sinks<'a>> {
+        Ok(train::Sinks { trace: self.trace.table()?, plot: self.plot.canvas()?, checkpoints: None })
+    }
 }
 
 impl Job for Train {
@@ -303,12 +349,15 @@ impl Job for Train {
 
     fn work(mut self, outputs: &mut Outputs) -> Result<Report<train::Summary>> {
         self.labels.give_back(&mut self.source);
+        self.source = self.source.with_tracks(self.tracks.clone());
+        if !self.model.is_set() {
+            return self.start_from_data(outputs);
+        }
         let (checkpoint, model, file) =
             (self.checkpoint_path()?, self.model.read()?, self.output.file(&["toml"])?);
         let mut checkpoints = CheckpointFile::new(checkpoint.as_deref(), self.model.path());
         let is_resumable = checkpoint.is_some() || file.is_some();
-        let mut sinks =
-            train::Sinks { trace: self.trace.table()?, plot: self.plot.canvas()?, checkpoints: None };
+        let mut sinks = self.sinks()?;
         if is_resumable {
             sinks.checkpoints = Some(&mut checkpoints);
         }
@@ -317,19 +366,25 @@ impl Job for Train {
             None => train::Data::Sequences(&self.source, self.labels.read()?),
         };
         let report = train::run(&model, data, &self.options, &mut sinks)?;
-        outputs.add_value("output", report.summary.model.clone(), file, |_, file| {
-            write_trained(&report.summary, file)
-        })?;
-        outputs.add("trace", sinks.trace)?;
-        outputs.add("plot", sinks.plot)?;
+        add_trained(outputs, &report.summary, file, sinks)?;
         outputs.superseded.clone_from(&checkpoint);
         Ok(report)
     }
 }
 
+fn add_trained(
+    outputs: &mut Outputs,
+    trained: &train::Summary,
+    file: Option<Output>,
+    sinks: train::Sinks<'_>,
+) -> Result<()> {
+    outputs.add_value("output", trained.model.clone(), file, |_, file| write_trained(trained, file))?;
+    outputs.add("trace", sinks.trace)?;
+    outputs.add("plot", sinks.plot)
+}
+
 fn write_trained(trained: &train::Summary, file: &mut Output) -> Result<()> {
-    let (letters, iterations) =
-        (counted(trained.letters, "letter"), counted(trained.iterations, "iteration"));
+    let (letters, iterations) = (trained.trained_on(), counted(trained.iterations, "iteration"));
     writeln!(file, "# Trained on {letters} for {iterations}.")?;
     writeln!(file, "# log_likelihood = {}", Number(trained.log_likelihood))?;
     writeln!(file, "# free_parameters = {}", trained.free_parameters)?;
@@ -346,7 +401,7 @@ pub struct Sample {
     /// What to draw.
     #[option(flatten)]
     pub options: sample::Options,
-    /// FASTA for DNA and protein, and otherwise one sequence a line
+    /// FASTA for DNA and protein, a table for numbers, and otherwise one sequence a line
     #[option(default = "-")]
     pub output: Destination,
     /// Also write the true labels
@@ -358,9 +413,15 @@ impl Job for Sample {
     type Summary = Processed;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
-        let (mut sequences, mut labels) = (self.output.sequences()?, self.labels_out.bed()?);
-        let report = sample::run(&*self.model.read()?, &self.options, &mut sequences, &mut labels)?;
-        outputs.add("output", sequences)?;
+        let (model, mut labels) = (self.model.read()?, self.labels_out.bed()?);
+        let report = if model.tracks().is_empty() {
+            let mut sequences = self.output.sequences()?;
+            let report = sample::run(&model, &self.options, &mut sequences, &mut labels)?;
+            outputs.add("output", sequences).map(|()| report)?
+        } else {
+            outputs
+                .with_table(&self.output, |rows| sample::numbers(&model, &self.options, rows, &mut labels))?
+        };
         outputs.add("labels_out", labels)?;
         Ok(report)
     }

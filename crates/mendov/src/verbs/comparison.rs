@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mendov_io::{Error, Result, Row, Sink, Text};
-use mendov_seq::{Alphabet, Sequences};
+use mendov_seq::Alphabet;
 
 use crate::options::{Argument, Kind, Value};
 
@@ -97,9 +97,16 @@ impl Comparison {
         Ok(Self { names, priors })
     }
 
-    /// Adds the rows of a batch. `scores` holds a list for each model.
-    pub fn write(&self, rows: &mut Sink<Likelihood>, batch: &Sequences, scores: &[Vec<f64>]) -> Result<()> {
-        rows.extend_in_parallel(batch.len(), |index, rows| {
+    /// Adds the rows of a batch. `scores` holds a list for each model, and `record` gives a record's id
+    /// and length.
+    pub fn write<'a>(
+        &self,
+        rows: &mut Sink<Likelihood>,
+        record: impl Fn(usize) -> (&'a str, usize) + Sync,
+        scores: &[Vec<f64>],
+    ) -> Result<()> {
+        rows.extend_in_parallel(scores[0].len(), |index, rows| {
+            let (id, length) = record(index);
             let own = |model: usize| scores[model][index];
             let posteriors = match scores.len() {
                 1 => Vec::new(),
@@ -108,9 +115,9 @@ impl Comparison {
             for (model, name) in self.names.iter().enumerate() {
                 let rivals = (0..scores.len()).filter(|&other| other != model).map(own);
                 rows.push(Likelihood {
-                    id: batch.id(index).into(),
+                    id: id.into(),
                     model: name.clone(),
-                    length: batch.get(index).len(),
+                    length,
                     log_likelihood: own(model),
                     posterior: posteriors.get(model).copied().unwrap_or(1.0),
                     log_odds_bits: (own(model) - rivals.fold(f64::NEG_INFINITY, f64::max))

@@ -28,6 +28,7 @@ pub mod evolution;
 pub mod hmm;
 pub mod mcmc;
 pub mod motif;
+mod numbers;
 pub mod pair;
 pub mod pop;
 pub mod profile;
@@ -41,6 +42,7 @@ pub use comparison::{Likelihood, Named, Prior};
 pub use drawn::SequenceSink;
 use mendov_io::Row;
 use mendov_seq::Sequences;
+pub use numbers::{TrackOptions, Uncovered};
 pub use real::Real;
 pub use source::{Records, Source, TableOptions};
 
@@ -64,16 +66,19 @@ impl<S> Report<S> {
 pub struct Processed {
     /// The records.
     pub records: usize,
-    /// Their letters.
+    /// Their letters, or their rows of numbers.
     pub letters: usize,
     /// As in "decoded".
     #[row(skip)]
     action: &'static str,
+    /// What to call one of the `letters`.
+    #[row(skip)]
+    unit: &'static str,
 }
 
 impl Processed {
     fn new(action: &'static str) -> Self {
-        Self { records: 0, letters: 0, action }
+        Self { records: 0, letters: 0, action, unit: "letter" }
     }
 
     fn add(&mut self, batch: &Sequences) {
@@ -88,7 +93,7 @@ impl fmt::Display for Processed {
             f,
             "{} {} in {}",
             self.action,
-            counted(self.letters, "letter"),
+            counted(self.letters, self.unit),
             counted(self.records, "record")
         )
     }

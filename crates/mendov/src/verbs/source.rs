@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use mendov_io::table::Columns;
 use mendov_io::{Bytes, Error, Input, Meter, Origin, Result, excerpt};
+use mendov_seq::signal::Signals;
 use mendov_seq::{Alphabet, Layouts, Observations, Region, SequenceReader, Sequences, Strands, Supplied};
 
-use super::{Report, counted};
+use super::{Report, TrackOptions, counted};
 use crate::options::{Argument, Kind, Options, Paths, Value, choices};
+use xxhash_rust::xxh3::Xxh3;
 
 /// Sequences in files or in memory.
 #[derive(Clone, Debug)]
@@ -17,6 +19,8 @@ pub enum Records {
     Files(Vec<Origin>),
     /// Values.
     Supplied(Arc<Supplied>),
+    /// Values for a model over numbers, from [`Signals::new`].
+    Numbers(Arc<Signals>),
 }
 
 impl Default for Records {
@@ -31,7 +35,8 @@ impl Argument for Records {
     }
 
     fn parse(value: Value) -> Result<Self, String> {
-        value.object().map(Self::Supplied).or_else(|value| Vec::parse(value).map(Self::Files))
+        let values = value.object().map(Self::Supplied).or_else(|value| value.object().map(Self::Numbers));
+        values.or_else(|value| Vec::parse(value).map(Self::Files))
     }
 
     fn is_set(&self) -> bool {
@@ -50,7 +55,8 @@ choices!(Strands { "both" => Both, "given|forward" => Given });
 /// What the columns of a table of states mean.
 #[derive(Clone, Debug, PartialEq, Options)]
 pub struct TableOptions {
-    /// In a table, the column of states, by default "state"; or several, for a sequence in each row
+    /// In a table, the column of states, by default "state"; or several, for a sequence in each row.
+    /// For a hidden Markov model over numbers, its tracks
     #[option(value = "A,B", heading = "Tables")]
     pub columns: Vec<String>,
     /// Rows with the same value in this column form one sequence; by default "id"
@@ -88,6 +94,9 @@ pub struct Source {
     /// What the columns of a table mean.
     #[option(flatten)]
     pub table: TableOptions,
+    /// How tracks are read, for a model over numbers.
+    #[option(skip)]
+    pub tracks: TrackOptions,
     /// What arrays of codes mean to a verb that tells DNA from protein by the letters.
     #[option(skip)]
     pub codes: Option<Alphabet>,
@@ -130,12 +139,16 @@ impl Source {
     }
 
     fn read(&self, alphabet: Option<&Alphabet>, layouts: Layouts) -> Result<SequenceReader> {
+        if self.tracks != TrackOptions::default() {
+            return Err(Error::usage("`bin`, `uncovered` and `per_interval` are for a model over numbers"));
+        }
         let (meter, columns) = (self.meter.clone(), self.table.declared());
         let inputs = self.files().to_vec().into_iter().map(move |file| file.open_metered(&meter));
         let mut reader = match (&self.sequences, &self.seq, alphabet) {
             (Records::Supplied(values), ..) => {
                 SequenceReader::of_supplied(values.clone(), alphabet, self.codes.as_ref())
             }
+            (Records::Numbers(_), ..) => Err(Error::new("these are numbers, and letters are needed")),
             (_, Some(text), _) => SequenceReader::of_any([typed(text)].into_iter(), alphabet, &columns),
             _ if self.files().is_empty() => {
                 Err(Error::usage("no sequences were given; name a file, or give `seq`"))
@@ -171,10 +184,13 @@ impl Source {
         let stamps: Vec<u64> = match &self.sequences {
             Records::Files(files) => files.iter().map(Origin::stamp).collect(),
             Records::Supplied(values) => vec![values.stamp()],
+            Records::Numbers(signals) => vec![stamp_of(signals)],
         };
         let is_declared = self.table != TableOptions::default();
         let table = if is_declared { format!(", {:?}", self.table) } else { String::new() };
-        format!("{paths:?}, {:?}, {:?}, {stamps:?}{table}", self.seq, self.region)
+        let is_binned = self.tracks != TrackOptions::default();
+        let tracks = if is_binned { format!(", {:?}", self.tracks) } else { String::new() };
+        format!("{paths:?}, {:?}, {:?}, {stamps:?}{table}{tracks}", self.seq, self.region)
     }
 
     /// The records that are not empty, by a pass of its own. Zero for a region, or for input that can
@@ -203,6 +219,16 @@ impl Source {
             files => format!("one of {}", counted(files, "file")),
         }
     }
+}
+
+fn stamp_of(signals: &Signals) -> u64 {
+    let mut hash = Xxh3::new();
+    signals
+        .records()
+        .iter()
+        .for_each(|record| hash.update(format!("{} {:?}", record.id, record.rows).as_bytes()));
+    signals.values().iter().for_each(|value| hash.update(&value.to_le_bytes()));
+    hash.digest()
 }
 
 /// Letters that were typed as an option.

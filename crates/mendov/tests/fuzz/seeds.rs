@@ -37,6 +37,20 @@ pub const STATES: [&str; 7] = [
     "state\n1\n2\n2\n10\n1\n",
     ">a\nHHTHT\nTTH\n",
 ];
+pub const NUMBERS: [&str; 4] = [
+    "Title\nid,time,x,y\na,2,1.5,3\nb,1,NA,0\na,1,-2e3,\n,3,4,TRUE\n",
+    "count\n3\n\"\"\n0\n7\n",
+    "0.5\n1\nnan\n",
+    ";time;x\n0;2024-02-01;0,5\n1;2024-01-31;1/4\n",
+];
+pub const BEDGRAPHS: [&str; 2] = [
+    "track type=bedGraph\na\t0\t10\t1.5\na\t10\t20\tNA\na\t40\t50\t0\na\t50\t53\t2\nb\t5\t15\t-1\n",
+    "chrom,start,end,depth\r\n\"a\",0,10,1\r\na,1e+01,20,2\r\n",
+];
+pub const WIGGLES: [&str; 2] = [
+    "track type=wiggle_0\nfixedStep chrom=a start=11 step=10 span=5\n1\n2.5\nfixedStep chrom=b start=1 step=5 span=5\n0\n",
+    "# note\r\nvariableStep chrom=a span=2\r\n3 0.5\r\n21\t-1\r\na 30 32 4\r\n",
+];
 pub const GENOTYPES: [&str; 6] = [
     "id,L.1,L.2\n,bp,bp\na,3,4\nb,4,4\n#3,3,3\nSum,10,11\n",
     "Title\nA, B\nPop\na , 0101 003004\nPOP\nb , 0102\n000000\n",
@@ -183,4 +197,33 @@ pub fn bgzf(bytes: &[u8]) -> Vec<u8> {
         block
     };
     bytes.chunks(300).chain([&[][..]]).flat_map(block).collect()
+}
+
+/// A section of each kind, stored plain and compressed.
+pub fn bigwigs() -> Vec<Vec<u8>> {
+    let words = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
+    let (one, node) = (1_f32.to_bits(), |is_leaf: u32, items: u32| is_leaf | items << 16);
+    let sections = [
+        words(&[0, 0, 20, 0, 0, node(1, 2), 0, 10, one, 10, 20, 0]),
+        words(&[0, 20, 40, 0, 10, node(2, 2), 20, one, 30, 0]),
+        words(&[0, 40, 60, 10, 10, node(3, 2), one, 0]),
+    ];
+    let deflate = |section: &Vec<u8>| {
+        let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(section).unwrap();
+        encoder.finish().unwrap()
+    };
+    let file = |blocks: &[Vec<u8>], inflated_bytes: u32| {
+        let header = words(&[0x888f_fc26, 4, 64, 0, 0, 0, 112, 0, 0, 0, 0, 0, 0, inflated_bytes, 0, 0]);
+        let names = words(&[0x78ca_8c91, 1, 4, 8, 1, 0, 0, 0, node(1, 1), u32::from(b'a'), 0, 100]);
+        let mut index = words(&[0x2468_ace0, 3, 3, 0, 0, 0, 0, 60, 0, 0, 2, 0]);
+        index.extend(words(&[node(0, 1), 0, 0, 0, 60, 188, 0, node(1, 3)]));
+        let mut offset = 288;
+        for (start, block) in (0..).step_by(20).zip(blocks) {
+            index.extend(words(&[0, start, 0, start + 20, offset, 0, block.len() as u32, 0]));
+            offset += block.len() as u32;
+        }
+        [header, names, index, blocks.concat()].concat()
+    };
+    vec![file(&sections, 0), file(&sections.each_ref().map(deflate), 48)]
 }

@@ -7,7 +7,9 @@ use mendov::files::{self, Source, read_model};
 use mendov::io::Input;
 use mendov::options::Value;
 use mendov::profile::{Builder, ProfileReader};
+use mendov::seq::signal::Aggregate;
 use mendov::seq::{Alignment, Alphabet, Layouts, Sequences};
+use mendov::verbs::{TrackOptions, Uncovered};
 use mendov::{Error, Result};
 
 use crate::seeds;
@@ -72,6 +74,10 @@ pub fn all() -> Vec<Target> {
         target("model", seeds::models(), model),
         target("chain", texts(&seeds::CHAINS), matrix),
         target("states", texts(&seeds::STATES), states),
+        target("numbers", texts(&seeds::NUMBERS), numbers),
+        target("bedgraph", texts(&seeds::BEDGRAPHS), numbers),
+        target("wiggle", texts(&seeds::WIGGLES), numbers),
+        target("bigwig", seeds::bigwigs(), numbers),
         target("vcf", vec![seeds::vcf()], test),
         target("bcf", vec![seeds::bcf()], test),
         target("bgzf", vec![seeds::bgzf(&seeds::vcf())], test),
@@ -141,6 +147,21 @@ fn states(case: &Case) -> Result<()> {
     drop(case.run("chain fit sequences=CASE alphabet=wd"));
     drop(case.run("chain fit sequences=CASE alphabet=wet,dry"));
     case.run("chain fit sequences=CASE")
+}
+
+/// As they are, and in bins of each kind.
+fn numbers(case: &Case) -> Result<()> {
+    let source = Source::file(&case.path);
+    // One line may rightly ask for gigabytes of bins.
+    let region = Some("a:3-9000".parse()?);
+    for (aggregate, uncovered) in [(Aggregate::Mean, Some(Uncovered::Zero)), (Aggregate::Sum, None)] {
+        let tracks = TrackOptions { bin: Some(20), aggregate, uncovered, per_interval: false };
+        drop(Source { region: region.clone(), tracks, ..source.clone() }.read_numbers(Vec::new()));
+    }
+    let signals = source.read_numbers(Vec::new())?;
+    assert_eq!(signals.values().len(), signals.rows() * signals.columns().len());
+    assert!(signals.records().iter().all(|record| record.grid.len() == record.rows.len()));
+    Ok(())
 }
 
 fn test(case: &Case) -> Result<()> {

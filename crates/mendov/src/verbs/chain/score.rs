@@ -25,7 +25,7 @@ pub fn run(
             .par_iter()
             .map(|scorer| (0..batch.len()).into_par_iter().map(|index| scorer(batch.get(index))).collect())
             .collect();
-        comparison.write(rows, &batch, &scores)?;
+        comparison.write(rows, |index| (batch.id(index), batch.get(index).len()), &scores)?;
         scored.add(&batch);
     }
     Ok(Report::of(scored, &reader))

@@ -2,11 +2,13 @@
 
 use mendov_hmm::{Batch, Engine, Functions, GroupPath, Labelling, Model, Run, TileValues};
 use mendov_io::{Result, Row, Sink, Text};
+use mendov_plot::Segmentation;
 use mendov_prob::random::stream;
 use mendov_runtime::ordered_map;
-use mendov_seq::Sequences;
 use mendov_seq::track::{self, Piece, Segment, Writer};
 
+use super::measured::is_over_numbers;
+use super::observed::Observed;
 use super::records::{for_each_batch, place};
 use super::sketch::Sketch;
 use crate::options::{self, Options as _, choices};
@@ -64,7 +66,7 @@ pub struct Sinks {
     pub segments: Sink<Segment>,
     /// Their scores.
     pub scores: Sink<PathScore>,
-    /// A single path along the region, or else the first record.
+    /// A single path along the region, or else the first record. Numbers are drawn below it.
     pub plot: Canvas,
 }
 
@@ -83,37 +85,47 @@ pub fn run(
     }
     let Sinks { segments, scores, plot } = sinks;
     scores.omit(&["path"]);
-    let (mut sketch, mut writer) =
-        (Sketch::new(plot, model.labels())?, Writer::of_labels(segments, model.labels()));
+    let shows_data = is_over_numbers(model) && plot.is_wanted();
+    let mut sketch = Sketch::new(plot, if shows_data { &[] } else { model.labels() })?;
+    let mut writer = Writer::of_labels(segments, model.labels());
     let is_rescored = scores.is_wanted() && options.method != Method::Viterbi;
+    let mut segmentation = None;
     let report = for_each_batch(source, model, "decoded", |batch, before| {
-        let (drawn, kept) = (sketch.choose(batch, before), vec![Vec::new(); batch.len()]);
-        let mut paths = Paths { batch, writer: &mut writer, current: None, kept };
+        let is_first_to_show =
+            |&index: &usize| shows_data && segmentation.is_none() && batch.length(index) > 0;
+        let drawn = sketch.choose(batch, before).or((0..batch.count()).find(is_first_to_show));
+        let kept = vec![Vec::new(); batch.count()];
+        let mut paths = Paths { batch, writer: &mut writer, current: None, last: None, kept };
         let is_kept = |sequence| is_rescored || drawn == Some(sequence);
         let mut logs = paths.decode(model, options.method, scores.is_wanted(), is_kept)?;
         if is_rescored {
-            logs =
-                Batch { labellings: Some(&paths.kept), ..Batch::new(batch.iter()) }.log_likelihoods(model)?;
+            logs = Batch { labellings: Some(&paths.kept), ..batch.batch() }.log_likelihoods(model)?;
         }
         if let Some(index) = drawn {
-            for (range, label) in &paths.kept[index] {
-                sketch.add_segment(*label, batch.offset(index) + range.start, range.len());
+            let runs = &paths.kept[index];
+            if let Some((tracks, values)) = batch.numbers(index) {
+                let (record, grid, labels) = (batch.id(index), batch.grid(index), model.labels());
+                let bases = &|row| grid.interval(row);
+                segmentation = Some(Segmentation { record, tracks, values, bases, labels, runs }.draw());
             }
+            runs.iter().for_each(|(range, label)| sketch.add_segment(*label, range.start, range.len()));
         }
         let score =
             |(index, log_probability)| PathScore { id: batch.id(index).into(), log_probability, path: 1 };
         scores.extend(logs.into_iter().enumerate().map(score))
     })?;
     writer.close()?;
-    plot.draw(|| sketch.draw())?;
+    plot.draw(|| segmentation.map_or_else(|| sketch.draw(), Ok))?;
     Ok(report)
 }
 
 /// Takes one path for each sequence of a batch, in order.
 struct Paths<'a, 'w> {
-    batch: &'a Sequences,
+    batch: &'a dyn Observed,
     writer: &'a mut Writer<'w, track::Labels>,
     current: Option<usize>,
+    /// The label and the last base of the run that was written last, if it went by the grid.
+    last: Option<(usize, usize)>,
     /// The runs of the sequences that are to be drawn or scored.
     kept: Vec<Labelling>,
 }
@@ -121,8 +133,10 @@ struct Paths<'a, 'w> {
 /// A part of one sequence's path.
 struct Part {
     sequence: usize,
-    piece: Piece<track::Labels>,
-    kept: Vec<Run>,
+    /// None if the positions are not single bases, and so must be written from `runs`.
+    piece: Option<Piece<track::Labels>>,
+    runs: Vec<Run>,
+    is_kept: bool,
 }
 
 impl Paths<'_, '_> {
@@ -135,21 +149,23 @@ impl Paths<'_, '_> {
         is_kept: impl Fn(usize) -> bool + Sync,
     ) -> Result<Vec<f64>> {
         let (batch, encoder, labels) = (self.batch, self.writer.encoder(), model.state_labels());
-        let letters = model.letters(batch.iter())?;
-        let encode = |TileValues { sequence, start, values }: TileValues<'_, u16>, labels: &[usize]| Part {
-            sequence,
-            piece: encoder.encode(place(batch, sequence, start, values.len()), values, labels),
-            kept: if is_kept(sequence) { runs(start, values, labels) } else { Vec::new() },
+        let emissions = batch.emissions(model)?;
+        let encode = |TileValues { sequence, start, values }: TileValues<'_, u16>, labels: &[usize]| {
+            let piece = place(batch, sequence, start, values.len())
+                .map(|place| encoder.encode(place, values, labels));
+            let is_kept = is_kept(sequence);
+            let runs = if is_kept || piece.is_none() { runs(start, values, labels) } else { Vec::new() };
+            Part { sequence, piece, runs, is_kept }
         };
         let mut write = |part: Part| self.write(part);
         if method == Method::Viterbi {
-            return Engine::new(model.best_routes(), &letters)?.stream_viterbi(
+            return Engine::new(model.best_routes(), &*emissions)?.stream_viterbi(
                 is_scored,
                 |tile| encode(tile, labels),
                 write,
             );
         }
-        let engine = Engine::new(model.graph(), &letters)?;
+        let engine = Engine::new(model.graph(), &*emissions)?;
         // Where any state can follow any other, the most probable labels are a legal path.
         if method == Method::Posterior || model.graph().is_complete() {
             let themselves: Vec<usize> = (0..model.labels().len()).collect();
@@ -160,20 +176,44 @@ impl Paths<'_, '_> {
             )?;
         } else {
             engine.stream_legal(labels, |sequence, run| {
-                let (offset, range) = (batch.offset(sequence), &run.range);
-                let piece = encoder.constant(offset + range.start..offset + range.end, run.group as i64);
-                write(Part { sequence, piece, kept: is_kept(sequence).then_some(run).into_iter().collect() })
+                let (range, is_kept) = (&run.range, is_kept(sequence));
+                let constant =
+                    |offset| encoder.constant(offset + range.start..offset + range.end, run.group as i64);
+                let piece = batch.offset(sequence).map(constant);
+                let runs = (is_kept || piece.is_none()).then_some(run).into_iter().collect();
+                write(Part { sequence, piece, runs, is_kept })
             })?;
         }
         Ok(Vec::new())
     }
 
-    fn write(&mut self, Part { sequence, piece, kept }: Part) -> Result<()> {
+    fn write(&mut self, Part { sequence, piece, runs, is_kept }: Part) -> Result<()> {
         if self.current.replace(sequence) != Some(sequence) {
-            self.writer.start_record(self.batch.id(sequence), self.batch.record_length(sequence))?;
+            self.writer.start_record(self.batch.id(sequence), self.batch.track_length(sequence))?;
+            self.last = None;
         }
-        self.kept[sequence].extend(kept.into_iter().map(|run| (run.range, run.group)));
-        self.writer.write(piece)
+        match piece {
+            Some(piece) => self.writer.write(piece)?,
+            None => self.write_by_grid(sequence, &runs)?,
+        }
+        if is_kept {
+            self.kept[sequence].extend(runs.into_iter().map(|run| (run.range, run.group)));
+        }
+        Ok(())
+    }
+
+    /// A run spans the gaps between its positions, even where two parts meet.
+    fn write_by_grid(&mut self, sequence: usize, runs: &[Run]) -> Result<()> {
+        let (grid, encoder) = (self.batch.grid(sequence), self.writer.encoder());
+        for Run { range, group } in runs {
+            let bases = grid.span(range.clone());
+            let start = match self.last.replace((*group, bases.end)) {
+                Some((label, end)) if label == *group => end,
+                _ => bases.start,
+            };
+            self.writer.write(encoder.constant(start..bases.end, *group as i64))?;
+        }
+        Ok(())
     }
 }
 
@@ -187,24 +227,18 @@ fn runs(mut start: usize, states: &[u16], labels: &[usize]) -> Vec<Run> {
 
 fn several_paths(
     model: &Model,
-    batch: &Sequences,
+    batch: &dyn Observed,
     before: usize,
     options: &Options,
     sinks: &mut Sinks,
 ) -> Result<()> {
-    let (letters, labels) = (model.letters(batch.iter())?, model.state_labels());
+    let (emissions, labels) = (batch.emissions(model)?, model.state_labels());
     let mut write = |sequence: usize, paths: Vec<GroupPath>| {
-        let (id, offset) = (Text::from(batch.id(sequence)), batch.offset(sequence));
+        let (id, grid) = (Text::from(batch.id(sequence)), batch.grid(sequence));
         for (path, GroupPath { runs, log_probability }) in (1..).zip(paths) {
             sinks.segments.extend(runs.into_iter().map(|Run { range, group }| {
-                let label = Text::from(&model.labels()[group]);
-                Segment {
-                    chrom: id.clone(),
-                    start: offset + range.start,
-                    end: offset + range.end,
-                    label,
-                    path,
-                }
+                let (label, bases) = (Text::from(&model.labels()[group]), grid.span(range));
+                Segment { chrom: id.clone(), start: bases.start, end: bases.end, label, path }
             }))?;
             sinks.scores.push(PathScore { id: id.clone(), log_probability, path })?;
         }
@@ -214,9 +248,9 @@ fn several_paths(
         let stream = |sequence: usize, path: usize| {
             stream(options.seed, ((before + sequence) as u64) << 24 | path as u64)
         };
-        return Engine::new(model.graph(), &letters)?.draw_paths(count, labels, stream, write);
+        return Engine::new(model.graph(), &*emissions)?.draw_paths(count, labels, stream, write);
     }
-    let (engine, count) = (Engine::new(model.best_routes(), &letters)?, options.best.unwrap_or(1));
+    let (engine, count) = (Engine::new(model.best_routes(), &*emissions)?, options.best.unwrap_or(1));
     let find = |(): &mut (), sequence| Ok((sequence, engine.best_paths(sequence, count, labels)?));
-    ordered_map(batch.len(), || (), find, |(sequence, paths)| write(sequence, paths))
+    ordered_map(batch.count(), || (), find, |(sequence, paths)| write(sequence, paths))
 }

@@ -4,7 +4,7 @@ use mendov_hmm::textbook::Tables;
 use mendov_hmm::{Engine, Model, State};
 use mendov_io::{Cell, Column, Error, Result, Row, Sink, Text, ToCell};
 
-use super::records::for_each_batch;
+use super::records::{for_each_batch, unit};
 use crate::options;
 use crate::verbs::{Processed, Report, Source};
 
@@ -41,9 +41,9 @@ impl ToCell for Entry {
 pub struct Step {
     /// The record.
     pub id: Text,
-    /// Counted from 1.
+    /// Counted from 1. For a bin or an interval, its first base.
     pub position: usize,
-    /// The letter there.
+    /// The letter there, or the tracks' values with commas between them.
     pub letter: Text,
     /// The steps of a minimum duration are told apart as `NAME#1`, `NAME#2` and so on.
     pub state: Text,
@@ -73,24 +73,26 @@ pub fn run(
     }
     let entry = |log: f64| Entry { log, is_shown_as_log: options.log };
     for_each_batch(source, model, "explained", |batch, _| {
-        if let Some(index) = batch.iter().position(|symbols| symbols.len() * names.len() > MOST_CELLS) {
+        if let Some(index) = (0..batch.count()).find(|&index| batch.length(index) * names.len() > MOST_CELLS)
+        {
             let most = MOST_CELLS / names.len();
             let problem = format!(
-                "too long to explain: the limit for this model is {most} letters; pick a part with `region`"
+                "too long to explain: the limit for this model is {most} {}s; pick a part with `region`",
+                unit(model)
             );
             return Err(Error::new(problem).in_record(batch.id(index)));
         }
-        let letters = model.letters(batch.iter())?;
+        let emissions = batch.emissions(model)?;
         // The engine locates an impossible sequence.
-        Engine::new(model.graph(), &letters)?.viterbi()?;
-        for (index, symbols) in batch.iter().enumerate().filter(|(_, symbols)| !symbols.is_empty()) {
+        Engine::new(model.graph(), &*emissions)?.viterbi()?;
+        for index in (0..batch.count()).filter(|&index| batch.length(index) > 0) {
             let [sums, best] =
-                [model.graph(), model.best_routes()].map(|graph| Tables::new(graph, &letters, index));
-            for (t, code) in symbols.iter().enumerate() {
+                [model.graph(), model.best_routes()].map(|graph| Tables::new(graph, &*emissions, index));
+            for (t, bases) in batch.grid(index).intervals(0..batch.length(index)).enumerate() {
                 rows.extend(names.iter().enumerate().map(|(state, name)| Step {
                     id: batch.id(index).into(),
-                    position: batch.offset(index) + t + 1,
-                    letter: model.alphabet().spelling(code).into(),
+                    position: bases.start + 1,
+                    letter: batch.spelling(model, index, t),
                     state: name.clone(),
                     forward: entry(sums.forward[t][state]),
                     backward: entry(sums.backward[t][state]),

@@ -1,9 +1,12 @@
-//! Hidden Markov models over letters.
+//! Hidden Markov models over letters or numbers.
 
 pub mod decode;
 pub mod explain;
+pub mod fit;
 mod labels;
+mod measured;
 pub mod new;
+mod observed;
 pub mod posterior;
 mod records;
 pub mod sample;
@@ -15,4 +18,5 @@ pub mod train;
 
 pub use labels::{Labels, Unlabelled};
 pub(super) use records::locate;
+pub use records::with_emissions;
 pub use shard::{Shard, Shards};

@@ -5,8 +5,10 @@ use mendov_io::{
     Batch, Cell, Cells, Column, Error, Field, Integer, Result, Row, Sink, Text, TextBuffer, ToCell,
 };
 use mendov_seq::Layouts;
-use mendov_seq::track::{Place, Track, Writer};
+use mendov_seq::track::{Track, Writer};
 
+use super::measured::is_over_numbers;
+use super::observed::Observed;
 use super::records::{for_each_batch, place};
 use super::sketch::Sketch;
 use crate::options::{self, Options as _};
@@ -38,7 +40,7 @@ impl Options {
 pub struct Posteriors {
     /// The record.
     pub id: Text,
-    /// The first position, counted from 1.
+    /// The first position, counted from 1. A bin or an interval comes alone, with its first base.
     pub position: usize,
     /// The number of labels.
     pub labels: usize,
@@ -86,25 +88,48 @@ pub fn run(
     let means = Means::new(model, options, places)?;
     let mut sketch = Sketch::new(plot, &means.names)?;
     let report = if options.is_track() {
-        track.check_records(|| source.count_ahead(model.alphabet(), Layouts::Any))?;
+        if !is_over_numbers(model) {
+            track.check_records(|| source.count_ahead(model.alphabet(), Layouts::Any))?;
+        }
         let mut writer = Writer::of_values(track, places)?;
-        let encoder = writer.encoder();
-        let encode = |place: Place<'_>, values: &[f64]| encoder.encode(place, values);
-        let report = means.stream(source, &mut sketch, encode, |new_record, piece| {
+        let (encoder, per_unit) = (writer.encoder(), 10f64.powi(places as i32));
+        let encode = |Tile { batch, sequence, start, values }: Tile<'_>| match place(
+            batch,
+            sequence,
+            start,
+            values.len(),
+        ) {
+            Some(place) => vec![encoder.encode(place, values)],
+            None => {
+                let grid = batch.grid(sequence);
+                let level = |value: f64| (value * per_unit).round_ties_even() as i64;
+                (start..)
+                    .zip(values)
+                    .map(|(row, &value)| encoder.constant(grid.interval(row), level(value)))
+                    .collect()
+            }
+        };
+        let report = means.stream(source, &mut sketch, encode, |new_record, pieces| {
             new_record.into_iter().try_for_each(|(id, length)| writer.start_record(id, length))?;
-            writer.write(piece)
+            pieces.into_iter().try_for_each(|piece| writer.write(piece))
         })?;
         writer.close().map(|()| report)?
     } else {
         table.rename("values", model.labels());
         let empty = table.batch();
-        let encode = |Place { id, start, .. }: Place<'_>, values: &[f64]| {
-            batch_of(empty.clone(), id, start + 1, values, model.labels().len(), options.digits)
-        };
+        let encode = |tile: Tile<'_>| batch_of(empty.clone(), tile, model.labels().len(), options.digits);
         means.stream(source, &mut sketch, encode, |_, batch| table.append(batch))?
     };
     plot.draw(|| sketch.draw())?;
     Ok(report)
+}
+
+/// Values of consecutive positions of a record, from its position `start` on.
+struct Tile<'a> {
+    batch: &'a dyn Observed,
+    sequence: usize,
+    start: usize,
+    values: &'a [f64],
 }
 
 /// The posterior means of functions of the state.
@@ -167,7 +192,7 @@ impl<'a> Means<'a> {
         &self,
         source: &Source,
         sketch: &mut Sketch,
-        encode: impl Fn(Place<'_>, &[f64]) -> T + Sync,
+        encode: impl Fn(Tile<'_>) -> T + Sync,
         mut write: impl FnMut(Option<(&str, usize)>, T) -> Result<()> + Send,
     ) -> Result<Report<Processed>> {
         for_each_batch(source, self.model, "smoothed", |batch, before| {
@@ -176,17 +201,17 @@ impl<'a> Means<'a> {
                 let needs_copy = self.shift != 0.0 || drawn == Some(sequence);
                 let copy: Option<Vec<f64>> =
                     needs_copy.then(|| values.iter().map(|value| value + self.shift).collect());
-                let place = place(batch, sequence, start, values.len() / self.names.len());
-                let encoded = encode(place, copy.as_deref().unwrap_or(values));
+                let encoded =
+                    encode(Tile { batch, sequence, start, values: copy.as_deref().unwrap_or(values) });
                 (sequence, start, encoded, copy.filter(|_| drawn == Some(sequence)))
             };
-            let letters = self.model.letters(batch.iter())?;
-            Engine::new(self.model.graph(), &letters)?.stream_posterior(
+            let emissions = batch.emissions(self.model)?;
+            Engine::new(self.model.graph(), &*emissions)?.stream_posterior(
                 &self.functions,
                 map,
                 |(sequence, start, encoded, drawn)| {
-                    drawn.iter().for_each(|values| sketch.add_values(batch.offset(sequence) + start, values));
-                    write((start == 0).then(|| (batch.id(sequence), batch.record_length(sequence))), encoded)
+                    drawn.iter().for_each(|values| sketch.add_values(start, values));
+                    write((start == 0).then(|| (batch.id(sequence), batch.track_length(sequence))), encoded)
                 },
             )
         })
@@ -194,18 +219,32 @@ impl<'a> Means<'a> {
 }
 
 fn batch_of(
-    mut batch: Batch<Posteriors>,
-    id: &str,
-    position: usize,
-    values: &[f64],
+    mut rows: Batch<Posteriors>,
+    tile: Tile<'_>,
     labels: usize,
     digits: Option<u32>,
 ) -> Batch<Posteriors> {
-    match batch.tabbed_text() {
-        Some((dialect, text)) => write_lines(text, &dialect.quote(id), position, values, labels, digits),
-        None => batch.push(Posteriors { id: id.into(), position, labels, values: values.to_vec(), digits }),
+    let (Tile { batch, sequence, start, values }, id) = (&tile, tile.batch.id(tile.sequence));
+    let mut add = |base: usize, values: &[f64]| match rows.tabbed_text() {
+        Some((dialect, text)) => write_lines(text, &dialect.quote(id), base + 1, values, labels, digits),
+        None => rows.push(Posteriors {
+            id: id.into(),
+            position: base + 1,
+            labels,
+            values: values.to_vec(),
+            digits,
+        }),
+    };
+    match batch.offset(*sequence) {
+        Some(offset) => add(offset + start, values),
+        None => {
+            let grid = batch.grid(*sequence);
+            (*start..)
+                .zip(values.chunks_exact(labels))
+                .for_each(|(row, own)| add(grid.interval(row).start, own));
+        }
     }
-    batch
+    rows
 }
 
 /// What [`Posteriors::cells`] gives, at the speed that a row a base needs.

@@ -1,12 +1,15 @@
 //! Going through a model's input a batch at a time.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use mendov_hmm::Model;
+use mendov_hmm::{Emissions, Model};
 use mendov_io::{Error, Result};
 use mendov_seq::track::Place;
 use mendov_seq::{Layouts, Sequences};
 
+use super::measured::{self, Measured, is_over_numbers};
+use super::observed::Observed;
 use crate::verbs::{Processed, Report, Source};
 
 /// Enough to keep every thread busy. The engine keeps a few vectors for each record, so a model
@@ -15,18 +18,18 @@ pub(super) fn batch_size(model: &Model) -> usize {
     ((1 << 25) / model.owners().len()).clamp(1 << 15, 1 << 23)
 }
 
-/// The part of its record that a sequence covers.
-pub(super) fn span(batch: &Sequences, index: usize) -> Range<usize> {
-    batch.offset(index)..batch.offset(index) + batch.get(index).len()
+/// What a model's positions are called.
+pub(super) fn unit(model: &Model) -> &'static str {
+    if is_over_numbers(model) { "position" } else { "letter" }
 }
 
-/// Where `count` positions of a sequence lie, from its position `start` on.
-pub(super) fn place(batch: &Sequences, index: usize, start: usize, count: usize) -> Place<'_> {
-    Place {
+/// Where `count` positions of a record lie, from its position `start` on, if each is one base.
+pub(super) fn place(batch: &dyn Observed, index: usize, start: usize, count: usize) -> Option<Place<'_>> {
+    Some(Place {
         id: batch.id(index),
-        start: batch.offset(index) + start,
-        is_whole: count == batch.get(index).len(),
-    }
+        start: batch.offset(index)? + start,
+        is_whole: count == batch.length(index),
+    })
 }
 
 /// Puts an impossible sequence in terms of files and records. `record` gives a sequence's id and the
@@ -49,8 +52,13 @@ pub(in crate::verbs) fn locate<'a>(
     Error::new(format_args!("impossible under the model{problem}")).in_file(file).in_record(id)
 }
 
-pub(super) fn locate_in(error: Error, file: &str, batch: &Sequences) -> Error {
-    locate(error, file, |index| (batch.id(index), span(batch, index)))
+/// Shows `visit` the emissions of each batch of records, for work that no verb does.
+pub fn with_emissions(
+    model: &Model,
+    source: &Source,
+    mut visit: impl FnMut(&dyn Emissions) -> Result<()>,
+) -> Result<Report<Processed>> {
+    for_each_batch(source, model, "read", |batch, _| visit(&*batch.emissions(model)?))
 }
 
 /// Shows `visit` each batch and the number of records before it.
@@ -58,7 +66,26 @@ pub(super) fn for_each_batch(
     source: &Source,
     model: &Model,
     action: &'static str,
-    mut visit: impl FnMut(&Sequences, usize) -> Result<()>,
+    mut visit: impl FnMut(&dyn Observed, usize) -> Result<()>,
+) -> Result<Report<Processed>> {
+    if !is_over_numbers(model) {
+        return for_each_batch_of_letters(source, model, action, visit);
+    }
+    let signals = Arc::new(measured::read(source, model)?);
+    for records in measured::batches(&signals, model) {
+        let batch = Measured::new(&signals, records.clone())?;
+        visit(&batch, records.start).map_err(|error| batch.locate(error, ""))?;
+    }
+    let summary =
+        Processed { records: signals.records().len(), letters: signals.rows(), action, unit: unit(model) };
+    Ok(Report { summary, warnings: signals.warnings.clone() })
+}
+
+fn for_each_batch_of_letters(
+    source: &Source,
+    model: &Model,
+    action: &'static str,
+    mut visit: impl FnMut(&dyn Observed, usize) -> Result<()>,
 ) -> Result<Report<Processed>> {
     let mut reader = source.open(model.alphabet(), Layouts::Any)?;
     let (size, mut summary) = (batch_size(model), Processed::new(action));
@@ -75,7 +102,7 @@ pub(super) fn for_each_batch(
             }
             visit(&batch, summary.records)
         });
-        visited.map_err(|error| locate_in(error, &file, &batch))?;
+        visited.map_err(|error| batch.locate(error, &file))?;
         summary.add(&batch);
         has_batch = match ahead {
             Some(outcome) => {

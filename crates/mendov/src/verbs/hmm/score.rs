@@ -2,9 +2,10 @@
 
 use mendov_hmm::{Batch, Engine, Labelled, Labelling, Model};
 use mendov_io::{Error, Result, Sink};
-use mendov_seq::Sequences;
 
 use super::Labels;
+use super::measured::columns;
+use super::observed::Observed;
 use super::records::for_each_batch;
 use crate::options::{self, Argument, Kind, Value};
 use crate::verbs::comparison::Comparison;
@@ -58,6 +59,14 @@ pub fn run(
     rows: &mut Sink<Likelihood>,
 ) -> Result<Report<Processed>> {
     rows.omit(&["log_odds_bits"]);
+    let differs = |model: &&Named<Model>| columns(model.value.tracks()) != columns(models[0].value.tracks());
+    if let Some(other) = models.iter().find(differs) {
+        let problem = format!(
+            "its tracks are not those of {}; give each model the same ones, in one order",
+            models[0].name
+        );
+        return Err(Error::new(problem).in_file(&other.name));
+    }
     let comparison = Comparison::new(models, Model::alphabet, options.prior.as_ref(), rows)?;
     for model in models {
         labels.iter().try_for_each(|labels| labels.check(&model.value))?;
@@ -68,11 +77,10 @@ pub fn run(
                 return path.joint_probabilities(model, batch);
             }
             let labellings = labels.as_mut().map(|labels| labels.labellings(model, batch)).transpose()?;
-            Ok(Batch { labellings: labellings.as_deref(), ..Batch::new(batch.iter()) }
-                .log_likelihoods(model)?)
+            Ok(Batch { labellings: labellings.as_deref(), ..batch.batch() }.log_likelihoods(model)?)
         };
         let scores: Vec<_> = models.iter().map(|model| &*model.value).map(score).collect::<Result<_>>()?;
-        comparison.write(rows, batch, &scores)
+        comparison.write(rows, |index| (batch.id(index), batch.length(index)), &scores)
     })?;
     if let Some(labels) = labels {
         report.warnings.extend(labels.unmatched(source)?);
@@ -128,17 +136,17 @@ impl Path {
         )))
     }
 
-    fn joint_probabilities(&self, model: &Model, batch: &Sequences) -> Result<Vec<f64>> {
+    fn joint_probabilities(&self, model: &Model, batch: &dyn Observed) -> Result<Vec<f64>> {
         let (groups, steps) = self.steps(model)?;
-        if let Some(index) = batch.iter().position(|symbols| symbols.len() != steps.len()) {
-            let (own, other) = (steps.len(), batch.get(index).len());
+        if let Some(index) = (0..batch.count()).find(|&index| batch.length(index) != steps.len()) {
+            let (own, other) = (steps.len(), batch.length(index));
             let problem =
                 format!("`path` has length {own} but the sequence {other}; give one state for each letter");
             return Err(Error::new(problem).in_record(batch.id(index)));
         }
         let labelling: Labelling =
             (0..).zip(steps).map(|(position, group)| (position..position + 1, group)).collect();
-        let (letters, labellings) = (model.letters(batch.iter())?, vec![labelling; batch.len()]);
-        Ok(Engine::new(model.graph(), &Labelled::new(&letters, groups, &labellings)?)?.log_likelihoods())
+        let (emissions, labellings) = (batch.emissions(model)?, vec![labelling; batch.count()]);
+        Ok(Engine::new(model.graph(), &Labelled::new(&*emissions, groups, &labellings)?)?.log_likelihoods())
     }
 }

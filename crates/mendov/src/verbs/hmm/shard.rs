@@ -5,16 +5,21 @@ use mendov_io::Result;
 use mendov_seq::{Layouts, Sequences};
 
 use super::Labels;
-use super::records::{batch_size, locate_in};
+use super::measured::{self, Measured, is_over_numbers};
+use super::observed::Observed;
+use super::records::batch_size;
 use crate::options::{Argument, Kind, Value};
 use crate::verbs::{Report, Source};
 
-/// A batch with its labels and its file.
-#[derive(Clone)]
+/// A batch with its labels.
 pub(super) struct Loaded {
-    pub sequences: Sequences,
+    records: Held,
     labellings: Option<Vec<Labelling>>,
-    file: String,
+}
+
+enum Held {
+    Letters { sequences: Sequences, file: String },
+    Numbers(Measured<'static>),
 }
 
 impl Loaded {
@@ -25,25 +30,61 @@ impl Loaded {
         mut labels: Option<&mut Labels>,
         mut visit: impl FnMut(Self) -> Result<Option<Self>>,
     ) -> Result<Vec<String>> {
+        if is_over_numbers(model) {
+            return Self::for_each_of_numbers(source, model, labels, visit);
+        }
         let mut reader = source.open(model.alphabet(), Layouts::Any)?;
         let mut sequences = Sequences::new(model.alphabet());
         while reader.read_batch(&mut sequences, batch_size(model))? {
             let labellings =
                 labels.as_mut().map(|labels| labels.labellings(model, &sequences)).transpose()?;
-            let unused = visit(Self { sequences, labellings, file: reader.name().into() })?;
-            sequences = unused.map_or_else(|| Sequences::new(model.alphabet()), |loaded| loaded.sequences);
+            let records = Held::Letters { sequences, file: reader.name().into() };
+            sequences = match visit(Self { records, labellings })? {
+                Some(Self { records: Held::Letters { sequences, .. }, .. }) => sequences,
+                _ => Sequences::new(model.alphabet()),
+            };
         }
         // Without labels, ids play no part in training.
         let Some(labels) = labels else { return Ok(reader.warnings().to_vec()) };
         Ok(Report::of((), &reader).warnings.into_iter().chain(labels.unmatched(source)?).collect())
     }
 
+    fn for_each_of_numbers(
+        source: &Source,
+        model: &Model,
+        mut labels: Option<&mut Labels>,
+        mut visit: impl FnMut(Self) -> Result<Option<Self>>,
+    ) -> Result<Vec<String>> {
+        let mut signals = measured::read(source, model)?;
+        let warnings = std::mem::take(&mut signals.warnings);
+        for batch in Measured::of_tables(signals)? {
+            let labellings = labels.as_mut().map(|labels| labels.labellings(model, &batch)).transpose()?;
+            visit(Self { records: Held::Numbers(batch), labellings })?;
+        }
+        let unmatched = labels.map(|labels| labels.unmatched(source)).transpose()?.flatten();
+        Ok(warnings.into_iter().chain(unmatched).collect())
+    }
+
     pub fn show<T>(&self, visit: impl FnOnce(&Batch<'_>) -> Result<T, mendov_hmm::Error>) -> Result<T> {
-        let batch = Batch { labellings: self.labellings.as_deref(), ..Batch::new(self.sequences.iter()) };
-        let constraints =
-            if self.labellings.is_some() { " with its labels and any min_duration" } else { "" };
-        visit(&batch)
-            .map_err(|error| locate_in(error.into(), &format!("{}{constraints}", self.file), &self.sequences))
+        let show = |observed: &dyn Observed, file: &str| {
+            visit(&Batch { labellings: self.labellings.as_deref(), ..observed.batch() })
+                .map_err(|error| observed.locate(error.into(), file))
+        };
+        match &self.records {
+            Held::Letters { sequences, file } if self.labellings.is_some() => {
+                show(sequences, &format!("{file} with its labels and any min_duration"))
+            }
+            Held::Letters { sequences, file } => show(sequences, file),
+            Held::Numbers(batch) => show(batch, ""),
+        }
+    }
+
+    /// Roughly the memory in use.
+    pub fn bytes(&self) -> usize {
+        match &self.records {
+            Held::Letters { sequences, .. } => sequences.bytes(),
+            Held::Numbers(batch) => batch.bytes(),
+        }
     }
 }
 
@@ -81,7 +122,7 @@ impl Shard {
 
     /// Roughly the memory in use.
     pub fn bytes(&self) -> usize {
-        self.batches.iter().map(|loaded| loaded.sequences.bytes()).sum()
+        self.batches.iter().map(Loaded::bytes).sum()
     }
 }
 

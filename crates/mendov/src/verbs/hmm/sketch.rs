@@ -1,12 +1,10 @@
 //! Values along the first record that has any, for a picture.
 
-use std::ops::Range;
-
 use mendov_io::{Error, Result};
-use mendov_plot::{Picture, Tracks};
-use mendov_seq::Sequences;
+use mendov_plot::{Panel, Picture, Tracks};
+use mendov_seq::signal::Grid;
 
-use super::records::span;
+use super::observed::Observed;
 use crate::verbs::Canvas;
 use crate::verbs::bins::Bins;
 use crate::verbs::canvas::nothing_to_plot;
@@ -23,7 +21,8 @@ struct Record {
     /// Its place in the whole input.
     number: usize,
     id: String,
-    span: Range<usize>,
+    grid: Grid,
+    /// Over its positions.
     panels: Vec<Bins>,
 }
 
@@ -40,12 +39,12 @@ impl Sketch {
     }
 
     /// The index in this batch of the record that is drawn, if it is there.
-    pub fn choose(&mut self, batch: &Sequences, before: usize) -> Option<usize> {
+    pub fn choose(&mut self, batch: &dyn Observed, before: usize) -> Option<usize> {
         if self.record.is_none() && !self.names.is_empty() {
-            let index = batch.iter().position(|symbols| !symbols.is_empty())?;
-            let (id, span) = (batch.id(index).to_owned(), span(batch, index));
-            let panels = vec![Bins::new(span.clone()); self.names.len()];
-            self.record = Some(Record { number: before + index, id, span, panels });
+            let index = (0..batch.count()).find(|&index| batch.length(index) > 0)?;
+            let (id, grid) = (batch.id(index).to_owned(), batch.grid(index).into_owned());
+            let panels = vec![Bins::new(0..grid.len()); self.names.len()];
+            self.record = Some(Record { number: before + index, id, grid, panels });
         }
         self.record.as_ref()?.number.checked_sub(before)
     }
@@ -67,8 +66,17 @@ impl Sketch {
     }
 
     pub fn draw(self) -> Result<Picture> {
-        let Record { id, span, panels, .. } = self.record.ok_or_else(nothing_to_plot)?;
-        let panels = panels.iter().zip(&self.names).map(|(bins, name)| bins.panel(name)).collect();
-        Ok(Tracks { record: id, span, panels }.draw())
+        let Record { id, grid, panels, .. } = self.record.ok_or_else(nothing_to_plot)?;
+        let base = |position: f64| {
+            let row = (position as usize).min(grid.len() - 1);
+            let bases = grid.interval(row);
+            bases.start as f64 + (position - row as f64) * bases.len() as f64
+        };
+        let in_bases = |panel: Panel| Panel {
+            points: panel.points.iter().map(|&(x, y)| (base(x), y)).collect(),
+            ..panel
+        };
+        let panels = panels.iter().zip(&self.names).map(|(bins, name)| in_bases(bins.panel(name))).collect();
+        Ok(Tracks { record: id, span: grid.span(0..grid.len()), panels }.draw())
     }
 }

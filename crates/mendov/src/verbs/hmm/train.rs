@@ -8,12 +8,15 @@ use mendov_plot::{Lines, Picture};
 use mendov_prob::em;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::measured::is_over_numbers;
+use super::records::unit;
 use super::shard::{Loaded, stamp};
 use super::{Labels, Shards};
 use crate::options::{self, Options as _, choices};
 use crate::verbs::{Canvas, Report, Source, counted};
 
-/// Data up to this size, or in a single batch, stays in memory. More is read again on every pass.
+/// Letters up to this size, or in a single batch, stay in memory. More are read again on every pass.
+/// Numbers always stay.
 const MOST_KEPT_BYTES: usize = 32 << 20;
 
 /// How to train.
@@ -119,7 +122,7 @@ pub struct Summary {
     pub aic: f64,
     /// The Bayesian information criterion; lower is better.
     pub bic: f64,
-    /// The letters trained on.
+    /// The letters trained on, or the rows of numbers.
     pub letters: usize,
     /// Its passes.
     pub iterations: usize,
@@ -129,11 +132,21 @@ pub struct Summary {
     pub resumed: bool,
 }
 
+impl Summary {
+    /// As in `2,048 letters`.
+    pub(crate) fn trained_on(&self) -> String {
+        counted(self.letters, unit(&self.model))
+    }
+}
+
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { log_likelihood, aic, bic, .. } = self;
         f.write_str(if self.resumed { "resumed from the checkpoint; " } else { "" })?;
-        write!(f, "{} on {}: ", counted(self.iterations, "iteration"), counted(self.letters, "letter"))?;
+        if is_over_numbers(&self.model) {
+            write!(f, "{}, ", counted(self.model.states().len(), "state"))?;
+        }
+        write!(f, "{} on {}: ", counted(self.iterations, "iteration"), self.trained_on())?;
         write!(f, "log-likelihood {log_likelihood:.6}, AIC {aic:.2}, BIC {bic:.2}")
     }
 }
@@ -158,10 +171,21 @@ pub fn run(
         corpus.checkpoints = Some(&mut **checkpoints);
     }
     let trained = model.train(&mut corpus, &training)?;
-    let mut warnings = corpus.warnings;
+    let warnings = corpus.warnings;
+    report(trained, training.resume.as_ref(), options, sinks, warnings)
+}
 
+/// Gives the sinks the runs of a finished fit, and sums it up.
+pub(super) fn report(
+    trained: Trained,
+    resumed_from: Option<&Checkpoint>,
+    options: &Options,
+    sinks: &mut Sinks<'_>,
+    mut warnings: Vec<String>,
+) -> Result<Report<Summary>> {
+    warnings.extend_from_slice(&trained.warnings);
     let (first_run, earlier_passes) =
-        training.resume.as_ref().map_or((0, 0), |checkpoint| (checkpoint.run, checkpoint.passes));
+        resumed_from.map_or((0, 0), |checkpoint| (checkpoint.run, checkpoint.passes));
     let runs = runs(&trained, first_run, earlier_passes);
     sinks.trace.extend(runs.iter().flatten().copied())?;
     sinks.plot.draw(|| Ok(draw_convergence(&runs)))?;
@@ -170,7 +194,7 @@ pub fn run(
         let done = counted(iterations, "iteration");
         warnings.push(format!("not converged after {done}; train the result further, or raise `iterations`"));
     }
-    let (aic, bic, resumed) = (trained.aic(), trained.bic(), training.resume.is_some());
+    let (aic, bic, resumed) = (trained.aic(), trained.bic(), resumed_from.is_some());
     let Trained { model, log_likelihood, free_parameters, letters, converged, .. } = trained;
     let summary =
         Summary { model, log_likelihood, free_parameters, aic, bic, letters, iterations, converged, resumed };
@@ -178,7 +202,7 @@ pub fn run(
 }
 
 impl Options {
-    fn training(&self) -> Training {
+    pub(super) fn training(&self) -> Training {
         Training {
             method: self.method,
             em: em::Options { passes: self.iterations, tolerance: self.tolerance, accelerate: !self.plain },
@@ -260,7 +284,7 @@ impl Corpus for Batches<'_> {
         let (mut kept, mut bytes) = (Some(Vec::new()), 0);
         self.warnings = Loaded::for_each(&self.source, self.model, self.labels.as_mut(), |loaded| {
             loaded.show(&mut *visit)?;
-            bytes += loaded.sequences.bytes();
+            bytes += if is_over_numbers(self.model) { 0 } else { loaded.bytes() };
             kept.take_if(|kept| !kept.is_empty() && bytes > MOST_KEPT_BYTES);
             let Some(kept) = &mut kept else { return Ok(Some(loaded)) };
             kept.push(loaded);
