@@ -24,6 +24,8 @@ ONE = {"switch": "bool", "whole": "int", "number": "float", "text": "str", "path
 MANY = {"whole": "ArrayLike", "number": "ArrayLike", "text": "str | Sequence[str]"}
 OTHER = {
     "count or names": "int | str | Sequence[str]",
+    "count or range": "int | str | range",
+    "families": "str | Mapping[str, str]",
     "effective": 'Literal["entropy", "all"] | float',
     "identity": 'Literal["none"] | float',
     "alphabet": "Alphabet",

@@ -32,6 +32,8 @@ _TRAINING = (
     "method iterations tolerance pseudocount restarts plain strand_symmetric start_from seed checkpoint "
     "trace plot output"
 ).split()
+#: The options that say how workers read their files.
+_READING = "columns id_column time_column missing bin aggregate uncovered per_interval".split()
 
 
 def _absolute(path: FilePath) -> pathlib.Path:
@@ -143,8 +145,8 @@ class _Shard:
         return self.loaded.nbytes() if self.loaded else 0
 
 
-def _load(path: pathlib.Path, labels: Tabular | None, model: hmm.Model, unlabelled: str | None) -> _Shard:
-    shard = _Shard({"sequences": path, "labels": labels, "model": model, "unlabelled": unlabelled})
+def _load(paths: list[pathlib.Path], labels: Tabular | None, inputs: dict[str, object]) -> _Shard:
+    shard = _Shard({"sequences": paths, "labels": labels, **inputs})
     with using_threads(1):
         shard.native()
     return shard
@@ -170,9 +172,16 @@ def _portable(labels: Any) -> Any:
     return labels
 
 
+def _shares(files: FilePath | Iterable[Files]) -> list[list[pathlib.Path]]:
+    """The files of each shard."""
+    entries = [files] if isinstance(files, str | os.PathLike) else list(files)
+    shares = [_listed(entry if isinstance(entry, list | tuple) else [entry]) for entry in entries or [[]]]
+    return [[_absolute(path) for path in share] for share in shares]
+
+
 def hmm_train(
     model: ModelLike,
-    files: Files,
+    files: FilePath | Iterable[Files],
     *,
     labels: Sequence[Tabular] | None = None,
     unlabelled: str | None = None,
@@ -185,20 +194,25 @@ def hmm_train(
     Each file is read once, and stays in its worker's memory at a byte a letter. In each iteration
     only the model goes out, and only counts come back.
 
+    For a model over numbers, each entry of ``files`` is a table, or a list with the file of each track.
+    Workers hold eight bytes a value.
+
     >>> model = mendov.hmm.new(states=2)
     >>> trained = mendov.dask.hmm_train(model, ["chr20_slice.fa.gz"], tolerance=1, client=client)
     >>> trained.model == mendov.hmm.train(model, "chr20_slice.fa.gz", tolerance=1).model
     True
     """
-    if unknown := sorted(set(options) - set(_TRAINING)):
+    if unknown := sorted(set(options) - {*_TRAINING, *_READING}):
         raise TypeError(f"hmm_train() got an unexpected keyword argument {unknown[0]!r}")
-    paths, cluster, start = [_absolute(path) for path in _listed(files)], _client(client), as_model(model)
+    paths, cluster, start = _shares(files), _client(client), as_model(model)
+    reading = {name: options.pop(name) for name in _READING if name in options}
     if labels is not None and (not isinstance(labels, list | tuple) or len(labels) != len(paths)):
         raise ValueError(f"labels must be a list with an entry for each of the {len(paths)} files")
     if labels is None and unlabelled is not None:
         raise ValueError("unlabelled needs labels")
     known = [_portable(item) for item in labels or [None] * len(paths)]
-    shards = cluster.map(_load, paths, known, model=start, unlabelled=unlabelled, pure=False)
+    shared = {"model": start, "unlabelled": unlabelled, **reading}
+    shards = cluster.map(_load, paths, known, inputs=shared, pure=False)
 
     def gather(model: str, question: int) -> list[Any]:
         answers = _gather(cluster, _counts, shards, model=model, question=question, threads=threads)

@@ -150,3 +150,20 @@ def test_search_has_the_e_values_of_the_whole_database(client, database, options
 def test_search_outlives_a_worker(database, kill):
     kill("search", 2)
     assert mendov.dask.profile_search(*database) == profile.search(*database)
+
+
+def test_training_on_numbers(client, tmp_path):
+    rng = np.random.default_rng(1)
+    tables, tracks = [], []
+    for part in range(3):
+        rows = rng.poisson(np.repeat(rng.choice([2, 9], (20, 1)), 10, 0), (200, 2))
+        tables.append(tmp_path / f"{part}.tsv")
+        np.savetxt(tables[-1], rows, "%d", header="a b", comments="")
+        (tmp_path / str(part)).mkdir()
+        tracks.append([tmp_path / f"{part}/{name}.wig" for name in "ab"])
+        for path, column in zip(tracks[-1], rows.T, strict=True):
+            np.savetxt(path, column, "%d", header="fixedStep chrom=c start=1 step=5 span=5", comments="")
+    model = hmm.train(tables[0], states=2, family="poisson").model
+    alone = hmm.train(model, tables, **TRAINING)
+    assert mendov.dask.hmm_train(model, tables, client=client, **TRAINING).model == alone.model
+    assert mendov.dask.hmm_train(model, tracks, bin=5, client=client, **TRAINING).model == alone.model

@@ -35,7 +35,7 @@ mod native {
         sequences::{read_sequences, spellings, supplied},
         shards::{Shard, shards},
         threads::{get_threads, set_local_threads, set_threads},
-        values::{Object, contents, table},
+        values::{Object, contents, numbers, table},
         verbs::{describe, main, run, save_text},
     };
 

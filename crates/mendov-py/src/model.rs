@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use mendov::files::Given;
-use mendov::hmm::{self, Engine, Functions, Sampler, State};
+use mendov::hmm::{self, Emissions, Engine, Functions, Sampler, State};
 use mendov::seq::{Sequences, Symbols};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyMemoryError;
@@ -45,6 +45,33 @@ impl Model {
                 batches.iter().map(Sequences::len).sum::<usize>()
             ))),
         }
+    }
+
+    /// Calls `work` with the emissions of the only record of the options of a source, which holds numbers.
+    fn with_numbers<T: Send + 'static>(
+        &self,
+        given: &Bound<'_, PyAny>,
+        work: impl Fn(&hmm::Model, &dyn Emissions) -> Result<T, hmm::Error> + Send + 'static,
+    ) -> PyResult<T> {
+        let (model, source) = (self.0.clone(), options(given.cast()?)?);
+        let run = move || {
+            let mut result = None;
+            mendov::verbs::hmm::with_emissions(&model, &source, |data| {
+                if data.sequences() > 1 || result.is_some() {
+                    return Err(mendov::Error::new(
+                        "sequence has several records, and this method takes one; the functions of mendov.hmm take any number",
+                    ));
+                }
+                result = Some(work(&model, data)?);
+                Ok(())
+            })?;
+            result.ok_or_else(|| mendov::Error::new("sequence has no records"))
+        };
+        launch(given.py(), run)?.map_err(located)
+    }
+
+    fn is_over_numbers(&self) -> bool {
+        !self.0.tracks().is_empty()
     }
 
     fn run<T: Send>(
@@ -139,12 +166,22 @@ impl Model {
         self.0.labels().to_vec()
     }
 
+    /// Those of all its tracks. A model over letters has none.
+    fn columns(&self) -> Vec<String> {
+        self.0.tracks().iter().flat_map(|track| track.columns.clone()).collect()
+    }
+
     /// Its name, if it has one, and its symbols.
     fn alphabet(&self) -> (Option<&'static str>, Vec<String>) {
         (self.0.alphabet().name(), self.0.alphabet().symbols().to_vec())
     }
 
     fn log_likelihood(&self, sequence: &Bound<'_, PyAny>) -> PyResult<f64> {
+        if self.is_over_numbers() {
+            return self.with_numbers(sequence, |model, data| {
+                Ok(Engine::new(model.graph(), data)?.log_likelihoods()[0])
+            });
+        }
         self.with_sequence(sequence, |symbols| {
             self.run(sequence.py(), symbols, || Ok(self.0.log_likelihoods([symbols])?[0]))
         })
@@ -152,9 +189,17 @@ impl Model {
 
     fn viterbi<'py>(&self, sequence: &Bound<'py, PyAny>) -> PyResult<(Vector<'py, u16>, f64)> {
         let py = sequence.py();
-        let path = self.with_sequence(sequence, |symbols| {
-            self.run(py, symbols, || Ok(self.0.viterbi([symbols])?.remove(0)))
-        })?;
+        let path = if self.is_over_numbers() {
+            self.with_numbers(sequence, |model, data| {
+                let mut path = Engine::new(model.best_routes(), data)?.viterbi()?.remove(0);
+                path.states.iter_mut().for_each(|state| *state = model.owners()[usize::from(*state)] as u16);
+                Ok(path)
+            })?
+        } else {
+            self.with_sequence(sequence, |symbols| {
+                self.run(py, symbols, || Ok(self.0.viterbi([symbols])?.remove(0)))
+            })?
+        };
         Ok((PyArray1::from_vec(py, path.states), path.log_probability))
     }
 
@@ -166,6 +211,12 @@ impl Model {
                 .indicator(self.0.label(label).map_err(|error| invalid(format_args!("label: {error}")))?),
             None => Functions::groups(self.0.state_labels()),
         };
+        if self.is_over_numbers() {
+            let means = self.with_numbers(sequence, move |model, data| {
+                Ok(Engine::new(model.graph(), data)?.posterior(&functions)?.remove(0))
+            })?;
+            return Ok(PyArray1::from_vec(sequence.py(), means));
+        }
         self.with_sequence(sequence, |symbols| {
             let array = empty(sequence.py(), symbols.len() * functions.count())?;
             let mut guard = array.try_readwrite()?;
@@ -177,30 +228,40 @@ impl Model {
         })
     }
 
-    /// The codes and the states of the first sequence that `mendov hmm sample` would draw.
+    /// The codes or the values, and the states, of the first sequence that `mendov hmm sample` would draw.
     fn sample<'py>(
         &self,
         py: Python<'py>,
         length: Option<usize>,
         seed: u64,
-    ) -> PyResult<(Vector<'py, u32>, Vector<'py, u16>)> {
+    ) -> PyResult<(Bound<'py, PyAny>, Vector<'py, u16>)> {
         let draw = || {
-            let (sampler, mut letters, mut states) = (Sampler::new(&self.0, length)?, Vec::new(), Vec::new());
+            let (sampler, mut all) = (Sampler::new(&self.0, length)?, hmm::Sampled::default());
             let room = length.unwrap_or(0);
-            if letters.try_reserve_exact(room).and(states.try_reserve_exact(room)).is_err() {
+            let observations = match self.columns().len() {
+                0 => all.letters.try_reserve_exact(room),
+                columns => all.values.try_reserve_exact(room.saturating_mul(columns)),
+            };
+            if observations.and(all.states.try_reserve_exact(room)).is_err() {
                 return Ok(None);
             }
             sampler.stream(&mut mendov::prob::random::stream(seed, 1), |piece| {
                 mendov_runtime::check_interrupt();
-                letters.extend(&piece.letters);
-                states.extend(piece.states.iter().map(|&state| self.0.owners()[usize::from(state)] as u16));
+                all.letters.extend(&piece.letters);
+                all.values.extend(&piece.values);
+                all.states
+                    .extend(piece.states.iter().map(|&state| self.0.owners()[usize::from(state)] as u16));
                 Ok::<_, hmm::Error>(())
             })?;
-            Ok::<_, hmm::Error>(Some((letters, states)))
+            Ok::<_, hmm::Error>(Some(all))
         };
         let drawn = compute(py, cost(length.unwrap_or(usize::MAX), 16), draw)?.map_err(invalid)?;
-        let (letters, states) =
-            drawn.ok_or_else(|| PyMemoryError::new_err("length is too large for memory"))?;
-        Ok((PyArray1::from_vec(py, letters), PyArray1::from_vec(py, states)))
+        let all = drawn.ok_or_else(|| PyMemoryError::new_err("length is too large for memory"))?;
+        let observations = if self.is_over_numbers() {
+            PyArray1::from_vec(py, all.values).into_any()
+        } else {
+            PyArray1::from_vec(py, all.letters).into_any()
+        };
+        Ok((observations, PyArray1::from_vec(py, all.states)))
     }
 }

@@ -66,7 +66,8 @@ impl Shard {
     #[new]
     fn read(py: Python<'_>, inputs: &Bound<'_, PyDict>) -> PyResult<Self> {
         let job: Train = options(inputs)?;
-        let read = move || hmm::Shard::read(&*job.model.read()?, &job.source, job.labels.read()?);
+        let source = job.source.with_tracks(job.tracks);
+        let read = move || hmm::Shard::read(&*job.model.read()?, &source, job.labels.read()?);
         launch(py, read)?.map(Self).map_err(located)
     }
 

@@ -1,12 +1,13 @@
 //! Python's arguments as the values of options.
 
 use std::any::Any;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use mendov::io::table::Frame;
 use mendov::io::{Bytes, Cell, Column, Origin};
 use mendov::options::{Argument, Options, Value};
-use numpy::PyReadonlyArray1;
+use mendov::seq::signal::Signals;
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
@@ -112,4 +113,16 @@ pub fn table(name: String, columns: Vec<(String, Cells<'_>)>, has_header: bool) 
     };
     let table: Vec<_> = columns.into_iter().map(|(heading, cells)| (heading, column(cells))).collect();
     Ok(Object::new(Origin::table(name, &table, if has_header { Frame::Headed } else { Frame::Bare })))
+}
+
+/// The rows of sequences end to end, with each one's id and length.
+#[pyfunction]
+pub fn numbers(
+    name: &str,
+    rows: PyReadonlyArray2<'_, f64>,
+    records: Vec<(String, usize)>,
+) -> PyResult<Object> {
+    let values = rows.as_array().iter().copied().collect();
+    let signals = Signals::new(name, rows.shape()[1], values, records).map_err(located)?;
+    Ok(Object::new(Arc::new(signals)))
 }

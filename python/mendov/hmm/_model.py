@@ -13,6 +13,7 @@ from .._inputs import Alphabet, FilePath
 from .._results import Result, Table
 from .._sequences import Sequences, as_records, as_symbols
 from .._verb import run
+from ._numbers import as_numbers
 
 #: A diagram of more states is too crowded to show unasked.
 _MOST_DRAWN = 16
@@ -34,6 +35,9 @@ class Model(Result):
     with the contexts in alphabetical order. A Series or DataFrame is read by its labels.
     `Model.parse` and `Model.load` take the model file, which can also say silent states, ends,
     minimum durations, ties and priors.
+
+    A model over numbers comes from such a file or from `train`. It has `columns`, and no `alphabet`,
+    `symbols` or `emissions`; ``str(model)`` shows its parameters.
 
     >>> casino = mendov.hmm.Model(
     ...     start=[0.5, 0.5],
@@ -129,14 +133,29 @@ class Model(Result):
         return self._native.labels()
 
     @property
+    def columns(self) -> list[str]:
+        """The columns of a model over numbers, in the order of an array's. A model over letters has none."""
+        return self._native.columns()
+
+    def _letters(self, member: str) -> tuple[str | None, list[str]]:
+        if self.columns:
+            raise AttributeError(member)
+        return self._native.alphabet()
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("symbols", "alphabet", "emissions"):
+            raise AttributeError(f"a model over numbers has no {name}; see its columns, or print it")
+        return super().__getattr__(name)
+
+    @property
     def symbols(self) -> list[str]:
         """The letters, in the order of their codes."""
-        return self._native.alphabet()[1]
+        return self._letters("symbols")[1]
 
     @property
     def alphabet(self) -> Alphabet:
         """``"dna"``, ``"protein"`` or the list of symbols."""
-        name, symbols = self._native.alphabet()
+        name, symbols = self._letters("alphabet")
         return name or symbols
 
     @property
@@ -170,6 +189,9 @@ class Model(Result):
         return numbers is None or numbers == list(range(len(numbers)))
 
     def _run(self, method: Any, sequence: Any, *arguments: object) -> Any:
+        if self.columns:
+            data = _inputs.plain("sequence", as_numbers("sequence", sequence, {}), "input")
+            return method({"sequences": data}, *arguments)
         if type(sequence) is np.ndarray and sequence.dtype.kind in "iu" and self._takes_codes:
             return method(_arrays.symbols("sequence", sequence), *arguments)
         return method(
@@ -201,12 +223,11 @@ class Model(Result):
         values: Reals = self._run(self._native.posterior, sequence, label)
         return values.reshape(-1, len(self.labels)) if label is None else values
 
-    def sample(
-        self, length: int | None = None, *, seed: int = 1
-    ) -> tuple[_arrays.Integers, NDArray[np.uint16]]:
+    def sample(self, length: int | None = None, *, seed: int = 1) -> tuple[NDArray[Any], NDArray[np.uint16]]:
         """Draws the codes of one sequence, and its states. A model with an end needs no length.
 
-        Where the symbols are numbers, as on a die, the first array holds those numbers.
+        Where the symbols are numbers, as on a die, the first array holds those numbers. For a model over
+        numbers, it has a row for each position and a column for each of `columns`.
 
         >>> codes, states = mendov.hmm.new("promoter").sample(1000)
         >>> codes.shape, set(states.tolist())
@@ -214,6 +235,8 @@ class Model(Result):
         """
         length = None if length is None else _arrays.whole("length", length)
         codes, states = self._native.sample(length, _arrays.seed(seed))
+        if self.columns:
+            return codes.reshape(-1, len(self.columns)), states
         return (codes if self._takes_codes else as_symbols(codes, self.alphabet)), states
 
     @cached_property
@@ -224,7 +247,8 @@ class Model(Result):
         return self._text
 
     def __repr__(self) -> str:
-        return f"<Model of {len(self.states):,} states over {len(self.symbols):,} letters>"
+        observed = ", ".join(self.columns) or f"{len(self.symbols):,} letters"
+        return f"<Model of {len(self.states):,} states over {observed}>"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and str(self) == str(other)

@@ -13,6 +13,7 @@ from .._results import Records, Result, Table
 from .._sequences import Sequences, as_records
 from .._verb import keywords, run
 from ._model import Model, ModelLike, Path, as_model
+from ._numbers import are_files, as_numbers
 
 if TYPE_CHECKING:
     from .._keywords import (
@@ -28,8 +29,26 @@ if TYPE_CHECKING:
     )
 
 
-def _inputs(model: ModelLike, sequences: Sequences) -> dict[str, object]:
-    return {"model": model, "sequences": as_records("sequences", sequences)}
+def _data(model: ModelLike | None, sequences: Sequences, options: Mapping[str, object]) -> object:
+    """The model says whether values are letters or numbers. One that is yet to be fitted is over numbers."""
+    if are_files(sequences):
+        return sequences
+    if model is None or as_model(model).columns:
+        return as_numbers("sequences", sequences, options)
+    return as_records("sequences", sequences)
+
+
+def _inputs(
+    model: ModelLike | None, sequences: Sequences, options: Mapping[str, object]
+) -> dict[str, object]:
+    return {"model": model, "sequences": _data(model, sequences, options), **options}
+
+
+def _first(models: Any) -> Any:
+    models = list(models.values()) if isinstance(models, Mapping) else models
+    if isinstance(models, list | tuple) and not models:
+        raise ValueError("models is empty")
+    return models[0] if isinstance(models, list | tuple) else models
 
 
 @keywords("hmm new")
@@ -57,8 +76,7 @@ def _steps(path: Any, models: Any) -> object:
     if isinstance(path, Path):
         return path.states
     if path is not None and np.asarray(path).dtype.kind in "iu":
-        models = list(models.values()) if isinstance(models, Mapping) else models
-        states = as_model(models[0] if isinstance(models, list | tuple) else models).states
+        states = as_model(_first(models)).states
         if any(name.isdigit() and name != str(index) for index, name in enumerate(states)):
             raise ValueError("path: these integers may be names or indices; give names as str, or a Path")
     return path
@@ -81,7 +99,8 @@ def score(
     >>> mendov.hmm.score(mendov.hmm.new("promoter"), "GCAAATGC", path="BBBPPPBB")["log_likelihood"]
     array([-17.80541506])
     """
-    inputs = {"models": models, "sequences": as_records("sequences", sequences), "path": _steps(path, models)}
+    data = _data(_first(models), sequences, options)
+    inputs = {"models": models, "sequences": data, "path": _steps(path, models)}
     return run("hmm score", Table, {**inputs, **options})
 
 
@@ -103,7 +122,7 @@ def decode(
         1      4   13    promoter
         1     13   16  background
     """
-    return run("hmm decode", Table, {**_inputs(model, sequences), "method": method, **options})
+    return run("hmm decode", Table, {**_inputs(model, sequences, options), "method": method})
 
 
 @keywords("hmm posterior")
@@ -116,7 +135,7 @@ def posterior(model: ModelLike, sequences: Sequences, **options: Unpack[HmmPoste
     >>> mendov.hmm.posterior(mendov.hmm.new("promoter"), "GCAAATGC")["promoter"][:3].round(6)
     array([0.540905, 0.469643, 0.276684])
     """
-    return run("hmm posterior", Table, {**_inputs(model, sequences), **options})
+    return run("hmm posterior", Table, _inputs(model, sequences, options))
 
 
 @keywords("hmm explain")
@@ -126,18 +145,23 @@ def explain(model: ModelLike, sequences: Sequences, **options: Unpack[HmmExplain
     >>> mendov.hmm.explain(mendov.hmm.new("promoter"), "GC")["forward"][:2]
     array([0.125, 0.15 ])
     """
-    return run("hmm explain", Table, {**_inputs(model, sequences), **options})
+    return run("hmm explain", Table, _inputs(model, sequences, options))
 
 
 @keywords("hmm sample")
-def sample(model: ModelLike, length: int | None = None, **options: Unpack[HmmSample]) -> Records:
+def sample(model: ModelLike, length: int | None = None, **options: Unpack[HmmSample]) -> Records | Table:
     """Draws sequences, named "1", "2" and so on. A model with an end needs no ``length``.
+
+    A model over numbers gives a table, with the column ``id`` and one for each track.
 
     >>> drawn = mendov.hmm.sample(mendov.hmm.new("promoter"), 50, count=2, labels_out=True)
     >>> len(drawn["2"]), list(drawn.extras["labels_out"])
     (50, ['chrom', 'start', 'end', 'label'])
     """
-    return run("hmm sample", Records, {"model": model, "length": length, **options})
+    arguments = {"model": model, "length": length, **options}
+    if as_model(model).columns:
+        return run("hmm sample", Table, arguments)
+    return run("hmm sample", Records, arguments)
 
 
 class Trained(Result):
@@ -170,12 +194,20 @@ class Trained(Result):
 
 
 @keywords("hmm train")
-def train(model: ModelLike, sequences: Sequences, **options: Unpack[HmmTrain]) -> Trained:
+def train(
+    model: ModelLike | Sequences | None = None,
+    sequences: Sequences | None = None,
+    **options: Unpack[HmmTrain],
+) -> Trained:
     """Fits a model's parameters, by default with accelerated Baum-Welch.
 
     ``labels`` is BED4, as a path or as columns, or a dict from a label to its regions. ``plain`` with a
     ``tolerance`` and a ``pseudocount`` of 0 takes exactly so many textbook steps. With a ``checkpoint``
     file, the same call resumes after Ctrl-C.
+
+    With ``states`` and a ``family``, give only the data, which is numbers: files, a DataFrame or a dict
+    with a column for each track, an array with a row for each position, or a list of such arrays. NaN is a
+    missing value.
 
     >>> known = {"chrom": ["1"], "start": [3], "end": [6], "label": ["promoter"]}
     >>> trained = mendov.hmm.train(
@@ -183,5 +215,13 @@ def train(model: ModelLike, sequences: Sequences, **options: Unpack[HmmTrain]) -
     ... )
     >>> trained.model.transitions[0]
     array([0.75, 0.25])
+    >>> counts = [2, 1, 3, 2, 0, 21, 18, 25, 19, 22, 1, 2]
+    >>> mendov.hmm.decode(mendov.hmm.train(counts, states=2, family="poisson"), counts)["end"]
+    array([ 5, 10, 12])
     """
-    return run("hmm train", Trained, {**_inputs(model, sequences), **options}, output=Trained)
+    start: Any = model
+    if sequences is None and options.get("states") is not None:
+        start, sequences = None, start
+    if sequences is None or (start is None and options.get("states") is None):
+        raise TypeError("train() takes a model and sequences, or numbers with states and family")
+    return run("hmm train", Trained, _inputs(start, sequences, options), output=Trained)
