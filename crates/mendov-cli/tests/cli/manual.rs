@@ -45,6 +45,11 @@ fn the_page_on_signals() {
 }
 
 #[test]
+fn the_page_on_labels() {
+    follow("docs/labels.md");
+}
+
+#[test]
 fn the_digest_manual() {
     follow("docs/digest.md");
 }

@@ -1,6 +1,7 @@
 //! Hidden Markov models over letters or numbers.
 
 pub mod decode;
+pub mod evaluate;
 pub mod explain;
 pub mod fit;
 mod labels;
