@@ -32,10 +32,9 @@ pub enum Given<T> {
     Value(Arc<T>),
 }
 
-/// A file without a name, which stands for none.
 impl<T> Default for Given<T> {
     fn default() -> Self {
-        Self::File("".into())
+        Self::File(Origin::default())
     }
 }
 
@@ -71,12 +70,8 @@ impl<T: Stored> Argument for Given<T> {
         value.object().map(Self::Value).or_else(|value| file(value).map(Self::File))
     }
 
-    fn is_set(&self) -> bool {
-        self.path() != Some(Path::new(""))
-    }
-
     fn add_paths(&self, paths: &mut Paths) {
-        paths.inputs.extend(self.path().filter(|_| self.is_set()).map(Into::into));
+        paths.inputs.extend(self.path().map(Into::into));
     }
 }
 

@@ -9,12 +9,12 @@ use std::sync::OnceLock;
 
 use mendov_hmm::{Labelling, Model};
 use mendov_io::{Error, Input, Result, Text, excerpt};
-use mendov_seq::{Sequences, Strand, bed, gff};
+use mendov_seq::{Strand, bed, gff};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::features::Selection;
 use self::overlaps::{Clash, Piece};
-use super::records::span;
+use super::observed::Observed;
 use crate::verbs::{Source, counted};
 
 /// What holds where no region is.
@@ -272,15 +272,21 @@ impl Labels {
     }
 
     /// A labelling for each sequence of a batch.
-    pub(super) fn labellings(&mut self, model: &Model, batch: &Sequences) -> Result<Vec<Labelling>> {
+    pub(super) fn labellings(&mut self, model: &Model, batch: &dyn Observed) -> Result<Vec<Labelling>> {
         let labelling = |index: usize| {
             self.records.get_mut(batch.id(index)).into_iter().for_each(|record| record.has_come_up = true);
-            self.labelling(model, batch.id(index), span(batch, index), batch.record_length(index))
+            self.labelling(model, batch, index)
         };
-        (0..batch.len()).map(labelling).collect()
+        (0..batch.count()).map(labelling).collect()
     }
 
-    fn labelling(&self, model: &Model, id: &str, span: Range<usize>, length: usize) -> Result<Labelling> {
+    fn labelling(&self, model: &Model, batch: &dyn Observed, index: usize) -> Result<Labelling> {
+        let (id, span, grid) = (batch.id(index), batch.span(index), batch.grid(index));
+        let length = batch.record_length(index).map_or(usize::MAX, |length| length.max(span.end));
+        // A position has the label of its middle base, so a gap that holds none needs no label.
+        let of_gap = |gap: Range<usize>| {
+            if grid.rows_in(gap.clone()).is_empty() { Ok(None) } else { self.label_of_gap(id, gap) }
+        };
         let regions = self.records.get(id).map_or(&[][..], |record| &record.regions);
         if let Some(region) = regions.iter().find(|region| region.range.end > length) {
             let problem = format!(
@@ -291,7 +297,8 @@ impl Labels {
         let (mut labelling, mut covered) = (Labelling::new(), span.start);
         let mut add = |range: Range<usize>, label: Option<&str>| {
             let label = label.map(|label| label_index(model, label)).transpose()?;
-            labelling.extend(label.map(|label| (range.start - span.start..range.end - span.start, label)));
+            labelling
+                .extend(label.map(|label| (grid.rows_in(range), label)).filter(|(rows, _)| !rows.is_empty()));
             Ok::<_, Error>(())
         };
         let stranded = self.stranded(|name| find_label(model, name).is_some());
@@ -299,11 +306,11 @@ impl Labels {
             self.parts(id, &stranded).filter(|(range, _)| range.start < span.end && span.start < range.end)
         {
             let range = range.start.max(span.start)..range.end.min(span.end);
-            add(covered..range.start, self.label_of_gap(id, covered..range.start)?)?;
+            add(covered..range.start, of_gap(covered..range.start)?)?;
             covered = range.end;
             add(range, label.as_deref())?;
         }
-        add(covered..span.end, self.label_of_gap(id, covered..span.end)?)?;
+        add(covered..span.end, of_gap(covered..span.end)?)?;
         Ok(labelling)
     }
 
