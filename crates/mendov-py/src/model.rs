@@ -168,7 +168,7 @@ impl Model {
 
     /// Those of all its tracks. A model over letters has none.
     fn columns(&self) -> Vec<String> {
-        self.0.tracks().iter().flat_map(|track| track.columns.clone()).collect()
+        self.0.columns().map(String::from).collect()
     }
 
     /// Its name, if it has one, and its symbols.

@@ -66,8 +66,9 @@ impl Shard {
     #[new]
     fn read(py: Python<'_>, inputs: &Bound<'_, PyDict>) -> PyResult<Self> {
         let job: Train = options(inputs)?;
+        let model = job.model.ok_or_else(|| invalid("a shard needs a model"))?;
         let source = job.source.with_tracks(job.tracks);
-        let read = move || hmm::Shard::read(&*job.model.read()?, &source, job.labels.read()?);
+        let read = move || hmm::Shard::read(&*model.read()?, &source, job.labels.read()?);
         launch(py, read)?.map(Self).map_err(located)
     }
 

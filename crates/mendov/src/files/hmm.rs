@@ -9,7 +9,7 @@ use super::checkpoint::CheckpointFile;
 pub use super::evaluate::Evaluate;
 pub use super::labels::{LabelFile, LabelFiles};
 use super::{Destination, Given, Job, Keyed, Outputs, Report, Source, Stored, jobs};
-use crate::options::{Argument, Options};
+use crate::options::Options;
 use crate::verbs::hmm::{Shards, decode, explain, fit, new, posterior, sample, score, show, train};
 use crate::verbs::{Processed, TrackOptions, counted};
 
@@ -282,7 +282,7 @@ impl Job for Explain {
 pub struct Train {
     /// The model file to start from
     #[option(short = 'm')]
-    pub model: Given<Model>,
+    pub model: Option<Given<Model>>,
     /// The sequences.
     #[option(flatten)]
     pub source: Source,
@@ -317,18 +317,18 @@ pub struct Train {
 
 impl Train {
     /// The checkpoint may be the model to start from, but none of the other files.
-    fn checkpoint_path(&self) -> Result<Option<PathBuf>> {
+    fn checkpoint_path(&self, start: &Given<Model>) -> Result<Option<PathBuf>> {
         let output = self.output.path().filter(|path| mendov_io::is_file_name(path));
         let checkpoint =
             self.checkpoint.clone().or(output.map(|path| path.with_added_extension("checkpoint")));
         let mut paths = self.paths();
-        paths.inputs.retain(|input| Some(&**input) != self.model.path());
+        paths.inputs.retain(|input| Some(&**input) != start.path());
         paths.outputs.extend(checkpoint.clone());
         mendov_io::check_paths(&paths.inputs, &paths.outputs).map(|()| checkpoint)
     }
 
     fn start_from_data(self, outputs: &mut Outputs) -> Result<Report<train::Summary>> {
-        if self.labels.labels.is_set() || self.checkpoint.is_some() {
+        if !self.labels.labels.is_empty() || self.checkpoint.is_some() {
             let problem =
                 "`labels` and `checkpoint` need `model`; fit one with `states` alone, and then train that";
             return Err(Error::usage(problem));
@@ -352,12 +352,10 @@ impl Job for Train {
     fn work(mut self, outputs: &mut Outputs) -> Result<Report<train::Summary>> {
         self.labels.give_back(&mut self.source);
         self.source = self.source.with_tracks(self.tracks.clone());
-        if !self.model.is_set() {
-            return self.start_from_data(outputs);
-        }
+        let Some(start) = &self.model else { return self.start_from_data(outputs) };
         let (checkpoint, model, file) =
-            (self.checkpoint_path()?, self.model.read()?, self.output.file(&["toml"])?);
-        let mut checkpoints = CheckpointFile::new(checkpoint.as_deref(), self.model.path());
+            (self.checkpoint_path(start)?, start.read()?, self.output.file(&["toml"])?);
+        let mut checkpoints = CheckpointFile::new(checkpoint.as_deref(), start.path());
         let is_resumable = checkpoint.is_some() || file.is_some();
         let mut sinks = self.sinks()?;
         if is_resumable {

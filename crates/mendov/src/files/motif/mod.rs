@@ -198,7 +198,7 @@ fn read_alignment(rows: &Records, alphabet: Option<&Alphabet>) -> Result<Alignme
     match rows {
         Records::Files(files) if files.len() == 1 => Alignment::read(files[0].open()?, alphabet),
         Records::Files(_) => Err(Error::usage("give exactly one input file")),
-        Records::Supplied(_) => {
+        Records::Supplied(_) | Records::Numbers(_) => {
             Ok(Source { codes: alphabet.cloned(), ..rows.clone().into() }.alignments()?.remove(0))
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use mendov_hmm::{Family, Model, Track, Trained};
+use mendov_hmm::{Family, Model, Track, Trained, Training};
 use mendov_io::{Error, Result, Row, Sink, excerpt};
 use mendov_seq::signal::Signals;
 
@@ -13,7 +13,7 @@ use super::train;
 use crate::options::{self, Argument, Kind, Options as _, Value, choices};
 use crate::verbs::{Report, Source, counted};
 
-const MOST_STATES: usize = 1000;
+const MOST_STATES: usize = Model::MOST_FITTED_STATES;
 const MOST_CATEGORIES: f64 = 10_000.0;
 
 /// Which model to fit.
@@ -154,8 +154,9 @@ pub fn run(
 
     let mut best: Option<(usize, Trained)> = None;
     for states in counts.clone() {
-        let trained = Model::fit(tracks.clone(), states, &data.batch(), &training.training())
-            .map_err(|error| data.locate(error.into(), ""))?;
+        let trained =
+            Model::fit(tracks.clone(), states, &data.batch(), &training.training(Training::for_numbers()))
+                .map_err(|error| data.locate(error.into(), ""))?;
         let Trained { log_likelihood, free_parameters, .. } = trained;
         comparison.push(Candidate {
             states,

@@ -16,13 +16,13 @@ pub(super) fn is_over_numbers(model: &Model) -> bool {
     !model.tracks().is_empty()
 }
 
-pub(super) fn columns(tracks: &[Track]) -> Vec<String> {
-    tracks.iter().flat_map(|track| track.columns.iter().cloned()).collect()
+pub(super) fn columns(model: &Model) -> Vec<String> {
+    model.columns().map(String::from).collect()
 }
 
 /// The columns of a model, in its order.
 pub(super) fn read(source: &Source, model: &Model) -> Result<Signals> {
-    let mut signals = source.read_numbers(columns(model.tracks()))?;
+    let mut signals = source.read_numbers(columns(model))?;
     check_gaps(&mut signals, source, model.tracks())?;
     Ok(signals)
 }

@@ -78,7 +78,7 @@ pub fn numbers(
     if !is_over_numbers(model) {
         return Err(Error::usage("a model over letters draws sequences; call sample::run"));
     }
-    let (mut drawing, names) = (Drawing::new(model, options, labels)?, columns(model.tracks()));
+    let (mut drawing, names) = (Drawing::new(model, options, labels)?, columns(model));
     rows.rename("values", &names);
     for id in 1..=options.count {
         drawing.record(id, |piece| {

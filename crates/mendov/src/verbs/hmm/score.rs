@@ -4,7 +4,6 @@ use mendov_hmm::{Batch, Engine, Labelled, Labelling, Model};
 use mendov_io::{Error, Result, Sink};
 
 use super::Labels;
-use super::measured::columns;
 use super::observed::Observed;
 use super::records::for_each_batch;
 use crate::options::{self, Argument, Kind, Value};
@@ -59,7 +58,7 @@ pub fn run(
     rows: &mut Sink<Likelihood>,
 ) -> Result<Report<Processed>> {
     rows.omit(&["log_odds_bits"]);
-    let differs = |model: &&Named<Model>| columns(model.value.tracks()) != columns(models[0].value.tracks());
+    let differs = |model: &&Named<Model>| model.value.columns().ne(models[0].value.columns());
     if let Some(other) = models.iter().find(differs) {
         let problem = format!(
             "its tracks are not those of {}; give each model the same ones, in one order",

@@ -76,7 +76,7 @@ pub fn run(model: &Model, rows: &mut Sink<StateRow>, plot: &mut Canvas) -> Resul
     Ok(Report::new(Summary {
         states: restart,
         labels: model.labels().len(),
-        order: model.order(),
+        order: if model.tracks().is_empty() { model.order() } else { 0 },
         unreachable,
     }))
 }

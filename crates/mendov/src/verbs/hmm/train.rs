@@ -28,12 +28,13 @@ pub struct Options {
     /// The most passes over the data in each run
     #[option(default = Training::default().em.passes)]
     pub iterations: usize,
-    /// Stop when the log-likelihood changes by less than this; 0 never stops early
-    #[option(default = Training::default().em.tolerance, range = 0..=1e100)]
-    pub tolerance: f64,
-    /// Added to the count of every parameter that is not zero
-    #[option(default = Training::default().pseudocount, range = 0..=1e100)]
-    pub pseudocount: f64,
+    /// Stop when the log-likelihood changes by less than this; 0 never stops early. By default 0.001, and
+    /// 0.0001 for numbers
+    #[option(range = 0..=1e100)]
+    pub tolerance: Option<f64>,
+    /// Added to the count of every parameter that is not zero; by default 0.01, and 1e-8 for numbers
+    #[option(range = 0..=1e100)]
+    pub pseudocount: Option<f64>,
     /// Runs in all, keeping the best; the first starts from the model itself
     #[option(default = 1, range = 0..=10_000)]
     pub restarts: usize,
@@ -160,7 +161,8 @@ pub fn run(
 ) -> Result<Report<Summary>> {
     options.check()?;
     let mut corpus = Batches::new(model, data)?;
-    let mut training = options.training();
+    let mut training =
+        options.training(if is_over_numbers(model) { Training::for_numbers() } else { Training::default() });
     if let Some(checkpoints) = &mut sinks.checkpoints {
         // When to stop is no part of what makes two runs the same.
         let Training { method, pseudocount, seed, strand_symmetric, start_from_frequencies, .. } = training;
@@ -190,7 +192,7 @@ pub(super) fn report(
     sinks.trace.extend(runs.iter().flatten().copied())?;
     sinks.plot.draw(|| Ok(draw_convergence(&runs)))?;
     let iterations = runs[trained.best_run].last().map_or(earlier_passes, |last| last.iteration);
-    if !trained.converged && options.tolerance > 0.0 {
+    if !trained.converged && options.tolerance != Some(0.0) {
         let done = counted(iterations, "iteration");
         warnings.push(format!("not converged after {done}; train the result further, or raise `iterations`"));
     }
@@ -202,11 +204,13 @@ pub(super) fn report(
 }
 
 impl Options {
-    pub(super) fn training(&self) -> Training {
+    /// `usual` has the defaults that depend on the kind of model.
+    pub(super) fn training(&self, usual: Training) -> Training {
+        let tolerance = self.tolerance.unwrap_or(usual.em.tolerance);
         Training {
             method: self.method,
-            em: em::Options { passes: self.iterations, tolerance: self.tolerance, accelerate: !self.plain },
-            pseudocount: self.pseudocount,
+            em: em::Options { passes: self.iterations, tolerance, accelerate: !self.plain },
+            pseudocount: self.pseudocount.unwrap_or(usual.pseudocount),
             restarts: self.restarts,
             seed: self.seed,
             strand_symmetric: self.strand_symmetric,

@@ -79,6 +79,7 @@ pub fn run(
     check(&alignments, scores).map_err(|error| match &source.sequences {
         Records::Files(files) => files.iter().map(|file| file.name()).fold(error, Error::in_file),
         Records::Supplied(values) => error.in_file(&values.name),
+        Records::Numbers(_) => error,
     })?;
     let matrix = scores.matrix(matrix, alignments[0].alphabet())?;
     let whole =
