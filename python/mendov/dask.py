@@ -175,8 +175,8 @@ def _portable(labels: Any) -> Any:
 def _shares(files: FilePath | Iterable[Files]) -> list[list[pathlib.Path]]:
     """The files of each shard."""
     entries = [files] if isinstance(files, str | os.PathLike) else list(files)
-    shares = [_listed(entry if isinstance(entry, list | tuple) else [entry]) for entry in entries or [[]]]
-    return [[_absolute(path) for path in share] for share in shares]
+    # An empty list is refused as an empty entry is.
+    return [[_absolute(path) for path in _listed(entry)] for entry in entries or [[]]]
 
 
 def hmm_train(

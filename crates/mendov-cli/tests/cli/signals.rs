@@ -109,7 +109,9 @@ fn a_bigwig_reads_as_the_bedgraph_that_it_holds() {
     for region in ["", "--region chr1:2001-7050"] {
         let explain =
             |data| sandbox.ok(&format!("mendov hmm explain -m poisson.toml --bin 100 {region} {data}"));
-        ["p.bw", "p.bw.gz", "- < p.bw"].map(|data| assert_eq!(explain(data), explain("p.bedGraph")));
+        for data in ["p.bw", "p.bw.gz", "- < p.bw"] {
+            assert_eq!(explain(data), explain("p.bedGraph"));
+        }
     }
     sandbox.ok("head -c 200 p.bw > cut.bw; mv p.bw reads.bw; head -50 q.bedGraph > short.bg; printf 'chr1 20000 20100 1\\n' > ratio.bg");
     sandbox.fails("mendov hmm score -m poisson.toml cut.bw", 1, "cut.bw: this bigWig is damaged");
@@ -172,6 +174,7 @@ fn bins_hold_what_was_asked_for() {
     assert_eq!(values("--aggregate sum --uncovered missing"), "NA 7 NA NA");
     assert_eq!(values("--aggregate sum --uncovered zero"), "1 7 0 4");
     assert_eq!(values("--aggregate max --uncovered zero --missing 5"), "1 2 0 4");
+    assert_eq!(values("--aggregate rounded --uncovered zero --region c:25-50"), "4 0");
     let score = "mendov hmm score -m poisson.toml a.bg";
     sandbox.fails(&format!("{score} --bin 20"), 1, "a.bg, record c: the track has gaps, as at 40-70");
     sandbox.fails(&format!("{score} --bin 20 --uncovered missing"), 1, "--aggregate sum or rounded");
@@ -193,12 +196,14 @@ fn bad_data_is_named_with_its_place() {
         ("year,n\n1990,3\n1991,4\n", "the column 'year' seems to say where or when"),
         ("x,y\n1,3\n2,4\n", "the tracks must be 'count', but the data has 'x', 'y'"),
         ("name,count\na,3\nb,4\nTotal,7\n", "line 4: this row seems to sum up the others"),
+        ("id,count\na,3\na,4\nTotal,7\n", "line 4: this row seems to sum up the others"),
+        ("When,What\nyear,count\n1990,3\n1991,-4\n1992,5\n", "line 4, record 1: at position 2"),
         ("time,count\n1,3\n2,4\n1,5\n", "line 4: the time is the same as on line 2"),
         ("c\t0\t10\t1\nc\t10\t20\t0.5\n", "a, record c: at 10-20 of track 'count'"),
         ("c\t0\t10\t1\r\nc\t5\t15\t2\r\n", "a, line 2, record c: the interval 5-15 overlaps 0-10"),
         ("c\t20\t30\t1\nc\t0\t10\t2\n", "a, line 2, record c: the interval 0-10 comes after 20-30"),
         ("c\t0\t10\t1\nd\t0\t10\t2\nc\t10\t20\t1\n", "line 3, record c: the interval 10-20 is apart"),
-        ("c\t0\t10\t1\nc\t10\t50\t2\nc\t50\t60\t1\n", "give --bin, such as 10"),
+        ("c\t0\t10\t1\nc\t10\t50\t2\nc\t50\t60\t1\n", "give --bin (10 would undo that)"),
         ("fixedStep chrom=c start=0 step=1\n1\n", "a, line 1: wiggle counts from 1"),
         (">a\nACGT\n", "the file is FASTA, but this needs numbers"),
     ] {
@@ -213,6 +218,8 @@ fn bad_data_is_named_with_its_place() {
         sandbox.write("ratio.bg", text);
         sandbox.fails("mendov hmm decode -m mixed.toml ratio.bg reads.bg", 1, message);
     }
+    sandbox.write("tied.csv", "id,time,count\na,1,3\na,2,4\na,2,5\n");
+    assert!(sandbox.both("mendov hmm score -m poisson.toml tied.csv").1.contains("keep their order"));
     let fit = "mendov hmm train --states 2 --family gaussian";
     sandbox.fails(&format!("sed s/year/when/ quakes.tsv | {fit} -"), 1, "the column 'when' only rises");
     sandbox.fails(&format!("{fit} quakes.tsv -m poisson.toml"), 2, "cannot be used with");

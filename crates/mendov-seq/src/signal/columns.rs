@@ -43,7 +43,7 @@ pub(super) fn arrange(found: &[String], wanted: &[String]) -> Result<Vec<usize>>
     let uses_all = |places: &Vec<usize>| (0..found.len()).all(|place| places.contains(&place));
     places.filter(uses_all).ok_or_else(|| {
         Error::new(format_args!(
-            "the tracks must be {}, but the data has {}; a track is named by its heading, or after its file",
+            "the tracks must be {}, but the data has {}; a track is named after its file, or by its heading, and `columns` picks among those",
             listed(wanted),
             listed(found)
         ))

@@ -173,8 +173,9 @@ impl Record {
         let spans = || self.parts.iter().flatten().map(|part| &part.span);
         let first = spans().map(|span| span.start).min().unwrap_or(0);
         let last = spans().map(|span| span.end).max().unwrap_or(0);
+        let reach = self.parts.iter().flatten().map(|part| part.reach).max().unwrap_or(0);
         let span = match (wanted.filter(|_| binning.is_uncovered_zero), length) {
-            (Some(wanted), length) => wanted.start..length.unwrap_or(last).min(wanted.end).max(last),
+            (Some(wanted), length) => wanted.start..length.unwrap_or(reach).min(wanted.end).max(last),
             (None, _) => first - first % binning.width..last,
         };
         for part in self.parts.iter_mut().flatten() {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mendov_io::table::{Frame, Header, Reader, Role, Row, is_among};
+use mendov_io::table::{Columns, Frame, Header, Reader, Role, Row, is_among};
 use mendov_io::{Format, Input, Result, format_extension, parse_count, parse_number};
 
 use super::cells::Cells;
@@ -44,7 +44,7 @@ impl Opened {
             return Ok(Self::Lines(input));
         }
         let mut reader = Box::new(Reader::open(input)?);
-        let header = find_header(&mut reader, &cells)?;
+        let header = find_header(&mut reader, &cells, reading)?;
         let is_bedgraph = match &header.names[..] {
             [] => says_bedgraph || are_intervals(&reader),
             [places @ .., _] => {
@@ -90,7 +90,7 @@ fn are_intervals(reader: &Reader) -> bool {
 }
 
 /// The header has words where the rows below have numbers. It has no names if there is none.
-fn find_header(reader: &mut Reader, cells: &Cells<'_>) -> Result<Header> {
+fn find_header(reader: &mut Reader, cells: &Cells<'_>, reading: &Reading) -> Result<Header> {
     if reader.frame().is_some() {
         let role = if reader.frame() == Some(Frame::Headed) { Role::Header } else { Role::Data };
         return Ok(reader.find_header(|_| role)?.unwrap_or_default());
@@ -104,18 +104,26 @@ fn find_header(reader: &mut Reader, cells: &Cells<'_>) -> Result<Header> {
         !values.is_empty() && values.len() >= words.len()
     };
     let numeric: Vec<usize> = (0..width).filter(holds_values).collect();
-    let role = |row: &Row| {
+    let has_headings = |row: &Row| {
         let is_word = |&column: &usize| !row.cell(column).is_empty() && !cells.is_value(row.cell(column));
+        !is_spaced && width > 1 && fits(row) && !numeric.is_empty() && numeric.iter().all(is_word)
+    };
+    // Of several rows of headings, the one with the names that are asked for is meant.
+    let Columns { data, id, time, .. } = &reading.columns;
+    let asked = || reading.wanted.iter().chain(data).chain(id).chain(time);
+    let has_asked = |row: &&Row| asked().any(|name| row.position(name).is_some());
+    let mut headings = reader.upcoming().filter(|row| has_headings(row));
+    let line = headings.clone().find(has_asked).or_else(|| headings.next()).map(|row| row.line);
+    let role = |row: &Row| {
         let has_value = numeric.iter().any(|&column| cells.is_value(row.cell(column)));
-        let has_headings = !is_spaced && width > 1 && !numeric.is_empty() && numeric.iter().all(is_word);
-        if is_numbered_by_pandas(row) || (fits(row) && has_headings) {
+        if is_numbered_by_pandas(row) || Some(row.line) == line {
             Role::Header
         } else {
             Role::data_if((fits(row) && has_value) || row.filled_cells().all(|cell| cells.is_value(cell)))
         }
     };
     let header = reader.find_header(role)?;
-    header.ok_or_else(|| reader.error("no row of numbers was found, and the model is one over numbers"))
+    header.ok_or_else(|| reader.error("there are no rows of numbers, which this model needs"))
 }
 
 /// Whether a first row is `,0,1,2`: an index, and columns that have no names.

@@ -17,6 +17,8 @@ pub(super) struct Part {
     pub id: String,
     /// From its first base to its last, within the region.
     pub span: Range<usize>,
+    /// The end of the span, or of the region if the record has more beyond it.
+    pub reach: usize,
     /// Where its last interval starts.
     pub last_start: usize,
     /// One for each interval, or for each bin from that of the first base on.
@@ -158,6 +160,9 @@ impl<'a> Track<'a> {
         self.least = self.least.min(value);
         let inside = start.max(current.wanted.start)..end.min(current.wanted.end);
         if inside.is_empty() {
+            if let Some(part) = self.parts.last_mut().filter(|_| current.has_part) {
+                part.reach = current.wanted.end;
+            }
             return Ok(());
         }
         let binning = if let Rows::Bins(binning) = self.reading.rows { Some(binning) } else { None };
@@ -167,6 +172,7 @@ impl<'a> Track<'a> {
             self.parts.push(Part {
                 id: id.into(),
                 span: inside.clone(),
+                reach: 0,
                 last_start: start,
                 values,
                 grid,
@@ -174,7 +180,7 @@ impl<'a> Track<'a> {
             });
         }
         let part = self.parts.last_mut().expect("the record has a part");
-        (part.span.end, part.last_start) = (inside.end, start);
+        (part.span.end, part.reach, part.last_start) = (inside.end, inside.end, start);
         if let Some(binner) = &mut part.binner {
             return binner.add(inside, value, &mut part.values).map_err(|error| error.in_record(id));
         }
@@ -188,7 +194,9 @@ impl<'a> Track<'a> {
         let Widths { narrowest, widest, .. } = self.widths;
         let advice = match self.reading.rows {
             Rows::Unmerged if self.widths.look_merged() => {
-                format!("give `bin`, such as {narrowest}, or `per_interval` if each is one observation")
+                let hint =
+                    if narrowest > 1 { format!(" ({narrowest} would undo that)") } else { String::new() };
+                format!("give `bin`{hint}, or `per_interval` if each is one observation")
             }
             Rows::Bins(binning) if binning.aggregate == Aggregate::Sum && narrowest < widest => {
                 "a sum would count each run once, so choose another `aggregate`".into()

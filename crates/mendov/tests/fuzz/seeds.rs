@@ -50,7 +50,7 @@ pub const NUMBERS: [&str; 4] = [
 ];
 pub const BEDGRAPHS: [&str; 2] = [
     "track type=bedGraph\na\t0\t10\t1.5\na\t10\t20\tNA\na\t40\t50\t0\na\t50\t53\t2\nb\t5\t15\t-1\n",
-    "chrom,start,end,depth\r\n\"a\",0,10,1\r\na,1e+01,20,2\r\n",
+    "chrom,start,end,depth\r\n\"a\",0,10,1\r\na,10.0,20,2\r\n",
 ];
 pub const WIGGLES: [&str; 2] = [
     "track type=wiggle_0\nfixedStep chrom=a start=11 step=10 span=5\n1\n2.5\nfixedStep chrom=b start=1 step=5 span=5\n0\n",

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use layout::{Layout, unclear};
-use mendov_io::table::{Header, Reader, Row, is_among, is_summary};
+use mendov_io::table::{Header, Reader, Row, is_among, is_summary, is_total};
 use mendov_io::{Error, Result};
 use order::{Ids, Times};
 
@@ -84,7 +84,7 @@ impl<'a> Tables<'a> {
             let times =
                 times.finish(&header, column, &lines).map_err(|error| error.in_file(reader.name()))?;
             sequences.iter_mut().for_each(|sequence| order::sort(sequence, &times));
-            check_times(&sequences, &times, &lines).map_err(|error| error.in_file(reader.name()))?;
+            self.signals.warnings.extend(check_times(&sequences, &times, &lines, has_ids, &reader)?);
         }
         let (values, width) = (&mut self.values[first..], layout.data.len());
         if layout.is_implied && width > 1 {
@@ -120,7 +120,9 @@ impl<'a> Tables<'a> {
             }
             let row = reader.current();
             check_width(row, layout.width)?;
-            if reader.is_near_end() && layout.id != Some(0) && is_summary(row.cell(0)) {
+            // An id such as `ALL` may be a name.
+            let sums_up = if layout.id == Some(0) { is_total } else { is_summary };
+            if reader.is_near_end() && sums_up(row.cell(0)) {
                 return Err(row.error("this row seems to sum up the others; remove it, or rename it"));
             }
             if self.values.try_reserve(layout.data.len()).is_err() {
@@ -157,20 +159,32 @@ fn check_width(row: &Row, width: usize) -> Result<()> {
     Err(row.error(format_args!("the table has {width} columns, and this row has {count}; {advice}")))
 }
 
-/// Refuses two rows of a sequence at one time, which are most likely of two sequences.
-fn check_times(sequences: &[Vec<Range<usize>>], times: &[f64], lines: &Grid) -> Result<()> {
-    let mut steps = sequences.iter().flat_map(|runs| {
+/// Two rows at one time are most likely of two sequences. Neighbours with one id may be probes at one
+/// place, and get only a warning.
+fn check_times(
+    sequences: &[Vec<Range<usize>>],
+    times: &[f64],
+    lines: &Grid,
+    has_ids: bool,
+    reader: &Reader,
+) -> Result<Option<String>> {
+    let steps = sequences.iter().flat_map(|runs| {
         let rows = runs.iter().cloned().flatten();
         rows.clone().zip(rows.skip(1))
     });
-    let Some((first, second)) = steps.find(|&(a, b)| times[a] == times[b]) else {
-        return Ok(());
+    let notice = |first: usize, second: usize, advice: &str| {
+        let [first, second] = [first, second].map(|row| lines.interval(row).start as u64);
+        reader.error(format_args!("the time is the same as on line {first}; {advice}")).at_line(second)
     };
-    let problem = format!(
-        "the time is the same as on line {}; name the column that tells sequences apart with `id_column`, or remove a row",
-        lines.interval(first).start
-    );
-    Err(Error::new(problem).at_line(lines.interval(second).start as u64))
+    let mut warning = None;
+    for (first, second) in steps.filter(|&(first, second)| times[first] == times[second]) {
+        if !has_ids || first + 1 != second {
+            let advice = "name the column that tells sequences apart with `id_column`, or remove a row";
+            return Err(notice(first, second, advice));
+        }
+        warning.get_or_insert_with(|| notice(first, second, "such rows keep their order").to_string());
+    }
+    Ok(warning)
 }
 
 /// Whether a column moves one way only within each sequence, as positions and numbered groups do.
