@@ -120,3 +120,10 @@ fn a_table_is_the_same_in_any_form() {
         );
     }
 }
+
+#[test]
+fn a_row_of_totals_is_no_chromosome() {
+    let text = "c\t0\t10\t1\nc\t10\t20\t2\nTotal\t10\t30\t3\n";
+    let error = read(&[("a.bg", text)], &Reading::default()).unwrap_err();
+    assert!(error.to_string().starts_with("a.bg, line 3: this row seems to sum up"));
+}

@@ -112,8 +112,8 @@ fn find_header(reader: &mut Reader, cells: &Cells<'_>, reading: &Reading) -> Res
     let Columns { data, id, time, .. } = &reading.columns;
     let asked = || reading.wanted.iter().chain(data).chain(id).chain(time);
     let has_asked = |row: &&Row| asked().any(|name| row.position(name).is_some());
-    let mut headings = reader.upcoming().filter(|row| has_headings(row));
-    let line = headings.clone().find(has_asked).or_else(|| headings.next()).map(|row| row.line);
+    let headings = || reader.upcoming().filter(|row| has_headings(row));
+    let line = headings().find(has_asked).or_else(|| headings().next()).map(|row| row.line);
     let role = |row: &Row| {
         let has_value = numeric.iter().any(|&column| cells.is_value(row.cell(column)));
         if is_numbered_by_pandas(row) || Some(row.line) == line {

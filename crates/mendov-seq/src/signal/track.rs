@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
+use mendov_io::table::is_total;
 use mendov_io::{Error, Result};
 
 use super::bins::Binner;
@@ -149,7 +150,9 @@ impl<'a> Track<'a> {
                 current
             }
             _ => {
-                if !self.seen.insert(id.into()) {
+                if is_total(id) {
+                    return Err(Error::new("this row seems to sum up the others; remove it, or rename it"));
+                } else if !self.seen.insert(id.into()) {
                     return Err(refuse(&format!("is apart from the others of its record; {ORDER}")));
                 }
                 self.first_id.get_or_insert_with(|| id.into());
