@@ -10,6 +10,7 @@ mod read;
 mod record;
 mod region;
 mod sequences;
+pub mod signal;
 mod spool;
 mod strand;
 pub mod track;

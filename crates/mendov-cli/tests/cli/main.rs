@@ -25,3 +25,4 @@ mod references;
 mod sandbox;
 mod saved;
 mod sex_chromosomes;
+mod signals;

@@ -8,12 +8,15 @@ use mendov_plot::{Lines, Picture};
 use mendov_prob::em;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::measured::is_over_numbers;
+use super::records::unit;
 use super::shard::{Loaded, stamp};
 use super::{Labels, Shards};
 use crate::options::{self, Options as _, choices};
 use crate::verbs::{Canvas, Report, Source, counted};
 
-/// Data up to this size, or in a single batch, stays in memory. More is read again on every pass.
+/// Letters up to this size, or in a single batch, stay in memory. More are read again on every pass.
+/// Numbers always stay.
 const MOST_KEPT_BYTES: usize = 32 << 20;
 
 /// How to train.
@@ -25,12 +28,13 @@ pub struct Options {
     /// The most passes over the data in each run
     #[option(default = Training::default().em.passes)]
     pub iterations: usize,
-    /// Stop when the log-likelihood changes by less than this; 0 never stops early
-    #[option(default = Training::default().em.tolerance, range = 0..=1e100)]
-    pub tolerance: f64,
-    /// Added to the count of every parameter that is not zero
-    #[option(default = Training::default().pseudocount, range = 0..=1e100)]
-    pub pseudocount: f64,
+    /// Stop when the log-likelihood changes by less than this; 0 never stops early. By default 0.001, and
+    /// 0.0001 for numbers
+    #[option(range = 0..=1e100)]
+    pub tolerance: Option<f64>,
+    /// Added to the count of every parameter that is not zero; by default 0.01, and 1e-8 for numbers
+    #[option(range = 0..=1e100)]
+    pub pseudocount: Option<f64>,
     /// Runs in all, keeping the best; the first starts from the model itself
     #[option(default = 1, range = 0..=10_000)]
     pub restarts: usize,
@@ -119,7 +123,7 @@ pub struct Summary {
     pub aic: f64,
     /// The Bayesian information criterion; lower is better.
     pub bic: f64,
-    /// The letters trained on.
+    /// The letters trained on, or the rows of numbers.
     pub letters: usize,
     /// Its passes.
     pub iterations: usize,
@@ -129,11 +133,21 @@ pub struct Summary {
     pub resumed: bool,
 }
 
+impl Summary {
+    /// As in `2,048 letters`.
+    pub(crate) fn trained_on(&self) -> String {
+        counted(self.letters, unit(&self.model))
+    }
+}
+
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { log_likelihood, aic, bic, .. } = self;
         f.write_str(if self.resumed { "resumed from the checkpoint; " } else { "" })?;
-        write!(f, "{} on {}: ", counted(self.iterations, "iteration"), counted(self.letters, "letter"))?;
+        if is_over_numbers(&self.model) {
+            write!(f, "{}, ", counted(self.model.states().len(), "state"))?;
+        }
+        write!(f, "{} on {}: ", counted(self.iterations, "iteration"), self.trained_on())?;
         write!(f, "log-likelihood {log_likelihood:.6}, AIC {aic:.2}, BIC {bic:.2}")
     }
 }
@@ -147,7 +161,8 @@ pub fn run(
 ) -> Result<Report<Summary>> {
     options.check()?;
     let mut corpus = Batches::new(model, data)?;
-    let mut training = options.training();
+    let mut training =
+        options.training(if is_over_numbers(model) { Training::for_numbers() } else { Training::default() });
     if let Some(checkpoints) = &mut sinks.checkpoints {
         // When to stop is no part of what makes two runs the same.
         let Training { method, pseudocount, seed, strand_symmetric, start_from_frequencies, .. } = training;
@@ -158,19 +173,30 @@ pub fn run(
         corpus.checkpoints = Some(&mut **checkpoints);
     }
     let trained = model.train(&mut corpus, &training)?;
-    let mut warnings = corpus.warnings;
+    let warnings = corpus.warnings;
+    report(trained, training.resume.as_ref(), options, sinks, warnings)
+}
 
+/// Gives the sinks the runs of a finished fit, and sums it up.
+pub(super) fn report(
+    trained: Trained,
+    resumed_from: Option<&Checkpoint>,
+    options: &Options,
+    sinks: &mut Sinks<'_>,
+    mut warnings: Vec<String>,
+) -> Result<Report<Summary>> {
+    warnings.extend_from_slice(&trained.warnings);
     let (first_run, earlier_passes) =
-        training.resume.as_ref().map_or((0, 0), |checkpoint| (checkpoint.run, checkpoint.passes));
+        resumed_from.map_or((0, 0), |checkpoint| (checkpoint.run, checkpoint.passes));
     let runs = runs(&trained, first_run, earlier_passes);
     sinks.trace.extend(runs.iter().flatten().copied())?;
     sinks.plot.draw(|| Ok(draw_convergence(&runs)))?;
     let iterations = runs[trained.best_run].last().map_or(earlier_passes, |last| last.iteration);
-    if !trained.converged && options.tolerance > 0.0 {
+    if !trained.converged && options.tolerance != Some(0.0) {
         let done = counted(iterations, "iteration");
         warnings.push(format!("not converged after {done}; train the result further, or raise `iterations`"));
     }
-    let (aic, bic, resumed) = (trained.aic(), trained.bic(), training.resume.is_some());
+    let (aic, bic, resumed) = (trained.aic(), trained.bic(), resumed_from.is_some());
     let Trained { model, log_likelihood, free_parameters, letters, converged, .. } = trained;
     let summary =
         Summary { model, log_likelihood, free_parameters, aic, bic, letters, iterations, converged, resumed };
@@ -178,11 +204,13 @@ pub fn run(
 }
 
 impl Options {
-    fn training(&self) -> Training {
+    /// `usual` has the defaults that depend on the kind of model.
+    pub(super) fn training(&self, usual: Training) -> Training {
+        let tolerance = self.tolerance.unwrap_or(usual.em.tolerance);
         Training {
             method: self.method,
-            em: em::Options { passes: self.iterations, tolerance: self.tolerance, accelerate: !self.plain },
-            pseudocount: self.pseudocount,
+            em: em::Options { passes: self.iterations, tolerance, accelerate: !self.plain },
+            pseudocount: self.pseudocount.unwrap_or(usual.pseudocount),
             restarts: self.restarts,
             seed: self.seed,
             strand_symmetric: self.strand_symmetric,
@@ -260,7 +288,7 @@ impl Corpus for Batches<'_> {
         let (mut kept, mut bytes) = (Some(Vec::new()), 0);
         self.warnings = Loaded::for_each(&self.source, self.model, self.labels.as_mut(), |loaded| {
             loaded.show(&mut *visit)?;
-            bytes += loaded.sequences.bytes();
+            bytes += if is_over_numbers(self.model) { 0 } else { loaded.bytes() };
             kept.take_if(|kept| !kept.is_empty() && bytes > MOST_KEPT_BYTES);
             let Some(kept) = &mut kept else { return Ok(Some(loaded)) };
             kept.push(loaded);
