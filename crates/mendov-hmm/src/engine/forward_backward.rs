@@ -39,8 +39,7 @@ impl<'a> Smoothing<'a> {
         let longest = affordable.min(2048).min(tiling.total_steps / (2 * tiling.lanes));
         // Shorter tiles, or two warm-ups that take most of one, would save too little.
         let worth_trying = longest >= 128 && mixes_in_one_step(engine.graph);
-        let needed =
-            || warm_up::steps_needed(engine, &SumSweep::<false>(&Sums::new(engine)), longest * 2 / 5);
+        let needed = || warm_up::steps_needed(engine, &SumSweep::<false>(&Sums::new(engine)), longest / 3);
         let warm_up = worth_trying.then(needed).flatten();
         // Beyond eight warm-ups to a tile, the cache matters more.
         let steps = warm_up.map_or(0, |steps| longest.min(8 * steps));

@@ -2,6 +2,7 @@
 
 use super::arithmetic::{Arithmetic, Column, Keys, LANES};
 use super::worker::run_sized;
+use crate::Lanes;
 
 /// Weights in the form of one arithmetic.
 #[derive(Default)]
@@ -16,7 +17,7 @@ pub(super) struct Lookup {
 impl Lookup {
     pub fn new(rows: Vec<f64>, width: usize) -> Self {
         let entry = |row: usize, j: usize| rows.get(row * width + j).copied().unwrap_or(0.0);
-        let column = |j| [0, LANES].map(|first| std::array::from_fn(|row| entry(first + row, j)));
+        let column = |j| [0, LANES].map(|first| Lanes(std::array::from_fn(|row| entry(first + row, j))));
         let columns =
             if rows.len() <= 2 * LANES * width { (0..width).map(column).collect() } else { Vec::new() };
         Self { rows, width, columns }

@@ -28,7 +28,7 @@ pub(crate) const MOST_LANES: usize = BANKS * LANES;
 pub(crate) type Keys = [u32; LANES];
 
 /// A column of a table that has at most sixteen rows.
-pub(crate) type Column = [[f64; LANES]; 2];
+pub(crate) type Column = [Lanes; 2];
 
 /// One bit a lane.
 pub(crate) type LaneSet = u32;
@@ -208,7 +208,7 @@ fn picks<S: Simd>(simd: S, keys: &Keys) -> f64x8<S> {
 }
 
 #[inline(always)]
-fn pick<S: Simd, const LONG: bool>(simd: S, &[low, high]: &Column, picks: f64x8<S>) -> f64x8<S> {
-    let (low, high) = (f64x8::simd_from(simd, low), f64x8::simd_from(simd, high));
+fn pick<S: Simd, const LONG: bool>(simd: S, [low, high]: &Column, picks: f64x8<S>) -> f64x8<S> {
+    let (low, high) = (low.get(simd), high.get(simd));
     if LONG { low.concat_swizzle_dyn(high, picks.to_bytes()) } else { low.swizzle_dyn(picks.to_bytes()) }
 }
