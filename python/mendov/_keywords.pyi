@@ -104,6 +104,10 @@ class HmmDecode(TypedDict, total=False):
     id_column: str | None
     time_column: str | None
     missing: str | None
+    bin: int | None
+    aggregate: Literal["mean", "rounded", "sum", "max"] | None
+    uncovered: Literal["missing", "zero", "0"] | None
+    per_interval: bool | None
     best: int | None
     draws: int | None
     seed: int | None
@@ -111,12 +115,22 @@ class HmmDecode(TypedDict, total=False):
     scores: bool | FilePath | None
     plot: bool | FilePath | None
 
+class HmmEvaluate(TypedDict, total=False):
+    labels: Any
+    unlabelled: str | None
+    min_overlap: float | None
+    output: FilePath | None
+
 class HmmExplain(TypedDict, total=False):
     region: str | None
     columns: str | Sequence[str] | None
     id_column: str | None
     time_column: str | None
     missing: str | None
+    bin: int | None
+    aggregate: Literal["mean", "rounded", "sum", "max"] | None
+    uncovered: Literal["missing", "zero", "0"] | None
+    per_interval: bool | None
     log: bool | None
     output: FilePath | None
 
@@ -134,6 +148,10 @@ class HmmPosterior(TypedDict, total=False):
     id_column: str | None
     time_column: str | None
     missing: str | None
+    bin: int | None
+    aggregate: Literal["mean", "rounded", "sum", "max"] | None
+    uncovered: Literal["missing", "zero", "0"] | None
+    per_interval: bool | None
     label: str | None
     function: Mapping[str, float] | None
     digits: int | None
@@ -152,6 +170,10 @@ class HmmScore(TypedDict, total=False):
     id_column: str | None
     time_column: str | None
     missing: str | None
+    bin: int | None
+    aggregate: Literal["mean", "rounded", "sum", "max"] | None
+    uncovered: Literal["missing", "zero", "0"] | None
+    per_interval: bool | None
     labels: Any
     unlabelled: str | None
     prior: ArrayLike | Mapping[str, float] | None
@@ -167,8 +189,16 @@ class HmmTrain(TypedDict, total=False):
     id_column: str | None
     time_column: str | None
     missing: str | None
+    bin: int | None
+    aggregate: Literal["mean", "rounded", "sum", "max"] | None
+    uncovered: Literal["missing", "zero", "0"] | None
+    per_interval: bool | None
     labels: Any
     unlabelled: str | None
+    states: int | str | range | None
+    family: str | Mapping[str, str] | None
+    covariance: Literal["diagonal", "diag", "full"] | None
+    components: int | None
     method: Literal["baum-welch", "viterbi", "posterior"] | None
     iterations: int | None
     tolerance: float | None
@@ -181,6 +211,7 @@ class HmmTrain(TypedDict, total=False):
     output: FilePath | None
     checkpoint: FilePath | None
     trace: bool | FilePath | None
+    comparison: bool | FilePath | None
     plot: bool | FilePath | None
 
 class McmcDiagnose(TypedDict, total=False):

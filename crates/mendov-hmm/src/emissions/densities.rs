@@ -18,6 +18,12 @@ pub trait Densities: Sync {
     /// Writes each state's log density for each block of `values`. None may be NaN or plus infinity.
     fn logs(&self, values: Blocks<'_>, logs: &mut [Lanes]);
 
+    /// How far, in nats, a density may lie below its position's largest before the engine may take it
+    /// for zero, where every state leads to every other. It must be 340 or more.
+    fn depth(&self) -> f64 {
+        f64::INFINITY
+    }
+
     /// The number of sufficient statistics, for all states together.
     fn statistics(&self) -> usize {
         0

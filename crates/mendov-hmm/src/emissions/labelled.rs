@@ -162,6 +162,10 @@ impl Densities for Labelled<'_> {
         }
     }
 
+    fn depth(&self) -> f64 {
+        self.unmasked().depth()
+    }
+
     fn statistics(&self) -> usize {
         self.unmasked().statistics()
     }

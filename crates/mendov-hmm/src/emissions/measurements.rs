@@ -126,6 +126,11 @@ impl Densities for Measurements<'_> {
         }
     }
 
+    /// Well-separated states would otherwise fill the lanes with subnormal numbers, which are slow.
+    fn depth(&self) -> f64 {
+        340.0
+    }
+
     fn statistics(&self) -> usize {
         self.offsets.len() * self.statistics_of_state()
     }

@@ -7,6 +7,7 @@ use super::arithmetic::{Arithmetic, LANES, MOST_LANES, transpose};
 use super::group::Segment;
 use super::recurrence::padded;
 use super::tiles::Tile;
+use crate::lanes::LOWEST_LOG;
 use crate::{Blocks, Densities, Lanes};
 
 /// The values of a group's tiles: a block for each position and bank.
@@ -87,7 +88,7 @@ pub(super) struct Weigher<'a> {
 impl<'a> Weigher<'a> {
     pub fn new(densities: &'a dyn Densities, states: usize, mixes_in_one_step: bool) -> Self {
         // Where every state leads to every other, such a state is swamped one step later.
-        let floor = if mixes_in_one_step { -340.0 } else { f64::NEG_INFINITY };
+        let floor = if mixes_in_one_step { -densities.depth().min(-LOWEST_LOG) } else { f64::NEG_INFINITY };
         Self { densities, states, floor, logs: Vec::new() }
     }
 

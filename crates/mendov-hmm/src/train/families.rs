@@ -224,7 +224,7 @@ impl<'a> FamilyEstimator<'a> {
     }
 
     /// The states with a trained spread that has shrunk to its floor, and the track of each.
-    pub fn collapsed(&self, values: &[f64]) -> Vec<(usize, usize)> {
+    fn collapsed(&self, values: &[f64]) -> Vec<(usize, usize)> {
         let spreads = self
             .groups
             .iter()
@@ -242,17 +242,36 @@ impl<'a> FamilyEstimator<'a> {
         self.statistics.iter().step_by(statistics_of_state(self.model).max(1)).copied().collect()
     }
 
+    /// A state on one value gains likelihood without bound as it narrows. Yet it may be real, as the
+    /// zeros of a coverage track are. So it is credited as if it had a usual spread, less a penalty.
+    pub fn unearned(&self, values: &[f64], positions: &[f64]) -> f64 {
+        const USUAL: f64 = 0.2;
+        let penalty = 3.0 * positions.iter().sum::<f64>().ln();
+        let of_state = |(state, track): (usize, usize)| {
+            let spreads = &self.spreads[self.families[track].1.columns.clone()];
+            let narrowing =
+                spreads.iter().map(|spread| USUAL * spread.noise / spread.floor).fold(1.0, f64::max);
+            penalty + positions.get(state).map_or(0.0, |positions| positions * narrowing.ln())
+        };
+        self.collapsed(values).into_iter().map(of_state).sum()
+    }
+
     /// What suggests that `values` have more states than the data support.
     pub fn warnings(&self, values: &[f64], positions: &[f64]) -> Vec<String> {
-        let (states, tracks) = (self.model.states(), self.model.tracks());
-        let narrow = self.collapsed(values).into_iter().map(|(state, track)| {
-            let (state, track) = (&states[state].name, &tracks[track].name);
-            format!("state '{state}' holds nearly one value of '{track}', and its spread was kept from reaching zero; try fewer states or another family")
+        let (states, collapsed) = (self.model.states(), self.collapsed(values));
+        let listed = |own: Vec<usize>| {
+            let names: Vec<&str> = own.iter().map(|&state| states[state].name.as_str()).collect();
+            (!names.is_empty()).then(|| names.join(", "))
+        };
+        let narrow = self.model.tracks().iter().enumerate().filter_map(|(index, track)| {
+            let names = listed(collapsed.iter().filter(|own| own.1 == index).map(|own| own.0).collect())?;
+            let cause = if track.columns.len() > 1 { "one value, or columns that follow from each other" } else { "one value" };
+            Some(format!("the spread of '{}' was kept from reaching zero in {names}, where it has {cause}; unless that is real, try fewer states or another family", track.name))
         });
-        let rare =
-            states.iter().zip(positions).filter(|(state, positions)| !state.is_silent() && **positions < 2.5);
-        let rare = rare.map(|(state, positions)| {
-            format!("state '{}' explains only {positions:.1} positions, too few to estimate it from; try fewer states", state.name)
+        let is_rare = |&state: &usize| !states[state].is_silent() && positions[state] < 2.5;
+        let rare = listed((0..positions.len()).filter(is_rare).collect());
+        let rare = rare.map(|names| {
+            format!("too few positions are in {names} to estimate anything from; try fewer states")
         });
         narrow.chain(rare).collect()
     }
@@ -260,6 +279,6 @@ impl<'a> FamilyEstimator<'a> {
 
 pub(super) fn constant_track(column: &str) -> Error {
     Error::invalid(format_args!(
-        "the track '{column}' has only one value, or none, so no spread can be fitted to it; leave it out"
+        "the track '{column}' has only one value, or none, so it cannot tell states apart; leave it out"
     ))
 }

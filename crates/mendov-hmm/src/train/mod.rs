@@ -170,8 +170,9 @@ pub struct Trained {
     pub best_run: usize,
     /// Whether that run met the tolerance.
     pub converged: bool,
-    /// Whether some state's spread has shrunk to its floor.
-    pub is_collapsed: bool,
+    /// The part of the log-likelihood that comes from spreads which have shrunk to their floor, and
+    /// should not count when fits are compared.
+    pub unearned: f64,
     /// Signs that the data do not support so many states.
     pub warnings: Vec<String>,
 }
@@ -213,7 +214,7 @@ impl Model {
         let symmetries = trainer.partners.as_deref().map_or(0, constraints);
         let free_parameters = trainer.estimator.degrees_of_freedom().saturating_sub(symmetries)
             + trainer.families.degrees_of_freedom();
-        let is_collapsed = !trainer.families.collapsed(&fits[best_run].parameters).is_empty();
+        let unearned = trainer.families.unearned(&fits[best_run].parameters, &trainer.best_positions);
         let warnings = trainer.families.warnings(&fits[best_run].parameters, &trainer.best_positions);
         let ParameterCounts { objective: log_likelihood, letters, .. } = total(corpus, &model, Pass::Score)?;
         let traces = fits.iter_mut().map(|fit| std::mem::take(&mut fit.trace)).collect();
@@ -226,7 +227,7 @@ impl Model {
             traces,
             best_run,
             converged,
-            is_collapsed,
+            unearned,
             warnings,
         })
     }

@@ -14,8 +14,8 @@ use super::clusters::Points;
 use super::families::constant_track;
 use super::{Batch, Method, Trained, Training};
 use crate::engine::argmax;
-use crate::family::places;
-use crate::{Engine, Error, Functions, Model, Numbers, State, Track};
+use crate::family::{Place, places};
+use crate::{Engine, Error, Family, Functions, Model, Numbers, State, Track};
 
 /// On data of over twice this many rows, the search sees only about this many.
 const SEARCHED_ROWS: usize = 100_000;
@@ -60,7 +60,9 @@ impl Model {
         }
         check_data(&tracks, all)?;
         let thinned = (all.all_rows().len() > 2 * SEARCHED_ROWS).then(|| all.thinned(SEARCHED_ROWS));
-        let found = Search::new(&tracks, states, thinned.as_ref().unwrap_or(all), training)?.run()?;
+        let found =
+            Search::new(&tracks, states, thinned.as_ref().unwrap_or(all), overall(&tracks, all)?, training)
+                .run()?;
         let mut trained = by_means(&found.model)?
             .train(&mut batch.clone(), &Training { restarts: 1, resume: None, ..training.clone() })?;
         let ordered = by_means(&trained.model)?;
@@ -92,11 +94,52 @@ fn check_data(tracks: &[Track], numbers: &Numbers<'_>) -> Result<(), Error> {
     }
     for (track, place) in tracks.iter().zip(places(tracks.iter().map(|track| track.family))) {
         track.family.kernel().check_values(numbers, place.columns.start)?;
-        if numbers.spreads()[place.columns].iter().all(|spread| spread.noise == 0.0) {
-            return Err(constant_track(&track.columns[0]));
+        // The trials of a track of shares may well be constant.
+        let is_constant: Vec<bool> =
+            numbers.spreads()[place.columns].iter().map(|spread| spread.noise == 0.0).collect();
+        let needs_all = matches!(track.family, Family::Gaussian { .. });
+        if let Some(column) =
+            is_constant.iter().position(|&own| own).filter(|_| needs_all || !is_constant.contains(&false))
+        {
+            return Err(constant_track(&track.columns[column]));
         }
     }
     Ok(())
+}
+
+/// Parameters of one track for some rows, unless they have too few of its values.
+fn rough(
+    track: &Track,
+    place: &Place,
+    numbers: &Numbers<'_>,
+    rows: &[&[f64]],
+    rng: &mut Stream,
+) -> Option<Vec<f64>> {
+    let own: Vec<&[f64]> = rows.iter().map(|row| &row[place.columns.clone()]).collect();
+    let floors: Vec<f64> =
+        numbers.spreads()[place.columns.clone()].iter().map(|spread| spread.floor.max(1e-100)).collect();
+    track
+        .family
+        .kernel()
+        .start(&own, &floors, rng)
+        .filter(|start| track.family.check_parameters(start).is_ok())
+}
+
+/// The emissions of one state that fits all the data, however sparse a track is.
+fn overall(tracks: &[Track], numbers: &Numbers<'_>) -> Result<Vec<f64>, Error> {
+    let mut emit = Vec::new();
+    for (track, place) in tracks.iter().zip(places(tracks.iter().map(|track| track.family))) {
+        let mut rows = Vec::new();
+        for column in place.columns.clone() {
+            let present = numbers.all_rows().filter(|row| !row[column].is_nan());
+            rows.extend(present.clone().step_by(present.count() * place.columns.len() / SEARCHED_ROWS + 1));
+        }
+        let too_few = || {
+            Error::invalid(format_args!("the track '{}' has too few values to fit; leave it out", track.name))
+        };
+        emit.extend(rough(track, &place, numbers, &rows, &mut stream(0, 0)).ok_or_else(too_few)?);
+    }
+    Ok(emit)
 }
 
 /// A fully connected model, from weights for each state's transitions.
@@ -163,8 +206,9 @@ impl<'a> Search<'a> {
         tracks: &'a [Track],
         states: usize,
         numbers: &'a Numbers<'a>,
+        overall: Vec<f64>,
         training: &'a Training,
-    ) -> Result<Self, Error> {
+    ) -> Self {
         let (rows, points): (Vec<_>, _) = (numbers.all_rows().collect(), Points::of(tracks, numbers));
         let parameters =
             places(tracks.iter().map(|track| track.family)).last().map_or(0, |last| last.parameters.end);
@@ -173,24 +217,10 @@ impl<'a> Search<'a> {
         let effort = if states == 1 && parameters <= 2 {
             1
         } else {
-            (40_000_000 / pass).clamp(8, 128) * training.restarts.max(1)
+            (40_000_000 / pass).min(32 * (states - 1)).clamp(8, 128) * training.restarts.max(1)
         };
         let trial_passes = if pass < 50_000 { 3 * TRIAL_PASSES } else { TRIAL_PASSES };
-        let mut search = Self {
-            tracks,
-            states,
-            numbers,
-            rows,
-            points,
-            training,
-            overall: Vec::new(),
-            effort,
-            trial_passes,
-        };
-        let overall = search.emissions(&search.rows, &mut stream(training.seed, 0));
-        search.overall =
-            overall.ok_or_else(|| Error::invalid("a track has too few values to fit; leave it out"))?;
-        Ok(search)
+        Self { tracks, states, numbers, rows, points, training, overall, effort, trial_passes }
     }
 
     fn run(&self) -> Result<Trained, Error> {
@@ -199,7 +229,7 @@ impl<'a> Search<'a> {
         for round in (1..=2 * self.states + 3).filter(|_| self.states > 1) {
             let usage = self.usage(&best.model)?;
             let moved = self.best_of(round, |number, rng| self.moved(&best.model, &usage, number, rng))?;
-            if is_better(&moved, &best, LEAST_GAIN) {
+            if merit(&moved) > merit(&best) + LEAST_GAIN {
                 best = moved;
             } else {
                 failures += 1;
@@ -224,16 +254,14 @@ impl<'a> Search<'a> {
         let mut trials: Vec<Trained> =
             (0..self.effort).into_par_iter().map(trial).collect::<Result<_, _>>()?;
         // Candidates at one optimum would crowd out the others.
-        trials.sort_by(|a, b| {
-            a.is_collapsed.cmp(&b.is_collapsed).then(b.log_likelihood.total_cmp(&a.log_likelihood))
-        });
+        trials.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
         trials.dedup_by(|a, b| (a.log_likelihood - b.log_likelihood).abs() < LEAST_GAIN);
         trials.truncate(self.effort.div_ceil(8));
         let finished: Vec<Trained> =
             trials.par_iter().map(|trial| self.train(&trial.model, FULL_PASSES)).collect::<Result<_, _>>()?;
         let best = finished
             .into_iter()
-            .reduce(|best, other| if is_better(&other, &best, 1e-4) { other } else { best });
+            .reduce(|best, other| if merit(&other) > merit(&best) + 1e-4 { other } else { best });
         Ok(best.expect("there is at least one candidate"))
     }
 
@@ -254,20 +282,16 @@ impl<'a> Search<'a> {
     }
 
     /// One state's emissions for some rows. A track with no value among them gets the overall ones.
-    fn emissions(&self, rows: &[&[f64]], rng: &mut Stream) -> Option<Vec<f64>> {
-        let mut emit = Vec::new();
-        for (track, place) in self.tracks.iter().zip(places(self.tracks.iter().map(|track| track.family))) {
-            let own: Vec<&[f64]> = rows.iter().map(|row| &row[place.columns.clone()]).collect();
-            let floors: Vec<f64> =
-                self.numbers.spreads()[place.columns].iter().map(|spread| spread.floor.max(1e-100)).collect();
-            let start = track
-                .family
-                .kernel()
-                .start(&own, &floors, rng)
-                .filter(|start| track.family.check_parameters(start).is_ok());
-            emit.extend(start.or_else(|| self.overall.get(place.parameters).map(<[f64]>::to_vec))?);
-        }
-        Some(emit)
+    fn emissions(&self, rows: &[&[f64]], rng: &mut Stream) -> Vec<f64> {
+        let of_track = |(track, place): (&Track, Place)| {
+            rough(track, &place, self.numbers, rows, rng)
+                .unwrap_or_else(|| self.overall[place.parameters].to_vec())
+        };
+        self.tracks
+            .iter()
+            .zip(places(self.tracks.iter().map(|track| track.family)))
+            .flat_map(of_track)
+            .collect()
     }
 
     /// The emissions for each cluster of `positions`.
@@ -288,7 +312,7 @@ impl<'a> Search<'a> {
             while rows.len() < 4 {
                 rows.push(self.rows[rng.random_range(0..self.rows.len())]);
             }
-            self.emissions(&rows, rng).unwrap_or_else(|| self.overall.clone())
+            self.emissions(&rows, rng)
         };
         members.into_iter().map(of_members).collect()
     }
@@ -371,11 +395,6 @@ struct Usage {
     by_worth: Vec<usize>,
 }
 
-/// A state that has shrunk onto one value makes a likelihood meaningless, however high.
-fn is_better(fit: &Trained, other: &Trained, margin: f64) -> bool {
-    if fit.is_collapsed == other.is_collapsed {
-        fit.log_likelihood > other.log_likelihood + margin
-    } else {
-        other.is_collapsed
-    }
+fn merit(fit: &Trained) -> f64 {
+    fit.log_likelihood - fit.unearned
 }

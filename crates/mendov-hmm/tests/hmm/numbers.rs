@@ -216,6 +216,33 @@ fn a_fit_does_not_depend_on_units() {
 }
 
 #[test]
+fn a_state_that_really_is_constant_is_found() {
+    let rng = &mut stream(2, 0);
+    for block in [1, 50] {
+        let values: Vec<f64> =
+            (0..600).map(|i| if i / block % 2 == 0 { 0.0 } else { rng.random_range(8.0..12.0) }).collect();
+        let trained = fit(Family::GAUSSIAN, 2, &values, 1);
+        let [off, on] = [0, 1].map(|state| trained.model.states()[state].emit[0]);
+        assert!(off.abs() < 1e-6 && (on - 10.0).abs() < 0.3 && trained.warnings.len() == 1);
+    }
+}
+
+#[test]
+fn a_sparse_track_in_long_data_is_fitted() {
+    let rng = &mut stream(3, 0);
+    let row = |i: usize| {
+        [
+            f64::from(rng.random_bool([0.1, 0.9][i / 900 % 2])),
+            if (600..900).contains(&i) { rng.random() } else { f64::NAN },
+        ]
+    };
+    let numbers = Numbers::new(2, (0..210_000).flat_map(row).collect::<Vec<_>>(), &[210_000]).unwrap();
+    let tracks = vec![Track::new("mark", Family::Bernoulli), Track::new("panel", Family::GAUSSIAN)];
+    let model = Model::fit(tracks, 2, &Batch::of_numbers(&numbers), &Training::for_numbers()).unwrap().model;
+    assert_close(model.states()[0].emit[1], 0.5, 0.1);
+}
+
+#[test]
 fn too_many_states_give_a_warning_and_finite_numbers() {
     for family in [Family::GAUSSIAN, Family::StudentT, Family::Poisson, Family::NegativeBinomial] {
         let trained = fit(family, 6, &[2.0, 2.0, 4.0, 4.0, 2.0, f64::NAN, 4.0], 1);

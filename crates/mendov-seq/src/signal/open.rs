@@ -123,7 +123,11 @@ fn find_header(reader: &mut Reader, cells: &Cells<'_>, reading: &Reading) -> Res
         }
     };
     let header = reader.find_header(role)?;
-    header.ok_or_else(|| reader.error("there are no rows of numbers, which this model needs"))
+    header.ok_or_else(|| {
+        reader.error(
+            "there are no rows of numbers, which this model needs; write categories as 0, 1, 2 and so on",
+        )
+    })
 }
 
 /// Whether a first row is `,0,1,2`: an index, and columns that have no names.

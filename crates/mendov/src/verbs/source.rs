@@ -87,7 +87,7 @@ pub struct Source {
     #[option(positional, value = "SEQS")]
     pub sequences: Records,
     /// One sequence, in place of files
-    #[option(value = "LETTERS", conflicts = "sequences", command_only)]
+    #[option(value = "LETTERS", conflicts = "sequences", command_only, hyphens)]
     pub seq: Option<String>,
     /// Restrict the run to ID or ID:START-END, counted from 1 with both ends included
     pub region: Option<Region>,

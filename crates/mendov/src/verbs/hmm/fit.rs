@@ -152,6 +152,7 @@ pub fn run(
     let signals = Arc::new(signals);
     let data = Measured::new(&signals, 0..signals.records().len())?;
 
+    let criterion = |fit: &Trained| fit.bic() + 2.0 * fit.unearned;
     let mut best: Option<(usize, Trained)> = None;
     for states in counts.clone() {
         let trained =
@@ -165,7 +166,7 @@ pub fn run(
             aic: trained.aic(),
             bic: trained.bic(),
         })?;
-        if best.as_ref().is_none_or(|(_, best)| trained.bic() < best.bic()) {
+        if best.as_ref().is_none_or(|(_, best)| criterion(&trained) < criterion(best)) {
             best = Some((states, trained));
         }
     }
@@ -179,7 +180,8 @@ pub fn run(
 }
 
 impl Families {
-    /// The columns of each track that is named. The Gaussian ones come first, so that they can be joined.
+    /// The columns of each track that is named. The Gaussian ones follow the first of them, so that
+    /// they can be joined.
     fn named(&self) -> Vec<(Vec<String>, Distribution)> {
         let Self::Named(named) = self else { return Vec::new() };
         let columns = |(name, family): &(String, Distribution)| match family {
@@ -189,7 +191,8 @@ impl Families {
             _ => (vec![name.clone()], *family),
         };
         let mut tracks: Vec<_> = named.iter().map(columns).collect();
-        tracks.sort_by_key(|(_, family)| *family != Distribution::Gaussian);
+        let first = tracks.iter().position(|(_, family)| *family == Distribution::Gaussian).unwrap_or(0);
+        tracks[first..].sort_by_key(|(_, family)| *family != Distribution::Gaussian);
         tracks
     }
 
@@ -213,13 +216,15 @@ impl Options {
             }
         };
         if self.covariance == Covariance::Full || self.components > 1 {
-            let gaussian = groups.iter().take_while(|(_, family)| *family == Distribution::Gaussian).count();
-            if gaussian == 0 {
+            let is_gaussian = |(_, family): &(Vec<String>, Distribution)| *family == Distribution::Gaussian;
+            let Some(first) = groups.iter().position(is_gaussian) else {
                 return Err(Error::usage(
                     "`covariance` and `components` are for Gaussian tracks, and there are none",
                 ));
-            }
-            groups.splice(..gaussian, [(all[..gaussian].to_vec(), Distribution::Gaussian)]);
+            };
+            let joined =
+                groups.extract_if(.., |group| is_gaussian(group)).flat_map(|(columns, _)| columns).collect();
+            groups.insert(first, (joined, Distribution::Gaussian));
         }
         let track = |(columns, family): (Vec<String>, Distribution)| {
             Ok(Track { name: columns.join("_"), family: self.family(family, &columns, signals)?, columns })
