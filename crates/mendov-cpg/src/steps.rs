@@ -12,18 +12,20 @@ use mendov_seq::{PackedDna, dna};
 
 use crate::blocks::equilibrium;
 
-const CODES: usize = dna::N as usize + 1;
+/// The row of a step to or from N. It comes after those of the sixteen pairs of bases, among which
+/// the engine can choose fastest.
+const UNKNOWN: u8 = 16;
 
 /// For a model whose states are first-order chains. A step to or from N says nothing.
 pub(crate) fn step_table(model: &Model) -> Result<Table, Error> {
     let chains: Vec<_> = model.states().iter().map(|state| (&state.emit, equilibrium(&state.emit))).collect();
     let row = |pair: usize| {
-        let (x, y) = (pair / CODES, pair % CODES);
+        let (x, y) = (pair / 4, pair % 4);
         chains.iter().map(move |(chain, shares)| {
-            if x < 4 && y < 4 { chain[4 * x + y] * (shares[x] / shares[y]).sqrt() } else { 1.0 }
+            if pair < UNKNOWN.into() { chain[4 * x + y] * (shares[x] / shares[y]).sqrt() } else { 1.0 }
         })
     };
-    Table::new(chains.len(), (0..CODES * CODES).flat_map(row).collect())
+    Table::new(chains.len(), (0..=UNKNOWN.into()).flat_map(row).collect())
 }
 
 /// Position `i` of a window is the step from its base `i` to base `i + 1`.
@@ -50,7 +52,7 @@ impl Emissions for Steps<'_> {
         let codes = dna.codes(window.start + start..window.start + start + rows.len() + 1);
         let (from, to) = (&codes[..rows.len()], &codes[1..=rows.len()]);
         dispatch!(Isa::current(), simd => for i in 0..rows.len() {
-            rows[i] = (from[i] * CODES as u8 + to[i]).into();
+            rows[i] = if from[i].max(to[i]) < dna::N { from[i] * 4 + to[i] } else { UNKNOWN }.into();
         })
     }
 }

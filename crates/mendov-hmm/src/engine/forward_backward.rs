@@ -36,9 +36,12 @@ impl<'a> Smoothing<'a> {
         let (tiling, states) = (&engine.tiling, engine.graph.states());
         // A group's forward rows may take 4 MB, or up to 16 where the arithmetic hides the traffic.
         let affordable = ((1 << 14) / states).max(((1 << 16) / states).min(256));
-        let longest = affordable.min(2048).min(tiling.total_steps / (2 * tiling.lanes));
+        // They must be used often enough to repay the first touch of their memory.
+        let longest =
+            affordable.min(2048).min(tiling.total_steps / (8 * tiling.lanes)).max(tiling.tile_steps);
         // Shorter tiles, or two warm-ups that take most of one, would save too little.
-        let worth_trying = longest >= 128 && mixes_in_one_step(engine.graph);
+        let worth_trying =
+            longest >= 128 && tiling.tiles.len() >= 2 * tiling.lanes && mixes_in_one_step(engine.graph);
         let needed = || warm_up::steps_needed(engine, &SumSweep::<false>(&Sums::new(engine)), longest / 3);
         let warm_up = worth_trying.then(needed).flatten();
         // Beyond eight warm-ups to a tile, the cache matters more.

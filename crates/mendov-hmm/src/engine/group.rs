@@ -92,6 +92,8 @@ pub(super) struct LoadedGroup<'a> {
     pub width: usize,
     /// Rows for each position; lane `i` is in bank `i / LANES`.
     pub banks: usize,
+    /// No lane names a table row from this one on.
+    pub rows_in_use: usize,
     pub steps: usize,
     pub lane_steps: Vec<usize>,
     pub segments: Vec<Segment>,
@@ -136,17 +138,18 @@ impl<'a> LoadedGroup<'a> {
                 engine.data.rows(tile.sequence, tile.start, &mut rows[..=tile.steps]);
                 tile.steps + 1
             });
-            rows[used..=self.steps].fill(0);
+            rows[used..(self.steps + 1).next_multiple_of(LANES)].fill(0);
         }
         self.rows.resize(self.rows.len().max(self.banks * self.stride), [0; LANES]);
-        self.fold = None;
+        (self.fold, self.rows_in_use) = (None, usize::MAX);
         if lanes == 1 {
             self.rows.iter_mut().zip(&self.by_lane[..=self.steps]).for_each(|(keys, &row)| keys[0] = row);
         } else {
             dispatch!(engine.isa, simd => {
                 self.transpose(simd);
-                if fold.is_some_and(|fold| self.pair_up(simd, fold.rows as u32)) {
-                    self.fold = fold;
+                self.fold = fold.filter(|fold| self.rows_in_use <= fold.rows);
+                if let Some(fold) = self.fold {
+                    self.pair_up(simd, fold.rows as u32);
                 }
             });
         }
@@ -156,11 +159,12 @@ impl<'a> LoadedGroup<'a> {
     fn transpose<S: Simd>(&mut self, simd: S) {
         let vectors = self.by_lane.as_chunks::<LANES>().0;
         let (count, stride) = ((self.steps + 1).div_ceil(LANES), self.stride / LANES);
-        let banks = self.banks;
+        let (banks, mut largest) = (self.banks, u32x8::splat(simd, 0));
         for (bank, index) in (0..banks).flat_map(|bank| (0..count).map(move |index| (bank, index))) {
             let mut square = [u32x8::splat(simd, 0); LANES];
             for (lane, vector) in square.iter_mut().enumerate() {
                 *vector = u32x8::simd_from(simd, vectors[(bank * LANES + lane) * stride + index]);
+                largest = largest.max(*vector);
             }
             // Three perfect shuffles transpose eight by eight.
             for _ in 0..3 {
@@ -174,22 +178,17 @@ impl<'a> LoadedGroup<'a> {
                 vector.store_array(&mut rows[position * banks]);
             }
         }
+        self.rows_in_use = largest.reduce_max() as usize + 1;
     }
 
-    /// Fills `pairs`; false if a row is not among the `count` that can be folded.
+    /// Fills `pairs`, of the `count` rows that can be folded.
     #[inline(always)]
-    fn pair_up<S: Simd>(&mut self, simd: S, count: u32) -> bool {
+    fn pair_up<S: Simd>(&mut self, simd: S, count: u32) {
         self.pairs.resize(self.rows.len(), [0; LANES]);
-        let (rows, mut largest) = (&self.rows[..(self.steps + 1) * self.banks], u32x8::splat(simd, 0));
-        for &first in &rows[..self.banks] {
-            largest = largest.max(u32x8::simd_from(simd, first));
-        }
+        let rows = &self.rows[..(self.steps + 1) * self.banks];
         for ((pair, &before), &after) in self.pairs.iter_mut().zip(rows).zip(&rows[self.banks..]) {
-            let (before, after) = (u32x8::simd_from(simd, before), u32x8::simd_from(simd, after));
-            largest = largest.max(after);
-            (before * count + after).store_array(pair);
+            (u32x8::simd_from(simd, before) * count + u32x8::simd_from(simd, after)).store_array(pair);
         }
-        largest.reduce_max() < count
     }
 
     /// At most `interval` steps lie between two rescalings.

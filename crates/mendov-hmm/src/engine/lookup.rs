@@ -10,7 +10,7 @@ pub(super) struct Lookup {
     /// Each row is padded to pairs.
     rows: Vec<f64>,
     width: usize,
-    /// The same column by column, if there are few rows.
+    /// The first sixteen rows, column by column.
     columns: Vec<Column>,
 }
 
@@ -18,9 +18,7 @@ impl Lookup {
     pub fn new(rows: Vec<f64>, width: usize) -> Self {
         let entry = |row: usize, j: usize| rows.get(row * width + j).copied().unwrap_or(0.0);
         let column = |j| [0, LANES].map(|first| Lanes(std::array::from_fn(|row| entry(first + row, j))));
-        let columns =
-            if rows.len() <= 2 * LANES * width { (0..width).map(column).collect() } else { Vec::new() };
-        Self { rows, width, columns }
+        Self { columns: (0..width).map(column).collect(), rows, width }
     }
 
     /// All rows, end to end.
@@ -28,15 +26,16 @@ impl Lookup {
         &self.rows
     }
 
-    /// The columns, if picking from one is so cheap that a step should do it as it goes.
-    pub fn short_columns<A: Arithmetic>(&self, a: A) -> Option<&[Column]> {
-        (a.can_shuffle() && self.rows.len() <= LANES * self.width).then_some(&self.columns)
+    /// The columns, if picking from one is so cheap that a step should do it as it goes. The keys
+    /// are all below `limit`.
+    pub fn short_columns<A: Arithmetic>(&self, a: A, limit: usize) -> Option<&[Column]> {
+        (a.can_shuffle() && limit <= LANES).then_some(&self.columns)
     }
 
-    /// Writes a row of `weights` for each of `keys`.
-    pub fn fill<A: Arithmetic>(&self, a: A, keys: &[Keys], weights: &mut [A::Value]) {
+    /// Writes a row of `weights` for each of `keys`, which are all below `limit`.
+    pub fn fill<A: Arithmetic>(&self, a: A, keys: &[Keys], limit: usize, weights: &mut [A::Value]) {
         match self.width / 2 {
-            _ if a.can_shuffle() && !self.columns.is_empty() => self.pick(a, keys, weights),
+            _ if a.can_shuffle() && limit <= 2 * LANES => self.pick(a, keys, weights),
             1 => self.gather_short::<A, 1>(a, keys, weights),
             2 => self.gather_short::<A, 2>(a, keys, weights),
             3 => self.gather_short::<A, 3>(a, keys, weights),

@@ -115,7 +115,12 @@ impl<'a> Engine<'a> {
     pub(crate) fn groups(&self, job: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
         let mut tiles: Vec<usize> = job.into_iter().collect();
         tiles.sort_by_key(|&tile| std::cmp::Reverse(self.tiling.tiles[tile].steps));
-        tiles.chunks(self.tiling.lanes).map(<[_]>::to_vec).collect()
+        let (mut rest, mut groups) = (&tiles[..], Vec::new());
+        while let Some(&longest) = rest.first() {
+            let lanes = self.tiling.lanes_for(longest).min(rest.len());
+            groups.extend(rest.split_off(..lanes).map(<[_]>::to_vec));
+        }
+        groups
     }
 
     /// Runs `work` on each job in parallel, and hands its results to `consume` in order.

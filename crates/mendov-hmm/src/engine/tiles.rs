@@ -22,6 +22,7 @@ pub(crate) struct Tiling {
     pub total_steps: usize,
     /// The tiles in a full group.
     pub lanes: usize,
+    states: usize,
     /// Roughly the multiply-adds in a step.
     step_cost: usize,
 }
@@ -48,7 +49,15 @@ impl Tiling {
             }
             first.push(tiles.len());
         }
-        Self { tiles, first, tile_steps, total_steps, lanes, step_cost: graph.edges.len() + 4 * states + 16 }
+        Self {
+            tiles,
+            first,
+            tile_steps,
+            total_steps,
+            lanes,
+            states,
+            step_cost: graph.edges.len() + 4 * states + 16,
+        }
     }
 
     pub fn sequences(&self) -> usize {
@@ -57,6 +66,16 @@ impl Tiling {
 
     pub fn of_sequence(&self, sequence: usize) -> Range<usize> {
         self.first[sequence]..self.first[sequence + 1]
+    }
+
+    /// The lanes of a group whose longest tile is this one. With few states, the long tiles of whole
+    /// sequences gain more from staying in the cache than from more banks.
+    pub fn lanes_for(&self, tile: usize) -> usize {
+        let steps = self.tiles[tile].steps;
+        if steps <= self.tile_steps || self.states > 12 {
+            return self.lanes;
+        }
+        ((1 << 17) / (steps * self.states)).next_power_of_two().clamp(LANES, self.lanes)
     }
 
     pub fn is_last(&self, tile: usize) -> bool {

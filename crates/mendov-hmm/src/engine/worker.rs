@@ -153,12 +153,12 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
             return Transitions::Shared(layout, None);
         }
         if let Some(fold) = self.loaded.fold {
-            self.program.folded.fill(self.a, keys, &mut self.weights);
+            self.program.folded.fill(self.a, keys, fold.rows * fold.rows, &mut self.weights);
             return Transitions::Folded { slots: fold.slots };
         }
-        let columns = self.emissions.short_columns(self.a);
+        let columns = self.emissions.short_columns(self.a, self.loaded.rows_in_use);
         if columns.is_none() {
-            self.emissions.fill(self.a, keys, &mut self.weights);
+            self.emissions.fill(self.a, keys, self.loaded.rows_in_use, &mut self.weights);
         }
         Transitions::Shared(layout, columns)
     }

@@ -114,6 +114,11 @@ impl Density for Multivariate {
 
     #[inline(always)]
     fn log<S: Simd>(&self, constants: &[f64], x: Values<'_, S>, deviations: &mut [Lanes]) -> f64x8<S> {
+        if let (&[mean, whitening, _, peak], None) = (constants, x.present) {
+            // With one column, the loops below would cost more than their arithmetic.
+            let z = (x.get(0) - mean) * whitening;
+            return (z * z).mul_add(-0.5, peak);
+        }
         let ((mean, whitening, precision, peak), size) = (self.split(constants), self.columns);
         Self::centre(mean, x, deviations);
         let mut peaks = x.splat(peak);
