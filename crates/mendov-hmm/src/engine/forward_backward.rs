@@ -36,9 +36,10 @@ impl<'a> Smoothing<'a> {
         let (tiling, states) = (&engine.tiling, engine.graph.states());
         // A group's forward rows may take 4 MB, or up to 16 where the arithmetic hides the traffic.
         let affordable = ((1 << 14) / states).max(((1 << 16) / states).min(256));
-        // They must be used often enough to repay the first touch of their memory.
+        // They must be used often enough to repay the first touch of their memory. Densities repay it sooner.
+        let groups = if engine.data.densities().is_some() { 2 } else { 8 };
         let longest =
-            affordable.min(2048).min(tiling.total_steps / (8 * tiling.lanes)).max(tiling.tile_steps);
+            affordable.min(2048).min(tiling.total_steps / (groups * tiling.lanes)).max(tiling.tile_steps);
         // Shorter tiles, or two warm-ups that take most of one, would save too little.
         let worth_trying =
             longest >= 128 && tiling.tiles.len() >= 2 * tiling.lanes && mixes_in_one_step(engine.graph);
