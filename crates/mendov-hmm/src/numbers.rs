@@ -138,12 +138,11 @@ impl<'a> Numbers<'a> {
         }
         let mut steps: Vec<f64> = sample.iter().map(|(a, b)| (a - b).abs()).collect();
         let noise = *steps.select_nth_unstable_by(sample.len() / 2, f64::total_cmp).1;
-        // Values that were rounded say nothing of a spread below that of the rounding.
+        // On rounded values, a state narrower than half a step would gain likelihood for nothing.
         let mut values: Vec<f64> = sample.iter().flat_map(|&(a, b)| [a, b]).collect();
         values.sort_unstable_by(f64::total_cmp);
         let gaps = values.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0);
-        let rounding = gaps.fold(noise, f64::min) / 12_f64.sqrt();
-        Spread { noise, floor: rounding.min(0.1 * noise).max(1e-3 * noise).max(1e-100) }
+        Spread { noise, floor: (0.5 * gaps.fold(noise, f64::min)).max(1e-3 * noise).max(1e-100) }
     }
 
     /// About `rows` rows, in evenly spaced pieces that are each a sequence. It has the same spreads.

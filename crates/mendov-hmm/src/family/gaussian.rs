@@ -101,7 +101,7 @@ impl Distribution for Gaussian {
         let all: Vec<_> = (0..self.columns)
             .map(|column| moments(rows.iter().map(|row| row[column])))
             .collect::<Option<_>>()?;
-        let sds = all.iter().zip(floors).map(|((_, variance), floor)| variance.sqrt().max(10.0 * floor));
+        let sds = all.iter().zip(floors).map(|((_, variance), floor)| variance.sqrt().max(2.0 * floor));
         Some(all.iter().map(|&(mean, _)| mean).chain(sds).collect())
     }
 

@@ -218,7 +218,7 @@ impl Distribution for Multivariate {
             let products = rows.iter().map(|row| (row[i] - all[i].0) * (row[j] - all[j].0));
             // Weakened correlations keep the matrix of a few rows positive definite.
             if i == j {
-                all[i].1.max(100.0 * floors[i].powi(2))
+                all[i].1.max(4.0 * floors[i].powi(2))
             } else {
                 0.9 * products.filter(|p| !p.is_nan()).sum::<f64>() / rows.len() as f64
             }

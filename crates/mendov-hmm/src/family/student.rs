@@ -94,7 +94,7 @@ impl Distribution for StudentT {
 
     fn start(&self, rows: &[&[f64]], floors: &[f64], _: &mut Stream) -> Option<Vec<f64>> {
         let (mean, variance) = moments(rows.iter().map(|row| row[0]))?;
-        Some(vec![mean, (0.8 * variance.sqrt()).max(10.0 * floors[0]), 6.0])
+        Some(vec![mean, (0.8 * variance.sqrt()).max(2.0 * floors[0]), 6.0])
     }
 
     fn is_narrower(&self, parameters: &[f64], floors: &[f64]) -> bool {

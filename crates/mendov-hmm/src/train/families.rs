@@ -11,6 +11,9 @@ use crate::model::{Parameters, Slot, slots};
 use crate::numbers::Spread;
 use crate::{Error, Model, Part};
 
+/// A spread within this factor of its floor has collapsed.
+const AT_FLOOR: f64 = 1.1;
+
 /// One named parameter of some states, which are tied if there are several.
 struct Group {
     slot: usize,
@@ -232,7 +235,7 @@ impl<'a> FamilyEstimator<'a> {
         let all =
             spreads.flat_map(|group| group.states.iter().map(|&state| (state, self.slots[group.slot].track)));
         all.filter(|&(state, track)| {
-            self.families[track].0.is_narrower(self.own(values, state, track), &self.floors(track, 1.1))
+            self.families[track].0.is_narrower(self.own(values, state, track), &self.floors(track, AT_FLOOR))
         })
         .collect()
     }
@@ -245,13 +248,22 @@ impl<'a> FamilyEstimator<'a> {
     /// A state on one value gains likelihood without bound as it narrows. Yet it may be real, as the
     /// zeros of a coverage track are. So it is credited as if it had a usual spread, less a penalty.
     pub fn unearned(&self, values: &[f64], positions: &[f64]) -> f64 {
-        const USUAL: f64 = 0.2;
+        let narrowing = |spread: &Spread| (0.2 * spread.noise / spread.floor).max(1.25).ln();
         let penalty = 3.0 * positions.iter().sum::<f64>().ln();
         let of_state = |(state, track): (usize, usize)| {
-            let spreads = &self.spreads[self.families[track].1.columns.clone()];
-            let narrowing =
-                spreads.iter().map(|spread| USUAL * spread.noise / spread.floor).fold(1.0, f64::max);
-            penalty + positions.get(state).map_or(0.0, |positions| positions * narrowing.ln())
+            let ((kernel, place), floors) = (&self.families[track], self.floors(track, AT_FLOOR));
+            let is_narrow = |column: usize| {
+                let alone: Vec<f64> =
+                    (0..floors.len()).map(|own| if own == column { floors[own] } else { 0.0 }).collect();
+                kernel.is_narrower(self.own(values, state, track), &alone)
+            };
+            let narrow = self.spreads[place.columns.clone()]
+                .iter()
+                .enumerate()
+                .filter(|&(column, _)| is_narrow(column));
+            penalty
+                + positions.get(state).unwrap_or(&0.0)
+                    * narrow.map(|(_, spread)| narrowing(spread)).sum::<f64>()
         };
         self.collapsed(values).into_iter().map(of_state).sum()
     }

@@ -228,6 +228,15 @@ fn a_state_that_really_is_constant_is_found() {
 }
 
 #[test]
+fn rounded_values_do_not_get_a_state_each() {
+    let one_state = "tracks = { x = 'gaussian' }\n[[state]]\nname = 'a'\nstart = 1\nemit.x = { mean = 10, sd = 1 }\nnext = { a = 1 }";
+    let exact = drawn(&Model::parse(one_state).unwrap(), &[2000], 0.0, 4);
+    let rounded: Vec<f64> = exact.rows(0, 0..2000).iter().map(|value| value.round()).collect();
+    let [one, three] = [1, 3].map(|states| fit(Family::GAUSSIAN, states, &rounded, 1));
+    assert!(one.bic() < three.bic() + 2.0 * three.unearned);
+}
+
+#[test]
 fn a_sparse_track_in_long_data_is_fitted() {
     let rng = &mut stream(3, 0);
     let row = |i: usize| {

@@ -12,7 +12,7 @@ use crate::verbs::hmm::evaluate;
 #[option(example = "mendov hmm evaluate path.bed --labels truth.bed\n\
                     mendov hmm evaluate path.bed --labels coding:CDS=genes.gff3 --unlabelled background")]
 pub struct Evaluate {
-    /// The calls, such as `mendov hmm decode` writes, or in any form that `labels` takes
+    /// The calls, as BED from a decoding, or in any form that `labels` takes
     #[option(positional, value = "CALLS")]
     pub calls: Vec<LabelFile>,
     /// The truth.
