@@ -282,7 +282,8 @@ def test_labelled_parameters_are_read_by_their_labels():
 
 @each([("GaussianHMM", {"covariance_type": "full"}), ("GMMHMM", {"n_mix": 2}), ("PoissonHMM", {})])
 def test_a_pass_makes_no_array_as_long_as_x(name, settings):
-    X = data(name, rows=100_000).astype(float)
+    # Long enough that what other threads allocate meanwhile does not count.
+    X = np.tile(data(name, rows=100_000).astype(float), (20, 1))
     model = getattr(hmm, name)(3, n_iter=1, random_state=0, **settings).fit(X[:500])
     model.init_params = ""
     tracemalloc.start()
