@@ -4,7 +4,7 @@ use mendov_prob::random::{Stream, cumulative, draw};
 use rand::{Rng, SeedableRng};
 
 use crate::emissions::emission_table;
-use crate::family::{Kernel, Place, places};
+use crate::family::{Kernel, Place, kernels};
 use crate::graph::Visit;
 use crate::paths::skip_draw;
 use crate::{Emissions, Engine, Error, Model, Table};
@@ -68,8 +68,7 @@ impl<'a> Sampler<'a> {
             let edges = graph.edges[graph.leaving(state)].iter().map(|edge| edge.weight.to_f64());
             cumulative(edges.chain([stop(graph.end[state])]))
         };
-        let families: Vec<_> =
-            model.families().map(|family| family.kernel()).zip(places(model.families())).collect();
+        let families = kernels(model.families());
         let letters = if families.is_empty() { letter_sums(model) } else { Vec::new() };
         Ok(Self { model, length, start, steps: (0..graph.states()).map(steps).collect(), letters, families })
     }

@@ -190,6 +190,11 @@ pub(crate) struct Place {
 }
 
 pub(crate) fn places(families: impl IntoIterator<Item = Family>) -> Vec<Place> {
+    kernels(families).into_iter().map(|(_, place)| place).collect()
+}
+
+/// Each family's kernel, with its place.
+pub(crate) fn kernels(families: impl IntoIterator<Item = Family>) -> Vec<(Box<dyn Kernel>, Place)> {
     let mut last = Place { columns: 0..0, parameters: 0..0, statistics: 0..1 };
     let after = |range: &Range<usize>, length| range.end..range.end + length;
     let place = |family: Family| {
@@ -199,7 +204,7 @@ pub(crate) fn places(families: impl IntoIterator<Item = Family>) -> Vec<Place> {
             parameters: after(&last.parameters, kernel.parameters().iter().map(Parameter::len).sum()),
             statistics: after(&last.statistics, kernel.statistics()),
         };
-        last.clone()
+        (kernel, last.clone())
     };
     families.into_iter().map(place).collect()
 }

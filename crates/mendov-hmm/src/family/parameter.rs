@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use mendov_prob::make_distribution;
+
 use super::covariance::cholesky;
 use crate::Numbers;
 
@@ -63,6 +65,15 @@ impl Parameter {
             Kind::Distribution => values.iter().filter(|&&p| p > 0.0).count() - 1,
             _ => self.len(),
         }
+    }
+
+    /// [`Parameter::check`], after a distribution that is within 0.01 of one has been normalised.
+    pub fn check_as_typed(&self, values: &mut [f64]) -> Result<(), String> {
+        if self.kind == Kind::Distribution {
+            // What this cannot mend, the check reports.
+            let _ = make_distribution(values);
+        }
+        self.check(values)
     }
 
     pub fn check(&self, values: &[f64]) -> Result<(), String> {

@@ -4,13 +4,12 @@ use std::collections::HashSet;
 use std::fmt::{self, Formatter};
 use std::ops::Range;
 
-use mendov_prob::make_distribution;
 use toml::de::DeValue;
 use toml_writer::{ToTomlKey, ToTomlValue};
 
 use super::names::unknown;
 use super::parse::{Problem, Value, at, known_keys, number, string, table};
-use crate::family::{Kind, Parameter, places};
+use crate::family::{Parameter, places};
 use crate::{Family, Track};
 
 /// A named parameter, and its place in [`State::emit`](super::State::emit).
@@ -57,12 +56,8 @@ pub(super) fn check_parameters(tracks: &[Track], slots: &[Slot], emit: &mut [f64
         return Err(format!("emit has {} numbers, and the tracks need {count}", emit.len()));
     }
     slots.iter().try_for_each(|Slot { track, parameter, range, .. }| {
-        if parameter.kind == Kind::Distribution {
-            // What it cannot mend is reported below.
-            let _ = make_distribution(&mut emit[range.clone()]);
-        }
         parameter
-            .check(&emit[range.clone()])
+            .check_as_typed(&mut emit[range.clone()])
             .map_err(|problem| format!("in emit.{}, {problem}", tracks[*track].name))
     })
 }
@@ -166,11 +161,9 @@ pub(super) fn parse_parameters(value: &Value<'_>, tracks: &[Track]) -> Result<Ve
             let wrong_shape =
                 || at(given, format!("{} must be {}", parameter.name, described(&written_shape(parameter))));
             flatten(given, &written_shape(parameter), &wrong_shape, &mut emit)?;
-            let values = &mut emit[first + range.start..];
-            if parameter.kind == Kind::Distribution {
-                let _ = make_distribution(values);
-            }
-            parameter.check(values).map_err(|problem| at(given, problem))?;
+            parameter
+                .check_as_typed(&mut emit[first + range.start..])
+                .map_err(|problem| at(given, problem))?;
         }
     }
     Ok(emit)

@@ -3,7 +3,7 @@
 use mendov_prob::random::{Stream, cumulative, draw};
 use rand::Rng;
 
-use crate::family::places;
+use crate::family::kernels;
 use crate::{Numbers, Track};
 
 /// A point for each position, with each coordinate's mean at zero and its variance at one.
@@ -14,8 +14,7 @@ pub(super) struct Points {
 
 impl Points {
     pub fn of(tracks: &[Track], numbers: &Numbers<'_>) -> Self {
-        let families = tracks.iter().map(|track| track.family);
-        let kernels: Vec<_> = families.clone().map(|family| family.kernel()).zip(places(families)).collect();
+        let kernels = kernels(tracks.iter().map(|track| track.family));
         let mut values = Vec::new();
         for row in numbers.all_rows() {
             kernels

@@ -6,7 +6,7 @@ use mendov_prob::em::Scale;
 use mendov_prob::normalise;
 
 use super::estimate::{tie_error, tie_members};
-use crate::family::{Kernel, Kind, Member, Place, places};
+use crate::family::{Kernel, Kind, Member, Place, kernels, places};
 use crate::model::{Parameters, Slot, slots};
 use crate::numbers::Spread;
 use crate::{Error, Model, Part};
@@ -102,7 +102,7 @@ impl<'a> FamilyEstimator<'a> {
                 }
             }
         }
-        let families = model.families().map(|family| family.kernel()).zip(places(model.families())).collect();
+        let families = kernels(model.families());
         Ok(Self {
             model,
             layout,
