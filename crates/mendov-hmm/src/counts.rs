@@ -55,15 +55,21 @@ impl Engine<'_> {
         }
         let mut total = self.no_counts();
         // Each job clears and adds a whole table, which its steps must outweigh.
-        let least_steps = 8 * total.rows.len() / self.graph.states();
+        let least_steps = 8
+            * (total.rows.len() + self.powers.as_ref().map_or(0, |powers| powers.weights.len()))
+            / self.graph.states();
         let add = |counts| {
             total.add(&counts);
             Ok::<_, Error>(())
         };
         Smoothing::new(self).map_jobs(least_steps, count_job, add)?;
+        if let Some(powers) = &self.powers {
+            total.edges = powers.edge_counts(self.graph, total.edges);
+        }
         Ok(total)
     }
 
+    /// Until the end, `edges` has a count for each of [`Engine::step_weights`].
     pub(crate) fn no_counts(&self) -> Counts {
         let (states, table) = (self.graph.states(), self.data.table());
         let rows = vec![0.0; table.weights.len()];
@@ -71,7 +77,10 @@ impl Engine<'_> {
             log_likelihood: 0.0,
             start: vec![0.0; states],
             end: vec![0.0; states],
-            edges: vec![0.0; self.graph.edges.len()],
+            edges: vec![
+                0.0;
+                self.powers.as_ref().map_or(self.graph.edges.len(), |powers| powers.weights.len())
+            ],
             rows,
             statistics: vec![0.0; self.data.densities().map_or(0, |densities| densities.statistics())],
         }

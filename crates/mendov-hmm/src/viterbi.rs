@@ -113,7 +113,7 @@ impl<'a> Decoder<'a> {
     fn new(engine: &'a Engine<'a>, maxima: &'a Maxima<'a>, scored: bool) -> Self {
         let (graph, tiling) = (engine.graph, &engine.tiling);
         let logs = scored.then(|| {
-            let edges = graph.edges.iter().map(|edge| edge.weight.ln());
+            let edges = engine.step_weights().map(|weight| weight.ln());
             if engine.data.densities().is_some() {
                 // Every position names a row of zeros.
                 return (vec![0.0; graph.states()], edges.map(|log| log - maxima.grid.round(log)).collect());
@@ -166,7 +166,7 @@ impl<'a> Decoder<'a> {
     fn decode_stays(&self, job: Range<usize>, visit: &mut Visit<'_>) -> Vec<usize> {
         let tiling = &self.engine.tiling;
         let (mut rows, mut path, mut credit) = (Vec::new(), Vec::new(), 2);
-        if self.engine.data.densities().is_some() {
+        if self.engine.data.densities().is_some() || self.engine.powers.is_some() {
             return job.collect();
         }
         let mut stays = |index: usize| {
@@ -256,7 +256,12 @@ impl<'a> Decoder<'a> {
         let add = |sums: [f64; 2], edge: usize, to: usize, row: usize| {
             [sums[1], sums[0] + (edges[edge] + table[row * states + to])]
         };
-        sums = if graph.is_complete() {
+        sums = if self.engine.powers.is_some() {
+            (start + 1..).zip(steps).fold(sums, |sums, (position, (from, to, row))| {
+                let step = self.engine.step_into(sequence, position, from, to);
+                add(sums, step.expect("the path is possible"), to, row)
+            })
+        } else if graph.is_complete() {
             steps.fold(sums, |sums, (from, to, row)| add(sums, from * states + to, to, row))
         } else {
             let (mut previous, mut edge) = ((usize::MAX, 0), 0);

@@ -39,8 +39,8 @@ pub(super) struct Counter<A: Probability> {
     /// For densities: the posteriors as they take them, and their statistics.
     lanes: Vec<Lanes>,
     statistics: Vec<Lanes>,
-    /// The count of each entry of the folded table.
-    folded: Vec<f64>,
+    /// The count of each entry of the matrices that lanes pick their own from.
+    matrices: Vec<f64>,
     /// Whether `edges` and the rows may hold anything.
     unfolded_used: bool,
 }
@@ -59,17 +59,21 @@ impl<A: Probability> Counter<A> {
             rows: Vec::new(),
             lanes: Vec::new(),
             statistics: Vec::new(),
-            folded: Vec::new(),
+            matrices: Vec::new(),
             unfolded_used: false,
         }
     }
 
     pub fn prepare(&mut self, engine: &Engine<'_>, loaded: &LoadedGroup<'_>) {
         if let Some(fold) = loaded.fold {
-            return self.folded.resize(fold.rows * fold.rows * loaded.width, 0.0);
+            return self.matrices.resize(fold.rows * fold.rows * loaded.width, 0.0);
         }
         let (a, graph, table, states) = (self.a, engine.graph, engine.data.table(), loaded.size);
         self.unfolded_used = true;
+        self.matrices.resize(
+            engine.powers.as_ref().map_or(self.matrices.len(), |powers| powers.count() * loaded.width),
+            0.0,
+        );
         let dense = !A::IS_UNBOUNDED && is_dense(states, graph.edges.len());
         self.side = if dense { square_side(a, states) } else { 0 };
         // Odd, so that rows do not share cache sets.
@@ -84,19 +88,14 @@ impl<A: Probability> Counter<A> {
             grow(a, &mut self.indicators, rows * FEW_ROWS);
             grow(a, &mut self.few_rows, self.stride * FEW_ROWS);
         } else {
-            self.rows.resize(table.rows() * loaded.width, 0.0);
+            self.rows.resize(table.rows() * padded(states), 0.0);
         }
     }
 
     pub fn add(&mut self, engine: &Engine<'_>, loaded: &LoadedGroup<'_>, steps: Steps<'_, A::Value>) {
         let a = self.a;
         if loaded.fold.is_some() {
-            return run_sized::<A, 2>(
-                a,
-                loaded.size,
-                #[inline(always)]
-                |size| self.add_folded(loaded, &steps, size),
-            );
+            return self.add_matrices(loaded, &steps, loaded.keys(steps.segment));
         }
         let keys = loaded.rows_left(steps.segment);
         run_sized::<A, 4>(
@@ -105,7 +104,11 @@ impl<A: Probability> Counter<A> {
             #[inline(always)]
             |size| self.normalise(loaded.banks, &steps, keys.len(), size),
         );
-        self.add_edges(engine, Rows { values: steps.weights, count: keys.len(), stride: loaded.width });
+        if engine.powers.is_some() {
+            self.add_matrices(loaded, &steps, loaded.powers(steps.segment));
+        } else {
+            self.add_edges(engine, Rows { values: steps.weights, count: keys.len(), stride: loaded.width });
+        }
         if let Some(densities) = engine.data.densities() {
             self.add_statistics(densities, loaded.observed.blocks(steps.segment.start, steps.segment.steps));
         } else if !self.few_rows.is_empty() {
@@ -223,17 +226,27 @@ impl<A: Probability> Counter<A> {
         }
     }
 
+    /// Counts the steps under the numbers of the lanes' own matrices.
+    fn add_matrices(&mut self, loaded: &LoadedGroup<'_>, steps: &Steps<'_, A::Value>, keys: &[Keys]) {
+        run_sized::<A, 3>(
+            self.a,
+            loaded.size,
+            #[inline(always)]
+            |size| self.add_matrices_of(size, loaded.banks, steps, keys),
+        );
+    }
+
     #[inline(always)]
-    fn add_folded(&mut self, loaded: &LoadedGroup<'_>, steps: &Steps<'_, A::Value>, size: usize) {
-        let (a, width, banks) = (self.a, padded(size * size), loaded.banks);
+    fn add_matrices_of(&mut self, size: usize, banks: usize, steps: &Steps<'_, A::Value>, keys: &[Keys]) {
+        let (a, width) = (self.a, padded(size * size));
         let scales = steps.normalisers(a, banks, size);
         let betas = steps.beta[banks * size..].chunks_exact(size).chain(steps.beta_after.chunks_exact(size));
-        for (row, (keys, beta)) in loaded.keys(steps.segment).iter().zip(betas).enumerate() {
+        for (row, (keys, beta)) in keys.iter().zip(betas).enumerate() {
             let (alpha, matrix) =
                 (&steps.alpha[row * size..][..size], &steps.weights[row * width..][..width]);
             add_by_key(
                 a,
-                &mut self.folded,
+                &mut self.matrices,
                 keys,
                 width,
                 #[inline(always)]
@@ -247,21 +260,27 @@ impl<A: Probability> Counter<A> {
 
     pub fn drain(&mut self, engine: &Engine<'_>, into: &mut Counts) {
         let (a, graph, states) = (self.a, engine.graph, engine.graph.states());
-        if let Some(fold) = engine.fold.as_ref().filter(|_| !self.folded.is_empty()) {
+        if let Some(fold) = engine.fold.as_ref().filter(|_| !self.matrices.is_empty()) {
             fold.for_each_edge(graph, |index, [row, _], _, edge| {
-                into.edges[edge] += self.folded[index];
+                into.edges[edge] += self.matrices[index];
                 if let Some(count) = into.rows.get_mut(row * states + graph.edges[edge].from) {
-                    *count += self.folded[index];
+                    *count += self.matrices[index];
                 }
             });
-            self.folded.fill(0.0);
+            self.matrices.fill(0.0);
         }
         if !std::mem::take(&mut self.unfolded_used) {
             return;
         }
-        for (index, (edge, count)) in graph.edges.iter().zip(&mut into.edges).enumerate() {
-            let cell = if self.side > 0 { edge.from * self.stride + edge.to } else { index };
-            *count += (a.total(self.edges[cell]) * edge.weight).to_f64();
+        if engine.powers.is_some() {
+            let (cells, own) = (states * states, self.matrices.chunks_exact(padded(states * states)));
+            into.edges.chunks_exact_mut(cells).zip(own).for_each(|(into, own)| add_counts(into, own));
+            self.matrices.fill(0.0);
+        } else {
+            for (index, (edge, count)) in graph.edges.iter().zip(&mut into.edges).enumerate() {
+                let cell = if self.side > 0 { edge.from * self.stride + edge.to } else { index };
+                *count += (a.total(self.edges[cell]) * edge.weight).to_f64();
+            }
         }
         for (row, into) in into.rows.chunks_exact_mut(states).enumerate() {
             if self.few_rows.is_empty() {

@@ -12,7 +12,7 @@ use std::ops::Range;
 use mendov_prob::Extended;
 
 use super::boundaries::{Boundaries, Scope, prune, warm_up};
-use super::sums::{SumSweep, SumWorker, Sums, mixes_in_one_step};
+use super::sums::{SumSweep, SumWorker, Sums};
 use super::{Engine, Group, Workers, compact};
 use crate::Error;
 
@@ -42,7 +42,7 @@ impl<'a> Smoothing<'a> {
             affordable.min(2048).min(tiling.total_steps / (groups * tiling.lanes)).max(tiling.tile_steps);
         // Shorter tiles, or two warm-ups that take most of one, would save too little.
         let worth_trying =
-            longest >= 128 && tiling.tiles.len() >= 2 * tiling.lanes && mixes_in_one_step(engine.graph);
+            longest >= 128 && tiling.tiles.len() >= 2 * tiling.lanes && engine.mixes_in_one_step;
         let needed = || warm_up::steps_needed(engine, &SumSweep::<false>(&Sums::new(engine)), longest / 3);
         let warm_up = worth_trying.then(needed).flatten();
         // Beyond eight warm-ups to a tile, the cache matters more.

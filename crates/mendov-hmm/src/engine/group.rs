@@ -8,6 +8,7 @@ use mendov_runtime::fearless_simd::{prelude::*, u32x8};
 use super::Engine;
 use super::arithmetic::{Arithmetic, Keys, LANES, LaneSet, MOST_LANES};
 use super::fold::Fold;
+use super::keys::LaneKeys;
 use super::observed::Observed;
 use super::recurrence::padded;
 use super::tiles::Tile;
@@ -92,17 +93,14 @@ pub(super) struct LoadedGroup<'a> {
     pub width: usize,
     /// Rows for each position; lane `i` is in bank `i / LANES`.
     pub banks: usize,
-    /// No lane names a table row from this one on.
-    pub rows_in_use: usize,
     pub steps: usize,
     pub lane_steps: Vec<usize>,
     pub segments: Vec<Segment>,
     pub longest_segment: usize,
-    /// The rows lane by lane, `stride` apart.
-    by_lane: Vec<u32>,
-    stride: usize,
-    /// The same position by position, and bank by bank.
-    rows: Vec<Keys>,
+    /// Each position's row of the table.
+    pub rows: LaneKeys,
+    /// With a spacing, the number of the matrix that leads to each position.
+    pub powers: LaneKeys,
     /// For each step, the number of the pair of rows around it.
     pairs: Vec<Keys>,
 }
@@ -119,73 +117,35 @@ impl<'a> LoadedGroup<'a> {
         self.lane_steps.clear();
         self.lane_steps.extend(tiles.iter().map(|tile| tile.steps));
         self.steps = self.lane_steps.iter().copied().max().unwrap_or(0);
-        // An odd number of cache lines keeps the lanes out of each other's cache sets.
-        self.stride = (self.steps + 1).next_multiple_of(32) + 16;
-        self.by_lane.resize(self.by_lane.len().max(lanes * self.stride), 0);
+        self.rows.shape(self.banks, A::LANES, self.steps);
+        self.fold = None;
         if let Some(densities) = engine.data.densities() {
             self.observed.load(engine.isa, densities, tiles, self.banks, self.steps);
-            self.rows.resize(self.rows.len().max(self.banks * self.stride), [0; LANES]);
         } else {
-            self.load_rows(engine, tiles, lanes, engine.fold.as_ref().filter(|_| !A::IS_UNBOUNDED));
+            self.rows.load(engine.isa, tiles, lanes, |tile, rows| {
+                engine.data.rows(tile.sequence, tile.start, rows)
+            });
+            self.fold = engine.fold.as_ref().filter(|fold| !A::IS_UNBOUNDED && self.rows.limit <= fold.rows);
+        }
+        if let Some(fold) = self.fold {
+            dispatch!(engine.isa, simd => self.pair_up(simd, fold.rows as u32));
+        }
+        if let Some(powers) = &engine.powers {
+            self.powers.shape(self.banks, A::LANES, self.steps);
+            self.powers.load(engine.isa, tiles, lanes, |tile, keys| {
+                keys.copy_from_slice(&powers.spacing.keys(tile.sequence)[tile.start..][..keys.len()]);
+            });
         }
         self.size = self.fold.map_or(engine.graph.states(), |fold| fold.slots);
-        self.width = padded(if self.fold.is_some() { self.size * self.size } else { self.size });
-    }
-
-    fn load_rows(&mut self, engine: &'a Engine<'a>, tiles: &[Tile], lanes: usize, fold: Option<&'a Fold>) {
-        for (lane, rows) in self.by_lane.chunks_exact_mut(self.stride).take(lanes).enumerate() {
-            let used = tiles.get(lane).map_or(0, |tile| {
-                engine.data.rows(tile.sequence, tile.start, &mut rows[..=tile.steps]);
-                tile.steps + 1
-            });
-            rows[used..(self.steps + 1).next_multiple_of(LANES)].fill(0);
-        }
-        self.rows.resize(self.rows.len().max(self.banks * self.stride), [0; LANES]);
-        (self.fold, self.rows_in_use) = (None, usize::MAX);
-        if lanes == 1 {
-            self.rows.iter_mut().zip(&self.by_lane[..=self.steps]).for_each(|(keys, &row)| keys[0] = row);
-        } else {
-            dispatch!(engine.isa, simd => {
-                self.transpose(simd);
-                self.fold = fold.filter(|fold| self.rows_in_use <= fold.rows);
-                if let Some(fold) = self.fold {
-                    self.pair_up(simd, fold.rows as u32);
-                }
-            });
-        }
-    }
-
-    #[inline(always)]
-    fn transpose<S: Simd>(&mut self, simd: S) {
-        let vectors = self.by_lane.as_chunks::<LANES>().0;
-        let (count, stride) = ((self.steps + 1).div_ceil(LANES), self.stride / LANES);
-        let (banks, mut largest) = (self.banks, u32x8::splat(simd, 0));
-        for (bank, index) in (0..banks).flat_map(|bank| (0..count).map(move |index| (bank, index))) {
-            let mut square = [u32x8::splat(simd, 0); LANES];
-            for (lane, vector) in square.iter_mut().enumerate() {
-                *vector = u32x8::simd_from(simd, vectors[(bank * LANES + lane) * stride + index]);
-                largest = largest.max(*vector);
-            }
-            // Three perfect shuffles transpose eight by eight.
-            for _ in 0..3 {
-                let before = square;
-                for i in 0..LANES / 2 {
-                    (square[2 * i], square[2 * i + 1]) = before[i].interleave(before[i + LANES / 2]);
-                }
-            }
-            let rows = &mut self.rows[index * LANES * banks + bank..][..(LANES - 1) * banks + 1];
-            for (position, vector) in square.into_iter().enumerate() {
-                vector.store_array(&mut rows[position * banks]);
-            }
-        }
-        self.rows_in_use = largest.reduce_max() as usize + 1;
+        let has_own_matrices = self.fold.is_some() || engine.powers.is_some();
+        self.width = padded(if has_own_matrices { self.size * self.size } else { self.size });
     }
 
     /// Fills `pairs`, of the `count` rows that can be folded.
     #[inline(always)]
     fn pair_up<S: Simd>(&mut self, simd: S, count: u32) {
-        self.pairs.resize(self.rows.len(), [0; LANES]);
-        let rows = &self.rows[..(self.steps + 1) * self.banks];
+        self.pairs.resize(self.rows.by_position.len(), [0; LANES]);
+        let rows = self.rows.at(0, self.steps + 1);
         for ((pair, &before), &after) in self.pairs.iter_mut().zip(rows).zip(&rows[self.banks..]) {
             (u32x8::simd_from(simd, before) * count + u32x8::simd_from(simd, after)).store_array(pair);
         }
@@ -227,20 +187,26 @@ impl<'a> LoadedGroup<'a> {
     /// The table row of each position of a lane.
     #[inline(always)]
     pub fn rows(&self, lane: usize) -> &[u32] {
-        &self.by_lane[lane * self.stride..][..=self.steps]
+        self.rows.of_lane(lane)
     }
 
     /// The index of the weights of each step of a segment.
     #[inline(always)]
     pub fn keys(&self, segment: Segment) -> &[Keys] {
-        let keys = if self.fold.is_some() { &self.pairs[..] } else { &self.rows[self.banks..] };
+        let keys = if self.fold.is_some() { &self.pairs[..] } else { &self.rows.by_position[self.banks..] };
         &keys[segment.start * self.banks..][..segment.steps * self.banks]
     }
 
     /// The table rows of the position that each step of a segment leaves.
     #[inline(always)]
     pub fn rows_left(&self, segment: Segment) -> &[Keys] {
-        &self.rows[segment.start * self.banks..][..segment.steps * self.banks]
+        self.rows.at(segment.start, segment.steps)
+    }
+
+    /// With a spacing, the matrix of each step of a segment.
+    #[inline(always)]
+    pub fn powers(&self, segment: Segment) -> &[Keys] {
+        self.powers.at(segment.start + 1, segment.steps)
     }
 
     /// The lanes whose last position is `position`.

@@ -1,6 +1,7 @@
 //! From each lane's row of a table to weights with a lane for each.
 
 use super::arithmetic::{Arithmetic, Column, Keys, LANES};
+use super::recurrence::padded;
 use super::worker::run_sized;
 use crate::Lanes;
 
@@ -19,6 +20,15 @@ impl Lookup {
         let entry = |row: usize, j: usize| rows.get(row * width + j).copied().unwrap_or(0.0);
         let column = |j| [0, LANES].map(|first| Lanes(std::array::from_fn(|row| entry(first + row, j))));
         Self { columns: (0..width).map(column).collect(), rows, width }
+    }
+
+    /// From rows of `width` that are not padded yet.
+    pub fn padded<T: Copy>(rows: &[T], width: usize, convert: impl Fn(T) -> f64) -> Self {
+        let mut all = vec![0.0; rows.len() / width * padded(width)];
+        for (own, row) in all.chunks_exact_mut(padded(width)).zip(rows.chunks_exact(width)) {
+            own.iter_mut().zip(row).for_each(|(own, &entry)| *own = convert(entry));
+        }
+        Self::new(all, padded(width))
     }
 
     /// All rows, end to end.
@@ -40,6 +50,7 @@ impl Lookup {
             2 => self.gather_short::<A, 2>(a, keys, weights),
             3 => self.gather_short::<A, 3>(a, keys, weights),
             4 => self.gather_short::<A, 4>(a, keys, weights),
+            5 => self.gather_short::<A, 5>(a, keys, weights),
             _ => self.gather_long(a, keys, weights),
         }
     }

@@ -7,6 +7,7 @@ use mendov_runtime::dispatch;
 
 use super::arithmetic::{Arithmetic, Grid, LANES, MOST_LANES, Paired, Pointer, Tagged, below_best};
 use super::boundaries::Sweep;
+use super::fold::Fold;
 use super::group::Group;
 use super::lookup::Lookup;
 use super::matrix::{Entry, Layout};
@@ -141,7 +142,7 @@ impl<'a> Maxima<'a> {
         if fold.state(rows[steps] as usize, slot) != Some(last.into()) {
             return None;
         }
-        let diagonal = &self.in_lanes[0].get()?.folded.rows()[slot * fold.slots + slot..];
+        let diagonal = &self.in_lanes[0].get()?.matrices.rows()[slot * fold.slots + slot..];
         let width = padded(fold.slots * fold.slots);
         fold.path_in_slot(slot, rows, path);
         let (scores, count): (Vec<f64>, _) = (diagonal.iter().step_by(width).copied().collect(), fold.rows);
@@ -166,20 +167,27 @@ impl<'a> Maxima<'a> {
     }
 
     fn lane_program(&self, tracing: bool) -> Program<f64> {
-        let (&Engine { graph, data, isa, ref fold, .. }, grid) = (self.engine, self.grid);
+        let (&Engine { graph, data, isa, .. }, grid) = (self.engine, self.grid);
         let tag = |from| if tracing { grid.tag(from) } else { 0.0 };
         let weight = |a: Extended, e: Extended, slot| grid.round(a.ln()) + grid.round(e.ln()) + tag(slot);
-        let folded = fold.as_ref().map(|fold| fold.table(graph, data.table(), f64::NEG_INFINITY, weight));
+        let matrices = self.own_matrices(|fold| fold.table(graph, data.table(), f64::NEG_INFINITY, weight));
+        let tags = (0..graph.states()).filter(|_| tracing).map(tag).collect();
         let entries = self.entries(|score, from| score + tag(from));
         let forward = Layout::for_lanes(graph.states(), entries, f64::NEG_INFINITY, isa);
-        Program { forward, backward: None, folded: folded.unwrap_or_default(), interval: INTERVAL }
+        Program { forward, backward: None, matrices, tags, interval: INTERVAL }
     }
 
     fn unbounded_program(&self, tracing: bool) -> Program<Pointer> {
         let pointer = |score, from| Pointer { score, from: if tracing { from } else { 0 } };
         let zero = pointer(f64::NEG_INFINITY, 0);
         let forward = Layout::for_unbounded(self.engine.graph.states(), self.entries(pointer), zero);
-        Program { forward, backward: None, folded: Lookup::default(), interval: INTERVAL }
+        let tags = (0..self.engine.graph.states()).map(|from| pointer(0.0, from)).collect();
+        let matrices = self.own_matrices(|_| Lookup::default());
+        Program { forward, backward: None, matrices, tags, interval: INTERVAL }
+    }
+
+    fn own_matrices(&self, folded: impl FnOnce(&Fold) -> Lookup) -> Lookup {
+        self.engine.own_matrices(folded, |weight| self.grid.round(weight.ln()))
     }
 
     fn boxed<'b, A: Arithmetic + 'b>(

@@ -18,6 +18,7 @@ mod counter;
 mod fold;
 mod forward_backward;
 mod group;
+mod keys;
 mod lookup;
 mod matrix;
 pub(crate) mod maxima;
@@ -30,17 +31,20 @@ mod tiles;
 mod worker;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use boundaries::Boundaries;
 pub(crate) use forward_backward::{Job, Smoothing, at_boundary};
 pub(crate) use group::Group;
+use mendov_prob::Extended;
 use mendov_runtime::{Isa, ordered_map};
 pub(crate) use smooth::{Output, Projection, Term};
 pub(crate) use tiles::{Tile, observed_width};
 
 use crate::emissions::Weights;
 use crate::graph::Edge;
-use crate::{Emissions, Error, Graph};
+use crate::spacing::Powers;
+use crate::{Emissions, Error, Graph, Spacing};
 
 /// Runs inference for one [`Graph`] on one set of sequences, on rayon's threads.
 ///
@@ -51,6 +55,9 @@ pub struct Engine<'a> {
     pub(crate) data: &'a dyn Emissions,
     pub(crate) tiling: tiles::Tiling,
     pub(crate) fold: Option<fold::Fold>,
+    pub(crate) powers: Option<Arc<Powers<'a>>>,
+    /// Whether every state leads to every other, and to the end, with a weight that is not tiny.
+    mixes_in_one_step: bool,
     isa: Isa,
 }
 
@@ -66,12 +73,60 @@ impl<'a> Engine<'a> {
         let fold = fold::Fold::find(graph, data.table());
         let steps = tiles::cached_steps(states + 2 * tiles::observed_width(data))
             .min(boundaries::steps_in_range(graph, data));
-        Ok(Self { graph, data, tiling: tiles::Tiling::new(graph, data, steps), fold, isa: Isa::current() })
+        Ok(Self {
+            graph,
+            data,
+            tiling: tiles::Tiling::new(graph, data, steps),
+            fold,
+            powers: None,
+            mixes_in_one_step: graph.is_complete()
+                && none_is_tiny(graph.edges.iter().map(|edge| &edge.weight).chain(&graph.end)),
+            isa: Isa::current(),
+        })
+    }
+
+    /// Takes the data's positions for sites at these distances, and the graph's transitions for those
+    /// from one base to the next. [Counts](crate::Counts::edges) of transitions then cover every base.
+    ///
+    /// Such an engine gives likelihoods, posteriors, counts and the best path. It takes no minimum
+    /// durations.
+    pub fn with_spacing(self, spacing: &'a Spacing) -> Result<Self, Error> {
+        if self.graph.has_delays() {
+            return Err(Error::invalid(
+                "sites at uneven distances need a model without long minimum durations",
+            ));
+        } else if (0..self.data.sequences()).any(|own| spacing.keys(own).len() != self.data.length(own)) {
+            return Err(Error::invalid("the spacing does not have a site for each position of the data"));
+        }
+        let powers = Powers::new(self.graph, spacing)?;
+        let mixes_in_one_step = self.mixes_in_one_step && none_is_tiny(&powers.weights);
+        Ok(Self { fold: None, powers: Some(Arc::new(powers)), mixes_in_one_step, ..self })
     }
 
     /// The same with tiles of about `steps` steps.
     pub(crate) fn retiled(&self, steps: usize) -> Self {
-        Self { tiling: tiles::Tiling::new(self.graph, self.data, steps), fold: self.fold.clone(), ..*self }
+        let tiling = tiles::Tiling::new(self.graph, self.data, steps);
+        Self { tiling, fold: self.fold.clone(), powers: self.powers.clone(), ..*self }
+    }
+
+    /// The weights that a step may take: those of the edges, or with a spacing every entry of every power.
+    pub(crate) fn step_weights(&self) -> impl Iterator<Item = Extended> {
+        let edges = self.graph.edges.iter().filter(|_| self.powers.is_none()).map(|edge| edge.weight);
+        edges.chain(self.powers.iter().flat_map(|powers| powers.weights.iter().copied()))
+    }
+
+    /// Which of [`Engine::step_weights`] leads from one state to another at a position, if any does.
+    #[inline]
+    pub(crate) fn step_into(
+        &self,
+        sequence: usize,
+        position: usize,
+        from: usize,
+        to: usize,
+    ) -> Option<usize> {
+        let Some(powers) = &self.powers else { return self.graph.edge(from, to) };
+        let cell = powers.cell(powers.spacing.keys(sequence)[position] as usize, from, to);
+        (!powers.weights[cell].is_zero()).then_some(cell)
     }
 
     /// Uses another instruction set than the widest.
@@ -100,15 +155,23 @@ impl<'a> Engine<'a> {
         self.graph.edges.iter().map(entry).collect()
     }
 
+    /// The matrices that each lane picks its own from. Those of a fold have the emissions in them, and
+    /// come from `folded`. The entries of a spacing's powers go through `convert`.
+    fn own_matrices(
+        &self,
+        folded: impl FnOnce(&fold::Fold) -> lookup::Lookup,
+        convert: impl Fn(Extended) -> f64,
+    ) -> lookup::Lookup {
+        match &self.powers {
+            Some(powers) => lookup::Lookup::padded(&powers.weights, self.graph.states().pow(2), convert),
+            None => self.fold.as_ref().map(folded).unwrap_or_default(),
+        }
+    }
+
     /// The emission table with rows padded to pairs.
     fn padded_table(&self, convert: impl Fn(f64) -> f64) -> lookup::Lookup {
         let table = self.data.table();
-        let width = recurrence::padded(table.states);
-        let mut padded = vec![0.0; table.rows() * width];
-        for (padded, row) in padded.chunks_exact_mut(width).zip(table.weights.chunks_exact(table.states)) {
-            padded.iter_mut().zip(row).for_each(|(padded, &stored)| *padded = convert(stored));
-        }
-        lookup::Lookup::new(padded, width)
+        lookup::Lookup::padded(&table.weights, table.states, convert)
     }
 
     /// The tiles of a job in groups of similar length.
@@ -163,14 +226,25 @@ impl<'a> Engine<'a> {
             let emissions =
                 weights.read(self.data, sequence, position..position + 1).next().unwrap_or_default();
             let mut next = vec![false; reached.len()];
-            for edge in &self.graph.edges {
-                next[edge.to] |= reached[edge.from] && emissions[edge.to] != 0.0;
+            for from in (0..reached.len()).filter(|&from| reached[from]) {
+                match &self.powers {
+                    Some(_) => (0..next.len())
+                        .for_each(|to| next[to] |= self.step_into(sequence, position, from, to).is_some()),
+                    None => self.graph.edges[self.graph.leaving(from)]
+                        .iter()
+                        .for_each(|edge| next[edge.to] = true),
+                }
             }
-            reached = next;
+            reached =
+                next.iter().zip(emissions).map(|(&is_next, &emission)| is_next && emission != 0.0).collect();
             !reached.contains(&true)
         });
         Error::Impossible { sequence, position: position.unwrap_or(self.data.length(sequence)) }
     }
+}
+
+fn none_is_tiny<'a>(weights: impl IntoIterator<Item = &'a Extended>) -> bool {
+    weights.into_iter().all(|weight| weight.to_f64() > 1e-30)
 }
 
 /// The index of the first of the largest values; None if all are minus infinity.

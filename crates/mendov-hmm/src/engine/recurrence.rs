@@ -108,10 +108,11 @@ impl<A: Arithmetic, M: Matrix<A>, const PICKS: bool> Step<A> for Shared<'_, M, P
     }
 }
 
-/// The weights are each lane's own matrix of transition × emission; see [`Fold`](super::fold::Fold).
-struct Folded(usize);
+/// The weights are each lane's own matrix of transition × emission, which comes from a
+/// [`Fold`](super::fold::Fold) or a [`Spacing`](crate::Spacing).
+struct Own(usize);
 
-impl Folded {
+impl Own {
     /// `output[j] = ⊕ᵢ input[i] ⊗ matrix[cell(i, j)]` in each bank.
     #[inline(always)]
     fn apply<A: Arithmetic>(
@@ -122,12 +123,12 @@ impl Folded {
         cell: impl Fn(usize, usize) -> usize,
         output: &mut [A::Value],
     ) {
-        let (slots, width) = (self.0, padded(self.0 * self.0));
+        let (size, width) = (self.0, padded(self.0 * self.0));
         for bank in 0..input.count {
-            let (input, matrix) = (input.row(bank, slots), &matrices[bank * width..][..width]);
-            for (j, output) in output[bank * slots..][..slots].iter_mut().enumerate() {
+            let (input, matrix) = (input.row(bank, size), &matrices[bank * width..][..width]);
+            for (j, output) in output[bank * size..][..size].iter_mut().enumerate() {
                 let mut sum = a.times(a.enter(input[0]), matrix[cell(0, j)]);
-                for i in 1..slots {
+                for i in 1..size {
                     sum = a.add_product(sum, a.enter(input[i]), matrix[cell(i, j)]);
                 }
                 *output = sum;
@@ -136,7 +137,7 @@ impl Folded {
     }
 }
 
-impl<A: Arithmetic> Step<A> for Folded {
+impl<A: Arithmetic> Step<A> for Own {
     #[inline(always)]
     fn states(&self) -> usize {
         self.0
@@ -232,8 +233,8 @@ fn split_off<'a, T, const LAST: bool>(all: &mut &'a mut [T], count: usize) -> &'
 pub(super) enum Transitions<'a, W> {
     /// With the columns of the emissions, unless the weights are given.
     Shared(&'a Layout<W>, Option<&'a [Column]>),
-    Folded {
-        slots: usize,
+    Own {
+        size: usize,
     },
 }
 
@@ -249,11 +250,15 @@ pub(super) fn run<A: Arithmetic, const BACKWARD: bool>(
             run_shared::<A, BACKWARD, true>(a, layout, columns, segment)
         }
         Transitions::Shared(layout, _) => run_shared::<A, BACKWARD, false>(a, layout, &[], segment),
-        _ if A::IS_UNBOUNDED => unreachable!("an unbounded arithmetic is never folded"),
-        Transitions::Folded { slots: 2 } => run_small::<A, BACKWARD, _>(a, || Folded(2), segment),
-        Transitions::Folded { slots } => a.run(
+        Transitions::Own { size: 2 } if !A::IS_UNBOUNDED => {
+            run_small::<A, BACKWARD, _>(a, || Own(2), segment)
+        }
+        Transitions::Own { size: 3 } if !A::IS_UNBOUNDED => {
+            run_small::<A, BACKWARD, _>(a, || Own(3), segment)
+        }
+        Transitions::Own { size } => a.run(
             #[inline(always)]
-            || sweep::<A, BACKWARD>(a, Folded(slots), segment.banks, segment),
+            || sweep::<A, BACKWARD>(a, Own(size), segment.banks, segment),
         ),
     }
 }

@@ -14,7 +14,7 @@ use super::matrix::Layout;
 use super::smooth::{Output, Projection, Smoother};
 use super::worker::{Forward, Program, Worker};
 use super::{Engine, Workers, compact};
-use crate::{Counts, Graph};
+use crate::Counts;
 
 /// Longer runs between rescalings save nothing.
 const LONGEST_INTERVAL: usize = 64;
@@ -111,9 +111,10 @@ impl<'a> Sums<'a> {
             let entries = engine.entries(transposed, |edge| plain(edge.weight));
             Layout::for_lanes(graph.states(), entries, 0.0, engine.isa)
         };
-        let folded = engine.fold.as_ref().map(|fold| fold.table(graph, table, 0.0, |a, e, _| plain(a * e)));
+        let matrices =
+            engine.own_matrices(|fold| fold.table(graph, table, 0.0, |a, e, _| plain(a * e)), plain);
         let (forward, backward) = (layout(false), Some(layout(true)));
-        let program = Program { forward, backward, folded: folded.unwrap_or_default(), interval };
+        let program = Program { forward, backward, matrices, tags: Vec::new(), interval };
         let emissions = engine.padded_table(|stored| if stored > 1e-300 { stored } else { 0.0 });
         Self { engine, guard, scaled: Weights { program, emissions }, unbounded: OnceLock::new() }
     }
@@ -134,25 +135,21 @@ fn unbounded_weights(engine: &Engine<'_>) -> Weights<Wide<f64>> {
         Layout::for_unbounded(engine.graph.states(), entries, Extended::ZERO.into())
     };
     let (forward, backward) = (layout(false), Some(layout(true)));
-    let program = Program { forward, backward, folded: Lookup::default(), interval: LONGEST_INTERVAL };
+    let matrices = engine.own_matrices(|_| Lookup::default(), compact::shrink);
+    let program = Program { forward, backward, matrices, tags: Vec::new(), interval: LONGEST_INTERVAL };
     Weights { program, emissions: engine.padded_table(|stored| compact::shrink(compact::expand(stored))) }
-}
-
-/// Whether every state leads to every other, and to the end, with a weight that is not tiny.
-pub(super) fn mixes_in_one_step(graph: &Graph) -> bool {
-    let mut weights = graph.edges.iter().map(|edge| &edge.weight).chain(&graph.end);
-    graph.is_complete() && weights.all(|weight| weight.to_f64() > 1e-30)
 }
 
 /// The cheapest guard that is sound for this model, and the steps it allows between rescalings.
 fn choose_guard(engine: &Engine<'_>) -> (Guard, usize) {
-    let (graph, table) = (engine.graph, engine.data.table());
+    let table = engine.data.table();
     let bits = |weight: f64| -weight.max(0.0).log2();
     let steps = |budget: f64, per_step: f64| ((budget / per_step) as usize).clamp(1, LONGEST_INTERVAL);
-    let smallest_edge = graph.edges.iter().map(|edge| edge.weight.to_f64()).fold(1.0, f64::min);
+    let possible = engine.step_weights().filter(|weight| !weight.is_zero());
+    let smallest_edge = possible.map(Extended::to_f64).fold(1.0, f64::min);
     if engine.data.densities().is_some() {
         // Each position's largest weight is one, but its state may be reached by the weakest edge alone.
-        let guard = if mixes_in_one_step(graph) { Guard::Sum } else { Guard::AllEntries };
+        let guard = if engine.mixes_in_one_step { Guard::Sum } else { Guard::AllEntries };
         return (guard, steps(480.0, bits(smallest_edge).max(1.0)).max(8));
     }
     let smallest_emission = table.weights.iter().copied().filter(|&stored| stored != 0.0).fold(1.0, f64::min);
@@ -160,7 +157,7 @@ fn choose_guard(engine: &Engine<'_>) -> (Guard, usize) {
     let usual_step =
         bits((0..table.rows()).map(best_of_row).filter(|&best| best > 0.0).fold(1.0, f64::min)) + 3.0;
     let smallest_step = smallest_edge * smallest_emission;
-    if mixes_in_one_step(graph) {
+    if engine.mixes_in_one_step {
         (Guard::Sum, steps(400.0, usual_step))
     } else if smallest_step >= Guard::SMALLEST_STEP {
         (Guard::NonZeroEntries, steps(bits(Guard::SMALLEST_STEP), bits(smallest_step).max(1.0)))

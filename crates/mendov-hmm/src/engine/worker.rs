@@ -7,8 +7,7 @@ use super::group::{Group, LoadedGroup, Segment};
 use super::lookup::Lookup;
 use super::matrix::Layout;
 use super::observed::Weigher;
-use super::recurrence::{self, SegmentRows, Transitions};
-use super::sums::mixes_in_one_step;
+use super::recurrence::{self, SegmentRows, Transitions, padded};
 
 /// Calls an `#[inline(always)]` closure with `size`, as a constant if it is in `2..=HIGH`.
 #[inline(always)]
@@ -35,8 +34,10 @@ pub(super) struct Program<W> {
     pub forward: Layout<W>,
     /// The transposed matrix; max-plus has no backward sweep.
     pub backward: Option<Layout<W>>,
-    /// The table of [`Fold::table`](super::fold::Fold::table), if there is a fold.
-    pub folded: Lookup,
+    /// The matrices that each lane picks its own from: those of a fold, or the powers of a spacing.
+    pub matrices: Lookup,
+    /// What a step under a spacing multiplies each state's row of its matrix by, if anything.
+    pub tags: Vec<W>,
     /// The most steps between two rescalings.
     pub interval: usize,
 }
@@ -92,6 +93,8 @@ pub(super) struct Worker<'a, A: Arithmetic> {
     /// A segment's, or with `keeps_weights` those of every step.
     weights: Vec<A::Value>,
     keeps_weights: bool,
+    /// With a spacing, a segment's emissions before they go into its matrices.
+    emitted: Vec<A::Value>,
     weigher: Option<Weigher<'a>>,
     has_origins: bool,
 }
@@ -115,9 +118,11 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
             scratch,
             weights,
             keeps_weights: false,
-            weigher: engine.data.densities().map(|densities| {
-                Weigher::new(densities, engine.graph.states(), mixes_in_one_step(engine.graph))
-            }),
+            emitted: Vec::new(),
+            weigher: engine
+                .data
+                .densities()
+                .map(|densities| Weigher::new(densities, engine.graph.states(), engine.mixes_in_one_step)),
             has_origins,
         }
     }
@@ -129,7 +134,9 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
         self.loaded.cut_segments(self.program.interval, keep);
         let LoadedGroup { size, width, banks, longest_segment, .. } = self.loaded;
         // Densities cost more to work out again on the way back than to keep.
-        self.keeps_weights = keep && self.weigher.is_some() && self.program.backward.is_some();
+        let is_spaced = self.engine.powers.is_some();
+        self.keeps_weights = keep && self.weigher.is_some() && self.program.backward.is_some() && !is_spaced;
+        grow(self.a, &mut self.emitted, if is_spaced { longest_segment * banks * padded(size) } else { 0 });
         let steps = if self.keeps_weights { self.loaded.steps } else { longest_segment };
         grow(self.a, &mut self.weights, steps * banks * width + WIDEST_SQUARE);
         grow(self.a, &mut self.scratch, 2 * longest_segment * banks * size);
@@ -148,19 +155,46 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
         logs: &mut [f64; MOST_LANES],
     ) -> Transitions<'a, A::Weight> {
         let (keys, first) = (self.loaded.keys(segment), self.first_weight(segment));
-        if let Some(weigher) = &mut self.weigher {
-            weigher.fill(self.a, &self.loaded.observed, segment, &mut self.weights[first..], logs);
-            return Transitions::Shared(layout, None);
-        }
         if let Some(fold) = self.loaded.fold {
-            self.program.folded.fill(self.a, keys, fold.rows * fold.rows, &mut self.weights);
-            return Transitions::Folded { slots: fold.slots };
+            self.program.matrices.fill(self.a, keys, fold.rows * fold.rows, &mut self.weights);
+            return Transitions::Own { size: fold.slots };
         }
-        let columns = self.emissions.short_columns(self.a, self.loaded.rows_in_use);
-        if columns.is_none() {
-            self.emissions.fill(self.a, keys, self.loaded.rows_in_use, &mut self.weights);
+        let is_spaced = self.engine.powers.is_some();
+        let emissions = if is_spaced { &mut self.emitted[..] } else { &mut self.weights[first..] };
+        let columns = self.emissions.short_columns(self.a, self.loaded.rows.limit);
+        if let Some(weigher) = &mut self.weigher {
+            weigher.fill(self.a, &self.loaded.observed, segment, emissions, logs);
+        } else if columns.is_some() && !is_spaced {
+            return Transitions::Shared(layout, columns);
+        } else {
+            self.emissions.fill(self.a, keys, self.loaded.rows.limit, emissions);
         }
-        Transitions::Shared(layout, columns)
+        if is_spaced { self.own_matrices(segment) } else { Transitions::Shared(layout, None) }
+    }
+
+    /// Multiplies the power that each step crosses by the emissions that it arrives at.
+    fn own_matrices(&mut self, segment: Segment) -> Transitions<'a, A::Weight> {
+        let (a, keys, tags) = (self.a, self.loaded.powers(segment), &self.program.tags);
+        self.program.matrices.fill(a, keys, self.loaded.powers.limit, &mut self.weights);
+        run_sized::<A, 3>(
+            a,
+            self.loaded.size,
+            #[inline(always)]
+            |size| {
+                for step in 0..keys.len() {
+                    let emissions = &self.emitted[step * padded(size)..][..size];
+                    let matrix = &mut self.weights[step * padded(size * size)..][..size * size];
+                    for i in 0..size {
+                        for j in 0..size {
+                            let weight = a.times(matrix[i * size + j], emissions[j]);
+                            matrix[i * size + j] =
+                                if i < tags.len() { a.times(weight, a.splat(tags[i])) } else { weight };
+                        }
+                    }
+                }
+            },
+        );
+        Transitions::Own { size: self.loaded.size }
     }
 
     /// Carries each lane's vector from the end of its tile to the start, showing `visit` each

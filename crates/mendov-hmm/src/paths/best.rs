@@ -23,7 +23,7 @@ impl Engine<'_> {
         count: usize,
         groups: &[usize],
     ) -> Result<Vec<GroupPath>, Error> {
-        self.check_groups(groups)?;
+        self.check_paths(groups)?;
         let length = self.data.length(sequence);
         let states: usize = self.graph.durations.iter().map(|&duration| duration.min(length.max(1))).sum();
         let most = (Self::MOST_PARTIAL_PATHS / states).max(1);

@@ -54,7 +54,7 @@ impl Engine<'_> {
         stream: impl Fn(usize, usize) -> Stream + Sync,
         mut consume: impl FnMut(usize, Vec<GroupPath>) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        self.check_groups(groups)?;
+        self.check_paths(groups)?;
         let begin = |sequence| (0..count).map(|index| PartialPath::new(stream(sequence, index))).collect();
         if self.graph.has_delays() {
             let trellis = Trellis::new(self.graph, self.data);

@@ -20,7 +20,7 @@ impl Engine<'_> {
         groups: &[usize],
         mut consume: impl FnMut(usize, Run) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        self.check_groups(groups)?;
+        self.check_paths(groups)?;
         let functions = Functions::groups(groups);
         let copy = |tile: TileValues<'_, f64>| (tile.sequence, tile.start, tile.values.to_vec());
         let (mut search, mut weights) = (Search::new(self.graph, groups), Weights::default());

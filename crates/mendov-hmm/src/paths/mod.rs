@@ -32,8 +32,10 @@ pub struct GroupPath {
 }
 
 impl Engine<'_> {
-    fn check_groups(&self, groups: &[usize]) -> Result<(), Error> {
-        if groups.len() == self.graph.states() {
+    fn check_paths(&self, groups: &[usize]) -> Result<(), Error> {
+        if self.powers.is_some() {
+            Err(Error::invalid("of paths through sites at uneven distances, only the best can be found"))
+        } else if groups.len() == self.graph.states() {
             Ok(())
         } else {
             Err(Error::invalid("give one group for each state"))

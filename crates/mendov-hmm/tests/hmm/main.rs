@@ -8,6 +8,7 @@ mod model_file;
 mod numbers;
 mod paths;
 mod random;
+mod spacing;
 mod training;
 
 #[track_caller]

@@ -38,7 +38,11 @@ impl Memory {
     pub fn of(engine: &Engine<'_>) -> Self {
         let (tiling, size) = (&engine.tiling, tiles_in_stretch(&engine.tiling));
         let is_long = (0..tiling.sequences()).any(|sequence| tiling.of_sequence(sequence).len() > size);
-        if is_long { Self::of_graph(engine.graph) } else { Self::Fading }
+        match if is_long { Self::of_graph(engine.graph) } else { Self::Fading } {
+            // A branch's phase follows from the number of steps, which a spacing makes uneven.
+            Self::Branches(_) if engine.powers.is_some() => Self::Lasting,
+            memory => memory,
+        }
     }
 
     fn of_graph(graph: &Graph) -> Self {
