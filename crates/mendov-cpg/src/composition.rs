@@ -65,7 +65,7 @@ impl std::iter::Sum for Composition {
 /// For each 64 bases, their first position and which of those in `range` are C, G, and the G of
 /// a CpG that lies wholly in the range.
 #[inline(always)]
-pub(crate) fn words(dna: &PackedDna, range: Range<usize>) -> impl Iterator<Item = (usize, [u64; 3])> {
+fn words(dna: &PackedDna, range: Range<usize>) -> impl Iterator<Item = (usize, [u64; 3])> {
     let below = |count: usize| if count >= 64 { !0 } else { (1_u64 << count) - 1 };
     let mut c_before = 0;
     (range.start / 64..range.end.div_ceil(64)).map(move |word| {
@@ -73,6 +73,18 @@ pub(crate) fn words(dna: &PackedDna, range: Range<usize>) -> impl Iterator<Item 
         let (c, g) = dna.c_and_g(word);
         let (c, g) = (c & inside, g & inside);
         (64 * word, [c, g, (c << 1 | std::mem::replace(&mut c_before, c) >> 63) & g])
+    })
+}
+
+/// The position of the G of each CpG that lies wholly in the range.
+#[inline]
+pub(crate) fn cpg_positions(dna: &PackedDna, range: Range<usize>) -> impl Iterator<Item = usize> {
+    words(dna, range).flat_map(|(first, [_, _, mut cpg])| {
+        std::iter::from_fn(move || {
+            let offset = (cpg != 0).then(|| cpg.trailing_zeros())?;
+            cpg &= cpg - 1;
+            Some(first + offset as usize)
+        })
     })
 }
 

@@ -12,13 +12,15 @@ use crate::classes::{ISLAND, is_anchored};
 use crate::island::{describe, is_contiguous};
 use crate::spans::{self, Span, join, join_if, overlap, runs_above, shift};
 use crate::steps::{Steps, step_table};
-use crate::{Classes, Island, between_gaps, surroundings};
+use crate::{Calibration, Classes, Island, between_gaps, join_pieces, surroundings};
 
 /// Blocks with a larger posterior are looked at base by base…
 const SUSPECT: f64 = 0.15;
 /// …along with this many bases on either side, in which the model finds its footing.
 const FLANK: usize = 1100;
-/// Stretches of island this close together are one island.
+/// Bases with a larger posterior are part of a candidate.
+const LEVEL: f64 = 0.3;
+/// Stretches of them this close together are one candidate.
 const JOIN: usize = 300;
 const SHORTEST: usize = 100;
 /// Bases beyond which the classes' memory is below the rounding of any output.
@@ -93,6 +95,15 @@ impl Finder {
 
     /// The candidates of each record, and where it is undepleted.
     pub fn search(&self, records: &[&PackedDna]) -> Result<Vec<Found>, Error> {
+        let mut found = self.search_pieces(records)?;
+        for (Found { islands, .. }, dna) in found.iter_mut().zip(records) {
+            *islands = join_pieces(dna, std::mem::take(islands), &Calibration::BUILT_IN);
+        }
+        Ok(found)
+    }
+
+    /// The same before [`join_pieces`].
+    pub fn search_pieces(&self, records: &[&PackedDna]) -> Result<Vec<Found>, Error> {
         let undepleted = self.undepleted(records);
         let parts = spans::without(parts(records), &undepleted);
         let windows = match &self.coarse {
@@ -104,11 +115,11 @@ impl Finder {
         let graph = self.model.graph();
         let runs = if let Some(table) = &self.steps {
             let steps = Steps { windows: resolve(records, &in_records), table };
-            let runs = runs_above(graph, &steps, &self.island, 0.5)?;
+            let runs = runs_above(graph, &steps, &self.island, LEVEL)?;
             runs.into_iter().map(|(window, steps)| (window, steps.start..steps.end + 1)).collect()
         } else {
             let letters = PackedLetters::new(&self.model, resolve(records, &in_records))?;
-            runs_above(graph, &letters, &self.island, 0.5).map_err(|error| in_record(error, &in_records))?
+            runs_above(graph, &letters, &self.island, LEVEL).map_err(|error| in_record(error, &in_records))?
         };
         let placed = runs.into_iter().map(|(window, run)| {
             let (record, bases) = &in_records[window];

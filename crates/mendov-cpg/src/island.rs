@@ -5,13 +5,16 @@ use std::ops::Range;
 use mendov_seq::PackedDna;
 use rayon::prelude::*;
 
-use crate::confidence::WordMemory;
+use crate::features::WordMemory;
 use crate::spans::Span;
 use crate::tandem::ArraySearch;
-use crate::{Calibration, Composition, Dinucleotides, Features};
+use crate::{Calibration, Composition, Dinucleotides, Features, rules};
 
 /// This many N in a row are a gap, at which a record is split.
 pub const GAP: usize = 10;
+
+/// The [`Island::tandem_share`] at which an array is as likely as not.
+const EVEN_ODDS: f64 = 0.2;
 
 /// The parts of a record between its gaps.
 pub fn between_gaps(dna: &PackedDna) -> impl Iterator<Item = Range<usize>> {
@@ -44,17 +47,17 @@ pub struct Island {
     pub composition: Composition,
     /// As [`Dinucleotides::log_odds_bits`].
     pub log_odds_bits: f64,
-    /// What its confidence is computed from.
+    /// What its confidence is computed from. For an island of several pieces, this and the next are
+    /// those of the surest.
     pub features: Features,
     /// The share of its CpG whose surrounding 12 bases come three times among nearby candidates.
     /// Those of a repeat with a short period count for less.
     pub tandem_share: f64,
+    /// Whether it holds 500 bases or more that meet [UCSC's rule](crate::Rule::Ucsc), and is no repeat.
+    pub is_long: bool,
 }
 
 impl Island {
-    /// The confidence below which candidates are dropped by default.
-    pub const USUAL_CUT: f64 = 0.25;
-
     /// The probability under [`Calibration::BUILT_IN`].
     pub fn confidence(&self) -> f64 {
         self.confidence_under(&Calibration::BUILT_IN)
@@ -62,8 +65,6 @@ impl Island {
 
     /// The calibrated probability, times the chance that this is not part of a tandem array.
     pub fn confidence_under(&self, calibration: &Calibration) -> f64 {
-        /// The `tandem_share` at which an array is as likely as not.
-        const EVEN_ODDS: f64 = 0.2;
         calibration.confidence(&self.features) / (1.0 + (self.tandem_share / EVEN_ODDS).powi(8))
     }
 }
@@ -73,16 +74,37 @@ pub(crate) fn describe(records: &[&PackedDna], ranges: Vec<Span>) -> Vec<Vec<Isl
     let island = |memory: &mut WordMemory, (record, range): &Span| {
         let codes = records[*record].codes(range.clone());
         let pairs = Dinucleotides::of(&codes);
-        let (composition, features) =
-            (Composition::of(records[*record], range.clone()), Features::of(&codes, &pairs, memory));
+        let (composition, features) = (
+            Composition::of(records[*record], range.clone()),
+            Features::of(records[*record], range.clone(), &codes, &pairs, memory),
+        );
         let log_odds_bits = pairs.log_odds_bits();
-        Island { range: range.clone(), composition, log_odds_bits, features, tandem_share: 0.0 }
+        Island {
+            range: range.clone(),
+            composition,
+            log_odds_bits,
+            features,
+            tandem_share: 0.0,
+            is_long: false,
+        }
     };
     let islands: Vec<Island> =
         ranges.par_iter().with_min_len(100).map_init(WordMemory::new, island).collect();
     let mut by_record = vec![Vec::new(); records.len()];
     ranges.iter().zip(islands).for_each(|((record, _), island)| by_record[*record].push(island));
     let with_islands = by_record.par_iter_mut().zip(records).filter(|(islands, _)| !islands.is_empty());
-    with_islands.for_each_init(ArraySearch::default, |search, (islands, dna)| search.mark(dna, islands));
+    with_islands.for_each_init(ArraySearch::default, |search, (islands, dna)| {
+        search.mark(dna, islands);
+        islands.iter_mut().for_each(|island| island.is_long = is_long(dna, island));
+    });
     by_record
+}
+
+fn is_long(dna: &PackedDna, island: &Island) -> bool {
+    const LONG: usize = 500;
+    let is_repeat =
+        island.features.alu >= 0.05 || island.features.repeated >= 0.25 || island.tandem_share >= EVEN_ODDS;
+    island.range.len() >= LONG
+        && !is_repeat
+        && rules::ucsc(dna, island.range.clone()).iter().any(|own| own.len() >= LONG)
 }

@@ -16,9 +16,11 @@
 //! ```
 
 mod blocks;
+mod calls;
 mod classes;
 mod composition;
 mod confidence;
+mod features;
 mod finder;
 mod fit;
 mod island;
@@ -28,9 +30,11 @@ mod steps;
 mod surroundings;
 mod tandem;
 
+pub use calls::join_pieces;
 pub use classes::{Class, Classes};
 pub use composition::{Composition, Dinucleotides};
-pub use confidence::{Calibration, Features};
+pub use confidence::Calibration;
+pub use features::Features;
 pub use finder::{Finder, Found};
 pub use fit::Sample;
 pub use island::{GAP, Island, between_gaps};

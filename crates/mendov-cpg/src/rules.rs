@@ -6,7 +6,7 @@ use mendov_seq::PackedDna;
 use mendov_seq::dna::{C, G};
 use rayon::prelude::*;
 
-use crate::composition::words;
+use crate::composition::cpg_positions;
 use crate::{Composition, Island, finder, island};
 
 /// A definition of islands by thresholds. Soft-masking is ignored, and no call spans a gap.
@@ -44,37 +44,32 @@ struct Segment {
 }
 
 /// All maximal scoring segments in linear time (Ruzzo and Tompa 1999).
-fn ucsc(dna: &PackedDna, part: Range<usize>) -> Vec<Range<usize>> {
+pub(crate) fn ucsc(dna: &PackedDna, part: Range<usize>) -> Vec<Range<usize>> {
     let is_island = |bases: &Range<usize>| {
         bases.len() > 200 && {
             let counts = Composition::of(dna, bases.clone());
             counts.gc_share() > 0.5 && counts.cpg_ratio() > 0.6
         }
     };
-    let (mut islands, mut open, mut seen) = (Vec::new(), Vec::<Segment>::new(), 0);
-    for (first, [_, _, mut cpg]) in words(dna, part) {
-        while cpg != 0 {
-            let g = first + cpg.trailing_zeros() as usize;
-            let low = 18 * seen - g as i64;
-            let mut new =
-                Segment { bases: g - 1..g + 1, low, high: low + 17, lower: open.len().checked_sub(1) };
-            while let Some(index) = new.lower {
-                let earlier = &open[index];
-                if earlier.low < new.low && earlier.high >= new.high {
-                    break;
-                }
-                new.lower = earlier.lower;
-                if earlier.low < new.low {
-                    (new.bases.start, new.low) = (earlier.bases.start, earlier.low);
-                    open.truncate(index);
-                }
+    let (mut islands, mut open) = (Vec::new(), Vec::<Segment>::new());
+    for (seen, g) in (0..).zip(cpg_positions(dna, part)) {
+        let low = 18 * seen - g as i64;
+        let mut new = Segment { bases: g - 1..g + 1, low, high: low + 17, lower: open.len().checked_sub(1) };
+        while let Some(index) = new.lower {
+            let earlier = &open[index];
+            if earlier.low < new.low && earlier.high >= new.high {
+                break;
             }
-            if new.lower.is_none() {
-                islands.extend(open.drain(..).map(|segment| segment.bases).filter(is_island));
+            new.lower = earlier.lower;
+            if earlier.low < new.low {
+                (new.bases.start, new.low) = (earlier.bases.start, earlier.low);
+                open.truncate(index);
             }
-            open.push(new);
-            (seen, cpg) = (seen + 1, cpg & (cpg - 1));
         }
+        if new.lower.is_none() {
+            islands.extend(open.drain(..).map(|segment| segment.bases).filter(is_island));
+        }
+        open.push(new);
     }
     islands.extend(open.into_iter().map(|segment| segment.bases).filter(is_island));
     islands

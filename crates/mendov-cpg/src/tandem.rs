@@ -6,7 +6,7 @@
 use mendov_seq::PackedDna;
 
 use crate::Island;
-use crate::composition::words;
+use crate::composition::cpg_positions;
 
 /// Bases on either side of the CpG in a word.
 const ARM: usize = 5;
@@ -52,13 +52,7 @@ impl ArraySearch {
         self.occurrences.clear();
         self.latest.resize(1 << SLOT_BITS, 0);
         for island in &*islands {
-            for (first, [_, _, mut cpg]) in words(dna, island.range.clone()) {
-                while cpg != 0 {
-                    let g = first + cpg.trailing_zeros() as usize;
-                    self.add(word_around(dna, g), g);
-                    cpg &= cpg - 1;
-                }
-            }
+            cpg_positions(dna, island.range.clone()).for_each(|g| self.add(word_around(dna, g), g));
         }
         let mut occurrences = self.occurrences.iter();
         for island in islands {

@@ -1,120 +1,123 @@
-//! Refits the confidence of `mendov cpg find` to a genome and a BED file of true islands.
+//! Refits the confidence of `mendov cpg find` to genomes and BED files of their true islands.
 //!
 //! ```text
-//! cargo run --release --example calibrate -- GENOME TRUTH.bed [HELD_OUT.bed]
+//! cargo run --release --example calibrate -- GENOME TRUTH.bed[,TRUTH.bed] [GENOME TRUTH.bed]...
 //! ```
 //!
-//! It prints the weights for `Calibration::BUILT_IN`, then the island F1 at several cuts and the
-//! share of true candidates at each confidence, both cross-validated over five contiguous blocks.
-//! `HELD_OUT.bed` receives the cross-validated calls at the usual cut.
+//! It prints the weights for `Calibration::BUILT_IN`, the island F1 for each truth, and the share of
+//! true islands at each confidence. Each genome is scored by weights fitted to the others; a single
+//! genome is scored by its own.
 
 use std::collections::HashMap;
+use std::error::Error;
 use std::ops::Range;
 
-use mendov::cpg::{Calibration, Finder, Island, Sample};
+use mendov::cpg::{Calibration, Features, Finder, Island, Sample, join_pieces};
 use mendov::files::Source;
-use mendov::io::{Input, Output};
+use mendov::io::Input;
 use mendov::seq::{Alphabet, Layouts, PackedDna, bed};
 
-const FOLDS: usize = 5;
+/// For each record, its true regions in the order of their ends.
+type Truth = Vec<Vec<Range<usize>>>;
 
-struct Candidate {
-    record: usize,
-    island: Island,
-    fold: usize,
-    is_true: bool,
-    /// From the weights of the other folds.
-    held_out: f64,
+struct Genome {
+    records: Vec<PackedDna>,
+    candidates: Vec<Vec<Island>>,
+    truths: Vec<(String, Truth)>,
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [genome, truth, held_out @ ..] = &arguments[..] else {
-        return Err("usage: calibrate GENOME TRUTH.bed [HELD_OUT.bed]".into());
-    };
-
-    let mut reader = Source::file(genome).open(&Alphabet::dna(), Layouts::Named)?;
-    let (mut ids, mut records, mut dna, mut sample) =
-        (Vec::new(), Vec::new(), PackedDna::default(), Sample::default());
-    while let Some(id) = reader.read_packed(&mut dna)? {
-        sample.add(&dna);
-        ids.push(id.to_owned());
-        records.push(std::mem::take(&mut dna));
-    }
-    let numbers: HashMap<&str, usize> = ids.iter().map(String::as_str).zip(0..).collect();
-    let mut regions = vec![Vec::new(); ids.len()];
-    bed::read(Input::open(truth)?, |feature| {
-        numbers
-            .get(feature.chrom)
-            .into_iter()
-            .for_each(|&record| regions[record].push(feature.range.clone()));
-        Ok(())
-    })?;
-    regions.iter_mut().for_each(|regions| regions.sort_by_key(|region| region.end));
-    let truths: usize = regions.iter().map(Vec::len).sum();
-    if truths == 0 {
-        return Err("no region of the BED file lies on a record of the genome; compare their ids".into());
-    }
-
-    let found = Finder::from_classes(&sample.fit()?)?.find(&records.iter().collect::<Vec<_>>())?;
-    let (total, mut before, mut candidates) =
-        (records.iter().map(PackedDna::len).sum::<usize>(), 0, Vec::new());
-    for (record, islands) in found.into_iter().enumerate() {
-        for island in islands {
-            let is_true = regions[record].iter().any(|region| overlap(region, &island.range));
-            candidates.push(Candidate {
-                record,
-                fold: (before + island.range.start) * FOLDS / total,
-                island,
-                is_true,
-                held_out: 0.0,
-            });
+impl Genome {
+    fn read(path: &str, truths: &str) -> Result<Self, Box<dyn Error>> {
+        let mut reader = Source::file(path).open(&Alphabet::dna(), Layouts::Named)?;
+        let (mut numbers, mut records) = (HashMap::new(), Vec::new());
+        let (mut dna, mut sample) = (PackedDna::default(), Sample::default());
+        while let Some(id) = reader.read_packed(&mut dna)? {
+            sample.add(&dna);
+            numbers.insert(id.to_owned(), records.len());
+            records.push(std::mem::take(&mut dna));
         }
-        before += records[record].len();
-    }
-    let fit_without = |candidates: &[Candidate], fold| {
-        Calibration::fit(
-            &candidates
-                .iter()
-                .filter(|one| one.fold != fold)
-                .map(|one| (one.island.features, one.is_true))
-                .collect::<Vec<_>>(),
-        )
-    };
-    for fold in 0..FOLDS {
-        let calibration = fit_without(&candidates, fold);
-        candidates
-            .iter_mut()
-            .filter(|one| one.fold == fold)
-            .for_each(|one| one.held_out = one.island.confidence_under(&calibration));
+        let read_truth = |path: &str| {
+            let mut truth: Truth = vec![Vec::new(); records.len()];
+            bed::read(Input::open(path)?, |feature| {
+                if let Some(&record) = numbers.get(feature.chrom) {
+                    truth[record].push(feature.range.clone());
+                }
+                Ok(())
+            })?;
+            if truth.iter().all(Vec::is_empty) {
+                return Err(
+                    format!("no region of {path} lies on a record of the genome; compare their ids").into()
+                );
+            }
+            truth.iter_mut().for_each(|regions| regions.sort_by_key(|region| region.end));
+            Ok::<_, Box<dyn Error>>((path.to_owned(), truth))
+        };
+        let truths = truths.split(',').map(read_truth).collect::<Result<_, _>>()?;
+        let found =
+            Finder::from_classes(&sample.fit()?)?.search_pieces(&records.iter().collect::<Vec<_>>())?;
+        Ok(Self { candidates: found.into_iter().map(|found| found.islands).collect(), records, truths })
     }
 
-    println!("weights\t{:.3?}\n\ncut\tcalls\tmatched\tf1", fit_without(&candidates, FOLDS).0);
-    for cut in [0.1, Island::USUAL_CUT, 0.4, 0.5, 0.7] {
-        let calls: Vec<&Candidate> = candidates.iter().filter(|one| one.held_out >= cut).collect();
-        let matched = match_one_to_one(&calls, regions.clone());
-        println!(
-            "{cut}\t{}\t{matched}\t{:.3}",
-            calls.len(),
-            2.0 * matched as f64 / (calls.len() + truths) as f64
-        );
-    }
-    println!("\nconfidence\tcandidates\ttrue_share");
-    for fifth in 0..5 {
-        let inside: Vec<bool> = candidates
+    /// For each truth, whether it has a region that an island of this record overlaps.
+    fn verdicts(&self, record: usize, island: &Island) -> impl Iterator<Item = bool> {
+        self.truths
             .iter()
-            .filter(|one| (one.held_out * 5.0) as usize == fifth)
-            .map(|one| one.is_true)
-            .collect();
-        let share = inside.iter().filter(|&&is_true| is_true).count() as f64 / inside.len() as f64;
-        println!("{:.1}-{:.1}\t{}\t{share:.2}", fifth as f64 / 5.0, (fifth + 1) as f64 / 5.0, inside.len());
+            .map(move |(_, truth)| truth[record].iter().any(|region| overlap(region, &island.range)))
     }
-    if let [path] = held_out {
-        let mut output = Output::create(path)?;
-        for call in candidates.iter().filter(|one| one.held_out >= Island::USUAL_CUT) {
-            writeln!(output, "{}\t{}\t{}", ids[call.record], call.island.range.start, call.island.range.end)?;
+
+    fn examples(&self) -> Vec<(Features, bool)> {
+        let mut examples = Vec::new();
+        for (record, candidates) in self.candidates.iter().enumerate() {
+            for candidate in candidates {
+                examples
+                    .extend(self.verdicts(record, candidate).map(|is_true| (candidate.features, is_true)));
+            }
         }
-        output.commit()?;
+        examples
+    }
+
+    /// Each island with its record and its confidence.
+    fn islands(&self, calibration: &Calibration) -> Vec<(usize, Island, f64)> {
+        let mut all = Vec::new();
+        for (record, (dna, candidates)) in self.records.iter().zip(&self.candidates).enumerate() {
+            for island in join_pieces(dna, candidates.clone(), calibration) {
+                let confidence = island.confidence_under(calibration);
+                all.push((record, island, confidence));
+            }
+        }
+        all
+    }
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let (pairs @ [_, ..], []) = arguments.as_chunks::<2>() else {
+        return Err("usage: calibrate GENOME TRUTH.bed[,TRUTH.bed] [GENOME TRUTH.bed]...".into());
+    };
+    let genomes =
+        pairs.iter().map(|[path, truths]| Genome::read(path, truths)).collect::<Result<Vec<_>, _>>()?;
+    let fit_without = |left_out: Option<usize>| {
+        let kept = genomes.iter().enumerate().filter(|(index, _)| Some(*index) != left_out);
+        Calibration::fit(&kept.flat_map(|(_, genome)| genome.examples()).collect::<Vec<_>>())
+    };
+    println!("weights\t{:.3?}\n\ntruth\tcalls\tf1\tf1_at_half", fit_without(None).0);
+    let mut by_fifth = [const { Vec::new() }; 5];
+    for (index, genome) in genomes.iter().enumerate() {
+        let islands = genome.islands(&fit_without(Some(index).filter(|_| genomes.len() > 1)));
+        let usual: Vec<_> =
+            islands.iter().filter(|(_, island, confidence)| island.passes_usual_cut(*confidence)).collect();
+        let surer: Vec<_> = islands.iter().filter(|(_, _, confidence)| *confidence >= 0.5).collect();
+        for (path, truth) in &genome.truths {
+            println!("{path}\t{}\t{:.3}\t{:.3}", usual.len(), f1(&usual, truth), f1(&surer, truth));
+        }
+        for (record, island, confidence) in &islands {
+            by_fifth[((confidence * 5.0) as usize).min(4)].extend(genome.verdicts(*record, island));
+        }
+    }
+    println!("\nconfidence\ttrue_share");
+    for (fifth, verdicts) in by_fifth.iter().enumerate() {
+        let share = verdicts.iter().filter(|&&is_true| is_true).count() as f64 / verdicts.len() as f64;
+        println!("{:.1}-{:.1}\t{share:.2}", fifth as f64 / 5.0, (fifth + 1) as f64 / 5.0);
     }
     Ok(())
 }
@@ -124,10 +127,13 @@ fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
 }
 
 /// Each call, in order, takes the free region that ends first; no matching has more pairs.
-fn match_one_to_one(calls: &[&Candidate], mut free: Vec<Vec<Range<usize>>>) -> usize {
-    let mut take = |call: &Candidate| {
-        let position = free[call.record].iter().position(|region| overlap(region, &call.island.range));
-        position.map(|position| free[call.record].remove(position))
-    };
-    calls.iter().filter_map(|call| take(call)).count()
+fn f1(calls: &[&(usize, Island, f64)], truth: &Truth) -> f64 {
+    let (mut free, mut matched) = (truth.clone(), 0);
+    for (record, island, _) in calls {
+        if let Some(position) = free[*record].iter().position(|region| overlap(region, &island.range)) {
+            free[*record].remove(position);
+            matched += 1;
+        }
+    }
+    2.0 * f64::from(matched) / (calls.len() + truth.iter().map(Vec::len).sum::<usize>()) as f64
 }

@@ -25,7 +25,7 @@ const SIDE_BY_SIDE: usize = 2;
 /// How to find islands.
 #[derive(Clone, Debug, options::Options)]
 pub struct Options {
-    /// Keep islands with at least this confidence; by default 0.25, or 0 with `rule`
+    /// Keep islands with at least this confidence; by default 0.4, or 0.03 for a long one, and 0 with `rule`
     #[option(value = "P", range = 0..=1)]
     pub min_confidence: Option<f64>,
     /// Use the built-in model without fitting its backgrounds
@@ -82,6 +82,8 @@ pub struct Sinks {
 pub struct Summary {
     /// The islands that passed the cut.
     pub islands: usize,
+    /// The candidates that did not.
+    pub cut: usize,
     /// The bases searched.
     pub bases: usize,
     /// The records searched.
@@ -106,7 +108,8 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (bases, records) = (counted(self.bases, "base"), counted(self.records, "record"));
-        write!(f, "{} in {bases} of {records}; {}", counted(self.islands, "island"), self.method)?;
+        let (islands, cut) = (counted(self.islands, "island"), counted(self.cut, "weaker candidate"));
+        write!(f, "{islands} in {bases} of {records}; {cut} cut; {}", self.method)?;
         if self.undepleted.bases > 0 { write!(f, "; {}", self.undepleted) } else { Ok(()) }
     }
 }
@@ -132,7 +135,7 @@ pub fn run(
     let mut results = Results {
         sinks,
         finder,
-        cut: options.min_confidence.unwrap_or(if finder.is_some() { Island::USUAL_CUT } else { 0.0 }),
+        cut: options.min_confidence.or(options.rule.map(|_| 0.0)),
         digits: options.digits,
         copies: HashMap::new(),
         is_drawn: false,
@@ -227,7 +230,8 @@ impl Batch {
 struct Results<'a> {
     sinks: &'a mut Sinks,
     finder: Option<&'a Finder>,
-    cut: f64,
+    /// None for the usual.
+    cut: Option<f64>,
     digits: u32,
     /// How many records with calls have had each id.
     copies: HashMap<String, usize>,
@@ -239,7 +243,10 @@ impl Results<'_> {
     fn add(&mut self, records: &[Record], found: Vec<Found>) -> Result<()> {
         for (Record { id, dna, span }, mut found) in records.iter().zip(found) {
             let is_in_span = |island: &Island| island.range.start < span.end && span.start < island.range.end;
-            found.islands.retain(|island| island.confidence() >= self.cut && is_in_span(island));
+            found.islands.retain(is_in_span);
+            let candidates = found.islands.len();
+            found.islands.retain(|island| self.passes(island));
+            self.summary.cut += candidates - found.islands.len();
             self.add_calls(id, &found.islands)?;
             self.summary.records += 1;
             self.summary.bases += span.len();
@@ -251,6 +258,11 @@ impl Results<'_> {
         }
         let finder = self.finder.filter(|_| self.sinks.track.is_wanted());
         finder.map_or(Ok(()), |finder| write_track(&mut self.sinks.track, self.digits, finder, records))
+    }
+
+    fn passes(&self, island: &Island) -> bool {
+        let confidence = island.confidence();
+        self.cut.map_or_else(|| island.passes_usual_cut(confidence), |cut| confidence >= cut)
     }
 
     fn add_calls(&mut self, id: &str, islands: &[Island]) -> Result<()> {
