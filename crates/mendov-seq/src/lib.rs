@@ -4,6 +4,8 @@ mod alignment;
 mod alphabet;
 pub mod bed;
 pub mod gff;
+pub mod methylation;
+mod names;
 mod packed;
 mod pages;
 mod read;
@@ -17,6 +19,7 @@ pub mod track;
 
 pub use alignment::{Alignment, AlignmentReader};
 pub use alphabet::{Alphabet, dna};
+pub use names::respelt;
 pub use packed::PackedDna;
 pub use read::{Layouts, Observations, SequenceReader, Supplied};
 pub use record::{LetterCounts, Record, id_as_word, is_gap};

@@ -1,25 +1,18 @@
 //! Records and labels that only one side has.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use mendov_io::{Error, Result, Text, excerpt};
+use mendov_seq::respelt;
 
 use super::Tally;
 use crate::verbs::counted;
 use crate::verbs::hmm::labels::listed;
 
-/// What `chr20` and `20` have in common, and `chrM` and `MT`.
-fn bare_id(id: &str) -> String {
-    let id = id.to_lowercase();
-    let bare = id.strip_prefix("chr").unwrap_or(&id);
-    if bare == "mt" { "m" } else { bare }.into()
-}
-
 /// Refuses sides that name their records differently, and warns of records that only one has.
 pub(super) fn compare_ids(called: &BTreeSet<&str>, known: &BTreeSet<&str>) -> Result<Vec<String>> {
     let (only_called, only_known) = (called - known, known - called);
-    let spellings: HashMap<String, &str> = only_known.iter().map(|&id| (bare_id(id), id)).collect();
-    if let Some((id, other)) = only_called.iter().find_map(|id| Some((id, spellings.get(&bare_id(id))?))) {
+    if let Some((id, other)) = respelt(called.iter().copied(), known.iter().copied()).first() {
         let [id, other] = [id, other].map(|id| excerpt(id.as_bytes()));
         return Err(Error::new(format_args!(
             "the calls have the record '{id}' where the truth has '{other}'; name them alike"

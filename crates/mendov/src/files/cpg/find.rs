@@ -1,17 +1,14 @@
-//! `mendov cpg`.
+//! `mendov cpg find`.
 
 use std::path::PathBuf;
 
 use mendov_hmm::Model;
 use mendov_io::{Dialect, Number, Output, Result, Sink, TextBuffer};
 
-use super::{Destination, Given, Job, Outputs, Report, Source, jobs};
+use crate::files::{Destination, Given, Job, Outputs, Report, Source};
 use crate::options::Options;
+use crate::verbs::TableOptions;
 use crate::verbs::cpg::find::{self, Call};
-use crate::verbs::cpg::score;
-use crate::verbs::{Processed, TableOptions};
-
-jobs! { "find" => Find, "score" => Score }
 
 /// Find the CpG islands of a genome; no masking and no model file needed
 ///
@@ -108,24 +105,4 @@ fn escape(text: &str) -> String {
     text.bytes()
         .map(|byte| if allowed(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
         .collect()
-}
-
-/// Score whole sequences: log-odds of the textbook's island chain over its background chain
-#[derive(Debug, Options)]
-#[option(example = "mendov cpg score --seq CGCG")]
-pub struct Score {
-    /// The sequences.
-    #[option(flatten)]
-    pub source: Source,
-    /// The scores
-    #[option(default = "-")]
-    pub output: Destination,
-}
-
-impl Job for Score {
-    type Summary = Processed;
-
-    fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
-        outputs.with_table(&self.output, |rows| score::run(&self.source, rows))
-    }
 }
