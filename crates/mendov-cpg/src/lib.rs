@@ -24,6 +24,7 @@ mod features;
 mod finder;
 mod fit;
 mod island;
+pub mod measured;
 mod rules;
 mod spans;
 mod steps;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use mendov_runtime::fearless_simd::{f64x8, prelude::*};
 use mendov_runtime::{Isa, dispatch};
 
-use super::{Blocks, Densities, Emissions, Table};
+use super::{Blocks, Densities, Emissions, Table, Weights, chunks};
 use crate::family::{Kernel, Place, places};
 use crate::{Error, Family, Lanes, Numbers};
 
@@ -76,6 +76,15 @@ impl<'a> Measurements<'a> {
         assert!(offsets.iter().all(|offset| offset.is_finite()));
         self.offsets.copy_from_slice(offsets);
         self
+    }
+
+    /// A table with a row for each position of the first sequence, which is divided by its largest weight.
+    pub fn tabulate(&self) -> Table {
+        let (mut table, mut reader) = (self.table.clone(), Weights::default());
+        for positions in chunks(self.length(0)) {
+            table.weights.extend(reader.read(self, 0, positions).flatten());
+        }
+        Table { common_rows: table.rows(), ..table }
     }
 
     fn statistics_of_state(&self) -> usize {

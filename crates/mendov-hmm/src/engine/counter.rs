@@ -228,7 +228,7 @@ impl<A: Probability> Counter<A> {
 
     /// Counts the steps under the numbers of the lanes' own matrices.
     fn add_matrices(&mut self, loaded: &LoadedGroup<'_>, steps: &Steps<'_, A::Value>, keys: &[Keys]) {
-        run_sized::<A, 3>(
+        run_sized::<A, 4>(
             self.a,
             loaded.size,
             #[inline(always)]

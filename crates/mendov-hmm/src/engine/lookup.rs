@@ -50,7 +50,7 @@ impl Lookup {
             2 => self.gather_short::<A, 2>(a, keys, weights),
             3 => self.gather_short::<A, 3>(a, keys, weights),
             4 => self.gather_short::<A, 4>(a, keys, weights),
-            5 => self.gather_short::<A, 5>(a, keys, weights),
+            8 => self.gather_short::<A, 8>(a, keys, weights),
             _ => self.gather_long(a, keys, weights),
         }
     }

@@ -253,8 +253,8 @@ pub(super) fn run<A: Arithmetic, const BACKWARD: bool>(
         Transitions::Own { size: 2 } if !A::IS_UNBOUNDED => {
             run_small::<A, BACKWARD, _>(a, || Own(2), segment)
         }
-        Transitions::Own { size: 3 } if !A::IS_UNBOUNDED => {
-            run_small::<A, BACKWARD, _>(a, || Own(3), segment)
+        Transitions::Own { size: 4 } if !A::IS_UNBOUNDED => {
+            run_small::<A, BACKWARD, _>(a, || Own(4), segment)
         }
         Transitions::Own { size } => a.run(
             #[inline(always)]

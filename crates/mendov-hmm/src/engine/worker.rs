@@ -176,7 +176,7 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
     fn own_matrices(&mut self, segment: Segment) -> Transitions<'a, A::Weight> {
         let (a, keys, tags) = (self.a, self.loaded.powers(segment), &self.program.tags);
         self.program.matrices.fill(a, keys, self.loaded.powers.limit, &mut self.weights);
-        run_sized::<A, 3>(
+        run_sized::<A, 4>(
             a,
             self.loaded.size,
             #[inline(always)]
