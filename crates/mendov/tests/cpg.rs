@@ -1,6 +1,6 @@
 //! The finder's shortcuts against the model that they stand in for.
 
-use mendov::cpg::{Class, Classes, Finder, Island, Sample};
+use mendov::cpg::{Class, Classes, Finder, Sample};
 use mendov::files::Source;
 use mendov::prob::random::{cumulative, draw, stream};
 use mendov::seq::{Alphabet, Layouts, PackedDna};
@@ -17,7 +17,7 @@ fn the_coarse_pass_loses_no_island() {
             .unwrap()
             .remove(0)
             .into_iter()
-            .filter(|island| island.confidence() >= Island::USUAL_CUT)
+            .filter(|island| island.passes_usual_cut(island.confidence()))
             .collect::<Vec<_>>()
     };
     let (quick, thorough) = (calls(finder()), calls(finder().exhaustive()));

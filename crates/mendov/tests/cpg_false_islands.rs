@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mendov::cpg::{Class, Classes, Finder, Found, Island, Sample};
+use mendov::cpg::{Class, Classes, Finder, Found, Sample};
 use mendov::files::Source;
 use mendov::prob::random::{Stream, cumulative, draw, stream};
 use mendov::seq::{Alphabet, Layouts, PackedDna, dna};
@@ -44,7 +44,7 @@ fn search<'a>(records: impl IntoIterator<Item = &'a [u8]>) -> Vec<Found> {
     let records: Vec<PackedDna> = records.into_iter().map(PackedDna::from_codes).collect();
     let finder = Finder::from_classes(&fit(&records)).unwrap();
     let mut all = finder.search(&records.iter().collect::<Vec<_>>()).unwrap();
-    all.iter_mut().for_each(|found| found.islands.retain(|island| island.confidence() >= Island::USUAL_CUT));
+    all.iter_mut().for_each(|found| found.islands.retain(|island| island.passes_usual_cut(island.confidence())));
     all
 }
 

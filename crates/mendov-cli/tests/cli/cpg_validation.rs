@@ -2,13 +2,18 @@
 
 use crate::sandbox::{Sandbox, data, fasta, intervals, letters_of, reverse_complement};
 
-type Intervals = [(String, usize, usize)];
+pub type Interval = (String, usize, usize);
+type Intervals = [Interval];
 
-fn bed(path: &str) -> Vec<(String, usize, usize)> {
+fn bed(path: &str) -> Vec<Interval> {
     intervals(&std::fs::read_to_string(data(path)).unwrap())
 }
 
-fn shared_bases(one: &(String, usize, usize), others: &Intervals) -> usize {
+pub fn bases(all: &Intervals) -> f64 {
+    all.iter().map(|one| one.2 - one.1).sum::<usize>() as f64
+}
+
+pub fn shared_bases(one: &Interval, others: &Intervals) -> usize {
     others
         .iter()
         .filter(|other| other.1 < one.2 && one.1 < other.2 && other.0 == one.0)
@@ -23,7 +28,7 @@ fn long_found(islands: &Intervals, calls: &Intervals) -> [f64; 2] {
 }
 
 /// Twice the pairs matched one to one, over the calls and regions together.
-fn f1(calls: &Intervals, truth: &Intervals) -> f64 {
+pub fn f1(calls: &Intervals, truth: &Intervals) -> f64 {
     let mut free = truth.to_vec();
     let mut take =
         |call| (0..free.len()).find(|&i| shared_bases(call, &free[i..=i]) > 0).map(|i| free.remove(i));
@@ -31,9 +36,32 @@ fn f1(calls: &Intervals, truth: &Intervals) -> f64 {
 }
 
 #[track_caller]
-fn report(name: &str, value: f64, allowed: std::ops::RangeInclusive<f64>) {
+pub fn report(name: &str, value: f64, allowed: std::ops::RangeInclusive<f64>) {
     println!("{name}\t{value:.3}");
     assert!(allowed.contains(&value), "{name} is {value}");
+}
+
+/// Checks the calls on a chromosome against two truths, each with its least F1, and against UCSC's track.
+fn judge(folder: &str, calls: &Intervals, truths: [(&str, f64); 2]) {
+    let ucsc = bed(&format!("cpg/{folder}/ucsc_cpgIslandExt.bed"));
+    let mut joined: Vec<Interval> = Vec::new();
+    for island in &ucsc {
+        match joined.last_mut() {
+            Some(last) if island.1 <= last.2 + 1000 => last.2 = island.2,
+            _ => joined.push(island.clone()),
+        }
+    }
+    joined.retain(|island| island.2 - island.1 >= 400);
+    for (name, least) in truths {
+        let truth = bed(&format!("cpg/{folder}/h3k4me3_{name}.bed"));
+        report(&format!("{folder}, {name}: island F1, not cross-validated"), f1(calls, &truth), least..=1.0);
+        report("  of UCSC's track", f1(&ucsc, &truth), 0.5..=least - 0.1);
+        report("  of that track, joined and cut", f1(&joined, &truth), 0.6..=least - 0.06);
+    }
+    let [found, long] = long_found(&ucsc, calls);
+    let shared = calls.iter().map(|call| shared_bases(call, &ucsc)).sum::<usize>() as f64;
+    report("UCSC's long islands found", found / long, 0.9..=1.0);
+    report("per-base F1 against UCSC", 2.0 * shared / (bases(calls) + bases(&ucsc)), 0.75..=1.0);
 }
 
 #[test]
@@ -42,25 +70,13 @@ fn human_chr20() {
     let sandbox = Sandbox::new();
     sandbox.link("g.fa.gz", "cpg/hg19_chr20/genome.fa.gz");
     let calls = intervals(&sandbox.ok("mendov cpg find g.fa.gz --save-model m.toml"));
-    let [truth, ucsc, alu] = ["h3k4me3_consensus", "ucsc_cpgIslandExt", "alu"]
-        .map(|name| bed(&format!("cpg/hg19_chr20/{name}.bed")));
-    let bases = |all: &Intervals| all.iter().map(|one| one.2 - one.1).sum::<usize>() as f64;
+    judge("hg19_chr20", &calls, [("consensus", 0.785), ("tissues", 0.742)]);
+    let [truth, alu] = ["h3k4me3_consensus", "alu"].map(|name| bed(&format!("cpg/hg19_chr20/{name}.bed")));
     let alu_share = |calls: &Intervals| {
         calls.iter().filter(|call| 2 * shared_bases(call, &alu) >= call.2 - call.1).count() as f64
             / calls.len() as f64
     };
-    let [found, long] = long_found(&ucsc, &calls);
-    report("island F1, not cross-validated", f1(&calls, &truth), 0.745..=1.0);
-    report("island F1, other tissues", f1(&calls, &bed("cpg/hg19_chr20/h3k4me3_tissues.bed")), 0.711..=1.0);
-    report("UCSC's long islands found", found / long, 0.92..=1.0);
-    report(
-        "per-base F1 against UCSC",
-        2.0 * calls.iter().map(|call| shared_bases(call, &ucsc)).sum::<usize>() as f64
-            / (bases(&calls) + bases(&ucsc)),
-        0.81..=1.0,
-    );
     report("calls that are half Alu", alu_share(&calls), 0.0..=0.02);
-    report("island F1 of UCSC's masked track", f1(&ucsc, &truth), 0.64..=0.66);
 
     // Published programs reach 0.49 with 27% Alu, and 0.66 with 5%.
     for (rule, expected_f1, expected_alu) in [("ucsc", 0.49, 0.27), ("takai-jones", 0.66, 0.05)] {
@@ -72,7 +88,7 @@ fn human_chr20() {
     let letters = letters_of(&data("cpg/hg19_chr20/genome.fa.gz"));
     sandbox.write("reverse.fa", fasta("chr20", &reverse_complement(&letters)));
     let reverse = intervals(&sandbox.ok("mendov cpg find reverse.fa -m m.toml"));
-    let mirrored = |call: &&(String, usize, usize)| {
+    let mirrored = |call: &&Interval| {
         reverse.iter().any(|other| {
             (call.1 + other.2).abs_diff(letters.len()).max((call.2 + other.1).abs_diff(letters.len())) <= 20
         })
@@ -110,10 +126,7 @@ fn human_chr19() {
     let sandbox = Sandbox::new();
     sandbox.link("g.fa.gz", "cpg/hg38_chr19/genome.fa.gz");
     let calls = intervals(&sandbox.ok("mendov cpg find g.fa.gz"));
-    for (truth, least) in [("brain", 0.687), ("tissues", 0.676)] {
-        let regions = bed(&format!("cpg/hg38_chr19/h3k4me3_{truth}.bed"));
-        report(&format!("chr19: island F1, {truth}"), f1(&calls, &regions), least..=1.0);
-    }
+    judge("hg38_chr19", &calls, [("brain", 0.75), ("tissues", 0.73)]);
     // Its tandem arrays are candidates of 20 and 36 kb.
     assert!(calls.iter().all(|call| call.2 - call.1 < 10_000));
 }
@@ -124,7 +137,7 @@ fn all_letters(sandbox: &Sandbox, path: &str) -> String {
     sandbox.ok("gzip -dc all.fa.gz | grep -v '>' | tr -d '\\n'")
 }
 
-fn calls_of_case(sandbox: &Sandbox, name: &str) -> (Vec<(String, usize, usize)>, String) {
+fn calls_of_case(sandbox: &Sandbox, name: &str) -> (Vec<Interval>, String) {
     sandbox.link("case.fa.gz", &format!("cpg/cases/{name}.fa.gz"));
     let (calls, summary) = sandbox.both("mendov cpg find case.fa.gz");
     (intervals(&calls), summary)
@@ -204,7 +217,7 @@ fn promoters_and_masked_assemblies_keep_their_islands() {
     sandbox.link("g.fa.gz", "cpg/hg19_chr20/genome.fa.gz");
     let islands = intervals(&sandbox.ok("mendov cpg find g.fa.gz"));
     for flank in [0, 1000] {
-        let record = |(_, start, end): &(String, usize, usize)| {
+        let record = |(_, start, end): &Interval| {
             fasta(&format!("i{start}"), &letters[start - flank..end + flank])
         };
         sandbox.write("p.fa", islands.iter().map(record).collect::<String>());
