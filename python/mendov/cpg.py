@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ._results import Table
+from ._inputs import Tabular
+from ._results import Picture, Table
 from ._sequences import Sequences, as_records
 from ._verb import keywords, run
 from .hmm._model import Model
 
 if TYPE_CHECKING:
-    from ._keywords import CpgFind, CpgScore, Unpack
+    from ._keywords import CpgAnnotate, CpgFind, CpgPlot, CpgScore, Unpack
 
-__all__ = ["find", "score"]
+__all__ = ["annotate", "find", "plot", "score"]
 
 
 @keywords("cpg find")
@@ -28,6 +29,34 @@ def find(genome: Sequences, **options: Unpack[CpgFind]) -> Table:
     return run(
         "cpg find", Table, {"sequences": as_records("genome", genome), **options}, save_model=Model._of
     )
+
+
+@keywords("cpg annotate")
+def annotate(islands: Tabular, **options: Unpack[CpgAnnotate]) -> Table:
+    """Each island's nearest start of transcription, the distance to it, and its context.
+
+    ``islands`` is a file or a table, such as the result of `find`. With ``flanks=True``, the shores and
+    shelves are in ``extras["flanks"]``.
+
+    >>> islands = {"chrom": ["chr1", "chr1"], "start": [900, 7000], "end": [1400, 7600]}
+    >>> table = mendov.cpg.annotate(islands, genes="chr1 1000 9000 ABC1 0 +\\n")
+    >>> table.distance.tolist(), table.context.tolist()
+    ([0, 6000], ['promoter', 'gene_body'])
+    """
+    return run("cpg annotate", Table, {"islands": islands, **options})
+
+
+@keywords("cpg plot", without="output")
+def plot(calls: Tabular | None = None, **options: Unpack[CpgPlot]) -> Picture:
+    """A region with its calls, genes, methylation and other tracks, or a chromosome's density of calls.
+
+    ``calls``, ``methylation`` and ``bed`` each take a file or a table, a list of them, or a dict whose keys
+    name the tracks.
+
+    >>> islands = mendov.cpg.find("chr20_slice.fa.gz")
+    >>> mendov.cpg.plot(islands, region="chr20_slice:50,000-350,000").save("region.svg")
+    """
+    return run("cpg plot", Picture, {"calls": calls, **options})
 
 
 @keywords("cpg score")

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -175,6 +176,20 @@ impl Output {
     /// Writes all of `bytes`.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.attempt(|writer| writer.write_all(bytes))
+    }
+
+    /// Whether this is an ordinary file that is compressed, and so can have an index.
+    pub fn can_be_indexed(&self) -> bool {
+        self.draft.is_some() && matches!(self.writer.get_ref(), Target::Bgzf(_))
+    }
+
+    /// Writes to such a file, and tells where the bytes lie. All of the file must be written this way.
+    pub fn write_bgzf(&mut self, bytes: &[u8]) -> Result<Range<bgzf::VirtualPosition>> {
+        assert!(self.writer.buffer().is_empty(), "earlier bytes wait in the buffer");
+        let Target::Bgzf(file) = self.writer.get_mut() else { panic!("the output is no BGZF") };
+        let start = file.virtual_position();
+        let written = file.write_all(bytes).map(|()| start..file.virtual_position());
+        written.map_err(|cause| self.write_error(&cause))
     }
 
     /// Lets `write!` and `writeln!` return located errors.

@@ -1,5 +1,6 @@
 //! Pictures as SVG or PNG. No fonts or outside programs are needed.
 
+mod browser;
 mod canvas;
 mod chains;
 mod diagram;
@@ -12,6 +13,7 @@ mod report;
 mod segmentation;
 mod tracks;
 
+pub use browser::{Block, Browser, Cpg, Gene, Lane};
 pub use canvas::{RestrictionMap, spins};
 pub use chains::{Mixing, trace_and_rank};
 pub use diagram::Diagram;

@@ -197,14 +197,14 @@ fn pixel(base: f64, span: &Range<usize>) -> f64 {
     LEFT + WIDTH * (base - span.start as f64) / span.len() as f64
 }
 
-fn ticks(least: f64, most: f64, count: usize) -> Vec<f64> {
+pub(crate) fn ticks(least: f64, most: f64, count: usize) -> Vec<f64> {
     // Steps that are lost in the rounding of their values would never reach the end.
     let can_step = (most - least).is_finite() && most - least > 1e-12 * most.abs().max(least.abs());
     let all = if can_step { generate_ticks(least, most, count) } else { Vec::new() };
     all.into_iter().filter(|tick| (least..=most).contains(tick)).collect()
 }
 
-fn tick_label(tick: f64) -> String {
+pub(crate) fn tick_label(tick: f64) -> String {
     let rounded: f64 = format!("{tick:.11e}").parse().unwrap_or(tick);
     match rounded.abs() {
         0.0 => "0".into(),

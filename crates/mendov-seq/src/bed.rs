@@ -22,6 +22,37 @@ pub struct Feature<'a> {
     pub summit: Option<usize>,
     /// Its line in the file, counted from 1.
     pub line: u64,
+    columns: Columns<'a>,
+}
+
+/// Past the sixth column, files hold all sorts of things. So each of these is None unless it fits.
+impl Feature<'_> {
+    /// Columns 7 and 8, which for a transcript are its coding part.
+    pub fn thick(&self) -> Option<Range<usize>> {
+        let (start, end) = (whole(self.columns[6]?)?, whole(self.columns[7]?)?);
+        [self.range.start, start, end, self.range.end].is_sorted().then_some(start..end)
+    }
+
+    /// Column 9 as red, green and blue.
+    pub fn colour(&self) -> Option<[u8; 3]> {
+        let channels = self.columns[8]?.split(',').map(|channel| channel.trim().parse().ok());
+        channels.collect::<Option<Vec<u8>>>()?.try_into().ok()
+    }
+
+    /// Columns 10 to 12, which for a transcript are its exons.
+    pub fn blocks(&self) -> Option<Vec<Range<usize>>> {
+        let [.., count, sizes, starts] = self.columns;
+        let block = |(start, size): (&str, &str)| {
+            let start = self.range.start.checked_add(whole(start.trim())?)?;
+            Some(start..start.checked_add(whole(size.trim())?)?).filter(|block| block.end <= self.range.end)
+        };
+        let blocks = starts?.split_terminator(',').zip(sizes?.split_terminator(',')).map(block);
+        blocks.collect::<Option<Vec<_>>>().filter(|blocks| count.and_then(whole) == Some(blocks.len()))
+    }
+}
+
+fn whole(cell: &str) -> Option<usize> {
+    parse_count(cell).map(|count| count as usize)
 }
 
 /// Calls `visit` with each feature; an error it returns is given the file and line.
@@ -136,7 +167,6 @@ impl Layout {
         let cell =
             |column: usize| columns.get(column).copied().flatten().unwrap_or(row.cell(self.first + column));
         let [chrom, start, end] = self.places.map(cell);
-        let whole = |cell: &str| parse_count(cell).map(|count| count as usize);
         let (Some(mut start), Some(end)) = (whole(start), whole(end)) else {
             let found = excerpt(row.cells().collect::<Vec<_>>().join(" ").as_bytes());
             return Err(row.error(format_args!(
@@ -158,6 +188,7 @@ impl Layout {
             strand: Strand::of_sign(cell(self.strand)),
             summit: summit(columns, &(start..end)),
             line: row.line,
+            columns,
         })
     }
 }
@@ -168,7 +199,6 @@ fn summit(
     [.., seventh, eighth, ninth, tenth, _, starts]: Columns<'_>,
     range: &Range<usize>,
 ) -> Option<usize> {
-    let whole = |cell: &str| parse_count(cell).map(|count| count as usize);
     let (summit, cells) = (whole(tenth?)?, [seventh?, eighth?, ninth?]);
     let are_scores =
         cells.iter().all(|&cell| cell == "." || Missing::Usual.matches(cell) || parse_number(cell).is_some());

@@ -49,6 +49,12 @@ impl<'a> Feature<'a> {
         }
     }
 
+    /// Whether its attributes are written as in GTF, with no `=` after the first key.
+    pub fn is_gtf(&self) -> bool {
+        let attributes = self.attributes.trim_start_matches([';', ' ']);
+        attributes.find(['=', ' ']).is_some_and(|end| !attributes[end..].trim_start().starts_with('='))
+    }
+
     /// The first value of an attribute: GFF3's `key=value`, with percent-escapes undone, or GTF's
     /// `key "value"`. A list such as `Parent=a,b` comes whole.
     pub fn attribute(&self, key: &str) -> Option<Cow<'a, str>> {

@@ -2,7 +2,10 @@
 
 mod alignment;
 mod alphabet;
+pub mod annotation;
 pub mod bed;
+#[cfg(feature = "bigwig")]
+pub mod browser;
 pub mod gff;
 pub mod methylation;
 mod names;
@@ -13,17 +16,19 @@ mod record;
 mod region;
 mod sequences;
 pub mod signal;
+mod sizes;
 mod spool;
 mod strand;
 pub mod track;
 
 pub use alignment::{Alignment, AlignmentReader};
 pub use alphabet::{Alphabet, dna};
-pub use names::respelt;
+pub use names::{is_same_chromosome, respelt};
 pub use packed::PackedDna;
 pub use read::{Layouts, Observations, SequenceReader, Supplied};
 pub use record::{LetterCounts, Record, id_as_word, is_gap};
 pub use region::Region;
 pub use sequences::{Codes, Sequences, Symbols};
+pub use sizes::Sizes;
 pub use spool::Spool;
 pub use strand::{Strand, Strands};

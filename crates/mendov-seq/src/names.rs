@@ -9,6 +9,11 @@ fn bare_id(id: &str) -> String {
     if bare == "mt" { "m" } else { bare }.into()
 }
 
+/// Whether two ids are the same but for letter case and a leading `chr`.
+pub fn is_same_chromosome(id: &str, other: &str) -> bool {
+    bare_id(id) == bare_id(other)
+}
+
 /// Each of `ids` that `others` has only in another spelling, with that spelling.
 ///
 /// ```

@@ -23,11 +23,17 @@ impl Region {
     /// The 0-based, half-open range that this region asks of the record `id`, if it names it.
     /// An id that itself holds a colon is matched whole.
     pub fn range_in(&self, id: &str) -> Option<Range<usize>> {
-        if id == self.text {
-            Some(0..usize::MAX)
-        } else {
-            (id == &self.text[..self.id_length]).then(|| self.range.clone())
-        }
+        if id == self.text { Some(0..usize::MAX) } else { (id == self.id()).then(|| self.range.clone()) }
+    }
+
+    /// All of the record of this id.
+    pub fn whole(id: &str) -> Self {
+        Self { text: id.to_owned(), id_length: id.len(), range: 0..usize::MAX }
+    }
+
+    /// The id of its record.
+    pub fn id(&self) -> &str {
+        &self.text[..self.id_length]
     }
 
     /// All of the record that this region lies in.
@@ -53,8 +59,7 @@ impl Region {
 
     /// The error for a region whose record never came, given the first id that did.
     pub fn not_found(&self, first_id: &str) -> Error {
-        let (wanted, first) =
-            (excerpt(&self.text.as_bytes()[..self.id_length]), excerpt(first_id.as_bytes()));
+        let (wanted, first) = (excerpt(self.id().as_bytes()), excerpt(first_id.as_bytes()));
         Error::new(format_args!(
             "no record is named '{wanted}' (the first is '{first}'); a region is ID or ID:START-END"
         ))
@@ -68,7 +73,7 @@ impl FromStr for Region {
         let text = text.trim();
         let numeric = |span: &str| span.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'-'));
         let Some((id, span)) = text.rsplit_once(':').filter(|(_, span)| numeric(span)) else {
-            return Ok(Self { text: text.to_owned(), id_length: text.len(), range: 0..usize::MAX });
+            return Ok(Self::whole(text));
         };
         let number = |digits: &str, absent| {
             if digits.is_empty() { Some(absent) } else { digits.replace(',', "").parse().ok() }

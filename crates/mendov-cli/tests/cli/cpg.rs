@@ -217,6 +217,6 @@ fn a_record_id_stays_text_in_a_picture() {
     let sandbox = Sandbox::new();
     sandbox.write("a.fa", fasta("<b>&$x^2$", &slice()[..30_000]));
     sandbox.ok("mendov cpg find a.fa --plot a.svg; mendov cpg find a.fa --rule ucsc --plot a.png");
-    assert!(sandbox.read("a.svg").contains("&lt;b&gt;&amp;$x^2$:1-30000"));
+    assert!(sandbox.read("a.svg").contains("&lt;b&gt;&amp;$x^2$:1-30,000"));
     assert!(std::fs::read(sandbox.path("a.png")).unwrap().starts_with(b"\x89PNG"));
 }

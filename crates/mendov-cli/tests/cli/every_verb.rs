@@ -7,6 +7,8 @@ use crate::sandbox::{Sandbox, in_repository, rows};
 /// A small run of each verb.
 const RUNS: &str = "\
 cpg find dna.fa
+cpg annotate calls.bed --genes calls.bed
+cpg plot calls.bed --genes calls.bed
 cpg score dna.fa
 hmm new --states 2
 hmm show -m model.toml

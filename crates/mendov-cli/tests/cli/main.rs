@@ -1,5 +1,6 @@
 //! The command as users run it.
 
+mod annotate;
 mod chain;
 mod cpg;
 mod cpg_validation;

@@ -45,6 +45,11 @@ fn the_page_on_signals() {
 }
 
 #[test]
+fn the_page_on_genes_and_figures() {
+    follow("docs/annotate.md");
+}
+
+#[test]
 fn the_page_on_labels() {
     follow("docs/labels.md");
 }

@@ -111,6 +111,12 @@ impl Methylome {
         &self.chromosomes
     }
 
+    /// Drops the chromosomes that are not wanted.
+    pub fn retain(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.chromosomes.retain(|chromosome| is_wanted(&chromosome.name));
+        self.indices = self.chromosomes.iter().map(|chromosome| chromosome.name.clone()).zip(0..).collect();
+    }
+
     /// The number of sites.
     pub fn site_count(&self) -> usize {
         self.chromosomes.iter().map(|chromosome| chromosome.sites.len()).sum()

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
-use std::sync::{Arc, OnceLock};
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
 use bigtools::beddata::BedParserStreamingIterator;
 use bigtools::{BigWigWrite, InputSortType, Value};
@@ -12,15 +11,10 @@ use mendov_io::{Error, Finished, Output, Result};
 use super::Binary;
 use super::changes::Change;
 use super::encoder::runs_between;
-
-/// bigtools writes the record index as one node, whose count has 16 bits.
-const MOST_RECORDS: usize = u16::MAX as usize;
-
-const TOO_MANY: &str = "more than 65,535 records";
+use crate::browser::big::{self, MOST_RECORDS, TOO_MANY};
 
 pub(super) struct BigWig {
     output: Output,
-    file: File,
     runs: BufWriter<File>,
     lengths: HashMap<String, u32>,
     /// Each record's id and number of runs.
@@ -30,7 +24,8 @@ pub(super) struct BigWig {
 impl BigWig {
     pub fn new(output: Output) -> Result<Self> {
         let runs = BufWriter::new(tempfile::tempfile().map_err(spool_error)?);
-        Ok(Self { file: output.seekable()?, output, runs, lengths: HashMap::new(), records: Vec::new() })
+        output.seekable()?;
+        Ok(Self { output, runs, lengths: HashMap::new(), records: Vec::new() })
     }
 
     fn cannot_hold(&self, problem: &str) -> Error {
@@ -81,52 +76,14 @@ impl Binary for BigWig {
             runs.read_exact(bytemuck::bytes_of_mut(&mut run))?;
             io::Result::Ok((id, Value { start: run[0], end: run[1], value: f32::from_bits(run[2]) }))
         });
-        let failure = Arc::new(OnceLock::new());
-        let mut writer =
-            BigWigWrite::new(Watched { file: self.file, failure: failure.clone() }, self.lengths);
-        writer.options.input_sort_type = InputSortType::START;
-        // bigtools holds some kilobytes for each record and zoom level; contigs have little to zoom.
-        writer.options.max_zooms = (20_000 / self.records.len() as u32).clamp(1, writer.options.max_zooms);
-        let runtime = match rayon::current_num_threads() {
-            1 => tokio::runtime::Builder::new_current_thread().build(),
-            threads => tokio::runtime::Builder::new_multi_thread().worker_threads(threads).build(),
-        };
-        let written = writer.write(
-            BedParserStreamingIterator::wrap_iter(values, true),
-            runtime.map_err(|e| output.write_error(&e))?,
-        );
-        match failure.get() {
-            Some(cause) => Err(output.write_error(cause)),
-            None => match written {
-                Ok(()) => Ok(Finished::File(output)),
-                Err(cause) => Err(Error::new(format_args!("cannot write: {cause}")).in_file(output.name())),
-            },
-        }
-    }
-}
-
-/// Keeps the first write error from bigtools, which would panic on some and drop others.
-struct Watched {
-    file: File,
-    failure: Arc<OnceLock<io::Error>>,
-}
-
-impl Write for Watched {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if let Err(cause) = self.file.write_all(bytes) {
-            self.failure.get_or_init(|| cause);
-        }
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl Seek for Watched {
-    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
-        self.file.seek(position)
+        let (lengths, records) = (self.lengths, self.records.len());
+        big::write(&output, |file, runtime| {
+            let mut writer = BigWigWrite::new(file, lengths);
+            writer.options.input_sort_type = InputSortType::START;
+            writer.options.max_zooms = big::zooms(records, writer.options.max_zooms);
+            writer.write(BedParserStreamingIterator::wrap_iter(values, true), runtime)
+        })?;
+        Ok(Finished::File(output))
     }
 }
 

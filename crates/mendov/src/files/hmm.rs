@@ -367,7 +367,7 @@ impl Job for Train {
         };
         let report = train::run(&model, data, &self.options, &mut sinks)?;
         add_trained(outputs, &report.summary, file, sinks)?;
-        outputs.superseded.clone_from(&checkpoint);
+        outputs.superseded.extend(checkpoint.clone());
         Ok(report)
     }
 }

@@ -27,8 +27,8 @@ pub trait Job: Options {
 pub struct Outputs {
     files: Vec<Output>,
     values: Vec<(&'static str, Box<dyn Any + Send>)>,
-    /// A file that the results make needless.
-    pub(super) superseded: Option<PathBuf>,
+    /// Files that the results make needless.
+    pub(super) superseded: Vec<PathBuf>,
 }
 
 impl Outputs {
@@ -83,13 +83,12 @@ impl Outputs {
 
     fn commit(&mut self) -> Result<()> {
         Output::commit_all(std::mem::take(&mut self.files))?;
-        let Some(path) = &self.superseded else { return Ok(()) };
-        match std::fs::remove_file(path) {
+        self.superseded.iter().try_for_each(|path| match std::fs::remove_file(path) {
             Err(cause) if cause.kind() != ErrorKind::NotFound => {
                 Err(Error::io("cannot remove", &cause).in_file(path.display()))
             }
             _ => Ok(()),
-        }
+        })
     }
 }
 

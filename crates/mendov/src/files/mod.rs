@@ -28,6 +28,7 @@ pub mod motif;
 pub mod pair;
 pub mod pop;
 pub mod profile;
+mod regions;
 
 pub use destination::Destination;
 pub use given::{Given, Keyed, Stored};
@@ -55,7 +56,7 @@ impl Area {
 
 /// Every area.
 pub const AREAS: &[Area] = &[
-    Area { name: "cpg", about: "Find and score CpG islands", modules: &[cpg::VERBS] },
+    Area { name: "cpg", about: "Find, annotate and draw CpG islands", modules: &[cpg::VERBS] },
     Area { name: "hmm", about: "Write, run and train hidden Markov models", modules: &[hmm::VERBS] },
     Area {
         name: "profile",

@@ -45,12 +45,20 @@ impl Canvas {
 
     /// Takes the picture that `draw` makes, which is called only if one is wanted.
     pub fn draw(&mut self, draw: impl FnOnce() -> Result<Picture>) -> Result<()> {
+        if self.is_wanted() { self.take(&draw()?) } else { Ok(()) }
+    }
+
+    /// Takes a picture that is drawn already.
+    pub fn take(&mut self, picture: &Picture) -> Result<()> {
         match &mut self.target {
             Target::Unwanted => Ok(()),
-            Target::Memory(kept) => draw().map(|picture| *kept = Some(Svg(picture.svg()))),
-            Target::Svg(output) => output.write(draw()?.svg().as_bytes()),
+            Target::Memory(kept) => {
+                *kept = Some(Svg(picture.svg()));
+                Ok(())
+            }
+            Target::Svg(output) => output.write(picture.svg().as_bytes()),
             Target::Png(output) => {
-                let bytes = draw()?.png().map_err(|why| Error::new(why).in_file(output.name()))?;
+                let bytes = picture.png().map_err(|why| Error::new(why).in_file(output.name()))?;
                 output.write(&bytes)
             }
         }

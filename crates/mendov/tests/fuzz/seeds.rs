@@ -21,6 +21,22 @@ pub const GFF: [&str; 2] = [
      a\t.\tCDS\t8\t22\t.\t-\t2\tParent=x,y\n##FASTA\n>a\nACGT\n",
     "#!build 1\r\na\tx\texon\t1\t12\t.\t-\t.\tgene_id \"g;1\"; level 2;\r\na x CDS 2 7 . - 0 gene_id \"g\"\r\n",
 ];
+pub const GENES: [&str; 3] = [
+    "a\t.\tgene\t1\t90\t.\t-\t.\tID=g;Name=G\na\t.\tmRNA\t5\t90\t.\t-\t.\tID=t;Parent=g\n\
+     a\t.\texon\t5\t20\t.\t-\t.\tParent=t,u\na\t.\tCDS\t9\t20\t.\t-\t0\tParent=t\n",
+    "a\t.\texon\t5\t20\t.\t+\t.\tgene_id \"g\"; transcript_id \"t\"; gene_name \"G\";\n",
+    "a\t10\t90\tG\t0\t-\t20\t80\t255,0,0\t2\t15,20,\t0,60,\nb\t5\t6\n",
+];
+pub const SIZES: [&str; 2] = ["a\t5000\t3\t60\t61\nb\t20\t5100\t60\t61\n", "chrom,size\r\nchrA,9\r\n"];
+pub const METHYLATION: [&str; 7] = [
+    "a\t9\t10\tm,CG,0\t4\t+\t9\t10\t255,0,0\t4 50.00 2 1 1 0 0 0 0\na\t10\t11\th\t4\t-\t10\t11\t255,0,0\t4 25.00 1 1 2 0 0 0 0\n",
+    "a\t9\t10\t.\t4\t+\t9\t10\t0,255,0\t4\t75\n",
+    "a\t10\t10\t33.3333333333333\t1\t2\na\t11\t11\t0\t0\t70000\nb\t5\t5\t100\t1\t0\n",
+    "track type=\"bedGraph\" description=\"x CpG methylation levels\"\na\t9\t11\t66\t2\t1\n",
+    "a\t10\t+\t3\t1\tCG\tCGA\na\t11\t-\t0\t0\tCG\tCGT\na\t14\t+\t0\t5\tCHH\tCAT\n",
+    "#a 5000\na\t9\t+\tCpG\t0.75\t4\na\t30\t+\tCpGx\t0\t9\n",
+    "chrom,start,strand,methylated,reads\r\na,9,-,3,4\r\n",
+];
 pub const REGIONS: [&str; 3] = ["a:1,0-2,0", "a:3", "a"];
 pub const ENZYMES: [&str; 4] = ["EcoRI-HF", "Mine=GT^MKAC", "CC^TCA_GC", "GGTCTC(1/5)"];
 pub const CHAINS: [&str; 8] = [

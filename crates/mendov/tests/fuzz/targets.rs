@@ -71,6 +71,11 @@ pub fn all() -> Vec<Target> {
         target("2bit", seeds::two_bit(), sequences),
         target("bed", texts(&seeds::BED), labels),
         target("gff", texts(&seeds::GFF), annotation),
+        target("genes", texts(&seeds::GENES), genes),
+        target("sizes", texts(&seeds::SIZES), sizes),
+        target("methylation", texts(&seeds::METHYLATION), |case| {
+            case.run("cpg plot methylation=CASE region=a")
+        }),
         target("region", texts(&seeds::REGIONS), region),
         target("model", seeds::models(), model),
         target("chain", texts(&seeds::CHAINS), matrix),
@@ -137,6 +142,17 @@ fn annotation(case: &Case) -> Result<()> {
     case.beside("calls.bed", "a\t0\t6\tcoding+\na\t6\t20\tbackground\n");
     let truth = format!("coding:CDS={}", case.path.display());
     case.run(&format!("hmm evaluate calls=./calls.bed labels={truth} unlabelled=background"))
+}
+
+fn genes(case: &Case) -> Result<()> {
+    drop(case.run("cpg plot calls=CASE genes=CASE bed=CASE"));
+    case.run("cpg annotate islands=CASE genes=CASE flanks=./flanks.bed.gz")
+}
+
+fn sizes(case: &Case) -> Result<()> {
+    case.beside("islands.bed", "a\t2\t9\n");
+    drop(case.run("cpg plot calls=./islands.bed sizes=CASE"));
+    case.run("cpg annotate islands=./islands.bed sizes=CASE flanks=./flanks.bed")
 }
 
 fn model(case: &Case) -> Result<()> {

@@ -3,8 +3,11 @@
 use std::path::PathBuf;
 
 use mendov_hmm::Model;
-use mendov_io::{Dialect, Number, Output, Result, Sink, TextBuffer};
+use mendov_io::{Number, Result, TextBuffer};
+use mendov_seq::browser::Bed;
 
+use super::TrackFiles;
+use crate::files::regions::{RegionRow, WriteLine};
 use crate::files::{Destination, Given, Job, Outputs, Report, Source};
 use crate::options::Options;
 use crate::verbs::TableOptions;
@@ -13,7 +16,7 @@ use crate::verbs::cpg::find::{self, Call};
 /// Find the CpG islands of a genome; no masking and no model file needed
 ///
 /// Writes BED6 with the confidence, from 0 to 1000, as the score. An output named FILE.tsv has each
-/// island's statistics, and FILE.gff3 is GFF3.
+/// island's statistics, FILE.gff3 is GFF3, and FILE.bb is bigBed. FILE.bed.gz comes with its tabix index.
 #[derive(Debug, Options)]
 #[option(example = "mendov cpg find genome.fa.gz > islands.bed")]
 pub struct Find {
@@ -35,6 +38,9 @@ pub struct Find {
     pub save_model: Destination,
     /// Draw the region, or else the first record, as FILE.svg or FILE.png
     pub plot: Destination,
+    /// What else `plot` shows.
+    #[option(flatten)]
+    pub tracks: TrackFiles,
 }
 
 impl Find {
@@ -48,12 +54,15 @@ impl Job for Find {
     type Summary = find::Summary;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<find::Summary>> {
-        let islands = self.output.sink(&FORMATS, |output, open| open(output))?;
-        let mut sinks = find::Sinks { islands, track: self.track.track()?, plot: self.plot.canvas()? };
+        let ((islands, ending), track, plot) =
+            (self.output.regions()?, self.track.track()?, self.plot.canvas()?);
+        let context = self.tracks.read_for(&plot, self.source.region.as_ref())?;
+        let mut sinks = find::Sinks { islands, track, plot, context };
         let model_file = self.save_model.file(&["toml"])?;
         let model = self.model.map(|model| model.read()).transpose()?;
-        let report = find::run(&self.source, model.as_deref(), &self.options, &mut sinks)?;
-        outputs.add("output", sinks.islands)?;
+        let mut report = find::run(&self.source, model.as_deref(), &self.options, &mut sinks)?;
+        report.warnings.append(&mut sinks.context.warnings);
+        outputs.add_regions("output", sinks.islands, ending)?;
         outputs.add("track", sinks.track)?;
         outputs.add("plot", sinks.plot)?;
         if let Some(model) = report.summary.model.clone() {
@@ -65,38 +74,27 @@ impl Job for Find {
     }
 }
 
-type Open = fn(Output) -> Result<Sink<Call>>;
+impl RegionRow for Call {
+    const GFF: Option<WriteLine<Self>> = Some(write_gff);
 
-const FORMATS: [(&str, Open); 5] = [
-    ("bed", |output| Ok(Sink::formatted(output, write_bed))),
-    ("tsv", |output| Ok(Sink::table(output, Dialect::Tsv))),
-    ("csv", |output| Ok(Sink::table(output, Dialect::Csv))),
-    ("gff3", open_gff),
-    ("gff", open_gff),
-];
-
-/// BED and GFF have a score from 0 to 1000.
-fn browser_score(call: &Call) -> f64 {
-    (call.confidence * 1000.0).round()
+    fn bed(&self) -> Bed<'_> {
+        Bed {
+            chrom: &self.chrom,
+            chrom_length: Some(self.record_length),
+            range: self.start..self.end,
+            name: &self.name,
+            confidence: Some(self.confidence),
+        }
+    }
 }
 
-fn write_bed(call: &Call, text: &mut TextBuffer) {
-    let [chrom, name] = [&call.chrom, &call.name].map(|name| Dialect::Bed.quote(name));
-    writeln!(text, "{chrom}\t{}\t{}\t{name}\t{}\t.", call.start, call.end, browser_score(call));
-}
-
-fn open_gff(mut output: Output) -> Result<Sink<Call>> {
-    writeln!(output, "##gff-version 3")?;
-    Ok(Sink::formatted(output, |call: &Call, text| {
-        let [chrom, name] = [&call.chrom, &call.name].map(|name| escape(name));
-        let [gc, ratio, bits] = [call.gc_share, call.observed_expected, call.log_odds_bits].map(Number);
-        let (start, end, score, cpg) = (call.start + 1, call.end, browser_score(call), call.cpg_count);
-        write!(text, "{chrom}\tmendov\tCpG_island\t{start}\t{end}\t{score}\t.\t.\t");
-        writeln!(
-            text,
-            "ID={name};cpg_count={cpg};gc_share={gc};observed_expected={ratio};log_odds_bits={bits}"
-        );
-    }))
+fn write_gff(call: &Call, text: &mut TextBuffer) {
+    let [chrom, name] = [&call.chrom, &call.name].map(|name| escape(name));
+    let [gc, ratio, bits] = [call.gc_share, call.observed_expected, call.log_odds_bits].map(Number);
+    let (start, end, cpg) = (call.start + 1, call.end, call.cpg_count);
+    let score = call.bed().score().unwrap_or_default();
+    write!(text, "{chrom}\tmendov\tCpG_island\t{start}\t{end}\t{score}\t.\t.\t");
+    writeln!(text, "ID={name};cpg_count={cpg};gc_share={gc};observed_expected={ratio};log_odds_bits={bits}");
 }
 
 /// Percent-encodes all but the characters that GFF3 allows in a sequence id.

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::genome::{Genome, Record};
 use super::track::write_track;
-use super::{Undepleted, picture};
+use super::{Context, Undepleted, picture};
 use crate::options::{self, Options as _, choices};
 use crate::verbs::canvas::nothing_to_plot;
 use crate::verbs::hmm::locate;
@@ -64,6 +64,9 @@ pub struct Call {
     pub observed_expected: f64,
     /// The textbook's island chain against its background chain.
     pub log_odds_bits: f64,
+    /// The bases of its record.
+    #[row(skip)]
+    pub record_length: usize,
 }
 
 /// Where the results go.
@@ -75,6 +78,8 @@ pub struct Sinks {
     pub track: Track,
     /// The region, or else the first record.
     pub plot: Canvas,
+    /// What else the picture shows.
+    pub context: Context,
 }
 
 /// What was found, and how.
@@ -240,12 +245,13 @@ impl Results<'_> {
         for (Record { id, dna, span }, mut found) in records.iter().zip(found) {
             let is_in_span = |island: &Island| island.range.start < span.end && span.start < island.range.end;
             found.islands.retain(|island| island.confidence() >= self.cut && is_in_span(island));
-            self.add_calls(id, &found.islands)?;
+            self.add_calls(id, dna.len(), &found.islands)?;
             self.summary.records += 1;
             self.summary.bases += span.len();
             self.summary.undepleted.add(id, found.undepleted_in(span), span.len());
             if !self.is_drawn && !span.is_empty() {
-                self.sinks.plot.draw(|| Ok(picture::draw(id, dna, span.clone(), self.finder, &found)?))?;
+                let Sinks { plot, context, .. } = &mut *self.sinks;
+                plot.draw(|| Ok(picture::draw(id, dna, span.clone(), self.finder, &found, context)?))?;
                 self.is_drawn = true;
             }
         }
@@ -253,7 +259,7 @@ impl Results<'_> {
         finder.map_or(Ok(()), |finder| write_track(&mut self.sinks.track, self.digits, finder, records))
     }
 
-    fn add_calls(&mut self, id: &str, islands: &[Island]) -> Result<()> {
+    fn add_calls(&mut self, id: &str, record_length: usize, islands: &[Island]) -> Result<()> {
         if islands.is_empty() {
             return Ok(());
         }
@@ -273,6 +279,7 @@ impl Results<'_> {
             gc_share: island.composition.gc_share(),
             observed_expected: island.composition.cpg_ratio(),
             log_odds_bits: island.log_odds_bits,
+            record_length,
         }))
     }
 }

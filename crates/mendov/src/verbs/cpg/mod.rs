@@ -1,12 +1,18 @@
 //! CpG islands.
 
+pub mod annotate;
+mod context;
 pub mod find;
+mod flanks;
 mod genome;
 mod picture;
+pub mod plot;
 pub mod score;
+mod spellings;
 mod track;
 mod undepleted;
 
+pub use context::Context;
 use mendov_io::{Result, Sink};
 pub use undepleted::Undepleted;
 

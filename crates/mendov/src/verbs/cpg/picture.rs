@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use mendov_cpg::{Composition, Finder, Found};
-use mendov_plot::{Panel, Picture, Tracks};
+use mendov_plot::{Block, Browser, Lane, Panel, Picture};
 use mendov_seq::PackedDna;
 
+use super::Context;
 use crate::verbs::bins::Bins;
 
-/// Composition in sliding windows, the posterior if there is a model, and the calls.
+/// Composition in sliding windows, the posterior if there is a model, and the calls in their context.
 /// Runs of N are left blank.
 pub(super) fn draw(
     id: &str,
@@ -16,6 +17,7 @@ pub(super) fn draw(
     span: Range<usize>,
     finder: Option<&Finder>,
     found: &Found,
+    context: &mut Context,
 ) -> Result<Picture, mendov_hmm::Error> {
     let mut posterior = Bins::new(span.clone());
     let (width, reach) = (posterior.width(), posterior.width().max(100));
@@ -60,17 +62,17 @@ pub(super) fn draw(
         }
         panels.push(panel);
     }
+    let mut lanes: Vec<Lane> = panels.into_iter().map(Lane::Curve).collect();
     if found.undepleted_in(&span) > 0 {
-        panels.push(Panel::boxes(
-            "undepleted",
-            found.undepleted.iter().map(|bases| (bases.clone(), 1.0)),
-            &span,
+        lanes.push(Lane::Regions(
+            "undepleted".into(),
+            found.undepleted.iter().cloned().map(Block::of).collect(),
         ));
     }
-    panels.push(Panel::boxes(
-        "call confidence",
-        found.islands.iter().map(|island| (island.range.clone(), island.confidence())),
-        &span,
-    ));
-    Ok(Tracks { record: id.into(), span, panels }.draw())
+    let calls = found.islands.iter().map(|island| (island.range.clone(), island.confidence()));
+    if span.len() <= Browser::MOST_DETAILED_BASES {
+        lanes.push(Lane::Curve(Panel::boxes("call confidence", calls, &span)));
+    }
+    let islands = found.islands.iter().map(|island| Block::of(island.range.clone())).collect();
+    Ok(context.draw(id, span, vec![Lane::Calls("islands".into(), islands)], lanes))
 }
