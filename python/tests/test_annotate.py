@@ -1,7 +1,6 @@
+import mendov
 import pandas as pd
 import pytest
-
-import mendov
 
 ISLANDS = pd.DataFrame({"chrom": ["chr1", "chr1"], "start": [5000, 30_000], "end": [5400, 30_600]})
 GENES = pd.DataFrame({"chrom": ["1"], "start": [1000], "end": [4500], "name": ["A"], "strand": ["-"]})

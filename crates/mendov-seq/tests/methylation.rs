@@ -100,6 +100,7 @@ fn merged_strands_titles_and_named_columns_are_read() {
         "track type=\"bedGraph\" description=\"a CpG merged methylation levels\"\nc\t10\t12\t75\t3\t1\n",
         "Sample 7 of the liver\n\nchr start end percent M U\nc 11 11 75 3 1\n\n",
         "reads,chrom,methylated,start\n4,c,3,10\n",
+        "chrom;start;methylated;reads\nc;10;3;4\nTotal;10;3;4\n",
         ",chr,pos,strand,context,level,n\n0,c,11,-,CpG,0.75,4\n",
         "c\t10\t11\tliver 7\t4\t+\t10\t11\t0,0,0\t4\t75\tCG\tCG\t9\nc\t20\t21\tliver 7\t4\t+\t20\t21\t0,0,0\t4\t0\tCA\tCA\t9\n",
         "c 10 11 C 4 . 10 11 0 4 75 3 1 0 0 0 0 0\nc 20 21 C 1 . 20 21 0 1 0 0 1 0 0 0 2 12\n",

@@ -49,7 +49,7 @@ fn bad_usage_exits_with_two() {
     sandbox.fails("mendov cpg find - -o a.fa < a.fa", 2, "also an input");
     sandbox.fails("mendov cpg find a.fa -o x.bed --track x.bed", 2, "two outputs");
     sandbox.fails("mendov cpg find a.fa --track /dev/stdout", 2, "two outputs");
-    sandbox.fails("mendov cpg find a.fa -o x.bw", 2, "use .bed, .tsv, .csv, .gff3");
+    sandbox.fails("mendov cpg find a.fa -o x.bw", 2, "use .bed, .bb, .bigbed, .tsv, .csv, .gff3");
     sandbox.fails("mendov cpg find a.fa --rule ucsc --track x.bw", 2, "--rule cannot be used with --track");
     sandbox.fails("mendov cpg find a.fa --min-confidence 300", 2, "from 0 to 1");
     sandbox.fails("mendov cpg find a.fa --region a:9-3", 2, "id:start-end");

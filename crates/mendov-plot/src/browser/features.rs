@@ -8,9 +8,6 @@ use super::{Block, Gene, SMALL_FONT, Sheet, WIDTH, text_width};
 use crate::canvas::text;
 use crate::label;
 
-/// More genes than this are drawn as their density.
-pub(super) const MOST_GENES: usize = 100;
-
 const GENE_COLOUR: &str = "#1f3b66";
 /// A gene's model and its name below.
 const GENE_ROW: f64 = 34.0;

@@ -21,6 +21,7 @@ const INK: &str = "#333333";
 
 /// The first calls shade the other lanes, if there are no more than this.
 const MOST_SHADED: usize = 40;
+const MOST_DRAWN_APART: usize = 100;
 
 /// A region in a lane of regions.
 #[derive(Clone, Debug, Default)]
@@ -93,7 +94,7 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Over a longer span, genes and regions are drawn as their density.
+    /// Over a longer span, genes and calls are drawn as their density.
     pub const MOST_DETAILED_BASES: usize = 5_000_000;
 
     /// Draws the lanes above their axis.
@@ -122,6 +123,16 @@ impl Browser {
         self.span.len() <= Self::MOST_DETAILED_BASES
     }
 
+    /// A few regions, such as domains or gaps, are better seen as they are at any scale.
+    fn is_density(&self, lane: &Lane) -> bool {
+        match lane {
+            Lane::Genes(_, genes) => !self.is_detailed() || genes.len() > MOST_DRAWN_APART,
+            Lane::Calls(..) => !self.is_detailed(),
+            Lane::Regions(_, blocks) => !self.is_detailed() && blocks.len() > MOST_DRAWN_APART,
+            Lane::Methylation(..) | Lane::Curve(_) => false,
+        }
+    }
+
     fn shaded_calls(&self) -> &[Block] {
         let first = self
             .lanes
@@ -145,10 +156,10 @@ impl Browser {
             };
             let colour = colour.unwrap_or(INK);
             let height = match lane {
-                Lane::Genes(name, genes) if !self.is_detailed() || genes.len() > features::MOST_GENES => {
+                Lane::Genes(name, genes) if self.is_density(lane) => {
                     sheet.draw_density(name, genes.iter().map(|gene| &gene.range), colour)
                 }
-                Lane::Calls(name, blocks) | Lane::Regions(name, blocks) if !self.is_detailed() => {
+                Lane::Calls(name, blocks) | Lane::Regions(name, blocks) if self.is_density(lane) => {
                     sheet.draw_density(name, blocks.iter().map(|block| &block.range), colour)
                 }
                 Lane::Genes(name, genes) => sheet.draw_genes(name, genes),

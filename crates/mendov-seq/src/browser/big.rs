@@ -46,8 +46,11 @@ pub struct Watched {
 
 impl Write for Watched {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let end = self.file.stream_position()? + bytes.len() as u64;
         if let Err(cause) = self.file.write_all(bytes) {
             self.failure.get_or_init(|| cause);
+            // bigtools checks that it has come as far as it wrote.
+            self.file.seek(SeekFrom::Start(end))?;
         }
         Ok(bytes.len())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mendov_io::table::{Reader, Role, Row};
+use mendov_io::table::{Reader, Role, Row, is_total};
 use mendov_io::{Error, Input, Result, excerpt};
 
 use super::formats::{Cells, Cytosine, Format, is_number};
@@ -62,7 +62,9 @@ fn read_table(input: Input, file: &mut CountFile<'_>) -> Result<()> {
     let first = usize::from(header.names.first().is_some_and(String::is_empty));
     file.add_line(&header.names[first..].iter().map(String::as_bytes).collect::<Vec<_>>())?;
     while let Some(row) = table.next_row()? {
-        file.add_line(&cells_of(row)[first..]).map_err(|error| row.locate(error))?;
+        if !is_total(row.cell(0)) {
+            file.add_line(&cells_of(row)[first..]).map_err(|error| row.locate(error))?;
+        }
     }
     Ok(())
 }

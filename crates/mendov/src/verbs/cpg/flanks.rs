@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mendov_seq::annotation::merged;
 
-/// The width of a shore, and of the shelf beyond it (Irizarry et al. 2009; Bibikova et al. 2011).
+/// The width of a shore, and of the shelf beyond it.
 const WIDTH: usize = 2000;
 
 /// The shores and shelves of one record, in order. Each base is classed by its nearest island.
