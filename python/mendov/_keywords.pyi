@@ -49,6 +49,13 @@ class ChainStationary(TypedDict, total=False):
 class ChainStep(TypedDict, total=False):
     output: FilePath | None
 
+class CpgAnnotate(TypedDict, total=False):
+    genes: Any
+    sizes: Any
+    promoter: int | None
+    output: FilePath | None
+    flanks: bool | FilePath | None
+
 class CpgFind(TypedDict, total=False):
     region: str | None
     model: Any
@@ -60,6 +67,17 @@ class CpgFind(TypedDict, total=False):
     track: bool | FilePath | None
     save_model: bool | FilePath | None
     plot: bool | FilePath | None
+    genes: Any
+    methylation: Any
+    bed: Any
+
+class CpgPlot(TypedDict, total=False):
+    region: str | None
+    genes: Any
+    methylation: Any
+    bed: Any
+    sizes: Any
+    plot: bool | FilePath | None
 
 class CpgScore(TypedDict, total=False):
     region: str | None
@@ -68,6 +86,16 @@ class CpgScore(TypedDict, total=False):
     time_column: str | None
     missing: str | None
     output: FilePath | None
+
+class CpgUnmethylated(TypedDict, total=False):
+    min_confidence: float | None
+    region: str | None
+    output: FilePath | None
+    domains: bool | FilePath | None
+    plot: bool | FilePath | None
+    genes: Any
+    methylation: Any
+    bed: Any
 
 class DigestCut(TypedDict, total=False):
     region: str | None

@@ -10,7 +10,7 @@ pub struct Calibration(pub [f64; TERMS]);
 
 impl Calibration {
     /// Fitted to H3K4me3 on human chr19 and chr20 by the `calibrate` example of the `mendov` crate.
-    pub const BUILT_IN: Self = Self([-5.056, -4.865, -9.638, -4.812, 3.086, -22.533, 0.949, 1.226, -5.061]);
+    pub const BUILT_IN: Self = Self([-5.111, -4.864, -9.640, -4.818, 3.087, -22.531, 0.949, 1.223, -5.012]);
 
     /// A probability.
     pub fn confidence(&self, features: &Features) -> f64 {

@@ -21,7 +21,7 @@ const PEAK: usize = 200;
 const NEAR_FLANK: usize = 300;
 const FAR_FLANK: usize = 1500;
 /// Added to every flank, so that a candidate at a record's ends gets the usual values.
-const USUAL_FLANK: Composition = Composition { known: 48, c: 13, g: 13, cpg: 1 };
+const USUAL_FLANK: Composition = Composition { known: 44, c: 11, g: 11, cpg: 1 };
 
 /// The consensus of the AluY family. Young copies have not yet lost their CpG.
 const ALU: &str = "GGCCGGGCGCGGTGGCTCACGCCTGTAATCCCAGCACTTTGGGAGGCCGAGGCGGGCGGATCACGAGGTCAGGAGATCGAGACCATCCTGGCTA\

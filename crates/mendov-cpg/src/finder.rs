@@ -18,9 +18,7 @@ use crate::{Calibration, Classes, Island, between_gaps, join_pieces, surrounding
 const SUSPECT: f64 = 0.15;
 /// …along with this many bases on either side, in which the model finds its footing.
 const FLANK: usize = 1100;
-/// Bases with a larger posterior are part of a candidate.
-const LEVEL: f64 = 0.3;
-/// Stretches of them this close together are one candidate.
+/// Stretches of island this close together are one candidate.
 const JOIN: usize = 300;
 const SHORTEST: usize = 100;
 /// Bases beyond which the classes' memory is below the rounding of any output.
@@ -54,6 +52,9 @@ pub struct Finder {
 }
 
 impl Finder {
+    /// Bases with a larger posterior are part of a candidate.
+    pub const LEVEL: f64 = 0.3;
+
     /// With built-in or fitted classes.
     pub fn from_classes(classes: &Classes) -> Result<Self, Error> {
         Self::new(classes.model()?)
@@ -115,11 +116,12 @@ impl Finder {
         let graph = self.model.graph();
         let runs = if let Some(table) = &self.steps {
             let steps = Steps { windows: resolve(records, &in_records), table };
-            let runs = runs_above(graph, &steps, &self.island, LEVEL)?;
+            let runs = runs_above(graph, &steps, &self.island, Self::LEVEL)?;
             runs.into_iter().map(|(window, steps)| (window, steps.start..steps.end + 1)).collect()
         } else {
             let letters = PackedLetters::new(&self.model, resolve(records, &in_records))?;
-            runs_above(graph, &letters, &self.island, LEVEL).map_err(|error| in_record(error, &in_records))?
+            runs_above(graph, &letters, &self.island, Self::LEVEL)
+                .map_err(|error| in_record(error, &in_records))?
         };
         let placed = runs.into_iter().map(|(window, run)| {
             let (record, bases) = &in_records[window];

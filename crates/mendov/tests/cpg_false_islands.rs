@@ -44,7 +44,8 @@ fn search<'a>(records: impl IntoIterator<Item = &'a [u8]>) -> Vec<Found> {
     let records: Vec<PackedDna> = records.into_iter().map(PackedDna::from_codes).collect();
     let finder = Finder::from_classes(&fit(&records)).unwrap();
     let mut all = finder.search(&records.iter().collect::<Vec<_>>()).unwrap();
-    all.iter_mut().for_each(|found| found.islands.retain(|island| island.passes_usual_cut(island.confidence())));
+    all.iter_mut()
+        .for_each(|found| found.islands.retain(|island| island.passes_usual_cut(island.confidence())));
     all
 }
 

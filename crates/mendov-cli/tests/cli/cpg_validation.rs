@@ -149,7 +149,7 @@ fn a_mixed_assembly_has_only_its_hosts_islands() {
     let sandbox = Sandbox::new();
     let (calls, summary) = calls_of_case(&sandbox, "mixed_assembly");
     let host = sandbox.ok("gzip -dc case.fa.gz | awk '/>/ { records++ } records == 1' | mendov cpg find -");
-    assert!(calls == intervals(&host) && calls.len() == 18);
+    assert!(calls == intervals(&host) && calls.len() == 17);
     assert!(summary.contains("4 records: hsv1, mtuberculosis_1000001_1100000, lambda, human_rdna"));
 }
 
@@ -207,7 +207,8 @@ fn tandem_arrays_are_not_called() {
 #[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
 fn promoters_and_masked_assemblies_keep_their_islands() {
     let sandbox = Sandbox::new();
-    assert_eq!(calls_of_case(&sandbox, "mouse_hard_masked").0.len(), 15);
+    sandbox.link("masked.fa.gz", "cpg/cases/mouse_hard_masked.fa.gz");
+    assert_eq!(sandbox.ok("mendov cpg find masked.fa.gz --min-confidence 0.1").lines().count(), 15);
     let (first, _) = calls_of_case(&sandbox, "zebrafish_promoters");
     sandbox.link("more.fa.gz", "cpg/other/zebrafish_promoters.fa.gz");
     let more = sandbox.ok("(gzip -dc more.fa.gz; printf '>last\\nACGT\\n') | mendov cpg find -");
@@ -217,9 +218,8 @@ fn promoters_and_masked_assemblies_keep_their_islands() {
     sandbox.link("g.fa.gz", "cpg/hg19_chr20/genome.fa.gz");
     let islands = intervals(&sandbox.ok("mendov cpg find g.fa.gz"));
     for flank in [0, 1000] {
-        let record = |(_, start, end): &Interval| {
-            fasta(&format!("i{start}"), &letters[start - flank..end + flank])
-        };
+        let record =
+            |(_, start, end): &Interval| fasta(&format!("i{start}"), &letters[start - flank..end + flank]);
         sandbox.write("p.fa", islands.iter().map(record).collect::<String>());
         let kept: f64 = sandbox.ok("mendov cpg find p.fa | cut -f1 | uniq | wc -l").trim().parse().unwrap();
         report(

@@ -1,5 +1,6 @@
 //! The command as users run it.
 
+mod annotate;
 mod chain;
 mod cpg;
 mod cpg_validation;
@@ -26,3 +27,4 @@ mod sandbox;
 mod saved;
 mod sex_chromosomes;
 mod signals;
+mod unmethylated;

@@ -45,6 +45,11 @@ fn the_page_on_signals() {
 }
 
 #[test]
+fn the_page_on_genes_and_figures() {
+    follow("docs/annotate.md");
+}
+
+#[test]
 fn the_page_on_labels() {
     follow("docs/labels.md");
 }
@@ -77,5 +82,7 @@ fn the_pages_on_profiles() {
 
 #[test]
 fn the_pages_on_islands_monte_carlo_and_methods() {
-    ["docs/cpg.md", "docs/files.md", "docs/mcmc.md", "docs/methods.md"].into_iter().for_each(follow);
+    ["docs/cpg.md", "docs/methylation.md", "docs/files.md", "docs/mcmc.md", "docs/methods.md"]
+        .into_iter()
+        .for_each(follow);
 }

@@ -13,7 +13,8 @@ use crate::sandbox::{Sandbox, column, intervals};
 fn draw(sites: &[usize], levels: impl Fn(usize) -> Range<f64>, rng: &mut Stream) -> String {
     let mut text = String::new();
     for &site in sites {
-        let (level, reads) = (rng.random_range(levels(site)), (0..60).filter(|_| rng.random_bool(0.1)).count());
+        let (level, reads) =
+            (rng.random_range(levels(site)), (0..60).filter(|_| rng.random_bool(0.1)).count());
         let methylated = (0..reads).filter(|_| rng.random_bool(level)).count();
         let (base, percent) = (site + 1, 100 * methylated / reads.max(1));
         writeln!(text, "chr22\t{base}\t{base}\t{percent}\t{methylated}\t{}", reads - methylated).unwrap();
@@ -37,11 +38,14 @@ fn planted(sites: &[usize], rng: &mut Stream) -> Vec<Interval> {
 
 #[test]
 fn planted_regions_come_back_at_any_usual_levels() {
-    for (seed, (low, high)) in (0..).zip([(0.0..0.1, 0.7..1.0), (0.05..0.25, 0.85..1.0), (0.0..0.02, 0.45..0.9)]) {
+    for (seed, (low, high)) in
+        (0..).zip([(0.0..0.1, 0.7..1.0), (0.05..0.25, 0.85..1.0), (0.0..0.02, 0.45..0.9)])
+    {
         let (sandbox, rng) = (Sandbox::new(), &mut stream(seed, 0));
         let sites = sites(60_000, rng);
         let truth = planted(&sites, rng);
-        sandbox.write("a.cov", draw(&sites, |site| if is_in(&truth, site) { &low } else { &high }.clone(), rng));
+        sandbox
+            .write("a.cov", draw(&sites, |site| if is_in(&truth, site) { &low } else { &high }.clone(), rng));
         let calls = intervals(&sandbox.ok("mendov cpg unmethylated a.cov --domains d.bed"));
         let shared: usize = calls.iter().map(|call| shared_bases(call, &truth)).sum();
         assert!(f1(&calls, &truth) >= 0.98, "{seed}");
@@ -64,7 +68,10 @@ fn a_partly_methylated_domain_is_no_island_but_may_hold_one() {
     assert!(f1(&intervals(&sandbox.ok("mendov cpg unmethylated a.cov --domains d.tsv")), &truth) >= 0.97);
     let domains = sandbox.read("d.tsv");
     let (starts, ends) = (column(&domains, "start"), column(&domains, "end"));
-    assert!(starts.len() == 1 && (starts[0] - domain.start as f64).abs() + (ends[0] - domain.end as f64).abs() < 5000.0);
+    assert!(
+        starts.len() == 1
+            && (starts[0] - domain.start as f64).abs() + (ends[0] - domain.end as f64).abs() < 5000.0
+    );
 }
 
 #[test]
@@ -109,8 +116,12 @@ fn imr90_validation() {
 
     sandbox.link("known.bed", "cpg/methylome/imr90_chr22.hmr.bed");
     let known = intervals(&sandbox.read("known.bed"));
-    let sites: Vec<usize> = sandbox.ok("gzip -dc a.counts.gz | cut -f2").lines().map(|site| site.parse().unwrap()).collect();
-    sandbox.write("drawn.cov", draw(&sites, |site| if is_in(&known, site) { 0.0..0.15 } else { 0.6..1.0 }, &mut stream(1, 2)));
+    let sites: Vec<usize> =
+        sandbox.ok("gzip -dc a.counts.gz | cut -f2").lines().map(|site| site.parse().unwrap()).collect();
+    sandbox.write(
+        "drawn.cov",
+        draw(&sites, |site| if is_in(&known, site) { 0.0..0.15 } else { 0.6..1.0 }, &mut stream(1, 2)),
+    );
     let calls = intervals(&sandbox.ok("mendov cpg unmethylated drawn.cov"));
     let found = known.iter().filter(|region| shared_bases(region, &calls) > 0).count();
     report("known regions found at depth 6", found as f64 / known.len() as f64, 0.98..=1.0);

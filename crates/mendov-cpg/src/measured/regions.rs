@@ -146,14 +146,10 @@ impl Landscape {
             run.region(sites, run.top.min(1.0) / (1.0 + odds_of_dip))
         };
         let domain = |run: &Run| run.region(sites, run.sum / run.sites.len() as f64);
+        let is_domain = |region: &Region| region.bases.len() >= SHORTEST_DOMAIN && region.confidence > 0.5;
         Segments {
             islands: runs.islands.iter().filter(|run| run.sites.len() >= FEWEST_SITES).map(island).collect(),
-            domains: runs
-                .domains
-                .iter()
-                .map(domain)
-                .filter(|domain| domain.bases.len() >= SHORTEST_DOMAIN)
-                .collect(),
+            domains: runs.domains.iter().map(domain).filter(is_domain).collect(),
         }
     }
 }

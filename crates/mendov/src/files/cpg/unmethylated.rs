@@ -1,12 +1,15 @@
 //! `mendov cpg unmethylated`.
 
+use std::sync::Arc;
+
 use mendov_io::Result;
 use mendov_seq::browser::Bed;
 
-use super::CountFiles;
+use super::{CountFiles, TrackFiles};
 use crate::files::regions::RegionRow;
 use crate::files::{Destination, Job, Outputs, Report};
 use crate::options::Options;
+use crate::verbs::Named;
 use crate::verbs::cpg::unmethylated::{self, Region};
 
 /// Find the islands that bisulfite or nanopore counts show: the unmethylated regions
@@ -27,15 +30,27 @@ pub struct Unmethylated {
     pub output: Destination,
     /// Also write the long, partly methylated domains
     pub domains: Destination,
+    /// Draw the region, or else the first chromosome, as FILE.svg or FILE.png
+    pub plot: Destination,
+    /// What else `plot` shows.
+    #[option(flatten)]
+    pub tracks: TrackFiles,
 }
 
 impl Job for Unmethylated {
     type Summary = unmethylated::Summary;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<unmethylated::Summary>> {
-        let ((regions, regions_ending), (domains, domains_ending)) = (self.output.regions()?, self.domains.regions()?);
-        let mut sinks = unmethylated::Sinks { regions, domains };
-        let report = unmethylated::run(&self.counts.read()?, &self.options, &mut sinks)?;
+        let ((regions, regions_ending), (domains, domains_ending)) =
+            (self.output.regions()?, self.domains.regions()?);
+        let plot = self.plot.canvas()?;
+        let mut context = self.tracks.read_for(&plot, self.options.region.as_ref())?;
+        let methylome = Arc::new(self.counts.read()?);
+        context.methylation.insert(0, Named { name: "CpG".into(), value: methylome.clone() });
+        let mut sinks = unmethylated::Sinks { regions, domains, plot, context };
+        let mut report = unmethylated::run(&methylome, &self.options, &mut sinks)?;
+        report.warnings.append(&mut sinks.context.warnings);
+        outputs.add("plot", sinks.plot)?;
         outputs.add_regions("output", sinks.regions, regions_ending)?;
         outputs.add_regions("domains", sinks.domains, domains_ending)?;
         Ok(report)
