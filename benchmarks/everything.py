@@ -65,6 +65,7 @@ JOBS: dict[str, Callable[[Inputs], Arguments]] = {
     "pop hwe": lambda i: on(i.cohort),
     "pop freq": lambda i: on(i.blood_groups, recessive="O"),
     "pop haplotypes": lambda i: on(i.linked),
+    "pop roh": lambda i: on(i.cohort),
     "pop cross": lambda i: on(*["AaBbCcDdEeFfGgHhIiJj"[: {0: 4, 1: 14}.get(i.scale, 18)]] * 2),
     "pop select": lambda i: on(fitness=[0.9, 1, 0.2], frequency=0.5, generations=i.size(10, 50_000)),
     "pop drift": lambda i: on(("--copies", i.size(50, 1000)), ("--start", 1)),

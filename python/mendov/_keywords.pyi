@@ -429,6 +429,28 @@ class PopHwe(TypedDict, total=False):
     id_column: str | None
     missing: str | None
 
+class PopRoh(TypedDict, total=False):
+    map: Any
+    frequency_field: str | None
+    error_rate: float | None
+    min_maf: float | None
+    ld_length: int | None
+    max_gap: int | None
+    min_length: int | None
+    min_confidence: float | None
+    output: FilePath | None
+    inbreeding: bool | FilePath | None
+    plot: bool | FilePath | None
+    samples: Any
+    par: Any
+    by: str | None
+    nonfounders: bool | None
+    autosomes: int | None
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    missing: str | None
+
 class PopSelect(TypedDict, total=False):
     genotypes: ArrayLike | None
     x_linked: bool | None

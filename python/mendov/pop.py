@@ -1,7 +1,8 @@
 """Population genetics.
 
 ``genotypes`` is the path of a VCF, BCF, PLINK, Genepop, STRUCTURE or GenAlEx file or of a table, or
-columns such as a DataFrame.
+columns such as a DataFrame. It may also be a list of files with the same samples, such as one for each
+chromosome.
 
 ``keep`` is a list of ids, or a file of them. ``samples`` and ``par`` may be columns too: ids with any
 of sex, parents and groups; and ``chrom``, ``start`` and ``end``, as in BED.
@@ -22,9 +23,9 @@ from ._results import Table
 from ._verb import keywords, run
 
 if TYPE_CHECKING:
-    from ._keywords import PopFreq, PopHaplotypes, PopHwe, Unpack
+    from ._keywords import PopFreq, PopHaplotypes, PopHwe, PopRoh, Unpack
 
-__all__ = ["cross", "drift", "freq", "haplotypes", "hwe", "select"]
+__all__ = ["cross", "drift", "freq", "haplotypes", "hwe", "roh", "select"]
 
 
 def _ids(keep: Any) -> Any:
@@ -71,7 +72,7 @@ def _tested(genotypes: Any, counts: Any) -> dict[str, object]:
 
 @keywords("pop hwe")
 def hwe(
-    genotypes: Tabular | None = None,
+    genotypes: Tabular | Iterable[Tabular] | None = None,
     *,
     counts: ArrayLike | Mapping[str, int] | None = None,
     keep: Tabular | Iterable[str] | None = None,
@@ -111,7 +112,7 @@ def freq(phenotypes: Mapping[str, int] | Tabular, **options: Unpack[PopFreq]) ->
 
 @keywords("pop haplotypes")
 def haplotypes(
-    genotypes: Tabular, *, keep: Tabular | Iterable[str] | None = None, **options: Unpack[PopHaplotypes]
+    genotypes: Tabular | Iterable[Tabular], *, keep: Tabular | Iterable[str] | None = None, **options: Unpack[PopHaplotypes]
 ) -> Table:
     """Haplotype frequencies from unphased genotypes; a table has two columns for each locus.
 
@@ -122,3 +123,23 @@ def haplotypes(
           b-y      0.375       3
     """
     return run("pop haplotypes", Table, {"genotypes": genotypes, "keep": _ids(keep), **options})
+
+
+@keywords("pop roh")
+def roh(
+    genotypes: Tabular | Iterable[Tabular], *, keep: Tabular | Iterable[str] | None = None, **options: Unpack[PopRoh]
+) -> Table:
+    """Runs of homozygosity: a row for each run of each person, in bases counted from 0.
+
+    ``inbreeding=True`` gives each person's share of the autosomes that lies in runs. ``map`` may be
+    columns too: ``chrom``, ``position`` and ``cM``.
+
+    >>> header = "##fileformat=VCFv4.2\\n#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT Ann\\n"
+    >>> calls = ["0/1"] * 100 + ["1/1"] * 100
+    >>> rows = [f"1 {20_000 * n} . A C . . AF=0.3 GT {call}\\n" for n, call in enumerate(calls, 1)]
+    >>> vcf = "".join([header, *rows]).replace(" ", "\\t")
+    >>> runs = mendov.pop.roh(vcf, frequency_field="AF", inbreeding=True)
+    >>> runs["sites"], runs.extras["inbreeding"]["f_roh"].round(2)
+    (array([100]), array([0.5]))
+    """
+    return run("pop roh", Table, {"genotypes": genotypes, "keep": _ids(keep), **options})

@@ -6,4 +6,5 @@ pub mod cross;
 pub mod drift;
 pub mod haplotypes;
 pub mod hwe;
+pub mod roh;
 pub mod selection;

@@ -39,6 +39,7 @@ chain passage chain.tsv --to A
 pop hwe --counts 298,489,213
 pop freq --phenotypes A=186,B=38,AB=13,O=284 --recessive O
 pop haplotypes calls.vcf
+pop roh europeans.vcf.gz
 pop cross AaBb AaBb
 pop select --fitness 0.9,1,0.2 --frequency 0.5
 pop drift --copies 100 --start 5 --simulate 500

@@ -22,6 +22,7 @@ mod motif_validation;
 mod pair;
 mod profile;
 mod references;
+mod roh;
 mod sandbox;
 mod saved;
 mod sex_chromosomes;

@@ -57,6 +57,7 @@ fn the_digest_manual() {
 #[test]
 fn the_genotypes_page() {
     follow("docs/genotypes.md");
+    follow("docs/roh.md");
 }
 
 #[test]

@@ -105,7 +105,45 @@ pub(super) fn parse<'a, S: Simd>(
         alleles,
         calls,
         row: b"",
+        info: b"",
+        number: 0,
     })
+}
+
+/// Writes the value of an INFO field as VCF would, or nothing if the record lacks it.
+pub(super) fn info(record: &[u8], wanted: usize, text: &mut Vec<u8>) -> Result<()> {
+    const FLOAT: u8 = 5;
+    const TEXT: u8 = 7;
+    const END_OF_FLOATS: u32 = 0x7f80_0002;
+    let mut rest = Fields(record);
+    let (shared, _) = (rest.word()?, rest.word()?);
+    let mut shared = Fields(rest.take(shared as usize)?);
+    shared.take(16)?;
+    let (counts, _) = (shared.word()?, shared.word()?);
+    // The id, the alleles and the filters come first.
+    for _ in 0..(counts >> 16) + 2 {
+        let (width, count) = shared.shape()?;
+        shared.take(width * count)?;
+    }
+    for _ in 0..counts & 0xffff {
+        let (key, kind) = (shared.number()?, shared.0.first().map(|byte| byte & 15));
+        let (width, count) = shared.shape()?;
+        let values = shared.take(width * count)?;
+        if key != wanted {
+            continue;
+        }
+        if kind == Some(TEXT) {
+            text.extend(values.iter().take_while(|&&byte| byte != 0));
+            break;
+        }
+        let show = |value: i32| match kind {
+            Some(FLOAT) => f32::from_bits(value as u32).to_string(),
+            _ => value.to_string(),
+        };
+        let numbers = values.chunks(width).map(signed).take_while(|&value| value as u32 != END_OF_FLOATS);
+        text.extend(numbers.map(show).collect::<Vec<_>>().join(",").replace("NaN", ".").bytes());
+    }
+    Ok(())
 }
 
 /// The length of each sample's reference block, or 0: its LEN or, in a record without that key, the

@@ -15,6 +15,8 @@ pub(super) struct Header {
     pub genotype_key: Option<usize>,
     /// The same for LEN.
     pub length_key: Option<usize>,
+    /// The same for each INFO field.
+    pub info_keys: HashMap<String, usize>,
     /// Whether calls may be implied by the reference blocks of VCF 4.5.
     pub has_blocks: bool,
 }
@@ -61,6 +63,9 @@ impl Header {
                 ("##FILTER" | "##INFO" | "##FORMAT", Some(id)) => {
                     let next = index.unwrap_or(keys.len());
                     let key = Some(*keys.entry(id).or_insert(next));
+                    if kind == "##INFO" {
+                        header.info_keys.extend(key.map(|key| (id.to_owned(), key)));
+                    }
                     match (kind, id) {
                         ("##FORMAT", "GT") => header.genotype_key = key,
                         ("##FORMAT", "LEN") => (header.length_key, header.has_blocks) = (key, true),
@@ -78,4 +83,27 @@ impl Header {
         }
         Err(Error::new("the header has no #CHROM line; is the file truncated?"))
     }
+}
+
+/// The first of some headers of VCF, with the contigs, filters and fields that only later ones define.
+pub(super) fn merged(headers: &[&[u8]]) -> Vec<u8> {
+    let defined = |line: &[u8]| {
+        let line = String::from_utf8_lossy(line);
+        let (kind, fields) = line.strip_prefix("##")?.split_once('=')?;
+        Some((kind.to_owned(), value(fields, "ID")?.to_owned()))
+    };
+    let lines = |file: usize| headers[file].split_inclusive(|byte| matches!(byte, b'\n' | b'\r'));
+    let mut known: HashSet<_> = lines(0).filter_map(defined).collect();
+    let above = lines(0).take_while(|line| !line.starts_with(b"#CHROM")).map(<[u8]>::len).sum();
+    let mut all = headers[0][..above].to_vec();
+    for line in (1..headers.len()).flat_map(lines) {
+        if defined(line).is_some_and(|definition| known.insert(definition)) {
+            all.extend([line.trim_ascii_end(), b"\n"].concat());
+        }
+    }
+    all.extend(&headers[0][above..]);
+    if headers.len() > 1 && !matches!(all.last(), Some(b'\n' | b'\r')) {
+        all.push(b'\n');
+    }
+    all
 }

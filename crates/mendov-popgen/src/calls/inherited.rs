@@ -11,7 +11,7 @@ use mendov_io::Result;
 use super::plink::BedRows;
 use super::sex_linkage::{BLOCK, Presumption, Segmenter, Sexes};
 use super::stored::StoredSites;
-use super::{Calls, Chromosomes, Format, Groups, Inheritance, Reader, Site};
+use super::{Calls, Chromosomes, Format, Groups, Inheritance, OpenFile, Reader, Site};
 
 /// About the most bytes of sites that wait for a verdict.
 const MOST_WAITING_BYTES: usize = 32 << 20;
@@ -125,11 +125,15 @@ impl Reader {
     /// Lets the scan pass over most sites outside the 0-based range that `wanted` gives for a chromosome,
     /// if the file is a VCF with an index. The verdicts of [`Reader::scan_inherited`] stay the same.
     pub fn narrow(&mut self, groups: &Groups, wanted: impl Fn(&str) -> Option<std::ops::Range<usize>>) {
-        let Format::Stream(stream) = &mut self.format else { return };
         // With both sexes, a chromosome is judged as a whole.
         let is_judged = Sexes::new(&groups.sexes()).is_some();
-        if stream.narrow(|chrom| wanted(chrom).map(|range| if is_judged { 0..usize::MAX } else { range })) {
-            self.name += " (the indexed part)";
+        let wanted = |chrom: &str| wanted(chrom).map(|range| if is_judged { 0..usize::MAX } else { range });
+        for file in &mut self.files {
+            if let Format::Stream(stream) = &mut file.format
+                && stream.narrow(wanted)
+            {
+                file.name += " (the indexed part)";
+            }
         }
     }
 
@@ -137,6 +141,23 @@ impl Reader {
     /// the calls of the males and females in `groups` show otherwise. A site may be visited twice,
     /// and then its first batch is dropped. Verdicts depend only on the sites and their order.
     pub fn scan_inherited<B: Default + Send>(
+        self,
+        groups: &Groups,
+        chromosomes: &Chromosomes,
+        visit: impl Fn(&mut B, &Site<'_>, Inheritance) -> Result<()> + Sync,
+        mut consume: impl FnMut(B) -> Result<()> + Send,
+    ) -> Result<Vec<Reassigned>> {
+        let mut reassigned = Vec::new();
+        for file in self.files {
+            reassigned.extend(file.scan_inherited(groups, chromosomes, &visit, &mut consume)?);
+        }
+        Ok(reassigned)
+    }
+}
+
+impl OpenFile {
+    /// [`Reader::scan_inherited`] for one file.
+    pub(crate) fn scan_inherited<B: Default + Send>(
         self,
         groups: &Groups,
         chromosomes: &Chromosomes,
@@ -165,9 +186,7 @@ impl Reader {
             visit(&mut run.batch, site, presumption.inheritance())
         };
         let mut bed = match &self.format {
-            Format::Plink(plink) if plink.is_plain() => {
-                Some(BedRows::open(&plink.path, self.cohort.samples.len())?)
-            }
+            Format::Plink(plink) if plink.is_plain() => Some(BedRows::open(&plink.path, self.samples)?),
             _ => None,
         };
         let mut waiting: Option<Waiting<'_, B>> = None;

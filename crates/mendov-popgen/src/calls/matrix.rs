@@ -101,6 +101,8 @@ impl Matrix {
                 alleles: names.len().max(1),
                 calls,
                 row: b"",
+                info: b"",
+                number: place as u64 + 1,
             };
             visit(&mut batch, &site).map(|()| batch)
         };

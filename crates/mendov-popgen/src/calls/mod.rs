@@ -25,6 +25,7 @@ mod genepop;
 mod groups;
 mod header;
 mod inherited;
+mod joined;
 mod loci;
 mod matrix;
 mod ped;
@@ -45,6 +46,7 @@ pub use chromosomes::{Chromosomes, Par};
 pub use count_table::{CountTable, LocusCounts};
 pub use groups::{CallCounts, Groups, Inheritance, PloidyError};
 pub use inherited::Reassigned;
+pub use joined::Numbering;
 use matrix::Matrix;
 use mendov_io::table::{self as tables, Columns, Missing, as_code, is_among};
 use mendov_io::{Chunks, Input, Meter, Origin, Result};
@@ -140,11 +142,20 @@ pub enum Contents {
     Table(Table),
 }
 
-/// An open genotype file.
+/// An open genotype file, or several that were [joined](Reader::join).
 pub struct Reader {
-    name: String,
     cohort: Cohort,
+    /// One or more.
+    files: Vec<OpenFile>,
+}
+
+/// One file of a [`Reader`].
+pub(crate) struct OpenFile {
+    name: String,
     format: Format,
+    samples: usize,
+    /// Where it has each sample of the cohort, unless it has them in order.
+    order: Option<Vec<u32>>,
 }
 
 enum Format {
@@ -234,12 +245,13 @@ impl Reader {
     }
 
     fn calls(name: String, cohort: Cohort, format: Format) -> Contents {
-        Contents::Calls(Box::new(Self { name, cohort, format }))
+        let file = OpenFile { name, format, samples: cohort.samples.len(), order: None };
+        Contents::Calls(Box::new(Self { cohort, files: vec![file] }))
     }
 
-    /// The file's name as errors show it.
+    /// The first file's name as errors show it.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.files[0].name
     }
 
     /// The people.
@@ -247,25 +259,58 @@ impl Reader {
         &self.cohort
     }
 
-    /// Makes each site carry its [row](Site::row), and returns the header as it was read. None unless
-    /// the file is VCF.
-    pub fn keep_rows(&mut self) -> Option<&[u8]> {
-        let Format::Stream(stream) = &mut self.format else { return None };
-        stream.keeps_rows = stream.vcf_header.is_some();
-        stream.vcf_header.as_deref()
+    /// Makes each site carry its [row](Site::row), and returns a header for the rows: the first file's as
+    /// it was read, with what the others add. None unless all are VCF, with the samples in one order.
+    pub fn keep_rows(&mut self) -> Option<Vec<u8>> {
+        let mut headers = Vec::new();
+        for file in &mut self.files {
+            let (Format::Stream(stream), None) = (&mut file.format, &file.order) else { return None };
+            stream.keeps_rows = stream.vcf_header.is_some();
+            headers.push(stream.vcf_header.as_deref()?);
+        }
+        Some(header::merged(&headers))
+    }
+
+    /// Makes each site carry the [value](Site::info) of an INFO field. False unless all files are VCF or BCF.
+    pub fn keep_info(&mut self, field: &str) -> bool {
+        for file in &mut self.files {
+            let Format::Stream(stream) = &mut file.format else { return false };
+            stream.info_field = Some(field.into());
+        }
+        true
+    }
+
+    /// The files, to be scanned one by one.
+    pub(crate) fn into_files(self) -> Vec<OpenFile> {
+        self.files
     }
 
     /// Runs `visit` on every site, on rayon's threads. Neighbouring sites share a batch, and
-    /// `consume` takes the batches in the order of the file. Errors are given their file and line.
+    /// `consume` takes the batches in the order of the files. Errors are given their file and line.
     pub fn scan<B: Default + Send>(
         self,
         visit: impl Fn(&mut B, &Site<'_>) -> Result<()> + Sync,
-        consume: impl FnMut(B) -> Result<()> + Send,
+        mut consume: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<()> {
-        let samples = self.cohort.samples.len();
+        self.files.into_iter().try_for_each(|file| file.scan(&visit, &mut consume))
+    }
+}
+
+impl OpenFile {
+    fn scan<B: Default + Send>(
+        self,
+        visit: impl Fn(&mut B, &Site<'_>) -> Result<()> + Sync,
+        mut consume: impl FnMut(B) -> Result<()> + Send,
+    ) -> Result<()> {
+        let visit = |(batch, calls): &mut (B, Calls), site: &Site<'_>| {
+            let Some(order) = &self.order else { return visit(batch, site) };
+            calls.gather(site.calls, order);
+            visit(batch, &Site { calls, ..*site })
+        };
+        let consume = |(batch, _)| consume(batch);
         match self.format {
-            Format::Stream(stream) => stream.scan(samples, visit, consume),
-            Format::Plink(plink) => plink.scan(samples, visit, consume),
+            Format::Stream(stream) => stream.scan(self.samples, visit, consume),
+            Format::Plink(plink) => plink.scan(self.samples, visit, consume),
             Format::Matrix(matrix) => matrix.scan(visit, consume),
         }
         .map_err(|error| error.in_file(&self.name))

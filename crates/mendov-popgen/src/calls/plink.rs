@@ -141,6 +141,11 @@ impl Plink {
         Ok((Self { path: bed.clone(), bed: source, bim: Input::open(bim)? }, cohort))
     }
 
+    /// The file whose lines are the sites.
+    pub fn bim_name(&self) -> &str {
+        self.bim.name()
+    }
+
     /// Whether the .bed is a file whose rows can be read again.
     pub fn is_plain(&self) -> bool {
         self.bed.bytes_left().is_some()
@@ -193,7 +198,7 @@ impl Plink {
                     calls.bed_row = is_plain.then_some(number);
                     let cells = columns(simd, &text[start..], end - start);
                     if let Some(site) = site(cells, width, rows.next(), samples, &mut calls).map_err(at(line))? {
-                        visit(&mut batch, &site).map_err(at(line))?;
+                        visit(&mut batch, &Site { number: line, ..site }).map_err(at(line))?;
                     }
                     start = end;
                 }
@@ -229,7 +234,18 @@ fn site<'a>(
     set_calls(calls, row, samples)?;
     let named = |allele: &'a [u8]| if allele == b"0" { b"." } else { allele };
     let (reference, alternates) = (named(reference), named(alternates));
-    Ok(Some(Site { chrom, position, id, reference, alternates, alleles: 2, calls, row: b"" }))
+    Ok(Some(Site {
+        chrom,
+        position,
+        id,
+        reference,
+        alternates,
+        alleles: 2,
+        calls,
+        row: b"",
+        info: b"",
+        number: 0,
+    }))
 }
 
 #[inline(always)]

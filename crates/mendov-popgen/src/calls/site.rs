@@ -101,6 +101,33 @@ impl Calls {
         *word = (u32::from_le_bytes(*word) ^ change).to_le_bytes();
     }
 
+    /// Takes the calls of these `samples` of another site, in this order.
+    pub(crate) fn gather(&mut self, from: &Self, samples: &[u32]) {
+        self.reset(samples.len());
+        let code = |sample: u32| from.packed[sample as usize / 4] >> (sample % 4 * 2) & 3;
+        for (byte, four) in self.packed.iter_mut().zip(samples.chunks(4)) {
+            *byte = four.iter().rev().fold(LOW as u8, |byte, &sample| byte << 2 | code(sample));
+        }
+        if !from.others.is_empty() {
+            let uncoded = (0..).zip(samples).filter(|&(_, &sample)| code(sample) == 1);
+            let calls = uncoded.map(|(place, &sample)| (place, from.get(sample as usize)));
+            self.others.extend(calls.filter(|&(_, call)| call != Call::Missing));
+        }
+    }
+
+    /// Appends PLINK's codes in `bytes` bytes, with all ALT alleles as one: 2 is any heterozygote, and
+    /// 1 any call that is not diploid.
+    pub(crate) fn append_zygosity(&self, bytes: usize, codes: &mut Vec<u8>) {
+        let start = codes.len();
+        codes.extend_from_slice(&self.packed[..bytes]);
+        for &(sample, call) in &self.others {
+            if let Call::Diploid(a, b) = call {
+                let change = if a == b { 0b01 } else { 0b11 };
+                codes[start + sample as usize / 4] ^= change << (sample % 4 * 2);
+            }
+        }
+    }
+
     /// The call of one sample. Phase is not kept.
     pub fn get(&self, sample: usize) -> Call {
         match self.packed[sample / 4] >> (sample % 4 * 2) & 3 {
@@ -134,6 +161,10 @@ pub struct Site<'a> {
     pub calls: &'a Calls,
     /// The line of VCF as it was read, after [`Reader::keep_rows`](super::Reader::keep_rows). Else empty.
     pub row: &'a [u8],
+    /// The value of the field given to [`Reader::keep_info`](super::Reader::keep_info). Empty if it has none.
+    pub info: &'a [u8],
+    /// Its line or record, for [`Numbering::locate`](super::Numbering::locate).
+    pub number: u64,
 }
 
 impl Site<'_> {

@@ -18,10 +18,11 @@ pub(super) struct StoredSites {
 
 struct Entry {
     position: u64,
+    number: u64,
     alleles: usize,
-    /// Where the id, REF, ALT, row and packed calls start in the bytes, and the length of each.
+    /// Where the id, REF, ALT, row, INFO value and packed calls start in the bytes, and the length of each.
     start: usize,
-    lengths: [u32; 5],
+    lengths: [u32; 6],
     others: Range<usize>,
     /// Where the calls are, if they were not copied.
     bed_row: Option<usize>,
@@ -34,12 +35,20 @@ impl StoredSites {
 
     #[inline]
     pub fn push(&mut self, site: &Site<'_>) {
-        let Site { position, alleles, calls, .. } = *site;
+        let Site { position, number, alleles, calls, .. } = *site;
         let packed = if calls.bed_row.is_some() { &[] } else { &calls.packed[..] };
-        let parts = [site.id, site.reference, site.alternates, site.row, packed];
+        let parts = [site.id, site.reference, site.alternates, site.row, site.info, packed];
         let (start, lengths) = (self.bytes.len(), parts.map(|part| part.len() as u32));
         let others = self.others.len()..self.others.len() + calls.others.len();
-        self.entries.push(Entry { position, alleles, start, lengths, others, bed_row: calls.bed_row });
+        self.entries.push(Entry {
+            position,
+            number,
+            alleles,
+            start,
+            lengths,
+            others,
+            bed_row: calls.bed_row,
+        });
         if self.entries.len() == 16 && !packed.is_empty() {
             // More than a few sites are likely to be a whole batch, and growing would copy them again.
             self.bytes.reserve(3 * CHUNK);
@@ -56,15 +65,15 @@ impl StoredSites {
         calls: &'a mut Calls,
         bed: Option<&mut BedRows>,
     ) -> Result<Site<'a>> {
-        let Entry { position, alleles, start, lengths, ref others, bed_row } = self.entries[place];
+        let Entry { position, number, alleles, start, lengths, ref others, bed_row } = self.entries[place];
         let mut bytes = &self.bytes[start..];
-        let [id, reference, alternates, row, packed] =
+        let [id, reference, alternates, row, info, packed] =
             lengths.map(|length| bytes.split_off(..length as usize).expect("they were stored"));
         match bed.zip(bed_row) {
             Some((bed, row)) => bed.read(row, calls)?,
             None => packed.clone_into(&mut calls.packed),
         }
         self.others[others.clone()].clone_into(&mut calls.others);
-        Ok(Site { chrom, position, id, reference, alternates, alleles, calls, row })
+        Ok(Site { chrom, position, id, reference, alternates, alleles, calls, row, info, number })
     }
 }

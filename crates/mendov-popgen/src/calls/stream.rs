@@ -26,6 +26,8 @@ pub(super) struct Stream {
     /// The header as it was read, if it is that of a VCF.
     pub vcf_header: Option<Vec<u8>>,
     pub keeps_rows: bool,
+    /// The INFO field whose value each site carries.
+    pub info_field: Option<String>,
 }
 
 /// A chunk, with the lines on which it hears from the one before and tells the next. Only this
@@ -34,6 +36,14 @@ struct Job {
     part: Part,
     before: Receiver<Carry>,
     after: Sender<Carry>,
+}
+
+/// A thread's room for what a site refers to.
+#[derive(Default)]
+struct Scratch {
+    calls: Calls,
+    alternates: Vec<u8>,
+    info: Vec<u8>,
 }
 
 enum Part {
@@ -88,7 +98,10 @@ impl Stream {
         let start = Carry { begun: bytes.split_off(text.end), records, ..Carry::default() };
         let vcf_header = matches!(framing, Framing::Lines(_)).then_some(bytes);
         let path = path.map(Path::to_owned);
-        Ok((Self { source, path, header, framing, start, vcf_header, keeps_rows: false }, cohort))
+        Ok((
+            Self { source, path, header, framing, start, vcf_header, keeps_rows: false, info_field: None },
+            cohort,
+        ))
     }
 
     /// Leaves out most of the records that are not `wanted`, if the file has an index. True if it does so.
@@ -108,7 +121,8 @@ impl Stream {
         visit: impl Fn(&mut B, &Site<'_>) -> Result<()> + Sync,
         consume: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<()> {
-        let Self { mut source, header, framing, start, keeps_rows, .. } = self;
+        let Self { mut source, header, framing, start, keeps_rows, info_field, .. } = self;
+        let info_key = info_field.as_ref().and_then(|field| header.info_keys.get(field).copied());
         let at = |number: u64, error: Error| match framing {
             Framing::Lines(_) => error.at_line(number),
             Framing::Lengths => error.in_record(&number.to_string()),
@@ -129,29 +143,39 @@ impl Stream {
             Ok(Some(Job { part, before: std::mem::replace(&mut waiting, next), after }))
         };
         let isa = Isa::current();
-        let read =
-            |record: &[u8], (calls, text): &mut (Calls, Vec<u8>), blocks: &mut Blocks, batch: &mut B| {
-                let mut site = match framing {
-                    Framing::Lengths => {
-                        dispatch!(isa, simd => bcf::parse(simd, record, &header, samples, (calls, text)))?
-                    }
-                    Framing::Lines(_) if record.trim_ascii_end().is_empty() => return Ok(()),
-                    Framing::Lines(_) => dispatch!(isa, simd => vcf::parse(simd, record, samples, calls))?,
-                };
-                if keeps_rows {
-                    site.row = record;
+        let read = |record: &[u8], number: u64, scratch: &mut Scratch, blocks: &mut Blocks, batch: &mut B| {
+            let Scratch { calls, alternates, info } = scratch;
+            let mut site = match framing {
+                Framing::Lengths => {
+                    dispatch!(isa, simd => bcf::parse(simd, record, &header, samples, (calls, alternates)))?
                 }
-                if header.has_blocks {
-                    let lengths = match framing {
-                        _ if !has_unspecified_allele(&site) => Vec::new(),
-                        Framing::Lengths => bcf::block_lengths(record, &header, samples)?,
-                        Framing::Lines(_) => vcf::block_lengths(record, site.position, samples),
-                    };
-                    site = blocks.fill(site, &lengths, samples);
-                }
-                visit(batch, &site)
+                Framing::Lines(_) if record.trim_ascii_end().is_empty() => return Ok(()),
+                Framing::Lines(_) => dispatch!(isa, simd => vcf::parse(simd, record, samples, calls))?,
             };
-        let work = |(loader, scratch): &mut (Loader, (Calls, Vec<u8>)), job: Job| {
+            site.number = number;
+            match (framing, &info_field, info_key) {
+                (Framing::Lines(_), Some(field), _) => site.info = vcf::info(record, field),
+                (Framing::Lengths, _, Some(key)) => {
+                    info.clear();
+                    bcf::info(record, key, info)?;
+                    site.info = info;
+                }
+                _ => {}
+            }
+            if keeps_rows {
+                site.row = record;
+            }
+            if header.has_blocks {
+                let lengths = match framing {
+                    _ if !has_unspecified_allele(&site) => Vec::new(),
+                    Framing::Lengths => bcf::block_lengths(record, &header, samples)?,
+                    Framing::Lines(_) => vcf::block_lengths(record, site.position, samples),
+                };
+                site = blocks.fill(site, &lengths, samples);
+            }
+            visit(batch, &site)
+        };
+        let work = |(loader, scratch): &mut (Loader, Scratch), job: Job| {
             let (is_end, mut batch) = (matches!(job.part, Part::End), B::default());
             let first;
             let chunk = match job.part {
@@ -170,10 +194,10 @@ impl Stream {
             if is_end && !carry.begun.is_empty() {
                 let is_text = matches!(framing, Framing::Lines(_));
                 if is_text {
-                    read(&carry.begun, scratch, &mut carry.blocks, &mut batch)
+                    read(&carry.begun, number, scratch, &mut carry.blocks, &mut batch)
                         .map_err(|error| at(number, error))?;
                 }
-                if !is_text || vcf::is_cut(&carry.begun, &scratch.0, samples) {
+                if !is_text || vcf::is_cut(&carry.begun, &scratch.calls, samples) {
                     return Err(at(number, Error::new("the file is truncated here; fetch it again")));
                 }
             }
@@ -189,7 +213,8 @@ impl Stream {
                 let records =
                     [&joined[..]].into_iter().chain(bounds.windows(2).map(|ends| &chunk[ends[0]..ends[1]]));
                 for (record, number) in records.zip(number..) {
-                    read(record, scratch, &mut held.blocks, &mut batch).map_err(|error| at(number, error))?;
+                    read(record, number, scratch, &mut held.blocks, &mut batch)
+                        .map_err(|error| at(number, error))?;
                 }
             }
             if header.has_blocks {

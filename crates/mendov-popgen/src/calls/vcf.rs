@@ -1,4 +1,4 @@
-//! One line of VCF. Only the first five columns, GT and the lengths of reference blocks are read.
+//! One line of VCF. Only the first five columns, GT, one INFO field and the lengths of reference blocks are read.
 
 use mendov_io::{Error, Result, excerpt};
 use mendov_runtime::fearless_simd::{prelude::*, u8x64};
@@ -74,7 +74,15 @@ pub(super) fn parse<'a, S: Simd>(
             "the row has {found} samples, but the header names {samples}; is the file truncated or badly merged?"
         )));
     }
-    Ok(Site { chrom, position: position(at)?, id, reference, alternates, alleles, calls, row: b"" })
+    let position = position(at)?;
+    Ok(Site { chrom, position, id, reference, alternates, alleles, calls, row: b"", info: b"", number: 0 })
+}
+
+/// The value of an INFO field, which is empty if the row lacks it.
+pub(super) fn info<'a>(line: &'a [u8], key: &str) -> &'a [u8] {
+    let column = line.trim_ascii_end().split(|&byte| byte == b'\t').nth(7).unwrap_or_default();
+    let value = |entry: &'a [u8]| entry.strip_prefix(key.as_bytes())?.strip_prefix(b"=");
+    column.split(|&byte| byte == b';').find_map(value).unwrap_or_default()
 }
 
 /// The length of each sample's reference block, or 0: its LEN or, in a row without that key, up to END.

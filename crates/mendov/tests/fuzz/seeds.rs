@@ -77,6 +77,11 @@ pub const SAMPLES: [&str; 2] = [
     "#FID\tIID\tSEX\tpop\n0\ts0\t1\tn\n0\ts3\tNA\ts\n",
 ];
 pub const KEEP: [&str; 2] = ["s0\ns1\ns2\n", "FID IID\nf s0\nf s3\n"];
+pub const GENETIC_MAPS: [&str; 3] = [
+    "Chromosome\tPosition(bp)\tRate(cM/Mb)\tMap(cM)\nchr1\t3\t2.9\t0\nchr1\t82571\t2.0\t0.08\nchrX\t7\t1\t0\n",
+    "position COMBINED_rate(cM/Mb) Genetic_Map(cM)\n1 0 0\n7 1.5 0.25\n900 0 3\n",
+    "1 rs1 0 4\n1 . 0.5 600\n23 . 1 -1\n",
+];
 pub const FAM: &str = "f s0 0 0 1 -9\nf s1 0 0 2 -9\nf s2 s0 s1 1 2\ng s3 0 0 0 1\ng s4 0 0 2 1\n";
 pub const BIM: &str = "1\trs1\t0\t100\tA\tC\n23\trs2\t0\t5000000\t0\tG\n24\trs3\t0\t7\tT\tG\n";
 pub const PLINK_BED: &[u8] = b"l\x1b\x01\xe4\x03\xff\x02\x0f\x01";

@@ -90,6 +90,10 @@ pub fn all() -> Vec<Target> {
         target("phenotypes", texts(&seeds::PHENOTYPES), |case| case.run("pop freq table=CASE recessive=O")),
         target("samples", texts(&seeds::SAMPLES), |case| of_cohort(case, "samples=CASE by=pop")),
         target("keep", texts(&seeds::KEEP), |case| of_cohort(case, "keep=CASE")),
+        target("genetic_map", texts(&seeds::GENETIC_MAPS), |case| {
+            case.beside("cohort.vcf", seeds::vcf());
+            case.run("pop roh genotypes=./cohort.vcf region=1 map=CASE")
+        }),
         target("draws", texts(&seeds::LOGS), |case| case.run("mcmc diagnose draws=CASE")),
         target("enzyme", texts(&seeds::ENZYMES), enzyme),
         target("alignment", texts(&seeds::ALIGNMENTS), alignment),
@@ -176,6 +180,8 @@ fn numbers(case: &Case) -> Result<()> {
 }
 
 fn test(case: &Case) -> Result<()> {
+    drop(case.run("pop roh genotypes=CASE"));
+    drop(case.run("pop roh genotypes=CASE frequency_field=AF"));
     case.run("pop hwe genotypes=CASE draws=100")
 }
 

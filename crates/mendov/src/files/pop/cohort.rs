@@ -163,8 +163,29 @@ impl Cohort {
         Columns { data, id, time: None, missing: self.missing.clone().into() }
     }
 
-    pub(super) fn open(&self, file: &GenotypeFile) -> Result<Contents> {
-        Reader::open(&file.0, &self.declared(), &self.meter)
+    pub(super) fn open(&self, files: &[GenotypeFile]) -> Result<Contents> {
+        const NO_CALLS: &str = "this holds no genotypes, so it cannot be one of several files";
+        let open = |file: &GenotypeFile| Reader::open(&file.0, &self.declared(), &self.meter);
+        let (first, later) = files.split_first().ok_or_else(|| Error::usage("give `genotypes`"))?;
+        let mut contents = open(first)?;
+        for file in later {
+            match (&mut contents, open(file)?) {
+                (Contents::Calls(reader), Contents::Calls(next)) => reader.join(*next)?,
+                (Contents::Table(table), _) => return Err(Error::new(NO_CALLS).in_file(&table.name)),
+                (_, Contents::Table(table)) => return Err(Error::new(NO_CALLS).in_file(table.name)),
+            }
+        }
+        Ok(contents)
+    }
+
+    /// The same where counts will not do.
+    pub(super) fn open_calls(&self, files: &[GenotypeFile]) -> Result<Reader> {
+        let problem =
+            "found no loci; give each two columns, headed as DRB.a1 and DRB.a2 or as TH01-1 and TH01-2";
+        match self.open(files)? {
+            Contents::Calls(reader) => Ok(*reader),
+            Contents::Table(table) => Err(Error::new(problem).in_file(table.name)),
+        }
     }
 
     /// Whether any people or sites are chosen.

@@ -1,6 +1,7 @@
-//! `mendov pop hwe`, `pop freq` and `pop haplotypes`.
+//! `mendov pop hwe`, `pop freq`, `pop haplotypes` and `pop roh`.
 
 mod cohort;
+mod roh;
 
 pub use cohort::{Cohort, GenotypeFile, GivenPar, Keep};
 use mendov_io::table::Columns;
@@ -8,6 +9,7 @@ use mendov_io::{Cell, Cells, Column, Dialect, Error, Meter, Output, Result, Row,
 use mendov_popgen::calls::{Contents, Reader};
 use mendov_popgen::counting::Dominance;
 use mendov_popgen::hwe::Counts;
+pub use roh::Roh;
 
 use super::{Destination, Job, Outputs, Report, jobs};
 use crate::options::Options;
@@ -15,7 +17,7 @@ use crate::verbs::pop::freq::{self, Observed};
 use crate::verbs::pop::haplotypes;
 use crate::verbs::pop::hwe::{self, Key, PassingSite, Test, Tested};
 
-jobs! { "hwe" => Hwe, "freq" => Freq, "haplotypes" => Haplotypes }
+jobs! { "hwe" => Hwe, "freq" => Freq, "haplotypes" => Haplotypes, "roh" => Roh }
 
 /// Test Hardy-Weinberg proportions at every site, with counts and allele frequencies
 ///
@@ -26,9 +28,9 @@ jobs! { "hwe" => Hwe, "freq" => Freq, "haplotypes" => Haplotypes }
                     mendov pop hwe cohort.vcf.gz --samples panel.tsv --by pop")]
 pub struct Hwe {
     /// VCF, BCF, PLINK .bed or .ped, Genepop, STRUCTURE, GenAlEx, or a table of genotypes or their
-    /// counts; - reads standard input
+    /// counts; - reads standard input. Several files, as of chromosomes, must have the same samples
     #[option(positional)]
-    pub genotypes: Option<GenotypeFile>,
+    pub genotypes: Vec<GenotypeFile>,
     /// Test one locus: AA,AB,BB, and for further alleles AC,BC,CC and so on
     #[option(
         conflicts = "genotypes keep samples par by nonfounders autosomes region columns id_column missing"
@@ -84,8 +86,10 @@ impl Job for Hwe {
 
 impl Hwe {
     fn tested(&self) -> Result<Tested> {
-        let Some(file) = &self.genotypes else { return self.typed().map(Tested::Counts) };
-        match self.cohort.open(file)? {
+        if self.genotypes.is_empty() {
+            return self.typed().map(Tested::Counts);
+        }
+        match self.cohort.open(&self.genotypes)? {
             Contents::Calls(reader) => {
                 self.cohort.subset(&reader).map(|subset| Tested::Calls(reader, subset.into()))
             }
@@ -132,10 +136,10 @@ fn open_tests(mut output: Output, dialect: Dialect) -> Result<Sink<Test>> {
 fn open_passing(mut output: Output, key: Key, tested: &mut Tested) -> Result<Sink<PassingSite>> {
     if key == Key::Row {
         let header = if let Tested::Calls(reader, _) = tested { reader.keep_rows() } else { None };
-        let problem = "rows are copied only from a VCF; list the ids in a .txt, or convert the input, as in: \
+        let problem = "rows are copied only from a VCF, or several with their samples in one order; list the ids in a .txt, or convert the input, as in: \
                        bcftools view a.bcf | mendov pop hwe - `passing` keep.vcf";
         let header = header.ok_or_else(|| Error::usage(problem).in_file(output.name()))?;
-        output.write(header)?;
+        output.write(&header)?;
     }
     Ok(Sink::formatted(output, move |site: &PassingSite, text: &mut TextBuffer| {
         let (chrom, id) = (&site.chrom, Dialect::Bed.quote(&site.id));
@@ -242,9 +246,9 @@ impl Row for Quantities {
 #[option(example = "mendov pop haplotypes hla.tsv --loci DQB,DRB,B --ld ld.tsv")]
 pub struct Haplotypes {
     /// VCF, BCF, PLINK .bed or .ped, Genepop, STRUCTURE, GenAlEx, or a table with two columns a locus;
-    /// - reads standard input
+    /// - reads standard input. Several files, as of chromosomes, must have the same samples
     #[option(positional, required)]
-    pub genotypes: GenotypeFile,
+    pub genotypes: Vec<GenotypeFile>,
     /// The loci and the search.
     #[option(flatten)]
     pub options: haplotypes::Options,
@@ -269,13 +273,9 @@ impl Job for Haplotypes {
             ld: self.ld.table()?,
             fit: self.fit.table()?,
         };
-        let Contents::Calls(reader) = self.cohort.open(&self.genotypes)? else {
-            let problem =
-                "found no loci; give each two columns, headed as DRB.a1 and DRB.a2 or as TH01-1 and TH01-2";
-            return Err(Error::new(problem).in_file(self.genotypes.0.name()));
-        };
+        let reader = self.cohort.open_calls(&self.genotypes)?;
         let subset = self.cohort.subset(&reader)?;
-        let report = haplotypes::run(*reader, &subset, &self.options, &mut sinks)?;
+        let report = haplotypes::run(reader, &subset, &self.options, &mut sinks)?;
         outputs.add("output", sinks.haplotypes)?;
         outputs.add("ld", sinks.ld)?;
         outputs.add("fit", sinks.fit)?;

@@ -1,8 +1,9 @@
-//! Equilibrium tests, and the frequencies of alleles and haplotypes.
+//! Equilibrium tests, the frequencies of alleles and haplotypes, and runs of homozygosity.
 
 pub mod freq;
 pub mod haplotypes;
 pub mod hwe;
+pub mod roh;
 pub mod subset;
 
 use mendov_io::excerpt;

@@ -24,7 +24,7 @@ pub struct Options {
     /// one, pop names the populations of the genotype file
     #[option(value = "COLUMN", heading = HEADING)]
     pub by: Option<String>,
-    /// Count people with a named parent too
+    /// Count people with a named parent too, as pop roh always does
     #[option(heading = HEADING)]
     pub nonfounders: bool,
     /// Read the four chromosome numbers after N as X, Y, XY and MT; by default 22 for PLINK files
@@ -184,11 +184,20 @@ impl Subset {
         visit: impl Fn(&mut B, &Site<'_>, Inheritance) -> Result<()> + Sync,
         consume: impl FnMut(B) -> Result<()> + Send,
     ) -> Result<Vec<String>> {
+        self.narrow(&mut reader);
+        Ok(self.warnings(&reader.scan_inherited(&self.groups, &self.chromosomes, visit, consume)?))
+    }
+
+    /// Lets a reader pass over sites outside the region.
+    pub(super) fn narrow(&self, reader: &mut Reader) {
         if let Some(region) = &self.region {
             reader.narrow(&self.groups, |chrom| region.range_in(chrom));
         }
-        let reassigned = reader.scan_inherited(&self.groups, &self.chromosomes, visit, consume)?;
-        Ok(self.warnings.iter().cloned().chain(describe(&reassigned)).collect())
+    }
+
+    /// Those on the people, and on what a scan made of the chromosomes.
+    pub(super) fn warnings(&self, reassigned: &[Reassigned]) -> Vec<String> {
+        self.warnings.iter().cloned().chain(describe(reassigned)).collect()
     }
 }
 

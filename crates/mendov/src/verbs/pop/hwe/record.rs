@@ -134,6 +134,8 @@ impl Recorder {
             alleles: alleles.len(),
             calls: &Calls::default(),
             row: b"",
+            info: b"",
+            number: 0,
         };
         let mut figures =
             self.test(&Tester::new(self.options, people), calls, Context::of_counts(&calls.counts));

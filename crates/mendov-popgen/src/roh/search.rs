@@ -1,0 +1,265 @@
+//! One pass over the files, which holds the calls of one chromosome at a time.
+
+use std::collections::HashSet;
+
+use mendov_io::{Error, Result, excerpt};
+use mendov_runtime::check_interrupt;
+use rayon::prelude::*;
+
+use super::decode::Decoder;
+use super::map::{Curve, GeneticMap};
+use super::sites::{self, Marker, PANEL, Rows, Sites};
+use super::{Chromosome, Found, Options, Person, SiteCounts};
+use crate::calls::{CallCounts, Calls, Chromosomes, Groups, Inheritance, Numbering, Reader, Sex, Site};
+
+const SORT: &str = "sort the file, as with bcftools sort or plink --make-bed";
+
+/// What to look for runs in.
+pub struct Search<'a> {
+    /// The people. Each is judged by the frequencies in their own group.
+    pub groups: &'a Groups,
+    /// How the chromosomes are inherited.
+    pub chromosomes: &'a Chromosomes,
+    /// The sites to use.
+    pub is_wanted: &'a (dyn Fn(&Site<'_>) -> bool + Sync),
+    /// Whether the frequencies are instead those in each site's [`Site::info`].
+    pub uses_info: bool,
+    /// It may be empty.
+    pub map: &'a GeneticMap,
+    /// The model.
+    pub options: Options,
+}
+
+/// Sites of one chromosome that are in order.
+struct Piece {
+    chrom: Vec<u8>,
+    /// The [`Site::number`] of the first.
+    number: u64,
+    first: u64,
+    last: u64,
+    /// X or Z, if any of them is.
+    sex_linked: Option<Inheritance>,
+    by_group: Vec<Rows>,
+}
+
+/// What a thread makes of neighbouring sites, and its room to do so.
+#[derive(Default)]
+struct Batch {
+    pieces: Vec<Piece>,
+    sites: SiteCounts,
+    counts: Vec<CallCounts>,
+    frequencies: Vec<f64>,
+    gathered: Calls,
+}
+
+/// The chromosome that is being read.
+struct Held {
+    chrom: Vec<u8>,
+    last: u64,
+    sex_linked: Option<Inheritance>,
+    by_group: Vec<Sites>,
+}
+
+impl Search<'_> {
+    /// Finds everybody's runs. The sites of a chromosome must come together, and in order.
+    pub fn run(&self, reader: Reader) -> Result<Found> {
+        let mut members: Vec<Vec<u32>> = Vec::new();
+        for (sample, member) in (0..).zip(self.groups.members()) {
+            if let Some((group, _)) = *member {
+                members.resize(members.len().max(group as usize + 1), Vec::new());
+                members[group as usize].push(sample);
+            }
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build();
+        let mut progress = Progress {
+            search: self,
+            members: &members,
+            pool: pool.map_err(Error::wrap)?,
+            held: None,
+            finished: HashSet::new(),
+            found: Found { people: vec![Person::default(); self.groups.members().len()], ..Found::default() },
+        };
+        for file in reader.into_files() {
+            let numbering = file.numbering();
+            let visit = |batch: &mut Batch, site: &Site<'_>, inheritance| {
+                self.visit(&members, batch, site, inheritance)
+            };
+            let consume = |batch| progress.take(batch, &numbering);
+            let reassigned = file.scan_inherited(self.groups, self.chromosomes, visit, consume)?;
+            progress.found.reassigned.extend(reassigned);
+        }
+        progress.finish_chromosome()?;
+        Ok(progress.found)
+    }
+
+    fn visit(
+        &self,
+        members: &[Vec<u32>],
+        batch: &mut Batch,
+        site: &Site<'_>,
+        inheritance: Inheritance,
+    ) -> Result<()> {
+        if !(self.is_wanted)(site) {
+            return Ok(());
+        }
+        let Batch { pieces, sites, counts, frequencies, gathered } = batch;
+        sites.read += 1;
+        // PLINK gathers the sites without a place on chromosome 0.
+        if site.position == 0 || matches!(site.chrom, b"." | b"0" | b"chr0") {
+            sites.unplaced += 1;
+            return Ok(());
+        } else if inheritance != Inheritance::Autosomal && !inheritance.needs_sexes() {
+            return Ok(());
+        }
+        let piece = piece_for(pieces, site, members.len());
+        piece.sex_linked = piece.sex_linked.or(inheritance.needs_sexes().then_some(inheritance));
+        if !self.uses_info {
+            self.groups.count(site, inheritance, counts);
+        } else if !sites::stated_frequencies(site.info, site.alleles - 1, frequencies)? {
+            sites.without_frequency += 1;
+            return Ok(());
+        }
+        let mut is_used = false;
+        for (group, (members, rows)) in members.iter().zip(&mut piece.by_group).enumerate() {
+            if !self.uses_info {
+                sites::counted_frequencies(&counts[group].counts, frequencies);
+            }
+            let Some(marker) = Marker::new(site.position - 1, frequencies, &self.options) else { continue };
+            let calls = if members.len() == self.groups.members().len() {
+                site.calls
+            } else {
+                gathered.gather(site.calls, members);
+                &*gathered
+            };
+            calls.append_zygosity(sites::row_bytes(members.len()), &mut rows.calls);
+            rows.markers.push(marker);
+            is_used = true;
+        }
+        sites.used += usize::from(is_used);
+        Ok(())
+    }
+}
+
+/// The piece that a site goes on with, or a new one. Whether that is in order is seen when they are joined.
+fn piece_for<'a>(pieces: &'a mut Vec<Piece>, site: &Site<'_>, groups: usize) -> &'a mut Piece {
+    let Site { chrom, position, number, .. } = *site;
+    if !pieces.last().is_some_and(|piece| piece.chrom == chrom && piece.last <= position) {
+        let by_group = vec![Rows::default(); groups];
+        pieces.push(Piece {
+            chrom: chrom.into(),
+            number,
+            first: position,
+            last: position,
+            sex_linked: None,
+            by_group,
+        });
+    }
+    let piece = pieces.last_mut().expect("there is one by now");
+    piece.last = position;
+    piece
+}
+
+/// A search under way.
+struct Progress<'a> {
+    search: &'a Search<'a>,
+    /// The samples of each group.
+    members: &'a [Vec<u32>],
+    /// A chromosome ends in the middle of a scan, whose threads must not call into their own pool. They
+    /// wait while these work.
+    pool: rayon::ThreadPool,
+    held: Option<Held>,
+    finished: HashSet<Vec<u8>>,
+    found: Found,
+}
+
+impl Progress<'_> {
+    fn take(&mut self, batch: Batch, numbering: &Numbering) -> Result<()> {
+        self.found.sites.add(batch.sites);
+        for piece in batch.pieces {
+            self.check_order(&piece).map_err(|error| numbering.locate(piece.number, error))?;
+            if self.held.as_ref().is_some_and(|held| held.chrom != piece.chrom) {
+                self.finish_chromosome()?;
+            }
+            let held = self.held.get_or_insert_with(|| {
+                let by_group = self.members.iter().map(|members| Sites::new(members.len())).collect();
+                Held { chrom: piece.chrom, last: 0, sex_linked: None, by_group }
+            });
+            (held.last, held.sex_linked) = (piece.last, held.sex_linked.or(piece.sex_linked));
+            held.by_group.iter_mut().zip(&piece.by_group).for_each(|(sites, rows)| sites.append(rows));
+        }
+        Ok(())
+    }
+
+    fn check_order(&self, piece: &Piece) -> Result<()> {
+        match &self.held {
+            Some(held) if held.chrom == piece.chrom && piece.first < held.last => {
+                let (chrom, first, last) = (excerpt(&piece.chrom), piece.first, held.last);
+                Err(Error::new(format_args!(
+                    "the sites are not sorted: {chrom}:{first} comes after {chrom}:{last}; {SORT}"
+                )))
+            }
+            Some(held) if self.finished.contains(&piece.chrom) => {
+                let (chrom, other) = (excerpt(&piece.chrom), excerpt(&held.chrom));
+                Err(Error::new(format_args!(
+                    "the sites are not sorted: chromosome {chrom} comes again after {other}; {SORT}"
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn finish_chromosome(&mut self) -> Result<()> {
+        let Some(Held { chrom, sex_linked, by_group, .. }) = self.held.take() else { return Ok(()) };
+        let name = String::from_utf8_lossy(&chrom).into_owned();
+        self.finished.insert(chrom);
+        let (search, sexes) =
+            (self.search, self.search.groups.members().iter().flatten().map(|member| member.1));
+        let diploid_sex = sex_linked.map(|kind| if kind == Inheritance::X { Sex::Female } else { Sex::Male });
+        if diploid_sex.is_some() && sexes.clone().any(|sex| sex == Sex::Unknown) {
+            self.found.lacking_sexes.push(name.clone());
+        }
+        let has_people = diploid_sex.is_none_or(|wanted| sexes.clone().any(|sex| sex == wanted));
+        if !has_people || by_group.iter().all(|sites| sites.markers.is_empty()) {
+            return Ok(());
+        }
+        let curve = search.map.curve(&name, diploid_sex.is_some(), self.found.chromosomes.is_empty())?;
+        if curve.is_none() && !search.map.is_empty() {
+            self.found.unmapped.push(name.clone());
+        }
+        let (even, mut covered) = (Curve::EVEN, Vec::new());
+        for (sites, members) in
+            by_group.iter().zip(self.members).filter(|(sites, _)| !sites.markers.is_empty())
+        {
+            let decoder = Decoder::new(sites, curve.unwrap_or(&even), &search.options)?;
+            covered.extend(decoder.covered());
+            for (&sample, found) in members.iter().zip(self.decode(&decoder, members.len())?) {
+                let sex = search.groups.members()[sample as usize].map(|member| member.1);
+                let person = &mut self.found.people[sample as usize];
+                if diploid_sex.is_none() {
+                    person.covered += found.covered;
+                }
+                if diploid_sex.is_none() || diploid_sex == sex {
+                    person.runs.extend(found.runs);
+                }
+            }
+        }
+        self.found.chromosomes.push(Chromosome { name, is_autosome: diploid_sex.is_none(), covered });
+        Ok(())
+    }
+
+    fn decode(&self, decoder: &Decoder<'_>, people: usize) -> Result<Vec<Person>> {
+        let (panels, chromosome) = (Vec::from_iter(0..people.div_ceil(PANEL)), self.found.chromosomes.len());
+        let decode = |&panel: &usize| decoder.decode(panel, PANEL.min(people - panel * PANEL), chromosome);
+        let mut found = Vec::with_capacity(people);
+        for some in panels.chunks(8 * self.pool.current_num_threads()) {
+            check_interrupt();
+            let work = || self.pool.install(|| some.par_iter().map(decode).collect::<Result<Vec<_>>>());
+            // A thread of another pool would go on with that pool's tasks while it waits.
+            let outcome = std::thread::scope(|scope| scope.spawn(work).join());
+            found.extend(
+                outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?.into_iter().flatten(),
+            );
+        }
+        Ok(found)
+    }
+}
