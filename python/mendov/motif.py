@@ -1,4 +1,4 @@
-"""Motifs: discovery, scanning, and the columns of an alignment.
+"""Motifs: discovery, scanning, enrichment, comparison, and the columns of an alignment.
 
 ``motifs`` is a `Motif`, a list of them, or the path of a file that `read` takes. An
 ``alignment`` is a path, a file's text, a list of rows or a dict from id to row. A ``background`` is
@@ -21,9 +21,9 @@ from ._sequences import Aligned, Sequences, as_records
 from ._verb import keywords, run
 
 if TYPE_CHECKING:
-    from ._keywords import MotifColumns, MotifFind, MotifLogo, MotifScan, Unpack
+    from ._keywords import MotifColumns, MotifCompare, MotifEnrich, MotifFind, MotifLogo, MotifScan, Unpack
 
-__all__ = ["Motif", "Motifs", "columns", "find", "logo", "read", "scan"]
+__all__ = ["Motif", "Motifs", "columns", "compare", "enrich", "find", "logo", "read", "scan"]
 
 Background: TypeAlias = FilePath | Mapping[str, float] | ArrayLike | Sequences
 
@@ -163,6 +163,21 @@ def _as_background(value: Any) -> object:
     return as_records("background", value) if any(hasattr(item, "__len__") for item in items) else value
 
 
+def _peaks(genome: Sequences | None, **named: Any) -> dict[str, object]:
+    """A genome, and inputs that are sequences or else peaks on it."""
+
+    def converted(name: str, value: Any) -> object:
+        if genome is not None and _inputs.has_columns(value):
+            # Any other index would move the summit out of the tenth column.
+            is_placed = _labels.is_pandas(value) and "start" in [*value.index.names, *value.columns]
+            lacks_chrom = is_placed and "chrom" in value.index.names and "chrom" not in value.columns
+            return _inputs.table(name, value if lacks_chrom else dict(value.items()))
+        return None if value is None else as_records(name, value)
+
+    inputs = {name: converted(name, value) for name, value in named.items()}
+    return {**inputs, "genome": None if genome is None else as_records("genome", genome)}
+
+
 def read(path: FilePath) -> Motifs:
     """The motifs of a MEME, JASPAR, TRANSFAC, HOMER, HOCOMOCO, CIS-BP or UniPROBE file.
 
@@ -191,19 +206,8 @@ def find(
     >>> mendov.motif.find([flank() + "TGACGTCA" + flank() for _ in range(40)], width=8)[0].consensus
     'TGACGTCA'
     """
-
-    def peaks(name: str, value: Any) -> object:
-        if genome is not None and _inputs.has_columns(value):
-            # Any other index would move the summit out of the tenth column.
-            is_placed = _labels.is_pandas(value) and "start" in [*value.index.names, *value.columns]
-            lacks_chrom = is_placed and "chrom" in value.index.names and "chrom" not in value.columns
-            return _inputs.table(name, value if lacks_chrom else dict(value.items()))
-        return None if value is None else as_records(name, value)
-
     inputs = {
-        "sequences": peaks("sequences", sequences),
-        "control": peaks("control", control),
-        "genome": None if genome is None else as_records("genome", genome),
+        **_peaks(genome, sequences=sequences, control=control),
         "database": None if database is None else _as_list("database", database),
     }
     return run(
@@ -220,18 +224,60 @@ def scan(
     motifs: MotifsLike,
     sequences: Sequences,
     *,
+    genome: Sequences | None = None,
     background: Background | None = None,
     **options: Unpack[MotifScan],
 ) -> Table:
     """Every match up to a ``p_value`` (1e-4), in FIMO's columns. Positions count from 1.
+
+    With a ``genome``, the sequences are peaks, as for `find`, and positions are on the genome.
 
     >>> site = mendov.motif.Motif(20 * np.eye(4)[[2, 0, 3, 3, 0, 1, 0]])
     >>> hits = mendov.motif.scan(site, "CCGATTACACCTGTAATCC", background="uniform")
     >>> hits["start"].tolist(), hits["strand"].tolist()
     ([3, 12], ['+', '-'])
     """
-    inputs = {"motifs": _as_list("motifs", motifs), "sequences": as_records("sequences", sequences)}
+    inputs = {"motifs": _as_list("motifs", motifs), **_peaks(genome, sequences=sequences)}
     return run("motif scan", Table, {**inputs, "background": _as_background(background), **options})
+
+
+@keywords("motif enrich")
+def enrich(
+    motifs: MotifsLike,
+    sequences: Sequences,
+    *,
+    genome: Sequences | None = None,
+    control: Sequences | None = None,
+    **options: Unpack[MotifEnrich],
+) -> Table:
+    """A row for each motif, best first: whether more sequences have a site than their controls do.
+
+    The controls are shuffles, or else those of ``control`` that are alike in length and composition.
+    With a ``genome``, sequences and controls are peaks, as for `find`.
+
+    >>> rng = np.random.default_rng(0)
+    >>> flank = lambda: "".join(rng.choice(list("ACGT"), 40))
+    >>> site = mendov.motif.Motif(20 * np.eye(4)[[2, 0, 3, 3, 0, 1, 0]], "GATTACA")
+    >>> table = mendov.motif.enrich(site, [flank() + "GATTACA" + flank() for _ in range(30)])
+    >>> table["with_site"].tolist(), bool(table["q"][0] < 1e-9), bool(table["central_q"][0] < 1e-9)
+    ([30], True, True)
+    """
+    inputs = {"motifs": _as_list("motifs", motifs), **_peaks(genome, sequences=sequences, control=control)}
+    return run("motif enrich", Table, {**inputs, **options}, report=Page)
+
+
+@keywords("motif compare")
+def compare(queries: MotifsLike, motifs: MotifsLike, **options: Unpack[MotifCompare]) -> Table:
+    """The ``motifs`` that match each query with at most a ``q_value`` (0.05), best first.
+
+    >>> known = mendov.motif.Motif(np.eye(4)[[2, 0, 3, 3, 0, 1, 0, 2]], "GATTACAG")
+    >>> query = mendov.motif.Motif(np.eye(4)[[3, 2, 3, 0, 0, 3, 1]], "TGTAATC")
+    >>> table = mendov.motif.compare(query, known)
+    >>> table["motif"].tolist(), table["strand"].tolist(), table["offset"].tolist()
+    (['GATTACAG'], ['-'], [1])
+    """
+    inputs = {"queries": _as_list("queries", queries), "motifs": _as_list("motifs", motifs)}
+    return run("motif compare", Table, {**inputs, **options})
 
 
 @keywords("motif columns")

@@ -1,4 +1,4 @@
-//! Ungapped motifs of DNA and protein: discovery, scanning, comparison and column statistics.
+//! Ungapped motifs of DNA and protein: discovery, scanning, enrichment, comparison and column statistics.
 //!
 //! Sequences are slices of the codes of [`Residues::alphabet`]. No site holds an ambiguous letter.
 //!
@@ -15,15 +15,21 @@
 
 mod columns;
 mod compare;
+mod enrich;
+mod false_discovery;
 pub mod file;
 mod find;
 mod motif;
+mod repeats;
 mod residues;
 mod scan;
+mod shuffle;
 mod sieve;
+mod text;
 
 pub use columns::{Column, Columns, Estimator};
-pub use compare::{Match, best_matches};
+pub use compare::{Library, Match};
+pub use enrich::{Central, Controls, Enriched, Enrichment, EnrichmentTest};
 pub use find::{Discovered, Discovery, Method, Occupancy, Search, Significance, Site};
 pub use mendov_seq::Strand;
 pub use motif::Motif;

@@ -98,6 +98,11 @@ impl Residues {
         })
     }
 
+    /// The number of unambiguous letters.
+    pub(crate) fn known(self, codes: &[u8]) -> usize {
+        self.runs(codes).map(|run| run.len()).sum()
+    }
+
     /// The bits that hold a letter in a packed word.
     pub(crate) fn bits(self) -> usize {
         if self == Self::Dna { 2 } else { 5 }

@@ -53,29 +53,37 @@ impl Logo {
         let (mut scene, mut top) = (titled(width, logos.iter().map(Self::height).sum(), ""), 0.0);
         scene.elements.clear();
         for logo in logos {
-            if !logo.title.is_empty() {
-                scene.add(text(LEFT, top + TITLE - 8.0, &logo.title, 15, TextAnchor::Start));
-                top += TITLE;
-            }
-            for (row, columns) in logo.columns.chunks(COLUMNS_A_ROW).enumerate() {
-                logo.draw_row(
-                    &mut scene,
-                    columns,
-                    logo.first + (row * COLUMNS_A_ROW) as isize,
-                    top + ABOVE + HEIGHT,
-                );
-                top += ABOVE + HEIGHT + BELOW;
-            }
+            logo.draw_at(&mut scene, top);
+            top += logo.height();
         }
         Picture(scene)
     }
 
-    fn width(&self) -> f64 {
-        let title = 9.5 * self.title.chars().count().min(81) as f64;
-        LEFT + title.max(COLUMN * self.columns.len().min(COLUMNS_A_ROW) as f64) + 10.0
+    /// Returns the height of the first row's base line.
+    pub(crate) fn draw_at(&self, scene: &mut Scene, mut top: f64) -> f64 {
+        if !self.title.is_empty() {
+            scene.add(text(LEFT, top + TITLE - 8.0, &self.title, 15, TextAnchor::Start));
+            top += TITLE;
+        }
+        let base = top + ABOVE + HEIGHT;
+        for (row, columns) in self.columns.chunks(COLUMNS_A_ROW).enumerate() {
+            let first = self.first + (row * COLUMNS_A_ROW) as isize;
+            self.draw_row(scene, columns, first, base + row as f64 * (ABOVE + HEIGHT + BELOW));
+        }
+        base
     }
 
-    fn height(&self) -> f64 {
+    /// The width without the title.
+    pub(crate) fn letters_width(&self) -> f64 {
+        LEFT + COLUMN * self.columns.len().min(COLUMNS_A_ROW) as f64 + 10.0
+    }
+
+    pub(crate) fn width(&self) -> f64 {
+        let title = 9.5 * self.title.chars().count().min(81) as f64;
+        self.letters_width().max(LEFT + title + 10.0)
+    }
+
+    pub(crate) fn height(&self) -> f64 {
         self.rows() as f64 * (ABOVE + HEIGHT + BELOW) + if self.title.is_empty() { 0.0 } else { TITLE }
     }
 
@@ -88,11 +96,7 @@ impl Logo {
             scene.add(rectangle([LEFT - 9.0, y - 0.5, 5.0, 1.0], "#000000"));
             scene.add(text(LEFT - 12.0, y + 4.0, &bits.to_string(), 11, TextAnchor::End));
         }
-        let mut unit = text(18.0, base - HEIGHT / 2.0, "bits", 12, TextAnchor::Middle);
-        if let Primitive::Text { rotate, .. } = &mut unit {
-            *rotate = Some(-90.0);
-        }
-        scene.add(unit);
+        scene.add(axis_name(18.0, base - HEIGHT / 2.0, "bits"));
         for (i, heights) in columns.iter().enumerate() {
             let (x, mut y) = (LEFT + COLUMN * i as f64, base);
             let number = first + i as isize;
@@ -115,6 +119,15 @@ impl Logo {
             }
         }
     }
+}
+
+/// The name of a vertical axis.
+pub(crate) fn axis_name(x: f64, y: f64, name: &str) -> Primitive {
+    let mut name = text(x, y, name, 12, TextAnchor::Middle);
+    if let Primitive::Text { rotate, .. } = &mut name {
+        *rotate = Some(-90.0);
+    }
+    name
 }
 
 fn draw_letter(scene: &mut Scene, letter: char, colour: &str, bounds: [f64; 4]) {

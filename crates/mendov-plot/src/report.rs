@@ -1,9 +1,6 @@
-//! The page that describes discovered motifs. It loads nothing and runs no script.
+//! The page that describes discovered or enriched motifs. It loads nothing and runs no script.
 
-use kuva::render::render::TextAnchor;
-
-use crate::canvas::{rectangle, text, titled};
-use crate::{COLOURS, Logo, Picture};
+use crate::{Logo, Picture, Positions};
 
 const STYLE: &str = "\
 body{font:15px/1.45 system-ui,sans-serif;color:#222;background:#fff;max-width:72em;margin:2em auto;padding:0 1em;\
@@ -36,10 +33,8 @@ pub struct MotifSection {
     pub facts: Vec<(String, String)>,
     /// Its logos, each with a caption.
     pub logos: Vec<(String, Logo)>,
-    /// How far the middle of each site lies from the centre of its sequence.
-    pub offsets: Vec<f64>,
-    /// Half the length of a long sequence; the histogram of offsets reaches at least this far.
-    pub reach: f64,
+    /// Where its sites lie.
+    pub positions: Positions,
     /// Similar motifs, each with a caption and logos that are drawn one below another.
     pub matches: Vec<(String, Vec<Logo>)>,
 }
@@ -86,42 +81,11 @@ impl MotifSection {
             figure("logo", caption, &Logo::draw(std::slice::from_ref(logo)))
         };
         html.extend(self.logos.iter().map(logo));
-        html +=
-            &figure("positions", "Sites by distance from the centre of their sequence", &self.positions());
+        html += &figure("positions", "Where the sites lie", &self.positions.draw());
         if !self.matches.is_empty() {
-            html += "<h3>Closest motifs in the database, each below this one</h3>\n";
+            html += "<h3>Significant matches in the database, each below this one</h3>\n";
         }
         html.extend(self.matches.iter().map(|(caption, logos)| figure("match", caption, &Logo::draw(logos))));
         html + "</section>\n"
-    }
-
-    fn positions(&self) -> Picture {
-        const LEFT: f64 = 52.0;
-        const WIDTH: f64 = 400.0;
-        const BASE: f64 = 122.0;
-        const HEIGHT: f64 = 110.0;
-        // Bins hold whole positions, or some would get one more than their neighbours.
-        let reach = self.reach.max(1.0);
-        let step = (reach / if self.offsets.len() < 200 { 5.0 } else { 12.0 }).ceil();
-        let side = (reach / step - 0.5).ceil();
-        let mut bins = vec![0_usize; 2 * side as usize + 1];
-        for bin in self.offsets.iter().map(|offset| (offset / step + 0.5).floor() + side) {
-            bins.get_mut(bin as usize).filter(|_| bin >= 0.0).into_iter().for_each(|count| *count += 1);
-        }
-        let (top, width) = (bins.iter().fold(1, |top, &count| count.max(top)), WIDTH / bins.len() as f64);
-        let mut scene = titled(LEFT + WIDTH + 20.0, BASE + 28.0, "");
-        for (bin, &count) in bins.iter().enumerate() {
-            let height = HEIGHT * count as f64 / top as f64;
-            scene.add(rectangle([LEFT + width * bin as f64, BASE - height, width - 1.0, height], COLOURS[0]));
-        }
-        scene.add(rectangle([LEFT, BASE, WIDTH, 1.0], "#000000"));
-        for (count, y) in [(0, BASE), (top, BASE - HEIGHT)] {
-            scene.add(text(LEFT - 6.0, y + 4.0, &count.to_string(), 11, TextAnchor::End));
-        }
-        for bin in [-side, -(side / 2.0).floor(), 0.0, (side / 2.0).floor(), side] {
-            let label = ((bin * step) as i64).to_string();
-            scene.add(text(LEFT + width * (bin + side + 0.5), BASE + 16.0, &label, 11, TextAnchor::Middle));
-        }
-        Picture(scene)
     }
 }

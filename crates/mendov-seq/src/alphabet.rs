@@ -44,6 +44,7 @@ pub struct Alphabet {
     members: Vec<Vec<u32>>,
     codes: HashMap<Vec<u8>, u32>,
     bytes: Box<[u8; 256]>,
+    skips_masked: bool,
 }
 
 impl Alphabet {
@@ -79,6 +80,27 @@ impl Alphabet {
     pub fn written() -> Self {
         let symbols: String = ('A'..='Z').chain('a'..='z').chain("*-.~?".chars()).collect();
         Self::built_in(WRITTEN, &symbols, &[], &[])
+    }
+
+    /// DNA or protein in which soft-masked letters are read as [unknown](Alphabet::unknown). They are those
+    /// in lower case, and those that a 2bit file marks.
+    ///
+    /// ```
+    /// let dna = mendov_seq::Alphabet::dna().skipping_masked();
+    /// assert_eq!((dna.code("C"), dna.code("c")), (Some(1), dna.code("N")));
+    /// ```
+    pub fn skipping_masked(mut self) -> Self {
+        let unknown = self.unknown();
+        for letter in b'a'..=b'z' {
+            if self.codes.remove(&[letter][..]).is_some() {
+                self.spell(vec![letter], unknown);
+            }
+        }
+        Self { skips_masked: true, ..self }
+    }
+
+    pub(crate) fn skips_masked(&self) -> bool {
+        self.skips_masked
     }
 
     fn built_in(
@@ -122,6 +144,7 @@ impl Alphabet {
             members,
             codes: HashMap::new(),
             bytes: Box::new([NO_CODE; 256]),
+            skips_masked: false,
         };
         let characters = symbols.iter().all(|symbol| symbol.chars().count() == 1);
         for (code, symbol) in (0..).zip(&symbols) {

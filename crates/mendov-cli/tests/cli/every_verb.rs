@@ -26,6 +26,8 @@ pair score --seq HEAG --seq HE-G
 pair matrix BLOSUM62
 motif find crp18.fa --width 8 --restarts 4
 motif scan -m crp.meme crp18.fa
+motif enrich -m crp.meme crp18.fa
+motif compare crp.meme -m crp.meme
 motif columns columns20x30.fa
 motif logo columns20x30.fa
 chain fit dna.fa

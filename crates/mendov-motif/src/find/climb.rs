@@ -7,9 +7,9 @@ use super::em::{self, Expectation};
 use super::frame::{WORTH_A_SITE, reframe};
 use super::seeds::{Seed, enriched_words, shared_windows};
 use super::significance::{Enrichment, best_ratios};
-use super::text::Text;
 use super::windows::{EXHAUSTIVE_UP_TO, Windows};
 use super::{Method, Model, Occupancy, Setting, gibbs};
+use crate::text::Text;
 
 /// Texts up to this many letters and sequences are also seeded from their own windows, since a few
 /// sites may share no exact word.

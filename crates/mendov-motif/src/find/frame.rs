@@ -8,8 +8,8 @@ use std::ops::Range;
 use mendov_prob::{information::relative_entropy_bits, normalise};
 
 use super::prior::Prior;
-use super::text::{Place, Text};
 use super::{Model, Setting};
+use crate::text::{Place, Text};
 
 /// What a column must gain for each site, in nats. Without it, thousands of sites would make the
 /// faintest bias in their flanks part of the motif.

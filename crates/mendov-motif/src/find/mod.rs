@@ -7,21 +7,21 @@ mod frame;
 mod gibbs;
 mod occupancy;
 mod prior;
-mod repeats;
 mod seeds;
 mod significance;
 mod sites;
 mod split;
-mod text;
 mod windows;
 
-use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use mendov_io::{Error, Result};
 use mendov_prob::random::stream;
 use rand::Rng;
 
+use crate::repeats::{self, slices};
+use crate::shuffle::check_order;
+use crate::text::{Text, distinct};
 use crate::{Motif, Residues, Strand};
 use background::Background;
 use climb::Climb;
@@ -30,8 +30,7 @@ use prior::Prior;
 pub use significance::Significance;
 use significance::{against_controls, best_ratios, ln_alignments, ln_fisher};
 pub use sites::Site;
-use split::{distinct, split, uncut};
-use text::Text;
+use split::{split, uncut};
 use windows::Windows;
 
 /// How sites are fitted.
@@ -145,12 +144,10 @@ impl Search {
     }
 
     fn check(&self) -> Result<()> {
-        let highest = if self.residues == Residues::Dna { 5 } else { 2 };
+        check_order(self.residues, self.order)?;
         let fault = if self.widths.is_empty() || *self.widths.start() < 2 || *self.widths.end() > Self::WIDEST
         {
             format!("widths must lie from 2 to {}, the least first", Self::WIDEST)
-        } else if self.order.is_some_and(|order| order > highest) {
-            format!("the order of a {} background is at most {highest}", self.residues.name())
         } else if self.palindrome && !self.reads_both_strands() {
             "a palindrome needs both strands of DNA".into()
         } else if self.motifs == 0 || self.restarts == Some(0) {
@@ -198,9 +195,7 @@ impl Search {
         Ok((setting, order))
     }
 
-    /// Searches `sequences`. Motifs are judged against `controls`, or else against shuffles.
-    pub fn run(&self, sequences: &[&[u8]], controls: Option<&[&[u8]]>) -> Result<Discovery> {
-        self.check()?;
+    pub(crate) fn check_size(sequences: &[&[u8]], controls: Option<&[&[u8]]>) -> Result<()> {
         let size = |sequences: &[&[u8]]| sequences.iter().map(|codes| codes.len() + 1).sum::<usize>();
         if size(sequences).max(controls.map_or(0, size)) > Self::MOST_LETTERS {
             return Err(Error::new(format_args!(
@@ -211,6 +206,13 @@ impl Search {
         if sequences.is_empty() {
             return Err(Error::new("there are no sequences to search"));
         }
+        Ok(())
+    }
+
+    /// Searches `sequences`. Motifs are judged against `controls`, or else against shuffles.
+    pub fn run(&self, sequences: &[&[u8]], controls: Option<&[&[u8]]>) -> Result<Discovery> {
+        self.check()?;
+        Self::check_size(sequences, controls)?;
         if self.keep_repeats {
             return self.discover(sequences, controls);
         }
@@ -331,8 +333,4 @@ fn ranked(mut candidates: Vec<Candidate>) -> Vec<Discovered> {
         found
     };
     (1..).zip(candidates).map(named).collect()
-}
-
-fn slices<'a>(sequences: &'a [Cow<'_, [u8]>]) -> Vec<&'a [u8]> {
-    sequences.iter().map(AsRef::as_ref).collect()
 }

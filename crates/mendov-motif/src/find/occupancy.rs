@@ -6,7 +6,7 @@
 use mendov_prob::random::Stream;
 use rand::Rng;
 
-use super::text::Place;
+use crate::text::Place;
 
 /// The number of sites in each sequence.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

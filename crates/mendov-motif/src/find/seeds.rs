@@ -7,9 +7,9 @@ use mendov_runtime::{Isa, dispatch};
 use rayon::prelude::*;
 
 use super::Setting;
-use super::background::pack;
 use super::significance::deviance;
-use super::text::{Place, Text};
+use crate::text::pack;
+use crate::text::{Place, Text};
 use crate::{Residues, Strand};
 
 /// Words with a gap are counted in this many letters at most.

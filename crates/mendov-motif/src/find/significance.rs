@@ -5,9 +5,9 @@ use std::ops::Range;
 use mendov_prob::log_sum_exp;
 use statrs::function::factorial::{ln_binomial, ln_factorial};
 
-use super::text::Text;
 use super::windows::{Windows, rows};
 use super::{Model, Occupancy, Setting};
+use crate::text::Text;
 
 /// How a motif's E-value was found.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::occupancy::Layout;
-use super::text::Text;
 use super::windows::{Group, Windows, rows};
 use super::{Model, Occupancy, Setting, em};
+use crate::text::Text;
 use crate::{Motif, Strand};
 
 /// Below this many, each site has a marked effect on the matrix.

@@ -1,15 +1,12 @@
 //! Which sequences are searched, which are held out, and the controls of each.
 
-use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
 use mendov_io::{Error, Result};
 use mendov_prob::random::Stream;
 use rand::seq::SliceRandom;
 
-use super::background::shuffled;
-use super::text::Text;
-use crate::{Residues, Strand};
+use crate::Residues;
+use crate::shuffle::shuffled;
+use crate::text::Text;
 
 /// With this many different sequences, some are held out.
 const ENOUGH: usize = 40;
@@ -29,25 +26,10 @@ impl Part {
     /// The user's controls, or else `copies` shuffles of each sequence.
     pub fn control(&self, order: usize, copies: usize, rng: &mut Stream) -> Text {
         self.given.clone().unwrap_or_else(|| {
-            let all = (0..copies).flat_map(|_| self.text.ranges().map(|range| &self.text.codes[range]));
+            let all = (0..copies).flat_map(|_| self.text.sequences());
             shuffled(&Text::new(self.text.residues, all), order, rng)
         })
     }
-}
-
-/// The sequences that hold a letter, without copies on any of `strands`. A copy is no evidence, and
-/// one on each side of the split would let the search see a held-out sequence.
-pub(super) fn distinct<'a>(residues: Residues, strands: &[Strand], sequences: &[&'a [u8]]) -> Vec<&'a [u8]> {
-    let (mut seen, mut read) = (HashSet::new(), Vec::new());
-    let is_new = |codes: &&[u8]| {
-        let digest = |strand: &Strand| {
-            read.clear();
-            read.extend(strand.read(codes).map(|code| code.min(residues.count() as u8)));
-            BuildHasherDefault::<DefaultHasher>::default().hash_one(&read)
-        };
-        residues.runs(codes).next().is_some() && seen.insert(strands.iter().map(digest).min())
-    };
-    sequences.iter().copied().filter(is_new).collect()
 }
 
 /// A sample of the controls as they were given, to go with `searched`. Those of a [`Part`] are cut to
@@ -98,7 +80,7 @@ pub(super) fn split(
     });
     let searched = &rest[..fitting.count().max(FEWEST_SEARCHED).min(rest.len())];
     let length =
-        |sequences: &[&[u8]]| sequences.iter().map(|codes| known(residues, codes)).sum::<usize>() as f64;
+        |sequences: &[&[u8]]| sequences.iter().map(|codes| residues.known(codes)).sum::<usize>() as f64;
     let share = length(held) / (length(held) + length(searched));
     let halves =
         joined.as_ref().map(|joined| joined.split_at((joined.len() as f64 * share).round() as usize));
@@ -113,11 +95,6 @@ pub(super) fn split(
     Ok((searched, Some(held)))
 }
 
-/// The number of unambiguous letters.
-fn known(residues: Residues, codes: &[u8]) -> usize {
-    residues.runs(codes).map(|run| run.len()).sum()
-}
-
 /// Pieces of `letters` with as many as each of `sequences` has, since a longer sequence has a match more often.
 fn cut_like<'a>(
     residues: Residues,
@@ -127,5 +104,5 @@ fn cut_like<'a>(
 ) -> impl Iterator<Item = &'a [u8]> {
     (0..copies)
         .flat_map(move |_| sequences)
-        .filter_map(move |codes| letters.split_off(..known(residues, codes)))
+        .filter_map(move |codes| letters.split_off(..residues.known(codes)))
 }

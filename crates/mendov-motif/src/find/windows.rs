@@ -7,10 +7,10 @@ use std::ops::Range;
 
 use mendov_runtime::Isa;
 
-use super::text::{Place, Text};
 use super::{Model, Occupancy, Setting};
 use crate::scan::loss_bound;
 use crate::sieve::{Block, Sieve, into_losses};
+use crate::text::{Place, Text};
 use crate::{Strand, residues::symmetrise};
 
 /// Texts up to this many letters keep every window.

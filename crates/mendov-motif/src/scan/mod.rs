@@ -81,6 +81,11 @@ impl Hit {
     pub fn motif(&self) -> usize {
         self.motif as usize
     }
+
+    /// The rank of its score among those that its motif can have, from 0 for the best.
+    pub(crate) fn level(&self) -> u32 {
+        self.level
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -127,6 +132,15 @@ struct Job {
 impl Scanner {
     /// Works out each motif's scores and p-values.
     pub fn new(motifs: &[Motif], scoring: &Scoring) -> Result<Self> {
+        Self::with(motifs, scoring, false)
+    }
+
+    /// The same, but a motif's best word is a hit however common it is.
+    pub(crate) fn with_best_words(motifs: &[Motif], scoring: &Scoring) -> Result<Self> {
+        Self::with(motifs, scoring, true)
+    }
+
+    fn with(motifs: &[Motif], scoring: &Scoring, takes_best_word: bool) -> Result<Self> {
         let residues = motifs.first().ok_or_else(|| Error::new("there is no motif to scan for"))?.residues();
         if let Some(other) = motifs.iter().find(|motif| motif.residues() != residues) {
             return Err(Error::new(format_args!(
@@ -137,13 +151,15 @@ impl Scanner {
         }
         scoring.check()?;
         let background = residues.background(&scoring.background)?;
-        let prepare = |motif: &Motif| Matrix::new(motif, &background, scoring);
-        let strands: usize = motifs.iter().map(|motif| scoring.strands_for(motif).len()).sum();
-        let hits_a_window = scoring.p_value * strands as f64;
+        let prepare = |motif: &Motif| Matrix::new(motif, &background, scoring, takes_best_word);
+        let matrices: Vec<Matrix> = motifs.par_iter().map(prepare).collect();
+        let hit_rate =
+            |matrix: &Matrix| matrix.tail.p_values.last().unwrap_or(&0.0) * matrix.strands.len() as f64;
+        let hits_a_window: f64 = matrices.iter().map(hit_rate).sum();
         Ok(Self {
             residues,
             starts: ((HITS_A_BLOCK / hits_a_window) as usize).clamp(256, Block::STARTS),
-            matrices: motifs.par_iter().map(prepare).collect(),
+            matrices,
             isa: Isa::current(),
         })
     }
@@ -175,6 +191,11 @@ impl Scanner {
     /// The p-value of a motif's best word.
     pub fn least_p_value(&self, motif: usize) -> f64 {
         self.matrices[motif].least_p_value
+    }
+
+    /// How many of a motif's [levels](Hit::level) have at most this p-value.
+    pub(crate) fn levels_within(&self, motif: usize, p_value: f64) -> u32 {
+        self.matrices[motif].tail.p_values.partition_point(|&p| p <= p_value * (1.0 + 1e-12)) as u32
     }
 
     /// The scores of a motif's letters as the scan rounds them, column after column.
@@ -285,7 +306,7 @@ fn by_start(hits: &[Hit]) -> Vec<Hit> {
 }
 
 impl Matrix {
-    fn new(motif: &Motif, background: &[f64], scoring: &Scoring) -> Self {
+    fn new(motif: &Motif, background: &[f64], scoring: &Scoring, takes_best_word: bool) -> Self {
         let (strands, mut background) = (scoring.strands_for(motif), background.to_vec());
         if strands.len() == 2 {
             symmetrise(&mut background);
@@ -297,11 +318,13 @@ impl Matrix {
             .map(|top| (top * PARTS).round() as i64)
             .collect();
         let mut losses: Vec<u64> = scores.iter().map(|loss| (loss * PARTS).round() as u64).collect();
-        let tail = Tail::new(&mut losses, background, scoring.p_value);
         let chance_of_best = |column: &[u64]| -> f64 {
             column.iter().zip(background).filter(|(loss, _)| **loss == 0).map(|(_, q)| q).sum()
         };
-        let least_p_value = losses.chunks(background.len()).map(chance_of_best).product();
+        let best_word = |losses: &[u64]| losses.chunks(background.len()).map(chance_of_best).product::<f64>();
+        let p_value = if takes_best_word { scoring.p_value.max(best_word(&losses)) } else { scoring.p_value };
+        let tail = Tail::new(&mut losses, background, p_value);
+        let least_p_value = best_word(&losses);
         let strand = |&strand: &Strand| {
             let exact: Vec<f64> = losses.iter().map(|&loss| loss as f64).collect();
             let sieve = Sieve::new(motif.residues(), &exact, tail.budget().unwrap_or(0) as f64);

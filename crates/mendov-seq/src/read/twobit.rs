@@ -24,6 +24,8 @@ const BASES: [[u8; 4]; 256] = {
 #[derive(Default)]
 pub(super) struct TwoBit {
     big_endian: bool,
+    /// Whether masked bases are read as N.
+    skips_masked: bool,
     /// Offsets and names of the records still to come, the next one last.
     index: Vec<(u64, String)>,
     /// Set when only a region is wanted.
@@ -41,7 +43,7 @@ impl TwoBit {
         if !alphabet.is_dna() {
             return Err(input.error("a 2bit file holds DNA, but the alphabet is not \"dna\""));
         }
-        let mut file = Self::default();
+        let mut file = Self { skips_masked: alphabet.skips_masked(), ..Self::default() };
         file.big_endian = file.integer(input, 4)? != u64::from(SIGNATURE);
         let offset_size = match file.integer(input, 4)? {
             0 => 4,
@@ -101,21 +103,32 @@ impl TwoBit {
         let gap = offset.checked_sub(self.offset).ok_or_else(|| damaged(input, "two records overlap"))?;
         self.skip(input, gap)?;
         let length = self.integer(input, 4)? as usize;
+        self.unknown.clear();
+        self.read_unknown(input, length).map_err(|error| error.in_record(&*id))?;
+        if self.skips_masked {
+            self.read_unknown(input, length).map_err(|error| error.in_record(&*id))?;
+        } else {
+            let masked_runs = self.integer(input, 4)?;
+            self.skip(input, 8 * masked_runs)?;
+        }
+        self.skip(input, 4)?;
+        self.unknown.sort_by_key(|run| std::cmp::Reverse(run.start));
+        self.remaining = 0..length;
+        Ok(true)
+    }
+
+    /// Reads a list of runs, of N or of masked bases, in a record of this length.
+    fn read_unknown(&mut self, input: &mut Input, length: usize) -> Result<()> {
         let runs = self.integer(input, 4)?;
         let starts = (0..runs).map(|_| self.integer(input, 4)).collect::<Result<Vec<_>>>()?;
-        self.unknown.clear();
         for start in starts {
             let end = start + self.integer(input, 4)?;
             if end > length as u64 {
-                return Err(damaged(input, "a run of N lies outside its record").in_record(id));
+                return Err(damaged(input, "a run of N or of masked bases lies outside its record"));
             }
             self.unknown.push(start as usize..end as usize);
         }
-        self.unknown.sort_by_key(|run| std::cmp::Reverse(run.start));
-        let masked_runs = self.integer(input, 4)?;
-        self.skip(input, 8 * masked_runs + 4)?;
-        self.remaining = 0..length;
-        Ok(true)
+        Ok(())
     }
 
     pub fn read(&mut self, input: &mut Input, codes: &mut Codes) -> Result<bool> {

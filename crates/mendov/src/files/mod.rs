@@ -76,7 +76,7 @@ pub const AREAS: &[Area] = &[
     },
     Area {
         name: "motif",
-        about: "Find, scan for and draw motifs of DNA and protein",
+        about: "Find, scan for, test, compare and draw motifs of DNA and protein",
         modules: &[motif::VERBS],
     },
     Area {

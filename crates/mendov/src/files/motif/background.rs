@@ -7,7 +7,7 @@ use mendov_io::{Error, Origin, Result};
 use mendov_motif::{Residues, file};
 use mendov_seq::{Layouts, SequenceReader, Supplied};
 
-use super::holds_records;
+use super::peaks::holds_records;
 use crate::options::{Argument, Kind, Paths, Value};
 use crate::verbs::motif::composition;
 

@@ -1,19 +1,23 @@
 //! `mendov motif`.
 
 mod background;
+mod known;
+mod peaks;
 
 pub use background::Background;
-use mendov_io::{Dialect, Error, Format, Input, Origin, Result, Sink};
+pub use known::{Compare, Enrich};
+use mendov_io::{Dialect, Error, Format, Input, Result, Sink};
 use mendov_motif::{Motif, Residues, file};
-use mendov_seq::{Alignment, AlignmentReader, Alphabet, SequenceReader, bed};
+use mendov_seq::{Alignment, AlignmentReader, Alphabet};
+use peaks::{read_controls, read_peaks, refuse_bed, strands_for};
 
 use super::{Destination, Given, Job, Outputs, Report, Source, Stored, jobs};
 use crate::options::{Argument, Molecule, Options};
 use crate::verbs::Records;
 use crate::verbs::motif::logo::{self, Subject};
-use crate::verbs::motif::{Peaks, columns, find, report, scan, select};
+use crate::verbs::motif::{Overlaps, Selection, columns, find, report, scan, select};
 
-jobs! { "find" => Find, "scan" => Scan, "columns" => Columns, "logo" => Logo }
+jobs! { "find" => Find, "scan" => Scan, "enrich" => Enrich, "compare" => Compare, "columns" => Columns, "logo" => Logo }
 
 impl Stored for Vec<Motif> {
     const NAME: &str = "motif";
@@ -26,28 +30,6 @@ impl Stored for Vec<Motif> {
 fn read_motifs(all: &[Given<Vec<Motif>>]) -> Result<Vec<Motif>> {
     let read = all.iter().map(Given::read).collect::<Result<Vec<_>>>()?;
     Ok(read.into_iter().flat_map(std::sync::Arc::unwrap_or_clone).collect())
-}
-
-/// Whether a file starts like FASTA, FASTQ or 2bit.
-fn holds_records(head: &[u8]) -> bool {
-    let mut lines = head.split(|byte| b"\r\n".contains(byte));
-    head.contains(&0) || lines.any(|line| matches!(line.trim_ascii(), [b'>' | b'@', ..]))
-}
-
-/// Whether a file holds coordinates and not sequences.
-fn is_bed(input: &mut Input, has_genome: bool) -> Result<bool> {
-    let head = input.peek()?;
-    let head = &head[..head.len().min(4096)];
-    if has_genome || holds_records(head) {
-        return Ok(!holds_records(head));
-    }
-    let mut has_feature = false;
-    // The last line may be cut short, so only a feature before any error counts.
-    let _ = bed::read(Input::from_bytes("", head)?, |_| {
-        has_feature = true;
-        Ok(())
-    });
-    Ok(has_feature)
 }
 
 /// Discover motifs in ChIP-seq peaks, promoters or proteins
@@ -66,6 +48,8 @@ pub struct Find {
     /// Keep this many letters around each summit or middle; by default 100 around a summit, and else all
     #[option(range = 2..)]
     pub window: Option<u32>,
+    /// Leave out soft-masked letters: those in lower case, and those that a 2bit file marks
+    pub skip_masked: bool,
     /// What to look for.
     #[option(flatten)]
     pub options: find::Options,
@@ -75,7 +59,7 @@ pub struct Find {
     /// dna or protein; by default as the letters suggest
     #[option(value = "NAME")]
     pub alphabet: Option<Molecule>,
-    /// Name the closest of these known motifs in the report and summary
+    /// Name the significant matches among these known motifs in the report and summary
     #[option(value = "MOTIFS")]
     pub database: Vec<Given<Vec<Motif>>>,
     /// The motifs, as minimal MEME
@@ -91,32 +75,6 @@ pub struct Find {
     pub plot: Destination,
 }
 
-impl Find {
-    fn peaks(&self, source: Source, residues: Option<Residues>) -> Result<Peaks> {
-        let source = Source { codes: residues.map(Residues::alphabet), ..source };
-        let (window, has_genome) = (self.window.map(|window| window as usize), self.genome.is_set());
-        // A pipe can be opened only once, so the input that is looked at is the one that is read.
-        let mut inputs: Vec<Input> = source.files().iter().map(Origin::open).collect::<Result<_>>()?;
-        let Some(first) = inputs.first_mut() else { return Peaks::of_records(&source, window) };
-        if !is_bed(first, has_genome)? {
-            let mut reader = SequenceReader::of_any(
-                inputs.into_iter().map(Ok),
-                Some(&Alphabet::written()),
-                &source.table.declared(),
-            )?;
-            reader.restrict(source.region.clone());
-            Peaks::of_reader(&source, reader, window)
-        } else if !has_genome {
-            Err(Error::usage("this looks like BED; give its genome with `genome`").in_file(first.name()))
-        } else if residues == Some(Residues::Protein) {
-            Err(Error::usage("a genome is DNA"))
-        } else {
-            let genome = Source { meter: source.meter.clone(), ..self.genome.clone().into() };
-            Peaks::of_features(&source, inputs, &genome, window, self.options.strand)
-        }
-    }
-}
-
 impl Job for Find {
     type Summary = find::Summary;
 
@@ -124,9 +82,14 @@ impl Job for Find {
         let (file, mut page) = (self.output.file(&["meme"])?, self.report.text(&["html"])?);
         let (mut sites, mut plot) = (self.sites_out.bed()?, self.plot.canvas()?);
         let database = read_motifs(&self.database)?;
-        let peaks = self.peaks(self.source.clone(), self.alphabet.as_ref().map(|it| Residues::of(&it.0)))?;
-        let control = self.control.is_set().then(|| self.control.clone().into());
-        let controls = control.map(|control| self.peaks(control, Some(peaks.residues))).transpose()?;
+        let selection = Selection {
+            strands: self.options.strand,
+            skip_masked: self.skip_masked,
+            ..Selection::new(self.window.map(|window| window as usize))
+        };
+        let residues = self.alphabet.as_ref().map(|it| Residues::of(&it.0));
+        let peaks = read_peaks(self.source, &self.genome, residues, &selection)?;
+        let controls = read_controls(&self.control, &self.genome, &peaks, &selection)?;
         let found = find::run(&peaks, controls.as_ref(), &database, &self.options, &mut sites, &mut plot)?;
         let summary = &found.summary;
         outputs.add_value(
@@ -150,9 +113,11 @@ impl Job for Find {
 
 /// List every match of known motifs, with exact p-values
 ///
-/// Writes FIMO's columns, with positions counted from 1; an output named FILE.bed is BED6.
+/// Writes FIMO's columns, with positions counted from 1; an output named FILE.bed is BED6. SEQS may be BED or
+/// narrowPeak if `genome` is given.
 #[derive(Debug, Options)]
-#[option(example = "mendov motif scan -m jaspar.meme --motif CTCF genome.fa.gz -o ctcf.bed")]
+#[option(example = "mendov motif scan -m jaspar.meme --motif CTCF genome.fa.gz -o ctcf.bed\n\
+                    mendov motif scan -m jaspar.meme peaks.bed --genome hg38.2bit --q-value 0.05")]
 pub struct Scan {
     /// A MEME, JASPAR, TRANSFAC, HOMER, HOCOMOCO, CIS-BP or UniPROBE file; may be repeated
     #[option(short = 'm', required)]
@@ -160,6 +125,12 @@ pub struct Scan {
     /// The sequences.
     #[option(flatten)]
     pub source: Source,
+    /// The genome that BED or narrowPeak input lies on
+    #[option(value = "FILE", conflicts = "genome_coordinates")]
+    pub genome: Records,
+    /// Scan only this many letters around each summit or middle of the peaks
+    #[option(range = 2.., requires = "genome")]
+    pub window: Option<u32>,
     /// Scan only for the motif with this id or name; may be repeated
     #[option(value = "NAME", repeated)]
     pub motif: Vec<String>,
@@ -187,7 +158,20 @@ impl Job for Scan {
         }
         let motifs = select(read_motifs(&self.motifs)?, &self.motif)?;
         let background = self.background.frequencies(motifs[0].residues())?;
-        let report = scan::run(&motifs, &self.source, background, &self.options, &mut sinks)?;
+        let report = if self.genome.is_set() {
+            let selection = Selection {
+                window: self.window.map(|window| window as usize),
+                whole_features: true,
+                strands: strands_for(&motifs, self.options.strand),
+                skip_masked: self.options.skip_masked,
+                overlaps: Overlaps::Joined,
+            };
+            let peaks = read_peaks(self.source, &self.genome, Some(motifs[0].residues()), &selection)?;
+            scan::run_on_peaks(&motifs, &peaks, background, &self.options, &mut sinks)?
+        } else {
+            refuse_bed(&self.source)?;
+            scan::run(&motifs, &self.source, background, &self.options, &mut sinks)?
+        };
         outputs.add("output", sinks.hits)?;
         outputs.add("output", sinks.sites)?;
         Ok(report)

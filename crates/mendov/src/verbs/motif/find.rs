@@ -3,13 +3,12 @@
 use std::fmt;
 
 use mendov_io::{Result, Row, Sink, excerpt};
-use mendov_motif::{
-    Discovered, Discovery, Estimator, Match, Method, Motif, Occupancy, Residues, Search, best_matches, file,
-};
+use mendov_motif::{Discovered, Discovery, Library, Match, Method, Motif, Occupancy, Residues, Search, file};
 use mendov_plot::Logo;
 use mendov_seq::Strands;
 
-use super::logo::{logo_of_motif, picture};
+use super::compare::{SIGNIFICANT, brief};
+use super::logo::{picture, plain_logo};
 use super::{Peaks, SiteRow, sequences_of};
 use crate::options::{self, Options as _, choices};
 use crate::verbs::{Canvas, Report, counted};
@@ -89,9 +88,9 @@ pub struct Summary {
     /// The motifs and their sites.
     #[row(skip)]
     pub discovery: Discovery,
-    /// For each motif, the title of the closest in the database, and how it matches.
+    /// For each motif, the significant matches in the database, best first, each with its title.
     #[row(skip)]
-    pub closest: Vec<Option<(String, Match)>>,
+    pub matches: Vec<Vec<(String, Match)>>,
     /// What was looked for.
     #[row(skip)]
     pub search: Search,
@@ -126,11 +125,11 @@ impl fmt::Display for Summary {
             write!(f, " ({} too short for a site)", counted(self.too_short, "sequence"))?;
         }
         f.write_str(if self.motifs().len() == 0 { ": no motif" } else { ":" })?;
-        for (index, (motif, closest)) in self.motifs().zip(&self.closest).enumerate() {
+        for (index, (motif, matches)) in self.motifs().zip(&self.matches).enumerate() {
             let (comma, sites) = (if index > 0 { "," } else { "" }, motif.sites().round() as usize);
             write!(f, "{comma} {} ({}, E = {}", motif.id, counted(sites, "site"), e_value(motif))?;
-            if let Some((title, found)) = closest {
-                write!(f, ", closest to {} at r = {:.2}", excerpt(title.as_bytes()), found.correlation)?;
+            if let Some((title, found)) = matches.first() {
+                write!(f, ", closest to {} at q = {}", excerpt(title.as_bytes()), brief(found.q_value))?;
             }
             f.write_str(")")?;
         }
@@ -159,32 +158,30 @@ pub fn run(
     let search = options.search(peaks.residues);
     let discovery = search
         .run(&peaks.slices(), controls.map(Peaks::slices).as_deref())
-        .map_err(|error| if error.is_usage() { error } else { error.in_file(&peaks.name) })?;
+        .map_err(|error| peaks.blamed(error))?;
     discovery.motifs.iter().try_for_each(|found| sites.extend(site_rows(peaks, found)))?;
-    let closest = |found: &Discovered| {
-        let best = best_matches(&found.motif, database, 1, search.both_strands).pop()?;
-        Some((database[best.index].title(), best))
+    let library = Library::new(database, peaks.residues, search.both_strands);
+    let matches = |found: &Discovered| {
+        let titled = |found: Match| (database[found.index].title(), found);
+        Ok(library.matches(&found.motif, SIGNIFICANT)?.into_iter().map(titled).collect())
     };
     let width = discovery.motifs.first().map_or(*search.widths.start(), |found| found.motif.width());
     let summary = Summary {
         sequences: peaks.codes.len(),
         letters: peaks.codes.iter().map(Vec::len).sum(),
         too_short: peaks.codes.iter().filter(|codes| codes.len() < width).count(),
-        closest: discovery.motifs.iter().map(closest).collect(),
+        matches: discovery.motifs.iter().map(matches).collect::<Result<_>>()?,
         discovery,
         search,
     };
     if summary.motifs().len() > 0 {
-        let logo =
-            |motif: &Motif| Logo { title: motif.id.clone(), ..logo_of_motif(motif, &Estimator::default()) };
+        let logo = |motif: &Motif| Logo { title: motif.id.clone(), ..plain_logo(motif) };
         plot.draw(|| picture(&summary.motifs().map(logo).collect::<Vec<_>>()))?;
     }
-    let mut warnings = [peaks.warnings.clone(), summary.warnings()].concat();
-    if !database.is_empty() && database.iter().all(|known| known.residues() != peaks.residues) {
+    let mut warnings = [peaks.warnings_with(controls), summary.warnings()].concat();
+    if !database.is_empty() && library.is_empty() {
         warnings.push(format!("the database has no {} motif", peaks.residues.name()));
     }
-    warnings
-        .extend(controls.iter().flat_map(|it| &it.warnings).map(|text| format!("in the controls: {text}")));
     Ok(Report { summary, warnings })
 }
 

@@ -2,7 +2,7 @@
 
 use mendov_io::{Appender, Batch, Cell, Dialect, Field, Integer, Row, Text};
 use mendov_motif::{Hit, Motif, QValues, Scanner};
-use mendov_seq::{Sequences, Strand};
+use mendov_seq::Strand;
 
 use super::SiteRow;
 use super::locus::Locus;
@@ -40,6 +40,7 @@ fn six_places(score: f64) -> Cell<'static> {
 }
 
 /// The hits of one block, with all that their rows need.
+#[derive(Default)]
 pub(super) struct Hits {
     pub hits: Vec<Hit>,
     /// Of each record that has hits.
@@ -65,26 +66,22 @@ pub(super) struct Rows<'a> {
     motifs: &'a [Motif],
     /// The first two cells of each motif's lines in a table.
     names: Vec<String>,
-    genome_coordinates: bool,
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(scanner: &'a Scanner, motifs: &'a [Motif], genome_coordinates: bool) -> Self {
+    pub fn new(scanner: &'a Scanner, motifs: &'a [Motif]) -> Self {
         let names = |motif: &Motif| {
             format!("{}\t{}\t", Dialect::Tsv.quote(&motif.id), Dialect::Tsv.quote(&motif.name))
         };
-        Self { scanner, motifs, names: motifs.iter().map(names).collect(), genome_coordinates }
+        Self { scanner, motifs, names: motifs.iter().map(names).collect() }
     }
 
-    pub fn gather(&self, hits: Vec<Hit>, batch: &Sequences, codes: &[&[u8]]) -> Hits {
-        let locus = |same: &[Hit]| {
-            let index = same[0].sequence();
-            let (id, offset, length) = (batch.id(index), batch.offset(index), codes[index].len());
-            let on_genome =
-                if self.genome_coordinates { Locus::parse(id, length).ok().flatten() } else { None };
-            on_genome.unwrap_or_else(|| Locus { name: id.into(), offset, length, strand: Strand::Forward })
-        };
-        let loci = hits.chunk_by(|a, b| a.sequence() == b.sequence()).map(locus).collect();
+    /// `locus` tells where each of the sequences in `codes` lies.
+    pub fn gather(&self, hits: Vec<Hit>, codes: &[&[u8]], locus: &dyn Fn(usize) -> Locus) -> Hits {
+        let loci = hits
+            .chunk_by(|a, b| a.sequence() == b.sequence())
+            .map(|same| locus(same[0].sequence()))
+            .collect();
         let width = |hit: &Hit| self.motifs[hit.motif()].width();
         let mut letters = Vec::with_capacity(hits.iter().map(width).sum());
         for hit in &hits {
@@ -93,6 +90,24 @@ impl<'a> Rows<'a> {
         let spelling = self.motifs[0].residues().letters().as_bytes();
         letters.iter_mut().for_each(|code| *code = spelling[usize::from(*code)]);
         Hits { hits, loci, letters }
+    }
+
+    /// The hits of a block that are `wanted`.
+    pub fn filtered(&self, block: &Hits, wanted: impl Fn(&Hit) -> bool) -> Hits {
+        let (mut kept, mut letters) = (Hits::default(), &block.letters[..]);
+        for (hits, locus) in block.by_record() {
+            let before = kept.hits.len();
+            for hit in hits {
+                let word =
+                    letters.split_off(..self.motifs[hit.motif()].width()).expect("every hit has its letters");
+                if wanted(hit) {
+                    kept.hits.push(*hit);
+                    kept.letters.extend(word);
+                }
+            }
+            kept.loci.extend((kept.hits.len() > before).then(|| locus.clone()));
+        }
+        kept
     }
 
     pub fn sites(&self, block: &Hits, mut batch: Batch<SiteRow>) -> Batch<SiteRow> {

@@ -123,6 +123,11 @@ pub(super) fn logo_of_motif(motif: &Motif, estimator: &Estimator) -> Logo {
     stacks(motif.residues(), motif.columns().map(column))
 }
 
+/// The same with the usual estimator.
+pub(super) fn plain_logo(motif: &Motif) -> Logo {
+    logo_of_motif(motif, &Estimator::default())
+}
+
 fn stacks(residues: Residues, columns: impl Iterator<Item = Column>) -> Logo {
     let stack = |column: Column| {
         let height = column.information_bits * (1.0 - column.gap_share);

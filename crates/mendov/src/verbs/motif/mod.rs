@@ -1,6 +1,8 @@
 //! Motifs of DNA and protein.
 
 pub mod columns;
+pub mod compare;
+pub mod enrich;
 pub mod find;
 mod hits;
 mod locus;
@@ -13,6 +15,7 @@ use mendov_io::{Error, Result, Row, Text, excerpt};
 use mendov_motif::{Composition, Motif, Residues};
 use mendov_seq::{SequenceReader, Sequences, Strand};
 pub use peaks::Peaks;
+pub(crate) use peaks::{Overlaps, Selection};
 pub use report::report;
 
 use super::counted;
@@ -65,6 +68,18 @@ fn codes_of(batch: &Sequences) -> Vec<&[u8]> {
 fn sequences_of(count: usize, residues: Residues) -> String {
     counted(count, &format!("{} sequence", residues.name()))
 }
+
+/// Refuses what is no q-value.
+fn check_q_value(q_value: f64) -> Result<()> {
+    if !(q_value > 0.0 && q_value <= 1.0) {
+        return Err(Error::of_option("q_value", "give a probability above 0 and at most 1"));
+    }
+    Ok(())
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../../docs/known-motifs.md")]
+struct KnownMotifsManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../../../docs/motifs.md")]

@@ -1,12 +1,12 @@
-//! The sequences of a search: records, or peaks that are cut from a genome.
+//! Sequences in memory: records, or peaks that are cut from a genome.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use mendov_io::{Error, Input, Origin, Result, Text, excerpt};
-use mendov_motif::{Residues, Search};
+use mendov_motif::{Motif, Residues, Search};
 use mendov_seq::bed::{self, Feature};
-use mendov_seq::{Alphabet, Layouts, Record, SequenceReader, Strand, Strands};
+use mendov_seq::{Alphabet, Layouts, Record, SequenceReader, Strand, Strands, dna};
 
 use super::locus::Locus;
 use crate::verbs::{Report, Source, counted};
@@ -23,6 +23,59 @@ pub struct Peaks {
     pub(super) codes: Vec<Vec<u8>>,
     pub(super) loci: Vec<Locus>,
     pub(super) warnings: Vec<String>,
+}
+
+/// Which letters of records or features are taken.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Selection {
+    /// This many around each summit or middle.
+    pub window: Option<usize>,
+    /// Whether a feature is taken whole without a window, even if it has a summit.
+    pub whole_features: bool,
+    /// To search one strand, each feature is read on its own.
+    pub strands: Strands,
+    pub skip_masked: bool,
+    pub overlaps: Overlaps,
+}
+
+/// What becomes of features that overlap.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Overlaps {
+    Kept,
+    /// They become one.
+    Joined,
+    /// Shared bases are unknown in all but the leftmost.
+    CountedOnce,
+}
+
+impl Selection {
+    pub fn new(window: Option<usize>) -> Self {
+        Self {
+            window,
+            whole_features: false,
+            strands: Strands::Both,
+            skip_masked: false,
+            overlaps: Overlaps::Kept,
+        }
+    }
+
+    /// A feature of one base is a summit too.
+    fn range_of(&self, feature: &Feature<'_>) -> Range<usize> {
+        let (start, length) = (feature.range.start, feature.range.len());
+        let summit = feature.summit.filter(|&summit| summit < length).or((length <= 1).then_some(0));
+        match (summit, self.window) {
+            (Some(summit), Some(window)) => around(&(start + summit..start + summit), window),
+            (Some(summit), None) if !self.whole_features || length <= 1 => {
+                around(&(start + summit..start + summit), AROUND_A_SUMMIT)
+            }
+            _ => around(&feature.range, self.window.unwrap_or(length)),
+        }
+    }
+}
+
+/// The alphabet to read sequences in.
+pub(super) fn alphabet_of(residues: Residues, skip_masked: bool) -> Alphabet {
+    if skip_masked { residues.alphabet().skipping_masked() } else { residues.alphabet() }
 }
 
 /// A peak whose record has not come yet.
@@ -46,15 +99,6 @@ fn around(range: &Range<usize>, length: usize) -> Range<usize> {
     twice_the_middle.saturating_sub(length) / 2..twice_the_middle.saturating_add(length) / 2
 }
 
-/// A feature of one base is a summit too.
-fn window_of(feature: &Feature<'_>, window: Option<usize>) -> Range<usize> {
-    let (start, length) = (feature.range.start, feature.range.len());
-    match feature.summit.filter(|&summit| summit < length).or((length <= 1).then_some(0)) {
-        Some(summit) => around(&(start + summit..start + summit), window.unwrap_or(AROUND_A_SUMMIT)),
-        None => around(&feature.range, window.unwrap_or(length)),
-    }
-}
-
 impl Peaks {
     fn empty(source: &Source, residues: Residues) -> Self {
         let name = match source.files() {
@@ -68,23 +112,24 @@ impl Peaks {
     /// Sequences, or `window` letters from the middle of each. They are in the alphabet of
     /// [`Source::codes`], if that is set.
     pub fn of_records(source: &Source, window: Option<usize>) -> Result<Self> {
-        Self::of_reader(source, source.open(&Alphabet::written(), Layouts::Any)?, window)
+        Self::of_reader(source, source.open(&Alphabet::written(), Layouts::Any)?, &Selection::new(window))
     }
 
     /// The same for a source that is open already, in [`Alphabet::written`].
     pub(crate) fn of_reader(
         source: &Source,
         mut reader: SequenceReader,
-        window: Option<usize>,
+        selection: &Selection,
     ) -> Result<Self> {
         let records = Record::read_all(&mut reader)?;
         let alphabet = Record::alphabet_of(&records, source.codes.as_ref())
             .map_err(|error| error.in_file(source.name(&reader)))?;
         let mut peaks = Self::empty(source, Residues::of(&alphabet));
         peaks.warnings = Report::of((), &reader).warnings;
+        let alphabet = alphabet_of(peaks.residues, selection.skip_masked);
         for record in records {
             let mut codes = record.codes(&alphabet);
-            let kept = around(&(0..codes.len()), window.unwrap_or(usize::MAX).min(codes.len()));
+            let kept = around(&(0..codes.len()), selection.window.unwrap_or(usize::MAX).min(codes.len()));
             codes.truncate(kept.end);
             codes.drain(..kept.start);
             let region = source.region.as_ref().and_then(|region| region.range_in(&record.id));
@@ -100,14 +145,12 @@ impl Peaks {
         Ok(peaks)
     }
 
-    /// The features in the open files of `source`, or `window` bases around each summit or middle. To
-    /// search one strand, each is read on its own.
+    /// The features in the open files of `source`.
     pub(crate) fn of_features(
         source: &Source,
         inputs: Vec<Input>,
         genome: &Source,
-        window: Option<usize>,
-        strands: Strands,
+        selection: &Selection,
     ) -> Result<Self> {
         let mut peaks = Self::empty(source, Residues::Dna);
         let (mut pending, mut letters) = (HashMap::<Text, Vec<Pending<'_>>>::new(), 0_usize);
@@ -120,7 +163,7 @@ impl Peaks {
                 if !is_in_region(&feature) {
                     return Ok(());
                 }
-                let range = window_of(&feature, window);
+                let range = selection.range_of(&feature);
                 letters = letters.saturating_add(range.len());
                 if letters > Search::MOST_LETTERS {
                     let most = counted(Search::MOST_LETTERS, "base");
@@ -131,7 +174,8 @@ impl Peaks {
                 let peak =
                     Pending { index: peaks.loci.len(), start: feature.range.start, file, line: feature.line };
                 pending.entry(feature.chrom.into()).or_default().push(peak);
-                let strand = feature.strand.filter(|_| strands == Strands::Given).unwrap_or(Strand::Forward);
+                let strand =
+                    feature.strand.filter(|_| selection.strands == Strands::Given).unwrap_or(Strand::Forward);
                 peaks.loci.push(Locus {
                     name: feature.chrom.into(),
                     offset: range.start,
@@ -144,25 +188,36 @@ impl Peaks {
         // A search holds each letter about three times.
         mendov_runtime::check_memory(3.0 * letters as f64, "a search of these peaks")
             .map_err(|why| Error::new(format_args!("{why}; lower `window`")).in_file(&peaks.name))?;
-        peaks.cut(genome, pending).map(|()| peaks)
+        peaks.cut(genome, &alphabet_of(Residues::Dna, selection.skip_masked), pending)?;
+        match selection.overlaps {
+            Overlaps::Kept => {}
+            Overlaps::Joined => peaks.join_overlaps(),
+            Overlaps::CountedOnce => peaks.mask_overlaps(),
+        }
+        Ok(peaks)
     }
 
     /// Takes the letters of each locus from the genome.
-    fn cut(&mut self, genome: &Source, mut pending: HashMap<Text, Vec<Pending<'_>>>) -> Result<()> {
+    fn cut(
+        &mut self,
+        genome: &Source,
+        alphabet: &Alphabet,
+        mut pending: HashMap<Text, Vec<Pending<'_>>>,
+    ) -> Result<()> {
         self.codes.resize(self.loci.len(), Vec::new());
         let mut first_id = None;
-        genome.open(&Alphabet::dna(), Layouts::Named)?.for_each_packed(|id, dna| {
+        genome.open(alphabet, Layouts::Named)?.for_each_packed(|id, record| {
             first_id.get_or_insert_with(|| excerpt(id.as_bytes()));
             for peak in pending.remove(id).unwrap_or_default() {
-                if peak.start >= dna.len() {
+                if peak.start >= record.len() {
                     let (start, id, length) =
-                        (peak.start, excerpt(id.as_bytes()), counted(dna.len(), "base"));
+                        (peak.start, excerpt(id.as_bytes()), counted(record.len(), "base"));
                     let problem = format!("this peak starts at {start}, but {id} has {length}");
                     return Err(peak.error(problem + "; is it the right genome?"));
                 }
                 let locus = &mut self.loci[peak.index];
-                let codes =
-                    dna.codes(locus.offset.min(dna.len())..(locus.offset + locus.length).min(dna.len()));
+                let codes = record
+                    .codes(locus.offset.min(record.len())..(locus.offset + locus.length).min(record.len()));
                 locus.length = codes.len();
                 self.codes[peak.index] = locus.strand.read(&codes).collect();
             }
@@ -178,6 +233,73 @@ impl Peaks {
         let lost = counted(lost.len(), "peak");
         self.warnings.push(format!("left out {lost} on records that the genome lacks, such as '{id}'"));
         Ok(())
+    }
+
+    /// The peaks that overlap others on their strand, in runs from left to right. Each comes with the number of
+    /// its bases that those before it cover.
+    fn overlapping(&self) -> Vec<Vec<(usize, usize)>> {
+        let track = |peak: usize| (&self.loci[peak].name, self.loci[peak].strand);
+        let mut order: Vec<usize> =
+            (0..self.loci.len()).filter(|&peak| !self.codes[peak].is_empty()).collect();
+        order.sort_by_key(|&peak| (track(peak), self.loci[peak].offset));
+        let (mut runs, mut end) = (Vec::<Vec<(usize, usize)>>::new(), 0);
+        for peak in order {
+            let Locus { offset, length, .. } = self.loci[peak];
+            match runs.last_mut() {
+                Some(run) if track(run[0].0) == track(peak) && offset < end => {
+                    run.push((peak, length.min(end - offset)));
+                    end = end.max(offset + length);
+                }
+                _ => {
+                    runs.push(vec![(peak, 0)]);
+                    end = offset + length;
+                }
+            }
+        }
+        runs.retain(|run| run.len() > 1);
+        runs
+    }
+
+    /// The leftmost peak of each run takes all its bases, and the others are left empty.
+    fn join_overlaps(&mut self) {
+        for run in self.overlapping() {
+            let (first, mut joined) = (run[0].0, Vec::new());
+            let strand = self.loci[first].strand;
+            for (peak, covered) in run {
+                joined.extend(strand.read(&std::mem::take(&mut self.codes[peak])).skip(covered));
+            }
+            self.loci[first].length = joined.len();
+            self.codes[first] = strand.read(&joined).collect();
+        }
+    }
+
+    fn mask_overlaps(&mut self) {
+        for (peak, covered) in self.overlapping().into_iter().flatten() {
+            let Locus { length, strand, .. } = self.loci[peak];
+            let start = if strand == Strand::Forward { 0 } else { length - covered };
+            self.codes[peak][start..start + covered].fill(dna::N);
+        }
+    }
+
+    /// What the reader noticed in these and in their controls.
+    pub(super) fn warnings_with(&self, controls: Option<&Self>) -> Vec<String> {
+        let of_controls =
+            controls.iter().flat_map(|it| &it.warnings).map(|text| format!("in the controls: {text}"));
+        self.warnings.iter().cloned().chain(of_controls).collect()
+    }
+
+    /// Refuses motifs of another alphabet, and DNA that was read as protein.
+    pub(super) fn check_suit(&self, motifs: &[Motif]) -> Result<()> {
+        if let Some(other) = motifs.first().map(Motif::residues).filter(|&other| other != self.residues) {
+            let (own, other) = (self.residues.name(), other.name());
+            return Err(self.blamed(Error::new(format_args!("this is {own}, but the motifs are of {other}"))));
+        }
+        self.residues.alphabet().refuse_dna(self.slices(), "motifs").map_err(|error| self.blamed(error))
+    }
+
+    /// Names these in an error that is about the data.
+    pub(super) fn blamed(&self, error: Error) -> Error {
+        if error.is_usage() { error } else { error.in_file(&self.name) }
     }
 
     /// The codes, as a [`Search`] takes them.

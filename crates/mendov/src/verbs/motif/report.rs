@@ -1,23 +1,16 @@
-//! What the HTML report says.
+//! What the HTML report of a search says.
 
-use mendov_motif::{
-    Discovered, Estimator, Match, Method, Motif, Occupancy, Search, Significance, Site, Strand, best_matches,
-};
-use mendov_plot::{Logo, MotifReport, MotifSection};
+use mendov_motif::{Discovered, Match, Method, Motif, Occupancy, Search, Significance, Site};
+use mendov_plot::{Logo, MotifReport, MotifSection, Positions};
 
+use super::compare::{MATCHES_SHOWN, aligned, caption};
 use super::find::{Summary, e_value};
-use super::logo::logo_of_motif;
+use super::logo::plain_logo;
 use super::{Peaks, sequences_of};
 use crate::verbs::counted;
 
-const MATCHES_SHOWN: usize = 3;
-
-fn facts<const N: usize>(facts: [(&str, String); N]) -> Vec<(String, String)> {
+pub(super) fn facts<const N: usize>(facts: [(&str, String); N]) -> Vec<(String, String)> {
     facts.into_iter().map(|(name, value)| (name.into(), value)).collect()
-}
-
-fn logo(motif: &Motif) -> Logo {
-    logo_of_motif(motif, &Estimator::default())
 }
 
 /// The page on what was found in `peaks`. `database` may be empty.
@@ -41,6 +34,18 @@ pub fn report(peaks: &Peaks, summary: &Summary, database: &[Motif]) -> MotifRepo
         .chars()
         .zip(&found.background)
         .map(|(letter, q)| format!("{letter}\u{a0}{q:.3}"));
+    let described = |(found, matches): (&Discovered, &Vec<(String, Match)>)| {
+        let mut section = section(found, &peaks.codes, search);
+        let shown = |(_, matched): &(String, Match)| {
+            let known = &database[matched.index];
+            (caption(known, matched), aligned(&found.motif, &[(known, matched)]))
+        };
+        section.matches = matches.iter().take(MATCHES_SHOWN).map(shown).collect();
+        if matches.is_empty() && !database.is_empty() {
+            section.facts.push(("Known motifs".into(), "none matches with a q-value of 0.05 or less".into()));
+        }
+        section
+    };
     MotifReport {
         title: format!("{} in {}", counted(found.motifs.len(), "motif"), peaks.name),
         facts: facts([
@@ -49,12 +54,27 @@ pub fn report(peaks: &Peaks, summary: &Summary, database: &[Motif]) -> MotifRepo
             ("Background", format!("order {}; {}", found.order, shares.collect::<Vec<_>>().join(", "))),
             ("Program", format!("mendov {}", env!("CARGO_PKG_VERSION"))),
         ]),
-        motifs: found.motifs.iter().map(|found| section(found, &peaks.codes, search, database)).collect(),
+        motifs: found.motifs.iter().zip(&summary.matches).map(described).collect(),
     }
 }
 
-fn share(part: usize, whole: usize) -> String {
+pub(super) fn share(part: usize, whole: usize) -> String {
     format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+/// The logo of each strand, with its caption.
+pub(super) fn logos(motif: &Motif, both_strands: bool) -> Vec<(String, Logo)> {
+    let mut logos = vec![("Motif".into(), plain_logo(motif))];
+    logos
+        .extend(both_strands.then(|| ("Reverse complement".into(), plain_logo(&motif.reverse_complement()))));
+    logos
+}
+
+/// Half of a length that few of these exceed.
+pub(super) fn reach(lengths: impl Iterator<Item = usize>) -> f64 {
+    let mut lengths: Vec<usize> = lengths.collect();
+    lengths.sort_unstable();
+    lengths.get(lengths.len() * 99 / 100).map_or(0.0, |&length| length as f64 / 2.0)
 }
 
 /// What an E-value rests on.
@@ -78,21 +98,14 @@ fn basis(significance: &Significance) -> String {
     }
 }
 
-fn section(found: &Discovered, sequences: &[Vec<u8>], search: &Search, database: &[Motif]) -> MotifSection {
+fn section(found: &Discovered, sequences: &[Vec<u8>], search: &Search) -> MotifSection {
     let Discovered { motif, sites, significance } = found;
     let holding = sites.chunk_by(|a, b| a.sequence == b.sequence).count();
     let holders = format!("{} ({})", counted(holding, "sequence"), share(holding, sequences.len()));
     let information = format!("{:.1} bits in {}", motif.information_bits(), counted(motif.width(), "column"));
-    let mut logos = vec![("Motif".into(), logo(motif))];
-    logos.extend(
-        search.reads_both_strands().then(|| ("Reverse complement".into(), logo(&motif.reverse_complement()))),
-    );
-    let mut lengths: Vec<usize> = sites.iter().map(|site| sequences[site.sequence].len()).collect();
-    lengths.sort_unstable();
     let offset = |site: &Site| {
         site.start as f64 + (motif.width() as f64 - sequences[site.sequence].len() as f64) / 2.0
     };
-    let matches = best_matches(motif, database, MATCHES_SHOWN, search.both_strands);
     MotifSection {
         title: motif.id.clone(),
         warning: (!motif.is_significant())
@@ -102,24 +115,11 @@ fn section(found: &Discovered, sequences: &[Vec<u8>], search: &Search, database:
             ("E-value", format!("{}: {}", e_value(motif), basis(significance))),
             ("Information", information),
         ]),
-        logos,
-        offsets: sites.iter().map(offset).collect(),
-        reach: lengths.get(lengths.len() * 99 / 100).map_or(0.0, |&length| length as f64 / 2.0),
-        matches: matches.iter().map(|found| aligned(motif, &database[found.index], found)).collect(),
+        logos: logos(motif, search.reads_both_strands()),
+        positions: Positions {
+            offsets: sites.iter().map(offset).collect(),
+            reach: reach(sites.iter().map(|site| sequences[site.sequence].len())),
+        },
+        matches: Vec::new(),
     }
-}
-
-/// A caption, and the two logos with their matching columns above one another.
-fn aligned(query: &Motif, known: &Motif, found: &Match) -> (String, Vec<Logo>) {
-    let (turned, note) = match found.strand {
-        Strand::Forward => (known.clone(), ""),
-        Strand::Reverse => (known.reverse_complement(), ", reverse complement"),
-    };
-    let shifted = |motif: &Motif, by: isize| {
-        let mut logo = logo(motif);
-        logo.columns.splice(..0, vec![Vec::new(); by.max(0) as usize]);
-        Logo { first: 1 - by.max(0), ..logo }
-    };
-    let caption = format!("{}{note}: correlation {:.2}", known.title(), found.correlation);
-    (caption, vec![shifted(query, -found.offset), shifted(&turned, found.offset)])
 }

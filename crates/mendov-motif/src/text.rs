@@ -1,12 +1,14 @@
-//! The sequences of a search, in one buffer.
+//! Many sequences in one buffer.
 
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use crate::{Residues, Strand};
 
 /// Where a window lies in a [`Text`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place {
+pub(crate) struct Place {
     /// Its leftmost position, on either strand.
     pub at: u32,
     pub strand: Strand,
@@ -15,7 +17,7 @@ pub(super) struct Place {
 /// Sequences with a separator before and after each. The separator, ambiguous letters and erased
 /// sites all have the code `residues.count()`.
 #[derive(Clone, Debug)]
-pub(super) struct Text {
+pub(crate) struct Text {
     pub residues: Residues,
     pub codes: Vec<u8>,
     /// Of each sequence, and of one more.
@@ -48,6 +50,10 @@ impl Text {
 
     pub fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
         (0..self.len()).map(|sequence| self.range(sequence))
+    }
+
+    pub fn sequences(&self) -> impl Iterator<Item = &[u8]> {
+        self.ranges().map(|range| &self.codes[range])
     }
 
     pub fn runs(&self) -> &[(usize, Range<usize>)] {
@@ -85,4 +91,24 @@ impl Text {
         let before = if place.strand == Strand::Forward { left } else { right };
         (flank - before, place.strand.read(&self.codes[start - left..end + right]))
     }
+}
+
+/// A word as a number.
+pub(crate) fn pack(residues: Residues, letters: impl IntoIterator<Item = u8>) -> usize {
+    letters.into_iter().fold(0, |word, code| word << residues.bits() | usize::from(code))
+}
+
+/// The sequences that hold a letter, without copies on any of `strands`. A copy is no evidence, and
+/// one on each side of a split would let a search see a held-out sequence.
+pub(crate) fn distinct<'a>(residues: Residues, strands: &[Strand], sequences: &[&'a [u8]]) -> Vec<&'a [u8]> {
+    let (mut seen, mut read) = (HashSet::new(), Vec::new());
+    let is_new = |codes: &&[u8]| {
+        let digest = |strand: &Strand| {
+            read.clear();
+            read.extend(strand.read(codes).map(|code| code.min(residues.count() as u8)));
+            BuildHasherDefault::<DefaultHasher>::default().hash_one(&read)
+        };
+        residues.runs(codes).next().is_some() && seen.insert(strands.iter().map(digest).min())
+    };
+    sequences.iter().copied().filter(is_new).collect()
 }

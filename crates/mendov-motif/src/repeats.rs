@@ -31,7 +31,7 @@ fn match_score(residues: Residues) -> u8 {
 }
 
 /// The sequences with their repeats made unknown, and how many letters that took.
-pub(super) fn masked<'a>(residues: Residues, sequences: &[&'a [u8]]) -> (Vec<Cow<'a, [u8]>>, usize) {
+pub(crate) fn masked<'a>(residues: Residues, sequences: &[&'a [u8]]) -> (Vec<Cow<'a, [u8]>>, usize) {
     let unknown = residues.count() as u8;
     let mask = |padded: &mut Vec<u8>, &codes: &&'a [u8]| {
         let (mut masked, mut letters) = (Cow::Borrowed(codes), 0);
@@ -49,6 +49,11 @@ pub(super) fn masked<'a>(residues: Residues, sequences: &[&'a [u8]]) -> (Vec<Cow
     };
     let (masked, letters): (Vec<_>, Vec<usize>) = sequences.par_iter().map_init(Vec::new, mask).unzip();
     (masked, letters.iter().sum())
+}
+
+/// What [`masked`] gave, as other functions take it.
+pub(crate) fn slices<'a>(sequences: &'a [Cow<'_, [u8]>]) -> Vec<&'a [u8]> {
+    sequences.iter().map(AsRef::as_ref).collect()
 }
 
 /// The periods at which some stretch scores enough, all tried at once in the lanes of a vector.
