@@ -52,6 +52,8 @@ JOBS: dict[str, Callable[[Inputs], Arguments]] = {
     "pair matrix": lambda i: on(from_=i.rows),
     "motif find": lambda i: on(i.peaks),
     "motif scan": lambda i: on(("-m", i.motifs), i.genome),
+    "motif enrich": lambda i: on(("-m", i.motifs), i.peaks),
+    "motif compare": lambda i: on(("-m", i.motifs), i.motifs),
     "motif columns": lambda i: on(i.alignment),
     "motif logo": lambda i: on(i.alignment),
     "chain fit": lambda i: on(i.genome, ("--order", 3)),

@@ -48,7 +48,32 @@ def test_peaks_controls_and_a_database_as_values():
         sites_out=True,
     )
     assert found.extras["sites_out"]["start"].tolist() == (starts[:60] + 30).tolist()
-    assert found.sequences == 60 and "closest to planted at r = 1.00" in found.summary
+    assert found.sequences == 60 and "closest to planted at q = " in found.summary
+
+
+def test_enrichment_and_scans_of_peaks_as_values(tmp_path):
+    genome = np.random.default_rng(0).integers(4, size=(200, 80))
+    genome[:60, 36:43] = [2, 0, 3, 3, 0, 1, 0]
+    peaks = pd.DataFrame({"chrom": "g", "start": np.arange(200) * 80, "end": np.arange(1, 201) * 80})
+    other = motif.Motif(20 * np.eye(4)[[1, 0, 1, 2, 3, 2]], "E-box")
+    given = {"genome": {"g": genome.ravel()}}
+    table = motif.enrich([other, SITE], peaks[:60], control=peaks[60:], report=True, plot=True, **given)
+    assert table["motif"].tolist() == ["site,1", "E-box"] and (table.enriched, table.motifs) == (1, 2)
+    assert table["with_site"][0] == table.sequences and table["neg_log10_p"][0] > 20
+    assert "site,1" in table.picture.svg and "report" in table.extras
+    motif.enrich([other, SITE], peaks[:60], control=peaks[60:], output=tmp_path / "e.csv", **given)
+    assert pd.read_csv(tmp_path / "e.csv")["q"].tolist() == pytest.approx(table["q"], rel=1e-5, abs=0)
+    assert motif.enrich(SITE, list(genome[:60]))["with_site"].tolist() == [60]
+    hits = motif.scan(SITE, peaks[:60], q_value=0.05, **given)
+    assert set(hits["start"]) >= set(peaks["start"][:60] + 37)
+
+
+def test_found_motifs_are_compared_as_values():
+    turned = motif.Motif(SITE.frequencies[::-1, ::-1][1:], "turned")
+    table = motif.compare([SITE, turned], SITE, plot=True)
+    assert table["query"].tolist() == ["site,1", "turned"] and table["strand"].tolist() == ["+", "-"]
+    assert table["offset"].tolist() == [0, 1] and table["correlation"] == pytest.approx(1)
+    assert table.matches == 2 and "turned" in table.picture.svg
 
 
 def test_an_index_does_not_hide_the_summits():

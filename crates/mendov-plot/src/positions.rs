@@ -49,7 +49,9 @@ impl Positions {
     fn draw_at(&self, scene: &mut Scene, left: f64, base: f64) {
         // Bins hold whole positions, or some would get one more than their neighbours.
         let reach = self.reach.max(1.0);
-        let step = (reach / if self.offsets.len() < 200 { 5.0 } else { 12.0 }).ceil();
+        let step = reach / if self.offsets.len() < 200 { 5.0 } else { 12.0 };
+        let round = (10_f64.powf(step.log10().floor()) / 2.0).max(1.0);
+        let step = (step / round).ceil() * round;
         let side = (reach / step - 0.5).ceil();
         let mut bins = vec![0_usize; 2 * side as usize + 1];
         for bin in self.offsets.iter().map(|offset| (offset / step + 0.5).floor() + side) {
@@ -67,7 +69,8 @@ impl Positions {
             scene.add(text(left - 12.0, y + 4.0, &count.to_string(), 11, TextAnchor::End));
         }
         scene.add(axis_name(left - 24.0, base - HEIGHT / 2.0, "sites"));
-        for bin in [-side, -(side / 2.0).floor(), 0.0, (side / 2.0).floor(), side] {
+        let every = (side / 3.0).ceil().max(1.0);
+        for bin in (-3..=3).map(|tick| f64::from(tick) * every).filter(|bin| bin.abs() <= side) {
             let label = ((bin * step) as i64).to_string();
             scene.add(text(left + width * (bin + side + 0.5), base + 16.0, &label, 11, TextAnchor::Middle));
         }

@@ -10,13 +10,16 @@ use mendov::verbs::motif::{scan, select};
 fn hits_that_do_not_fit_in_memory_give_the_same_table() {
     let motifs = file::parse(">m\nA 9 0 1 3 0 7\nC 0 9 1 3 0 0\nG 0 0 7 3 1 1\nT 0 0 0 0 8 1\n").unwrap();
     let source = Source::file(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/chr20_slice.fa.gz"));
-    let table = |memory| {
-        let options = scan::Options { p_value: 0.003, memory, ..Default::default() };
+    let table = |memory, q_value| {
+        let options = scan::Options { p_value: 0.003, q_value, memory, ..Default::default() };
         let mut sinks = scan::Sinks { hits: Sink::collect(), ..Default::default() };
         (scan::run(&motifs, &source, None, &options, &mut sinks).unwrap(), sinks.hits.into_rows())
     };
-    let whole = table(usize::MAX);
-    assert!(whole.1.len() > 1000 && whole == table(10_000));
+    let whole = table(usize::MAX, None);
+    assert!(whole.1.len() > 1000 && whole == table(10_000, None));
+    let cut = Some(whole.1.iter().map(|hit| hit.q_value).fold(1.0, f64::min));
+    let best = table(usize::MAX, cut);
+    assert!(!best.1.is_empty() && best == table(10_000, cut));
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod genotype_formats;
 mod genotypes;
 mod genotypes_validation;
 mod hmm;
+mod known_motifs;
 mod labels;
 mod limits;
 mod manual;

@@ -62,6 +62,7 @@ fn the_genotypes_page() {
 #[test]
 fn the_motif_manual() {
     follow("docs/motifs.md");
+    follow("docs/known-motifs.md");
 }
 
 #[test]

@@ -123,11 +123,12 @@ fn untidy_sequences_are_searched_and_bad_requests_refused() {
 #[test]
 fn names_stay_text_in_the_report_and_in_logos() {
     let sandbox = examples();
-    sandbox.write("db.jaspar", TWO_MOTIFS.replace("E-box", "<script>$x$&\""));
+    let found = sandbox.ok("mendov motif find crp18.fa");
+    sandbox.write("db.meme", found.replace("mendov-1", "<script>$x$&\""));
     sandbox.ok(
-        "cp crp18.fa '<b>.fa'; mendov motif find '<b>.fa' --database db.jaspar --report r.html --plot m.png",
+        "cp crp18.fa '<b>.fa'; mendov motif find '<b>.fa' --database db.meme --report r.html --plot m.png",
     );
-    let (page, logo) = (sandbox.read("r.html"), sandbox.ok("mendov motif logo db.jaspar"));
+    let (page, logo) = (sandbox.read("r.html"), sandbox.ok("mendov motif logo db.meme"));
     for text in [&page, &logo] {
         assert!(
             text.contains("&lt;script&gt;$x$&amp;") && !text.contains("<script") && !text.contains("<b>")

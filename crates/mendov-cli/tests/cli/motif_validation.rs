@@ -1,11 +1,12 @@
-//! Motif discovery and scanning on real peaks.
+//! Motif discovery, enrichment and comparison on real peaks.
 
 use mendov::io::Input;
 use mendov::motif::{Motif, file};
 
-use crate::sandbox::{Sandbox, data};
+use crate::sandbox::{Sandbox, column, data, rows};
 
 const FACTORS: [&str; 9] = ["CEBPA", "CTCF", "GABPA", "KLF1", "MYC", "OCT4", "REST", "SP1", "USF1"];
+const JASPAR: &str = "motif/jaspar/JASPAR2024_CORE_vertebrates.meme";
 
 fn pearson(a: &[f64], b: &[f64]) -> f64 {
     let product = |x: &[f64], y: &[f64]| x.iter().zip(y).map(|(x, y)| (x - 0.25) * (y - 0.25)).sum::<f64>();
@@ -45,15 +46,55 @@ fn the_first_motif_is_the_factors_own() {
 
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
-fn shuffled_peaks_seldom_give_a_significant_motif() {
-    let is_fooled = |(seed, factor): &(usize, &str)| {
+fn the_factor_or_a_twin_is_among_the_first_three_of_jaspar() {
+    let jaspar = data(JASPAR);
+    let known = file::read(Input::open(&jaspar).unwrap()).unwrap();
+    for factor in FACTORS {
+        let expected =
+            file::read(Input::open(data(&format!("motif/chip/{factor}.expected.meme"))).unwrap()).unwrap();
         let peaks = data(&format!("motif/chip/{factor}.fa.gz"));
-        let shuffle = format!(
+        for (command, place) in
+            [(format!("enrich {peaks:?}"), 0), (format!("find {peaks:?} | mendov motif compare -"), 1)]
+        {
+            let table = Sandbox::new().ok(&format!("mendov motif {command} -m {jaspar:?}"));
+            let is_twin = |row: &Vec<&str>| {
+                known.iter().any(|motif| motif.id == row[place] && correlation(motif, &expected[0]) >= 0.8)
+            };
+            assert!(rows(&table)[1..].iter().take(3).any(is_twin), "{command}");
+        }
+    }
+}
+
+/// A command that writes up to 2,000 of a factor's peaks, each with its letters shuffled.
+fn shuffled(factor: &str, seed: usize) -> String {
+    let peaks = data(&format!("motif/chip/{factor}.fa.gz"));
+    let shuffle = format!(
             "awk -v FS= 'BEGIN {{ srand({seed}) }} /^>/ || NR > 4000 {{ if (NR <= 4000) print; next }}
              {{ n = split($0, c); for (i = n; i; i--) {{ j = int(rand() * i) + 1; printf \"%s\", c[j]; c[j] = c[i] }} print \"\" }}'"
         );
-        let found = Sandbox::new()
-            .ok(&format!("gzip -dc '{}' | {shuffle} | mendov motif find - --seed {seed}", peaks.display()));
+    format!("gzip -dc '{}' | {shuffle}", peaks.display())
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn shuffled_peaks_seldom_have_an_enriched_motif() {
+    let is_fooled = |(seed, factor): &(usize, &str)| {
+        let command = format!(
+            "{} | mendov motif enrich -m {:?} - --seed {seed}",
+            shuffled(factor, *seed),
+            data(JASPAR)
+        );
+        column(&Sandbox::new().ok(&command), "q")[0] < 0.05
+    };
+    assert!(FACTORS.into_iter().cycle().take(30).enumerate().filter(is_fooled).count() <= 3);
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn shuffled_peaks_seldom_give_a_significant_motif() {
+    let is_fooled = |(seed, factor): &(usize, &str)| {
+        let found =
+            Sandbox::new().ok(&format!("{} | mendov motif find - --seed {seed}", shuffled(factor, *seed)));
         file::parse(&found).unwrap()[0].is_significant()
     };
     assert!(FACTORS.into_iter().cycle().take(30).enumerate().filter(is_fooled).count() <= 3);

@@ -15,6 +15,8 @@ const LEAST_CHANCE: f64 = 1e-280;
 /// The vectors of a convolution that stay in registers, and the numbers in them.
 const VECTORS: usize = 4;
 const BLOCK: usize = 8 * VECTORS;
+/// The numbers of letters that two columns can share, rounded up to whole vectors.
+const TERMS: usize = (PARTS + 1).next_multiple_of(8);
 
 /// The chance that one or both of two independent events occur.
 #[inline(always)]
@@ -34,7 +36,7 @@ pub(super) struct Pool {
 /// What one column of a query shares with a random column of the library.
 pub(super) struct Chances {
     /// The chance of each number of letters.
-    shared: [f64; PARTS + 1],
+    shared: [f64; TERMS],
     pub median: i16,
 }
 
@@ -77,7 +79,7 @@ impl Chances {
             .zip(last_copies)
             .for_each(|(&shared, copies)| tallies[0][usize::from(shared)] += copies);
 
-        let counts: [u32; PARTS + 1] =
+        let counts: [u32; TERMS] =
             std::array::from_fn(|parts| tallies.iter().map(|tally| tally[parts]).sum());
         let (total, mut below) = (counts.iter().sum::<u32>(), 0);
         let under_half = counts.iter().take_while(|&&count| {
@@ -94,7 +96,7 @@ impl Chances {
 /// The chance that a span of columns scores at least so much.
 #[derive(Default)]
 struct Span {
-    /// By the letters shared in all, after [`PARTS`] ones that stand for totals below 0, and with zeros at the end.
+    /// By the letters shared in all, after [`TERMS`] ones that stand for totals below 0, and with zeros at the end.
     at_least: Vec<f64>,
     columns: usize,
     medians: isize,
@@ -103,8 +105,8 @@ struct Span {
 impl Span {
     fn clear(&mut self) {
         self.at_least.clear();
-        self.at_least.resize(PARTS + 1, 1.0);
-        self.at_least.resize(2 * PARTS + 1 + BLOCK, 0.0);
+        self.at_least.resize(TERMS + 1, 1.0);
+        self.at_least.resize(TERMS + 1 + PARTS + BLOCK, 0.0);
         (self.columns, self.medians) = (0, 0);
     }
 
@@ -114,13 +116,20 @@ impl Span {
         (self.columns, self.medians) = (shorter.columns + 1, shorter.medians + isize::from(column.median));
         let totals = self.columns * PARTS + 1;
         self.at_least.clear();
-        self.at_least.resize(PARTS, 1.0);
+        self.at_least.resize(TERMS, 1.0);
         for first in (0..totals).step_by(BLOCK) {
-            let before = &shorter.at_least[first..][..PARTS + BLOCK];
+            let before = &shorter.at_least[first..][..TERMS + BLOCK];
             let mut sums = [f64x8::splat(simd, 0.0); VECTORS];
-            for (parts, &chance) in column.shared.iter().enumerate() {
-                for (i, sum) in sums.iter_mut().enumerate() {
-                    *sum += f64x8::from_slice(simd, &before[PARTS - parts + 8 * i..][..8]) * chance;
+            // Terms that are eight apart load the same vectors, so they are taken together.
+            for rest in 0..8 {
+                let loaded: [_; TERMS / 8 - 1 + VECTORS] = std::array::from_fn(
+                    #[inline(always)]
+                    |i| f64x8::from_slice(simd, &before[8 * (i + 1) - rest..][..8]),
+                );
+                for eights in 0..TERMS / 8 {
+                    for (i, sum) in sums.iter_mut().enumerate() {
+                        *sum += loaded[TERMS / 8 - 1 - eights + i] * column.shared[8 * eights + rest];
+                    }
                 }
             }
             for sum in sums {
@@ -129,13 +138,13 @@ impl Span {
                     .extend_from_slice(is_negligible.select(f64x8::splat(simd, 0.0), sum).as_slice());
             }
         }
-        self.at_least.resize(2 * PARTS + totals + BLOCK, 0.0);
+        self.at_least.resize(TERMS + totals + PARTS + BLOCK, 0.0);
     }
 
     /// Takes one more offset into the `p_values` of some `scores`.
     #[inline(always)]
     fn add_offset(&self, scores: &[i16], p_values: &mut [f64]) {
-        let (zero, last) = (self.medians + PARTS as isize, self.at_least.len() - 1);
+        let (zero, last) = (self.medians + TERMS as isize, self.at_least.len() - 1);
         for (p_value, &score) in p_values.iter_mut().zip(scores) {
             let place = (zero + isize::from(score)).max(0) as usize;
             *p_value = either(*p_value, self.at_least[place.min(last)]);

@@ -169,8 +169,8 @@ impl Job for Scan {
             let peaks = read_peaks(self.source, &self.genome, Some(motifs[0].residues()), &selection)?;
             scan::run_on_peaks(&motifs, &peaks, background, &self.options, &mut sinks)?
         } else {
-            refuse_bed(&self.source)?;
-            scan::run(&motifs, &self.source, background, &self.options, &mut sinks)?
+            scan::run(&motifs, &self.source, background, &self.options, &mut sinks)
+                .or_else(|error| refuse_bed(&self.source).and(Err(error)))?
         };
         outputs.add("output", sinks.hits)?;
         outputs.add("output", sinks.sites)?;

@@ -34,7 +34,7 @@ fn lacks_genome(input: &Input) -> Error {
     Error::usage("this looks like BED; give its genome with `genome`").in_file(input.name())
 }
 
-/// Tells a user who gave BED as sequences what is missing. A pipe is left unread.
+/// A better error for BED that could not be read as sequences. A pipe cannot be looked at again.
 pub(super) fn refuse_bed(source: &Source) -> Result<()> {
     let Some(file) = source.files().first().filter(|file| !file.is_stream()) else { return Ok(()) };
     let mut input = file.open()?;

@@ -120,6 +120,9 @@ pub fn run_on_peaks(
     sinks: &mut Sinks,
 ) -> Result<Report<Summary>> {
     let (scoring, codes) = (options.scoring()?, peaks.slices());
+    if codes.is_empty() {
+        return Err(peaks.blamed(Error::new("there are no peaks to scan")));
+    }
     peaks.check_suit(motifs)?;
     let background =
         background.unwrap_or_else(|| Composition::of(peaks.residues, codes.iter().copied()).frequencies());

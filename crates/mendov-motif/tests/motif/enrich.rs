@@ -1,0 +1,129 @@
+use std::ops::Range;
+
+use mendov_motif::{Controls, Enrichment, EnrichmentTest, Motif, Residues};
+use mendov_prob::random::{Stream, dirichlet, stream};
+use rand::Rng;
+
+const WORD: [u8; 8] = [2, 0, 3, 3, 1, 1, 0, 2];
+
+fn motif_of(word: &[u8]) -> Motif {
+    let counts =
+        word.iter().flat_map(|&code| (0..4).map(move |letter| f64::from(u8::from(letter == code)) * 20.0));
+    Motif::from_counts("word", Residues::Dna, counts.collect()).unwrap()
+}
+
+fn library(rng: &mut Stream) -> Vec<Motif> {
+    let motif = |number: usize| {
+        let counts = (0..5 + number % 10).flat_map(|_| dirichlet(&[0.3; 4], rng)).map(|share| 100.0 * share);
+        Motif::from_counts("m", Residues::Dna, counts.collect()).unwrap()
+    };
+    (0..60).map(motif).collect()
+}
+
+/// Independent letters, with a length and a share of G and C for each sequence.
+fn random_dna(count: usize, lengths: Range<usize>, gc: Range<f64>, rng: &mut Stream) -> Vec<Vec<u8>> {
+    let sequence = |_| {
+        let (length, gc) = (rng.random_range(lengths.clone()), rng.random_range(gc.clone()));
+        (0..length)
+            .map(|_| [[0, 3], [1, 2]][usize::from(rng.random_bool(gc))][rng.random_range(0..2)])
+            .collect()
+    };
+    (0..count).map(sequence).collect()
+}
+
+fn plant(sequences: &mut [Vec<u8>], mut start: impl FnMut(usize) -> usize) {
+    for codes in sequences {
+        let start = start(codes.len() - WORD.len());
+        codes[start..][..WORD.len()].copy_from_slice(&WORD);
+    }
+}
+
+fn slices(sequences: &[Vec<u8>]) -> Vec<&[u8]> {
+    sequences.iter().map(Vec::as_slice).collect()
+}
+
+fn tested(motifs: &[Motif], sequences: &[Vec<u8>], controls: Option<&[Vec<u8>]>, seed: u64) -> Enrichment {
+    let test = EnrichmentTest { seed, shuffles: Some(1 + seed as usize % 3), ..EnrichmentTest::default() };
+    test.run(motifs, &slices(sequences), controls.map(slices).as_deref()).unwrap()
+}
+
+#[test]
+fn p_values_hold_with_uneven_length_and_composition() {
+    let motifs = library(&mut stream(0, 0));
+    for has_controls in [false, true] {
+        let (mut small, mut small_central, mut fooled) = (0, 0, 0);
+        for seed in 0..40 {
+            let rng = &mut stream(seed, 1);
+            let mut sequences = random_dna(400, 30..500, 0.4..0.75, rng);
+            // Masked ends must not make the rest look central.
+            sequences.iter_mut().step_by(2).for_each(|codes| codes[..25].fill(4));
+            let controls = random_dna(600, 100..300, 0.25..0.6, rng);
+            let found = tested(&motifs, &sequences, has_controls.then_some(&controls), seed).motifs;
+            small += found.iter().filter(|it| it.ln_p.exp() < 0.05).count();
+            small_central += found.iter().filter(|it| it.central.ln_p.exp() < 0.05).count();
+            fooled += usize::from(found[0].is_significant());
+        }
+        // Of 2,400 p-values, 120 may be this small. Far fewer would mean that the test is timid.
+        assert!(
+            (30..=130).contains(&small) && (30..=130).contains(&small_central),
+            "{small} {small_central}"
+        );
+        assert!(fooled <= 4, "{fooled}");
+    }
+}
+
+#[test]
+fn a_planted_word_comes_first_and_is_central_only_if_it_was_put_there() {
+    let rng = &mut stream(1, 0);
+    let motifs = [library(rng), vec![motif_of(&WORD)]].concat();
+    let controls = random_dna(900, 100..400, 0.3..0.6, rng);
+    for is_central in [false, true] {
+        let mut sequences = random_dna(500, 100..400, 0.4..0.6, rng);
+        plant(&mut sequences[..100], |room| if is_central { room / 2 } else { rng.random_range(0..=room) });
+        for controls in [None, Some(&controls[..])] {
+            let best = &tested(&motifs, &sequences, controls, 1).motifs[0];
+            assert!(best.index == 60 && best.ln_q < -30.0 && best.enrichment() > 3.0, "{best:?}");
+            assert_eq!(best.central.ln_q < -30.0, is_central);
+            assert_eq!(best.central.ln_q < -3.0, is_central);
+        }
+    }
+}
+
+#[test]
+fn the_count_is_that_of_a_plain_search_even_for_a_short_word() {
+    let sequences = random_dna(300, 20..90, 0.3..0.7, &mut stream(2, 0));
+    let holds = |codes: &&Vec<u8>| codes.windows(4).any(|word| word == [2, 0, 3, 3] || word == [0, 0, 3, 1]);
+    let test = EnrichmentTest { keep_repeats: true, ..EnrichmentTest::default() };
+    let found = &test.run(&[motif_of(&WORD[..4])], &slices(&sequences), None).unwrap().motifs[0];
+    assert_eq!(found.with_site, sequences.iter().filter(holds).count());
+    assert!(found.site_p_value > 1e-3);
+}
+
+#[test]
+fn what_the_controls_share_is_not_enriched_and_copies_are_no_evidence() {
+    let rng = &mut stream(3, 0);
+    let mut all = random_dna(1000, 60..200, 0.4..0.6, rng);
+    plant(&mut all, |room| room / 2);
+    let motifs = [motif_of(&WORD)];
+    assert!(!tested(&motifs, &all[..500], Some(&all[500..]), 1).motifs[0].is_significant());
+    let copies = tested(&motifs, &vec![all[0].clone(); 200], None, 3);
+    assert!(copies.sequences == 1 && !copies.motifs[0].is_significant());
+}
+
+#[test]
+fn one_long_control_is_cut_and_short_controls_trim_the_sequences() {
+    let rng = &mut stream(4, 0);
+    let mut sequences = random_dna(200, 200..201, 0.45..0.55, rng);
+    plant(&mut sequences, |room| room / 2);
+    for (controls, lost) in [
+        (random_dna(1, 100_000..100_001, 0.5..0.51, rng), 0.0),
+        (random_dna(500, 50..51, 0.4..0.6, rng), 0.75),
+    ] {
+        let found = tested(&[motif_of(&WORD)], &sequences, Some(&controls), 1);
+        let Controls::Matched { unmatched, trimmed } = found.controls else { panic!() };
+        assert!(
+            unmatched < 20 && (trimmed - lost).abs() < 0.02 && found.motifs[0].ln_q < -100.0,
+            "{unmatched} {trimmed}"
+        );
+    }
+}
