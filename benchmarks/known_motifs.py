@@ -150,6 +150,7 @@ def nulls(bench: Bench) -> dict[str, Callable[[list[str]], Null]]:
 
 
 def false_discoveries(bench: Bench, runs: int) -> None:
+    """Real peaks do have central sites, so the last column is no null for "half as controls"."""
     print("null\truns\twith_q_below_0.05\twith_central_q_below_0.05")
     sets = [bench.letters(factor) for factor in FACTORS]
     for name, make in nulls(bench).items():

@@ -15,8 +15,7 @@ use crate::{Hit, Motif, Scanner};
 
 /// The p-values of sites that are tried as thresholds. They are fixed, so that the choice among them
 /// has a known price.
-const THRESHOLDS: [f64; 9] = [1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 3e-7, 1e-7];
-pub(super) const LOOSEST: f64 = THRESHOLDS[0];
+pub(super) const THRESHOLDS: [f64; 8] = [1e-7, 1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 2e-4, 5e-4];
 /// The smallest central part is a sequence halved this often.
 pub(super) const HALVINGS: usize = 5;
 
@@ -37,10 +36,10 @@ impl Count {
     }
 }
 
-/// Scans all members, and gives each motif's counts from its loosest threshold on.
+/// Scans all members with a scanner that is graded by [`THRESHOLDS`], and gives each motif's counts from its loosest threshold on.
 pub(super) fn count(scanner: &Scanner, motifs: &[Motif], strata: &Strata, seed: u64) -> Vec<Vec<Count>> {
     let members: Vec<&[u8]> = strata.members().collect();
-    let mut counter = Counter::new(scanner, motifs, &strata.shapes, &members, seed);
+    let mut counter = Counter::new(motifs, &strata.shapes, &members, seed);
     let add = |hits: Vec<Hit>| {
         for same in hits.chunk_by(|a, b| a.sequence() == b.sequence()) {
             counter.move_to(same[0].sequence());
@@ -50,15 +49,7 @@ pub(super) fn count(scanner: &Scanner, motifs: &[Motif], strata: &Strata, seed: 
     };
     let Ok(()) = scanner.stream(&members, |hits| hits, add);
     counter.move_to(members.len());
-    counter.finish()
-}
-
-/// A motif's thresholds that differ in their sites, each with the number of levels that pass it.
-fn thresholds(scanner: &Scanner, motif: usize) -> Vec<(f64, u32)> {
-    let reachable = THRESHOLDS.map(|p_value| p_value.max(scanner.least_p_value(motif)).min(1.0));
-    let mut thresholds = reachable.map(|p_value| (p_value, scanner.levels_within(motif, p_value))).to_vec();
-    thresholds.dedup_by_key(|(_, levels)| *levels);
-    thresholds
+    (0..motifs.len()).map(|motif| counter.counts(motif, scanner.levels(motif))).collect()
 }
 
 /// A motif's best site in the current member, as a key that is least for the best.
@@ -74,13 +65,15 @@ impl Best {
     const NONE: Self = Self { level: u32::MAX, lot: 0, start: 0 };
 }
 
-/// For each threshold, the sequences and the controls of the current stratum that have a site.
-type Marked = [[u8; THRESHOLDS.len()]; 2];
+/// A value for each level of a motif's hits. A site passes the threshold of its level, and all later ones.
+type ByLevel<T> = [T; THRESHOLDS.len()];
 
-/// The running counts of one motif at one threshold.
+/// The running counts of the members whose best site of one motif is at one level.
 #[derive(Clone, Copy, Default)]
 struct Totals {
-    within: [u32; HALVINGS + 1],
+    /// The sequences, by the smallest central part that holds the site.
+    by_centrality: [u32; HALVINGS + 1],
+    /// The controls, each weighted by the sequences that it stands for.
     expected: f64,
 }
 
@@ -89,50 +82,36 @@ struct Counter<'a> {
     members: &'a [&'a [u8]],
     /// Of the current stratum and those after it.
     shapes: &'a [Shape],
-    thresholds: Vec<Vec<(f64, u32)>>,
-    /// The levels of the same, padded with zeros.
-    levels: Vec<[u32; THRESHOLDS.len()]>,
     /// The current member, and the first of its stratum.
     member: usize,
     first_member: usize,
-    /// For each motif, and the motifs for which that is not empty.
+    /// For each motif, and the motifs that have one.
     best: Vec<Best>,
     in_member: Vec<usize>,
-    marked: Vec<Marked>,
+    /// For each motif, the members of the current stratum that pass each threshold; and the motifs that have any.
+    marked: Vec<ByLevel<u8>>,
     in_stratum: Vec<usize>,
-    totals: Vec<[Totals; THRESHOLDS.len()]>,
-    /// For each shape that occurs, in order, and each number of members with a site, each motif and each
+    totals: Vec<ByLevel<Totals>>,
+    /// For each shape that occurs, in order, and each number of members that pass, each motif and each
     /// threshold: the number of such strata.
-    strata: Vec<(Shape, Vec<[u32; THRESHOLDS.len()]>)>,
+    strata: Vec<(Shape, Vec<ByLevel<u32>>)>,
     rng: Stream,
 }
 
 impl<'a> Counter<'a> {
-    fn new(
-        scanner: &Scanner,
-        motifs: &'a [Motif],
-        shapes: &'a [Shape],
-        members: &'a [&'a [u8]],
-        seed: u64,
-    ) -> Self {
-        let thresholds: Vec<_> = (0..motifs.len()).map(|motif| thresholds(scanner, motif)).collect();
-        let padded =
-            |own: &Vec<(f64, u32)>| std::array::from_fn(|i| own.get(i).map_or(0, |threshold| threshold.1));
-        let table =
-            |&shape: &Shape| (shape, vec![[0; THRESHOLDS.len()]; (shape.members() + 1) * motifs.len()]);
+    fn new(motifs: &'a [Motif], shapes: &'a [Shape], members: &'a [&'a [u8]], seed: u64) -> Self {
+        let table = |&shape: &Shape| (shape, vec![ByLevel::default(); (shape.members() + 1) * motifs.len()]);
         Self {
             motifs,
             members,
             shapes,
-            levels: thresholds.iter().map(padded).collect(),
-            thresholds,
             member: 0,
             first_member: 0,
             best: vec![Best::NONE; motifs.len()],
             in_member: Vec::new(),
-            marked: vec![Marked::default(); motifs.len()],
+            marked: vec![ByLevel::default(); motifs.len()],
             in_stratum: Vec::new(),
-            totals: vec![Default::default(); motifs.len()],
+            totals: vec![ByLevel::default(); motifs.len()],
             strata: shapes.iter().collect::<BTreeSet<_>>().into_iter().map(table).collect(),
             rng: stream(seed, u64::MAX),
         }
@@ -168,45 +147,40 @@ impl<'a> Counter<'a> {
     }
 
     fn end_member(&mut self) {
-        let is_control = self.member - self.first_member >= self.shapes[0].sequences;
-        let codes = self.members[self.member];
+        let (shape, codes) = (self.shapes[0], self.members[self.member]);
+        let is_control = self.member - self.first_member >= shape.sequences;
+        let weight = shape.sequences as f64 / shape.controls as f64;
         let runs: Vec<Range<usize>> = self.motifs[0].residues().runs(codes).collect();
         for motif in self.in_member.drain(..) {
-            let best = std::mem::replace(&mut self.best[motif], Best::NONE);
-            let passed = self.levels[motif].iter().filter(|&&levels| best.level < levels).count();
+            let Best { level, start, .. } = std::mem::replace(&mut self.best[motif], Best::NONE);
             let marked = &mut self.marked[motif];
-            if marked[0][0] == 0 && marked[1][0] == 0 {
+            if *marked == ByLevel::default() {
                 self.in_stratum.push(motif);
             }
-            for (threshold, count) in marked[usize::from(is_control)].iter_mut().enumerate() {
-                *count += u8::from(threshold < passed);
-            }
-            if !is_control {
-                let site = best.start as usize..best.start as usize + self.motifs[motif].width();
-                let halvings = centrality(&runs, codes.len(), site);
-                self.totals[motif][..passed].iter_mut().for_each(|totals| totals.within[halvings] += 1);
+            (0..).zip(marked).for_each(|(threshold, count)| *count += u8::from(level <= threshold));
+            let totals = &mut self.totals[motif][level as usize];
+            if is_control {
+                totals.expected += weight;
+            } else {
+                let site = start as usize..start as usize + self.motifs[motif].width();
+                totals.by_centrality[centrality(&runs, codes.len(), site)] += 1;
             }
         }
     }
 
     fn end_stratum(&mut self) {
-        let shape = self.shapes[0];
-        let weight = shape.sequences as f64 / shape.controls as f64;
-        let place = self.strata.partition_point(|(other, _)| *other < shape);
+        let place = self.strata.partition_point(|(shape, _)| *shape < self.shapes[0]);
         let strata = &mut self.strata[place].1;
         for motif in self.in_stratum.drain(..) {
-            let [sequences, controls] = std::mem::take(&mut self.marked[motif]);
-            let marked = (0..THRESHOLDS.len())
-                .map(|threshold| usize::from(sequences[threshold] + controls[threshold]));
-            for (threshold, marked) in marked.enumerate().take_while(|(_, marked)| *marked > 0) {
-                strata[marked * self.motifs.len() + motif][threshold] += 1;
-                self.totals[motif][threshold].expected += weight * f64::from(controls[threshold]);
+            for (threshold, marked) in std::mem::take(&mut self.marked[motif]).into_iter().enumerate() {
+                strata[usize::from(marked) * self.motifs.len() + motif][threshold] += 1;
             }
         }
     }
 
-    fn finish(self) -> Vec<Vec<Count>> {
-        let count = |motif: usize, threshold: usize| {
+    /// A motif's counts at each of its rising `thresholds`, from the loosest down.
+    fn counts(&self, motif: usize, thresholds: &[f64]) -> Vec<Count> {
+        let count = |(threshold, &site_p_value): (usize, &f64)| {
             let mut draws = Vec::new();
             for (shape, strata) in &self.strata {
                 for marked in 1..=shape.members() {
@@ -215,15 +189,14 @@ impl<'a> Counter<'a> {
                     }
                 }
             }
-            let Totals { within, expected } = self.totals[motif][threshold];
-            // A site was counted only in the smallest part that holds it.
-            let within = std::array::from_fn(|halvings| within[halvings..].iter().sum::<u32>() as usize);
-            Count { site_p_value: self.thresholds[motif][threshold].0, within, expected, draws }
+            let passing = &self.totals[motif][..=threshold];
+            let within = |halvings: usize| {
+                passing.iter().flat_map(|totals| &totals.by_centrality[halvings..]).sum::<u32>() as usize
+            };
+            let expected = passing.iter().map(|totals| totals.expected).sum();
+            Count { site_p_value, within: std::array::from_fn(within), expected, draws }
         };
-        let of_motif = |motif: usize| {
-            (0..self.thresholds[motif].len()).map(|threshold| count(motif, threshold)).collect()
-        };
-        (0..self.motifs.len()).map(of_motif).collect()
+        thresholds.iter().enumerate().rev().map(count).collect()
     }
 }
 

@@ -18,7 +18,7 @@ use crate::repeats::{self, slices};
 use crate::shuffle::check_order;
 use crate::text::distinct;
 use crate::{Composition, Motif, Residues, Scanner, Scoring, Search};
-use count::{Count, HALVINGS, LOOSEST};
+use count::{Count, HALVINGS, THRESHOLDS};
 use strata::Strata;
 use tail::{Draw, ln_tail};
 
@@ -167,12 +167,11 @@ impl EnrichmentTest {
         };
         // Sequences and controls together set the background, so that it favours neither.
         let scoring = Scoring {
-            p_value: LOOSEST,
             both_strands: self.both_strands,
             rna_on_both_strands: self.rna_on_both_strands,
             ..Scoring::new(Composition::of(residues, strata.members()).frequencies())
         };
-        let scanner = Scanner::with_best_words(motifs, &scoring)?;
+        let scanner = Scanner::graded(motifs, &scoring, &THRESHOLDS)?;
         let counts = count::count(&scanner, motifs, &strata, self.seed);
         let sequences = strata.sequences().count();
         Ok(Enrichment {

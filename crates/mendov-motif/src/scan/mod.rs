@@ -82,7 +82,7 @@ impl Hit {
         self.motif as usize
     }
 
-    /// The rank of its score among those that its motif can have, from 0 for the best.
+    /// The place of its p-value among the [levels](Scanner::levels) of its motif.
     pub(crate) fn level(&self) -> u32 {
         self.level
     }
@@ -132,15 +132,16 @@ struct Job {
 impl Scanner {
     /// Works out each motif's scores and p-values.
     pub fn new(motifs: &[Motif], scoring: &Scoring) -> Result<Self> {
-        Self::with(motifs, scoring, false)
+        Self::with(motifs, scoring, None)
     }
 
-    /// The same, but a motif's best word is a hit however common it is.
-    pub(crate) fn with_best_words(motifs: &[Motif], scoring: &Scoring) -> Result<Self> {
-        Self::with(motifs, scoring, true)
+    /// A faster scanner that only tells which of some rising p-values a hit passes, in place of that of
+    /// `scoring`. A motif's best word is a hit however common it is.
+    pub(crate) fn graded(motifs: &[Motif], scoring: &Scoring, grades: &[f64]) -> Result<Self> {
+        Self::with(motifs, scoring, Some(grades))
     }
 
-    fn with(motifs: &[Motif], scoring: &Scoring, takes_best_word: bool) -> Result<Self> {
+    fn with(motifs: &[Motif], scoring: &Scoring, grades: Option<&[f64]>) -> Result<Self> {
         let residues = motifs.first().ok_or_else(|| Error::new("there is no motif to scan for"))?.residues();
         if let Some(other) = motifs.iter().find(|motif| motif.residues() != residues) {
             return Err(Error::new(format_args!(
@@ -151,7 +152,7 @@ impl Scanner {
         }
         scoring.check()?;
         let background = residues.background(&scoring.background)?;
-        let prepare = |motif: &Motif| Matrix::new(motif, &background, scoring, takes_best_word);
+        let prepare = |motif: &Motif| Matrix::new(motif, &background, scoring, grades);
         let matrices: Vec<Matrix> = motifs.par_iter().map(prepare).collect();
         let hit_rate =
             |matrix: &Matrix| matrix.tail.p_values.last().unwrap_or(&0.0) * matrix.strands.len() as f64;
@@ -193,9 +194,9 @@ impl Scanner {
         self.matrices[motif].least_p_value
     }
 
-    /// How many of a motif's [levels](Hit::level) have at most this p-value.
-    pub(crate) fn levels_within(&self, motif: usize, p_value: f64) -> u32 {
-        self.matrices[motif].tail.p_values.partition_point(|&p| p <= p_value * (1.0 + 1e-12)) as u32
+    /// The p-values that a motif's hits can have, from the least up.
+    pub(crate) fn levels(&self, motif: usize) -> &[f64] {
+        &self.matrices[motif].tail.p_values
     }
 
     /// The scores of a motif's letters as the scan rounds them, column after column.
@@ -306,7 +307,7 @@ fn by_start(hits: &[Hit]) -> Vec<Hit> {
 }
 
 impl Matrix {
-    fn new(motif: &Motif, background: &[f64], scoring: &Scoring, takes_best_word: bool) -> Self {
+    fn new(motif: &Motif, background: &[f64], scoring: &Scoring, grades: Option<&[f64]>) -> Self {
         let (strands, mut background) = (scoring.strands_for(motif), background.to_vec());
         if strands.len() == 2 {
             symmetrise(&mut background);
@@ -322,8 +323,17 @@ impl Matrix {
             column.iter().zip(background).filter(|(loss, _)| **loss == 0).map(|(_, q)| q).sum()
         };
         let best_word = |losses: &[u64]| losses.chunks(background.len()).map(chance_of_best).product::<f64>();
-        let p_value = if takes_best_word { scoring.p_value.max(best_word(&losses)) } else { scoring.p_value };
-        let tail = Tail::new(&mut losses, background, p_value);
+        let tail = match grades {
+            None => Tail::new(&mut losses, background, scoring.p_value),
+            // Rounding may tie more words with the best, and so make it commoner.
+            Some(grades) => loop {
+                let loosest = grades.iter().copied().fold(best_word(&losses), f64::max);
+                let tail = Tail::new(&mut losses, background, loosest);
+                if tail.budget().is_some() {
+                    break tail.graded(grades);
+                }
+            },
+        };
         let least_p_value = best_word(&losses);
         let strand = |&strand: &Strand| {
             let exact: Vec<f64> = losses.iter().map(|&loss| loss as f64).collect();

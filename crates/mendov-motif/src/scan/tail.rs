@@ -56,6 +56,20 @@ impl Tail {
         Self { levels, p_values }
     }
 
+    /// Merges the levels up to each of these rising p-values into one. A grade that holds nothing new is left
+    /// out. Levels past the last grade, if there are no others, become one with their own p-value.
+    pub fn graded(self, grades: &[f64]) -> Self {
+        let passing = |&grade: &f64| (self.p_values.partition_point(|&p| p <= grade * (1.0 + 1e-12)), grade);
+        let mut ends: Vec<(usize, f64)> =
+            grades.iter().map(passing).filter(|(levels, _)| *levels > 0).collect();
+        ends.dedup_by_key(|(levels, _)| *levels);
+        if ends.is_empty() {
+            ends.extend(self.p_values.last().map(|&p| (self.p_values.len(), p)));
+        }
+        let (losses, p_values) = ends.into_iter().map(|(levels, p)| (self.loss(levels - 1), p)).unzip();
+        Self { levels: Levels::Listed(losses), p_values }
+    }
+
     /// The largest loss that gives a hit, if any does.
     pub fn budget(&self) -> Option<u64> {
         self.p_values.len().checked_sub(1).map(|last| self.loss(last))

@@ -100,6 +100,17 @@ fn the_count_is_that_of_a_plain_search_even_for_a_short_word() {
 }
 
 #[test]
+fn a_motif_whose_best_words_all_but_tie_still_has_sites() {
+    let sequences = [Residues::Dna.encode("ACGTTGCAGATCCTAGAGCTTCGA").unwrap()];
+    for lean in [0.0, 1e-6, 1e-5, 1e-4, 1e-3] {
+        let counts = [&[9.0, 0.0, 0.0, 0.0][..], &[1.0 + lean, 1.0, 1.0, 1.0].repeat(2), &[1.0; 32]].concat();
+        let motif = Motif::from_counts("m", Residues::Dna, counts).unwrap();
+        let found = &tested(&[motif], &sequences, None, 1).motifs[0];
+        assert!(found.site_p_value > 0.01 && !found.is_significant(), "{found:?}");
+    }
+}
+
+#[test]
 fn what_the_controls_share_is_not_enriched_and_copies_are_no_evidence() {
     let rng = &mut stream(3, 0);
     let mut all = random_dna(1000, 60..200, 0.4..0.6, rng);
