@@ -13,6 +13,7 @@ mod genotype_formats;
 mod genotypes;
 mod genotypes_validation;
 mod hmm;
+mod known_motifs;
 mod labels;
 mod limits;
 mod manual;

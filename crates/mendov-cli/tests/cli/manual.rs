@@ -68,6 +68,7 @@ fn the_genotypes_page() {
 #[test]
 fn the_motif_manual() {
     follow("docs/motifs.md");
+    follow("docs/known-motifs.md");
 }
 
 #[test]

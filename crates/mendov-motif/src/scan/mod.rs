@@ -81,6 +81,11 @@ impl Hit {
     pub fn motif(&self) -> usize {
         self.motif as usize
     }
+
+    /// The place of its p-value among the [levels](Scanner::levels) of its motif.
+    pub(crate) fn level(&self) -> u32 {
+        self.level
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -127,6 +132,16 @@ struct Job {
 impl Scanner {
     /// Works out each motif's scores and p-values.
     pub fn new(motifs: &[Motif], scoring: &Scoring) -> Result<Self> {
+        Self::with(motifs, scoring, None)
+    }
+
+    /// A faster scanner that only tells which of some rising p-values a hit passes, in place of that of
+    /// `scoring`. A motif's best word is a hit however common it is.
+    pub(crate) fn graded(motifs: &[Motif], scoring: &Scoring, grades: &[f64]) -> Result<Self> {
+        Self::with(motifs, scoring, Some(grades))
+    }
+
+    fn with(motifs: &[Motif], scoring: &Scoring, grades: Option<&[f64]>) -> Result<Self> {
         let residues = motifs.first().ok_or_else(|| Error::new("there is no motif to scan for"))?.residues();
         if let Some(other) = motifs.iter().find(|motif| motif.residues() != residues) {
             return Err(Error::new(format_args!(
@@ -137,13 +152,15 @@ impl Scanner {
         }
         scoring.check()?;
         let background = residues.background(&scoring.background)?;
-        let prepare = |motif: &Motif| Matrix::new(motif, &background, scoring);
-        let strands: usize = motifs.iter().map(|motif| scoring.strands_for(motif).len()).sum();
-        let hits_a_window = scoring.p_value * strands as f64;
+        let prepare = |motif: &Motif| Matrix::new(motif, &background, scoring, grades);
+        let matrices: Vec<Matrix> = motifs.par_iter().map(prepare).collect();
+        let hit_rate =
+            |matrix: &Matrix| matrix.tail.p_values.last().unwrap_or(&0.0) * matrix.strands.len() as f64;
+        let hits_a_window: f64 = matrices.iter().map(hit_rate).sum();
         Ok(Self {
             residues,
             starts: ((HITS_A_BLOCK / hits_a_window) as usize).clamp(256, Block::STARTS),
-            matrices: motifs.par_iter().map(prepare).collect(),
+            matrices,
             isa: Isa::current(),
         })
     }
@@ -175,6 +192,11 @@ impl Scanner {
     /// The p-value of a motif's best word.
     pub fn least_p_value(&self, motif: usize) -> f64 {
         self.matrices[motif].least_p_value
+    }
+
+    /// The p-values that a motif's hits can have, from the least up.
+    pub(crate) fn levels(&self, motif: usize) -> &[f64] {
+        &self.matrices[motif].tail.p_values
     }
 
     /// The scores of a motif's letters as the scan rounds them, column after column.
@@ -285,7 +307,7 @@ fn by_start(hits: &[Hit]) -> Vec<Hit> {
 }
 
 impl Matrix {
-    fn new(motif: &Motif, background: &[f64], scoring: &Scoring) -> Self {
+    fn new(motif: &Motif, background: &[f64], scoring: &Scoring, grades: Option<&[f64]>) -> Self {
         let (strands, mut background) = (scoring.strands_for(motif), background.to_vec());
         if strands.len() == 2 {
             symmetrise(&mut background);
@@ -297,11 +319,22 @@ impl Matrix {
             .map(|top| (top * PARTS).round() as i64)
             .collect();
         let mut losses: Vec<u64> = scores.iter().map(|loss| (loss * PARTS).round() as u64).collect();
-        let tail = Tail::new(&mut losses, background, scoring.p_value);
         let chance_of_best = |column: &[u64]| -> f64 {
             column.iter().zip(background).filter(|(loss, _)| **loss == 0).map(|(_, q)| q).sum()
         };
-        let least_p_value = losses.chunks(background.len()).map(chance_of_best).product();
+        let best_word = |losses: &[u64]| losses.chunks(background.len()).map(chance_of_best).product::<f64>();
+        let tail = match grades {
+            None => Tail::new(&mut losses, background, scoring.p_value),
+            // Rounding may tie more words with the best, and so make it commoner.
+            Some(grades) => loop {
+                let loosest = grades.iter().copied().fold(best_word(&losses), f64::max);
+                let tail = Tail::new(&mut losses, background, loosest);
+                if tail.budget().is_some() {
+                    break tail.graded(grades);
+                }
+            },
+        };
+        let least_p_value = best_word(&losses);
         let strand = |&strand: &Strand| {
             let exact: Vec<f64> = losses.iter().map(|&loss| loss as f64).collect();
             let sieve = Sieve::new(motif.residues(), &exact, tail.budget().unwrap_or(0) as f64);
