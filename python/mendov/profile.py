@@ -7,19 +7,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from . import _arrays, _inputs, _native
 from ._aligned import as_aligned
 from ._inputs import FilePath
-from ._results import Records, Result, Table
+from ._results import Picture, Records, Result, Table
 from ._sequences import Aligned, Sequences, as_records
 from ._verb import keywords, run
 
 if TYPE_CHECKING:
-    from ._keywords import ProfileAlign, ProfileBuild, ProfileSearch, ProfileTrain, Unpack
+    from ._keywords import ProfileAlign, ProfileBuild, ProfileLogo, ProfileSearch, ProfileTrain, Unpack
 
-__all__ = ["Profile", "Profiles", "align", "build", "read", "search", "train"]
+__all__ = ["Profile", "Profiles", "align", "build", "logo", "read", "search", "train"]
 
 
 class Profile(Result):
@@ -114,6 +114,13 @@ def as_profiles(name: str, profiles: Any) -> list[Any]:
     return ["".join(map(str, items))] if all(isinstance(item, Profile) for item in items) else items
 
 
+def _as_one_file(name: str, profiles: ProfilesLike) -> Any:
+    file, *others = as_profiles(name, profiles)
+    if others:
+        raise ValueError(f"{name} must be one file, not several")
+    return file
+
+
 def read(path: FilePath) -> Profiles:
     """The profiles of a HMMER3 file.
 
@@ -160,23 +167,55 @@ def align(
     """
     if str(options.get("format")).lower() == "stockholm" and options.get("output") is None:
         raise ValueError("format='stockholm' needs an output file")
-    file, *others = [None] if model is None else as_profiles("model", model)
-    if others:
-        raise ValueError("model must be one file, not several")
+    file = None if model is None else _as_one_file("model", model)
     arguments = {"sequences": as_records("sequences", sequences), "model": file, **options}
     return run("profile align", Records, arguments, save_model=Profile._of)
 
 
-@keywords("profile search")
-def search(profiles: ProfilesLike, sequences: Sequences, **options: Unpack[ProfileSearch]) -> Table:
-    """A row for each domain of each profile in each sequence. Positions count from 1.
+@keywords("profile search", without="format")
+def search(
+    profiles: ProfilesLike | Sequences | None = None,
+    sequences: Sequences | None = None,
+    *,
+    query: Sequences | None = None,
+    **options: Unpack[ProfileSearch],
+) -> Table:
+    """A row for each domain of each profile in each sequence, or in DNA for each hit on either strand.
 
-    ``tblout``, ``domtblout`` and ``alignments`` give text.
+    Positions count from 1. The name of an ``output`` file picks its format. HMMER's tables, ``report``,
+    ``alignments`` and ``save_alignment`` give text, and ``save_model`` gives `Profiles`.
 
     >>> finger = mendov.profile.build(["CPECGKSFSQKSNLIRHQRTH", "CDVCGKAFSRSSHLTRHMRIH"])
-    >>> hits = mendov.profile.search(finger, {"p": "MSTAYKCEECGKTFSQSSNLTRHKRVHGE", "q": "MKVLAAGIVG"})
+    >>> proteins = {"p": "MSTAYKCEECGKTFSQSSNLTRHKRVHGE", "q": "MKVLAAGIVG"}
+    >>> hits = mendov.profile.search(finger, proteins)
     >>> hits["target"].tolist(), hits["target_start"].tolist(), hits["target_end"].tolist()
     (['p'], [7], [27])
+
+    With a ``query`` of single sequences there are no profiles, and the sequences may come first:
+
+    >>> hits = mendov.profile.search(proteins, query={"z": "CPECGKSFSQKSNLIRHQRTH"}, iterations=3)
+    >>> hits["profile"].tolist(), hits["target"].tolist(), hits.rounds
+    (['z'], ['p'], 2)
     """
-    inputs = {"profiles": as_profiles("profiles", profiles), "sequences": as_records("sequences", sequences)}
-    return run("profile search", Table, {**inputs, **options})
+    if query is not None and sequences is None:
+        profiles, sequences = None, cast("Sequences | None", profiles)
+    if sequences is None:
+        raise TypeError("search needs the sequences to search")
+    inputs = {
+        "profiles": None if profiles is None else as_profiles("profiles", profiles),
+        "query": None if query is None else as_records("query", query),
+        "sequences": as_records("sequences", sequences),
+    }
+    return run("profile search", Table, {**inputs, **options}, save_model=Profiles._of)
+
+
+@keywords("profile logo", without="output")
+def logo(
+    profile: ProfilesLike, *, columns: tuple[int, int] | None = None, **options: Unpack[ProfileLogo]
+) -> Picture:
+    """The logo of a profile. ``columns`` is the first and last node to draw, from 1.
+
+    >>> mendov.profile.logo(mendov.profile.build(["TATAAT", "TATGAT", "TACAAT"])).save("logo.svg")
+    """
+    arguments = {"profile": _as_one_file("profile", profile), "columns": columns, **options}
+    return run("profile logo", Picture, arguments)

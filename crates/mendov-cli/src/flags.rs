@@ -10,6 +10,8 @@ use mendov::files::{AREAS, Verb};
 use mendov::io::{Meter, spell_options};
 use mendov::options::{Argument, Field, Kind, Value};
 
+use crate::hmmer::PROGRAMS;
+
 /// The fields that the flags of [`Common`] fill.
 const COMMON: &str = "output seed";
 
@@ -25,7 +27,7 @@ pub struct Common {
 }
 
 impl Common {
-    fn flags() -> [Arg; 5] {
+    fn flags() -> [Arg; 6] {
         let whole = |text: &str| u64::parse(Value::Text(text.into()));
         let threads = move |text: &str| {
             let count = whole(text).ok().filter(|count| (1..=1024).contains(count));
@@ -48,6 +50,11 @@ impl Common {
             flag("threads", "Threads to use; the output is the same for any number [default: all cores]")
                 .value_name("N")
                 .value_parser(threads),
+            flag("cpu", "HMMER's name for --threads; 0 means one")
+                .value_name("N")
+                .value_parser(move |text: &str| threads(if text == "0" { "1" } else { text }))
+                .conflicts_with("threads")
+                .hide_short_help(true),
             flag("seed", "Seed for every random choice")
                 .value_name("N")
                 .value_parser(whole)
@@ -63,7 +70,7 @@ impl Common {
     pub fn of(matches: &ArgMatches) -> Self {
         Self {
             output: matches.get_one("output").cloned().expect("it has a default"),
-            threads: matches.get_one("threads").copied().unwrap_or(0),
+            threads: matches.get_one("threads").or(matches.get_one("cpu")).copied().unwrap_or(0),
             seed: matches.get_one("seed").copied().expect("it has a default"),
             quiet: matches.get_flag("quiet"),
             isa: matches.get_one("isa").copied(),
@@ -94,6 +101,11 @@ fn command_with(has_verbs: impl Fn(&str) -> bool) -> Command {
             group(area.name, area.about)
                 .subcommands(area.verbs().filter(|_| has_verbs(area.name)).map(subcommand))
         }))
+        .subcommands(
+            PROGRAMS.iter().map(|program| {
+                if has_verbs(program.name) { program.command() } else { program.bare_command() }
+            }),
+        )
         .subcommands(crate::shell::commands())
 }
 

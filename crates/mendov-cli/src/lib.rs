@@ -1,6 +1,7 @@
 //! The `mendov` command: parse, call the library, report.
 
 mod flags;
+mod hmmer;
 mod progress;
 mod shell;
 #[cfg(unix)]
@@ -10,10 +11,10 @@ use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::time::Instant;
 
-use clap::ArgMatches;
 use flags::Common;
 use mendov::files::{Report, Verb};
 use mendov::io::spell_options;
+use mendov::options::Value;
 use mendov::{Error, Result};
 
 /// Runs the command as the process's only job, and returns its exit code. The first of the
@@ -22,14 +23,28 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let (started, arguments) = (Instant::now(), Vec::from_iter(arguments));
     let matches = flags::command_for(&arguments).get_matches_from(arguments);
     let (area, verb, matches) = flags::chosen(&matches);
-    let common = Common::of(matches);
+    let (mut common, program) = (Common::of(matches), hmmer::program(area));
+    if program.is_some() {
+        // Scripts read HMMER's standard error along with its output.
+        common.quiet = true;
+        common.threads = if common.threads == 0 { hmmer::USUAL_THREADS } else { common.threads };
+    }
+    let spelling = |option: &str| match program {
+        Some(program) => program.spelling(option),
+        None => flags::spelling(verb?, option),
+    };
     let say = |kind: &str, message: &str| {
-        let message = spell_options(message, |option| flags::spelling(verb?, option));
+        let message = spell_options(message, spelling);
         // If standard error is closed too, there is nobody left to tell.
         drop(writeln!(std::io::stderr(), "mendov: {kind}{message}"));
     };
-    let outcome =
-        verb.map_or_else(|| shell::run(area, matches, &common), |verb| run_alone(verb, matches, &common));
+    let outcome = match (program, verb) {
+        (Some(program), _) => {
+            program.values(matches, &common).and_then(|values| run_alone(hmmer::verb(), values, &common))
+        }
+        (None, Some(verb)) => run_alone(verb, flags::values(verb, matches, &common), &common),
+        (None, None) => shell::run(area, matches, &common),
+    };
     match outcome {
         Ok(report) => {
             report.warnings.iter().for_each(|warning| say("warning: ", warning));
@@ -55,7 +70,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Result<Report<Strin
     (verb.run)(flags::values(verb, matches, &Common::of(matches))).map(|outcome| outcome.report)
 }
 
-fn run_alone(verb: &Verb, matches: &ArgMatches, common: &Common) -> Result<Report<String>> {
+fn run_alone(verb: &Verb, values: Vec<(String, Value)>, common: &Common) -> Result<Report<String>> {
     #[cfg(unix)]
     signals::watch()?;
     if let Some(isa) = common.isa {
@@ -66,5 +81,5 @@ fn run_alone(verb: &Verb, matches: &ArgMatches, common: &Common) -> Result<Repor
         .build_global()
         .map_err(|why| Error::new(format_args!("cannot start the threads: {why}; lower --threads")))?;
     let _bar = progress::Bar::show(common);
-    (verb.run)(flags::values(verb, matches, common)).map(|outcome| outcome.report)
+    (verb.run)(values).map(|outcome| outcome.report)
 }

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use mendov_io::{Error, Result, excerpt};
-use mendov_seq::Alignment;
+use mendov_seq::{Alignment, Alphabet};
 
 use crate::calibrate::calibrate;
 use crate::counts::Counts;
 use crate::prior::Prior;
-use crate::{Profile, Slot, weights};
+use crate::{MultipleAlignment, Profile, Slot, weights};
 
 /// Which columns become match states.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,9 +74,12 @@ impl Row {
             (codes[count], columns[count]) = (codes[column], column as u32);
             count += usize::from(codes[column] != Alignment::GAP);
         }
-        let (codes, columns) = (codes[..count].to_vec(), columns[..count].to_vec());
+        Self::of_residues(codes[..count].to_vec(), columns[..count].to_vec(), alignment.width())
+    }
+
+    fn of_residues(codes: Vec<u8>, columns: Vec<u32>, width: usize) -> Self {
         let span = match columns[..] {
-            _ if 2 * codes.len() > alignment.width() => 0..alignment.width(),
+            _ if 2 * codes.len() > width => 0..width,
             [] => 0..0,
             [first, ..] => first as usize..columns[columns.len() - 1] as usize + 1,
         };
@@ -103,11 +106,52 @@ fn filled(rows: &[Row], weights: &[f64], width: usize, share: f64) -> Vec<bool> 
 impl Builder {
     /// Builds and calibrates. The alignment's accession, description and thresholds carry over.
     pub fn build(&self, name: &str, alignment: &Alignment) -> Result<Profile> {
-        let (width, letters) = (alignment.width(), alignment.alphabet().len());
         let rows: Vec<Row> = (0..alignment.rows().len()).map(|index| Row::new(alignment, index)).collect();
+        let marked = alignment.consensus.as_deref();
+        let mut profile = self.of_rows(name, alignment.alphabet(), &rows, alignment.width(), marked)?;
+        profile.accession =
+            alignment.note("AC").and_then(|text| text.split_whitespace().next()).map(Into::into);
+        profile.description = alignment.note("DE").filter(|text| !text.is_empty()).map(Into::into);
+        profile.gathering = thresholds(alignment, "GA")?;
+        for tag in ["TC", "NC"] {
+            let text = |[sequence, domain]: [f64; 2]| (tag.into(), format!("{sequence:.2} {domain:.2}"));
+            profile.notes.extend(thresholds(alignment, tag)?.map(text));
+        }
+        Ok(profile)
+    }
+
+    /// From the codes of sequences that were aligned to a profile, whose nodes stay.
+    pub(crate) fn rebuild(
+        &self,
+        name: &str,
+        alphabet: &Alphabet,
+        sequences: Vec<Vec<u8>>,
+        alignment: &MultipleAlignment,
+    ) -> Result<Profile> {
+        let row = |(index, codes)| {
+            Row::of_residues(
+                codes,
+                alignment.columns(index).map(|column| column as u32).collect(),
+                alignment.width(),
+            )
+        };
+        let rows: Vec<Row> = sequences.into_iter().enumerate().map(row).collect();
+        let builder = Self { columns: Columns::Marked, ..*self };
+        builder.of_rows(name, alphabet, &rows, alignment.width(), Some(alignment.consensus()))
+    }
+
+    fn of_rows(
+        &self,
+        name: &str,
+        alphabet: &Alphabet,
+        rows: &[Row],
+        width: usize,
+        marked: Option<&[bool]>,
+    ) -> Result<Profile> {
+        let letters = alphabet.len();
         let chosen = |weights: &[f64], margin: f64| match self.columns {
-            Columns::Filled(share) => Ok(filled(&rows, weights, width, (share + margin).min(1.0))),
-            Columns::Marked => alignment.consensus.clone().ok_or_else(|| {
+            Columns::Filled(share) => Ok(filled(rows, weights, width, (share + margin).min(1.0))),
+            Columns::Marked => marked.map(Vec::from).ok_or_else(|| {
                 Error::new(
                     "no columns are marked; add a '#=GC RF' line, or write inserted columns in lower case",
                 )
@@ -137,21 +181,13 @@ impl Builder {
             return Err(Error::new("no column has enough residues to be a match state; lower `min_filled`"));
         }
         check_nodes(columns.len())?;
-        let mut counts = Counts::new(alignment.alphabet(), columns.len());
+        let mut counts = Counts::new(alphabet, columns.len());
         for (row, &weight) in rows.iter().zip(&weights) {
             let slots: Vec<Slot> = row.columns.iter().map(|&column| slots[column as usize]).collect();
             counts.add(&row.codes, &slots, [row.span.start > 0, row.span.end < width], weight);
         }
         let mut profile = self.finish(name, &counts, rows.len());
         profile.marks.iter_mut().zip(columns).for_each(|(marks, column)| marks.column = Some(column));
-        profile.accession =
-            alignment.note("AC").and_then(|text| text.split_whitespace().next()).map(Into::into);
-        profile.description = alignment.note("DE").filter(|text| !text.is_empty()).map(Into::into);
-        profile.gathering = thresholds(alignment, "GA")?;
-        for tag in ["TC", "NC"] {
-            let text = |[sequence, domain]: [f64; 2]| (tag.into(), format!("{sequence:.2} {domain:.2}"));
-            profile.notes.extend(thresholds(alignment, tag)?.map(text));
-        }
         Ok(profile)
     }
 
@@ -171,13 +207,18 @@ impl Builder {
         profile.name = name.replace(char::is_whitespace, "_");
         profile.notes =
             vec![("NSEQ".into(), sequences.to_string()), ("EFFN".into(), format!("{effective:.6}"))];
-        if counts.alphabet.is_dna() {
-            profile.notes.insert(0, ("MAXL".into(), profile.most_letters().to_string()));
-        }
-        profile.composition = Some(profile.mean_emissions());
-        profile.calibration = Some(calibrate(&profile, self.seed));
-        profile
+        made_ready(profile, self.seed)
     }
+}
+
+/// With what a search needs beside the probabilities.
+pub(crate) fn made_ready(mut profile: Profile, seed: u64) -> Profile {
+    if profile.alphabet.is_dna() {
+        profile.notes.insert(0, ("MAXL".into(), profile.most_letters().to_string()));
+    }
+    profile.composition = Some(profile.mean_emissions());
+    profile.calibration = Some(calibrate(&profile, seed));
+    profile
 }
 
 pub(crate) fn check_nodes(nodes: usize) -> Result<()> {
@@ -190,16 +231,22 @@ pub(crate) fn check_nodes(nodes: usize) -> Result<()> {
     (nodes <= most).then_some(()).ok_or_else(too_many)
 }
 
-/// A note's thresholds for a sequence and for a domain; one number stands for both.
-fn thresholds(alignment: &Alignment, tag: &str) -> Result<Option<[f64; 2]>> {
-    let Some(text) = alignment.note(tag) else { return Ok(None) };
+/// The thresholds for a sequence and for a domain; one number stands for both.
+pub(crate) fn parse_thresholds(text: &str) -> Option<[f64; 2]> {
     let words = text.split([' ', '\t', ';']).filter(|word| !word.is_empty());
     match words.map(|word| word.parse().ok().filter(|x: &f64| x.is_finite())).collect::<Vec<_>>()[..] {
-        [Some(both)] => Ok(Some([both; 2])),
-        [Some(sequence), Some(domain), ..] => Ok(Some([sequence, domain])),
-        _ => Err(Error::new(format_args!(
-            "'#=GF {tag} {}' should give scores such as 24.5 24.5",
-            excerpt(text.as_bytes())
-        ))),
+        [Some(both)] => Some([both; 2]),
+        [Some(sequence), Some(domain), ..] => Some([sequence, domain]),
+        _ => None,
     }
+}
+
+fn thresholds(alignment: &Alignment, tag: &str) -> Result<Option<[f64; 2]>> {
+    let parse = |text: &str| {
+        let found = excerpt(text.as_bytes());
+        parse_thresholds(text).ok_or_else(|| {
+            Error::new(format_args!("'#=GF {tag} {found}' should give scores such as 24.5 24.5"))
+        })
+    };
+    alignment.note(tag).map(parse).transpose()
 }

@@ -16,6 +16,7 @@ mod prior;
 mod profile;
 mod scorer;
 pub mod search;
+mod single;
 #[cfg(test)]
 mod tests;
 mod weights;
@@ -28,3 +29,4 @@ pub use multiple::MultipleAlignment;
 pub use path::{Path, Slot};
 pub use profile::{Calibration, Marks, Profile, Tail, Transitions};
 pub use scorer::{Mode, Scorer};
+pub use single::Mutations;

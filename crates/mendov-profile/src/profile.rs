@@ -137,13 +137,29 @@ impl Profile {
 
     /// The likeliest letter of each match state, in upper case where it is conserved.
     pub fn consensus(&self) -> String {
-        let conserved = if self.alphabet.is_dna() { 0.9 } else { 0.5 };
         let letter = |row: &[f64]| {
             let best = (0..row.len()).fold(0, |best, code| if row[code] > row[best] { code } else { best });
-            let letter = char::from(self.alphabet.symbols()[best].as_bytes()[0]);
-            if row[best] >= conserved { letter } else { letter.to_ascii_lowercase() }
+            char::from(Self::in_case(&self.alphabet, self.alphabet.symbols()[best].as_bytes()[0], row[best]))
         };
         self.matches.chunks(self.alphabet.len()).map(letter).collect()
+    }
+
+    /// A consensus letter of this probability, in lower case unless it is conserved.
+    pub(crate) fn in_case(alphabet: &Alphabet, letter: u8, probability: f64) -> u8 {
+        let conserved = if alphabet.is_dna() { 0.9 } else { 0.5 };
+        if probability >= conserved { letter } else { letter.to_ascii_lowercase() }
+    }
+
+    /// Whether this is its name or its accession, with or without the version.
+    pub fn is_called(&self, name: &str) -> bool {
+        let accession = self.accession.as_deref().unwrap_or(&self.name);
+        let unversioned = accession.split('.').next().unwrap_or(accession);
+        [&*self.name, accession, unversioned].contains(&name)
+    }
+
+    /// The text of a header line that has no field of its own.
+    pub(crate) fn note(&self, tag: &str) -> Option<&str> {
+        self.notes.iter().find(|note| note.0 == tag).map(|note| note.1.as_str())
     }
 
     /// The relative entropy of a match state to the background, averaged over the nodes.
@@ -153,7 +169,7 @@ impl Profile {
     }
 
     /// For the nodes 1 to M, the probability that a path through the whole model uses the match.
-    pub(crate) fn occupancy(&self) -> Vec<f64> {
+    pub fn occupancy(&self) -> Vec<f64> {
         let step = |used: &mut f64, t: &Transitions| {
             *used = *used * (t.mm + t.mi) + (1.0 - *used) * t.dm;
             Some(*used)

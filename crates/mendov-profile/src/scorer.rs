@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use mendov_runtime::Isa;
+use mendov_seq::Strand;
 
 use crate::Profile;
 use crate::anchors::WordIndex;
@@ -147,6 +148,17 @@ impl Scorer {
         Self { isa: self.isa, flanks: Some(flanks), anchored: tile.anchored, ..part }
     }
 
+    /// Against another background, for which the odds of each code are multiplied by a factor.
+    pub(crate) fn scaled(&self, factors: &[f32]) -> Self {
+        let scaled = Self::from_weights(
+            self.moves.clone(),
+            self.folded.clone(),
+            self.odds.scaled(factors),
+            self.codes,
+        );
+        Self { isa: self.isa, reversed: self.reversed.clone(), ..scaled }
+    }
+
     fn from_weights(moves: Vec<Moves<f32>>, folded: Vec<f32>, odds: Stripes<Floats>, codes: usize) -> Self {
         Self {
             isa: Isa::current(),
@@ -221,6 +233,13 @@ impl Scorer {
 
     pub(crate) fn ungapped(&self) -> Ungapped {
         Ungapped::new(self.nodes(), self.codes, |cell, code| self.match_odds(cell, code).ln().into())
+    }
+
+    /// The same for DNA whose other strand matches.
+    pub(crate) fn ungapped_reverse(&self) -> Ungapped {
+        let complement = |code: usize| Strand::Reverse.read(&[code as u8]).next().map_or(code, usize::from);
+        let score = |cell, code| self.match_odds(self.nodes() - 1 - cell, complement(code)).ln().into();
+        Ungapped::new(self.nodes(), self.codes, score)
     }
 
     pub(crate) fn coarse(&self) -> &Stripes<Words> {

@@ -304,7 +304,7 @@ impl Alphabet {
             [b'-' | b'.'] if self.name.is_some() => "remove alignment gaps first",
             [b'0'..=b'9'] if self.name.is_some() => "remove position numbers from the sequence lines",
             _ if self.is_dna() && Self::protein().code(found).is_some() => {
-                "this looks like protein, and DNA is needed"
+                "this looks like protein, and DNA is needed; give DNA here, or translate what it is compared with"
             }
             _ if self.name.is_some() => "check that the file holds only sequences",
             _ => "correct it, or add it to the model's alphabet",

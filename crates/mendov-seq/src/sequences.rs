@@ -176,6 +176,8 @@ impl PartialEq for Store {
 pub(crate) struct Index {
     ids: String,
     records: Vec<Entry>,
+    /// See [`Sequences::overlaps`].
+    pub overlaps: [usize; 2],
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -260,6 +262,14 @@ impl Sequences {
         self.get(index).len() + self.index.records[index].left_out
     }
 
+    /// How many symbols a piece of a record has in common with the piece before, and with the piece after.
+    /// Both are 0 for a record that was not [cut](SequenceReader::cut_records).
+    #[inline]
+    pub fn overlaps(&self, index: usize) -> [usize; 2] {
+        let [before, after] = self.index.overlaps;
+        [if index == 0 { before } else { 0 }, if index + 1 == self.len() { after } else { 0 }]
+    }
+
     /// Every record's symbols.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Symbols<'_>> {
         (0..self.len()).map(|index| self.get(index))
@@ -285,6 +295,7 @@ impl Sequences {
         }
         self.index.ids.clear();
         self.index.records.clear();
+        self.index.overlaps = [0; 2];
     }
 
     /// Empties a batch of narrow codes for threads to fill. It keeps any pages that it has.

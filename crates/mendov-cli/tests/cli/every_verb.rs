@@ -21,6 +21,7 @@ profile build fn3.sto
 profile train few.fa
 profile align few.fa
 profile search -m fn3.hmm fn3.fa
+profile logo fn3.hmm
 pair align few.fa
 pair score --seq HEAG --seq HE-G
 pair matrix BLOSUM62

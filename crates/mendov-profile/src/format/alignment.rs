@@ -7,6 +7,7 @@ use mendov_seq::{Record, id_as_word};
 
 use super::{MOST_NAME_WIDTH, confidence_mark};
 use crate::MultipleAlignment;
+use crate::search::{Members, Query};
 
 /// The formats of a multiple alignment.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,7 +62,7 @@ impl AlignmentFormat {
     /// Writes those rows.
     pub fn write(self, records: &[Record], alignment: &MultipleAlignment, output: &mut Output) -> Result<()> {
         if self == Self::Stockholm {
-            return write_stockholm(records, alignment, output);
+            return write_stockholm(&[], records, alignment, output);
         }
         for (Record { id, description, .. }, row) in records.iter().zip(self.rows(records, alignment)) {
             let id = id_as_word(id);
@@ -70,12 +71,34 @@ impl AlignmentFormat {
         }
         Ok(())
     }
+
+    /// Writes the domains that a query found, if there are any. Stockholm names the query too.
+    pub fn write_members(self, query: &Query, members: &Members, output: &mut Output) -> Result<()> {
+        let Members { records, alignment } = members;
+        self.check(records)?;
+        let notes =
+            [("ID", Some(&query.name)), ("AC", query.accession.as_ref()), ("DE", query.description.as_ref())];
+        match self {
+            Self::Stockholm if !records.is_empty() => write_stockholm(&notes, records, alignment, output),
+            Self::Stockholm => Ok(()),
+            _ => self.write(records, alignment, output),
+        }
+    }
 }
 
-fn write_stockholm(records: &[Record], alignment: &MultipleAlignment, output: &mut Output) -> Result<()> {
+fn write_stockholm(
+    notes: &[(&str, Option<&String>)],
+    records: &[Record],
+    alignment: &MultipleAlignment,
+    output: &mut Output,
+) -> Result<()> {
     let width =
         records.iter().map(|record| record.id.chars().count()).max().unwrap_or(0).min(MOST_NAME_WIDTH);
-    writeln!(output, "# STOCKHOLM 1.0\n")?;
+    writeln!(output, "# STOCKHOLM 1.0")?;
+    for (tag, text) in notes {
+        text.iter().try_for_each(|text| writeln!(output, "#=GF {tag} {text}"))?;
+    }
+    writeln!(output)?;
     for Record { id, description, .. } in records.iter().filter(|record| !record.description.is_empty()) {
         writeln!(output, "#=GS {:width$} DE {description}", id_as_word(id))?;
     }

@@ -4,30 +4,98 @@ use mendov_io::{Output, Result};
 
 use super::tables::two_digits;
 use super::{MOST_NAME_WIDTH, confidence_mark};
-use crate::search::{Domain, Query, Reported, Search};
+use crate::search::{Domain, Hit, Query, Reported, Search};
 
 const COLUMNS_A_LINE: usize = 80;
 
-/// Each column's consensus letter, its sign of likeness, the sequence's letter and its confidence.
-fn columns(query: &Query, domain: &Domain) -> Vec<[u8; 4]> {
+/// One column of a domain under its profile.
+pub(super) struct Column {
+    /// From 0. None for an inserted letter.
+    node: Option<usize>,
+    likeness: u8,
+    letter: u8,
+    confidence: u8,
+}
+
+pub(super) fn columns(query: &Query, domain: &Domain) -> Vec<Column> {
     let Some((path, codes)) = domain.path.as_deref() else { return Vec::new() };
-    let (consensus, mut next, mut columns) = (query.consensus.as_bytes(), domain.nodes.start, Vec::new());
+    let (mut next, mut columns) = (domain.nodes.start, Vec::new());
     for ((slot, &p), &code) in path.slots.iter().zip(&path.confidence).zip(codes) {
-        let letter = query.alphabet().spelling(code.into()).as_bytes()[0];
+        let (letter, confidence) = (query.letters()[usize::from(code)], confidence_mark(p));
         if !slot.is_match() {
-            columns.push([b'.', b' ', letter.to_ascii_lowercase(), confidence_mark(p)]);
+            columns.push(Column {
+                node: None,
+                likeness: b' ',
+                letter: letter.to_ascii_lowercase(),
+                confidence,
+            });
             continue;
         }
-        columns.extend(consensus[next..slot.node() - 1].iter().map(|&deleted| [deleted, b' ', b'-', b'.']));
+        let deleted = |node| Column { node: Some(node), likeness: b' ', letter: b'-', confidence: b'.' };
+        columns.extend((next..slot.node() - 1).map(deleted));
         next = slot.node();
-        let likeness = match consensus[next - 1] {
-            expected if expected.eq_ignore_ascii_case(&letter) => expected,
+        let likeness = match query.consensus[next - 1] {
+            expected if query.alphabet().code([expected]) == Some(code.into()) => expected,
             _ if query.favours(next, code) => b'+',
             _ => b' ',
         };
-        columns.push([consensus[next - 1], likeness, letter, confidence_mark(p)]);
+        columns.push(Column { node: Some(next - 1), likeness, letter, confidence });
     }
     columns
+}
+
+/// As many columns as fit on a line.
+pub(super) struct Block<'a> {
+    columns: &'a [Column],
+    /// The first and last node, and the same for the letters, from 1. None if there is none here.
+    pub nodes: Option<[usize; 2]>,
+    pub letters: Option<[usize; 2]>,
+}
+
+pub(super) fn blocks<'a>(
+    columns: &'a [Column],
+    hit: &'a Hit,
+    domain: &'a Domain,
+    width: usize,
+) -> impl Iterator<Item = Block<'a>> {
+    let mut passed = 0;
+    columns.chunks(width).map(move |columns| {
+        let nodes = || columns.iter().filter_map(|column| Some(column.node? + 1));
+        let count = columns.iter().filter(|column| column.letter != b'-').count();
+        let start =
+            if hit.is_reverse { domain.letters.end - passed - count } else { domain.letters.start + passed };
+        passed += count;
+        Block {
+            columns,
+            nodes: nodes().next().zip(nodes().next_back()).map(Into::into),
+            letters: (count > 0).then(|| hit.ends(&(start..start + count))),
+        }
+    })
+}
+
+impl Block<'_> {
+    fn line(&self, mark: impl Fn(&Column) -> u8) -> String {
+        self.columns.iter().map(|column| char::from(mark(column))).collect()
+    }
+
+    /// The line of some marks that the profile has for each node.
+    pub fn of_nodes(&self, marks: &[u8]) -> String {
+        self.line(|column| column.node.map_or(b'.', |node| marks[node]))
+    }
+
+    /// The lines of likeness, of the sequence and of confidence.
+    pub fn lines(&self) -> [String; 3] {
+        [
+            self.line(|column| column.likeness),
+            self.line(|column| column.letter),
+            self.line(|column| column.confidence),
+        ]
+    }
+}
+
+/// A block's first and last position, or dashes.
+pub(super) fn positions(ends: Option<[usize; 2]>) -> [String; 2] {
+    [0, 1].map(|end| ends.map_or("-".into(), |ends| ends[end].to_string()))
 }
 
 /// Writes each domain under the consensus of its profile. The search must have kept its alignments.
@@ -37,22 +105,25 @@ pub fn write_domain_alignments(output: &mut Output, search: &Search, hits: &[Rep
         let (name, width) = (&query.name, query.name.len().max(id.len()).min(MOST_NAME_WIDTH));
         for (number, domain) in (1..).zip(report.domains()) {
             let (count, e_value) = (report.shown.len(), two_digits(report.ln_domain_e_value(domain)));
-            let bits = domain.score_bits;
-            writeln!(
-                output,
-                ">> {name} in {id}, domain {number} of {count}: {bits:.1} bits, E-value {e_value}"
-            )?;
-            let (mut node, mut letter) = (domain.nodes.start, domain.letters.start);
-            for block in columns(query, domain).chunks(COLUMNS_A_LINE) {
-                let [model, likeness, letters, confidence] = [0, 1, 2, 3]
-                    .map(|line| block.iter().map(|column| char::from(column[line])).collect::<String>());
-                let (first_node, first_letter) = (node + 1, letter + 1);
-                node += model.bytes().filter(|&mark| mark != b'.').count();
-                letter += letters.bytes().filter(|&mark| mark != b'-').count();
-                writeln!(output, "{name:>width$} {first_node:>7} {model} {node}")?;
-                writeln!(output, "{}", format!("{:width$}         {likeness}", "").trim_end())?;
-                writeln!(output, "{id:>width$} {first_letter:>7} {letters} {letter}")?;
-                writeln!(output, "{:width$}         {confidence}\n", "")?;
+            let (bits, digits) = (domain.score_bits, domain.letters.end.to_string().len().max(7));
+            let which = match search.windows {
+                Some(_) => format!("strand {}", report.found.hit.strand().sign()),
+                None => format!("domain {number} of {count}"),
+            };
+            writeln!(output, ">> {name} in {id}, {which}: {bits:.1} bits, E-value {e_value}")?;
+            for block in blocks(&columns(query, domain), &report.found.hit, domain, COLUMNS_A_LINE) {
+                let ([likeness, letters, confidence], margin) =
+                    (block.lines(), " ".repeat(width + digits + 2));
+                let ([first_node, last_node], [first, last]) =
+                    (positions(block.nodes), positions(block.letters));
+                writeln!(
+                    output,
+                    "{name:>width$} {first_node:>digits$} {} {last_node}",
+                    block.of_nodes(&query.consensus)
+                )?;
+                writeln!(output, "{}", format!("{margin}{likeness}").trim_end())?;
+                writeln!(output, "{id:>width$} {first:>digits$} {letters} {last}")?;
+                writeln!(output, "{margin}{confidence}\n")?;
             }
         }
     }

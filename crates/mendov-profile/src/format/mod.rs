@@ -4,23 +4,28 @@
 
 mod alignment;
 mod display;
+mod features;
 mod read;
+mod report;
 mod tables;
 mod write;
 
 pub use alignment::AlignmentFormat;
 pub use display::write_domain_alignments;
+pub use features::{write_bed, write_fasta, write_gff3};
+pub(crate) use read::no_such_profile;
 pub use read::{ProfileReader, ProfileText};
-pub use tables::{write_domtblout, write_tblout};
+pub use report::TextReport;
+pub use tables::{write_dfamtblout, write_domtblout, write_pfamtblout, write_tblout};
 
 /// The header lines that say whether nodes carry each of [`Marks::letters`](crate::Marks).
-const MARK_TAGS: [&str; 4] = ["CONS", "RF", "MM", "CS"];
+pub(crate) const MARK_TAGS: [&str; 4] = ["CONS", "RF", "MM", "CS"];
 
 /// Indices into those.
-const CONSENSUS: usize = 0;
-const REFERENCE: usize = 1;
+pub(crate) const CONSENSUS: usize = 0;
+pub(crate) const REFERENCE: usize = 1;
 const MASK: usize = 2;
-const STRUCTURE: usize = 3;
+pub(crate) const STRUCTURE: usize = 3;
 
 /// The `STATS LOCAL` lines, in the order of [`Calibration`](crate::Calibration)'s fields.
 const TAILS: [&str; 3] = ["MSV", "VITERBI", "FORWARD"];

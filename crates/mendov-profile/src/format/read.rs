@@ -1,4 +1,6 @@
-//! Reading versions 3/b to 3/f, each profile by its own.
+//! Reading versions 2 and 3/b to 3/f, each profile by its own.
+
+mod version2;
 
 use mendov_io::{Error, Format, Input, Result, excerpt};
 use mendov_seq::Alphabet;
@@ -101,22 +103,39 @@ impl Profile {
                 let several = Error::new("a second profile starts here; choose one with `name`");
                 return reader.next_text()?.map_or(Ok(profile), |second| Err(second.locate(several)));
             };
-            let accession = profile.accession.as_deref().unwrap_or(&profile.name);
-            let unversioned = accession.split('.').next().unwrap_or(accession);
-            if [&*profile.name, accession, unversioned].contains(&name) {
+            if profile.is_called(name) {
                 return Ok(profile);
             }
         }
-        let name = excerpt(name.unwrap_or_default().as_bytes());
-        Err(reader.input.error(format_args!("no profile has the name or accession '{name}'")))
+        Err(no_such_profile(name.unwrap_or_default()).in_file(reader.input.name()))
     }
+}
+
+pub(crate) fn no_such_profile(name: &str) -> Error {
+    let name = excerpt(name.as_bytes());
+    Error::new(format_args!(
+        "no profile has the name or accession '{name}'; give what a NAME or ACC line has"
+    ))
 }
 
 impl ProfileText {
     /// The profile.
     pub fn parse(&self) -> Result<Profile> {
+        self.read(Lines::profile)
+    }
+
+    /// The indices of those `names` that are the profile's name or accession. Only the header is parsed.
+    pub(crate) fn called(&self, names: &[String]) -> Result<Vec<usize>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (profile, ..) = self.read(|lines| lines.next().and_then(|_| lines.header()))?;
+        Ok((0..names.len()).filter(|&index| profile.is_called(&names[index])).collect())
+    }
+
+    fn read<'a, T>(&'a self, part: impl FnOnce(&mut Lines<'a>) -> Result<T>) -> Result<T> {
         let mut lines = Lines { rest: &self.text, number: self.first_line - 1 };
-        lines.profile().map_err(|e| e.in_file(&self.file).at_line(lines.number))
+        part(&mut lines).map_err(|e| e.in_file(&self.file).at_line(lines.number))
     }
 
     /// Places an error at this profile's start.
@@ -196,12 +215,13 @@ impl<'a> Lines<'a> {
         // Which of the letter marks a node's line ends with.
         let columns: &[usize] = match version.to_ascii_lowercase().get(5..8) {
             Some(b"3/b" | b"3/c" | b"3/d") => &[REFERENCE, STRUCTURE],
+            Some([b'2', b'.', _]) => return self.profile_of_version_2(),
             Some(b"3/e") => &[CONSENSUS, REFERENCE, STRUCTURE],
             Some(b"3/f") => &[CONSENSUS, REFERENCE, MASK, STRUCTURE],
             _ => {
                 let found = excerpt(version);
                 return Err(Error::new(format_args!(
-                    "'{found}' is not HMMER3/b to 3/f; convert it with hmmconvert"
+                    "'{found}' is not HMMER2 or HMMER3/b to 3/f; convert it with hmmconvert"
                 )));
             }
         };
@@ -216,15 +236,7 @@ impl<'a> Lines<'a> {
         let (mut last_inserts, mut moves): (&[u8], _) = (&[], Vec::new());
         for node in 0..=length {
             if node > 0 {
-                line = self.next()?;
-                let label = words(line).next().unwrap_or_default();
-                if number::<usize>(label).ok() != Some(node) {
-                    return Err(Error::new(format_args!(
-                        "found '{}' where node {node} should start",
-                        excerpt(label)
-                    )));
-                }
-                let mut rest = words(probabilities(&line[label.len()..], &[letters], &mut profile.matches)?);
+                let mut rest = words(probabilities(self.next_node(node)?, &[letters], &mut profile.matches)?);
                 let column = rest.next().filter(|word| *word != b"-").map(number).transpose()?;
                 let mut marks = Marks { column, ..Marks::default() };
                 for (&kind, word) in columns.iter().zip(rest) {
@@ -244,6 +256,25 @@ impl<'a> Lines<'a> {
             probabilities(self.next()?, &[3, 2, 2], &mut moves)?;
             profile.transitions.push(Transitions::from(std::array::from_fn(|index| moves[index])));
         }
+        self.end(profile)
+    }
+
+    /// The line that starts a node, without its number.
+    fn next_node(&mut self, node: usize) -> Result<&'a [u8]> {
+        let line = self.next()?;
+        let label = words(line).next().unwrap_or_default();
+        if number::<usize>(label).ok() != Some(node) {
+            return Err(Error::new(format_args!(
+                "found '{}' where node {node} should start",
+                excerpt(label)
+            )));
+        }
+        Ok(&line[label.len()..])
+    }
+
+    /// The profile, if no line is left.
+    fn end(&mut self, profile: Profile) -> Result<Profile> {
+        let length = profile.len();
         match self.next() {
             Ok(_) => {
                 Err(Error::new(format_args!("the profile goes on past the {length} nodes that LENG gives")))
@@ -276,7 +307,7 @@ impl<'a> Lines<'a> {
                 "ALPH" => {
                     alphabet = Some(match text.to_ascii_lowercase().as_str() {
                         "amino" => Alphabet::protein(),
-                        "dna" | "rna" => Alphabet::dna(),
+                        "dna" | "rna" | "nucleic" => Alphabet::dna(),
                         _ => return Err(Error::new("the alphabet must be amino, DNA or RNA")),
                     });
                 }

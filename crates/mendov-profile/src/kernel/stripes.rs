@@ -15,6 +15,7 @@ pub struct Moves<T> {
     pub extend_delete: T,
 }
 
+#[derive(Clone)]
 pub struct Stripes<L> {
     pub moves: Vec<Moves<L>>,
     /// The weight of deleting from the first cell of a lane up to this one.
@@ -127,8 +128,20 @@ impl<L: Line> Stripes<L> {
     }
 }
 
+impl Stripes<Floats> {
+    /// With the odds of each code multiplied by a factor.
+    pub fn scaled(&self, factors: &[f32]) -> Self {
+        let mut scaled = self.clone();
+        for (row, factor) in scaled.emissions.chunks_mut(self.vectors()).zip(factors) {
+            row.iter_mut().for_each(|line| line.0 = line.0.map(|odds| odds * factor));
+        }
+        scaled
+    }
+}
+
 /// What Backward needs beside the [`Stripes`]: the weights that may be too small for a float, rounded
 /// down where Forward rounds them up.
+#[derive(Clone)]
 pub struct Reversed {
     /// Entry and exit.
     pub ends: Vec<[Floats; 2]>,

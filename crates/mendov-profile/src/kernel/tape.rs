@@ -1,4 +1,4 @@
-//! The best diagonal of each of several profiles, with the whole row in registers.
+//! The diagonals of several profiles, with the whole row in registers: the best of each, or all good ones.
 //!
 //! The profiles are laid end to end on a tape, which is cut into runs of R cells, one a lane. A pack
 //! of R vectors then moves on by a letter with R additions, R maxima and a single shift:
@@ -46,6 +46,33 @@ pub struct Buffers {
     tops: Vec<i8>,
 }
 
+/// Where the sum along a diagonal passed its profile's limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Seed {
+    pub profile: usize,
+    pub letter: usize,
+    pub cell: usize,
+}
+
+/// What a sweep over one pack needs to find seeds.
+struct Watch<'a> {
+    /// By lane.
+    limits: [i8; WIDEST],
+    /// Takes a letter, a vector, and a bit for each of its lanes that passed.
+    passed: &'a mut dyn FnMut(usize, usize, u64),
+}
+
+impl Watch<'_> {
+    /// Being cold keeps the row in registers around the call.
+    #[cold]
+    #[inline(never)]
+    fn report(&mut self, letter: usize, lanes: &[u64]) {
+        lanes.iter().enumerate().for_each(|(vector, &lanes)| (self.passed)(letter, vector, lanes));
+    }
+}
+
+type Sweep = fn(Isa, &[i8], &[u8], &mut Buffers, Option<Watch<'_>>);
+
 fn lanes<S: Simd>(_: S) -> usize {
     <S::i8s as SimdBase<S>>::LEN
 }
@@ -81,65 +108,124 @@ impl Tape {
     /// Replaces `sums` by each profile's highest sum along a diagonal, up to 255. Returns whether all
     /// are exact: a sum of over 128 may run on into the next profile, whose own is then too high.
     pub fn best_diagonals(&self, codes: &[u8], buffers: &mut Buffers, sums: &mut Vec<u8>) -> bool {
-        buffers
-            .handed
-            .iter_mut()
-            .for_each(|handed| handed.resize(handed.len().max(codes.len() + WIDEST), START));
-        buffers.tops.clear();
-        for pack in 0..self.runs[self.runs.len() - 1].end.div_ceil(self.lanes) {
-            let scores = &self.scores[self.start + pack * self.codes * self.depth * self.lanes..];
-            let sweep = if pack == 0 { Self::sweep_of::<true> } else { Self::sweep_of::<false> }(self.depth);
-            sweep(self.isa, scores, codes, buffers);
-            buffers.handed.swap(0, 1);
-        }
+        (0..self.packs()).for_each(|pack| self.sweep_pack::<false>(pack, codes, buffers, None));
         sums.clear();
         let top = |runs: &Range<usize>| buffers.tops[runs.clone()].iter().copied().fold(START, i8::max);
         sums.extend(self.runs.iter().map(|runs| top(runs).abs_diff(START)));
         sums.iter().all(|&sum| sum <= 128)
     }
 
-    fn sweep_of<const FIRST: bool>(depth: usize) -> fn(Isa, &[i8], &[u8], &mut Buffers) {
-        fn on<const R: usize, const FIRST: bool>(
+    /// Shows `found` each cell where a diagonal's sum passes its profile's limit, which is at most 128. The
+    /// diagonal then starts again.
+    pub fn seeds(&self, codes: &[u8], limits: &[u8], buffers: &mut Buffers, mut found: impl FnMut(Seed)) {
+        for pack in 0..self.packs() {
+            let run_of = |lane: usize| (pack + 1) * self.lanes - 1 - lane % self.lanes;
+            let profiles: [usize; WIDEST] =
+                std::array::from_fn(|lane| self.runs.partition_point(|runs| runs.end <= run_of(lane)));
+            let mut passed = |letter: usize, vector: usize, mut lanes: u64| {
+                while lanes != 0 {
+                    let lane = lanes.trailing_zeros() as usize;
+                    let profile = profiles[lane];
+                    let cell = (run_of(lane) - self.runs[profile].start) * self.depth + vector;
+                    found(Seed { profile, letter, cell });
+                    lanes &= lanes - 1;
+                }
+            };
+            let limit =
+                |profile: usize| START.saturating_add_unsigned(*limits.get(profile).unwrap_or(&u8::MAX));
+            let watch = Watch { limits: profiles.map(limit), passed: &mut passed };
+            self.sweep_pack::<true>(pack, codes, buffers, Some(watch));
+        }
+    }
+
+    fn packs(&self) -> usize {
+        self.runs[self.runs.len() - 1].end.div_ceil(self.lanes)
+    }
+
+    /// Packs come in order.
+    fn sweep_pack<const SEEDS: bool>(
+        &self,
+        pack: usize,
+        codes: &[u8],
+        buffers: &mut Buffers,
+        watch: Option<Watch<'_>>,
+    ) {
+        let scores = &self.scores[self.start + pack * self.codes * self.depth * self.lanes..];
+        let sweep = if pack == 0 {
+            buffers.tops.clear();
+            for handed in &mut buffers.handed {
+                handed.resize(handed.len().max(codes.len() + WIDEST), START);
+            }
+            Self::sweep_of::<true, SEEDS>(self.depth)
+        } else {
+            Self::sweep_of::<false, SEEDS>(self.depth)
+        };
+        sweep(self.isa, scores, codes, buffers, watch);
+        buffers.handed.swap(0, 1);
+    }
+
+    fn sweep_of<const FIRST: bool, const SEEDS: bool>(depth: usize) -> Sweep {
+        fn on<const R: usize, const FIRST: bool, const SEEDS: bool>(
             isa: Isa,
             scores: &[i8],
             codes: &[u8],
             buffers: &mut Buffers,
+            watch: Option<Watch<'_>>,
         ) {
-            dispatch!(isa, simd => sweep::<_, R, FIRST>(simd, scores, codes, buffers));
+            dispatch!(isa, simd => sweep::<_, R, FIRST, SEEDS>(simd, scores, codes, buffers, watch));
         }
         match depth {
-            1 => on::<1, FIRST>,
-            2 => on::<2, FIRST>,
-            3 => on::<3, FIRST>,
-            4 => on::<4, FIRST>,
-            6 => on::<6, FIRST>,
-            8 => on::<8, FIRST>,
-            9 => on::<9, FIRST>,
-            10 => on::<10, FIRST>,
-            _ => on::<11, FIRST>,
+            1 => on::<1, FIRST, SEEDS>,
+            2 => on::<2, FIRST, SEEDS>,
+            3 => on::<3, FIRST, SEEDS>,
+            4 => on::<4, FIRST, SEEDS>,
+            6 => on::<6, FIRST, SEEDS>,
+            8 => on::<8, FIRST, SEEDS>,
+            9 => on::<9, FIRST, SEEDS>,
+            10 => on::<10, FIRST, SEEDS>,
+            _ => on::<11, FIRST, SEEDS>,
         }
     }
 }
 
 #[inline(always)]
-fn sweep<S: Simd, const R: usize, const FIRST: bool>(
+fn sweep<S: Simd, const R: usize, const FIRST: bool, const SEEDS: bool>(
     simd: S,
     scores: &[i8],
     codes: &[u8],
     buffers: &mut Buffers,
+    mut watch: Option<Watch<'_>>,
 ) {
     let (lanes, start) = (lanes(simd), S::i8s::splat(simd, START));
     let (scores, [from_before, to_next]) = (&scores[..CODES * R * lanes], &mut buffers.handed);
+    let limits =
+        S::i8s::from_slice(simd, &watch.as_ref().map_or([i8::MAX; WIDEST], |watch| watch.limits)[..lanes]);
     let (mut row, mut tops) = ([start; R], [start; 2]);
-    for ((&code, handed), hand) in codes.iter().zip(from_before.windows(lanes)).zip(to_next) {
+    for (letter, ((&code, handed), hand)) in
+        codes.iter().zip(from_before.windows(lanes)).zip(to_next).enumerate()
+    {
         let scores = &scores[usize::from(code) % CODES * R * lanes..][..R * lanes];
         let arriving = row[R - 1].slide::<1>(if FIRST { start } else { S::i8s::from_slice(simd, handed) });
         *hand = row[R - 1][0];
+        if SEEDS {
+            tops = [start; 2];
+        }
         for vector in (0..R).rev() {
             let diagonal = if vector == 0 { arriving } else { row[vector - 1] };
             row[vector] =
                 diagonal.saturating_add(S::i8s::from_slice(simd, &scores[vector * lanes..][..lanes]));
             tops[vector % 2] = tops[vector % 2].max(row[vector]);
+        }
+        if SEEDS
+            && tops[0].max(tops[1]).simd_gt(limits).any_true()
+            && let Some(watch) = &mut watch
+        {
+            let mut passed = [0; R];
+            for vector in 0..R {
+                let is_over = row[vector].simd_gt(limits);
+                (passed[vector], row[vector]) = (is_over.to_bitmask(), is_over.select(start, row[vector]));
+            }
+            watch.report(letter, &passed);
         }
     }
     buffers.tops.extend_from_slice(tops[0].max(tops[1]).reverse().as_slice());

@@ -1,87 +1,134 @@
 //! The filters, which stop all but a few pairs of a profile and a sequence.
 
-use super::{Hit, Query};
-use crate::Workspace;
+use std::f64::consts::LN_2;
+
+use rayon::prelude::*;
+
+use super::{Hit, Query, Search};
 use crate::kernel::filter::{Leaving, viterbi};
-use crate::kernel::forward::Flanks;
+use crate::kernel::forward::{Flanks, Task};
 use crate::kernel::lanes::{Bytes, Odds, Words};
 use crate::kernel::tape::{self, Tape};
 use crate::scorer::ln_null;
+use crate::{Calibration, Workspace};
 
-/// Neighbouring profiles of one alphabet whose first filter runs as one.
-pub struct Panel<'a> {
-    /// The number of the first profile among all.
-    first: usize,
-    queries: &'a [Query],
-    /// None with the filters off.
-    tape: Option<Tape>,
+/// The share of random sequences that pass each filter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Filters {
+    /// The best diagonals without gaps.
+    pub ungapped: f64,
+    /// The best path.
+    pub viterbi: f64,
+    /// All paths.
+    pub forward: f64,
+    /// Whether the null model allows for stretches of the profile's own composition.
+    pub composition: bool,
+}
+
+impl Filters {
+    /// Those of hmmsearch.
+    pub const FOR_SEQUENCES: Self = Self { ungapped: 0.02, viterbi: 1e-3, forward: 1e-5, composition: true };
+
+    /// Those of nhmmer.
+    pub const FOR_WINDOWS: Self = Self { viterbi: 3e-3, forward: 3e-5, ..Self::FOR_SEQUENCES };
+
+    /// A little more sensitive, and far slower.
+    pub const NONE: Self = Self { ungapped: 1.0, viterbi: 1.0, forward: 1.0, composition: false };
+
+    /// The same for windows, which only the first filter can mark.
+    pub const LEAST_FOR_WINDOWS: Self = Self { ungapped: 0.4, ..Self::NONE };
+}
+
+/// The log-odds in nats that a pair must reach at each filter.
+pub(super) struct Cutoffs {
+    pub ungapped: f64,
+    /// An ungapped score so high that Viterbi need not be asked.
+    pub sure: f64,
+    pub viterbi: f64,
+    pub forward: f64,
+}
+
+impl Cutoffs {
+    fn new(tails: &Calibration, filters: &Filters) -> Self {
+        let forward = tails.forward.location - filters.forward.ln() / tails.forward.lambda;
+        Self {
+            ungapped: LN_2 * tails.ungapped.gumbel_score(filters.ungapped),
+            sure: LN_2 * tails.ungapped.gumbel_score(filters.viterbi),
+            viterbi: LN_2 * tails.viterbi.gumbel_score(filters.viterbi),
+            forward: if filters.forward < 1.0 { LN_2 * forward } else { f64::NEG_INFINITY },
+        }
+    }
+}
+
+/// A query as one search uses it.
+pub(super) struct Cascade<'a> {
+    pub search: &'a Search,
+    /// The query's place among all.
+    pub number: usize,
+    pub query: &'a Query,
+    pub cutoffs: Cutoffs,
+}
+
+/// Neighbouring profiles whose first filter runs as one.
+pub(super) struct Panel<'a> {
+    pub cascades: Vec<Cascade<'a>>,
+    /// Each profile once, or once for each strand of a search in windows.
+    pub tape: Tape,
 }
 
 /// What one thread reuses from sequence to sequence.
 #[derive(Default)]
-pub struct Buffers {
-    tape: tape::Buffers,
+pub(super) struct Buffers {
+    pub tape: tape::Buffers,
     sums: Vec<u8>,
     bytes: Vec<Bytes>,
     words: Vec<[Words; 2]>,
-    work: Workspace,
+    pub work: Workspace,
 }
 
 impl<'a> Panel<'a> {
-    /// Cuts the queries into panels.
-    pub fn of(mut queries: &'a [Query], filtered: bool) -> Vec<Self> {
-        use rayon::prelude::*;
-        let (mut parts, mut first) = (Vec::new(), 0);
-        while !queries.is_empty() {
-            let cells =
-                queries.iter().scan(0, |cells, query| Some(std::mem::replace(cells, *cells + query.nodes())));
-            let count = cells.take_while(|&before| before < Tape::CELLS).count();
-            parts.push((first, &queries[..count]));
-            (queries, first) = (&queries[count..], first + count);
+    /// Cuts the queries that have yet to converge into panels.
+    pub fn of(search: &'a Search) -> Vec<Self> {
+        let strands = search.windows.map_or(1, |windows| windows.strands.len());
+        let (mut parts, mut cells) = (Vec::<Vec<Cascade<'_>>>::new(), Tape::CELLS);
+        for (number, query) in search.queries.iter().enumerate().filter(|(_, query)| !query.has_converged) {
+            if cells >= Tape::CELLS {
+                parts.push(Vec::new());
+                cells = 0;
+            }
+            cells += strands * query.nodes();
+            let cascade =
+                Cascade { search, number, query, cutoffs: Cutoffs::new(&query.tails, &search.filters) };
+            parts.last_mut().expect("one was begun").push(cascade);
         }
-        let panel = |(first, queries): (usize, &'a [Query])| {
-            let profiles: Vec<_> = queries.iter().map(|query| &query.ungapped).collect();
-            Self { first, queries, tape: filtered.then(|| Tape::new(queries[0].scorer.isa, &profiles)) }
+        let panel = |cascades: Vec<Cascade<'a>>| {
+            let tape = match search.windows {
+                Some(windows) => windows.tape(&cascades),
+                None => {
+                    let profiles: Vec<_> = cascades.iter().map(|cascade| &cascade.query.ungapped).collect();
+                    Tape::new(cascades[0].query.scorer.isa, &profiles)
+                }
+            };
+            Self { cascades, tape }
         };
         parts.into_par_iter().map(panel).collect()
     }
 
-    /// Shows `found` each profile, by its number, that has a domain in a sequence. `seed` is for
-    /// splitting tangled regions, and `paths` keeps the alignments.
-    pub fn search(
-        &self,
-        codes: &[u8],
-        (seed, paths): (u64, bool),
-        buffers: &mut Buffers,
-        mut found: impl FnMut(usize, Hit),
-    ) {
-        if codes.is_empty() {
-            return;
-        }
+    /// Shows `found` each profile, by its number, that has a domain in a sequence.
+    pub fn search_whole(&self, codes: &[u8], buffers: &mut Buffers, found: &mut dyn FnMut(usize, Hit)) {
         let (null, leaving) = (ln_null(codes.len()), Leaving::new(codes.len()));
-        let all_exact =
-            self.tape.as_ref().map(|tape| tape.best_diagonals(codes, &mut buffers.tape, &mut buffers.sums));
-        for (index, query) in self.queries.iter().enumerate() {
-            let mut needed = f64::NEG_INFINITY;
-            if let Some(exact) = all_exact {
-                let (score, is_final) = query.ungapped.score_of_diagonal(buffers.sums[index], leaving);
-                if is_final && score < null + query.cutoffs.ungapped {
-                    continue;
-                }
-                let score = Diagonals {
-                    at_least: if exact { score } else { f64::NEG_INFINITY },
-                    is_final: exact && is_final,
-                };
-                let Some(biased_null) = query.filter(codes, score, null, buffers) else { continue };
-                needed = biased_null + query.cutoffs.forward;
+        let exact = self.tape.best_diagonals(codes, &mut buffers.tape, &mut buffers.sums);
+        for (index, cascade) in self.cascades.iter().enumerate() {
+            let (score, is_final) = cascade.query.ungapped.score_of_diagonal(buffers.sums[index], leaving);
+            if is_final && score < null + cascade.cutoffs.ungapped {
+                continue;
             }
-            let task = query.scorer.in_odds(codes, Flanks::many_domains(codes.len()));
-            let forward = buffers.work.lattice.fill::<Odds, false>(task);
-            if forward >= needed && forward.is_finite() {
-                query
-                    .hit(task, forward, (seed, paths), &mut buffers.work)
-                    .into_iter()
-                    .for_each(|hit| found(self.first + index, hit));
+            let known = Diagonals {
+                at_least: if exact { score } else { f64::NEG_INFINITY },
+                is_final: exact && is_final,
+            };
+            if let Some(hit) = cascade.whole(codes, known, null, buffers) {
+                found(cascade.number, hit);
             }
         }
     }
@@ -93,19 +140,38 @@ struct Diagonals {
     is_final: bool,
 }
 
-impl Query {
-    /// The null model's score with composition allowed for, if the pair is worth Forward.
-    fn filter(&self, codes: &[u8], known: Diagonals, null: f64, buffers: &mut Buffers) -> Option<f64> {
-        let (isa, biased_null) = (self.scorer.isa, null + self.composition.ln_odds(codes));
+impl<'a> Cascade<'a> {
+    /// The steps after the tape, for a whole sequence.
+    fn whole(&self, codes: &[u8], known: Diagonals, null: f64, buffers: &mut Buffers) -> Option<Hit> {
+        let (query, biased_null) = (self.query, null + self.ln_biased(codes));
         let needed = null.max(biased_null) + self.cutoffs.ungapped;
         let sure = needed.max(biased_null + self.cutoffs.sure);
-        let is_enough = known.is_final || known.at_least >= sure;
-        let score =
-            if is_enough { known.at_least } else { self.ungapped.score(isa, codes, &mut buffers.bytes) };
-        let gapped = biased_null + self.cutoffs.viterbi;
-        (score >= needed
-            && (score >= sure
-                || viterbi(isa, self.scorer.coarse(), codes, gapped, &mut buffers.words) >= gapped))
-            .then_some(biased_null)
+        let score = if known.is_final || known.at_least >= sure {
+            known.at_least
+        } else {
+            query.ungapped.score(query.scorer.isa, codes, &mut buffers.bytes)
+        };
+        if score < needed || (score < sure && !self.passes_viterbi(codes, biased_null, buffers)) {
+            return None;
+        }
+        let (task, forward) = self.forward(codes, biased_null, &mut buffers.work)?;
+        self.hit(task, forward, &mut buffers.work)
+    }
+
+    /// What the null model gains by stretches of the profile's composition.
+    pub fn ln_biased(&self, codes: &[u8]) -> f64 {
+        if self.search.filters.composition { self.query.composition.ln_odds(codes) } else { 0.0 }
+    }
+
+    pub fn passes_viterbi(&self, codes: &[u8], null: f64, buffers: &mut Buffers) -> bool {
+        let (scorer, needed) = (&self.query.scorer, null + self.cutoffs.viterbi);
+        viterbi(scorer.isa, scorer.coarse(), codes, needed, &mut buffers.words) >= needed
+    }
+
+    /// Fills the workspace with Forward, and gives its score if that passes.
+    pub fn forward(&self, codes: &'a [u8], null: f64, work: &mut Workspace) -> Option<(Task<'a>, f64)> {
+        let task = self.query.scorer.in_odds(codes, Flanks::many_domains(codes.len()));
+        let score = work.lattice.fill::<Odds, false>(task);
+        (score >= null + self.cutoffs.forward && score.is_finite()).then_some((task, score))
     }
 }

@@ -4,14 +4,16 @@ use std::f64::consts::LN_2;
 use std::ops::Range;
 
 use mendov_runtime::dispatch;
+use mendov_seq::Strand;
 
 use super::Query;
+use super::cascade::Cascade;
 use crate::kernel::backward::{FLANKS, Flanking};
 use crate::kernel::forward::{Flanks, Task};
 use crate::kernel::lanes::{Floats, Line, Odds};
 use crate::kernel::stripes::striped;
 use crate::scorer::ln_null;
-use crate::{Path, Workspace};
+use crate::{Path, Scorer, Workspace};
 
 /// A region holds a letter with this posterior of lying in a domain, and ends below the next.
 const REGION_PEAK: f32 = 0.25;
@@ -23,7 +25,8 @@ const SECOND_DOMAIN: f32 = 0.20;
 /// The prior odds that a domain merely has the profile's composition.
 const BIAS_ODDS: f64 = 1.0 / 256.0;
 
-/// One match of a profile within a sequence. Ranges count from 0 and leave out their end.
+/// One match of a profile within a sequence. Ranges count from 0 along the given strand, and leave out
+/// their end.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Domain {
     /// The letters that hold nearly all of its probability.
@@ -40,8 +43,16 @@ pub struct Domain {
     pub ln_p: f64,
     /// The mean confidence of the envelope's letters.
     pub accuracy: f64,
-    /// The alignment of `letters` with their codes, if it was asked for.
+    /// The alignment of `letters` with their codes, as the hit's strand reads them, if it was asked for.
     pub path: Option<Box<(Path, Vec<u8>)>>,
+}
+
+impl Domain {
+    /// The share of the shorter alignment's letters that two domains have in common.
+    pub(super) fn shared_with(&self, other: &Self) -> f64 {
+        let (a, b) = (&self.letters, &other.letters);
+        a.end.min(b.end).saturating_sub(a.start.max(b.start)) as f64 / a.len().min(b.len()) as f64
+    }
 }
 
 /// How the domains of a hit were arrived at.
@@ -59,7 +70,7 @@ pub struct Regions {
     pub envelopes: u32,
 }
 
-/// A profile's domains in one sequence.
+/// A profile's domains in one sequence or, in a search in windows, one domain on its own.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Hit {
     /// The log-odds of the whole sequence, less the bias.
@@ -70,8 +81,71 @@ pub struct Hit {
     pub ln_p: f64,
     /// How the domains were arrived at.
     pub regions: Regions,
+    /// Whether it is on the other strand.
+    pub is_reverse: bool,
     /// At least one, from left to right.
     pub domains: Vec<Domain>,
+}
+
+impl Hit {
+    /// The strand that matches the profile.
+    pub fn strand(&self) -> Strand {
+        if self.is_reverse { Strand::Reverse } else { Strand::Forward }
+    }
+
+    /// The first and last position of some letters, from 1, in the order in which the strand reads them.
+    pub(crate) fn ends(&self, letters: &Range<usize>) -> [usize; 2] {
+        if self.is_reverse { [letters.end, letters.start + 1] } else { [letters.start + 1, letters.end] }
+    }
+
+    fn ranges(&mut self) -> impl Iterator<Item = &mut Range<usize>> {
+        self.domains.iter_mut().flat_map(|domain| [&mut domain.letters, &mut domain.envelope])
+    }
+
+    /// Moves the domains to the right.
+    pub(super) fn shift(&mut self, letters: usize) {
+        self.ranges().for_each(|range| *range = range.start + letters..range.end + letters);
+    }
+
+    /// Takes the domains to the other strand of a sequence of this length.
+    pub(super) fn turn(&mut self, length: usize) {
+        self.ranges().for_each(|range| *range = length - range.end..length - range.start);
+    }
+}
+
+/// The stretches of a sequence that each hold one domain.
+#[derive(Default)]
+pub(super) struct Envelopes {
+    /// Each with its letters' log-odds under their own composition, if it is from a tangled region.
+    pub all: Vec<(Range<usize>, Option<f64>)>,
+    /// The same log-odds over the whole of those regions.
+    tangled_own: f64,
+    tally: Regions,
+}
+
+/// An envelope's alignment.
+pub(super) struct Aligned {
+    pub envelope: Range<usize>,
+    /// The letters from the first match to the last, counted within the envelope.
+    pub matched: Range<usize>,
+    /// The log-odds of all the paths through the envelope.
+    pub score: f64,
+    path: Path,
+}
+
+impl Aligned {
+    /// None if nothing is matched. With `count`, the workspace gets the expected emissions.
+    pub fn new(
+        scorer: &Scorer,
+        codes: &[u8],
+        envelope: Range<usize>,
+        flanks: Flanks,
+        count: bool,
+        work: &mut Workspace,
+    ) -> Option<Self> {
+        let (score, path) = scorer.accurate_path(&codes[envelope.clone()], flanks, count, work)?;
+        Some(Self { envelope, matched: path.aligned()?, score, path })
+    }
 }
 
 /// Sums over the domains that score better than their own composition does.
@@ -112,72 +186,82 @@ fn bias(sum: f64) -> f64 {
     mendov_prob::log_sum_exp([0.0, sum + BIAS_ODDS.ln()])
 }
 
-impl Query {
-    /// The workspace holds Forward for the whole sequence, whose score is `forward`.
-    pub(super) fn hit(
-        &self,
-        task: Task<'_>,
-        forward: f64,
-        (seed, paths): (u64, bool),
-        work: &mut Workspace,
-    ) -> Option<Hit> {
-        let (codes, null) = (task.codes, ln_null(task.codes.len()));
+impl Cascade<'_> {
+    /// The workspace holds Forward for the whole task. Without `with_own`, composition's log-odds are 0.
+    pub fn envelopes(&self, task: Task<'_>, with_own: bool, work: &mut Workspace) -> Envelopes {
         work.backward.start::<Odds>(task, &work.lattice);
         work.backward.sweep::<Odds, FLANKS>(task, &mut work.lattice, 0);
-        let mut tally = Regions {
-            expected: work.backward.flanking.iter().map(|at| at.begin).sum(),
-            ..Regions::default()
-        };
-        let flanks = |letters: usize| (codes.len() - letters) as f64 * task.flanks.stay.ln();
-        // `all_own` is composition's log-odds over the whole sequence.
-        let (mut domains, mut all_own, mut pooled) = (Vec::new(), 0.0, Pooled::default());
-        for (region, tangled) in regions(&work.backward.flanking) {
-            let split = tangled.then(|| self.split(&codes[region.clone()], task.flanks, seed, work));
-            let whole = 0..region.len();
-            let envelopes = split.as_ref().map_or(std::slice::from_ref(&whole), |split| &split.envelopes);
-            all_own += split.as_ref().map_or(0.0, |split| split.ln_own.iter().sum());
-            tally.regions += 1;
-            tally.tangled += u32::from(tangled);
-            tally.envelopes += envelopes.len() as u32;
-            tally.overlaps += envelopes.windows(2).filter(|pair| pair[1].start < pair[0].end).count() as u32;
-            for part in envelopes {
-                let envelope = region.start + part.start..region.start + part.end;
-                let letters = &codes[envelope.clone()];
-                let found =
-                    self.scorer.accurate_path(letters, Flanks::one_domain(codes.len()), !tangled, work);
-                let Some((score, (aligned, path))) =
-                    found.and_then(|(score, path)| Some((score, (path.aligned()?, path))))
-                else {
-                    continue;
-                };
-                let own = match &split {
-                    Some(split) => split.ln_own[part.clone()].iter().sum(),
-                    None => self.ln_own_composition(letters, work),
-                };
-                all_own += if tangled { 0.0 } else { own };
-                if score > own {
-                    pooled.score += score;
-                    pooled.own += own;
-                    pooled.letters += letters.len();
-                }
-                let score_bits = (score + flanks(letters.len()) - null - bias(own)) / LN_2;
-                let kept = || {
-                    let (slots, confidence) =
-                        (path.slots[aligned.clone()].into(), path.confidence[aligned.clone()].into());
-                    Box::new((Path { slots, confidence, score_bits }, letters[aligned.clone()].into()))
-                };
-                domains.push(Domain {
-                    letters: envelope.start + aligned.start..envelope.start + aligned.end,
-                    nodes: path.slots[aligned.start].node() - 1..path.slots[aligned.end - 1].node(),
-                    envelope,
-                    score_bits,
-                    bias_bits: bias(own) / LN_2,
-                    ln_p: self.tail.ln_p(score_bits),
-                    accuracy: path.confidence.iter().copied().map(f64::from).sum::<f64>()
-                        / letters.len() as f64,
-                    path: paths.then(kept),
-                });
+        let mut found = Envelopes::default();
+        found.tally.expected = work.backward.flanking.iter().map(|at| at.begin).sum();
+        for (region, is_tangled) in regions(&work.backward.flanking) {
+            found.tally.regions += 1;
+            if !is_tangled {
+                found.all.push((region, None));
+                continue;
             }
+            let split =
+                self.query.split(&task.codes[region.clone()], task.flanks, self.search.seed, with_own, work);
+            found.tangled_own += split.ln_own.iter().sum::<f64>();
+            found.tally.tangled += 1;
+            found.tally.overlaps +=
+                split.envelopes.windows(2).filter(|pair| pair[1].start < pair[0].end).count() as u32;
+            for part in split.envelopes {
+                let envelope = region.start + part.start..region.start + part.end;
+                found.all.push((envelope, Some(split.ln_own[part].iter().sum())));
+            }
+        }
+        found.tally.envelopes = found.all.len() as u32;
+        found
+    }
+
+    /// The domain of an alignment within `codes`, for its final score and its bias in nats.
+    pub fn domain(&self, codes: &[u8], aligned: Aligned, score: f64, bias: f64) -> Domain {
+        let (Aligned { envelope, matched, path, .. }, score_bits) = (aligned, score / LN_2);
+        let letters = envelope.start + matched.start..envelope.start + matched.end;
+        let kept = || {
+            let (slots, confidence) =
+                (path.slots[matched.clone()].into(), path.confidence[matched.clone()].into());
+            Box::new((Path { slots, confidence, score_bits }, codes[letters.clone()].into()))
+        };
+        Domain {
+            nodes: path.slots[matched.start].node() - 1..path.slots[matched.end - 1].node(),
+            score_bits,
+            bias_bits: bias / LN_2,
+            ln_p: self.query.tails.forward.ln_p(score_bits),
+            accuracy: path.confidence.iter().copied().map(f64::from).sum::<f64>() / envelope.len() as f64,
+            path: self.search.alignments.then(kept),
+            letters,
+            envelope,
+        }
+    }
+
+    /// The workspace holds Forward for the whole sequence, whose score is `forward`.
+    pub fn hit(&self, task: Task<'_>, forward: f64, work: &mut Workspace) -> Option<Hit> {
+        let (query, codes, null) = (self.query, task.codes, ln_null(task.codes.len()));
+        let is_corrected = self.search.corrects_bias;
+        let bias = |own: f64| if is_corrected { bias(own) } else { 0.0 };
+        let flanks = |letters: usize| (codes.len() - letters) as f64 * task.flanks.stay.ln();
+        let envelopes = self.envelopes(task, is_corrected, work);
+        // `all_own` is composition's log-odds over the whole sequence.
+        let (mut domains, mut all_own, mut pooled) = (Vec::new(), envelopes.tangled_own, Pooled::default());
+        for (envelope, sampled_own) in envelopes.all {
+            let (letters, needs_own) = (&codes[envelope.clone()], is_corrected && sampled_own.is_none());
+            let around = Flanks::one_domain(codes.len());
+            let Some(aligned) = Aligned::new(&query.scorer, codes, envelope, around, needs_own, work) else {
+                continue;
+            };
+            let mut own = sampled_own.unwrap_or(0.0);
+            if needs_own {
+                own = query.ln_own_composition(letters, work);
+                all_own += own;
+            }
+            if aligned.score > own {
+                pooled.score += aligned.score;
+                pooled.own += own;
+                pooled.letters += letters.len();
+            }
+            let score = aligned.score + flanks(letters.len()) - null - bias(own);
+            domains.push(self.domain(codes, aligned, score, bias(own)));
         }
         // One biased repeat elsewhere in the sequence must not cancel a true domain.
         let (mut score, mut taken) = (forward, bias(all_own));
@@ -190,12 +274,15 @@ impl Query {
         (!domains.is_empty()).then(|| Hit {
             score_bits,
             bias_bits: taken / LN_2,
-            ln_p: self.tail.ln_p(score_bits),
-            regions: tally,
+            ln_p: query.tails.forward.ln_p(score_bits),
+            regions: envelopes.tally,
+            is_reverse: false,
             domains,
         })
     }
+}
 
+impl Query {
     /// The log-odds of an envelope under the mean emissions of the states that it is expected to use.
     fn ln_own_composition(&self, letters: &[u8], work: &Workspace) -> f64 {
         let stripes = self.scorer.in_odds(letters, Flanks::one_domain(0)).stripes;

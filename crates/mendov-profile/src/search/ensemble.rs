@@ -26,7 +26,7 @@ const DIAGONALS_APART: i64 = 4;
 pub(super) struct Split {
     /// From left to right.
     pub envelopes: Vec<Range<usize>>,
-    /// Each letter's log-odds under the composition of the domains that it was drawn into.
+    /// Each letter's log-odds under the composition of the domains that it was drawn into, or else 0.
     pub ln_own: Vec<f64>,
 }
 
@@ -61,7 +61,14 @@ struct Open {
 }
 
 impl Query {
-    pub(super) fn split(&self, codes: &[u8], flanks: Flanks, seed: u64, work: &mut Workspace) -> Split {
+    pub(super) fn split(
+        &self,
+        codes: &[u8],
+        flanks: Flanks,
+        seed: u64,
+        with_own: bool,
+        work: &mut Workspace,
+    ) -> Split {
         let (task, letters) = (self.scorer.in_odds(codes, flanks), self.alphabet().len());
         work.lattice.fill::<Odds, true>(task);
         let odds_at = |cell| {
@@ -73,12 +80,15 @@ impl Query {
         let mut close = |sample: usize, open: &mut Open| {
             let Open { segment: Some(segment), odds: sums } = std::mem::take(open) else { return };
             let ([first, last], mut mean) = (segment.letters.map(|letter| letter as usize), [0.0; 32]);
+            segments.push((segment, sample));
+            if !with_own {
+                return;
+            }
             mean[..20].copy_from_slice(&sums);
             self.complete_own_odds(&mut mean, 0.0, last - first + 1);
             for (own, &code) in own[first + 1..=last].iter_mut().zip(&codes[first + 1..]) {
                 *own += mean[usize::from(code & 31)] - 1.0;
             }
-            segments.push((segment, sample));
         };
         let mut chooser = AtRandom(stream(seed, 0), 0.0);
         walk::<Odds>(
@@ -96,6 +106,9 @@ impl Query {
                 let ends = Segment { letters: [letter as i64; 2], cells: [cell.into(); 2] };
                 let segment = open.segment.get_or_insert(ends);
                 (segment.letters[0], segment.cells[0]) = (ends.letters[0], ends.cells[0]);
+                if !with_own {
+                    return;
+                }
                 // Copies cannot overlap, so they are added in vectors.
                 let (sums, odds) = (open.odds, odds[cell as usize]);
                 open.odds = std::array::from_fn(|code| sums[code] + odds[code]);

@@ -1,28 +1,16 @@
 //! What a search keeps of a profile.
 
-use std::f64::consts::LN_2;
 use std::sync::LazyLock;
 
 use mendov_io::{Error, Result};
 use mendov_seq::Alphabet;
 
 use super::composition::Composition;
+use super::{Round, Windows};
+use crate::build::parse_thresholds;
+use crate::format::{CONSENSUS, MARK_TAGS, REFERENCE, STRUCTURE};
 use crate::kernel::filter::Ungapped;
-use crate::{Mode, Profile, Scorer, Tail};
-
-/// The share of random sequences that pass each filter.
-const UNGAPPED_P: f64 = 0.02;
-const VITERBI_P: f64 = 1e-3;
-const FORWARD_P: f64 = 1e-5;
-
-/// The log-odds in nats that a pair must reach at each filter.
-pub(super) struct Cutoffs {
-    pub ungapped: f64,
-    /// An ungapped score so high that Viterbi need not be asked.
-    pub sure: f64,
-    pub viterbi: f64,
-    pub forward: f64,
-}
+use crate::{Calibration, Mode, Profile, Scorer};
 
 /// A profile ready for searching.
 pub struct Query {
@@ -34,14 +22,31 @@ pub struct Query {
     pub description: Option<String>,
     /// As in the profile.
     pub gathering: Option<[f64; 2]>,
+    /// The same from its TC line.
+    pub trusted: Option<[f64; 2]>,
+    /// The same from its NC line.
+    pub noise: Option<[f64; 2]>,
+    /// The profile itself, if the search made it and was asked to keep it.
+    pub profile: Option<Box<Profile>>,
+    /// The round that the profile is for, from 1.
+    pub round: usize,
+    /// The rounds before it, if the search was asked to keep them.
+    pub earlier: Vec<Round>,
+    /// Whether its last round included nothing new.
+    pub has_converged: bool,
+    /// The codes of the single sequence that it started from, one a node.
+    pub(crate) sequence: Option<Vec<u8>>,
     /// A letter a node.
-    pub(crate) consensus: String,
+    pub(crate) consensus: Vec<u8>,
+    /// The same for the structure and reference lines that the profile has, with their tags.
+    pub(crate) annotation: Vec<(&'static str, Vec<u8>)>,
+    /// The length of the longest likely hit in DNA, and 0 for protein.
+    pub(super) longest_hit: usize,
     is_dna: bool,
     pub(super) scorer: Scorer,
     pub(super) ungapped: Ungapped,
     pub(super) composition: Composition,
-    pub(super) cutoffs: Cutoffs,
-    pub(super) tail: Tail,
+    pub(super) tails: Calibration,
 }
 
 impl Query {
@@ -53,24 +58,41 @@ impl Query {
                 .in_record(&profile.name)
         })?;
         let scorer = Scorer::new(profile, Mode::Local);
+        let marks =
+            |kind: usize| profile.marks.iter().map(|marks| marks.letters[kind]).collect::<Option<Vec<u8>>>();
+        let annotation = [STRUCTURE, REFERENCE].map(|kind| Some((MARK_TAGS[kind], marks(kind)?)));
+        let stated = profile.note("MAXL").and_then(|text| text.parse().ok());
+        let longest_hit = match stated.filter(|length| (1..=Windows::MOST_LENGTH).contains(length)) {
+            _ if !profile.alphabet.is_dna() => 0,
+            Some(length) => length,
+            None => profile.most_letters(),
+        };
         Ok(Self {
             name: profile.name.clone(),
             accession: profile.accession.clone(),
             description: profile.description.clone(),
             gathering: profile.gathering,
-            consensus: profile.consensus(),
+            trusted: profile.note("TC").and_then(parse_thresholds),
+            noise: profile.note("NC").and_then(parse_thresholds),
+            profile: None,
+            round: 1,
+            earlier: Vec::new(),
+            has_converged: false,
+            sequence: None,
+            consensus: marks(CONSENSUS).unwrap_or_else(|| profile.consensus().into()),
+            annotation: annotation.into_iter().flatten().collect(),
+            longest_hit,
             is_dna: profile.alphabet.is_dna(),
             ungapped: scorer.ungapped(),
             scorer,
             composition: Composition::new(profile),
-            cutoffs: Cutoffs {
-                ungapped: LN_2 * tails.ungapped.gumbel_score(UNGAPPED_P),
-                sure: LN_2 * tails.ungapped.gumbel_score(VITERBI_P),
-                viterbi: LN_2 * tails.viterbi.gumbel_score(VITERBI_P),
-                forward: LN_2 * (tails.forward.location - FORWARD_P.ln() / tails.forward.lambda),
-            },
-            tail: tails.forward,
+            tails,
         })
+    }
+
+    /// Whether it started from a single sequence.
+    pub fn is_sequence(&self) -> bool {
+        self.sequence.is_some()
     }
 
     /// The number of match states.
@@ -81,6 +103,16 @@ impl Query {
     /// DNA or protein.
     pub fn alphabet(&self) -> &'static Alphabet {
         static SHARED: LazyLock<[Alphabet; 2]> = LazyLock::new(|| [Alphabet::protein(), Alphabet::dna()]);
+        &SHARED[usize::from(self.is_dna)]
+    }
+
+    /// The letter of each code.
+    pub(crate) fn letters(&self) -> &'static [u8] {
+        static SHARED: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
+            [Alphabet::protein(), Alphabet::dna()].map(|alphabet| {
+                (0..alphabet.code_count() as u32).map(|code| alphabet.spelling(code).as_bytes()[0]).collect()
+            })
+        });
         &SHARED[usize::from(self.is_dna)]
     }
 

@@ -1,12 +1,14 @@
 //! E-values, thresholds and order, which need all of the hits.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use mendov_io::{Error, Result, excerpt};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Domain, Hit, Query};
+use super::{Domain, Hit, Query, Results, Search};
 
-/// A sequence that has hits.
+/// A sequence that was searched.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     /// Its place in the input, from 0.
@@ -45,13 +47,24 @@ pub struct Unranked {
     pub sequences: usize,
     /// Their letters in all.
     pub letters: usize,
+    /// Each of them, if the search was asked to list them.
+    pub targets: Vec<Target>,
+}
+
+/// How much has been searched.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    pub sequences: usize,
+    pub letters: usize,
 }
 
 impl Unranked {
     /// Adds the shard that comes next.
     pub fn append(&mut self, mut next: Self) {
         next.found.iter_mut().for_each(|found| Arc::make_mut(&mut found.target).index += self.sequences);
+        next.targets.iter_mut().for_each(|target| target.index += self.sequences);
         self.found.append(&mut next.found);
+        self.targets.append(&mut next.targets);
         self.sequences += next.sequences;
         self.letters += next.letters;
     }
@@ -66,6 +79,10 @@ pub enum Threshold {
     Bits(f64),
     /// The profile's own gathering threshold.
     Gathering,
+    /// Its trusted cutoff.
+    Trusted,
+    /// Its noise cutoff.
+    Noise,
 }
 
 /// Which hits to report, and in what order.
@@ -75,11 +92,16 @@ pub struct Ranking {
     pub sequence: Threshold,
     /// For their domains.
     pub domain: Threshold,
+    /// What makes a reported sequence trustworthy.
+    pub included_sequence: Threshold,
+    /// The same for its domains.
+    pub included_domain: Threshold,
     /// Whether each sequence is a query of the profiles, and not each profile of the sequences.
     pub scan: bool,
     /// Whether a domain gives way to a better one that it overlaps.
     pub best: bool,
-    /// The number of comparisons that E-values allow for, in place of the true one.
+    /// The number of comparisons that E-values allow for, in place of the true one. For a search in
+    /// windows, the millions of bases on one strand.
     pub comparisons: Option<f64>,
     /// The same for conditional E-values, in place of the number of a query's hits.
     pub domain_comparisons: Option<f64>,
@@ -87,10 +109,12 @@ pub struct Ranking {
 
 impl Default for Ranking {
     fn default() -> Self {
-        let loose = Threshold::EValue(10.0);
+        let (loose, strict) = (Threshold::EValue(10.0), Threshold::EValue(0.01));
         Self {
             sequence: loose,
             domain: loose,
+            included_sequence: strict,
+            included_domain: strict,
             scan: false,
             best: false,
             comparisons: None,
@@ -110,8 +134,9 @@ pub struct Reported {
     pub domain_comparisons: f64,
     /// The indices of the domains that met their threshold.
     pub shown: Vec<usize>,
-    /// The indices of the trustworthy domains, whatever is reported: those with E-values to 0.01, or
-    /// else those that meet the gathering thresholds.
+    /// Whether the hit as a whole met the threshold for inclusion.
+    pub is_included: bool,
+    /// If so, the indices of the domains that met theirs, whatever is reported.
     pub included: Vec<usize>,
 }
 
@@ -137,7 +162,7 @@ impl Reported {
     }
 }
 
-/// In the order of a profile's gathering thresholds.
+/// In the order of a profile's own thresholds.
 #[derive(Clone, Copy)]
 enum Level {
     Sequence,
@@ -149,70 +174,123 @@ impl Threshold {
         match self {
             Self::EValue(most) => ln_p + comparisons.ln() <= most.ln(),
             Self::Bits(least) => bits >= least,
-            Self::Gathering => query.gathering.is_some_and(|least| bits >= least[level as usize]),
+            _ => self.curated(query).is_some_and(|least| bits >= least[level as usize]),
         }
     }
 
-    fn for_inclusion(self) -> Self {
-        if self == Self::Gathering { self } else { Self::EValue(0.01) }
+    fn curated(self, query: &Query) -> Option<[f64; 2]> {
+        match self {
+            Self::Gathering => query.gathering,
+            Self::Trusted => query.trusted,
+            Self::Noise => query.noise,
+            Self::EValue(_) | Self::Bits(_) => None,
+        }
+    }
+
+    /// Refuses a profile that lacks this threshold.
+    fn check(self, query: &Query) -> Result<()> {
+        let (tag, option) = match self {
+            Self::Gathering => ("GA", "cut_ga"),
+            Self::Trusted => ("TC", "cut_tc"),
+            Self::Noise => ("NC", "cut_nc"),
+            Self::EValue(_) | Self::Bits(_) => return Ok(()),
+        };
+        self.curated(query).map(drop).ok_or_else(|| {
+            let name = excerpt(query.name.as_bytes());
+            Error::new(format_args!(
+                "the profile '{name}' has no {tag} line, which `{option}` needs; use `max_e` or `min_score`"
+            ))
+        })
     }
 }
 
-impl Ranking {
-    fn count(&self, profiles: usize, sequences: usize) -> f64 {
-        self.comparisons.unwrap_or(if self.scan { profiles } else { sequences } as f64)
+impl Search {
+    pub(super) fn check_thresholds(&self) -> Result<()> {
+        let Ranking { sequence, domain, included_sequence, included_domain, .. } = self.ranking;
+        let thresholds = [sequence, domain, included_sequence, included_domain];
+        self.queries
+            .iter()
+            .try_for_each(|query| thresholds.iter().try_for_each(|threshold| threshold.check(query)))
     }
 
-    /// Whether a hit is to be reported if the input ends after `sequences`. More can only turn yes to no.
-    pub(crate) fn admits(&self, queries: &[Query], found: &Found, sequences: usize) -> bool {
-        let Found { profile, hit, .. } = found;
-        self.sequence.admits(
-            &queries[*profile],
-            Level::Sequence,
-            (hit.score_bits, hit.ln_p),
-            self.count(queries.len(), sequences),
-        )
+    /// The number of comparisons behind a query's E-values.
+    pub(crate) fn comparisons(&self, query: &Query, sequences: usize, letters: usize) -> f64 {
+        let Ranking { comparisons, scan, .. } = self.ranking;
+        match self.windows {
+            Some(windows) => {
+                let bases = comparisons.map_or(letters as f64, |millions| 1e6 * millions);
+                bases * windows.strands.len() as f64 / windows.length_for(query) as f64
+            }
+            None => comparisons.unwrap_or(if scan { self.queries.len() } else { sequences } as f64),
+        }
     }
 
-    /// The hits to report among `sequences` sequences: query by query, the best first.
-    pub(super) fn rank(&self, queries: &[Query], mut found: Vec<Found>, sequences: usize) -> Vec<Reported> {
-        found.retain(|found| self.admits(queries, found, sequences));
-        let query = |found: &Found| if self.scan { found.target.index } else { found.profile };
-        let merit = |hit: &Hit| {
-            if matches!(self.sequence, Threshold::EValue(_)) { hit.ln_p } else { -hit.score_bits }
+    /// Whether a hit is to be reported if the input ends at this size. More can only turn yes to no.
+    pub(super) fn admits(&self, Found { profile, hit, .. }: &Found, size: Size) -> bool {
+        let query = &self.queries[*profile];
+        let comparisons = self.comparisons(query, size.sequences, size.letters);
+        self.ranking.sequence.admits(query, Level::Sequence, (hit.score_bits, hit.ln_p), comparisons)
+    }
+
+    /// The second half of [`Search::run`].
+    pub fn rank(&self, Unranked { mut found, sequences, letters, targets }: Unranked) -> Results {
+        found.retain(|found| self.admits(found, Size { sequences, letters }));
+        let query = |found: &Found| if self.ranking.scan { found.target.index } else { found.profile };
+        let by_e_value = matches!(self.ranking.sequence, Threshold::EValue(_));
+        let merit = |hit: &Hit| if by_e_value { hit.ln_p } else { -hit.score_bits };
+        let place = |Found { profile, target, hit }: &Found| {
+            (
+                &self.queries[*profile].name,
+                *profile,
+                target.index,
+                hit.is_reverse,
+                hit.domains[0].letters.start,
+            )
         };
-        let name = |found: &Found| (&queries[found.profile].name, found.profile, found.target.index);
         found.sort_unstable_by(|a, b| {
             let by_merit = query(a).cmp(&query(b)).then(merit(&a.hit).total_cmp(&merit(&b.hit)));
-            by_merit.then_with(|| a.target.id.cmp(&b.target.id)).then_with(|| name(a).cmp(&name(b)))
+            by_merit.then_with(|| a.target.id.cmp(&b.target.id)).then_with(|| place(a).cmp(&place(b)))
         });
         let sizes: Vec<usize> = found.chunk_by(|a, b| query(a) == query(b)).map(<[Found]>::len).collect();
         let sizes = sizes.into_iter().flat_map(|size| std::iter::repeat_n(size, size));
-        let comparisons = self.count(queries.len(), sequences);
-        let report =
-            |(found, size): (Found, usize)| self.report(&queries[found.profile], found, comparisons, size);
-        let mut reported: Vec<Reported> = found.into_iter().zip(sizes).map(report).collect();
-        if self.best {
-            keep_best(&mut reported);
+        let report = |(found, hits): (Found, usize)| self.report(found, Size { sequences, letters }, hits);
+        let mut hits: Vec<Reported> = found.into_iter().zip(sizes).map(report).collect();
+        if self.ranking.best {
+            keep_best(&mut hits);
         }
-        reported
+        Results { hits, sequences, letters, targets }
     }
 
-    /// Chooses the domains of one of a query's `hits`.
-    fn report(&self, query: &Query, found: Found, comparisons: f64, hits: usize) -> Reported {
-        let (hit, domain_comparisons) = (&found.hit, self.domain_comparisons.unwrap_or(hits as f64));
+    /// Chooses the domains of one of a query's `hits`. In a search in windows, a domain fares as its hit does.
+    fn report(&self, found: Found, size: Size, hits: usize) -> Reported {
+        let (ranking, query, hit) = (&self.ranking, &self.queries[found.profile], &found.hit);
+        let comparisons = self.comparisons(query, size.sequences, size.letters);
+        let domain_comparisons = ranking.domain_comparisons.unwrap_or(hits as f64);
         let meeting = |threshold: Threshold| -> Vec<usize> {
             let admits = |domain: &Domain| {
-                threshold.admits(query, Level::Domain, (domain.score_bits, domain.ln_p), domain_comparisons)
+                self.windows.is_some()
+                    || threshold.admits(
+                        query,
+                        Level::Domain,
+                        (domain.score_bits, domain.ln_p),
+                        domain_comparisons,
+                    )
             };
             (0..hit.domains.len())
                 .filter(|&index| admits(&hit.domains[index]) && !is_repeat(hit, index))
                 .collect()
         };
         let scores = (hit.score_bits, hit.ln_p);
-        let is_included = self.sequence.for_inclusion().admits(query, Level::Sequence, scores, comparisons);
-        let included = if is_included { meeting(self.domain.for_inclusion()) } else { Vec::new() };
-        Reported { shown: meeting(self.domain), included, found, comparisons, domain_comparisons }
+        let is_included = ranking.included_sequence.admits(query, Level::Sequence, scores, comparisons);
+        let included = if is_included { meeting(ranking.included_domain) } else { Vec::new() };
+        Reported {
+            shown: meeting(ranking.domain),
+            is_included,
+            included,
+            found,
+            comparisons,
+            domain_comparisons,
+        }
     }
 }
 
@@ -245,18 +323,13 @@ fn keep_best(reported: &mut Vec<Reported>) {
     });
     let mut shown = vec![Vec::new(); reported.len()];
     for rivals in all.chunk_by(|a, b| a.0 == b.0) {
-        let mut taken: Vec<&Domain> = Vec::new();
+        // By their starts. None lies within another, so their ends are in order too.
+        let mut taken: BTreeMap<usize, &Domain> = BTreeMap::new();
         for &(_, domain, at, index) in rivals {
-            let clashes = |other: &&Domain| {
-                let shared = domain
-                    .letters
-                    .end
-                    .min(other.letters.end)
-                    .saturating_sub(domain.letters.start.max(other.letters.start));
-                shared as f64 > MOST_SHARED * domain.letters.len().min(other.letters.len()) as f64
-            };
-            if !taken.iter().any(clashes) {
-                taken.push(domain);
+            let before = taken.range(..domain.letters.end).rev().map(|(_, other)| *other);
+            let mut overlapping = before.take_while(|other| other.letters.end > domain.letters.start);
+            if !overlapping.any(|other| domain.shared_with(other) > MOST_SHARED) {
+                taken.insert(domain.letters.start, domain);
                 shown[at].push(index);
             }
         }

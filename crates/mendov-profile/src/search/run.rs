@@ -1,17 +1,22 @@
 //! A whole search, on threads.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use mendov_io::{Error, Input, Result, excerpt};
+use mendov_io::{Error, Result};
 use mendov_runtime::ordered_pipeline;
-use mendov_seq::Sequences;
+use mendov_seq::{SequenceReader, Sequences};
 
 use super::cascade::{Buffers, Panel};
-use super::{Found, Query, Ranking, Reported, Target, Threshold, Unranked};
-use crate::{Profile, ProfileReader};
+use super::report::Size;
+use super::windows::drop_repeats;
+use super::{Filters, Found, Hit, Query, Ranking, Reported, Target, Unranked, Windows};
 
 /// Results that may wait for a slow one before them. They are only hits, so many may.
 const WAITING: usize = 256;
+
+/// The bases in a piece of a long record, unless the profiles are very long.
+const PIECE: usize = 1 << 18;
 
 /// Profiles, and how to search with them.
 ///
@@ -27,11 +32,17 @@ const WAITING: usize = 256;
 /// # Ok::<(), mendov_io::Error>(())
 /// ```
 pub struct Search {
-    queries: Vec<Query>,
+    pub(super) queries: Vec<Query>,
     /// Which hits to report, and in what order.
     pub ranking: Ranking,
-    /// Whether the filters are on. Without them a search is a little more sensitive, and far slower.
-    pub filtered: bool,
+    /// How much each filter lets through.
+    pub filters: Filters,
+    /// None to score each sequence as a whole, on its given strand. That is the only way for protein.
+    pub windows: Option<Windows>,
+    /// Whether scores are corrected for composition.
+    pub corrects_bias: bool,
+    /// Whether to list the sequences without hits too.
+    pub lists_targets: bool,
     /// Whether to keep each domain's alignment.
     pub alignments: bool,
     /// Whether to keep what follows the id in each sequence's header.
@@ -49,132 +60,141 @@ pub struct Results {
     pub sequences: usize,
     /// Their letters in all.
     pub letters: usize,
+    /// Each of them, if the search was asked to list them.
+    pub targets: Vec<Target>,
+}
+
+impl Results {
+    /// The hits of one profile, by its number, unless the search was a scan.
+    pub fn of_profile(&self, profile: usize) -> &[Reported] {
+        let before = |number: usize| self.hits.partition_point(|report| report.found.profile < number);
+        &self.hits[before(profile)..before(profile + 1)]
+    }
+}
+
+/// Some sequences, and the size of the input up to their end.
+struct Batch {
+    sequences: Sequences,
+    so_far: Size,
+}
+
+impl Batch {
+    /// A record that goes on from the batch before was counted there.
+    fn after(before: Size, sequences: Sequences) -> Self {
+        let [repeated, _] = sequences.overlaps(0);
+        let so_far = Size {
+            sequences: before.sequences + sequences.len() - usize::from(repeated > 0),
+            letters: before.letters + sequences.total_length() - repeated,
+        };
+        Self { sequences, so_far }
+    }
+
+    fn target(&self, at: usize) -> Target {
+        Target {
+            index: self.so_far.sequences - self.sequences.len() + at,
+            id: self.sequences.id(at).into(),
+            description: self.sequences.description(at).into(),
+            length: self.sequences.record_length(at),
+        }
+    }
 }
 
 impl Search {
     /// A good number of letters for a batch.
     pub const BATCH: usize = 100_000;
 
-    /// With calibrated profiles of one alphabet.
-    pub fn new(profiles: &[Profile]) -> Result<Self> {
-        let mut search = Self::empty();
-        profiles.iter().try_for_each(|profile| search.push(Query::new(profile)?))?;
-        if profiles.is_empty() { Err(Error::usage("a search needs a profile")) } else { Ok(search) }
-    }
-
-    /// The same from files, which are parsed on threads and never held whole.
-    pub fn read(inputs: impl IntoIterator<Item = Result<Input>>) -> Result<Self> {
-        let mut search = Self::empty();
-        for input in inputs {
-            let mut reader = ProfileReader::new(input?);
-            let prepare = |(): &mut (), text: crate::ProfileText| {
-                Ok((Query::new(&text.parse()?).map_err(|e| text.locate(e))?, text))
-            };
-            let keep =
-                |(query, text): (Query, crate::ProfileText)| search.push(query).map_err(|e| text.locate(e));
-            ordered_pipeline(8, || (), |()| reader.next_text(), prepare, keep)?;
-        }
-        if search.queries.is_empty() { Self::new(&[]) } else { Ok(search) }
-    }
-
-    fn empty() -> Self {
-        Self {
-            queries: Vec::new(),
-            ranking: Ranking::default(),
-            filtered: true,
-            alignments: false,
-            descriptions: false,
-            seed: 1,
-        }
-    }
-
-    fn push(&mut self, query: Query) -> Result<()> {
-        if let Some(first) =
-            self.queries.first().filter(|first| first.alphabet().len() != query.alphabet().len())
-        {
-            let first = excerpt(first.name.as_bytes());
-            let message = format!(
-                "this profile and '{first}' differ in alphabet; search with DNA and protein profiles apart"
-            );
-            return Err(Error::new(message).in_record(&query.name));
-        }
-        self.queries.push(query);
-        Ok(())
-    }
-
     /// The profiles, in the order given; there is at least one.
     pub fn queries(&self) -> &[Query] {
         &self.queries
     }
 
-    /// Searches batches of sequences in the profiles' alphabet. Only the hits are kept.
-    pub fn run(&self, batches: impl Iterator<Item = Result<Sequences>> + Send) -> Result<Results> {
-        self.find(batches).map(|found| self.rank(found))
-    }
-
-    /// The second half of [`Search::run`].
-    pub fn rank(&self, Unranked { found, sequences, letters }: Unranked) -> Results {
-        Results { hits: self.ranking.rank(&self.queries, found, sequences), sequences, letters }
-    }
-
-    /// The first half, for one shard of the sequences.
-    pub fn find(&self, mut batches: impl Iterator<Item = Result<Sequences>> + Send) -> Result<Unranked> {
-        let ranking = &self.ranking;
-        if [ranking.sequence, ranking.domain].contains(&Threshold::Gathering)
-            && let Some(query) = self.queries.iter().find(|query| query.gathering.is_none())
-        {
-            let name = excerpt(query.name.as_bytes());
-            return Err(Error::new(format_args!(
-                "the profile '{name}' has no GA line, which `cut_ga` needs; use `max_e` or `min_score`"
-            )));
+    /// Makes a reader keep what the search needs, and cut long DNA into pieces that overlap enough.
+    pub fn prepare(&self, reader: &mut SequenceReader) {
+        if self.descriptions {
+            reader.keep_descriptions();
         }
-        let panels = Panel::of(&self.queries, self.filtered);
-        let (mut sequences, mut letters, mut found, mut pruned_at) = (0, 0, Vec::new(), 0);
-        let (mut batch, mut waiting) = (Arc::new(Sequences::new(self.queries[0].alphabet())), [].iter());
+        if let Some(windows) = self.windows {
+            let overlap = 2 * self.queries.iter().map(|query| windows.reach(query)).fold(1, usize::max);
+            reader.cut_records(PIECE.max(8 * overlap), overlap);
+        }
+    }
+
+    /// Searches batches of sequences in the profiles' alphabet. Only the hits are kept.
+    pub fn run(&self, mut batches: impl Iterator<Item = Result<Sequences>> + Send) -> Result<Results> {
+        self.find(&mut batches).map(|found| self.rank(found))
+    }
+
+    /// The first half of [`Search::run`], for one shard of the sequences.
+    pub fn find(&self, batches: &mut (dyn Iterator<Item = Result<Sequences>> + Send)) -> Result<Unranked> {
+        self.check_thresholds()?;
+        if self.windows.is_some() && !self.queries[0].alphabet().is_dna() {
+            return Err(Error::usage("only DNA can be searched in windows"));
+        }
+        let panels = Panel::of(self);
+        let (mut found, mut targets, mut pruned_at) = (Vec::new(), Vec::new(), 0);
+        // The records that came in pieces, with the length up to their latest piece.
+        let mut pieced = HashMap::new();
+        let mut batch = Arc::new(Batch::after(Size::default(), Sequences::new(self.queries[0].alphabet())));
+        let mut waiting = [].iter();
         let produce = |_: &mut Buffers| {
             if waiting.len() == 0 {
                 let Some(next) = batches.next().transpose()? else { return Ok(None) };
-                (sequences, letters) = (sequences + next.len(), letters + next.total_length());
-                (batch, waiting) = (Arc::new(next), panels.iter());
+                (batch, waiting) = (Arc::new(Batch::after(batch.so_far, next)), panels.iter());
+                if batch.sequences.overlaps(0)[0] > 0 {
+                    let target = batch.target(0);
+                    pieced.insert(target.index, Arc::new(target));
+                }
+                let ending = (0..batch.sequences.len()).filter(|&at| batch.sequences.overlaps(at)[1] == 0);
+                if self.lists_targets {
+                    targets.extend(ending.map(|at| batch.target(at)));
+                }
             }
-            Ok(waiting.next().map(|panel| (panel, batch.clone(), sequences)))
+            Ok(waiting.next().map(|panel| (panel, batch.clone())))
         };
-        let work = |buffers: &mut Buffers, (panel, batch, so_far): (&Panel<'_>, Arc<Sequences>, usize)| {
-            let mut found = Vec::new();
-            for (at, symbols) in batch.iter().enumerate() {
-                mendov_runtime::check_interrupt();
-                let (codes, mut target) =
-                    (symbols.narrow().expect("DNA and protein take a byte a letter"), None);
-                panel.search(codes, (self.seed, self.alignments), buffers, |profile, mut hit| {
-                    for range in
-                        hit.domains.iter_mut().flat_map(|domain| [&mut domain.letters, &mut domain.envelope])
-                    {
-                        *range = range.start + batch.offset(at)..range.end + batch.offset(at);
-                    }
-                    let (id, description) = (batch.id(at).into(), batch.description(at).into());
-                    let new = || {
-                        Arc::new(Target {
-                            index: so_far - batch.len() + at,
-                            id,
-                            description,
-                            length: batch.record_length(at),
-                        })
-                    };
-                    found.push(Found { profile, target: target.get_or_insert_with(new).clone(), hit });
-                });
-            }
-            found.retain(|found| ranking.admits(&self.queries, found, so_far));
-            Ok::<_, Error>((found, so_far))
+        let work = |buffers: &mut Buffers, (panel, batch): (&Panel<'_>, Arc<Batch>)| {
+            Ok::<_, Error>((self.search_batch(panel, &batch, buffers), batch.so_far))
         };
-        ordered_pipeline(WAITING, Buffers::default, produce, work, |(new, so_far): (Vec<Found>, usize)| {
+        ordered_pipeline(WAITING, Buffers::default, produce, work, |(new, so_far): (Vec<Found>, Size)| {
             found.extend(new);
             // Chance hits lose their E-value as the input grows.
-            if so_far > 2 * pruned_at {
-                found.retain(|found| ranking.admits(&self.queries, found, so_far));
-                pruned_at = so_far;
+            if so_far.letters > 2 * pruned_at {
+                found.retain(|found| self.admits(found, so_far));
+                pruned_at = so_far.letters;
             }
             Ok(())
         })?;
-        Ok(Unranked { found, sequences, letters })
+        if self.windows.is_some() {
+            for found in &mut found {
+                found.target = pieced.get(&found.target.index).unwrap_or(&found.target).clone();
+            }
+            drop_repeats(&mut found);
+        }
+        Ok(Unranked { found, sequences: batch.so_far.sequences, letters: batch.so_far.letters, targets })
+    }
+
+    fn search_batch(&self, panel: &Panel<'_>, batch: &Batch, buffers: &mut Buffers) -> Vec<Found> {
+        let mut found = Vec::new();
+        for (at, symbols) in batch.sequences.iter().enumerate().filter(|(_, symbols)| !symbols.is_empty()) {
+            mendov_runtime::check_interrupt();
+            let codes = symbols.narrow().expect("DNA and protein take a byte a letter");
+            // A hit in the outer half of an overlap may be cut short, and the other piece has all of it.
+            let [before, after] = batch.sequences.overlaps(at);
+            let own = before / 2..codes.len() - after / 2;
+            let (offset, mut target) = (batch.sequences.offset(at), None);
+            let mut keep = |profile: usize, mut hit: Hit| {
+                let letters = &hit.domains[0].letters;
+                if letters.start < own.end && own.start < letters.end {
+                    hit.shift(offset);
+                    let target = target.get_or_insert_with(|| Arc::new(batch.target(at))).clone();
+                    found.push(Found { profile, target, hit });
+                }
+            };
+            match self.windows {
+                Some(windows) => panel.search_windows(windows, codes, buffers, &mut keep),
+                None => panel.search_whole(codes, buffers, &mut keep),
+            }
+        }
+        found.retain(|found| self.admits(found, batch.so_far));
+        found
     }
 }

@@ -1,5 +1,6 @@
 //! One reader for every sequence format.
 
+mod batch;
 mod chunks;
 mod faidx;
 mod fastq;
@@ -13,6 +14,7 @@ mod twobit;
 use std::ops::Range;
 use std::sync::Arc;
 
+use batch::{Cutting, OpenRecord};
 use chunks::{CHUNK, ChunkedFasta};
 use faidx::Indexed;
 use ids::Ids;
@@ -118,6 +120,9 @@ pub struct SequenceReader {
     ids: Ids,
     lines: Lines,
     piece: Codes,
+    cutting: Option<Cutting>,
+    /// The record whose next piece starts the next batch.
+    unfinished: Option<OpenRecord>,
 }
 
 impl SequenceReader {
@@ -197,6 +202,8 @@ impl SequenceReader {
             description: None,
             ids: Ids::default(),
             lines: Lines::default(),
+            cutting: None,
+            unfinished: None,
         })
     }
 
@@ -240,73 +247,6 @@ impl SequenceReader {
             && full + 1 >= self.ids.count
             && last <= width
             && is_usual
-    }
-
-    /// Replaces `batch` by the next whole records, about `symbols` in all. At the end it
-    /// returns false and leaves `batch` as it was.
-    ///
-    /// FASTA is parsed on rayon's threads, unless the file or the batches are small.
-    pub fn read_batch(&mut self, batch: &mut Sequences, symbols: usize) -> Result<bool> {
-        let mut filled = false;
-        while !(filled && batch.index.fills_batch(symbols))
-            && self.next_record(!filled, Purpose::Batch(symbols))?
-        {
-            let wanted = self.region.as_ref().map_or(Some(0..usize::MAX), |region| region.range_in(&self.id));
-            if !filled && wanted.is_some() {
-                batch.clear();
-            }
-            let text = if let Format::Text(text) = &self.format { Some(text) } else { None };
-            let line = self.format.line();
-            if let Some(description) = &mut self.description {
-                description.clear();
-                *description += &String::from_utf8_lossy(text.map_or(&[], |text| text.description()));
-            }
-            let keep = wanted.clone().unwrap_or(0..0);
-            let passed = if self.region.is_some() { self.pass_to(keep.clone())? } else { None };
-            let (mut length, mut more) = (passed.map_or(0, |passed| passed.symbols), true);
-            let codes = batch.codes_mut();
-            let start = codes.len();
-            while more {
-                let before = codes.len();
-                more = self.format.read(&mut self.input, codes).map_err(|e| e.in_record(&self.id))?;
-                let count = codes.len() - before;
-                let index = |position: usize| before + position.saturating_sub(length).min(count);
-                codes.remove(index(keep.end)..before + count);
-                codes.remove(before..index(keep.start));
-                length += count;
-            }
-            let length = passed.map_or(length, |passed| passed.record_length);
-            if matches!(&self.format, Format::Text(text) if text.layout == Layout::Lines) {
-                let width = if self.ids.count == 1 { length } else { self.lines.width };
-                let is_full = length == width && self.lines.full + 1 == self.ids.count;
-                self.lines = Lines { width, full: self.lines.full + u64::from(is_full), last: length };
-            }
-            if let Some(wanted) = wanted {
-                if let Some(region) = &self.region {
-                    region.clip(wanted, length).map_err(|e| e.in_file(self.name()))?;
-                }
-                (self.region_found, filled) = (true, true);
-                let end = batch.total_length();
-                batch.index.push(&self.id, line, keep.start, length - (end - start));
-                batch.index.describe(self.description.as_deref().unwrap_or_default());
-                batch.index.end_last_at(end);
-            }
-        }
-        if let Some(chunked) = &mut self.chunked {
-            return chunked.read_batch(batch, symbols, &mut self.ids).map(|()| true);
-        }
-        if matches!(self.lines, Lines { width: width @ 50.., full: 2.., last } if last < width)
-            && self.looks_wrapped()
-            && self.input.peek()?.is_empty()
-        {
-            return Err(self.input.error(
-                "these lines could be one wrapped sequence or several; put a '>' header above each sequence",
-            ));
-        }
-        match &self.region {
-            Some(region) if !self.region_found => Err(self.region_not_found(region)),
-            _ => Ok(filled),
-        }
     }
 
     /// The error for a region that names no record of this file.
@@ -411,7 +351,9 @@ impl SequenceReader {
             if std::mem::take(&mut self.is_at_start) {
                 match purpose {
                     Purpose::Batch(_) if self.region.is_some() => self.look_up_region()?,
-                    Purpose::Batch(symbols) if symbols >= self.chunk_size => self.start_chunks()?,
+                    Purpose::Batch(symbols) if symbols >= self.chunk_size && self.cutting.is_none() => {
+                        self.start_chunks()?
+                    }
                     Purpose::AllPacked => self.start_chunks()?,
                     Purpose::Batch(_) | Purpose::OnePacked => {}
                 }

@@ -61,6 +61,12 @@ impl Destination {
 
     /// The file, if it is one, and the format that its extension asks for. The first format is the usual.
     pub(super) fn open<F: Copy>(&self, formats: &[(&str, F)]) -> Result<Option<(Output, F)>> {
+        let file = self.path().zip(self.format(formats)?);
+        file.map(|(path, format)| Ok((Output::create(path)?, format))).transpose()
+    }
+
+    /// That format alone.
+    pub(super) fn format<F: Copy>(&self, formats: &[(&str, F)]) -> Result<Option<F>> {
         let Self::File(path) = self else { return Ok(None) };
         let extension = format_extension(path);
         let found = formats.iter().find(|format| format.0 == extension);
@@ -70,7 +76,7 @@ impl Destination {
             let problem = format!("this output cannot be written as .{extension}; use {choices}");
             return Err(Error::usage(problem).in_file(path.display()));
         }
-        Ok(Some((Output::create(path)?, found.unwrap_or(&formats[0]).1)))
+        Ok(Some(found.unwrap_or(&formats[0]).1))
     }
 
     /// The file, if it is one, for a result with one format that is known by these extensions.

@@ -97,15 +97,21 @@ pub fn run(subject: Subject, options: &Options) -> Result<Report<Summary>> {
         }
     };
     for logo in &mut summary.logos {
-        if let Some(Span(range)) = &options.columns {
-            let beyond =
-                || Error::new(format_args!("`columns` reaches past the last column, {}", logo.columns.len()));
-            logo.columns = logo.columns.get(range.clone()).ok_or_else(beyond)?.to_vec();
-            logo.first = range.start as isize + 1;
-        }
-        options.title.iter().for_each(|title| logo.title.clone_from(title));
+        frame(logo, options.columns.as_ref(), options.title.as_ref())?;
     }
     Ok(Report::new(summary))
+}
+
+/// Keeps only these columns, and takes this title.
+pub(crate) fn frame(logo: &mut Logo, columns: Option<&Span>, title: Option<&String>) -> Result<()> {
+    if let Some(Span(range)) = columns {
+        let beyond =
+            || Error::new(format_args!("`columns` reaches past the last column, {}", logo.columns.len()));
+        logo.columns = logo.columns.get(range.clone()).ok_or_else(beyond)?.to_vec();
+        logo.first = range.start as isize + 1;
+    }
+    title.iter().for_each(|title| logo.title.clone_from(title));
+    Ok(())
 }
 
 /// A stack is as high as its information times the share of rows that have a letter there.

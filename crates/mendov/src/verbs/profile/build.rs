@@ -61,6 +61,25 @@ impl fmt::Display for Summary {
     }
 }
 
+/// The profile of one alignment of a source. It has `name`, or else the alignment's own, or the file's.
+pub(super) fn profile_of(
+    located: &Located<'_>,
+    source: &Source,
+    name: Option<&str>,
+    builder: &Builder,
+) -> Result<Profile> {
+    let Located { alignment, file, number } = located;
+    let name = match (name.or(alignment.note("ID")).unwrap_or_default().trim(), number) {
+        ("", 1) => named_after(source, *file),
+        ("", _) => format!("{}_{number}", named_after(source, *file)),
+        (own, _) => own.into(),
+    };
+    builder.build(&name, alignment).map_err(|cause| {
+        let error = Error::new(format_args!("in the alignment '{}': {cause}", excerpt(name.as_bytes())));
+        file.iter().fold(error, |error, file| error.in_file(file.name()))
+    })
+}
+
 /// Builds a profile of each alignment, on threads.
 pub fn run(source: &Source, options: &Options, profiles: &mut Sink<Built>) -> Result<Report<Summary>> {
     options.check()?;
@@ -72,18 +91,9 @@ pub fn run(source: &Source, options: &Options, profiles: &mut Sink<Built>) -> Re
         seed: options.seed,
     };
     let (mut alignments, empty) = (source.stream_alignments(), profiles.batch());
-    let build = |(): &mut (), Located { alignment, file, number }: Located<'_>| {
-        let own = options.profile.name.as_deref().or(alignment.note("ID")).unwrap_or_default().trim();
-        let name = match (own, number) {
-            ("", 1) => named_after(&source, file),
-            ("", _) => format!("{}_{number}", named_after(&source, file)),
-            _ => own.into(),
-        };
-        let profile = builder.build(&name, &alignment).map_err(|cause| {
-            let error = Error::new(format_args!("in the alignment '{}': {cause}", excerpt(name.as_bytes())));
-            file.iter().fold(error, |error, file| error.in_file(file.name()))
-        })?;
-        let (mut batch, nodes, sequences) = (empty.clone(), profile.len(), alignment.rows().len());
+    let build = |(): &mut (), located: Located<'_>| {
+        let profile = profile_of(&located, &source, options.profile.name.as_deref(), &builder)?;
+        let (mut batch, nodes, sequences) = (empty.clone(), profile.len(), located.alignment.rows().len());
         batch.push(Built { profile, sequences });
         Ok((batch, Summary { profiles: 1, nodes, sequences }))
     };

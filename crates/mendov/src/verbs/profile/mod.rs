@@ -2,6 +2,7 @@
 
 pub mod align;
 pub mod build;
+pub mod logo;
 pub mod search;
 pub mod train;
 

@@ -1,18 +1,20 @@
 //! `mendov profile`.
 
+mod search;
+
 use mendov_io::{Origin, Output, Result, Sink};
 use mendov_profile::Profile;
 use mendov_profile::format::AlignmentFormat::{self, A2m, Fasta, Stockholm};
-use mendov_profile::format::{write_domain_alignments, write_domtblout, write_tblout};
-use mendov_profile::search::Unranked;
 use mendov_seq::Record;
+pub use search::{HitFormat, Search};
 
 use super::{Destination, Job, Outputs, Report, Source, jobs};
-use crate::options::{Argument, Kind, Options, Value};
-use crate::verbs::profile::{ProfileOptions, align, build, search, train};
+use crate::options::{Argument, Options};
+use crate::verbs::motif::logo::{self as logos, picture};
+use crate::verbs::profile::{ProfileOptions, align, build, logo, train};
 use crate::verbs::{Records, TableOptions};
 
-jobs! { "build" => Build, "train" => Train, "align" => Align, "search" => Search }
+jobs! { "build" => Build, "train" => Train, "align" => Align, "search" => Search, "logo" => Logo }
 
 /// Build a HMMER3 profile from each multiple alignment
 #[derive(Debug, Options)]
@@ -157,95 +159,43 @@ impl Job for Align {
     }
 }
 
-/// Find the domains of profiles in sequences, as hmmsearch and hmmscan do
+/// Draw the logo of a profile
 ///
-/// Writes a table with a row a domain. Positions count from 1 and include both ends.
+/// Writes SVG, or PNG if the output is named so.
 #[derive(Debug, Options)]
-#[option(example = "mendov profile search -m Pfam-A.hmm.gz proteome.fa --cut-ga --best")]
-pub struct Search {
-    /// The sequences.
-    #[option(flatten, without = TableOptions::NAMES)]
-    pub source: Source,
-    /// What [`Search::find`] gave for all shards, in place of the sequences.
-    #[option(hidden)]
-    pub found: Option<Unranked>,
-    /// A file of HMMER3 profiles, such as Pfam-A.hmm.gz; may be repeated
-    #[option(short = 'm', long = "model", value = "PROFILES", required)]
-    pub profiles: Vec<Origin>,
-    /// Which hits to report.
+#[option(example = "mendov profile logo Pfam-A.hmm.gz --name fn3 -o fn3.svg")]
+pub struct Logo {
+    /// A file of profiles; - reads standard input
+    #[option(positional, required)]
+    pub profile: Origin,
+    /// The name or accession of the profile to draw, if the file holds several
+    pub name: Option<String>,
+    /// What to draw.
     #[option(flatten)]
-    pub options: search::Options,
-    /// The domains
+    pub options: logo::Options,
+    /// The picture
     #[option(default = "-")]
     pub output: Destination,
-    /// Also write HMMER's table of sequences
-    pub tblout: Destination,
-    /// Also write HMMER's table of domains
-    pub domtblout: Destination,
-    /// Also write each domain's alignment
-    pub alignments: Destination,
-    /// Draw the domains along each sequence, as FILE.svg or FILE.png
+    /// Write the picture to this file, as FILE.svg or FILE.png
     pub plot: Destination,
 }
 
-impl Argument for Unranked {
-    fn kind() -> Kind {
-        Kind::Other("hits")
-    }
+impl Job for Logo {
+    type Summary = logos::Summary;
 
-    fn parse(value: Value) -> Result<Self, String> {
-        value.object().map_err(|_| "give the hits of shards".into())
-    }
-}
-
-impl Search {
-    /// Searches one shard of a database. It writes nothing, but keeps what the outputs will need.
-    pub fn find(&self) -> Result<Report<Unranked>> {
-        search::find(&self.read_profiles()?, &self.source)
-    }
-
-    fn read_profiles(&self) -> Result<mendov_profile::search::Search> {
-        let mut search = mendov_profile::search::Search::read(self.profiles.iter().map(Origin::open))?;
-        search.alignments = self.alignments.is_set();
-        search.descriptions = self.tblout.is_set() || self.domtblout.is_set();
-        self.options.apply(search)
-    }
-}
-
-impl Job for Search {
-    type Summary = search::Summary;
-
-    /// A second table on standard output replaces the first.
     fn settle_outputs(&mut self) {
-        if self.output == "-".into()
-            && [&self.tblout, &self.domtblout, &self.alignments].contains(&&self.output)
-        {
+        if self.plot.path().is_some() && self.output == "-".into() {
             self.output = Destination::Nowhere;
         }
     }
 
-    fn work(self, outputs: &mut Outputs) -> Result<Report<search::Summary>> {
-        // These take any extension, as in HMMER.
-        let open =
-            |to: &Destination| to.path().map_or_else(|| to.text(&[]), |path| Output::create(path).map(Some));
-        let texts = [
-            ("tblout", open(&self.tblout)?, write_tblout as fn(&mut _, &_, &_) -> _),
-            ("domtblout", open(&self.domtblout)?, write_domtblout),
-            ("alignments", open(&self.alignments)?, write_domain_alignments),
-        ];
-        let (mut rows, mut plot) = (self.output.table()?, self.plot.canvas()?);
-        let search = self.read_profiles()?;
-        let report = match self.found {
-            Some(found) => {
-                Report { summary: search::rank(&search, found, &mut rows, &mut plot)?, warnings: Vec::new() }
-            }
-            None => search::run(&search, &self.source, &mut rows, &mut plot)?,
-        };
-        outputs.add("output", rows)?;
-        outputs.add("plot", plot)?;
-        for (name, mut text, write) in texts {
-            text.iter_mut().try_for_each(|text| write(text, &search, &report.summary.hits))?;
-            outputs.add(name, text)?;
+    fn work(self, outputs: &mut Outputs) -> Result<Report<logos::Summary>> {
+        let canvases = [("output", self.output.canvas()?), ("plot", self.plot.canvas()?)];
+        let profile = Profile::read_one(self.profile.open()?, self.name.as_deref())?;
+        let report = logo::run(&profile, &self.options)?;
+        for (name, mut canvas) in canvases {
+            canvas.draw(|| picture(&report.summary.logos))?;
+            outputs.add(name, canvas)?;
         }
         Ok(report)
     }

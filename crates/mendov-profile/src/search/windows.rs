@@ -1,0 +1,259 @@
+//! Searching long DNA in windows, where each domain is a hit of its own (Wheeler and Eddy 2013).
+//!
+//! A hit is scored as if it lay in a sequence of W bases, W being the length of the profile's longest
+//! likely hit. A genome then counts as one such sequence for every W bases of each strand.
+
+use std::ops::Range;
+
+use mendov_seq::{Strand, Strands};
+
+use super::cascade::{Buffers, Cascade, Panel};
+use super::domains::Aligned;
+use super::{Domain, Found, Hit, Query, Regions};
+use crate::kernel::filter::Leaving;
+use crate::kernel::forward::Flanks;
+use crate::kernel::lanes::Odds;
+use crate::kernel::tape::{Seed, Tape};
+use crate::scorer::ln_null;
+use crate::{Scorer, Workspace};
+
+/// A window reaches this share of W further, on each side, than a hit through its seed is likely to.
+const SLACK: f64 = 0.1;
+
+/// The Viterbi and the Forward filter hold the composition of at most this many bases against a window.
+const BIASED_FOR_VITERBI: f64 = 240.0;
+const BIASED_FOR_FORWARD: f64 = 1000.0;
+
+/// The share of an envelope's own composition in the background that it is scored against.
+const OWN_SHARE: f32 = 0.75;
+
+/// An envelope reaches at most this many bases beyond its alignment.
+const MOST_UNALIGNED: usize = 20;
+
+/// A shorter alignment is no hit.
+const LEAST_ALIGNED: usize = 8;
+
+/// How to search long DNA.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Windows {
+    /// One strand or both.
+    pub strands: &'static [Strand],
+    /// The length of the longest likely hit, in place of each profile's own.
+    pub length: Option<usize>,
+}
+
+impl Default for Windows {
+    fn default() -> Self {
+        Self { strands: Strands::Both.each(), length: None }
+    }
+}
+
+impl Windows {
+    /// The most that `length` may be.
+    pub const MOST_LENGTH: usize = 1_000_000;
+
+    /// W.
+    pub(super) fn length_for(self, query: &Query) -> usize {
+        self.length.unwrap_or(query.longest_hit)
+    }
+
+    /// The same, but never too short for a whole hit.
+    pub(super) fn reach(self, query: &Query) -> usize {
+        self.length_for(query).max(query.nodes())
+    }
+
+    /// Both strands are scanned in one pass over the given one, the other with the profile turned round.
+    pub(super) fn tape(self, cascades: &[Cascade<'_>]) -> Tape {
+        let profile = |scorer: &Scorer, strand: &Strand| match strand {
+            Strand::Forward => scorer.ungapped(),
+            Strand::Reverse => scorer.ungapped_reverse(),
+        };
+        let scorers = cascades.iter().map(|cascade| &cascade.query.scorer);
+        let profiles: Vec<_> = scorers
+            .flat_map(|scorer| self.strands.iter().map(move |strand| profile(scorer, strand)))
+            .collect();
+        Tape::new(cascades[0].query.scorer.isa, &profiles.iter().collect::<Vec<_>>())
+    }
+
+    /// The bases that a hit through a seed may cover, in a sequence of `length`.
+    fn around(self, query: &Query, seed: Seed, length: usize) -> Range<usize> {
+        let share = (seed.cell as f64 + 0.5) / query.nodes() as f64;
+        let [before, after] =
+            [share, 1.0 - share].map(|share| (self.reach(query) as f64 * (share + SLACK)) as usize);
+        seed.letter.saturating_sub(before)..length.min(seed.letter + 1 + after)
+    }
+}
+
+/// Widens a window to take in another that overlaps it.
+fn absorbs(window: &mut Range<usize>, other: &Range<usize>) -> bool {
+    let overlaps = window.start < other.end && other.start < window.end;
+    if overlaps {
+        *window = window.start.min(other.start)..window.end.max(other.end);
+    }
+    overlaps
+}
+
+impl Panel<'_> {
+    /// Shows `found` each hit in a stretch of DNA, with the number of its profile.
+    pub fn search_windows(
+        &self,
+        windows: Windows,
+        codes: &[u8],
+        buffers: &mut Buffers,
+        found: &mut dyn FnMut(usize, Hit),
+    ) {
+        let mut read = Vec::new();
+        for (on_tape, marked) in self.mark(windows, codes, buffers).into_iter().enumerate() {
+            let cascade = &self.cascades[on_tape / windows.strands.len()];
+            let strand = windows.strands[on_tape % windows.strands.len()];
+            for window in marked {
+                read.clear();
+                read.extend(strand.read(&codes[window.clone()]));
+                for domain in cascade.in_window(&read, windows.length_for(cascade.query), buffers) {
+                    let Domain { score_bits, bias_bits, ln_p, .. } = domain;
+                    let (regions, is_reverse) = (Regions::default(), strand == Strand::Reverse);
+                    let mut hit =
+                        Hit { score_bits, bias_bits, ln_p, regions, is_reverse, domains: vec![domain] };
+                    if is_reverse {
+                        hit.turn(window.len());
+                    }
+                    hit.shift(window.start);
+                    found(cascade.number, hit);
+                }
+            }
+        }
+    }
+
+    /// The windows of each profile on the tape, in order and without overlaps.
+    fn mark(&self, windows: Windows, codes: &[u8], buffers: &mut Buffers) -> Vec<Vec<Range<usize>>> {
+        let strands = windows.strands.len();
+        let limits =
+            self.cascades.iter().map(|cascade| cascade.seed_limit(windows.length_for(cascade.query)));
+        let limits: Vec<u8> = limits.flat_map(|limit| std::iter::repeat_n(limit, strands)).collect();
+        let mut marked = vec![Vec::new(); limits.len()];
+        self.tape.seeds(codes, &limits, &mut buffers.tape, |seed| {
+            let window = windows.around(self.cascades[seed.profile / strands].query, seed, codes.len());
+            if !marked[seed.profile].last_mut().is_some_and(|last| absorbs(last, &window)) {
+                marked[seed.profile].push(window);
+            }
+        });
+        for marked in &mut marked {
+            marked.sort_unstable_by_key(|window| window.start);
+            marked.dedup_by(|next, kept| absorbs(kept, next));
+        }
+        marked
+    }
+}
+
+impl Cascade<'_> {
+    /// The highest sum along a diagonal that fails the first filter in a sequence of `length`.
+    fn seed_limit(&self, length: usize) -> u8 {
+        let (needed, leaving) = (ln_null(length) + self.cutoffs.ungapped, Leaving::new(length));
+        (1..=128).take_while(|&sum| self.query.ungapped.score_of_diagonal(sum, leaving).0 < needed).count()
+            as u8
+    }
+
+    /// The steps after the tape. `length` is W.
+    fn in_window(&self, codes: &[u8], length: usize, buffers: &mut Buffers) -> Vec<Domain> {
+        let biased = self.ln_biased(codes);
+        let null = |bases: f64| ln_null(codes.len()) + biased * (bases / codes.len() as f64).min(1.0);
+        if !self.passes_viterbi(codes, null(BIASED_FOR_VITERBI), buffers) {
+            return Vec::new();
+        }
+        let work = &mut buffers.work;
+        let Some((task, _)) = self.forward(codes, null(BIASED_FOR_FORWARD), work) else { return Vec::new() };
+        let envelopes = self.envelopes(task, false, work).all;
+        envelopes
+            .into_iter()
+            .filter_map(|(envelope, _)| self.on_its_own(codes, envelope, length, work))
+            .collect()
+    }
+
+    /// Aligns and scores an envelope. Of its scores against the two backgrounds, the lower counts.
+    fn on_its_own(
+        &self,
+        codes: &[u8],
+        envelope: Range<usize>,
+        length: usize,
+        work: &mut Workspace,
+    ) -> Option<Domain> {
+        let mut aligned = self.against_own_composition(codes, envelope.clone(), work)?;
+        let Range { start, end } = aligned.matched;
+        let trimmed = envelope.start + start.saturating_sub(MOST_UNALIGNED)
+            ..envelope.end.min(envelope.start + end + MOST_UNALIGNED);
+        if trimmed != envelope {
+            aligned = self.against_own_composition(codes, trimmed, work)?;
+        }
+        let (letters, matched) = (&codes[aligned.envelope.clone()], aligned.matched.len());
+        if matched < LEAST_ALIGNED {
+            return None;
+        }
+        let own_flanks = Flanks::one_domain(letters.len());
+        let plain = work.lattice.fill::<Odds, false>(self.query.scorer.in_odds(letters, own_flanks));
+        let lower = aligned.score.min(plain);
+        // The envelope's flanks give way to those of a sequence of W bases.
+        let ln_flanks =
+            |Flanks { stay, .. }, all: usize| 2.0 * (1.0 - stay).ln() + (all - matched) as f64 * stay.ln();
+        let all = length.max(letters.len());
+        let flanks = ln_flanks(Flanks::one_domain(length), all) - ln_flanks(own_flanks, letters.len());
+        Some(self.domain(codes, aligned, lower + flanks - ln_null(all), plain - lower))
+    }
+
+    /// Aligns against a background that leans to the envelope's composition, unless bias is not corrected.
+    fn against_own_composition(
+        &self,
+        codes: &[u8],
+        envelope: Range<usize>,
+        work: &mut Workspace,
+    ) -> Option<Aligned> {
+        let (query, flanks) = (self.query, Flanks::one_domain(envelope.len()));
+        let scaled = self
+            .search
+            .corrects_bias
+            .then(|| query.scorer.scaled(&query.own_factors(&codes[envelope.clone()])));
+        Aligned::new(scaled.as_ref().unwrap_or(&query.scorer), codes, envelope, flanks, false, work)
+    }
+}
+
+impl Query {
+    /// By code, what such a background does to the odds of a match.
+    fn own_factors(&self, letters: &[u8]) -> Vec<f32> {
+        let (alphabet, mut counts) = (self.alphabet(), [0.0_f32; 4]);
+        for &code in letters {
+            let bases = alphabet.members(code.into());
+            bases.iter().for_each(|&base| counts[base as usize] += 1.0 / bases.len() as f32);
+        }
+        let ln_factors =
+            counts.map(|count| -(1.0 - OWN_SHARE + OWN_SHARE * 4.0 * count / letters.len() as f32).ln());
+        let factor = |code: u32| {
+            let bases = alphabet.members(code);
+            (bases.iter().map(|&base| ln_factors[base as usize]).sum::<f32>() / bases.len() as f32).exp()
+        };
+        (0..alphabet.code_count() as u32).map(factor).collect()
+    }
+}
+
+/// Keeps the better of two hits that are the same but for their ends, as from overlapping pieces of a record.
+pub(super) fn drop_repeats(found: &mut Vec<Found>) {
+    /// In bases.
+    const ENDS_APART: usize = 3;
+    /// Of the shorter alignment.
+    const LEAST_SHARED: f64 = 0.95;
+    let place = |found: &Found| (found.profile, found.target.index, found.hit.is_reverse);
+    let ends = |found: &Found| (found.hit.domains[0].letters.start, found.hit.domains[0].letters.end);
+    found.sort_unstable_by(|a, b| {
+        (place(a), ends(a)).cmp(&(place(b), ends(b))).then(b.hit.score_bits.total_cmp(&a.hit.score_bits))
+    });
+    found.dedup_by(|next, kept| {
+        let (a, b) = (&kept.hit.domains[0], &next.hit.domains[0]);
+        let share_an_end = a.letters.start.abs_diff(b.letters.start) <= ENDS_APART
+            || a.letters.end.abs_diff(b.letters.end) <= ENDS_APART;
+        let share_nodes = a.nodes.start < b.nodes.end && b.nodes.start < a.nodes.end;
+        let is_repeat =
+            place(kept) == place(next) && share_nodes && (share_an_end || a.shared_with(b) >= LEAST_SHARED);
+        if is_repeat && b.score_bits > a.score_bits {
+            std::mem::swap(next, kept);
+        }
+        is_repeat
+    });
+}
