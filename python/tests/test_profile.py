@@ -33,3 +33,29 @@ def test_values_and_files_mix(tmp_path):
     assert profile.align(ROWS, both, name="saved") == {"1": ROWS[0], "2": ROWS[1]}
     with pytest.raises(ValueError, match="choose one with name"):
         profile.align(ROWS, both)
+
+
+def test_a_query_gives_its_alignment_and_profile():
+    hits = profile.search(ROWS, query={"z": ROWS[0]}, iterations=3, save_alignment=True, save_model=True)
+    assert (hits["profile"].tolist(), hits.converged) == (["z", "z"], 1)
+    assert hits.extras["save_alignment"].count("#=GR") == 3
+    again = profile.search(hits.extras["save_model"], ROWS)
+    assert again["score_bits"] == pytest.approx(hits["score_bits"], abs=0.01)
+    with pytest.raises(ValueError, match="profiles cannot be used with query"):
+        profile.search(profile.build(ROWS), ROWS, query=ROWS)
+    with pytest.raises(ValueError, match="this query is empty"):
+        profile.search(ROWS, query={"z": ""})
+
+
+def test_dna_is_searched_on_both_strands(tmp_path):
+    genome = "".join(np.random.default_rng(1).choice(list("ACGT"), 200_000))
+    other = genome[65_500:65_600][::-1].translate(str.maketrans("ACGT", "TGCA"))
+    hits = profile.search({"chr": genome}, query=other, max_e=1e-6)
+    assert [hits[name].tolist() for name in ("target_start", "target_end", "strand", "target_length")] == [
+        [65_501],
+        [65_600],
+        ["-"],
+        [200_000],
+    ]
+    profile.search({"chr": genome}, query=other, max_e=1e-6, output=tmp_path / "hits.bed")
+    assert (tmp_path / "hits.bed").read_text().startswith("chr\t65500\t65600\t")

@@ -39,6 +39,16 @@ const WEIGHTS: &str = "use --wpb or --wnone";
 const EFFECTIVE: &str = "use --eent, --enone or --eset";
 const PRIORS: &str = "leave it out, as the Dirichlet priors are always used";
 
+/// The help of the flags that the verb's own help would misdescribe.
+pub const OWN_HELP: [(&str, &str); 6] = [
+    ("N", "Search up to this many times [default: 5]"),
+    ("A", "Also write a Stockholm alignment of the included domains"),
+    ("E", "Report hits up to this E-value [default: 10]"),
+    ("F3", "The share that pass the Forward filter; by default 1e-5, and 3e-5 in a genome"),
+    ("mx", "BLOSUM45, 50, 62, 80 or 90, or PAM with any distance [default: BLOSUM62]"),
+    ("mxfile", "A file with the scores for a query's letters"),
+];
+
 /// Each flag without its hyphens, and the programs that have it.
 pub const FLAGS: &[(&str, Programs, Meaning)] = {
     use Meaning::*;

@@ -5,7 +5,7 @@ mod flags;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use flags::{FLAGS, HMMSCAN, HMMSEARCH, JACKHMMER, Meaning, NHMMER, PHMMER, Programs};
+use flags::{FLAGS, HMMSCAN, HMMSEARCH, JACKHMMER, Meaning, NHMMER, OWN_HELP, PHMMER, Programs};
 use mendov::files::Verb;
 use mendov::io::{excerpt, spell_options};
 use mendov::options::{Kind, Value};
@@ -50,7 +50,7 @@ pub const PROGRAMS: [Program; 5] = [
         own: PHMMER,
         first: "query",
         files: ["QUERIES", "SEQS"],
-        implied: &[("alphabet", "protein"), ("query_format", "sequences")],
+        implied: &[("alphabet", "protein"), ("query_format", "sequences"), ("forward_p", "1e-5")],
     },
     Program {
         name: "jackhmmer",
@@ -58,7 +58,12 @@ pub const PROGRAMS: [Program; 5] = [
         own: JACKHMMER,
         first: "query",
         files: ["QUERIES", "SEQS"],
-        implied: &[("alphabet", "protein"), ("query_format", "sequences"), ("iterations", "5")],
+        implied: &[
+            ("alphabet", "protein"),
+            ("query_format", "sequences"),
+            ("forward_p", "1e-5"),
+            ("iterations", "5"),
+        ],
     },
     Program {
         name: "nhmmer",
@@ -125,7 +130,7 @@ impl Program {
         let options = verb_options();
         self.bare_command()
             .after_help(format!(
-                "Example:\n  mendov {} --cpu 4 --tblout hits.txt -o report.txt {first} {second}",
+                "The report goes to -o, and two threads run unless --cpu is given.\n\nExample:\n  mendov {} --cpu 4 --tblout hits.txt -o report.txt {first} {second}",
                 self.name
             ))
             .infer_long_args(true)
@@ -141,6 +146,7 @@ impl Program {
         match meaning {
             Meaning::Option(name) => {
                 let Described { help, kind, .. } = described(options, name);
+                let help = OWN_HELP.iter().find(|own| own.0 == flag).map_or(*help, |own| own.1);
                 let named = named.help(spell_options(help, |option| self.spelling(option)));
                 match kind {
                     Kind::Switch => switch(named),
@@ -191,7 +197,9 @@ impl Program {
         let mut values: Vec<(&str, Value)> =
             given.into_iter().map(|(_, name, value)| (name, value)).collect();
         for &(name, value) in self.implied {
-            if values.iter().all(|given| given.0 != name) {
+            let is_replaced =
+                |given: &(&str, Value)| given.0 == name || (given.0, name) == ("max", "forward_p");
+            if !values.iter().any(is_replaced) {
                 values.push((
                     name,
                     if value.is_empty() { Value::Switch(true) } else { Value::Text(value.into()) },

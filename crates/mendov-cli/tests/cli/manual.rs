@@ -73,6 +73,7 @@ fn the_page_on_pairs() {
 fn the_pages_on_profiles() {
     follow("docs/profiles.md");
     follow("docs/search.md");
+    follow("docs/hmmer.md");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use mendov::seq::Alignment;
 use crate::sandbox::{Sandbox, assert_numbers, column, in_repository, rows};
 
 /// With `fn3.sto`, `fn3.fa` and the profile `fn3.hmm`.
-fn family() -> Sandbox {
+pub fn family() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.ok(&format!(
         "cp {:?}/fn3.* . && mendov profile build fn3.sto -o fn3.hmm",

@@ -382,5 +382,5 @@ fn places(query: &Query, report: &Reported, domain: &Domain, digits: usize) -> S
     let (hit, length) = (&report.found.hit, report.found.target.length);
     let [letters, envelope] =
         [&domain.letters, &domain.envelope].map(|range| bounded(hit.ends(range), length, digits));
-    format!("{} {letters} {envelope}", bounded(from_one(&domain.nodes), query.nodes(), 7))
+    format!("{} {letters} {envelope}", bounded(from_one(&domain.nodes), query.nodes(), digits))
 }

@@ -15,8 +15,9 @@ use mendov_runtime::{Isa, dispatch};
 
 use super::filter::Ungapped;
 
-/// The choices of R. Sixteen registers hold no more beside the maxima.
-const DEPTHS: [usize; 9] = [1, 2, 3, 4, 6, 8, 9, 10, 11];
+/// The choices of R. Sixteen registers hold no more beside the maxima. With fewer, a letter would wait for the
+/// shift of R letters before, which takes longer than the additions saved.
+const DEPTHS: [usize; 7] = [4, 5, 6, 8, 9, 10, 11];
 
 /// A pack is taken to have rows for this many codes, so that a masked code needs no bounds check.
 const CODES: usize = 32;
@@ -108,7 +109,12 @@ impl Tape {
     /// Replaces `sums` by each profile's highest sum along a diagonal, up to 255. Returns whether all
     /// are exact: a sum of over 128 may run on into the next profile, whose own is then too high.
     pub fn best_diagonals(&self, codes: &[u8], buffers: &mut Buffers, sums: &mut Vec<u8>) -> bool {
-        (0..self.packs()).for_each(|pack| self.sweep_pack::<false>(pack, codes, buffers, None));
+        let scores = &self.scores[self.start..];
+        match (self.packs(), self.depth) {
+            (1, 4) => dispatch!(self.isa, simd => from_both_ends::<_, 4>(simd, scores, codes, buffers)),
+            (1, 5) => dispatch!(self.isa, simd => from_both_ends::<_, 5>(simd, scores, codes, buffers)),
+            (packs, _) => (0..packs).for_each(|pack| self.sweep_pack::<false>(pack, codes, buffers, None)),
+        }
         sums.clear();
         let top = |runs: &Range<usize>| buffers.tops[runs.clone()].iter().copied().fold(START, i8::max);
         sums.extend(self.runs.iter().map(|runs| top(runs).abs_diff(START)));
@@ -175,10 +181,8 @@ impl Tape {
             dispatch!(isa, simd => sweep::<_, R, FIRST, SEEDS>(simd, scores, codes, buffers, watch));
         }
         match depth {
-            1 => on::<1, FIRST, SEEDS>,
-            2 => on::<2, FIRST, SEEDS>,
-            3 => on::<3, FIRST, SEEDS>,
             4 => on::<4, FIRST, SEEDS>,
+            5 => on::<5, FIRST, SEEDS>,
             6 => on::<6, FIRST, SEEDS>,
             8 => on::<8, FIRST, SEEDS>,
             9 => on::<9, FIRST, SEEDS>,
@@ -186,6 +190,62 @@ impl Tape {
             _ => on::<11, FIRST, SEEDS>,
         }
     }
+}
+
+/// Moves a row on by a letter: towards the profiles' ends or, with `BACK`, towards their starts. `arriving` is
+/// the vector that the row's last one has become by the shift.
+#[inline(always)]
+fn step<S: Simd, const R: usize, const BACK: bool>(
+    simd: S,
+    scores: &[i8],
+    code: u8,
+    arriving: S::i8s,
+    row: &mut [S::i8s; R],
+    tops: &mut [S::i8s; 2],
+) {
+    let lanes = lanes(simd);
+    let scores = &scores[usize::from(code) % CODES * R * lanes..][..R * lanes];
+    for place in (0..R).rev() {
+        let vector = if BACK { R - 1 - place } else { place };
+        let diagonal = match place {
+            0 => arriving,
+            _ => row[if BACK { vector + 1 } else { vector - 1 }],
+        };
+        row[vector] = diagonal.saturating_add(S::i8s::from_slice(simd, &scores[vector * lanes..][..lanes]));
+        tops[vector % 2] = tops[vector % 2].max(row[vector]);
+    }
+}
+
+/// For one shallow pack, whose row alone would mostly wait for its shift. Two rows go from the sequence's ends to
+/// its middle, where the diagonals that cross it are joined.
+#[inline(always)]
+fn from_both_ends<S: Simd, const R: usize>(simd: S, scores: &[i8], codes: &[u8], buffers: &mut Buffers) {
+    let (scores, start) = (&scores[..CODES * R * lanes(simd)], S::i8s::splat(simd, START));
+    let (mut ahead, mut back, mut tops, mut back_tops) = ([start; R], [start; R], [start; 2], [start; 2]);
+    let (first, second) = codes.split_at(codes.len() / 2);
+    for (&early, &late) in first.iter().zip(second.iter().rev()) {
+        step::<S, R, false>(simd, scores, early, ahead[R - 1].slide::<1>(start), &mut ahead, &mut tops);
+        step::<S, R, true>(
+            simd,
+            scores,
+            late,
+            back[0].shift_elements_right::<1>(START),
+            &mut back,
+            &mut back_tops,
+        );
+    }
+    if second.len() > first.len() {
+        step::<S, R, false>(simd, scores, second[0], ahead[R - 1].slide::<1>(start), &mut ahead, &mut tops);
+    }
+    let mut top = tops[0].max(tops[1]).max(back_tops[0].max(back_tops[1]));
+    for vector in 0..R {
+        let before = if vector == 0 { ahead[R - 1].slide::<1>(start) } else { ahead[vector - 1] };
+        // The sum of the part before is added in two halves, as it may be over 127.
+        let (lower, upper) = (before.min(-1) - start, before.max(-1).saturating_add(S::i8s::splat(simd, 1)));
+        top = top.max(back[vector].saturating_add(lower).saturating_add(upper));
+    }
+    buffers.tops.clear();
+    buffers.tops.extend_from_slice(top.reverse().as_slice());
 }
 
 #[inline(always)]
@@ -204,18 +264,12 @@ fn sweep<S: Simd, const R: usize, const FIRST: bool, const SEEDS: bool>(
     for (letter, ((&code, handed), hand)) in
         codes.iter().zip(from_before.windows(lanes)).zip(to_next).enumerate()
     {
-        let scores = &scores[usize::from(code) % CODES * R * lanes..][..R * lanes];
         let arriving = row[R - 1].slide::<1>(if FIRST { start } else { S::i8s::from_slice(simd, handed) });
         *hand = row[R - 1][0];
         if SEEDS {
             tops = [start; 2];
         }
-        for vector in (0..R).rev() {
-            let diagonal = if vector == 0 { arriving } else { row[vector - 1] };
-            row[vector] =
-                diagonal.saturating_add(S::i8s::from_slice(simd, &scores[vector * lanes..][..lanes]));
-            tops[vector % 2] = tops[vector % 2].max(row[vector]);
-        }
+        step::<S, R, false>(simd, scores, code, arriving, &mut row, &mut tops);
         if SEEDS
             && tops[0].max(tops[1]).simd_gt(limits).any_true()
             && let Some(watch) = &mut watch

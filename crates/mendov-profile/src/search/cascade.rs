@@ -29,6 +29,10 @@ impl Filters {
     /// Those of hmmsearch.
     pub const FOR_SEQUENCES: Self = Self { ungapped: 0.02, viterbi: 1e-3, forward: 1e-5, composition: true };
 
+    /// For single proteins as queries. With hmmsearch's, most chance hits of an E-value up to 1 would be
+    /// stopped in a database of one proteome.
+    pub const FOR_QUERIES: Self = Self { forward: 1e-4, ..Self::FOR_SEQUENCES };
+
     /// Those of nhmmer.
     pub const FOR_WINDOWS: Self = Self { viterbi: 3e-3, forward: 3e-5, ..Self::FOR_SEQUENCES };
 
@@ -37,6 +41,15 @@ impl Filters {
 
     /// The same for windows, which only the first filter can mark.
     pub const LEAST_FOR_WINDOWS: Self = Self { ungapped: 0.4, ..Self::NONE };
+
+    /// The usual ones for a kind of query.
+    pub fn usual(query: &Query, in_windows: bool) -> Self {
+        match (in_windows, query.is_sequence()) {
+            (true, _) => Self::FOR_WINDOWS,
+            (false, true) => Self::FOR_QUERIES,
+            (false, false) => Self::FOR_SEQUENCES,
+        }
+    }
 }
 
 /// The log-odds in nats that a pair must reach at each filter.

@@ -26,12 +26,12 @@ impl Queries {
     }
 
     fn into_search(self) -> Result<Search> {
-        let is_dna =
-            self.0.first().ok_or_else(|| Error::usage("a search needs a profile"))?.alphabet().is_dna();
+        let first = self.0.first().ok_or_else(|| Error::usage("a search needs a profile"))?;
+        let is_dna = first.alphabet().is_dna();
         Ok(Search {
+            filters: Filters::usual(first, is_dna),
             queries: self.0,
             ranking: Ranking::default(),
-            filters: if is_dna { Filters::FOR_WINDOWS } else { Filters::FOR_SEQUENCES },
             windows: is_dna.then(Windows::default),
             corrects_bias: true,
             lists_targets: false,

@@ -15,8 +15,8 @@ use super::{Filters, Found, Hit, Query, Ranking, Reported, Target, Unranked, Win
 /// Results that may wait for a slow one before them. They are only hits, so many may.
 const WAITING: usize = 256;
 
-/// The bases in a piece of a long record, unless the profiles are very long.
-const PIECE: usize = 1 << 18;
+/// The bases in a piece of a long record, unless the profiles are long. A satellite may fill it with one window.
+const PIECE: usize = 1 << 16;
 
 /// Profiles, and how to search with them.
 ///
@@ -115,7 +115,7 @@ impl Search {
         }
         if let Some(windows) = self.windows {
             let overlap = 2 * self.queries.iter().map(|query| windows.reach(query)).fold(1, usize::max);
-            reader.cut_records(PIECE.max(8 * overlap), overlap);
+            reader.cut_records(PIECE.max(16 * overlap), overlap);
         }
     }
 

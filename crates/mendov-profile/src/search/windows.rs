@@ -13,12 +13,13 @@ use super::{Domain, Found, Hit, Query, Regions};
 use crate::kernel::filter::Leaving;
 use crate::kernel::forward::Flanks;
 use crate::kernel::lanes::Odds;
-use crate::kernel::tape::{Seed, Tape};
+use crate::kernel::tape::Tape;
 use crate::scorer::ln_null;
 use crate::{Scorer, Workspace};
 
-/// A window reaches this share of W further, on each side, than a hit through its seed is likely to.
-const SLACK: f64 = 0.1;
+/// Viterbi sees the whole diagonal through a seed, and on each side this many bases and this share of the nodes.
+const MARGIN: usize = 20;
+const MARGIN_SHARE: f64 = 0.1;
 
 /// The Viterbi and the Forward filter hold the composition of at most this many bases against a window.
 const BIASED_FOR_VITERBI: f64 = 240.0;
@@ -74,14 +75,17 @@ impl Windows {
             .collect();
         Tape::new(cascades[0].query.scorer.isa, &profiles.iter().collect::<Vec<_>>())
     }
+}
 
-    /// The bases that a hit through a seed may cover, in a sequence of `length`.
-    fn around(self, query: &Query, seed: Seed, length: usize) -> Range<usize> {
-        let share = (seed.cell as f64 + 0.5) / query.nodes() as f64;
-        let [before, after] =
-            [share, 1.0 - share].map(|share| (self.reach(query) as f64 * (share + SLACK)) as usize);
-        seed.letter.saturating_sub(before)..length.min(seed.letter + 1 + after)
+impl Query {
+    fn margin(&self) -> usize {
+        MARGIN + (MARGIN_SHARE * self.nodes() as f64) as usize
     }
+}
+
+/// A window with more bases on each side, in a sequence of `length`.
+fn widened(window: Range<usize>, by: usize, length: usize) -> Range<usize> {
+    window.start.saturating_sub(by)..length.min(window.end + by)
 }
 
 /// Widens a window to take in another that overlaps it.
@@ -91,6 +95,14 @@ fn absorbs(window: &mut Range<usize>, other: &Range<usize>) -> bool {
         *window = window.start.min(other.start)..window.end.max(other.end);
     }
     overlaps
+}
+
+fn read_on(strand: Strand, codes: &[u8], read: &mut Vec<u8>) {
+    read.clear();
+    match strand {
+        Strand::Forward => read.extend_from_slice(codes),
+        Strand::Reverse => read.extend(strand.read(codes)),
+    }
 }
 
 impl Panel<'_> {
@@ -103,13 +115,21 @@ impl Panel<'_> {
         found: &mut dyn FnMut(usize, Hit),
     ) {
         let mut read = Vec::new();
-        for (on_tape, marked) in self.mark(windows, codes, buffers).into_iter().enumerate() {
+        for (on_tape, mut marked) in self.mark(windows, codes, buffers).into_iter().enumerate() {
             let cascade = &self.cascades[on_tape / windows.strands.len()];
             let strand = windows.strands[on_tape % windows.strands.len()];
+            let (query, length) = (cascade.query, windows.length_for(cascade.query));
+            marked.retain(|window| {
+                read_on(strand, &codes[window.clone()], &mut read);
+                cascade.is_promising(&read, length, buffers)
+            });
+            // Forward sees every hit of up to W bases through the seeds, and a margin.
+            let slack = (length + length / 10).saturating_sub(query.nodes() + query.margin());
+            marked.iter_mut().for_each(|window| *window = widened(window.clone(), slack, codes.len()));
+            marked.dedup_by(|next, kept| absorbs(kept, next));
             for window in marked {
-                read.clear();
-                read.extend(strand.read(&codes[window.clone()]));
-                for domain in cascade.in_window(&read, windows.length_for(cascade.query), buffers) {
+                read_on(strand, &codes[window.clone()], &mut read);
+                for domain in cascade.in_window(&read, length, &mut buffers.work) {
                     let Domain { score_bits, bias_bits, ln_p, .. } = domain;
                     let (regions, is_reverse) = (Regions::default(), strand == Strand::Reverse);
                     let mut hit =
@@ -132,7 +152,9 @@ impl Panel<'_> {
         let limits: Vec<u8> = limits.flat_map(|limit| std::iter::repeat_n(limit, strands)).collect();
         let mut marked = vec![Vec::new(); limits.len()];
         self.tape.seeds(codes, &limits, &mut buffers.tape, |seed| {
-            let window = windows.around(self.cascades[seed.profile / strands].query, seed, codes.len());
+            let query = self.cascades[seed.profile / strands].query;
+            let diagonal = seed.letter.saturating_sub(seed.cell)..seed.letter + query.nodes() - seed.cell;
+            let window = widened(diagonal, query.margin(), codes.len());
             if !marked[seed.profile].last_mut().is_some_and(|last| absorbs(last, &window)) {
                 marked[seed.profile].push(window);
             }
@@ -153,15 +175,19 @@ impl Cascade<'_> {
             as u8
     }
 
-    /// The steps after the tape. `length` is W.
-    fn in_window(&self, codes: &[u8], length: usize, buffers: &mut Buffers) -> Vec<Domain> {
-        let biased = self.ln_biased(codes);
-        let null = |bases: f64| ln_null(codes.len()) + biased * (bases / codes.len() as f64).min(1.0);
-        if !self.passes_viterbi(codes, null(BIASED_FOR_VITERBI), buffers) {
+    /// The Viterbi filter, for the best that is around some seeds in a sequence of W bases, which is `length`.
+    fn is_promising(&self, codes: &[u8], length: usize, buffers: &mut Buffers) -> bool {
+        let all = length.max(codes.len()) as f64;
+        let biased = self.ln_biased(codes) * (BIASED_FOR_VITERBI / all).min(1.0);
+        self.passes_viterbi(codes, ln_null(codes.len()) + (all / codes.len() as f64).ln() + biased, buffers)
+    }
+
+    /// The steps from Forward on. `length` is W.
+    fn in_window(&self, codes: &[u8], length: usize, work: &mut Workspace) -> Vec<Domain> {
+        let biased = self.ln_biased(codes) * (BIASED_FOR_FORWARD / codes.len() as f64).min(1.0);
+        let Some((task, _)) = self.forward(codes, ln_null(codes.len()) + biased, work) else {
             return Vec::new();
-        }
-        let work = &mut buffers.work;
-        let Some((task, _)) = self.forward(codes, null(BIASED_FOR_FORWARD), work) else { return Vec::new() };
+        };
         let envelopes = self.envelopes(task, false, work).all;
         envelopes
             .into_iter()

@@ -9,7 +9,7 @@ use rand::Rng;
 
 use super::{random_profile, random_sequence};
 use crate::kernel::filter::viterbi;
-use crate::kernel::tape::{Buffers, Tape};
+use crate::kernel::tape::{Buffers, Seed, Tape};
 use crate::{Mode, Profile, Scorer};
 
 fn score(profile: &Profile, node: usize, code: u8) -> f64 {
@@ -117,4 +117,50 @@ fn a_tape_gives_each_profiles_best_diagonal() {
         }
     }
     assert!(exact > 20 * Isa::available().len());
+}
+
+/// The letters and cells where a diagonal passes `limit`, and then starts again.
+fn plain_seeds(profile: &Profile, codes: &[u8], limit: u8) -> Vec<(usize, usize)> {
+    let (mut row, mut seeds) = (vec![0; profile.len() + 1], Vec::new());
+    for (letter, &code) in codes.iter().enumerate() {
+        for node in (1..=profile.len()).rev() {
+            row[node] = (row[node - 1] + thirds(score(profile, node, code))).max(0);
+            if row[node] > limit.into() {
+                seeds.push((letter, node - 1));
+                row[node] = 0;
+            }
+        }
+    }
+    seeds
+}
+
+#[test]
+fn a_tape_gives_every_seed_on_both_strands() {
+    let (mut buffers, mut count) = (Buffers::default(), 0);
+    for case in 0..30 {
+        let mut rng = stream(8, case);
+        let profile =
+            random_profile(&Alphabet::dna(), rng.random_range(1..=30 * case as usize + 5), 0.3, &mut rng);
+        let mut turned = profile.clone();
+        turned.matches.reverse();
+        let mut codes = random_sequence(&profile, 2, &mut rng);
+        codes.extend(random_sequence(&turned, 2, &mut rng));
+        let limits = [rng.random_range(10..=128), rng.random_range(10..=128)];
+        let mut plain = Vec::new();
+        for (index, own) in [&profile, &turned].into_iter().enumerate() {
+            let seeds = plain_seeds(own, &codes, limits[index]).into_iter();
+            plain.extend(seeds.map(|(letter, cell)| Seed { profile: index, letter, cell }));
+        }
+        plain.sort();
+        let scorer = Scorer::new(&profile, Mode::Local);
+        for isa in Isa::available() {
+            let (tape, mut found) =
+                (Tape::new(isa, &[&scorer.ungapped(), &scorer.ungapped_reverse()]), Vec::new());
+            tape.seeds(&codes, &limits, &mut buffers, |seed| found.push(seed));
+            found.sort();
+            assert_eq!(found, plain, "{case}");
+        }
+        count += plain.len();
+    }
+    assert!(count > 300);
 }

@@ -85,7 +85,10 @@ impl SequenceReader {
         let line = self.format.line();
         if let Some(description) = &mut self.description {
             description.clear();
-            *description += &String::from_utf8_lossy(text.map_or(&[], |text| text.description()));
+            // The strict check is the quicker one.
+            let bytes = text.map_or(&[][..], |text| text.description());
+            *description +=
+                &str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
         }
         let keep = wanted.clone().unwrap_or(0..0);
         let passed = if self.region.is_some() { self.pass_to(keep.clone())? } else { None };
@@ -157,5 +160,47 @@ impl SequenceReader {
             self.region_found = true;
         }
         Ok(length)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mendov_io::Input;
+
+    use crate::{Alphabet, Layouts, SequenceReader, Sequences};
+
+    #[test]
+    fn pieces_join_up_to_their_records() {
+        let (dna, lengths) = (Alphabet::dna(), [0, 5, 999, 1000, 1001, 1900, 1901, 200_000, 7]);
+        let record = |(id, length): (usize, usize)| {
+            let letters = (0..length).map(|at| char::from(b"ACGTN"[at * at / 7 % 5]));
+            format!(">{id} note\n{}\n", letters.collect::<String>())
+        };
+        let text: String = lengths.into_iter().enumerate().map(record).collect();
+        let whole = Sequences::parse(&text, &dna).unwrap();
+        for (region, symbols, skipped) in
+            [(None, 1, 0), (None, 1 << 20, 0), (Some("7:70001-200000"), 10, 70_000)]
+        {
+            let input = Input::from_bytes("a", text.clone()).unwrap();
+            let mut reader = SequenceReader::new(input, &dna, Layouts::Named).unwrap();
+            reader.restrict(region.map(|text| text.parse().unwrap()));
+            reader.keep_descriptions();
+            reader.cut_records(1000, 100);
+            let (mut batch, mut end, mut finished) = (Sequences::new(&dna), skipped, 0);
+            while reader.read_batch(&mut batch, symbols).unwrap() {
+                for (at, piece) in batch.iter().enumerate() {
+                    let (own, [before, after]) =
+                        (whole.get(batch.id(at).parse().unwrap()), batch.overlaps(at));
+                    assert_eq!((batch.offset(at) + before, batch.description(at)), (end, "note"));
+                    end = batch.offset(at) + piece.len();
+                    assert!(piece.len() <= 1000 && piece == own.slice(batch.offset(at)..end));
+                    if after == 0 {
+                        assert_eq!((end, batch.record_length(at)), (own.len(), own.len()));
+                        (end, finished) = (0, finished + 1);
+                    }
+                }
+            }
+            assert_eq!(finished, if region.is_some() { 1 } else { lengths.len() });
+        }
     }
 }

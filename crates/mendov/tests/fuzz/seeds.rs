@@ -140,7 +140,10 @@ prior = { emit = 1, next.a = 10 }
 pub fn profiles() -> Vec<Vec<u8>> {
     let build =
         |text| Builder::default().build("x", &Alignment::parse(text).unwrap()).unwrap().to_string().into();
-    ALIGNMENTS[..2].iter().copied().map(build).collect()
+    let version_2 = "HMMER2.0\nNAME two\nLENG 2\nALPH Nucleic\nNULE 0 0 0 0\nHMM A C G T\nm->m\n-28 * -5687\n\
+                     1 -1892 -1526 -2061 1652 1\n- 0 0 0 0\n- -57 -5687 -5687 -2115 -379 -1585 -585 -57 *\n\
+                     2 1768 -2564 -2145 -2324 2\n- * * * *\n- * * * * * * * * 0\n//\n";
+    ALIGNMENTS[..2].iter().copied().map(build).chain([version_2.into()]).collect()
 }
 
 /// One record with a run of N and a masked run, in each version and byte order.

@@ -99,7 +99,7 @@ pub struct Options {
     /// The share that pass the Viterbi filter; by default 0.001, and 0.003 in a genome
     #[option(range = 0..=1, alias = "F2", value = "P", heading = "Filters")]
     pub viterbi_p: Option<f64>,
-    /// The share that pass the Forward filter; by default 1e-5, and 3e-5 in a genome
+    /// The share that pass the Forward filter; by default 1e-5, 1e-4 for a single protein, and 3e-5 in a genome
     #[option(range = 0..=1, alias = "F3", value = "P", heading = "Filters")]
     pub forward_p: Option<f64>,
     /// Let the filters pass what only shares a profile's composition
@@ -118,7 +118,7 @@ impl Options {
     pub fn apply(&self, mut search: Search) -> Result<Search> {
         self.check()?;
         search.windows = self.windows(search.queries()[0].alphabet().is_dna())?;
-        search.filters = self.filters(search.windows.is_some());
+        search.filters = self.filters(&search);
         search.ranking = self.ranking();
         (search.corrects_bias, search.seed) = (!self.no_bias_correction, self.seed);
         Ok(search)
@@ -163,12 +163,11 @@ impl Options {
         }
     }
 
-    fn filters(&self, in_windows: bool) -> Filters {
-        let usual = match (in_windows, self.max) {
-            (false, false) => Filters::FOR_SEQUENCES,
-            (false, true) => Filters::NONE,
-            (true, false) => Filters::FOR_WINDOWS,
-            (true, true) => Filters::LEAST_FOR_WINDOWS,
+    fn filters(&self, search: &Search) -> Filters {
+        let usual = match search.windows {
+            Some(_) if self.max => Filters::LEAST_FOR_WINDOWS,
+            None if self.max => Filters::NONE,
+            windows => Filters::usual(&search.queries()[0], windows.is_some()),
         };
         Filters {
             ungapped: self.ungapped_p.unwrap_or(usual.ungapped),
@@ -181,7 +180,7 @@ impl Options {
     fn windows(&self, is_dna: bool) -> Result<Option<Windows>> {
         if !is_dna && (self.strand.is_some() || self.hit_length.is_some()) {
             return Err(Error::new(
-                "a search of strands needs DNA or RNA, but the profiles are of protein; search without `strand` and `hit_length`, or with 'mendov hmmsearch'",
+                "a search of strands needs DNA or RNA, but the profiles are of protein; use 'mendov hmmsearch', or 'mendov profile search' without `strand` and `hit_length`",
             ));
         }
         if !is_dna || self.per_sequence {

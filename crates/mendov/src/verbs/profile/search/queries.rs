@@ -28,7 +28,7 @@ choices!(QueryFormat { "sequences" => Sequences, "alignments" => Alignments, "pr
 #[derive(Clone, Debug, options::Options)]
 pub struct QueryOptions {
     /// What `query` holds; by default FASTA holds sequences, and other files say themselves
-    #[option(heading = "Queries")]
+    #[option(value = "KIND", heading = "Queries")]
     pub query_format: Option<QueryFormat>,
     /// dna or protein; by default as the letters of the queries suggest
     #[option(value = "NAME", heading = "Queries")]

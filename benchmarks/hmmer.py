@@ -1,0 +1,160 @@
+"""Times `mendov nhmmer`, `phmmer` and `jackhmmer` beside HMMER's, and compares their hits and E-values.
+
+    python3 benchmarks/hmmer.py DATA [--mendov EXECUTABLE] [--only nhmmer phmmer jackhmmer chance]
+
+DATA holds cpg/hg19_chr20/genome.fa.gz with alu.bed, profile/dna/MADE1.hmm and profile/uniprot20k.fa.gz.
+Both programs run on one thread, and write their text report and their table.
+"""
+
+import argparse
+import random
+import subprocess
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from timing import RELEASE, Command, best, first_record, records, wrapped
+
+SIGNIFICANT = 1e-3
+COMPLEMENTS = bytes.maketrans(b"ACGT", b"TGCA")
+
+
+@dataclass
+class Hit:
+    """A protein's hit has no place, so all of them lie on base 0."""
+
+    pair: tuple[str, ...]
+    first: int
+    last: int
+    e_value: float
+
+    def is_at(self, other: "Hit") -> bool:
+        shared = min(self.last, other.last) - max(self.first, other.first) + 1
+        return 2 * shared > min(self.last - self.first, other.last - other.first)
+
+
+def hits_in(table: Path) -> list[Hit]:
+    def hit(row: list[str]) -> Hit:
+        if row[11] not in ("+", "-"):
+            return Hit((row[0], row[2]), 0, 0, float(row[4]))
+        first, last = sorted(map(int, row[6:8]))
+        return Hit((row[0], row[2], row[11]), first, last, float(row[12]))
+
+    return [hit(line.split()) for line in table.read_text().splitlines() if not line.startswith("#")]
+
+
+def share_found(wanted: list[Hit], reported: list[Hit]) -> str:
+    """How many of the significant hits are among those reported, by place and strand."""
+    by_pair = defaultdict(list)
+    for hit in reported:
+        by_pair[hit.pair].append(hit)
+    significant = [hit for hit in wanted if hit.e_value < SIGNIFICANT]
+    found = sum(any(map(hit.is_at, by_pair[hit.pair])) for hit in significant)
+    return f"{found}/{len(significant)}"
+
+
+class Bench:
+    def __init__(self, data: Path, executable: Path, folder: Path) -> None:
+        self.data, self.executable, self.folder = data, executable, folder
+        self.chromosome = first_record(data / "cpg/hg19_chr20/genome.fa.gz")
+        self.proteins = {
+            name: text.encode() for name, text in records(data / "profile/uniprot20k.fa.gz").items()
+        }
+        self.database = self.fasta("proteins", self.proteins)
+        self.made1 = data / "profile/dna/MADE1.hmm"
+
+    def fasta(self, name: str, named: dict[str, bytes]) -> Path:
+        path = self.folder / f"{name}.fa"
+        path.write_bytes(b"".join(f">{id_}\n".encode() + wrapped(text) for id_, text in named.items()))
+        return path
+
+    def queries(self, count: int, shortest: int = 50, longest: int = 1000) -> Path:
+        fitting = [item for item in self.proteins.items() if shortest <= len(item[1]) <= longest]
+        return self.fasta("queries", dict(random.Random(1).sample(fitting, count)))
+
+    def alu_profile(self) -> Path:
+        """From 100 whole copies beyond the stretch that is searched."""
+        rows = map(str.split, (self.data / "cpg/hg19_chr20/alu.bed").read_text().splitlines())
+        copies = [self.chromosome[int(row[1]) : int(row[2])] for row in rows if int(row[1]) > 35e6]
+        either = (text for copy in copies for text in (copy, copy[::-1].translate(COMPLEMENTS)))
+        whole = [text for text in either if 280 < len(text) < 320 and b"GCCTGTAATCCC" in text[:60]]
+        family = self.fasta("Alu", {str(number): text for number, text in enumerate(whole[:100])})
+        path = self.folder / "Alu.hmm"
+        subprocess.run([self.executable, "profile", "train", family, "-o", path, "--quiet"], check=True)
+        return path
+
+    def compare(self, name: str, arguments: Command, peer_runs: int = 1) -> None:
+        table = self.folder / "hits.tbl"
+        command: Command = [arguments[0], "--cpu", "0", "--tblout", table, *arguments[1:]]
+        own, ours = best([self.executable, *command], 2 * peer_runs + 1), hits_in(table)
+        peer, theirs = best(command, peer_runs), hits_in(table)
+        speed = f"{own.seconds:.3f} s\t{own.megabytes:.0f} MB\t{peer.seconds / own.seconds:.1f} x"
+        found = f"theirs found {share_found(theirs, ours)}\tours in theirs {share_found(ours, theirs)}"
+        print(f"{arguments[0]} {name}\t{speed}\t{found}", flush=True)
+
+    def nhmmer(self) -> None:
+        self.compare("MADE1, 63 Mb", ["nhmmer", self.made1, self.fasta("dna", {"chr20": self.chromosome})], 2)
+        part = self.fasta("dna", {"chr20": self.chromosome[:10_000_000]})
+        self.compare("Alu, 10 Mb", ["nhmmer", self.alu_profile(), part])
+        long = self.fasta("dna", {"long": 5 * self.chromosome})
+        used = best([self.executable, "nhmmer", "--cpu", "0", self.made1, long], 1)
+        print(
+            f"nhmmer MADE1, one record of 315 Mb\t{used.seconds:.3f} s\t{used.megabytes:.0f} MB", flush=True
+        )
+
+    def phmmer(self) -> None:
+        self.compare("30 queries", ["phmmer", self.queries(30), self.database])
+        for length in (100, 150, 300, 600):
+            one = self.queries(1, length, length + 10)
+            self.compare(f"one of {length} residues", ["phmmer", one, self.database], 5)
+
+    def jackhmmer(self) -> None:
+        self.compare("15 queries, 3 rounds", ["jackhmmer", "-N", "3", self.queries(15), self.database])
+
+    def count(self, command: Command) -> int:
+        table = self.folder / "chance.tbl"
+        subprocess.run(
+            [*command[:-2], "-E", "1", "--tblout", table, *command[-2:]], check=True, capture_output=True
+        )
+        return len(hits_in(table))
+
+    def chance(self) -> None:
+        """Each of 40 queries is expected to have one hit with an E-value up to 1."""
+        rng, bases = np.random.default_rng(1), self.chromosome.replace(b"N", b"")
+
+        def shuffled(text: bytes) -> bytes:
+            return rng.permutation(np.frombuffer(text, np.uint8)).tobytes()
+
+        proteins = self.fasta("shuffled", {name: shuffled(text) for name, text in self.proteins.items()})
+        genome = self.fasta("dna", {"shuffled": shuffled(bases[:10_000_000])})
+        starts = range(20_000_000, 40_000_000, 500_000)
+        pieces = self.fasta("pieces", {str(start): bases[start : start + 200] for start in starts})
+        queries = self.queries(40, longest=500)
+        rounds: Command = ["--iterations", "3"]
+        for program, flags, files in [
+            ("phmmer", [], [queries, proteins]),
+            ("jackhmmer", rounds, [queries, proteins]),
+            ("nhmmer", [], [pieces, genome]),
+        ]:
+            verb = self.count([self.executable, "profile", "search", files[1], *flags, "--query", files[0]])
+            ours, theirs = (self.count([*start, program, *files]) for start in ([self.executable], []))
+            print(f"{program} by chance, of 40\tprofile search {verb}\tours {ours}\ttheirs {theirs}")
+
+
+def main() -> None:
+    jobs = ["nhmmer", "phmmer", "jackhmmer", "chance"]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--mendov", type=Path, default=RELEASE / "mendov")
+    parser.add_argument("--only", nargs="+", choices=jobs, default=jobs)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(options.data, options.mendov.resolve(), Path(folder))
+        for job in options.only:
+            getattr(bench, job)()
+
+
+if __name__ == "__main__":
+    main()
