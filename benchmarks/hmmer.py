@@ -129,8 +129,11 @@ class Bench:
 
         proteins = self.fasta("shuffled", {name: shuffled(text) for name, text in self.proteins.items()})
         genome = self.fasta("dna", {"shuffled": shuffled(bases[:10_000_000])})
+        # nhmmer takes sequences of one length for an alignment.
         starts = range(20_000_000, 40_000_000, 500_000)
-        pieces = self.fasta("pieces", {str(start): bases[start : start + 200] for start in starts})
+        pieces = self.fasta(
+            "pieces", {str(n): bases[start : start + 200 + n] for n, start in enumerate(starts)}
+        )
         queries = self.queries(40, longest=500)
         rounds: Command = ["--iterations", "3"]
         for program, flags, files in [

@@ -244,6 +244,7 @@ fn errors_say_what_to_do() {
         ("-m fn3.hmm fn3.fa --strand both", 1, "needs DNA or RNA"),
         ("-m fn3.hmm -m plain.hmm fn3.fa --format a2m", 2, "write FILE.sto"),
         ("-m fn3.hmm --query q.fa fn3.fa", 2, "--model cannot be used with --query"),
+        ("--query q.fa fn3.fa --iterations 2 --best", 2, "--best cannot be used with --iterations"),
         ("fn3.fa", 2, "give --model, or sequences to search with as --query"),
         ("--query dna.fa dna.fa --domtblout d", 2, "give --per-sequence"),
         ("--query dna.fa dna.fa --scan", 2, "give --per-sequence"),

@@ -4,7 +4,7 @@ use mendov_io::{Output, Result};
 
 use super::tables::two_digits;
 use super::{MOST_NAME_WIDTH, confidence_mark};
-use crate::search::{Domain, Hit, Query, Reported, Search};
+use crate::search::{Domain, Hit, Query, Reported, Search, Step};
 
 const COLUMNS_A_LINE: usize = 80;
 
@@ -18,30 +18,26 @@ pub(super) struct Column {
 }
 
 pub(super) fn columns(query: &Query, domain: &Domain) -> Vec<Column> {
-    let Some((path, codes)) = domain.path.as_deref() else { return Vec::new() };
-    let (mut next, mut columns) = (domain.nodes.start, Vec::new());
-    for ((slot, &p), &code) in path.slots.iter().zip(&path.confidence).zip(codes) {
-        let (letter, confidence) = (query.letters()[usize::from(code)], confidence_mark(p));
-        if !slot.is_match() {
-            columns.push(Column {
-                node: None,
-                likeness: b' ',
-                letter: letter.to_ascii_lowercase(),
-                confidence,
-            });
-            continue;
+    let column = |(node, step): (usize, Step)| {
+        let (letter, confidence) = step.emitted().map_or((b'-', b'.'), |emitted| {
+            (query.letters()[usize::from(emitted.code)], confidence_mark(emitted.confidence()))
+        });
+        let (plain, expected) =
+            (Column { node: Some(node - 1), likeness: b' ', letter, confidence }, query.consensus[node - 1]);
+        match step {
+            Step::Insert(_) => Column { node: None, letter: letter.to_ascii_lowercase(), ..plain },
+            Step::Match(_) if is_same_letter(expected, letter) => Column { likeness: expected, ..plain },
+            Step::Match(emitted) if query.favours(node, emitted.code) => Column { likeness: b'+', ..plain },
+            Step::Match(_) | Step::Delete => plain,
         }
-        let deleted = |node| Column { node: Some(node), likeness: b' ', letter: b'-', confidence: b'.' };
-        columns.extend((next..slot.node() - 1).map(deleted));
-        next = slot.node();
-        let likeness = match query.consensus[next - 1] {
-            expected if query.alphabet().code([expected]) == Some(code.into()) => expected,
-            _ if query.favours(next, code) => b'+',
-            _ => b' ',
-        };
-        columns.push(Column { node: Some(next - 1), likeness, letter, confidence });
-    }
-    columns
+    };
+    domain.columns().map(column).collect()
+}
+
+/// An RNA profile's consensus has U where the sequence is written with T.
+fn is_same_letter(consensus: u8, letter: u8) -> bool {
+    let consensus = consensus.to_ascii_uppercase();
+    consensus == letter || (consensus, letter) == (b'U', b'T')
 }
 
 /// As many columns as fit on a line.

@@ -238,11 +238,11 @@ fn from_both_ends<S: Simd, const R: usize>(simd: S, scores: &[i8], codes: &[u8],
         step::<S, R, false>(simd, scores, second[0], ahead[R - 1].slide::<1>(start), &mut ahead, &mut tops);
     }
     let mut top = tops[0].max(tops[1]).max(back_tops[0].max(back_tops[1]));
-    for vector in 0..R {
-        let before = if vector == 0 { ahead[R - 1].slide::<1>(start) } else { ahead[vector - 1] };
+    let befores = std::iter::once(ahead[R - 1].slide::<1>(start)).chain(ahead);
+    for (before, after) in befores.zip(back) {
         // The sum of the part before is added in two halves, as it may be over 127.
         let (lower, upper) = (before.min(-1) - start, before.max(-1).saturating_add(S::i8s::splat(simd, 1)));
-        top = top.max(back[vector].saturating_add(lower).saturating_add(upper));
+        top = top.max(after.saturating_add(lower).saturating_add(upper));
     }
     buffers.tops.clear();
     buffers.tops.extend_from_slice(top.reverse().as_slice());
@@ -275,9 +275,9 @@ fn sweep<S: Simd, const R: usize, const FIRST: bool, const SEEDS: bool>(
             && let Some(watch) = &mut watch
         {
             let mut passed = [0; R];
-            for vector in 0..R {
-                let is_over = row[vector].simd_gt(limits);
-                (passed[vector], row[vector]) = (is_over.to_bitmask(), is_over.select(start, row[vector]));
+            for (passed, cells) in passed.iter_mut().zip(&mut row) {
+                let is_over = cells.simd_gt(limits);
+                (*passed, *cells) = (is_over.to_bitmask(), is_over.select(start, *cells));
             }
             watch.report(letter, &passed);
         }

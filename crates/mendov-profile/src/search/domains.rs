@@ -6,8 +6,8 @@ use std::ops::Range;
 use mendov_runtime::dispatch;
 use mendov_seq::Strand;
 
-use super::Query;
 use super::cascade::Cascade;
+use super::{Query, Step};
 use crate::kernel::backward::{FLANKS, Flanking};
 use crate::kernel::forward::{Flanks, Task};
 use crate::kernel::lanes::{Floats, Line, Odds};
@@ -43,8 +43,8 @@ pub struct Domain {
     pub ln_p: f64,
     /// The mean confidence of the envelope's letters.
     pub accuracy: f64,
-    /// The alignment of `letters` with their codes, as the hit's strand reads them, if it was asked for.
-    pub path: Option<Box<(Path, Vec<u8>)>>,
+    /// The alignment of `letters`. It is empty unless it was asked for.
+    pub steps: Box<[Step]>,
 }
 
 impl Domain {
@@ -218,10 +218,12 @@ impl Cascade<'_> {
     pub fn domain(&self, codes: &[u8], aligned: Aligned, score: f64, bias: f64) -> Domain {
         let (Aligned { envelope, matched, path, .. }, score_bits) = (aligned, score / LN_2);
         let letters = envelope.start + matched.start..envelope.start + matched.end;
-        let kept = || {
-            let (slots, confidence) =
-                (path.slots[matched.clone()].into(), path.confidence[matched.clone()].into());
-            Box::new((Path { slots, confidence, score_bits }, codes[letters.clone()].into()))
+        let steps = || {
+            Step::of_path(
+                &path.slots[matched.clone()],
+                &path.confidence[matched.clone()],
+                &codes[letters.clone()],
+            )
         };
         Domain {
             nodes: path.slots[matched.start].node() - 1..path.slots[matched.end - 1].node(),
@@ -229,7 +231,7 @@ impl Cascade<'_> {
             bias_bits: bias / LN_2,
             ln_p: self.query.tails.forward.ln_p(score_bits),
             accuracy: path.confidence.iter().copied().map(f64::from).sum::<f64>() / envelope.len() as f64,
-            path: self.search.alignments.then(kept),
+            steps: if self.search.alignments { steps() } else { Box::default() },
             letters,
             envelope,
         }

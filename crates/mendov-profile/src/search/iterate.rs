@@ -35,8 +35,10 @@ impl Growth {
         Self { new: included.difference(&known).count(), known, domains }
     }
 
+    /// Without any domain there is nothing to build on.
     pub fn has_converged(&self) -> bool {
-        self.new == 0 && self.domains[1] <= self.domains[0]
+        let [before, now] = self.domains;
+        now == 0 || (self.new == 0 && now <= before)
     }
 }
 

@@ -25,7 +25,7 @@ impl Query {
     /// A domain of a hit as a sequence. It is empty unless the search kept its alignments.
     pub fn record(&self, report: &Reported, domain: &Domain) -> Record {
         let (target, [first, last]) = (&report.found.target, report.found.hit.ends(&domain.letters));
-        let letters = domain.path.as_ref().map_or(Vec::new(), |path| self.spell(&path.1));
+        let letters = self.spell(&domain.codes());
         let id = format!("{}/{first}-{last}", id_as_word(&target.id));
         Record { description: target.description.clone(), ..Record::new(id, letters) }
     }
@@ -46,7 +46,7 @@ impl Query {
         }
         for (report, domain) in domains {
             records.push(self.record(report, domain));
-            paths.push(domain.path.as_ref().map(|path| path.0.clone()).unwrap_or_default());
+            paths.push(domain.path());
         }
         // A database may repeat an id, but Stockholm may not.
         let mut uses = HashMap::new();

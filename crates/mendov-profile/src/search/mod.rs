@@ -17,6 +17,7 @@ mod queries;
 mod query;
 mod report;
 mod run;
+mod steps;
 mod windows;
 
 pub use cascade::Filters;
@@ -27,4 +28,5 @@ pub use members::Members;
 pub use query::Query;
 pub use report::{Found, Ranking, Reported, Target, Threshold, Unranked};
 pub use run::{Results, Search};
+pub use steps::{Emitted, Step};
 pub use windows::Windows;

@@ -121,7 +121,8 @@ impl Panel<'_> {
             let (query, length) = (cascade.query, windows.length_for(cascade.query));
             marked.retain(|window| {
                 read_on(strand, &codes[window.clone()], &mut read);
-                cascade.is_promising(&read, length, buffers)
+                let null = cascade.null_for_window(&read, length.min(codes.len()), BIASED_FOR_VITERBI);
+                cascade.passes_viterbi(&read, null, buffers)
             });
             // Forward sees every hit of up to W bases through the seeds, and a margin.
             let slack = (length + length / 10).saturating_sub(query.nodes() + query.margin());
@@ -175,19 +176,20 @@ impl Cascade<'_> {
             as u8
     }
 
-    /// The Viterbi filter, for the best that is around some seeds in a sequence of W bases, which is `length`.
-    fn is_promising(&self, codes: &[u8], length: usize, buffers: &mut Buffers) -> bool {
-        let all = length.max(codes.len()) as f64;
-        let biased = self.ln_biased(codes) * (BIASED_FOR_VITERBI / all).min(1.0);
-        self.passes_viterbi(codes, ln_null(codes.len()) + (all / codes.len() as f64).ln() + biased, buffers)
+    /// The null model's score for a window, such that a hit passes a filter there as it would in a sequence of W
+    /// bases, which is `length`. The composition of at most `biased` bases counts.
+    fn null_for_window(&self, codes: &[u8], length: usize, biased: f64) -> f64 {
+        let (own, length) = (codes.len() as f64, length as f64);
+        ln_null(codes.len())
+            + (length / own).ln()
+            + self.ln_biased(codes) * (biased / own.max(length)).min(1.0)
     }
 
     /// The steps from Forward on. `length` is W.
     fn in_window(&self, codes: &[u8], length: usize, work: &mut Workspace) -> Vec<Domain> {
-        let biased = self.ln_biased(codes) * (BIASED_FOR_FORWARD / codes.len() as f64).min(1.0);
-        let Some((task, _)) = self.forward(codes, ln_null(codes.len()) + biased, work) else {
-            return Vec::new();
-        };
+        // A whole record may be shorter than W, and should lose nothing by that.
+        let null = self.null_for_window(codes, length.min(codes.len()), BIASED_FOR_FORWARD);
+        let Some((task, _)) = self.forward(codes, null, work) else { return Vec::new() };
         let envelopes = self.envelopes(task, false, work).all;
         envelopes
             .into_iter()

@@ -155,9 +155,6 @@ impl Search {
     /// The search, set to keep what the outputs need.
     fn engine(&self) -> Result<Engine> {
         let is_iterated = self.queries.iterations.is_some();
-        if is_iterated && self.options.scan {
-            return Err(Error::usage("`iterations` cannot be used with `scan`"));
-        }
         let options = if is_iterated { self.options.for_rounds() } else { self.options.clone() };
         let mut search = options.apply(self.read_queries()?)?;
         let format = HitFormat::of(self.format, &self.output)?;

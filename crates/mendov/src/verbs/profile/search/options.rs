@@ -78,8 +78,10 @@ pub struct Options {
     #[option(range = 1e-6..=1e18, alias = "domZ", value = "N", heading = "Thresholds")]
     pub domain_comparisons: Option<f64>,
     /// Go sequence by sequence, with E-values that count the profiles, as hmmscan does
+    #[option(conflicts = "iterations")]
     pub scan: bool,
     /// Keep only the best of domains that overlap
+    #[option(conflicts = "iterations")]
     pub best: bool,
     /// The strands of DNA to search; by default both
     #[option(conflicts = "per_sequence", heading = "DNA")]
