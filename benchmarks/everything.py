@@ -47,6 +47,7 @@ JOBS: dict[str, Callable[[Inputs], Arguments]] = {
     "profile align": lambda i: on(i.family),
     "profile align, to a profile": lambda i: on(i.big_family, ("-m", i.profile)),
     "profile search": lambda i: on(("-m", i.profile), i.proteome),
+    "profile logo": lambda i: on(i.profile),
     "pair align": lambda i: on(i.query, i.proteome),
     "pair score": lambda i: on(i.rows),
     "pair matrix": lambda i: on(from_=i.rows),

@@ -256,6 +256,8 @@ def profile_search(
         raise ValueError("region would be missing from all shards but one; search that file alone")
     if options.get("query") is not None or options.get("iterations") is not None:
         raise ValueError("query and iterations need one search of all files; use mendov.profile.search")
+    if options.get("format") is not None and options.get("output") is None:
+        raise ValueError("format needs an output file")
     paths, given = _listed(files), profile.as_profiles("profiles", profiles)
     # Workers write nothing, but must know which outputs to keep descriptions and alignments for.
     arguments = {**options, "profiles": [_portable(item) for item in given]}

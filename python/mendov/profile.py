@@ -172,7 +172,7 @@ def align(
     return run("profile align", Records, arguments, save_model=Profile._of)
 
 
-@keywords("profile search", without="format")
+@keywords("profile search")
 def search(
     profiles: ProfilesLike | Sequences | None = None,
     sequences: Sequences | None = None,
@@ -197,6 +197,8 @@ def search(
     >>> hits["profile"].tolist(), hits["target"].tolist(), hits.rounds
     (['z'], ['p'], 2)
     """
+    if options.get("format") is not None and options.get("output") is None:
+        raise ValueError("format needs an output file")
     if query is not None and sequences is None:
         profiles, sequences = None, cast("Sequences | None", profiles)
     if sequences is None:

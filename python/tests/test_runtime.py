@@ -52,12 +52,14 @@ def listed(*words):
 
 
 def test_every_area_verb_and_flag_is_in_python():
-    assert listed() - {"completions", "man"} == set(AREAS)
+    hmmer = {"hmmsearch", "hmmscan", "phmmer", "jackhmmer", "nhmmer"}
+    assert listed() - {"completions", "man"} - hmmer == set(AREAS)
     # These have an argument of another name, or no meaning here.
     elsewhere = {
         "help",
         "version",
         "threads",
+        "cpu",
         "quiet",
         "isa",
         "output",
