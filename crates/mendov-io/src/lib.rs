@@ -24,6 +24,6 @@ pub use number::{Number, Power, parse_count, parse_number};
 pub use origin::{Bytes, Origin};
 pub use output::{Finish, Finished, Output, discard_unfinished_outputs, on_interrupt};
 pub use part::{Seekable, index_of};
-pub use paths::{check_paths, format_extension, is_file_name};
+pub use paths::{check_paths, format_extension, is_file_name, is_standard};
 pub use sink::{Batch, Cell, Cells, Column, Dialect, Row, Sink, Table, Text, Texts, ToCell};
 pub use text_buffer::{Appender, Field, Integer, LastCell, TextBuffer};

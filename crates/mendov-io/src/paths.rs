@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
 
-pub(crate) fn is_standard(path: &Path) -> bool {
+/// Whether an output of this name is standard output.
+pub fn is_standard(path: &Path) -> bool {
     ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| path == Path::new(name))
 }
 

@@ -85,6 +85,13 @@ fn jackhmmer_reports_and_saves_each_round() {
 }
 
 #[test]
+fn a_table_may_follow_the_report_on_standard_output() {
+    let sandbox = family();
+    let apart = sandbox.ok("mendov hmmscan --domtblout table fn3.hmm fn3.fa; cat table");
+    assert_eq!(sandbox.ok("mendov hmmscan --domtblout /dev/stdout fn3.hmm fn3.fa"), apart);
+}
+
+#[test]
 fn a_scan_reports_the_sequences_without_hits_too() {
     let sandbox = family();
     let report = sandbox

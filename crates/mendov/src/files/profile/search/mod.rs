@@ -4,13 +4,13 @@ mod outputs;
 
 use std::path::PathBuf;
 
-use mendov_io::{Error, Origin, Output, Result, check_paths, format_extension};
+use mendov_io::{Error, Origin, Output, Result, check_paths, format_extension, is_standard};
 use mendov_profile::Profile;
 use mendov_profile::format::{
     AlignmentFormat, TextReport, write_dfamtblout, write_domain_alignments, write_domtblout,
     write_pfamtblout, write_tblout,
 };
-use mendov_profile::search::{Search as Engine, Unranked};
+use mendov_profile::search::{Reported, Search as Engine, Unranked};
 pub use outputs::HitFormat;
 use outputs::{RoundFiles, check_alignments, open_text, write_included};
 
@@ -20,6 +20,9 @@ use crate::files::{Destination, Job, Outputs, Report, Source};
 use crate::options::{Argument, Kind, Options, Value};
 use crate::verbs::profile::search::{self, Queries, QueryOptions, Rounds, needs_per_sequence};
 use crate::verbs::{Records, TableOptions};
+
+/// Writes one of the tables of the hits.
+type Table = fn(&mut Output, &Engine, &[Reported]) -> Result<()>;
 
 /// Search proteins or genomes with profiles or single sequences, as HMMER does
 ///
@@ -104,6 +107,9 @@ pub struct Search {
     /// Also write HMMER's text report
     #[option(heading = "HMMER's outputs")]
     pub report: Destination,
+    /// The report goes above the table that has standard output.
+    #[option(skip)]
+    pub report_joins_table: bool,
     /// Leave the alignments out of `report`
     #[option(heading = "HMMER's outputs")]
     pub noali: bool,
@@ -162,9 +168,9 @@ impl Search {
         search.alignments = format.has_letters()
             || self.alignments.is_set()
             || self.save_alignment.is_set()
-            || (self.report.is_set() && !self.noali);
+            || (self.has_report() && !self.noali);
         search.descriptions = true;
-        search.lists_targets = self.report.is_set() && self.options.scan;
+        search.lists_targets = self.has_report() && self.options.scan;
         Ok(search)
     }
 
@@ -185,6 +191,10 @@ impl Search {
         let extension = self.save_alignment.path().map(format_extension).unwrap_or_default();
         let named = ALIGNMENT_FORMATS.iter().find(|format| format.0 == extension).map(|format| format.1);
         self.save_alignment_format.or(named).unwrap_or(AlignmentFormat::Stockholm)
+    }
+
+    fn has_report(&self) -> bool {
+        self.report.is_set() || self.report_joins_table
     }
 
     fn text_report(&self) -> TextReport {
@@ -223,6 +233,10 @@ impl Search {
     }
 }
 
+fn goes_to_standard_output(to: &Destination) -> bool {
+    to.path().is_some_and(is_standard)
+}
+
 /// Writes a text if it is wanted, and hands it over.
 fn add_text(
     outputs: &mut Outputs,
@@ -237,23 +251,29 @@ fn add_text(
 impl Job for Search {
     type Summary = search::Summary;
 
-    /// Another output on standard output replaces the table.
+    /// Another output on standard output replaces the main one. As in HMMER, the report may share it with a table.
     fn settle_outputs(&mut self) {
-        let on_standard_output = self.paths().outputs.iter().filter(|path| path.as_os_str() == "-").count();
-        if self.output == "-".into() && on_standard_output > 1 {
+        let on_standard_output =
+            |job: &Self| job.paths().outputs.iter().filter(|path| is_standard(path)).count();
+        if self.output == "-".into() && on_standard_output(self) > 1 {
             self.output = Destination::Nowhere;
+        }
+        let tables = [&self.tblout, &self.domtblout, &self.pfamtblout, &self.dfamtblout];
+        if goes_to_standard_output(&self.report) && tables.into_iter().any(goes_to_standard_output) {
+            (self.report, self.report_joins_table) = (Destination::Nowhere, true);
         }
     }
 
     fn work(mut self, outputs: &mut Outputs) -> Result<Report<search::Summary>> {
         let (format, found) = (HitFormat::of(self.format, &self.output)?, self.found.take());
         let ((mut rows, hits), mut plot) = (format.open(&self.output)?, self.plot.canvas()?);
+        let table = |name, to, write: Table| Ok::<_, Error>((name, to, open_text(to)?, write));
         let tables = [
-            ("tblout", open_text(&self.tblout)?, write_tblout as fn(&mut _, &_, &_) -> _),
-            ("domtblout", open_text(&self.domtblout)?, write_domtblout),
-            ("pfamtblout", open_text(&self.pfamtblout)?, write_pfamtblout),
-            ("dfamtblout", open_text(&self.dfamtblout)?, write_dfamtblout),
-            ("alignments", open_text(&self.alignments)?, write_domain_alignments),
+            table("tblout", &self.tblout, write_tblout)?,
+            table("domtblout", &self.domtblout, write_domtblout)?,
+            table("pfamtblout", &self.pfamtblout, write_pfamtblout)?,
+            table("dfamtblout", &self.dfamtblout, write_dfamtblout)?,
+            table("alignments", &self.alignments, write_domain_alignments)?,
         ];
         let (text_report, alignment) = (open_text(&self.report)?, open_text(&self.save_alignment)?);
         let (model, round_files) =
@@ -265,7 +285,7 @@ impl Job for Search {
                 Report { summary: search::rank(&search, found, &mut rows, &mut plot)?, warnings: Vec::new() }
             }
             (None, Some(most)) => {
-                let are_kept = self.report.is_set() || !round_files.is_empty();
+                let are_kept = self.has_report() || !round_files.is_empty();
                 let rounds = Rounds { most, builder: self.queries.builder(self.options.seed), are_kept };
                 search::iterate(&mut search, &rounds, &self.source, &mut rows, &mut plot)?
             }
@@ -279,8 +299,13 @@ impl Job for Search {
             outputs.add("output", rows)?;
         }
         outputs.add("plot", plot)?;
-        for (name, text, write) in tables {
-            add_text(outputs, name, text, |text| write(text, &search, &results.hits))?;
+        for (name, to, text, write) in tables {
+            add_text(outputs, name, text, |text| {
+                if self.report_joins_table && goes_to_standard_output(to) {
+                    self.text_report().write(text, &search, results)?;
+                }
+                write(text, &search, &results.hits)
+            })?;
         }
         add_text(outputs, "report", text_report, |text| self.text_report().write(text, &search, results))?;
         add_text(outputs, "save_alignment", alignment, |text| {
