@@ -31,6 +31,9 @@ def _examples_run_in_an_empty_folder(request):
 
         request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
         shutil.copy(EXAMPLE, ".")
+        if "chromatin" in request.node.nodeid:
+            for path in EXAMPLE.parent.glob("*chr11*"):
+                shutil.copy(path, ".")
         names = request.getfixturevalue("doctest_namespace")
         names.update(mendov=mendov, np=np)
         if "dask" in request.node.nodeid:

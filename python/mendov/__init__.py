@@ -26,7 +26,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from . import chain, cpg, digest, hmm, mcmc, motif, pair, pop, profile
+    from . import chain, chromatin, cpg, digest, hmm, mcmc, motif, pair, pop, profile
     from ._native import VERSION as __version__
     from ._results import InputWarning, Picture, Records, Table
     from ._sequences import read
@@ -39,6 +39,7 @@ __all__ = [
     "Table",
     "__version__",
     "chain",
+    "chromatin",
     "cpg",
     "digest",
     "get_threads",

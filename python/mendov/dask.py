@@ -9,6 +9,7 @@ are those of the function of the same name.
 import inspect
 import os
 import pathlib
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -17,7 +18,7 @@ try:
 except ImportError as error:
     raise ImportError("mendov.dask needs dask.distributed; install mendov[dask]") from error
 
-from . import _inputs, _native, cpg, hmm, profile
+from . import _inputs, _native, chromatin, cpg, hmm, profile
 from ._inputs import FilePath, Tabular
 from ._results import Table
 from ._threads import using_threads
@@ -25,7 +26,7 @@ from ._verb import run, values, warn
 from .hmm._model import ModelLike, as_model
 from .hmm._verbs import Trained
 
-__all__ = ["cpg_find", "hmm_decode", "hmm_train", "profile_search"]
+__all__ = ["chromatin_binarize", "chromatin_learn", "chromatin_segment", "cpg_find", "hmm_decode", "hmm_train", "profile_search"]
 
 Files = FilePath | Iterable[FilePath]
 _TRAINING = (
@@ -34,6 +35,11 @@ _TRAINING = (
 ).split()
 #: The options that say how workers read their files.
 _READING = "columns id_column time_column missing bin aggregate uncovered per_interval".split()
+#: Those that say how they read a cell type.
+_BINARIZING = (
+    "sizes bin counts cells marks shift center paired mixed peaks threshold poisson_p strict min_fold "
+    "min_reads stacked"
+).split()
 
 
 def _absolute(path: FilePath) -> pathlib.Path:
@@ -127,36 +133,37 @@ def hmm_decode(
 
 
 class _Shard:
-    """One file in a worker's memory. Where Dask moves or spills it, it is read again."""
+    """A file or a cell type in a worker's memory. Where Dask moves or spills it, it is read again."""
 
-    def __init__(self, inputs: dict[str, object]) -> None:
-        self.inputs = inputs
-        self.loaded: _native.Shard | None = None
+    def __init__(self, verb: str, inputs: dict[str, object]) -> None:
+        self.verb, self.inputs = verb, inputs
+        self.loaded: Any = None
 
-    def native(self) -> _native.Shard:
+    def native(self) -> Any:
         if self.loaded is None:
-            self.loaded = _native.Shard(values("hmm train", self.inputs))
+            read = _native.Shard if self.verb == "hmm train" else _native.Epigenomes
+            self.loaded = read(values(self.verb, self.inputs))
         return self.loaded
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Shard, (self.inputs,)
+        return _Shard, (self.verb, self.inputs)
 
     def __sizeof__(self) -> int:
         return self.loaded.nbytes() if self.loaded else 0
 
 
-def _load(paths: list[pathlib.Path], labels: Tabular | None, inputs: dict[str, object]) -> _Shard:
-    shard = _Shard({"sequences": paths, "labels": labels, **inputs})
+def _load(inputs: dict[str, object], verb: str) -> _Shard:
+    shard = _Shard(verb, inputs)
     with using_threads(1):
         shard.native()
     return shard
 
 
-def _describe(shard: _Shard) -> tuple[str, list[str]]:
+def _describe(shard: _Shard) -> Any:
     return shard.native().describe()
 
 
-def _counts(shard: _Shard, model: str, question: int, threads: int) -> list[Any]:
+def _counts(shard: _Shard, model: str, question: int, threads: int) -> Any:
     with using_threads(threads):
         return shard.native().counts(hmm.Model.parse(model)._native, question)
 
@@ -212,7 +219,8 @@ def hmm_train(
         raise ValueError("unlabelled needs labels")
     known = [_portable(item) for item in labels or [None] * len(paths)]
     shared = {"model": start, "unlabelled": unlabelled, **reading}
-    shards = cluster.map(_load, paths, known, inputs=shared, pure=False)
+    inputs = [{"sequences": own, "labels": item, **shared} for own, item in zip(paths, known, strict=True)]
+    shards = cluster.map(_load, inputs, verb="hmm train", pure=False)
 
     def gather(model: str, question: int) -> list[Any]:
         answers = _gather(cluster, _counts, shards, model=model, question=question, threads=threads)
@@ -221,8 +229,8 @@ def hmm_train(
     try:
         stamps, messages = zip(*_gather(cluster, _describe, shards), strict=True)
         warn(message for own in messages for message in own)
-        inputs = {"model": start, "shards": _native.shards("\n".join(stamps), gather)}
-        return run("hmm train", Trained, {**inputs, **options}, output=Trained)
+        held = {"model": start, "shards": _native.shards("\n".join(stamps), gather)}
+        return run("hmm train", Trained, {**held, **options}, output=Trained)
     finally:
         cluster.cancel(shards)
 
@@ -266,3 +274,124 @@ def profile_search(
     return run(
         "profile search", Table, {**arguments, "found": _native.join_shards([hits for hits, _ in found])}
     )
+
+
+def _cell_types(data: Files, options: dict[str, Any]) -> list[dict[str, Any]]:
+    """For each cell type, the arguments with which a worker reads it."""
+    reading = {name: _portable(options[name]) for name in _BINARIZING if name in options}
+    inputs = values("chromatin learn", {"data": list(map(_absolute, _listed(data))), **reading})
+    return [{**reading, **own} for own in _native.cell_types(inputs)]
+
+
+def _answer(shard: _Shard, question: bytes, threads: int) -> Any:
+    with using_threads(threads):
+        return shard.native().answer(question)
+
+
+def chromatin_learn(
+    data: Files,
+    states: int | str | range,
+    output: FilePath,
+    *,
+    client: Client | None = None,
+    threads: int = 1,
+    **options: Any,
+) -> chromatin.Learned:
+    """`mendov.chromatin.learn`, with each cell type in a worker's memory at about a byte a bin.
+
+    The client searches for a model on a sample that the workers send, and writes the files. The workers
+    make the passes over all the data, and segment it. For ``posteriors``, use `chromatin_segment`.
+
+    >>> learned = mendov.dask.chromatin_learn(".", 4, "states", client=client)
+    >>> learned.model == mendov.chromatin.learn(".", 4, "here").model
+    True
+    """
+    inspect.signature(chromatin.learn).bind(data, states, output, **options)
+    cluster = _client(client)
+    shards = cluster.map(_load, _cell_types(data, options), verb="chromatin learn", pure=False)
+
+    def gather(first: int, end: int, question: bytes) -> list[bytes]:
+        return _gather(cluster, _answer, shards[first:end], question=question, threads=threads)
+
+    try:
+        workers = _native.epigenome_workers(len(shards), gather)
+        return chromatin._learn({"workers": workers, "states": states, "output": output, **options})
+    finally:
+        cluster.cancel(shards)
+
+
+def _run_cell_type(arguments: dict[str, Any], verb: Callable[..., Table], threads: int) -> Table:
+    with using_threads(threads):
+        return verb(**arguments)
+
+
+def _each_cell_type(
+    verb: Callable[..., Table], jobs: dict[str, dict[str, Any]], output: FilePath, client: Any, threads: int
+) -> dict[str, Table]:
+    """Each job writes a hidden folder of its own. Their files are moved once all have succeeded."""
+    target = _absolute(output)
+    with tempfile.TemporaryDirectory(prefix=".mendov-", dir=target if target.exists() else target.parent) as name:
+        drafts = [pathlib.Path(name, str(index)) for index in range(len(jobs))]
+        arguments = [{**job, "output": draft} for job, draft in zip(jobs.values(), drafts, strict=True)]
+        tables = _gather(_client(client), _run_cell_type, arguments, verb=verb, threads=threads)
+        # A worker that died may have left hidden files.
+        files = [(path, draft) for draft in drafts for path in draft.rglob("*") if path.is_file()]
+        files = [(path, draft) for path, draft in files if ".mendov-" not in str(path.relative_to(draft))]
+        places = {target / path.relative_to(draft): path for path, draft in files}
+        if len(places) < len(files):
+            raise ValueError("two cell types would write one file; rename one")
+        for place, path in places.items():
+            place.parent.mkdir(parents=True, exist_ok=True)
+            path.replace(place)
+    warn(dict.fromkeys(message for table in tables for message in table.warnings))
+    return dict(zip(jobs, tables, strict=True))
+
+
+def chromatin_binarize(
+    design: FilePath,
+    sizes: FilePath,
+    output: FilePath,
+    *,
+    client: Client | None = None,
+    threads: int = 1,
+    **options: Any,
+) -> dict[str, Table]:
+    """`mendov.chromatin.binarize` on each cell type; returns their summaries.
+
+    >>> for name, text in {"a.narrowPeak": "c 0 9", "d.tsv": "A m a.narrowPeak", "sizes": "c 400"}.items():
+    ...     print(text, file=open(name, "w"), flush=True)
+    >>> mendov.dask.chromatin_binarize("d.tsv", "sizes", "binary", client=client)["A"].bins
+    2
+    """
+    inspect.signature(chromatin.binarize).bind(design, sizes, output, **options)
+    shared = {**options, "design": _absolute(design), "sizes": _absolute(sizes)}
+    jobs = {own["cells"][0]: {**shared, "cells": own["cells"]} for own in _cell_types(design, options)}
+    return _each_cell_type(chromatin.binarize, jobs, output, client, threads)
+
+
+def chromatin_segment(
+    model: ModelLike,
+    data: Files,
+    output: FilePath,
+    *,
+    client: Client | None = None,
+    threads: int = 1,
+    **options: Any,
+) -> dict[str, Table]:
+    """`mendov.chromatin.segment` on each cell type; returns their summaries.
+
+    >>> model = mendov.chromatin.learn(".", 3, "states").model
+    >>> list(mendov.dask.chromatin_segment(model, ".", "segments", posteriors=True, client=client))
+    ['GM12878', 'K562']
+    """
+    inspect.signature(chromatin.segment).bind(model, data, output, **options)
+    if options.get("report"):
+        raise ValueError("report would show one cell type; chromatin_learn writes one of all")
+    known = chromatin.read_model(model) if isinstance(model, str | os.PathLike) else as_model(model)
+    shared = {**options, "model": known, "sizes": _portable(options.get("sizes"))}
+    for name in {"annotations", "anchors"} & options.keys():
+        items = options[name] if isinstance(options[name], list | tuple) else [options[name]]
+        shared[name] = [_portable(item) for item in items if item is not None]
+    cell_types = _cell_types(data, {**options, "counts": _native.takes_counts(known._native)})
+    jobs = {own["cells"][0]: {**shared, "data": own["data"], "cells": own["cells"]} for own in cell_types}
+    return _each_cell_type(chromatin.segment, jobs, output, client, threads)

@@ -17,6 +17,7 @@ mod likelihood;
 mod model;
 mod numbers;
 mod paths;
+mod patterns;
 mod posterior;
 mod sample;
 pub mod textbook;
@@ -27,7 +28,7 @@ pub use categorical::{Categorical, CategoricalCounts};
 pub use counts::Counts;
 pub use emissions::{
     Blocks, Densities, Emissions, Labelled, Labelling, Letters, Likelihoods, Measurements, PackedLetters,
-    Table,
+    Patterned, Table,
 };
 pub use engine::Engine;
 pub use error::Error;
@@ -37,6 +38,7 @@ pub use lanes::Lanes;
 pub use model::{Model, Part, Shape, State, cpg_chains};
 pub use numbers::Numbers;
 pub use paths::{GroupPath, Run};
+pub use patterns::Patterns;
 pub use posterior::{Functions, TileValues};
 pub use sample::{Sampled, Sampler};
 pub use train::{Batch, Checkpoint, Corpus, Method, ParameterCounts, Pass, Trained, Training};

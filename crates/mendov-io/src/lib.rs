@@ -3,6 +3,7 @@
 mod chunks;
 mod decompress;
 mod error;
+mod folder;
 mod format;
 mod input;
 mod number;
@@ -17,6 +18,7 @@ mod text_buffer;
 
 pub use chunks::{Chunks, Claim, Loader};
 pub use error::{Error, Result, excerpt, spell_options};
+pub use folder::Folder;
 pub use format::Format;
 pub use input::{Input, Meter};
 pub use mendov_derive::Row;

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 /// The drafts on disk, for a signal handler to remove.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
+pub(crate) fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
     DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -27,13 +27,13 @@ pub fn on_interrupt(last_step: Option<LastStep>) {
     *LAST_STEP.lock().unwrap_or_else(PoisonError::into_inner) = last_step;
 }
 
-/// Removes the temporary file of every uncommitted [`Output`] and ends the process: by `die`,
+/// Removes the temporary file of every uncommitted [`Output`] or [`Folder`](crate::Folder) and ends the process: by `die`,
 /// or if that returns, with the exit code that it gives.
 pub fn discard_unfinished_outputs(die: impl FnOnce() -> i32) -> ! {
     // Holding the lock keeps other threads from starting or committing a file.
     let drafts = drafts();
     for path in drafts.iter() {
-        let _ = fs::remove_file(path);
+        let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
     }
     if let Some(last_step) = LAST_STEP.lock().unwrap_or_else(PoisonError::into_inner).take() {
         last_step();
@@ -160,6 +160,10 @@ impl Output {
 
     fn new(name: String, target: Target, draft: Option<Draft>) -> Self {
         Self { name, writer: BufWriter::with_capacity(64 << 10, target), draft }
+    }
+
+    pub(crate) fn named(self, name: String) -> Self {
+        Self { name, ..self }
     }
 
     /// The file's name as errors show it.

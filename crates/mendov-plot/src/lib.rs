@@ -6,10 +6,12 @@ mod diagram;
 mod domains;
 mod equilibrium;
 mod glyphs;
+mod heat_map;
 mod lines;
 mod logo;
 mod report;
 mod segmentation;
+mod state_report;
 mod tracks;
 
 pub use canvas::{RestrictionMap, spins};
@@ -17,6 +19,7 @@ pub use chains::{Mixing, trace_and_rank};
 pub use diagram::Diagram;
 pub use domains::{DomainMap, Protein};
 pub use equilibrium::{DeFinetti, Quantiles};
+pub use heat_map::{HeatMap, Shading};
 use kuva::backend::png::PngBackend;
 use kuva::backend::svg::SvgBackend;
 use kuva::render::render::Scene;
@@ -24,6 +27,7 @@ pub use lines::Lines;
 pub use logo::Logo;
 pub use report::{MotifReport, MotifSection};
 pub use segmentation::Segmentation;
+pub use state_report::{StateReport, StateSection};
 pub use tracks::{Panel, Tracks};
 
 /// Okabe and Ito's colours, which stay apart for colour-blind readers.

@@ -5,7 +5,7 @@ use kuva::render::render::TextAnchor;
 use crate::canvas::{rectangle, text, titled};
 use crate::{COLOURS, Logo, Picture};
 
-const STYLE: &str = "\
+pub(crate) const STYLE: &str = "\
 body{font:15px/1.45 system-ui,sans-serif;color:#222;background:#fff;max-width:72em;margin:2em auto;padding:0 1em;\
 overflow-wrap:anywhere}\
 h1{font-size:1.5em}h2{font-size:1.2em;border-top:1px solid #ccc;padding-top:1em;margin-top:1.5em}h3{font-size:1em}\
@@ -44,18 +44,18 @@ pub struct MotifSection {
     pub matches: Vec<(String, Vec<Logo>)>,
 }
 
-fn escaped(text: &str) -> String {
+pub(crate) fn escaped(text: &str) -> String {
     let shown = text.replace(char::is_control, " ");
     shown.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
-fn list(facts: &[(String, String)]) -> String {
+pub(crate) fn list(facts: &[(String, String)]) -> String {
     let item =
         |(name, value): &(String, String)| format!("<dt>{}</dt><dd>{}</dd>", escaped(name), escaped(value));
     format!("<dl>{}</dl>\n", facts.iter().map(item).collect::<String>())
 }
 
-fn figure(class: &str, caption: &str, picture: &Picture) -> String {
+pub(crate) fn figure(class: &str, caption: &str, picture: &Picture) -> String {
     // Without a view box, a picture would be cut off on a narrow screen and not scaled.
     let view = format!("<svg role=\"img\" viewBox=\"0 0 {} {}\"", picture.0.width, picture.0.height);
     let svg = picture.svg().replacen("<svg", &view, 1);

@@ -7,6 +7,7 @@
 mod arrays;
 mod categorical;
 mod chain;
+mod chromatin;
 mod emissions;
 mod errors;
 mod graph;
@@ -28,6 +29,7 @@ mod native {
         arrays::{Observations, checked_lengths},
         categorical::Categorical,
         chain::Matrix,
+        chromatin::{Epigenomes, cell_types, epigenome_workers, read_chromatin_model, takes_counts},
         emissions::Emissions,
         graph::Graph,
         mcmc::{anneal, draws, gibbs, metropolis},

@@ -45,6 +45,8 @@ struct ChainManual;
 
 #[cfg(feature = "chain")]
 pub use mendov_chain as chain;
+#[cfg(feature = "chromatin")]
+pub use mendov_chromatin as chromatin;
 #[cfg(feature = "cpg")]
 pub use mendov_cpg as cpg;
 #[cfg(feature = "digest")]

@@ -7,6 +7,7 @@ mod letters;
 mod likelihoods;
 mod measurements;
 mod packed;
+mod patterned;
 mod reader;
 
 pub use densities::{Blocks, Densities};
@@ -17,6 +18,7 @@ pub use likelihoods::Likelihoods;
 pub use measurements::Measurements;
 use mendov_prob::Extended;
 pub use packed::PackedLetters;
+pub use patterned::Patterned;
 pub(crate) use reader::{Weights, chunks, log_factor};
 
 use crate::Error;

@@ -1,7 +1,7 @@
 //! The E step for a batch of sequences, in terms of the model's own parameters.
 
 use super::families::{add_statistics, extra_counts};
-use super::{Batch, Method};
+use super::{Batch, Method, runs};
 use crate::counts::add_counts;
 use crate::emissions::Weights;
 use crate::graph::Visit;
@@ -33,7 +33,8 @@ pub struct ParameterCounts {
 }
 
 impl ParameterCounts {
-    pub(super) fn add(&mut self, other: &Self) {
+    /// Adds those of other sequences under the same model.
+    pub fn add(&mut self, other: &Self) {
         self.objective += other.objective;
         self.letters += other.letters;
         add_counts(&mut self.counts, &other.counts);
@@ -49,18 +50,28 @@ impl Batch<'_> {
                 counts.resize(count_length(model), 0.0);
                 count(model, self, method, start_from_frequencies, &mut counts)?
             }
-            Pass::Score => {
-                let scores = self.lengths().into_iter().zip(self.log_likelihoods(model)?);
-                scores.filter(|&(length, _)| length > 0).map(|(_, score)| score).sum()
-            }
+            Pass::Score => self.score(model)?,
         };
         Ok(ParameterCounts { objective, letters: self.lengths().iter().sum(), counts })
     }
 
+    fn score(&self, model: &Model) -> Result<f64, Error> {
+        let unlabelled = self.patterns.filter(|_| self.labellings.is_none());
+        let patterned = unlabelled.map(|patterns| model.patterned(patterns)).transpose()?;
+        if let Some(log_likelihood) = patterned.and_then(|data| runs::log_likelihood(model, &data)) {
+            return Ok(log_likelihood);
+        }
+        let scores = self.lengths().into_iter().zip(self.log_likelihoods(model)?);
+        Ok(scores.filter(|&(length, _)| length > 0).map(|(_, score)| score).sum())
+    }
+
     fn lengths(&self) -> Vec<usize> {
-        match self.numbers {
-            Some(numbers) => (0..numbers.sequences()).map(|sequence| numbers.length(sequence)).collect(),
-            None => self.sequences.iter().map(|sequence| sequence.len()).collect(),
+        match (self.patterns, self.numbers) {
+            (Some(patterns), _) => {
+                (0..patterns.sequences()).map(|sequence| patterns.length(sequence)).collect()
+            }
+            (_, Some(numbers)) => (0..numbers.sequences()).map(|sequence| numbers.length(sequence)).collect(),
+            _ => self.sequences.iter().map(|sequence| sequence.len()).collect(),
         }
     }
 
@@ -70,9 +81,10 @@ impl Batch<'_> {
         model: &Model,
         run: impl FnOnce(&dyn Emissions, Option<&Labelled<'_>>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let data: &dyn Emissions = match self.numbers {
-            Some(numbers) => &model.measurements(numbers)?,
-            None => &model.letters(self.sequences.iter().copied())?,
+        let data: &dyn Emissions = match (self.patterns, self.numbers) {
+            (Some(patterns), _) => &model.patterned(patterns)?,
+            (_, Some(numbers)) => &model.measurements(numbers)?,
+            _ => &model.letters(self.sequences.iter().copied())?,
         };
         let Some(labellings) = self.labellings else { return run(data, None) };
         let labelled = Labelled::new(data, model.state_labels(), labellings)?;
@@ -92,32 +104,47 @@ fn count(
     start_from_frequencies: bool,
     totals: &mut [f64],
 ) -> Result<f64, Error> {
+    let mut counts = match batch.patterns {
+        Some(patterns) => {
+            let data = model.patterned(patterns)?;
+            let is_usual = method == Method::BaumWelch && batch.labellings.is_none();
+            let across_runs = is_usual.then(|| runs::expected_counts(model, &data)).flatten();
+            let mut counts = across_runs.map_or_else(|| in_engine(model, batch, method), Ok)?;
+            data.to_statistics(&mut counts);
+            counts
+        }
+        None => in_engine(model, batch, method)?,
+    };
+    if start_from_frequencies {
+        counts.start.fill(0.0);
+        // A state's first statistic is its number of positions.
+        let positions =
+            counts.statistics.iter().step_by((counts.statistics.len() / model.owners().len()).max(1));
+        for (&state, count) in model.owners().iter().cycle().zip(counts.rows.iter().chain(positions)) {
+            counts.start[model.compiled.copies[state].start] += count;
+        }
+    }
+    model.add_transition_counts(&counts, method == Method::Viterbi, totals);
+    if let Some(numbers) = batch.distinct_rows() {
+        let extra = &mut totals[model.layout().len()..];
+        add_statistics(model, &counts.statistics, numbers.spreads(), batch.lengths().iter().sum(), extra);
+    } else {
+        add_emission_counts(model, &counts.rows, totals);
+    }
+    Ok(counts.log_likelihood)
+}
+
+fn in_engine(model: &Model, batch: &Batch<'_>, method: Method) -> Result<Counts, Error> {
     batch.with_emissions(model, |data, labelled| {
-        let best_routes = method == Method::Viterbi;
-        let engine = Engine::new(if best_routes { model.best_routes() } else { model.graph() }, data)?;
+        let engine =
+            Engine::new(if method == Method::Viterbi { model.best_routes() } else { model.graph() }, data)?;
         let mut counts = if method == Method::BaumWelch {
             engine.expected_counts()?
         } else {
             along_paths(model, &engine, method)?
         };
         labelled.into_iter().for_each(|labelled| labelled.merge_copies(&mut counts.rows));
-        if start_from_frequencies {
-            counts.start.fill(0.0);
-            // A state's first statistic is its number of positions.
-            let positions =
-                counts.statistics.iter().step_by((counts.statistics.len() / model.owners().len()).max(1));
-            for (&state, count) in model.owners().iter().cycle().zip(counts.rows.iter().chain(positions)) {
-                counts.start[model.compiled.copies[state].start] += count;
-            }
-        }
-        model.add_transition_counts(&counts, best_routes, totals);
-        if let Some(numbers) = batch.numbers {
-            let extra = &mut totals[model.layout().len()..];
-            add_statistics(model, &counts.statistics, numbers.spreads(), numbers.all_rows().len(), extra);
-        } else {
-            add_emission_counts(model, &counts.rows, totals);
-        }
-        Ok(counts.log_likelihood)
+        Ok(counts)
     })
 }
 

@@ -5,14 +5,16 @@ mod count;
 mod estimate;
 mod families;
 mod restart;
+mod runs;
 mod search;
+mod stepwise;
 mod strands;
 
 use mendov_prob::em::{self, Problem, Scale, Step};
 use mendov_seq::Symbols;
 
 use crate::counts::add_counts;
-use crate::{Engine, Error, Labelling, Model, Numbers};
+use crate::{Engine, Error, Labelling, Model, Numbers, Patterns};
 pub use count::{ParameterCounts, Pass};
 use estimate::Estimator;
 use families::FamilyEstimator;
@@ -94,6 +96,8 @@ pub struct Batch<'a> {
     pub sequences: Vec<Symbols<'a>>,
     /// In their place, for a model over numbers.
     pub numbers: Option<&'a Numbers<'a>>,
+    /// In place of either, for numbers whose rows repeat.
+    pub patterns: Option<&'a Patterns>,
     /// One for each sequence, in indices of [`Model::labels`].
     pub labellings: Option<&'a [Labelling]>,
 }
@@ -101,12 +105,23 @@ pub struct Batch<'a> {
 impl<'a> Batch<'a> {
     /// Sequences with no labels.
     pub fn new(sequences: impl IntoIterator<Item = impl Into<Symbols<'a>>>) -> Self {
-        Self { sequences: sequences.into_iter().map(Into::into).collect(), numbers: None, labellings: None }
+        let sequences = sequences.into_iter().map(Into::into).collect();
+        Self { sequences, numbers: None, patterns: None, labellings: None }
     }
 
     /// Numbers with no labels.
     pub fn of_numbers(numbers: &'a Numbers<'a>) -> Self {
-        Self { sequences: Vec::new(), numbers: Some(numbers), labellings: None }
+        Self { sequences: Vec::new(), numbers: Some(numbers), patterns: None, labellings: None }
+    }
+
+    /// Patterns with no labels.
+    pub fn of_patterns(patterns: &'a Patterns) -> Self {
+        Self { sequences: Vec::new(), numbers: None, patterns: Some(patterns), labellings: None }
+    }
+
+    /// Numbers in which every row of the batch occurs.
+    fn distinct_rows(&self) -> Option<&'a Numbers<'a>> {
+        self.patterns.map(|patterns| &patterns.distinct).or(self.numbers)
     }
 
     /// The natural logarithm of each sequence's joint probability with its labels, if it has any.

@@ -25,7 +25,7 @@ pub(super) fn read(first: Opened, files: &[Origin], reading: &Reading) -> Result
         let is_first = order[column] == 0;
         let open = is_first.then(|| first.lock().unwrap_or_else(PoisonError::into_inner).take()).flatten();
         let opened = open.map_or_else(|| Opened::new(files[order[column]].open()?, reading), Ok)?;
-        Track::read(opened, reading)
+        Track::read(opened, reading, None)
     };
     let keep = |track| {
         tracks.push(track);

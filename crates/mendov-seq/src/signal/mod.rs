@@ -28,10 +28,22 @@ use std::sync::Arc;
 pub use bins::{Aggregate, Binning};
 pub use grid::Grid;
 use mendov_io::table::Columns;
-use mendov_io::{Error, Meter, Origin, Result, excerpt};
+use mendov_io::{Error, Input, Meter, Origin, Result, excerpt};
 use open::Opened;
+pub use track::Visit;
 
 use crate::Region;
+
+/// Shows `visit` each interval of bedGraph, wiggle or bigWig, and keeps none. They come in order and do
+/// not overlap. Returns the records' lengths, if the format gives them.
+pub fn read_intervals(input: Input, visit: &mut Visit<'_>) -> Result<Vec<(String, usize)>> {
+    let reading = Reading { rows: Rows::Intervals, ..Reading::default() };
+    let opened = Opened::new(input, &reading)?;
+    if opened.is_table() {
+        return Err(Error::new("this is a table, and a track is needed").in_file(opened.name()));
+    }
+    Ok(track::Track::read(opened, &reading, Some(Box::new(visit)))?.lengths.into_iter().collect())
+}
 
 /// What to read, and how.
 #[derive(Clone, Debug, Default)]

@@ -30,8 +30,13 @@ pub(super) struct Part {
     pub binner: Option<Binner>,
 }
 
+/// Takes an interval's record, its bases and its value.
+pub type Visit<'a> = dyn FnMut(&str, Range<usize>, f64) -> Result<()> + Send + 'a;
+
 pub(super) struct Track<'a> {
     reading: &'a Reading,
+    /// Gets the intervals, if they are not to be kept.
+    visit: Option<Box<Visit<'a>>>,
     pub file: String,
     pub parts: Vec<Part>,
     /// The records' lengths, if the format gives them.
@@ -85,9 +90,10 @@ impl Widths {
 }
 
 impl<'a> Track<'a> {
-    pub fn read(opened: Opened, reading: &'a Reading) -> Result<Self> {
+    pub fn read(opened: Opened, reading: &'a Reading, visit: Option<Box<Visit<'a>>>) -> Result<Self> {
         let mut track = Self {
             reading,
+            visit,
             file: opened.name().into(),
             parts: Vec::new(),
             lengths: HashMap::default(),
@@ -160,6 +166,9 @@ impl<'a> Track<'a> {
                 self.current.insert(Current { id: id.into(), last: bases.clone(), wanted, has_part: false })
             }
         };
+        if let Some(visit) = &mut self.visit {
+            return visit(id, bases, value);
+        }
         self.least = self.least.min(value);
         let inside = start.max(current.wanted.start)..end.min(current.wanted.end);
         if inside.is_empty() {

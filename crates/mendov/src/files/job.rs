@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use mendov_io::{Cell, Error, Finish, Finished, Output, Result, Row, Sink};
+use mendov_io::{Cell, Error, Finish, Finished, Folder, Output, Result, Row, Sink};
 
 use super::Destination;
 use crate::options::{Field, Options, Value};
@@ -27,6 +27,8 @@ pub trait Job: Options {
 pub struct Outputs {
     files: Vec<Output>,
     values: Vec<(&'static str, Box<dyn Any + Send>)>,
+    /// A folder that has all its files.
+    pub(super) folder: Option<Folder>,
     /// A file that the results make needless.
     pub(super) superseded: Option<PathBuf>,
 }
@@ -83,6 +85,7 @@ impl Outputs {
 
     fn commit(&mut self) -> Result<()> {
         Output::commit_all(std::mem::take(&mut self.files))?;
+        self.folder.take().map_or(Ok(()), Folder::commit)?;
         let Some(path) = &self.superseded else { return Ok(()) };
         match std::fs::remove_file(path) {
             Err(cause) if cause.kind() != ErrorKind::NotFound => {

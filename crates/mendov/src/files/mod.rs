@@ -14,6 +14,7 @@
 
 pub mod chain;
 mod checkpoint;
+pub mod chromatin;
 pub mod cpg;
 mod destination;
 pub mod digest;
@@ -57,6 +58,11 @@ impl Area {
 pub const AREAS: &[Area] = &[
     Area { name: "cpg", about: "Find and score CpG islands", modules: &[cpg::VERBS] },
     Area { name: "hmm", about: "Write, run and train hidden Markov models", modules: &[hmm::VERBS] },
+    Area {
+        name: "chromatin",
+        about: "Learn chromatin states from histone marks, in ChromHMM's files",
+        modules: &[chromatin::VERBS],
+    },
     Area {
         name: "profile",
         about: "Build and learn profile HMMs, align to them, and search with them",

@@ -20,6 +20,7 @@ mod alignments;
 mod bins;
 mod canvas;
 pub mod chain;
+pub mod chromatin;
 mod comparison;
 pub mod cpg;
 pub mod digest;

@@ -133,6 +133,14 @@ pub struct Candidate {
     pub bic: f64,
 }
 
+impl Candidate {
+    pub(crate) fn of(trained: &Trained) -> Self {
+        let Trained { log_likelihood, free_parameters, .. } = *trained;
+        let states = trained.model.states().len();
+        Self { states, log_likelihood, free_parameters, aic: trained.aic(), bic: trained.bic() }
+    }
+}
+
 /// Fits a model with each number of states, and gives the best by BIC.
 pub fn run(
     source: &Source,
@@ -158,14 +166,7 @@ pub fn run(
         let trained =
             Model::fit(tracks.clone(), states, &data.batch(), &training.training(Training::for_numbers()))
                 .map_err(|error| data.locate(error.into(), ""))?;
-        let Trained { log_likelihood, free_parameters, .. } = trained;
-        comparison.push(Candidate {
-            states,
-            log_likelihood,
-            free_parameters,
-            aic: trained.aic(),
-            bic: trained.bic(),
-        })?;
+        comparison.push(Candidate::of(&trained))?;
         if best.as_ref().is_none_or(|(_, best)| criterion(&trained) < criterion(best)) {
             best = Some((states, trained));
         }
