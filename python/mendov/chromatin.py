@@ -104,7 +104,9 @@ def segment(model: ModelLike, data: Data, output: FilePath, **options: Unpack[Ch
     >>> mendov.chromatin.segment(model, "GM12878_chr11_binary.txt.gz", "segments").bins
     40000
     """
-    return run("chromatin segment", Table, {"model": model, "data": data, "output": output, **options}, report=Page)
+    return run(
+        "chromatin segment", Table, {"model": model, "data": data, "output": output, **options}, report=Page
+    )
 
 
 @keywords("chromatin enrich")

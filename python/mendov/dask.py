@@ -26,7 +26,15 @@ from ._verb import run, values, warn
 from .hmm._model import ModelLike, as_model
 from .hmm._verbs import Trained
 
-__all__ = ["chromatin_binarize", "chromatin_learn", "chromatin_segment", "cpg_find", "hmm_decode", "hmm_train", "profile_search"]
+__all__ = [
+    "chromatin_binarize",
+    "chromatin_learn",
+    "chromatin_segment",
+    "cpg_find",
+    "hmm_decode",
+    "hmm_train",
+    "profile_search",
+]
 
 Files = FilePath | Iterable[FilePath]
 _TRAINING = (
@@ -330,7 +338,9 @@ def _each_cell_type(
 ) -> dict[str, Table]:
     """Each job writes a hidden folder of its own. Their files are moved once all have succeeded."""
     target = _absolute(output)
-    with tempfile.TemporaryDirectory(prefix=".mendov-", dir=target if target.exists() else target.parent) as name:
+    with tempfile.TemporaryDirectory(
+        prefix=".mendov-", dir=target if target.exists() else target.parent
+    ) as name:
         drafts = [pathlib.Path(name, str(index)) for index in range(len(jobs))]
         arguments = [{**job, "output": draft} for job, draft in zip(jobs.values(), drafts, strict=True)]
         tables = _gather(_client(client), _run_cell_type, arguments, verb=verb, threads=threads)

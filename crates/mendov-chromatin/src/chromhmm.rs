@@ -11,7 +11,9 @@ use crate::{Enrichment, States};
 
 /// Whether a file that starts like this is one of ChromHMM's models, and not one of mendov's.
 pub fn is_model(head: &[u8]) -> bool {
-    head.trim_ascii_start().first().is_some_and(|&first| first.is_ascii_digit() || first == b'"')
+    let is_kind = |cell: &[u8]| [START, TRANSITION, EMISSION].iter().any(|kind| kind.as_bytes() == cell);
+    head.first().is_some_and(u8::is_ascii_digit)
+        || head.split(|byte| !byte.is_ascii_alphabetic()).any(is_kind)
 }
 
 /// The rows of a model file, by their kind and their numbers.

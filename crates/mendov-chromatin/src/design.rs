@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use mendov_io::table::{Reader, Role, Row, is_among};
-use mendov_io::{Error, Input, Result};
+use mendov_io::table::{Missing, Reader, Role, Row, is_among};
+use mendov_io::{Error, Input, Result, excerpt};
 
 const NEEDED: &str = "a cell type, a mark, a file and perhaps a control file on each line";
 
@@ -24,50 +24,31 @@ pub struct Design(pub BTreeMap<String, BTreeMap<String, Experiment>>);
 impl Design {
     /// Reads the table, whose paths start from `folder`, and checks that its files exist.
     pub fn read(mut input: Input, folder: &Path) -> Result<Self> {
-        input.check_format(&[], &format!("a folder of binarised files, or a table with {NEEDED}"))?;
+        input.check_format(&[], &format!("a design, with {NEEDED}"))?;
         let mut table = Reader::open(input)?;
-        let role = |row: &Row| {
-            if row.len() >= 3 && is_among(row.cell(1), "mark marks target assay antibody") {
-                Role::Header
-            } else {
-                Role::data_if(
-                    (3..=4).contains(&row.len())
-                        && (row.cell(2).contains('.') || folder.join(row.cell(2)).is_file()),
-                )
-            }
-        };
-        let header = table.find_header(role)?.unwrap_or_default();
-        // A damaged first row must not pass for a title or a header.
-        let names_file = |cell: &str| folder.join(cell).is_file();
-        if let Some(title) =
-            header.titles.iter().find(|title| title.cells().flat_map(str::split_whitespace).any(names_file))
-        {
-            return Err(misshapen(title));
-        } else if header.names.get(1).is_some_and(|name| !is_among(name, "mark marks target assay antibody"))
-        {
-            return Err(header.error(format_args!("this row names no file; this needs {NEEDED}")));
-        }
-
-        let mut design = Self::default();
+        let layout = Layout::find(&mut table, folder)?;
+        let (mut design, mut spellings) = (Self::default(), BTreeMap::new());
         while let Some(row) = table.next_row()? {
-            if !(3..=4).contains(&row.len()) || (0..3).any(|column| row.cell(column).is_empty()) {
-                return Err(misshapen(row));
+            let [cell, mark, file, control] = layout.cells(row)?;
+            if [cell, mark].iter().any(|name| name.contains(char::is_control)) {
+                return Err(row.error("a name has a tab, a line break or the like; remove it"));
             }
-            let file = |column: usize| {
-                let path = folder.join(row.cell(column));
+            let first = spellings.entry(mark.to_lowercase()).or_insert_with(|| mark.to_owned());
+            if first != mark {
+                let [mark, first] = [mark, first].map(|name| excerpt(name.as_bytes()));
+                return Err(row.error(format_args!("the mark '{mark}' is '{first}' above; spell them alike")));
+            }
+            let existing = |name: &str| {
+                let path = folder.join(name);
                 let missing =
                     |cause| row.locate(Error::io(&format!("cannot open {}", path.display()), &cause));
                 path.metadata().map_err(missing)?;
                 Ok::<_, Error>(path)
             };
-            let experiment =
-                design.0.entry(row.cell(0).into()).or_default().entry(row.cell(1).into()).or_default();
-            experiment.files.insert(file(2)?);
-            if !mendov_io::table::Missing::Usual.matches(row.cell(3)) {
-                experiment.controls.insert(file(3)?);
-            }
-            if row.cells().take(2).any(|name| name.contains(char::is_control)) {
-                return Err(row.error("a name has a tab or a line break; remove it"));
+            let experiment = design.0.entry(cell.into()).or_default().entry(mark.into()).or_default();
+            experiment.files.insert(existing(file)?);
+            if !Missing::Usual.matches(control) {
+                experiment.controls.insert(existing(control)?);
             }
         }
         if design.0.is_empty() {
@@ -98,10 +79,60 @@ impl Design {
     }
 }
 
+/// The headings of the cell type, the mark, the file and the control.
+const HEADINGS: [&str; 4] = [
+    "cell celltype cell_type cell_line sample",
+    "mark target assay antibody",
+    "file path filename",
+    "control input control_file",
+];
+
+/// The columns that hold those, among the table's `width`.
+struct Layout {
+    columns: [Option<usize>; 4],
+    width: usize,
+}
+
+impl Layout {
+    /// Passes any titles and header. Without a header, the columns are in ChromHMM's order.
+    fn find(table: &mut Reader, folder: &Path) -> Result<Self> {
+        let names_file = |cell: &str| folder.join(cell).is_file();
+        let role = |row: &Row| {
+            if HEADINGS[..3].iter().all(|words| row.cells().any(|cell| is_among(cell, words))) {
+                Role::Header
+            } else {
+                Role::data_if(row.len() >= 3 && (row.cell(2).contains('.') || names_file(row.cell(2))))
+            }
+        };
+        let header = table.find_header(role)?.unwrap_or_default();
+        // A damaged first row must not pass for a title or a header.
+        let is_damaged = |title: &&Row| title.cells().flat_map(str::split_whitespace).any(names_file);
+        if let Some(title) = header.titles.iter().find(is_damaged) {
+            return Err(misshapen(title));
+        } else if header.names.is_empty() {
+            return Ok(Self { columns: [0, 1, 2, 3].map(Some), width: 4 });
+        }
+        let columns = HEADINGS.map(|words| header.positions(words).next());
+        let width = header.names.len();
+        // A further column under another heading could be the controls.
+        if columns[..3].contains(&None) || (columns[3].is_none() && width > 3) {
+            return Err(header.error(
+                "this row names no file; if it is a header, head the columns cell, mark, file and control",
+            ));
+        }
+        Ok(Self { columns, width })
+    }
+
+    fn cells<'a>(&self, row: &'a Row) -> Result<[&'a str; 4]> {
+        let cells = self.columns.map(|column| column.map_or("", |column| row.cell(column)));
+        if row.len() > self.width || cells[..3].contains(&"") { Err(misshapen(row)) } else { Ok(cells) }
+    }
+}
+
 fn misshapen(row: &Row) -> Error {
     let count = row.filled_cells().count();
     row.error(format_args!(
-        "this row has {count} cell{}; this needs {NEEDED}",
+        "this row fills {count} cell{}; this needs {NEEDED}",
         if count == 1 { "" } else { "s" }
     ))
 }

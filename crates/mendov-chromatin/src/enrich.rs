@@ -74,7 +74,9 @@ impl Anchors {
         const NEEDED: &str = "a chromosome, a position and + or - on each line, or BED";
         input.check_format(&[Format::Bed], NEEDED)?;
         let (mut table, mut points) = (Reader::open(input)?, ByChromosome::new());
-        table.find_header(|row| Role::data_if(row.cell(1).starts_with(|c: char| c.is_ascii_digit())))?;
+        let has_strand = |row: &Row| row.cells().any(|cell| Strand::of_sign(cell).is_some());
+        table
+            .find_header(|row| Role::data_if(row.cell(1).starts_with(char::is_numeric) || has_strand(row)))?;
         while let Some(row) = table.next_row()? {
             let found = || excerpt(row.cells().collect::<Vec<_>>().join(" ").as_bytes());
             let anchor = anchor(row)

@@ -47,16 +47,7 @@ pub fn learn(data: &dyn Dataset, states: usize, learning: &Learning) -> Result<T
     training.restarts = 1;
     training.em.passes = learning.iterations;
     training.em.tolerance = learning.tolerance.unwrap_or(1e-6 * bins as f64);
-    let mut trained = States::in_emission_order(&found)?.train(&mut Everything(data), &training)?;
-    // The order and the warnings' names change only if training moved the states far.
-    let ordered = States::in_emission_order(&trained.model)?;
-    if ordered != trained.model && !trained.warnings.is_empty() {
-        training.em.passes = 1;
-        let again = ordered.train(&mut Everything(data), &training)?;
-        return Ok(Trained { traces: trained.traces, converged: trained.converged, ..again });
-    }
-    trained.model = ordered;
-    Ok(trained)
+    States::in_emission_order(&found)?.train(&mut Everything(data), &training)
 }
 
 struct Everything<'a>(&'a dyn Dataset);

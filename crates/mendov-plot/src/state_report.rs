@@ -3,8 +3,7 @@
 use crate::HeatMap;
 use crate::report::{STYLE, escaped, figure, list};
 
-const TABLE_STYLE: &str =
-    "table{border-collapse:collapse}th,td{padding:.2em 1em;text-align:right}th{border-bottom:1px solid #ccc}";
+const OWN_STYLE: &str = ".map{vertical-align:bottom}table{border-collapse:collapse}th,td{padding:.2em 1em;text-align:right}th{border-bottom:1px solid #ccc}";
 
 /// One self-contained HTML page. All its strings are shown as text.
 #[derive(Clone, Debug)]
@@ -38,7 +37,7 @@ impl StateReport {
         format!(
             "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
              <meta name=\"viewport\" content=\"width=device-width\">\n<title>{title}</title>\n\
-             <style>{STYLE}{TABLE_STYLE}</style>\n<h1>{title}</h1>\n{facts}{sections}</html>\n"
+             <style>{STYLE}{OWN_STYLE}</style>\n<h1>{title}</h1>\n{facts}{sections}</html>\n"
         )
     }
 }

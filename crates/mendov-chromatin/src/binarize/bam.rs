@@ -37,13 +37,13 @@ fn located(error: io::Error) -> Error {
 
 pub(super) fn read(mut input: Input, tally: &mut Tally<'_>) -> Result<()> {
     let references = read_references(&mut input)?;
-    tally.compare_lengths(references.iter().map(|(name, length)| (name.as_str(), *length)));
     let (mut reader, mut record) = (noodles_bam::io::Reader::from(Plain(input)), Record::default());
     loop {
         if reader.get_mut().0.peek()?.first_chunk().is_some_and(|&size| u32::from_le_bytes(size) > MOST_BYTES)
         {
             return Err(damaged());
         } else if reader.read_record(&mut record).map_err(located)? == 0 {
+            tally.compare_lengths(&references);
             return Ok(());
         }
         add(&record, &references, tally)?;

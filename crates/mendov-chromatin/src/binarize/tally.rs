@@ -210,12 +210,16 @@ impl<'a> Tally<'a> {
         Ok(())
     }
 
-    /// Warns if a file gives a chromosome another length than the sizes do.
-    pub fn compare_lengths<'b>(&mut self, lengths: impl IntoIterator<Item = (&'b str, usize)>) {
+    /// Warns if a file gives a chromosome that is in use another length than the sizes do.
+    pub fn compare_lengths(&mut self, lengths: &[(String, usize)]) {
         let sizes = self.sizes;
-        let differing = lengths.into_iter().filter_map(|(name, own)| Some((name, own, sizes.length(name)?)));
-        if let Some((name, own, other)) = differing.filter(|(_, own, other)| own != other).min() {
-            let name = excerpt(name.as_bytes());
+        let is_used = |name: &str| {
+            sizes.place(name.as_bytes()).is_some_and(|place| !self.depths[place].small.is_empty())
+        };
+        let differing =
+            lengths.iter().filter(|(name, own)| is_used(name) && sizes.length(name) != Some(*own));
+        if let Some((name, own)) = differing.min() {
+            let (other, name) = (sizes.length(name).unwrap_or(0), excerpt(name.as_bytes()));
             self.warn(format_args!(
                 "{name} has {own} bases here and {other} in {}; are they of one assembly?",
                 sizes.file

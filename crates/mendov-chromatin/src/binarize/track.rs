@@ -14,6 +14,9 @@ struct OpenBin {
     bin: usize,
     /// Of each base's value.
     sum: f64,
+    /// The means of the bins before it that rounded to zero, and those of all, each added up.
+    lost: f64,
+    total: f64,
 }
 
 pub(super) fn read(input: Input, tally: &mut Tally<'_>) -> Result<()> {
@@ -35,7 +38,12 @@ pub(super) fn read(input: Input, tally: &mut Tally<'_>) -> Result<()> {
         Ok(())
     })?;
     open.close(tally);
-    tally.compare_lengths(lengths.iter().map(|(name, length)| (name.as_str(), *length)));
+    if are_counts && 2.0 * open.lost > open.total {
+        return Err(Error::new(
+            "most of this track's signal is in bins with a mean below 0.5, so these are no counts of reads; give `threshold`",
+        ));
+    }
+    tally.compare_lengths(&lengths);
     if let Some(value) = fraction {
         tally.warn(format_args!(
             "values such as {} were rounded and tested as counts of reads; if the track is scaled, or holds p-values or ratios, give `threshold`",
@@ -52,19 +60,22 @@ impl OpenBin {
         for bin in bases.start / width..bases.end.div_ceil(width).min(tally.depths(chromosome).small.len()) {
             if (chromosome, bin) != (self.chromosome, self.bin) {
                 self.close(tally);
-                *self = Self { chromosome, bin, sum: 0.0 };
+                (self.chromosome, self.bin, self.sum) = (chromosome, bin, 0.0);
             }
             self.sum += value * (bases.end.min((bin + 1) * width) - bases.start.max(bin * width)) as f64;
         }
     }
 
-    fn close(&self, tally: &mut Tally<'_>) {
+    fn close(&mut self, tally: &mut Tally<'_>) {
         let mean = self.sum / tally.settings.bin as f64;
         // bigWig holds single precision, in which 0.7 is just below 0.7.
         let called = |threshold: f64| u32::from(mean >= threshold * (1.0 - 1e-6));
         let count = tally.settings.threshold.map_or(mean.round() as u32, called);
-        if count > 0 && self.sum > 0.0 {
+        self.total += mean;
+        if count > 0 {
             tally.depths(self.chromosome).add(self.bin, count);
+        } else {
+            self.lost += mean;
         }
     }
 }

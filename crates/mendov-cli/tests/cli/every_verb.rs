@@ -17,6 +17,8 @@ hmm explain -m model.toml --seq GCAAATGC
 hmm train -m model.toml dna.fa --iterations 3
 hmm sample -m model.toml --length 100
 hmm evaluate calls.bed --labels calls.bed
+chromatin enrich calls.bed calls.bed
+chromatin neighborhood calls.bed calls.bed
 profile build fn3.sto
 profile train few.fa
 profile align few.fa
@@ -48,6 +50,36 @@ digest cut dna.fa --enzyme MspI
 digest map --a 1,3,3,12 --b 1,2,3,3,4,6 --ab 1,1,1,1,2,2,2,3,6
 digest enzymes";
 
+/// The same for the verbs that write a folder.
+const FOLDER_RUNS: &str = "\
+chromatin binarize design.tsv --sizes sizes --peaks
+chromatin learn . --states 3 --posteriors
+chromatin segment -m states/model_2.txt .";
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_folder_is_the_same_for_any_threads_and_appears_whole_or_not_at_all() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!(
+        "cp {:?}/*chr11* .; mendov chromatin learn . --states 2 -o states",
+        in_repository("examples")
+    ));
+    sandbox.write("design.tsv", "a\tm\tchr11_islands.bed\n");
+    sandbox.write("sizes", "chr11\t8000000\n");
+    for run in FOLDER_RUNS.lines() {
+        sandbox.ok(&format!(
+            "rm -rf a b; mendov {run} --threads 1 -o a; mendov {run} --threads 3 -o b; diff -r a b"
+        ));
+        sandbox.fails(&format!("mendov {run}"), 2, "name a folder");
+        sandbox.fails(&format!("mendov {run} -o sizes"), 2, "need a folder");
+        sandbox.fails(&format!("mendov {run} -o nowhere/new"), 1, "nowhere/new: cannot create");
+        for folder in ["new", "a"] {
+            sandbox.fails(&format!("ulimit -f 2; mendov {run} -o {folder}"), 1, "cannot write");
+        }
+        sandbox.ok(&format!("diff -r a b; echo own | tee a/own > b/own; mendov {run} -o a; diff -r a b"));
+    }
+}
+
 fn with_inputs() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.ok(&format!("cp {:?}/* .", in_repository("examples")));
@@ -72,8 +104,11 @@ fn with_inputs() -> Sandbox {
 #[test]
 fn each_has_a_run_here_a_manual_page_and_completions() {
     let sandbox = Sandbox::new();
-    let verbs: BTreeSet<String> =
-        RUNS.lines().map(|run| run.split(' ').take(2).collect::<Vec<_>>().join("-")).collect();
+    let verbs: BTreeSet<String> = RUNS
+        .lines()
+        .chain(FOLDER_RUNS.lines())
+        .map(|run| run.split(' ').take(2).collect::<Vec<_>>().join("-"))
+        .collect();
     let pages = sandbox.ok("mendov man pages; ls pages");
     let of_verbs = pages
         .lines()

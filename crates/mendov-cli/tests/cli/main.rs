@@ -1,6 +1,9 @@
 //! The command as users run it.
 
 mod chain;
+mod chromatin;
+mod chromatin_binarize;
+mod chromatin_validation;
 mod cpg;
 mod cpg_validation;
 mod digest;

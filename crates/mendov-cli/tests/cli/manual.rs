@@ -45,6 +45,11 @@ fn the_page_on_signals() {
 }
 
 #[test]
+fn the_page_on_chromatin() {
+    follow("docs/chromatin.md");
+}
+
+#[test]
 fn the_page_on_labels() {
     follow("docs/labels.md");
 }

@@ -49,7 +49,8 @@ fn sized(model: &Model, data: &Patterned<'_>, goes_back: bool) -> Option<Counts>
         5..=6 => count::<6>,
         7..=8 => count::<8>,
         9..=13 => count::<13>,
-        // The matrices of a wider model would leave the cache.
+        14..=20 => count::<20>,
+        21..=32 => count::<32>,
         _ => return None,
     };
     count(model, data, goes_back)

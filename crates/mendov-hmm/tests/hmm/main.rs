@@ -7,6 +7,7 @@ mod enumeration;
 mod model_file;
 mod numbers;
 mod paths;
+mod patterns;
 mod random;
 mod training;
 

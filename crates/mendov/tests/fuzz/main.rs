@@ -3,6 +3,7 @@
 //! `MENDOV_FUZZ_CASES` sets the cases for each parser, `MENDOV_FUZZ_SEED` picks other cases, and
 //! `MENDOV_FUZZ_ONLY` names one parser. Each case is on disk while it runs, so even an abort leaves it.
 
+mod chromatin;
 mod mutate;
 mod seeds;
 mod targets;
@@ -76,6 +77,7 @@ fn damaged_files_are_read_or_refused() {
     let (cases, mut faults) = (setting("MENDOV_FUZZ_CASES", 500), Vec::new());
     eprintln!("cases are written to {}", folder.path().display());
     let mut targets = targets::all();
+    targets.extend(chromatin::targets());
     targets.retain(|target| only.as_ref().is_none_or(|only| only == target.name));
     assert!(!targets.is_empty(), "no parser has that name");
     for target in &targets {

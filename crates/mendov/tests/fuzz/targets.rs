@@ -24,7 +24,7 @@ pub struct Target {
 #[derive(Clone)]
 pub struct Case {
     pub bytes: Vec<u8>,
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 impl Case {
@@ -50,7 +50,7 @@ impl Case {
         (files::verb(words[0], words[1]).unwrap().run)(options.collect()).map(drop)
     }
 
-    fn beside(&self, name: &str, bytes: impl AsRef<[u8]>) {
+    pub fn beside(&self, name: &str, bytes: impl AsRef<[u8]>) {
         rewrite(self.path.with_file_name(name), bytes.as_ref());
     }
 }

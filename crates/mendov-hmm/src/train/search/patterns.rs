@@ -27,6 +27,8 @@ const HOPE: f64 = 3.0;
 const FINISHING_PASSES: usize = 4;
 /// Stepwise EM ends within about this of its optimum, in nats for each step of the data.
 const UNSETTLED: f64 = 2e-4;
+/// The objectives of two trials at one optimum differ by up to this many times that.
+const SLACK: f64 = 8.0;
 /// A part is too small to show that a transition never happens.
 const PSEUDOCOUNT: f64 = 0.05;
 /// The standard deviation of a split's change to the logarithm of a mean, or of its odds.
@@ -63,7 +65,7 @@ impl Search for PatternSearch<'_> {
         let effort = if self.states > 1 { self.training.restarts.max(1) } else { 0 };
         Limits {
             rounds: effort * (12 + self.states).min(40),
-            failures: effort * 12,
+            failures: effort * self.states.saturating_sub(4).clamp(4, 12),
             least_gain: self.unsettled(),
             forgives: true,
         }
@@ -146,7 +148,7 @@ impl<'a> PatternSearch<'a> {
         for _ in 0..legs {
             let objective = run.advance(LEG)? * self.parts.len() as f64 / LEG as f64;
             let gain = (objective - latest).max(0.0);
-            if objective + HOPE * gain + 8.0 * self.unsettled() < pace {
+            if objective + HOPE * gain + SLACK * self.unsettled() < pace {
                 return Ok(None);
             }
             latest = objective;

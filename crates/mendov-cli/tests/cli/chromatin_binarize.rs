@@ -1,0 +1,146 @@
+//! `chromatin binarize`, on inputs whose bins can be worked out by hand.
+
+use crate::sandbox::{Sandbox, bgzf};
+
+const RUN: &str = "rm -rf out; mendov chromatin binarize design.tsv --sizes sizes -o out";
+
+/// Ten whole bins on `a`, and two on `b`.
+fn with_design(design: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("sizes", "a\t2150\nb\t400\n");
+    sandbox.write("design.tsv", design);
+    sandbox
+}
+
+/// The rows of a file that a run with these flags writes, with spaces between them.
+fn bins(sandbox: &Sandbox, flags: &str, file: &str) -> String {
+    sandbox.ok(&format!("{RUN} {flags}; tail -n +3 out/{file}.txt | tr -d '\\t' | xargs")).trim().into()
+}
+
+/// Each read is its flags, its start, and its template's length. It lies on `a`, as 20M10D20M5S.
+fn bam(reads: &[(i32, i32, i32)]) -> Vec<Vec<u8>> {
+    let words = |words: &[i32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
+    let mut bytes = [b"BAM\x01", &*words(&[0, 1, 2]), b"a\0", &words(&[2150])].concat();
+    for &(flags, start, length) in reads {
+        bytes.extend(words(&[50, 0, start, 2, flags << 16 | 4, 0, 0, 0, length]));
+        bytes.extend([b"r\0", &*words(&[20 << 4, 10 << 4 | 2, 20 << 4, 5 << 4 | 4])].concat());
+    }
+    bgzf(&bytes)
+}
+
+#[test]
+fn a_read_counts_where_its_fragment_is_centred_in_bed_of_any_form_and_in_bam() {
+    let sandbox = with_design("A\tm\treads\n");
+    let plain = "a\t99\t149\t.\t0\t+\na\t100\t150\t.\t0\t+\na\t650\t700\t.\t0\t-\na\t651\t701\t.\t0\t-\na\t0\t50\t.\t0\t-\na\t1950\t2000\t.\t0\t+\n";
+    let forms = [
+        plain.into(),
+        plain.replace(".\t0\t", ""),
+        plain.replace("0\t+", "+").replace("0\t-", "-"),
+        format!("track name=x\r\n{}", plain.replace('\t', ",").replace('\n', "\r\n")),
+    ];
+    let as_bam =
+        bam(&[(0, 99, 0), (1024, 100, 0), (16, 650, 0), (16, 651, 0), (16, 0, 0), (0, 1950, 0), (4, 900, 0)]);
+    for reads in forms.map(String::into_bytes).into_iter().chain([as_bam.concat()]) {
+        sandbox.write("reads", reads);
+        assert_eq!(bins(&sandbox, "--counts", "A_a_signal"), "2 1 1 1 0 0 0 0 0 0");
+        assert_eq!(bins(&sandbox, "--counts --center", "A_a_signal"), "3 0 0 2 0 0 0 0 0 1");
+        assert_eq!(sandbox.ok("ls out"), "A_a_signal.txt\n");
+    }
+    sandbox.write("reads", format!("{}\n# note\na 0 50 . 0 +\na\t0\tx\n", "a\t0\t50\t+\n".repeat(300)));
+    sandbox.fails(&RUN.replace("rm -rf out; ", ""), 1, "reads, line 304");
+}
+
+#[test]
+fn a_proper_pair_counts_once_at_its_centre() {
+    let sandbox = with_design("A\tm\tx.bam\n");
+    let pairs = [(99, 100, 700), (147, 750, -700), (83, 1750, -500), (163, 1300, 500), (65, 0, 0)];
+    sandbox.write("x.bam", bam(&pairs).concat());
+    assert_eq!(bins(&sandbox, "--counts --paired", "A_a_signal"), "0 0 1 0 0 0 0 1 0 0");
+    sandbox.write("x.bam", bam(&[&pairs[..], &[(0, 0, 0)]].concat()).concat());
+    assert_eq!(bins(&sandbox, "--counts --mixed", "A_a_signal"), "1 0 1 0 0 0 0 1 0 0");
+    sandbox.ok("rm -r out");
+    sandbox.fails(&format!("{RUN} --paired"), 1, "has no mate; leave it out, or give --mixed");
+}
+
+#[test]
+fn a_control_raises_the_bar_and_a_mark_that_a_cell_lacks_is_missing() {
+    let sandbox = with_design("A\tm\tx.bed\nA\tk\tx.bed\tinput.bed\nB\tm\tx.bed\nB\tm\tx.bed\n");
+    sandbox.write("sizes", "a\t200000\n");
+    sandbox.write("x.bed", "a\t0\t50\t+\n".repeat(3) + &"a\t8000\t8050\t+\n".repeat(3));
+    sandbox.write("input.bed", "a\t8000\t8050\t+\n".repeat(5000));
+    let called = |flags: &str, cell: &str| {
+        sandbox.ok(&format!("{RUN} {flags}; grep -n 1 out/{cell}_a_binary.txt || true"))
+    };
+    assert_eq!(called("", "A"), "3:1\t1\n43:0\t1\n");
+    assert_eq!(called("", "B"), "3:2\t1\n43:2\t1\n");
+    assert_eq!(called("--min-reads 4", "B"), "");
+    assert_eq!(
+        sandbox.ok(&format!("{RUN} --stacked --gzip; zcat out/genome_a_binary.txt.gz | sed -n 2,3p")),
+        "A_k\tA_m\tB_m\n1\t1\t1\n"
+    );
+}
+
+#[test]
+fn peaks_call_the_bins_that_they_touch_and_tracks_go_by_their_mean() {
+    let sandbox = with_design("A\tm\tx.narrowPeak\n");
+    sandbox.write("x.narrowPeak", "a\t199\t400\na\t1999\t2150\n");
+    assert_eq!(bins(&sandbox, "", "A_a_binary"), "1 1 0 0 0 0 0 0 0 1");
+    sandbox.write("design.tsv", "A\tm\tx.bedGraph\n");
+    sandbox.write("x.bedGraph", "a\t0\t100\t600\na\t100\t500\t2\na\t1000\t1200\t0.7\n");
+    assert_eq!(bins(&sandbox, "--counts", "A_a_signal"), "301 2 1 0 0 1 0 0 0 0");
+    assert_eq!(bins(&sandbox, "--threshold 1", "A_a_binary"), "1 1 1 0 0 0 0 0 0 0");
+    assert_eq!(bins(&sandbox, "", "A_a_binary"), "1 0 0 0 0 0 0 0 0 0");
+    assert!(sandbox.both(RUN).1.contains("values such as 0.7 were rounded"));
+    sandbox.ok("rm -r out");
+    for no_counts in ["a\t0\t100\t-1\n", "a\t0\t1800\t0.1\na\t1800\t2000\t0.6\n"] {
+        sandbox.write("x.bedGraph", no_counts);
+        sandbox.fails(RUN, 1, "give --threshold");
+    }
+}
+
+#[test]
+fn reads_off_the_listed_chromosomes_are_counted_and_refused_if_they_are_most() {
+    let sandbox = with_design("A\tm\tx.bed\n");
+    sandbox.write("x.bed", "1\t0\t50\t+\n2\t0\t50\t+\na\t0\t50\t+\n");
+    sandbox.fails(RUN, 1, "x.bed: 2 of 3 reads are on chromosomes that sizes lacks (1, 2)");
+    sandbox.write("x.bed", "b\t900\t950\t+\n");
+    sandbox.fails(RUN, 1, "1 of 1 reads start past the end");
+    sandbox.write("x.bed", "1\t0\t50\t+\na\t0\t50\t+\na\t0\t50\t+\n");
+    assert!(
+        sandbox.both(RUN).1.contains("warning: x.bed: 1 of 3 reads are on chromosomes that sizes lacks (1)")
+    );
+}
+
+#[test]
+fn a_bam_that_is_cut_anywhere_fails_and_leaves_nothing() {
+    let sandbox = with_design("A\tm\tgood.bam\nB\tm\tcut.bam\n");
+    let blocks = bam(&(0..3000).map(|read| (0, read % 2000, 0)).collect::<Vec<_>>());
+    let whole = blocks.concat();
+    sandbox.write("good.bam", &whole);
+    for length in [0, 10, blocks[0].len(), whole.len() / 2, whole.len() - 28, whole.len() - 1] {
+        sandbox.write("cut.bam", &whole[..length]);
+        sandbox.fails(RUN, 1, "cut.bam: ");
+    }
+}
+
+#[test]
+fn a_design_may_have_a_header_and_a_faulty_one_is_refused_with_its_line() {
+    let sandbox = with_design("");
+    sandbox.ok("mkdir d");
+    sandbox.write("d/x.bed", "a\t0\t50\n");
+    sandbox.write("d/design.csv", "\u{feff}Samples\r\nMark,Cell,Control,File,Note\r\nm,A b,,x.bed,new\r\n");
+    let run = "mendov chromatin binarize d/design.csv --sizes sizes -o out";
+    sandbox.fails(run, 1, "has no strand; give --peaks");
+    assert_eq!(sandbox.ok(&format!("{run} --peaks; ls out; rm -r out")), "A b_a_binary.txt\n");
+    for (design, message) in [
+        ("A\tm\tx.bed\nA\tk\tabsent.bed\n", "line 2: cannot open d/absent.bed"),
+        ("A\tx.bed\nA\tk\tx.bed\n", "line 1: this row"),
+        ("A\tm\tabsent\nA\tk\tx.bed\n", "line 1: this row names no file"),
+        ("A\tm\tx.bed\nB\tM\tx.bed\n", "line 2: the mark 'M' is 'm' above"),
+        ("../A\tm\tx.bed\n", "would have a slash"),
+        ("", "the table is empty"),
+    ] {
+        sandbox.write("d/design.csv", design);
+        sandbox.fails(&format!("{run} --peaks"), 1, message);
+    }
+}
