@@ -26,7 +26,9 @@ pub(super) fn read_peaks(input: Input, tally: &mut Tally<'_>) -> Result<()> {
 pub(super) fn read_reads(mut input: Input, tally: &mut Tally<'_>) -> Result<()> {
     let head = input.peek()?;
     let whole_lines = &head[..memchr::memrchr(b'\n', head).unwrap_or(0)];
-    let is_plain = |line: &[u8]| plain_read(line.trim_ascii_end()).is_some();
+    let is_remark =
+        |line: &[u8]| [&b"#"[..], b"track ", b"browser "].iter().any(|start| line.starts_with(start));
+    let is_plain = |line: &[u8]| is_remark(line) || plain_read(line.trim_ascii_end()).is_some();
     if !whole_lines.split(|&byte| byte == b'\n').take(100).all(is_plain) {
         return bed::read(input, |read| add_feature(&read, tally));
     }

@@ -34,6 +34,7 @@ fn a_read_counts_where_its_fragment_is_centred_in_bed_of_any_form_and_in_bam() {
     let plain = "a\t99\t149\t.\t0\t+\na\t100\t150\t.\t0\t+\na\t650\t700\t.\t0\t-\na\t651\t701\t.\t0\t-\na\t0\t50\t.\t0\t-\na\t1950\t2000\t.\t0\t+\n";
     let forms = [
         plain.into(),
+        format!("track name=x\n{plain}"),
         plain.replace(".\t0\t", ""),
         plain.replace("0\t+", "+").replace("0\t-", "-"),
         format!("track name=x\r\n{}", plain.replace('\t', ",").replace('\n', "\r\n")),

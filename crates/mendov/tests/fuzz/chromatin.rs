@@ -14,7 +14,7 @@ const MODEL: &str = "2\t1\tE\t-9.5\t3\nprobinit\t1\t1.0\nprobinit\t2\t0.0\ntrans
     emissionprobs\t1\t0\tm\t0\t0.9\nemissionprobs\t1\t0\tm\t1\t0.1\nemissionprobs\t2\t0\tm\t0\t0.2\n\
     emissionprobs\t2\t0\tm\t1\t0.8\n";
 const READS: [&str; 3] = [
-    "a\t10\t60\t.\t0\t+\na\t900\t950\t-\n# note\nb\t5\t9\tr\t-\na 7 9 r 0 +\n",
+    "a\t10\t60\t.\t0\t+\na\t900\t950\t-\n# note\nb\t5\t9\tr\t-\na 7 9 r 0 +",
     "chrom,start,end,strand\r\na,10,60,+\r\n",
     "track type=bedGraph\na\t0\t300\t9\na\t300\t2000\t0.5\n",
 ];
