@@ -7,12 +7,14 @@ mod diagram;
 mod domains;
 mod equilibrium;
 mod glyphs;
+mod heat_map;
 mod homozygosity;
 mod lines;
 mod logo;
 mod positions;
 mod report;
 mod segmentation;
+mod state_report;
 mod tracks;
 
 pub use browser::{Block, Browser, Cpg, Gene, Lane};
@@ -21,6 +23,7 @@ pub use chains::{Mixing, trace_and_rank};
 pub use diagram::Diagram;
 pub use domains::{DomainMap, Protein};
 pub use equilibrium::{DeFinetti, Quantiles};
+pub use heat_map::{HeatMap, Shading};
 pub use homozygosity::{PersonRuns, RunMap};
 use kuva::backend::png::PngBackend;
 use kuva::backend::svg::SvgBackend;
@@ -30,6 +33,7 @@ pub use logo::Logo;
 pub use positions::Positions;
 pub use report::{MotifReport, MotifSection};
 pub use segmentation::Segmentation;
+pub use state_report::{StateReport, StateSection};
 pub use tracks::{Panel, Tracks};
 
 /// Okabe and Ito's colours, which stay apart for colour-blind readers.

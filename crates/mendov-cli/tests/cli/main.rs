@@ -2,6 +2,9 @@
 
 mod annotate;
 mod chain;
+mod chromatin;
+mod chromatin_binarize;
+mod chromatin_validation;
 mod cpg;
 mod cpg_validation;
 mod digest;
