@@ -56,6 +56,8 @@ def annotate(islands: Tabular, **options: Unpack[CpgAnnotate]) -> Table:
     >>> table = mendov.cpg.annotate(islands, genes="chr1 1000 9000 ABC1 0 +\\n")
     >>> table.distance.tolist(), table.context.tolist()
     ([0, 6000], ['promoter', 'gene_body'])
+    >>> int(mendov.cpg.annotate(islands, flanks=True, sizes={"chr1": 8000}).extras["flanks"].end.max())
+    8000
     """
     return run("cpg annotate", Table, {"islands": islands, **options})
 
@@ -65,7 +67,7 @@ def plot(calls: Tabular | None = None, **options: Unpack[CpgPlot]) -> Picture:
     """A region with its calls, genes, methylation and other tracks, or a chromosome's density of calls.
 
     ``calls``, ``methylation`` and ``bed`` each take a file or a table, a list of them, or a dict whose keys
-    name the tracks.
+    name the tracks. Counts with one name are pooled, as in ``[{"liver": a}, {"liver": b}]``.
 
     >>> islands = mendov.cpg.find("chr20_slice.fa.gz")
     >>> mendov.cpg.plot(islands, region="chr20_slice:50,000-350,000").save("region.svg")

@@ -16,7 +16,7 @@ pub struct Feature<'a> {
     pub range: Range<usize>,
     /// The fourth column, if there is one.
     pub name: Option<&'a str>,
-    /// The sixth column, if that is `+` or `-`.
+    /// The sixth column, if that is `+`, `-`, 1 or -1; or else a sign in the fifth.
     pub strand: Option<Strand>,
     /// narrowPeak's tenth column: the summit, counted from the start.
     pub summit: Option<usize>,
@@ -48,6 +48,15 @@ impl Feature<'_> {
         };
         let blocks = starts?.split_terminator(',').zip(sizes?.split_terminator(',')).map(block);
         blocks.collect::<Option<Vec<_>>>().filter(|blocks| count.and_then(whole) == Some(blocks.len()))
+    }
+}
+
+/// Ensembl writes 1 and -1.
+fn strand(cell: &str) -> Option<Strand> {
+    match cell {
+        "1" | "+1" => Some(Strand::Forward),
+        "-1" => Some(Strand::Reverse),
+        sign => Strand::of_sign(sign),
     }
 }
 
@@ -155,6 +164,7 @@ impl Layout {
             width,
             name: place("label")
                 .or(place("name"))
+                .or(place("gene gene_name symbol"))
                 .into_iter()
                 .chain(fourth)
                 .find(|name| !places.contains(name)),
@@ -185,7 +195,8 @@ impl Layout {
             chrom,
             range: start..end,
             name: self.name.map(cell).filter(|name| !name.is_empty()),
-            strand: Strand::of_sign(cell(self.strand)),
+            // Short lists of genes often leave out the score.
+            strand: strand(cell(self.strand)).or_else(|| Strand::of_sign(cell(4))),
             summit: summit(columns, &(start..end)),
             line: row.line,
             columns,

@@ -86,6 +86,12 @@ fn unescaped(text: &str) -> Cow<'_, str> {
     percent_decode_str(text).decode_utf8_lossy()
 }
 
+/// Spreadsheets and data frames put a cell between quotes if it holds any, and double those.
+fn unquoted(cell: &str) -> Cow<'_, str> {
+    let inside = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inside.map_or(cell.into(), |text| text.replace("\"\"", "\"").replace("\\\"", "\"").into())
+}
+
 /// Whether the input starts as GFF or GTF does. Nothing of it is consumed.
 pub fn is_gff(input: &mut Input) -> Result<bool> {
     let head = input.peek()?;
@@ -135,8 +141,9 @@ pub fn read(mut input: Input, mut visit: impl FnMut(Feature<'_>) -> Result<()>) 
         has_features = true;
         let strand = columns.strand().map_err(locate)?;
         let Columns { start, end, attributes, .. } = columns;
-        let (chrom, kind) = (unescaped(columns.chrom), unescaped(columns.kind));
-        visit(Feature { chrom: &chrom, kind: &kind, strand, line, start, end, attributes })
+        let (chrom, kind, attributes) =
+            (unescaped(columns.chrom), unescaped(columns.kind), unquoted(attributes));
+        visit(Feature { chrom: &chrom, kind: &kind, strand, line, start, end, attributes: &attributes })
             .map_err(locate)?;
     }
     title_error.filter(|_| !has_features).map_or(Ok(()), Err)

@@ -1,7 +1,7 @@
 //! The lengths of a genome's records.
 
 use mendov_io::table::{Reader, Role};
-use mendov_io::{Format, Input, Result, excerpt, parse_count};
+use mendov_io::{Error, Format, Input, Result, excerpt, parse_count};
 
 /// Each record's id and length, in the order of the file.
 ///
@@ -20,7 +20,10 @@ impl Sizes {
         // The length and the offset in an index can pass for a start and an end.
         input.check_format(&[Format::Bed], NEEDED)?;
         let mut table = Reader::open(input)?;
-        table.find_header(|row| Role::data_if(parse_count(row.cell(1)).is_some()))?;
+        // A damaged first length must not pass for a heading.
+        table.find_header(|row| {
+            Role::data_if(row.cell(1).starts_with(|c: char| c == '-' || c.is_ascii_digit()))
+        })?;
         let (mut sizes, mut ids) = (Vec::new(), std::collections::HashSet::new());
         while let Some(row) = table.next_row()? {
             let Some(length) = parse_count(row.cell(1)) else {
@@ -32,6 +35,9 @@ impl Sizes {
                 return Err(row.error(format_args!("'{id}' comes again; this needs {NEEDED}")));
             }
             sizes.push((row.cell(0).to_owned(), length as usize));
+        }
+        if sizes.is_empty() {
+            return Err(Error::new(format_args!("there are no lengths; this needs {NEEDED}")));
         }
         Ok(Self(sizes))
     }

@@ -99,6 +99,7 @@ fn merged_strands_titles_and_named_columns_are_read() {
         "c\t11\t12\t75.000000\t3\t1",
         "track type=\"bedGraph\" description=\"a CpG merged methylation levels\"\nc\t10\t12\t75\t3\t1\n",
         "Sample 7 of the liver\n\nchr start end percent M U\nc 11 11 75 3 1\n\n",
+        "chrom,start,context,methylated,reads\nc,10,CpG,3,4\nc,15,CHH,0,9\n",
         "reads,chrom,methylated,start\n4,c,3,10\n",
         "chrom;start;methylated;reads\nc;10;3;4\nTotal;10;3;4\n",
         ",chr,pos,strand,context,level,n\n0,c,11,-,CpG,0.75,4\n",
@@ -131,7 +132,16 @@ fn lines_are_counted_across_blocks() {
 #[test]
 fn bad_files_are_refused_with_their_line() {
     let all_cytosines: String = (1..3000).map(|row| format!("c {0} {0} 0 0 5\n", row * 5 / 2)).collect();
+    let percentages: String = (1..200).map(|row| format!("c {0} {0} 75 75 25\n", 9 * row)).collect();
+    let one_strand: String = (1..3000).map(|row| format!("c {0} {0} 0 0 1\n", 5 * row + row % 2)).collect();
     for (text, expected) in [
+        ("c 9 + CpG 1 1\nc 9 - CpG 1 1\nc 9 + CpG 1 1\n", "line 3: this site is repeated"),
+        ("c x + 1 1 CG CGA\nc 9 + 1 1 CG CGA\n", "line 1: found 'c x +"),
+        ("c 9 + CpG 1 1\nc 19 + GpC 1 1\n", "line 2: column 4 holds 'GpC'"),
+        ("c 9 10 . 4 + 9 10 0 4 0.75\n", "line 1: column 11 holds '0.75'"),
+        ("chrom start end methylated reads\nc 0 1000 3 4\n", "line 2: column 3 holds '1000'"),
+        (&percentages, "line 100: every row down to here has exactly 100 reads"),
+        (&one_strand, "too close to be CpG alone"),
         ("c 9 9 50 1 1\nc 5 5 50 1 1\n", "line 2: the sites are unsorted"),
         ("c 9 9 50 1 1\nd 5 5 50 1 1\nc 20 20 50 1 1\n", "line 3: the sites are unsorted: 'c' comes again"),
         ("# a\nc 9 + CpG 1 1\nc 9 + CpG 1 1\n", "line 3: this site is repeated"),

@@ -207,3 +207,26 @@ fn a_picture_has_each_gene_once_and_each_site() {
     );
     sandbox.fails("mendov cpg find a.fa --genes genes.gtf", 2, "give --plot");
 }
+
+#[test]
+fn genes_are_kept_apart_and_named_however_their_file_was_saved() {
+    let sandbox = Sandbox::new();
+    sandbox.write("islands.bed", "c\t100\t200\nc\t9000\t9100\n");
+    let gtf = |attributes: fn(&str) -> String| {
+        format!(
+            "c\t.\texon\t151\t900\t.\t+\t.\t{}\nc\t.\texon\t8000\t9050\t.\t-\t.\t{}\n",
+            attributes("A"),
+            attributes("B")
+        )
+    };
+    for genes in [
+        gtf(|gene| format!("gene_id \"{gene}\"; transcript_id \"unknown\";")),
+        gtf(|gene| format!("\"gene_id \"\"{gene}\"\"; transcript_id \"\"{gene}\"\";\"")),
+        "c\t150\t900\tA\t+\nc\t7999\t9050\tB\t-\n".into(),
+        "gene_name,chrom,start,end,strand\nA,c,150,900,1\nB,c,7999,9050,-1\n".into(),
+    ] {
+        sandbox.write("genes", &genes);
+        let found = sandbox.ok("mendov cpg annotate islands.bed --genes genes | cut -f 5,7,8 | tail -2");
+        assert_eq!(found, "A\t+\t150\nB\t-\t9049\n", "{genes}");
+    }
+}

@@ -75,6 +75,27 @@ fn a_partly_methylated_domain_is_no_island_but_may_hold_one() {
 }
 
 #[test]
+fn a_domain_that_has_lost_nearly_all_methylation_is_no_island_either() {
+    let (sandbox, rng) = (Sandbox::new(), &mut stream(1, 2));
+    let sites = sites(40_000, rng);
+    let truth = planted(&sites, rng);
+    let (deep, mild) = (sites[3_050]..sites[21_050], sites[27_050]..sites[33_050]);
+    let levels = |site| match site {
+        _ if is_in(&truth, site) => 0.0..0.03,
+        _ if deep.contains(&site) => 0.04..0.22,
+        _ if mild.contains(&site) => 0.1..0.8,
+        _ => 0.7..1.0,
+    };
+    sandbox.write("a.cov", draw(&sites, levels, rng));
+    let calls = intervals(&sandbox.ok("mendov cpg unmethylated a.cov --domains d.bed"));
+    let shared: usize = calls.iter().map(|call| shared_bases(call, &truth)).sum();
+    assert!(shared as f64 >= 0.85 * bases(&calls) && shared as f64 >= 0.7 * bases(&truth));
+    let domains = intervals(&sandbox.read("d.bed"));
+    assert_eq!(domains.len(), 2);
+    assert!(bases(&domains) >= 0.95 * (deep.len() + mild.len()) as f64);
+}
+
+#[test]
 fn replicates_equal_their_sum_on_any_number_of_threads() {
     let (sandbox, rng) = (Sandbox::new(), &mut stream(2, 1));
     let sites = sites(50_000, rng);
@@ -98,7 +119,8 @@ fn genomes_without_islands_say_so() {
     sandbox.write("low.cov", draw(&sites, |_| 0.0..0.02, rng));
     sandbox.write("one.cov", "chr1\t11\t11\t75\t3\t1\n");
     assert_eq!(sandbox.ok("mendov cpg unmethylated high.cov; mendov cpg unmethylated one.cov"), "");
-    assert!(sandbox.both("mendov cpg unmethylated low.cov").1.contains("rather than islands"));
+    assert!(sandbox.both("mendov cpg unmethylated low.cov").1.contains("may not be islands"));
+    sandbox.fails("mendov cpg unmethylated one.cov ./one.cov", 2, "twice");
 }
 
 #[test]

@@ -1,10 +1,14 @@
 //! Counts of methylated reads as input for the engine: a row of the table for each pair of counts.
+//! The same rows come a second time, for the sites of [depleted](super::depleted) stretches.
+
+use std::ops::Range;
 
 use mendov_hmm::{Emissions, Error, Spacing, Table};
 use mendov_seq::methylation::Site;
 
 /// Deeper sites are scaled down to this. Sites differ so much that more reads would tell little.
 const MOST_READS: u32 = 64;
+pub(super) const PAIRS: usize = ((MOST_READS + 1) * (MOST_READS + 2) / 2) as usize;
 
 /// `(methylated, reads)` for each row.
 pub(super) fn pairs() -> impl Iterator<Item = (f64, f64)> {
@@ -25,8 +29,22 @@ pub(super) fn spacing(sequences: &[&[Site]]) -> Result<Spacing, Error> {
 }
 
 pub(super) struct Reads<'a> {
-    pub sequences: &'a [&'a [Site]],
+    sequences: &'a [&'a [Site]],
+    /// For each sequence, in order and apart.
+    depleted: Vec<Vec<Range<usize>>>,
     pub table: Table,
+}
+
+impl<'a> Reads<'a> {
+    /// The table is yet to be set.
+    pub fn new(sequences: &'a [&'a [Site]]) -> Self {
+        let depleted = sequences.iter().map(|sites| super::depleted::stretches(sites)).collect();
+        Self { sequences, depleted, table: Table::empty(0) }
+    }
+
+    pub fn has_depleted(&self) -> bool {
+        self.depleted.iter().any(|stretches| !stretches.is_empty())
+    }
 }
 
 impl Emissions for Reads<'_> {
@@ -44,5 +62,11 @@ impl Emissions for Reads<'_> {
 
     fn rows(&self, sequence: usize, start: usize, rows: &mut [u32]) {
         rows.iter_mut().zip(&self.sequences[sequence][start..]).for_each(|(own, site)| *own = row(site));
+        let (all, end) = (&self.depleted[sequence], start + rows.len());
+        let from_start = &all[all.partition_point(|stretch| stretch.end <= start)..];
+        for stretch in from_start.iter().take_while(|stretch| stretch.start < end) {
+            let inside = &mut rows[stretch.start.max(start) - start..stretch.end.min(end) - start];
+            inside.iter_mut().for_each(|row| *row += PAIRS as u32);
+        }
     }
 }

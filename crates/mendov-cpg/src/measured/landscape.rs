@@ -71,6 +71,8 @@ pub struct Landscape {
     pub methylated: Level,
     /// In long, partly methylated domains.
     pub partly: Level,
+    /// In those domains that have lost most of their methylation.
+    pub depleted: Level,
     /// The chance that a dip begins at a methylated base.
     pub dip_rate: f64,
     /// The dips for each unmethylated region. The deepest of them look like short islands.
@@ -83,6 +85,7 @@ impl Landscape {
         unmethylated: Level { mean: 0.04, concentration: 15.0 },
         methylated: Level { mean: 0.85, concentration: 8.0 },
         partly: Level { mean: 0.47, concentration: 3.0 },
+        depleted: Level { mean: 0.15, concentration: 8.0 },
         dip_rate: 1.0 / BASES_TO_CHANGE[METHYLATED][DIP],
         dips_for_each_island: 10.0,
     };
@@ -95,8 +98,10 @@ impl Landscape {
         let stride = (sites / (PIECE * FEWEST_PIECES)).clamp(1, PIECES_FOR_EACH);
         let pieces: Vec<&[Site]> = all.into_iter().step_by(stride).collect();
         let (spacing, mut fitted) = (counts::spacing(&pieces)?, Self::USUAL);
+        let mut data = Reads::new(&pieces);
         for _ in 0..PASSES {
-            let (graph, data) = (fitted.graph()?, Reads { sequences: &pieces, table: fitted.table()? });
+            let graph = fitted.graph()?;
+            fitted.set_table(&mut data)?;
             let counts = Engine::new(&graph, &data)?.with_spacing(&spacing)?.expected_counts()?;
             fitted = Self::estimate(&counts.rows, &graph.as_matrix(&counts.edges));
         }
@@ -105,8 +110,12 @@ impl Landscape {
 
     /// The limits on the means keep each state from taking another's place.
     fn estimate(rows: &[f64], changes: &[f64]) -> Self {
-        let level =
-            |state: usize, usual| Level::estimate(rows[state..].iter().step_by(STATES).copied(), usual);
+        let level_in = |rows: &[f64], state: usize, usual| {
+            Level::estimate(rows.iter().skip(state).step_by(STATES).copied(), usual)
+        };
+        // Depleted stretches would draw the level of islands to their own, so they have no say in it.
+        let (ordinary, depleted) = rows.split_at(counts::PAIRS * STATES);
+        let level = |state, usual| level_in(ordinary, state, usual);
         let changes = changes.as_chunks::<STATES>().0;
         let dips = changes[METHYLATED][DIP] + 1.0;
         let islands = changes[METHYLATED..].iter().map(|from| from[UNMETHYLATED]).sum::<f64>() + 1.0;
@@ -116,6 +125,8 @@ impl Landscape {
             methylated: level(METHYLATED, usual.methylated).within([0.6, 0.999]),
             partly: Level { mean: level(PARTLY, usual.partly).mean, ..usual.partly }
                 .within([0.2 + unmethylated.mean.min(0.3), 0.6]),
+            depleted: level_in(depleted, PARTLY, usual.depleted)
+                .within([0.04 + unmethylated.mean.min(0.3), 0.4]),
             dip_rate: dips / (changes[METHYLATED][METHYLATED] + 1.0 / usual.dip_rate),
             dips_for_each_island: dips / islands,
         }
@@ -130,12 +141,19 @@ impl Landscape {
         Graph::dense(&START, rates.as_flattened())
     }
 
-    pub(super) fn table(&self) -> Result<Table, Error> {
+    pub(super) fn set_table(&self, data: &mut Reads<'_>) -> Result<(), Error> {
+        data.table = self.table(self.partly)?;
+        if data.has_depleted() {
+            data.table.append(&self.table(self.depleted)?);
+        }
+        Ok(())
+    }
+
+    fn table(&self, partly: Level) -> Result<Table, Error> {
         let values: Vec<f64> = counts::pairs().flat_map(<[f64; 2]>::from).collect();
-        let rows = values.len() / 2;
-        let levels = [self.unmethylated, self.methylated, Self::DIPS, self.partly];
+        let levels = [self.unmethylated, self.methylated, Self::DIPS, partly];
         let parameters = levels.map(|level| [level.mean, level.concentration]);
-        let pairs = Numbers::new(2, values, &[rows])?;
-        Ok(Measurements::new(&pairs, &[Family::BetaBinomial], parameters.as_flattened())?.tabulate())
+        let pairs = Numbers::new(2, values, &[counts::PAIRS])?;
+        Ok(Measurements::new(&pairs, &[Family::BetaBinomial], parameters.as_flattened())?.tabulate().0)
     }
 }

@@ -12,6 +12,7 @@
 //! ```
 
 mod counts;
+mod depleted;
 mod landscape;
 mod regions;
 

@@ -122,7 +122,8 @@ impl Landscape {
 
     fn runs(&self, chromosomes: &[&[Site]]) -> Result<Vec<Runs>, Error> {
         let (graph, spacing) = (self.graph()?, counts::spacing(chromosomes)?);
-        let data = Reads { sequences: chromosomes, table: self.table()? };
+        let mut data = Reads::new(chromosomes);
+        self.set_table(&mut data)?;
         let mut classes = [2; STATES];
         (classes[UNMETHYLATED], classes[PARTLY]) = (0, 1);
         let mut all = vec![Runs::default(); chromosomes.len()];

@@ -6,6 +6,7 @@ use mendov_runtime::fearless_simd::{f64x8, prelude::*};
 use mendov_runtime::{Isa, dispatch};
 
 use super::{Blocks, Densities, Emissions, Table, Weights, chunks};
+use crate::engine::{argmax, compact};
 use crate::family::{Kernel, Place, places};
 use crate::{Error, Family, Lanes, Numbers};
 
@@ -78,18 +79,31 @@ impl<'a> Measurements<'a> {
         self
     }
 
-    /// A table with a row for each position of the first sequence, which is divided by its largest weight.
-    pub fn tabulate(&self) -> Table {
-        let (mut table, mut reader) = (self.table.clone(), Weights::default());
-        for positions in chunks(self.length(0)) {
-            table.weights.extend(reader.read(self, 0, positions).flatten());
+    /// A table with a row for each position of the first sequence. Each row is divided by its largest
+    /// weight, and the logarithms of those come beside the table.
+    pub fn tabulate(&self) -> (Table, Vec<f64>) {
+        let (rows, states) = (self.length(0), self.table.states);
+        let (mut weights, mut factors) = (Vec::with_capacity(rows * states), Vec::with_capacity(rows));
+        let mut reader = Weights::default();
+        for positions in chunks(rows) {
+            for logs in reader.logs(self, 0, positions).chunks_exact(states) {
+                let top = argmax(logs.iter().copied()).map_or(0.0, |best| logs[best]);
+                weights.extend(logs.iter().map(|log| stored(log - top)));
+                factors.push(top);
+            }
         }
-        Table { common_rows: table.rows(), ..table }
+        (Table { states, weights, common_rows: rows }, factors)
     }
 
     fn statistics_of_state(&self) -> usize {
         self.families.last().map_or(1, |(_, place, _)| place.statistics.end)
     }
+}
+
+/// A weight in the form of [`compact`], from its logarithm.
+fn stored(log: f64) -> f64 {
+    let weight = log.exp();
+    if weight >= compact::SMALLEST_PLAIN || log == f64::NEG_INFINITY { weight } else { log }
 }
 
 impl Emissions for Measurements<'_> {

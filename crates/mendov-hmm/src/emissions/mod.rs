@@ -84,6 +84,17 @@ impl Table {
         Self { states, weights: Vec::new(), common_rows: 0 }
     }
 
+    /// Adds the rows of another table below these.
+    ///
+    /// # Panics
+    ///
+    /// If that has another number of states.
+    pub fn append(&mut self, other: &Self) {
+        assert_eq!(self.states, other.states);
+        self.weights.extend(&other.weights);
+        self.common_rows = self.rows();
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.weights.len() / self.states

@@ -1,7 +1,6 @@
 //! Patterns under emission families.
 
 use super::{Emissions, Measurements, Table, Weights, chunks};
-use crate::engine::{argmax, compact};
 use crate::{Counts, Error, Model, Patterns};
 
 /// [`Patterns`] as input for an [`Engine`](crate::Engine): a table with a row for each.
@@ -17,25 +16,10 @@ pub struct Patterned<'a> {
 impl Model {
     /// Patterns under this model's families, as input for an [`Engine`](crate::Engine).
     pub fn patterned<'a>(&self, patterns: &'a Patterns) -> Result<Patterned<'a>, Error> {
-        let (distinct, states) = (self.measurements(&patterns.distinct)?, self.owners().len());
-        let count = distinct.length(0);
-        let (mut weights, mut factors) = (Vec::with_capacity(count * states), Vec::with_capacity(count));
-        let mut reader = Weights::default();
-        for positions in chunks(count) {
-            for logs in reader.logs(&distinct, 0, positions).chunks_exact(states) {
-                let top = argmax(logs.iter().copied()).map_or(0.0, |best| logs[best]);
-                weights.extend(logs.iter().map(|log| stored(log - top)));
-                factors.push(top);
-            }
-        }
-        Ok(Patterned { patterns, distinct, table: Table { states, weights, common_rows: count }, factors })
+        let distinct = self.measurements(&patterns.distinct)?;
+        let (table, factors) = distinct.tabulate();
+        Ok(Patterned { patterns, distinct, table, factors })
     }
-}
-
-/// A weight in the form of [`compact`], from its logarithm.
-fn stored(log: f64) -> f64 {
-    let weight = log.exp();
-    if weight >= compact::SMALLEST_PLAIN || log == f64::NEG_INFINITY { weight } else { log }
 }
 
 impl Patterned<'_> {

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use mendov_io::{Result, Text};
 
 use super::{Element, merged, spanning};
+use crate::Strand;
 use crate::gff::Feature;
 
 /// What a line's type makes it.
@@ -49,6 +50,7 @@ struct Node {
     element: Element,
     kind: Kind,
     id: Option<Text>,
+    scope: Scope,
     /// The gene's name, where a line of this node gives it.
     gene_name: Option<Text>,
     parent: Option<Text>,
@@ -57,17 +59,26 @@ struct Node {
     has_parts: bool,
 }
 
+/// In GTF, the gene and strand of a transcript. Its id need be unique only within those.
+type Scope = Option<(Text, Option<Strand>)>;
+
 #[derive(Default)]
 pub(super) struct Assembler {
     nodes: Vec<Node>,
-    /// By record and id. One id may stand on both X and Y.
-    indices: HashMap<(Text, Text), usize>,
+    /// By record, id and scope. One id may stand on both X and Y.
+    indices: HashMap<(Text, Text, Scope), usize>,
     /// The node of the last line, which is that of most lines.
     last: usize,
 }
 
 fn attribute<'a>(feature: &Feature<'a>, keys: &[&str]) -> Option<Cow<'a, str>> {
     keys.iter().find_map(|key| feature.attribute(key).filter(|value| !value.is_empty()))
+}
+
+fn scope(kind: Kind, feature: &Feature<'_>) -> Scope {
+    let is_of_transcript =
+        kind != Kind::Gene && feature.is_gtf() && attribute(feature, &["transcript_id"]).is_some();
+    is_of_transcript.then(|| (attribute(feature, &["gene_id"]).unwrap_or_default().into(), feature.strand))
 }
 
 impl Assembler {
@@ -98,7 +109,7 @@ impl Assembler {
         // Published files have stray features with bad positions, and those of other types are not needed.
         let range =
             if kind == Kind::Other { feature.range().unwrap_or_default() } else { feature.range()? };
-        let node = self.node(id, feature);
+        let node = self.node(id, scope(kind, feature), feature);
         let element = &mut node.element;
         element.range = spanning(&element.range, &range);
         element.strand = element.strand.or(feature.strand);
@@ -120,15 +131,19 @@ impl Assembler {
         Ok(())
     }
 
-    fn node(&mut self, id: Option<&str>, feature: &Feature<'_>) -> &mut Node {
-        let is_it =
-            |node: &Node| id.is_some() && node.id.as_deref() == id && node.element.chrom == feature.chrom;
+    fn node(&mut self, id: Option<&str>, scope: Scope, feature: &Feature<'_>) -> &mut Node {
+        let is_it = |node: &Node| {
+            id.is_some()
+                && node.id.as_deref() == id
+                && node.element.chrom == feature.chrom
+                && node.scope == scope
+        };
         if !self.nodes.get(self.last).is_some_and(is_it) {
             let next = self.nodes.len();
-            self.last =
-                id.map_or(next, |id| *self.indices.entry((feature.chrom.into(), id.into())).or_insert(next));
+            let key = id.map(|id| (feature.chrom.into(), id.into(), scope.clone()));
+            self.last = key.map_or(next, |key| *self.indices.entry(key).or_insert(next));
             if self.last == next {
-                let mut node = Node { id: id.map(Text::from), ..Node::default() };
+                let mut node = Node { id: id.map(Text::from), scope, ..Node::default() };
                 node.element.chrom = feature.chrom.into();
                 node.name_gene(feature);
                 self.nodes.push(node);
@@ -138,8 +153,8 @@ impl Assembler {
     }
 
     fn parent_of(&self, node: &Node) -> Option<usize> {
-        let id = node.parent.clone().filter(|_| node.parent != node.id)?;
-        self.indices.get(&(node.element.chrom.clone(), id)).copied()
+        let id = node.parent.clone().filter(|_| node.scope.is_some() || node.parent != node.id)?;
+        self.indices.get(&(node.element.chrom.clone(), id, None)).copied()
     }
 
     /// The transcripts, and the genes that have none.

@@ -31,25 +31,37 @@ pub(super) enum Format {
     /// `chrom position strand context level reads`, counted from 0.
     Dnmtools,
     /// The columns of these names.
-    Headed { chrom: usize, start: usize, strand: Option<usize>, methylated: usize, reads: usize },
+    Headed(Columns),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Columns {
+    chrom: usize,
+    start: usize,
+    end: Option<usize>,
+    strand: Option<usize>,
+    context: Option<usize>,
+    methylated: usize,
+    reads: usize,
 }
 
 impl Format {
     /// The format that a header declares.
     pub fn of_header(cells: Cells<'_>) -> Option<Self> {
         let column = |words| cells.iter().position(|cell| is_among(&String::from_utf8_lossy(cell), words));
-        Some(Self::Headed {
+        Some(Self::Headed(Columns {
             chrom: column("chrom #chrom chr chromosome")?,
             start: column("start")?,
+            end: column("end"),
             strand: column("strand"),
+            context: column("context"),
             methylated: column("methylated")?,
             reads: column("reads")?,
-        })
+        }))
     }
 
     /// The format that has rows of this shape. The values are not judged, so a bad one gets its own error.
     pub fn of_row(cells: Cells<'_>) -> Option<Self> {
-        let is_strand = |cell: &[u8]| matches!(cell, b"+" | b"-" | b".");
         let start = count(cells.get(1)?).ok()?;
         match *cells {
             [_, _, strand, context, _, _] if is_strand(strand) && !is_number(context) => Some(Self::Dnmtools),
@@ -78,13 +90,13 @@ impl Format {
             Self::Coverage { .. } => "MethylDackel's bedGraph",
             Self::CytosineReport => "Bismark's cytosine report",
             Self::Dnmtools => "dnmtools' counts",
-            Self::Headed { .. } => "the table",
+            Self::Headed(_) => "the table",
         }
     }
 
     #[inline]
     pub fn chrom<'a>(self, cells: Cells<'a>) -> &'a [u8] {
-        if let Self::Headed { chrom, .. } = self { cells[chrom] } else { cells[0] }
+        if let Self::Headed(columns) = self { cells[columns.chrom] } else { cells[0] }
     }
 
     /// None for a row about another context or modification. There are as many cells as in the first row.
@@ -96,13 +108,7 @@ impl Format {
             Self::Coverage { counts_from } => Some(coverage(cells, counts_from)?),
             Self::CytosineReport => cytosine_report(cells)?,
             Self::Dnmtools => dnmtools(cells)?,
-            Self::Headed { start, strand: side, methylated, reads, .. } => Some(Cytosine {
-                position: position(cells[start], 0)?,
-                strand: side.map_or(Ok(None), |column| strand(cells[column]))?,
-                methylated: read_count(cells, methylated)?,
-                reads: read_count(cells, reads)?,
-                names_context: true,
-            }),
+            Self::Headed(columns) => headed(cells, columns)?,
         };
         match row {
             Some(Cytosine { methylated, reads, .. }) if methylated > reads => Err(Error::new(format_args!(
@@ -110,6 +116,31 @@ impl Format {
             ))),
             row => Ok(row),
         }
+    }
+}
+
+fn headed(cells: Cells<'_>, columns: Columns) -> Result<Option<Cytosine>> {
+    if let Some(context) = columns.context
+        && !is_cpg(cells, context)?
+    {
+        return Ok(None);
+    }
+    let position = position(cells[columns.start], 0)?;
+    columns.end.map_or(Ok(()), |end| check_end(cells, end, position))?;
+    Ok(Some(Cytosine {
+        position,
+        strand: columns.strand.map_or(Ok(None), |column| strand(cells[column]))?,
+        methylated: read_count(cells, columns.methylated)?,
+        reads: read_count(cells, columns.reads)?,
+        names_context: columns.context.is_some(),
+    }))
+}
+
+#[inline]
+fn check_end(cells: Cells<'_>, column: usize, position: u32) -> Result<()> {
+    match count(cells[column])?.checked_sub(position) {
+        Some(1 | 2) => Ok(()),
+        _ => Err(bad_cell(cells, column, "not the end of a cytosine or a CpG; give a row for each site")),
     }
 }
 
@@ -148,6 +179,9 @@ fn encode(cells: Cells<'_>) -> Result<Option<Cytosine>> {
         return Err(bad_cell(cells, 10, "above 100%, so there are more methylated reads than reads"));
     }
     let (position, strand) = (position(cells[1], 0)?, strand(cells[5])?);
+    if percent > 0.0 && percent <= 1.0 && f64::from(reads) * percent < 25.0 {
+        return Err(bad_cell(cells, 10, "far less than one of the reads; give a percentage, not a fraction"));
+    }
     let methylated = share_of(reads, percent / 100.0);
     Ok(Some(Cytosine { position, strand, methylated, reads, names_context: is_cpg.is_some() }))
 }
@@ -164,9 +198,7 @@ fn modification(name: &[u8]) -> (&[u8], Option<bool>) {
 #[inline]
 fn coverage(cells: Cells<'_>, counts_from: u32) -> Result<Cytosine> {
     let position = position(cells[1], counts_from)?;
-    if !matches!(count(cells[2])?.checked_sub(position), Some(1 | 2)) {
-        return Err(bad_cell(cells, 2, "not the end of a cytosine or a CpG; give a row for each site"));
-    }
+    check_end(cells, 2, position)?;
     let methylated = read_count(cells, 4)?;
     let reads = methylated.saturating_add(read_count(cells, 5)?);
     if reads > 0 {
@@ -184,7 +216,7 @@ fn coverage(cells: Cells<'_>, counts_from: u32) -> Result<Cytosine> {
 
 #[inline]
 fn cytosine_report(cells: Cells<'_>) -> Result<Option<Cytosine>> {
-    if !names_cpg(cells[5]) {
+    if !is_cpg(cells, 5)? {
         return Ok(None);
     }
     let (position, strand, methylated) = (position(cells[1], 1)?, strand(cells[2])?, read_count(cells, 3)?);
@@ -195,7 +227,7 @@ fn cytosine_report(cells: Cells<'_>) -> Result<Option<Cytosine>> {
 /// `CpGx` marks a CpG that the sample has lost by mutation, whose reads would pass for unmethylated.
 #[inline]
 fn dnmtools(cells: Cells<'_>) -> Result<Option<Cytosine>> {
-    if !names_cpg(cells[3]) {
+    if !is_cpg(cells, 3)? {
         return Ok(None);
     }
     let reads = read_count(cells, 5)?;
@@ -209,6 +241,20 @@ fn dnmtools(cells: Cells<'_>) -> Result<Option<Cytosine>> {
     Ok(Some(Cytosine { position, strand, methylated: share_of(reads, share), reads, names_context: true }))
 }
 
+/// Other contexts are written as a cytosine and its neighbours, such as `CHH`, `CXG` or `CpA`.
+#[inline]
+fn is_cpg(cells: Cells<'_>, column: usize) -> Result<bool> {
+    match cells[column] {
+        context if names_cpg(context) => Ok(true),
+        [b'C' | b'c', after @ ..]
+            if after.iter().all(|byte| b"ACGTHNXP".contains(&byte.to_ascii_uppercase())) =>
+        {
+            Ok(false)
+        }
+        _ => Err(bad_cell(cells, column, "no context of a cytosine; write CpG, CHG or CHH")),
+    }
+}
+
 #[inline]
 fn names_cpg(context: &[u8]) -> bool {
     context.eq_ignore_ascii_case(b"CpG") || context.eq_ignore_ascii_case(b"CG")
@@ -217,6 +263,10 @@ fn names_cpg(context: &[u8]) -> bool {
 #[inline]
 fn share_of(reads: u32, share: f64) -> u32 {
     (f64::from(reads) * share + 0.5) as u32
+}
+
+pub(super) fn is_strand(cell: &[u8]) -> bool {
+    matches!(cell, b"+" | b"-" | b".")
 }
 
 pub(super) fn is_number(cell: &[u8]) -> bool {

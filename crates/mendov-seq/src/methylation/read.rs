@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use mendov_io::table::{Reader, Role, Row, is_total};
 use mendov_io::{Error, Input, Result, excerpt};
 
-use super::formats::{Cells, Cytosine, Format, is_number};
+use super::formats::{Cells, Cytosine, Format, is_number, is_strand};
 use super::{Methylome, Site, words};
 use crate::Strand;
 
@@ -18,7 +18,13 @@ const HOW_TO_SORT: &str = "sort the file, as with `sort -k1,1 -k2,2n`";
 /// even in islands.
 const CLOSE: u32 = 4;
 const MOST_CLOSE_SHARE: f64 = 0.6;
+/// With few reads it is only about 45%, since each read shows one strand. But then nearly none is methylated.
+const MOST_CLOSE_SHARE_IF_UNMETHYLATED: f64 = 0.35;
+const UNMETHYLATED: f64 = 0.15;
 const FEWEST_TO_JUDGE: usize = 1000;
+
+/// If so many first rows all have exactly 100 reads, those are percentages.
+const ROWS_OF_PERCENTAGES: usize = 100;
 
 /// Adds the sites of a file to `methylome`.
 pub(super) fn read(mut input: Input, methylome: &mut Methylome) -> Result<()> {
@@ -79,7 +85,9 @@ fn is_remark(cells: Cells<'_>) -> bool {
 /// Tells a first row, even a damaged one, from a title, which would be skipped.
 fn looks_like_data(cells: Cells<'_>) -> bool {
     let numbers = cells.iter().skip(1).filter(|cell| is_number(cell)).count();
-    !is_remark(cells) && numbers >= 2 && 3 * numbers > cells.len() || Format::of_row(cells).is_some()
+    let is_mostly_numbers = numbers >= 2 && 3 * numbers > cells.len();
+    let has_strand = numbers >= 1 && cells.len() >= 6 && is_strand(cells[2]);
+    Format::of_row(cells).is_some() || (!is_remark(cells) && (is_mostly_numbers || has_strand))
 }
 
 /// What is known of a file so far.
@@ -94,10 +102,16 @@ struct CountFile<'a> {
     /// The chromosome's sites: `pooled` from earlier files, and then those of this one.
     sites: Vec<Site>,
     pooled: usize,
-    last_row: Option<(u32, Option<Strand>)>,
+    /// The position of the last row, and the strands of the rows there.
+    position: u32,
+    strands: Vec<Option<Strand>>,
+    /// The rows so far, as long as each has had 100 reads.
+    rows_of_100: Option<usize>,
     site_count: usize,
     /// The sites of unknown context that are [`CLOSE`] to the one before.
     close_count: usize,
+    /// The sites with any methylated read.
+    methylated_count: usize,
 }
 
 impl<'a> CountFile<'a> {
@@ -110,9 +124,12 @@ impl<'a> CountFile<'a> {
             finished: HashSet::new(),
             sites: Vec::new(),
             pooled: 0,
-            last_row: None,
+            position: 0,
+            strands: Vec::new(),
+            rows_of_100: Some(0),
             site_count: 0,
             close_count: 0,
+            methylated_count: 0,
         }
     }
 
@@ -174,10 +191,19 @@ impl<'a> CountFile<'a> {
         if chrom != self.chrom || chrom.is_empty() {
             self.start_chromosome(chrom)?;
         }
-        if let Some((position, strand)) = self.last_row.replace((row.position, row.strand))
-            && (row.position < position || (row.position, row.strand) == (position, strand))
-        {
-            return Err(out_of_order(row.position, position));
+        if row.position > self.position {
+            self.position = row.position;
+            self.strands.clear();
+        }
+        if row.position < self.position || self.strands.contains(&row.strand) {
+            return Err(out_of_order(row.position, self.position));
+        }
+        self.strands.push(row.strand);
+        self.rows_of_100 = self.rows_of_100.filter(|_| row.reads == 100).map(|rows| rows + 1);
+        if self.rows_of_100 == Some(ROWS_OF_PERCENTAGES) {
+            return Err(Error::new(
+                "every row down to here has exactly 100 reads, so these are percentages; give counts of reads",
+            ));
         }
         if row.reads > 0 {
             self.add_cytosine(&row);
@@ -195,6 +221,7 @@ impl<'a> CountFile<'a> {
             }
             self.close_count += usize::from(!row.names_context && position - last.position <= CLOSE);
         }
+        self.methylated_count += usize::from(site.methylated > 0);
         self.sites.push(site);
     }
 
@@ -212,7 +239,8 @@ impl<'a> CountFile<'a> {
             )));
         }
         self.sites = self.methylome.take(&String::from_utf8_lossy(chrom));
-        (self.pooled, self.last_row) = (self.sites.len(), None);
+        (self.pooled, self.position) = (self.sites.len(), 0);
+        self.strands.clear();
         Ok(())
     }
 
@@ -231,7 +259,9 @@ impl<'a> CountFile<'a> {
             return Err(Error::new(format_args!("read as {format}, it has no CpG with reads of 5mC or C")));
         }
         let close_share = self.close_count as f64 / self.site_count as f64;
-        if self.site_count >= FEWEST_TO_JUDGE && close_share > MOST_CLOSE_SHARE {
+        let is_unmethylated = (self.methylated_count as f64) < UNMETHYLATED * self.site_count as f64;
+        let most = if is_unmethylated { MOST_CLOSE_SHARE_IF_UNMETHYLATED } else { MOST_CLOSE_SHARE };
+        if self.site_count >= FEWEST_TO_JUDGE && close_share > most {
             return Err(Error::new(
                 "the sites lie too close to be CpG alone, and the rows do not name their context; \
                  give counts of CpG, as from `modkit pileup --cpg` or from Bismark without `--CX`",

@@ -17,6 +17,11 @@ pub trait Stored: Any + Send + Sync + Sized {
     /// Reads it.
     fn read(input: Input) -> Result<Self>;
 
+    /// Makes it from names and values, such as a Python dict, if it has that form.
+    fn of_named(_items: &[(String, Value)]) -> Option<Self> {
+        None
+    }
+
     /// Opens and reads it.
     fn read_file(file: &Origin) -> Result<Self> {
         Self::read(file.open()?).map_err(|error| error.in_file(file.name()))
@@ -65,6 +70,11 @@ impl<T: Stored> Argument for Given<T> {
     }
 
     fn parse(value: Value) -> Result<Self, String> {
+        if let Value::Named(items) = &value
+            && let Some(made) = T::of_named(items)
+        {
+            return Ok(Self::Value(Arc::new(made)));
+        }
         let file =
             |value| Origin::parse(value).map_err(|_| format!("give a {}, or the path of its file", T::NAME));
         value.object().map(Self::Value).or_else(|value| file(value).map(Self::File))

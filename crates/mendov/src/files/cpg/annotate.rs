@@ -7,7 +7,7 @@ use mendov_seq::browser::Bed;
 
 use crate::files::regions::RegionRow;
 use crate::files::{Destination, Given, Job, Outputs, Report, Stored};
-use crate::options::Options;
+use crate::options::{Options, Value};
 use crate::verbs::cpg::annotate::{self, Flank};
 
 /// Place each island among the genes, and list the shores and shelves around it
@@ -72,6 +72,14 @@ impl Stored for Sizes {
 
     fn read(input: Input) -> Result<Self> {
         Self::read(input)
+    }
+
+    fn of_named(items: &[(String, Value)]) -> Option<Self> {
+        let size = |(id, length): &(String, Value)| match length {
+            Value::Integer(length) => Some((id.clone(), usize::try_from(*length).ok()?)),
+            _ => None,
+        };
+        items.iter().map(size).collect::<Option<_>>().map(Self)
     }
 }
 

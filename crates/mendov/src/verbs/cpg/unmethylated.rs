@@ -159,7 +159,7 @@ pub fn run(methylome: &Methylome, options: &Options, sinks: &mut Sinks) -> Resul
     }
     if totals.methylated < LEAST_METHYLATION * totals.reads {
         report.warnings.push(format!(
-            "only {:.1}% of the reads are methylated, so the regions are most of the genome rather than islands",
+            "only {:.1}% of the reads are methylated, so most sites lie in regions, which may not be islands",
             100.0 * totals.methylated / totals.reads
         ));
     }
