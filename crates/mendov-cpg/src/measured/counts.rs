@@ -38,8 +38,15 @@ pub(super) struct Reads<'a> {
 impl<'a> Reads<'a> {
     /// The table is yet to be set.
     pub fn new(sequences: &'a [&'a [Site]]) -> Self {
-        let depleted = sequences.iter().map(|sites| super::depleted::stretches(sites)).collect();
-        Self { sequences, depleted, table: Table::empty(0) }
+        Self { sequences, depleted: vec![Vec::new(); sequences.len()], table: Table::empty(0) }
+    }
+
+    /// Looks for depleted stretches.
+    pub fn with_depleted(self) -> Self {
+        Self {
+            depleted: self.sequences.iter().map(|sites| super::depleted::stretches(sites)).collect(),
+            ..self
+        }
     }
 
     pub fn has_depleted(&self) -> bool {

@@ -21,6 +21,10 @@ const BASES_TO_CHANGE: [[f64; STATES]; STATES] = [
     [1e5, 2e5, 1e9, f64::INFINITY],
 ];
 const START: [f64; STATES] = [0.05, 0.7, 0.05, 0.2];
+/// The highest methylation that a depleted domain is given.
+const MOST_DEPLETED_LEVEL: f64 = 0.4;
+/// Long stretches that are not this much more methylated than islands are only wide islands.
+const LEAST_EXCESS: f64 = 0.03;
 
 /// The fit sees pieces of this many sites, spread evenly over the genome…
 const PIECE: usize = 1024;
@@ -85,7 +89,7 @@ impl Landscape {
         unmethylated: Level { mean: 0.04, concentration: 15.0 },
         methylated: Level { mean: 0.85, concentration: 8.0 },
         partly: Level { mean: 0.47, concentration: 3.0 },
-        depleted: Level { mean: 0.15, concentration: 8.0 },
+        depleted: Level { mean: 0.15, concentration: 3.0 },
         dip_rate: 1.0 / BASES_TO_CHANGE[METHYLATED][DIP],
         dips_for_each_island: 10.0,
     };
@@ -98,7 +102,7 @@ impl Landscape {
         let stride = (sites / (PIECE * FEWEST_PIECES)).clamp(1, PIECES_FOR_EACH);
         let pieces: Vec<&[Site]> = all.into_iter().step_by(stride).collect();
         let (spacing, mut fitted) = (counts::spacing(&pieces)?, Self::USUAL);
-        let mut data = Reads::new(&pieces);
+        let mut data = Reads::new(&pieces).with_depleted();
         for _ in 0..PASSES {
             let graph = fitted.graph()?;
             fitted.set_table(&mut data)?;
@@ -125,8 +129,8 @@ impl Landscape {
             methylated: level(METHYLATED, usual.methylated).within([0.6, 0.999]),
             partly: Level { mean: level(PARTLY, usual.partly).mean, ..usual.partly }
                 .within([0.2 + unmethylated.mean.min(0.3), 0.6]),
-            depleted: level_in(depleted, PARTLY, usual.depleted)
-                .within([0.04 + unmethylated.mean.min(0.3), 0.4]),
+            depleted: Level { mean: level_in(depleted, PARTLY, usual.depleted).mean, ..usual.depleted }
+                .within([0.01, MOST_DEPLETED_LEVEL]),
             dip_rate: dips / (changes[METHYLATED][METHYLATED] + 1.0 / usual.dip_rate),
             dips_for_each_island: dips / islands,
         }
@@ -141,17 +145,24 @@ impl Landscape {
         Graph::dense(&START, rates.as_flattened())
     }
 
+    pub(super) fn has_depleted_domains(&self) -> bool {
+        self.depleted.mean >= self.unmethylated.mean + LEAST_EXCESS
+    }
+
     pub(super) fn set_table(&self, data: &mut Reads<'_>) -> Result<(), Error> {
-        data.table = self.table(self.partly)?;
+        data.table = self.table(self.unmethylated, self.partly)?;
         if data.has_depleted() {
-            data.table.append(&self.table(self.depleted)?);
+            // An island must stand out from its domain, so the lower that is, the lower the island.
+            let mean = self.unmethylated.mean * self.depleted.mean / MOST_DEPLETED_LEVEL;
+            let island = Level { mean, concentration: 2.0 * self.unmethylated.concentration };
+            data.table.append(&self.table(island, self.depleted)?);
         }
         Ok(())
     }
 
-    fn table(&self, partly: Level) -> Result<Table, Error> {
+    fn table(&self, unmethylated: Level, partly: Level) -> Result<Table, Error> {
         let values: Vec<f64> = counts::pairs().flat_map(<[f64; 2]>::from).collect();
-        let levels = [self.unmethylated, self.methylated, Self::DIPS, partly];
+        let levels = [unmethylated, self.methylated, Self::DIPS, partly];
         let parameters = levels.map(|level| [level.mean, level.concentration]);
         let pairs = Numbers::new(2, values, &[counts::PAIRS])?;
         Ok(Measurements::new(&pairs, &[Family::BetaBinomial], parameters.as_flattened())?.tabulate().0)

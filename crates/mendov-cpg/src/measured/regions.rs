@@ -123,6 +123,9 @@ impl Landscape {
     fn runs(&self, chromosomes: &[&[Site]]) -> Result<Vec<Runs>, Error> {
         let (graph, spacing) = (self.graph()?, counts::spacing(chromosomes)?);
         let mut data = Reads::new(chromosomes);
+        if self.has_depleted_domains() {
+            data = data.with_depleted();
+        }
         self.set_table(&mut data)?;
         let mut classes = [2; STATES];
         (classes[UNMETHYLATED], classes[PARTLY]) = (0, 1);
