@@ -16,7 +16,9 @@ pub struct Feature<'a> {
     pub range: Range<usize>,
     /// The fourth column, if there is one.
     pub name: Option<&'a str>,
-    /// The sixth column, if that is `+`, `-`, 1 or -1; or else a sign in the fifth.
+    /// The column that a header calls `gene`, `gene_name` or `symbol`.
+    pub gene: Option<&'a str>,
+    /// The sixth column, if that is `+` or `-`. Under the heading `strand` it may be 1 or -1, as at Ensembl.
     pub strand: Option<Strand>,
     /// narrowPeak's tenth column: the summit, counted from the start.
     pub summit: Option<usize>,
@@ -48,15 +50,6 @@ impl Feature<'_> {
         };
         let blocks = starts?.split_terminator(',').zip(sizes?.split_terminator(',')).map(block);
         blocks.collect::<Option<Vec<_>>>().filter(|blocks| count.and_then(whole) == Some(blocks.len()))
-    }
-}
-
-/// Ensembl writes 1 and -1.
-fn strand(cell: &str) -> Option<Strand> {
-    match cell {
-        "1" | "+1" => Some(Strand::Forward),
-        "-1" => Some(Strand::Reverse),
-        sign => Strand::of_sign(sign),
     }
 }
 
@@ -136,7 +129,9 @@ struct Layout {
     /// The column that gives each range's length.
     width: Option<usize>,
     name: Option<usize>,
-    strand: usize,
+    gene: Option<usize>,
+    strand: Option<usize>,
+    has_header: bool,
 }
 
 impl Layout {
@@ -164,11 +159,12 @@ impl Layout {
             width,
             name: place("label")
                 .or(place("name"))
-                .or(place("gene gene_name symbol"))
                 .into_iter()
                 .chain(fourth)
                 .find(|name| !places.contains(name)),
-            strand: strand.unwrap_or(5),
+            gene: place("gene gene_name symbol"),
+            strand,
+            has_header: !header.names.is_empty(),
         })
     }
 
@@ -191,12 +187,20 @@ impl Layout {
         if width.and_then(|width| width.checked_sub(1)) == Some(end - start) {
             start = start.saturating_sub(1);
         }
+        let strand = match self.strand.map(cell) {
+            Some("1") => "+",
+            Some("-1") => "-",
+            Some(sign) => sign,
+            // Short lists of genes often leave out the score.
+            None if row.len() == 5 && !self.has_header => cell(4),
+            None => cell(5),
+        };
         Ok(Feature {
             chrom,
             range: start..end,
             name: self.name.map(cell).filter(|name| !name.is_empty()),
-            // Short lists of genes often leave out the score.
-            strand: strand(cell(self.strand)).or_else(|| Strand::of_sign(cell(4))),
+            gene: self.gene.map(cell).filter(|gene| !gene.is_empty()),
+            strand: Strand::of_sign(strand),
             summit: summit(columns, &(start..end)),
             line: row.line,
             columns,

@@ -1,6 +1,6 @@
 //! The lengths of a genome's records.
 
-use mendov_io::table::{Reader, Role};
+use mendov_io::table::{Missing, Reader, Role, Row};
 use mendov_io::{Error, Format, Input, Result, excerpt, parse_count};
 
 /// Each record's id and length, in the order of the file.
@@ -20,10 +20,7 @@ impl Sizes {
         // The length and the offset in an index can pass for a start and an end.
         input.check_format(&[Format::Bed], NEEDED)?;
         let mut table = Reader::open(input)?;
-        // A damaged first length must not pass for a heading.
-        table.find_header(|row| {
-            Role::data_if(row.cell(1).starts_with(|c: char| c == '-' || c.is_ascii_digit()))
-        })?;
+        table.find_header(|row| Role::data_if(looks_like_size(row)))?;
         let (mut sizes, mut ids) = (Vec::new(), std::collections::HashSet::new());
         while let Some(row) = table.next_row()? {
             let Some(length) = parse_count(row.cell(1)) else {
@@ -46,4 +43,11 @@ impl Sizes {
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(id, _)| id.as_str())
     }
+}
+
+/// Tells a first row, even a damaged one, from a title or a header, which would be skipped.
+fn looks_like_size(row: &Row) -> bool {
+    let length = row.cell(1);
+    let is_number = length.starts_with(|first: char| first.is_ascii_digit() || matches!(first, '-' | '#'));
+    is_number || (!length.is_empty() && Missing::Usual.matches(length))
 }

@@ -1,14 +1,13 @@
 //! Counts of methylated reads as input for the engine: a row of the table for each pair of counts.
-//! The same rows come a second time, for the sites of [depleted](super::depleted) stretches.
-
-use std::ops::Range;
+//! The same rows come again for each level of the depleted domains that there are.
 
 use mendov_hmm::{Emissions, Error, Spacing, Table};
 use mendov_seq::methylation::Site;
 
+use super::depleted::{Depleted, LEVELS};
+
 /// Deeper sites are scaled down to this. Sites differ so much that more reads would tell little.
 const MOST_READS: u32 = 64;
-pub(super) const PAIRS: usize = ((MOST_READS + 1) * (MOST_READS + 2) / 2) as usize;
 
 /// `(methylated, reads)` for each row.
 pub(super) fn pairs() -> impl Iterator<Item = (f64, f64)> {
@@ -30,27 +29,34 @@ pub(super) fn spacing(sequences: &[&[Site]]) -> Result<Spacing, Error> {
 
 pub(super) struct Reads<'a> {
     sequences: &'a [&'a [Site]],
-    /// For each sequence, in order and apart.
-    depleted: Vec<Vec<Range<usize>>>,
-    pub table: Table,
+    table: Table,
+    /// For each sequence, its depleted windows, each with the first of its own rows.
+    depleted: Vec<Vec<(Depleted, u32)>>,
 }
 
 impl<'a> Reads<'a> {
-    /// The table is yet to be set.
-    pub fn new(sequences: &'a [&'a [Site]]) -> Self {
-        Self { sequences, depleted: vec![Vec::new(); sequences.len()], table: Table::empty(0) }
+    pub fn new(sequences: &'a [&'a [Site]], table: Table) -> Self {
+        Self { sequences, table, depleted: vec![Vec::new(); sequences.len()] }
     }
 
-    /// Looks for depleted stretches.
-    pub fn with_depleted(self) -> Self {
-        Self {
-            depleted: self.sequences.iter().map(|sites| super::depleted::stretches(sites)).collect(),
-            ..self
+    /// Gives these windows of each sequence the rows that `table_of` makes for their level.
+    pub fn set_depleted(
+        &mut self,
+        windows: impl Iterator<Item = Vec<Depleted>>,
+        table_of: impl Fn(f64) -> Result<Table, Error>,
+    ) -> Result<(), Error> {
+        let mut first_rows = [0; LEVELS.len()];
+        for (own, windows) in self.depleted.iter_mut().zip(windows) {
+            for window in windows {
+                let first_row = &mut first_rows[window.level];
+                if *first_row == 0 {
+                    *first_row = self.table.rows() as u32;
+                    self.table.append(&table_of(LEVELS[window.level])?);
+                }
+                own.push((window, *first_row));
+            }
         }
-    }
-
-    pub fn has_depleted(&self) -> bool {
-        self.depleted.iter().any(|stretches| !stretches.is_empty())
+        Ok(())
     }
 }
 
@@ -70,10 +76,10 @@ impl Emissions for Reads<'_> {
     fn rows(&self, sequence: usize, start: usize, rows: &mut [u32]) {
         rows.iter_mut().zip(&self.sequences[sequence][start..]).for_each(|(own, site)| *own = row(site));
         let (all, end) = (&self.depleted[sequence], start + rows.len());
-        let from_start = &all[all.partition_point(|stretch| stretch.end <= start)..];
-        for stretch in from_start.iter().take_while(|stretch| stretch.start < end) {
-            let inside = &mut rows[stretch.start.max(start) - start..stretch.end.min(end) - start];
-            inside.iter_mut().for_each(|row| *row += PAIRS as u32);
+        let from_start = &all[all.partition_point(|(window, _)| window.sites.end <= start)..];
+        for (window, first_row) in from_start.iter().take_while(|(window, _)| window.sites.start < end) {
+            let inside = window.sites.start.max(start) - start..window.sites.end.min(end) - start;
+            rows[inside].iter_mut().for_each(|row| *row += first_row);
         }
     }
 }

@@ -6,49 +6,128 @@ use std::ops::Range;
 
 use mendov_seq::methylation::Site;
 
+/// The levels of methylation that a depleted window may be given.
+pub(super) const LEVELS: [f64; 6] = [0.03, 0.05, 0.08, 0.12, 0.18, 0.27];
+
 /// A stretch is judged in windows of this many bases, and needs this many low ones in a row.
 const WINDOW: u32 = 20_000;
 const FEWEST_WINDOWS: usize = 2;
 /// A window is low if its bases are less methylated than this.
-const HIGHEST_LEVEL: f32 = 0.3;
-/// A site speaks for the bases up to the next, but for no more than this. So an island, whose sites are
-/// close, counts for little, and a window with nothing but islands, as in RRBS, is not judged.
-const WIDEST_GAP: u32 = 1000;
+const LOW: f64 = 0.3;
+/// Sites are pooled in small groups, each of which speaks for the bases that it spans, up to a limit. So an
+/// island, whose sites are close, counts for little, and a window of nothing but islands, as in RRBS, is not judged.
+const GROUP: usize = 8;
+const WIDEST_GROUP: u32 = 4000;
+/// A group above this level is ordinary methylated DNA, and has no part in the level of a domain.
+const METHYLATED: f64 = 0.55;
+/// A stretch that is not this much more methylated than islands is made of wide islands…
+const LEAST_EXCESS: f64 = 0.03;
+/// …unless it has this many windows with next to no methylated DNA. The widest islands known have 70 kb.
+const WINDOWS_OF_NO_ISLAND: usize = 5;
 
-/// The sites of each such stretch and of the window on either side, where it begins and ends.
-pub(super) fn stretches(sites: &[Site]) -> Vec<Range<usize>> {
-    let mut windows = Vec::new();
-    let mut start = 0;
-    while let Some(first) = sites.get(start) {
-        let is_inside = |site: &Site| site.position - first.position < WINDOW;
-        // Sites are at least two bases apart.
-        let reach = &sites[start..sites.len().min(start + WINDOW as usize / 2)];
-        let end = start + reach.partition_point(is_inside);
-        windows.push(Window { sites: start..end, is_low: is_low(&sites[start..end]) });
-        start = end;
-    }
-    let (mut found, mut next) = (Vec::new(), 0_usize);
-    for run in windows.chunk_by(|a, b| a.is_low == b.is_low) {
-        let before = &windows[next.saturating_sub(1)];
-        next += run.len();
-        if run[0].is_low && run.len() >= FEWEST_WINDOWS {
-            found.push(before.sites.start..windows[next.min(windows.len() - 1)].sites.end);
+/// Consecutive sites in a depleted domain.
+#[derive(Clone)]
+pub(super) struct Depleted {
+    pub sites: Range<usize>,
+    /// An index into [`LEVELS`].
+    pub level: usize,
+}
+
+/// Whether the sites have any long, low stretch.
+pub(super) fn has_any(sites: &[Site]) -> bool {
+    low_runs(&windows(sites)).next().is_some()
+}
+
+/// The windows of depleted domains, and those on either side, where they begin and end. They are in order.
+pub(super) fn find(sites: &[Site], island_level: f64) -> Vec<Depleted> {
+    let (windows, mut found) = (windows(sites), Vec::<Depleted>::new());
+    for run in low_runs(&windows).filter(|run| is_domain(&windows[run.clone()], island_level)) {
+        for index in run.start.saturating_sub(1)..(run.end + 1).min(windows.len()) {
+            let (sites, nearest) = (windows[index].sites.clone(), index.clamp(run.start, run.end - 1));
+            if found.last().is_none_or(|last| last.sites != sites) {
+                let level = windows[nearest].low.level();
+                found.push(Depleted {
+                    sites,
+                    level: LEVELS[1..].partition_point(|&step| step < 1.25 * level),
+                });
+            }
         }
     }
-    mendov_seq::annotation::merged(found)
+    found
+}
+
+fn low_runs(windows: &[Window]) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    windows.chunk_by(|a, b| a.is_low() == b.is_low()).filter_map(move |run| {
+        end += run.len();
+        (run[0].is_low() && run.len() >= FEWEST_WINDOWS).then_some(end - run.len()..end)
+    })
+}
+
+fn is_domain(run: &[Window], island_level: f64) -> bool {
+    let (mut low, mut all) = (Bases::default(), Bases::default());
+    for window in run {
+        low.add(window.low.count, window.low.level());
+        all.add(window.all.count, window.all.level());
+    }
+    let methylated_share = 1.0 - low.count / all.count;
+    let is_too_wide = run.len() >= WINDOWS_OF_NO_ISLAND && methylated_share < 0.03;
+    // Between wide islands lie groups that are half methylated, and these raise the level.
+    is_too_wide || low.level() >= island_level + LEAST_EXCESS + methylated_share / 2.0
+}
+
+#[derive(Clone, Copy, Default)]
+struct Bases {
+    count: f64,
+    methylated: f64,
+}
+
+impl Bases {
+    fn add(&mut self, count: f64, level: f64) {
+        self.count += count;
+        self.methylated += count * level;
+    }
+
+    fn level(self) -> f64 {
+        self.methylated / self.count.max(1.0)
+    }
 }
 
 struct Window {
     sites: Range<usize>,
-    is_low: bool,
+    all: Bases,
+    /// Those outside ordinary methylated DNA.
+    low: Bases,
 }
 
-fn is_low(sites: &[Site]) -> bool {
-    let (mut bases, mut methylated) = (0, 0.0);
-    for (site, next) in sites.iter().zip(&sites[1..]) {
-        let gap = (next.position - site.position).min(WIDEST_GAP);
-        bases += gap;
-        methylated += gap as f32 * f32::from(site.methylated) / f32::from(site.reads);
+impl Window {
+    fn of(chromosome: &[Site], sites: Range<usize>) -> Self {
+        let (mut all, mut low) = (Bases::default(), Bases::default());
+        for group in chromosome[sites.clone()].chunks(GROUP) {
+            let methylated: u32 = group.iter().map(|site| u32::from(site.methylated)).sum();
+            let reads: u32 = group.iter().map(|site| u32::from(site.reads)).sum();
+            let level = f64::from(methylated) / f64::from(reads);
+            let span = (group[group.len() - 1].position - group[0].position).min(WIDEST_GROUP).into();
+            all.add(span, level);
+            if level < METHYLATED {
+                low.add(span, level);
+            }
+        }
+        Self { sites, all, low }
     }
-    bases >= WINDOW / 2 && methylated < HIGHEST_LEVEL * bases as f32
+
+    fn is_low(&self) -> bool {
+        self.all.count >= f64::from(WINDOW / 2) && self.all.level() < LOW
+    }
+}
+
+fn windows(sites: &[Site]) -> Vec<Window> {
+    let (mut windows, mut start) = (Vec::new(), 0);
+    while let Some(first) = sites.get(start) {
+        let end =
+            start + sites[start..].iter().take_while(|site| site.position - first.position < WINDOW).count();
+        windows.push(Window::of(sites, start..end));
+        start = end;
+    }
+    windows
 }

@@ -4,6 +4,7 @@ use mendov_hmm::{Engine, Error, Family, Graph, Measurements, Numbers, Table};
 use mendov_seq::methylation::Site;
 
 use super::counts::{self, Reads};
+use super::depleted;
 
 pub(super) const UNMETHYLATED: usize = 0;
 const METHYLATED: usize = 1;
@@ -21,10 +22,6 @@ const BASES_TO_CHANGE: [[f64; STATES]; STATES] = [
     [1e5, 2e5, 1e9, f64::INFINITY],
 ];
 const START: [f64; STATES] = [0.05, 0.7, 0.05, 0.2];
-/// The highest methylation that a depleted domain is given.
-const MOST_DEPLETED_LEVEL: f64 = 0.4;
-/// Long stretches that are not this much more methylated than islands are only wide islands.
-const LEAST_EXCESS: f64 = 0.03;
 
 /// The fit sees pieces of this many sites, spread evenly over the genome…
 const PIECE: usize = 1024;
@@ -75,8 +72,6 @@ pub struct Landscape {
     pub methylated: Level,
     /// In long, partly methylated domains.
     pub partly: Level,
-    /// In those domains that have lost most of their methylation.
-    pub depleted: Level,
     /// The chance that a dip begins at a methylated base.
     pub dip_rate: f64,
     /// The dips for each unmethylated region. The deepest of them look like short islands.
@@ -89,7 +84,6 @@ impl Landscape {
         unmethylated: Level { mean: 0.04, concentration: 15.0 },
         methylated: Level { mean: 0.85, concentration: 8.0 },
         partly: Level { mean: 0.47, concentration: 3.0 },
-        depleted: Level { mean: 0.15, concentration: 3.0 },
         dip_rate: 1.0 / BASES_TO_CHANGE[METHYLATED][DIP],
         dips_for_each_island: 10.0,
     };
@@ -100,12 +94,12 @@ impl Landscape {
         let all: Vec<&[Site]> = chromosomes.iter().flat_map(|sites| sites.chunks(PIECE)).collect();
         let sites: usize = chromosomes.iter().map(|sites| sites.len()).sum();
         let stride = (sites / (PIECE * FEWEST_PIECES)).clamp(1, PIECES_FOR_EACH);
-        let pieces: Vec<&[Site]> = all.into_iter().step_by(stride).collect();
+        // A depleted domain would draw the level of islands to its own.
+        let pieces: Vec<&[Site]> =
+            all.into_iter().step_by(stride).filter(|piece| !depleted::has_any(piece)).collect();
         let (spacing, mut fitted) = (counts::spacing(&pieces)?, Self::USUAL);
-        let mut data = Reads::new(&pieces).with_depleted();
         for _ in 0..PASSES {
-            let graph = fitted.graph()?;
-            fitted.set_table(&mut data)?;
+            let (graph, data) = (fitted.graph()?, Reads::new(&pieces, fitted.table()?));
             let counts = Engine::new(&graph, &data)?.with_spacing(&spacing)?.expected_counts()?;
             fitted = Self::estimate(&counts.rows, &graph.as_matrix(&counts.edges));
         }
@@ -114,12 +108,8 @@ impl Landscape {
 
     /// The limits on the means keep each state from taking another's place.
     fn estimate(rows: &[f64], changes: &[f64]) -> Self {
-        let level_in = |rows: &[f64], state: usize, usual| {
-            Level::estimate(rows.iter().skip(state).step_by(STATES).copied(), usual)
-        };
-        // Depleted stretches would draw the level of islands to their own, so they have no say in it.
-        let (ordinary, depleted) = rows.split_at(counts::PAIRS * STATES);
-        let level = |state, usual| level_in(ordinary, state, usual);
+        let level =
+            |state: usize, usual| Level::estimate(rows[state..].iter().step_by(STATES).copied(), usual);
         let changes = changes.as_chunks::<STATES>().0;
         let dips = changes[METHYLATED][DIP] + 1.0;
         let islands = changes[METHYLATED..].iter().map(|from| from[UNMETHYLATED]).sum::<f64>() + 1.0;
@@ -129,8 +119,6 @@ impl Landscape {
             methylated: level(METHYLATED, usual.methylated).within([0.6, 0.999]),
             partly: Level { mean: level(PARTLY, usual.partly).mean, ..usual.partly }
                 .within([0.2 + unmethylated.mean.min(0.3), 0.6]),
-            depleted: Level { mean: level_in(depleted, PARTLY, usual.depleted).mean, ..usual.depleted }
-                .within([0.01, MOST_DEPLETED_LEVEL]),
             dip_rate: dips / (changes[METHYLATED][METHYLATED] + 1.0 / usual.dip_rate),
             dips_for_each_island: dips / islands,
         }
@@ -145,26 +133,34 @@ impl Landscape {
         Graph::dense(&START, rates.as_flattened())
     }
 
-    pub(super) fn has_depleted_domains(&self) -> bool {
-        self.depleted.mean >= self.unmethylated.mean + LEAST_EXCESS
+    /// The sites as input for the engine, with the depleted domains among them.
+    pub(super) fn reads<'a>(&self, chromosomes: &'a [&'a [Site]]) -> Result<Reads<'a>, Error> {
+        let mut reads = Reads::new(chromosomes, self.table()?);
+        let windows = chromosomes.iter().map(|sites| depleted::find(sites, self.unmethylated.mean));
+        reads.set_depleted(windows, |level| self.depleted_to(level).table())?;
+        Ok(reads)
     }
 
-    pub(super) fn set_table(&self, data: &mut Reads<'_>) -> Result<(), Error> {
-        data.table = self.table(self.unmethylated, self.partly)?;
-        if data.has_depleted() {
-            // An island must stand out from its domain, so the lower that is, the lower the island.
-            let mean = self.unmethylated.mean * self.depleted.mean / MOST_DEPLETED_LEVEL;
-            let island = Level { mean, concentration: 2.0 * self.unmethylated.concentration };
-            data.table.append(&self.table(island, self.depleted)?);
+    /// An island must stand out from its domain, so the lower that is, the lower and more even is the island.
+    fn depleted_to(self, level: f64) -> Self {
+        let Level { mean, concentration } = self.unmethylated;
+        Self {
+            unmethylated: Level {
+                mean: mean * level / Self::USUAL.partly.mean,
+                concentration: 2.0 * concentration,
+            },
+            // Near zero, a flat beta distribution would have nearly all its weight at zero, as islands do.
+            partly: Level { mean: level, concentration: self.partly.concentration.max(0.5 / level) },
+            ..self
         }
-        Ok(())
     }
 
-    fn table(&self, unmethylated: Level, partly: Level) -> Result<Table, Error> {
+    fn table(&self) -> Result<Table, Error> {
         let values: Vec<f64> = counts::pairs().flat_map(<[f64; 2]>::from).collect();
-        let levels = [unmethylated, self.methylated, Self::DIPS, partly];
+        let rows = values.len() / 2;
+        let levels = [self.unmethylated, self.methylated, Self::DIPS, self.partly];
         let parameters = levels.map(|level| [level.mean, level.concentration]);
-        let pairs = Numbers::new(2, values, &[counts::PAIRS])?;
+        let pairs = Numbers::new(2, values, &[rows])?;
         Ok(Measurements::new(&pairs, &[Family::BetaBinomial], parameters.as_flattened())?.tabulate().0)
     }
 }

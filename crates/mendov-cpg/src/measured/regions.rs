@@ -6,7 +6,7 @@ use mendov_hmm::{Engine, Error, Functions, TileValues};
 use mendov_seq::methylation::Site;
 
 use super::Landscape;
-use super::counts::{self, Reads};
+use super::counts;
 use super::landscape::{PARTLY, STATES, UNMETHYLATED};
 
 /// An island has at least this many sites, and no more bases than this without one.
@@ -122,11 +122,7 @@ impl Landscape {
 
     fn runs(&self, chromosomes: &[&[Site]]) -> Result<Vec<Runs>, Error> {
         let (graph, spacing) = (self.graph()?, counts::spacing(chromosomes)?);
-        let mut data = Reads::new(chromosomes);
-        if self.has_depleted_domains() {
-            data = data.with_depleted();
-        }
-        self.set_table(&mut data)?;
+        let data = self.reads(chromosomes)?;
         let mut classes = [2; STATES];
         (classes[UNMETHYLATED], classes[PARTLY]) = (0, 1);
         let mut all = vec![Runs::default(); chromosomes.len()];

@@ -62,7 +62,7 @@ impl Annotation {
     /// each line of BED.
     pub fn read_genes(mut input: Input, is_wanted: impl Fn(&str) -> bool) -> Result<Self> {
         if !gff::is_gff(&mut input)? {
-            return Self::read_regions(input, is_wanted);
+            return Self::read_bed(input, is_wanted, |feature| feature.gene.or(feature.name));
         }
         let (mut records, mut genes) = (Records::new(is_wanted), transcripts::Assembler::default());
         gff::read(input, |feature| if records.wants(feature.chrom) { genes.add(&feature) } else { Ok(()) })?;
@@ -71,36 +71,45 @@ impl Annotation {
 
     /// Each line of BED or GFF on the wanted records.
     pub fn read_regions(mut input: Input, is_wanted: impl Fn(&str) -> bool) -> Result<Self> {
-        let (mut records, mut elements) = (Records::new(is_wanted), Vec::new());
-        if gff::is_gff(&mut input)? {
-            gff::read(input, |feature| {
-                if records.wants(feature.chrom) {
-                    elements.push(Element {
-                        chrom: feature.chrom.into(),
-                        range: feature.range()?,
-                        strand: feature.strand,
-                        name: feature.attribute("Name").or_else(|| feature.attribute("ID")).map(Text::from),
-                        ..Element::default()
-                    });
-                }
-                Ok(())
-            })?;
-        } else {
-            bed::read(input, |feature| {
-                elements.extend(records.wants(feature.chrom).then(|| of_bed(&feature)));
-                Ok(())
-            })?;
+        if !gff::is_gff(&mut input)? {
+            return Self::read_bed(input, is_wanted, |feature| feature.name);
         }
+        let (mut records, mut elements) = (Records::new(is_wanted), Vec::new());
+        gff::read(input, |feature| {
+            if records.wants(feature.chrom) {
+                elements.push(Element {
+                    chrom: feature.chrom.into(),
+                    range: feature.range()?,
+                    strand: feature.strand,
+                    name: feature.attribute("Name").or_else(|| feature.attribute("ID")).map(Text::from),
+                    ..Element::default()
+                });
+            }
+            Ok(())
+        })?;
+        Ok(Self { elements, chroms: records.seen })
+    }
+
+    fn read_bed(
+        input: Input,
+        is_wanted: impl Fn(&str) -> bool,
+        name_of: for<'a> fn(&bed::Feature<'a>) -> Option<&'a str>,
+    ) -> Result<Self> {
+        let (mut records, mut elements) = (Records::new(is_wanted), Vec::new());
+        bed::read(input, |feature| {
+            elements.extend(records.wants(feature.chrom).then(|| of_bed(&feature, name_of(&feature))));
+            Ok(())
+        })?;
         Ok(Self { elements, chroms: records.seen })
     }
 }
 
-fn of_bed(feature: &bed::Feature<'_>) -> Element {
+fn of_bed(feature: &bed::Feature<'_>, name: Option<&str>) -> Element {
     Element {
         chrom: feature.chrom.into(),
         range: feature.range.clone(),
         strand: feature.strand,
-        name: feature.name.filter(|&name| name != ".").map(Text::from),
+        name: name.filter(|&name| name != ".").map(Text::from),
         gene_id: None,
         exons: merged(feature.blocks().unwrap_or_default()),
         coding: feature.thick().unwrap_or_default(),

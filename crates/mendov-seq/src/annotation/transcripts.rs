@@ -7,7 +7,6 @@ use foldhash::HashMap;
 use mendov_io::{Result, Text};
 
 use super::{Element, merged, spanning};
-use crate::Strand;
 use crate::gff::Feature;
 
 /// What a line's type makes it.
@@ -50,7 +49,6 @@ struct Node {
     element: Element,
     kind: Kind,
     id: Option<Text>,
-    scope: Scope,
     /// The gene's name, where a line of this node gives it.
     gene_name: Option<Text>,
     parent: Option<Text>,
@@ -59,26 +57,17 @@ struct Node {
     has_parts: bool,
 }
 
-/// In GTF, the gene and strand of a transcript. Its id need be unique only within those.
-type Scope = Option<(Text, Option<Strand>)>;
-
 #[derive(Default)]
 pub(super) struct Assembler {
     nodes: Vec<Node>,
-    /// By record, id and scope. One id may stand on both X and Y.
-    indices: HashMap<(Text, Text, Scope), usize>,
+    /// By record and id. One id may stand on both X and Y.
+    indices: HashMap<(Text, Text), usize>,
     /// The node of the last line, which is that of most lines.
     last: usize,
 }
 
 fn attribute<'a>(feature: &Feature<'a>, keys: &[&str]) -> Option<Cow<'a, str>> {
     keys.iter().find_map(|key| feature.attribute(key).filter(|value| !value.is_empty()))
-}
-
-fn scope(kind: Kind, feature: &Feature<'_>) -> Scope {
-    let is_of_transcript =
-        kind != Kind::Gene && feature.is_gtf() && attribute(feature, &["transcript_id"]).is_some();
-    is_of_transcript.then(|| (attribute(feature, &["gene_id"]).unwrap_or_default().into(), feature.strand))
 }
 
 impl Assembler {
@@ -100,8 +89,25 @@ impl Assembler {
             // An exon that names no transcript would pass for one, with a start of its own.
             None if is_part => Ok(()),
             id if kind == Kind::Other && (id.is_none() || feature.attribute("Parent").is_none()) => Ok(()),
+            Some(id) if is_gtf => self.add_to(Some(&self.unique_id(id, feature)), kind, feature),
             id => self.add_to(id.as_deref(), kind, feature),
         }
+    }
+
+    /// In GTF, transcripts of different genes may have one id. The later ones get their gene's added to it.
+    fn unique_id<'a>(&self, id: Cow<'a, str>, feature: &Feature<'_>) -> Cow<'a, str> {
+        let known =
+            self.index_of(&id, feature.chrom).and_then(|index| self.nodes[index].element.gene_id.as_ref());
+        match (known, attribute(feature, &["gene_id"])) {
+            (Some(known), Some(own)) if *known != own => format!("{id}\t{own}").into(),
+            _ => id,
+        }
+    }
+
+    fn index_of(&self, id: &str, chrom: &str) -> Option<usize> {
+        let is_it = |node: &Node| node.id.as_deref() == Some(id) && node.element.chrom == chrom;
+        let last = self.nodes.get(self.last).is_some_and(is_it).then_some(self.last);
+        last.or_else(|| self.indices.get(&(chrom.into(), id.into())).copied())
     }
 
     /// Adds a line to the node of this id.
@@ -109,7 +115,7 @@ impl Assembler {
         // Published files have stray features with bad positions, and those of other types are not needed.
         let range =
             if kind == Kind::Other { feature.range().unwrap_or_default() } else { feature.range()? };
-        let node = self.node(id, scope(kind, feature), feature);
+        let node = self.node(id, feature);
         let element = &mut node.element;
         element.range = spanning(&element.range, &range);
         element.strand = element.strand.or(feature.strand);
@@ -131,30 +137,21 @@ impl Assembler {
         Ok(())
     }
 
-    fn node(&mut self, id: Option<&str>, scope: Scope, feature: &Feature<'_>) -> &mut Node {
-        let is_it = |node: &Node| {
-            id.is_some()
-                && node.id.as_deref() == id
-                && node.element.chrom == feature.chrom
-                && node.scope == scope
-        };
-        if !self.nodes.get(self.last).is_some_and(is_it) {
-            let next = self.nodes.len();
-            let key = id.map(|id| (feature.chrom.into(), id.into(), scope.clone()));
-            self.last = key.map_or(next, |key| *self.indices.entry(key).or_insert(next));
-            if self.last == next {
-                let mut node = Node { id: id.map(Text::from), scope, ..Node::default() };
-                node.element.chrom = feature.chrom.into();
-                node.name_gene(feature);
-                self.nodes.push(node);
-            }
+    fn node(&mut self, id: Option<&str>, feature: &Feature<'_>) -> &mut Node {
+        self.last = id.and_then(|id| self.index_of(id, feature.chrom)).unwrap_or(self.nodes.len());
+        if self.last == self.nodes.len() {
+            let mut node = Node { id: id.map(Text::from), ..Node::default() };
+            node.element.chrom = feature.chrom.into();
+            node.name_gene(feature);
+            self.nodes.push(node);
+            self.indices.extend(id.map(|id| ((feature.chrom.into(), id.into()), self.last)));
         }
         &mut self.nodes[self.last]
     }
 
     fn parent_of(&self, node: &Node) -> Option<usize> {
-        let id = node.parent.clone().filter(|_| node.scope.is_some() || node.parent != node.id)?;
-        self.indices.get(&(node.element.chrom.clone(), id, None)).copied()
+        let id = node.parent.clone().filter(|_| node.parent != node.id)?;
+        self.indices.get(&(node.element.chrom.clone(), id)).copied()
     }
 
     /// The transcripts, and the genes that have none.

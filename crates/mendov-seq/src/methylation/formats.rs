@@ -140,6 +140,7 @@ fn headed(cells: Cells<'_>, columns: Columns) -> Result<Option<Cytosine>> {
 fn check_end(cells: Cells<'_>, column: usize, position: u32) -> Result<()> {
     match count(cells[column])?.checked_sub(position) {
         Some(1 | 2) => Ok(()),
+        Some(0) => Err(bad_cell(cells, column, "the start again; count starts from 0, as in BED")),
         _ => Err(bad_cell(cells, column, "not the end of a cytosine or a CpG; give a row for each site")),
     }
 }
@@ -246,6 +247,7 @@ fn dnmtools(cells: Cells<'_>) -> Result<Option<Cytosine>> {
 fn is_cpg(cells: Cells<'_>, column: usize) -> Result<bool> {
     match cells[column] {
         context if names_cpg(context) => Ok(true),
+        [b'C' | b'c', b'G' | b'g', _] => Ok(true),
         [b'C' | b'c', after @ ..]
             if after.iter().all(|byte| b"ACGTHNXP".contains(&byte.to_ascii_uppercase())) =>
         {

@@ -77,9 +77,12 @@ impl Stored for Sizes {
     fn of_named(items: &[(String, Value)]) -> Option<Self> {
         let size = |(id, length): &(String, Value)| match length {
             Value::Integer(length) => Some((id.clone(), usize::try_from(*length).ok()?)),
+            Value::Real(length) if length.fract() == 0.0 && *length >= 0.0 => {
+                Some((id.clone(), *length as usize))
+            }
             _ => None,
         };
-        items.iter().map(size).collect::<Option<_>>().map(Self)
+        items.iter().map(size).collect::<Option<Vec<_>>>().filter(|sizes| !sizes.is_empty()).map(Self)
     }
 }
 
