@@ -16,13 +16,13 @@ use crate::{Batch, Error, Family, Model, Patterns, Track, Trained, Training};
 
 /// The moves in a round. Few, since each is made from the best fit of the rounds before.
 const MOVES: usize = 4;
-/// A leg of a trial has this many M steps, and is one pass if the data are long enough for as many parts.
-const LEG: usize = 8;
-const LEGS: usize = 6;
+/// An epoch of a trial has this many M steps, and is one pass if the data are long enough for as many parts.
+const STEPS_IN_EPOCH: usize = 8;
+const EPOCHS: usize = 6;
 /// The fewest steps of the data in a part.
 const SMALLEST_PART: usize = 10_000;
-/// A trial goes on while this many more legs like its last could catch up with the best fit.
-const HOPE: f64 = 3.0;
+/// A trial goes on while this many more epochs like its last could catch up with the best fit.
+const EPOCHS_TO_CATCH_UP: f64 = 3.0;
 /// The passes over all parts that finish a promising trial.
 const FINISHING_PASSES: usize = 4;
 /// Stepwise EM ends within about this of its optimum, in nats for each step of the data.
@@ -46,10 +46,10 @@ pub(super) struct PatternSearch<'a> {
     overall: Vec<f64>,
 }
 
-/// A fit, and the objective in the last leg of its trial.
+/// A fit, and the objective in the last epoch of its trial.
 pub(super) struct Found {
     fit: Trained,
-    pace: f64,
+    trial_objective: f64,
 }
 
 impl AsRef<Trained> for Found {
@@ -75,11 +75,11 @@ impl Search for PatternSearch<'_> {
         let rng = &mut stream_of(&self.training, 0, 0);
         let mut model = connected(self.tracks, vec![self.overall.clone()], &[1.0], vec![vec![1.0]])?;
         loop {
-            let (grown, pace) =
+            let (grown, trial_objective) =
                 self.trial(&model, 2, f64::NEG_INFINITY)?.expect("there is nothing to catch up with");
             let (mut draft, count) = (Draft::of(&grown), grown.states().len());
             if count == self.states {
-                return self.finish(&grown, pace);
+                return self.finish(&grown, trial_objective);
             }
             for state in
                 draft.by_signal(self.tracks).into_iter().take(count.div_ceil(2).min(self.states - count))
@@ -96,11 +96,15 @@ impl Search for PatternSearch<'_> {
                 (&mut stream_of(&self.training, round, number), Draft::of(&best.fit.model));
             draft.split(self.tracks, rng.random_range(0..self.states), rng);
             draft.give_up(rng.random_range(0..self.states));
-            let Some((model, pace)) = self.trial(&draft.model(self.tracks)?, LEGS, best.pace)? else {
+            let Some((model, trial_objective)) =
+                self.trial(&draft.model(self.tracks)?, EPOCHS, best.trial_objective)?
+            else {
                 return Ok(None);
             };
             let score = self.train(&model, 0)?.log_likelihood;
-            (score > merit(&best.fit) - self.unsettled()).then(|| self.finish(&model, pace)).transpose()
+            (score > merit(&best.fit) - self.unsettled())
+                .then(|| self.finish(&model, trial_objective))
+                .transpose()
         };
         let found: Vec<Option<Found>> =
             (0..MOVES).into_par_iter().map(try_move).collect::<Result<_, Error>>()?;
@@ -123,8 +127,8 @@ impl<'a> PatternSearch<'a> {
                 "a fit to patterns cannot start a {family} track; give rows"
             )));
         }
-        let count = (patterns.steps() / SMALLEST_PART).clamp(1, LEG);
-        // Each leg must see every part equally often.
+        let count = (patterns.steps() / SMALLEST_PART).clamp(1, STEPS_IN_EPOCH);
+        // Each epoch must see every part equally often.
         let count = 1 << count.ilog2();
         Ok(Self {
             tracks,
@@ -140,15 +144,15 @@ impl<'a> PatternSearch<'a> {
         UNSETTLED * self.whole.steps() as f64
     }
 
-    /// The model after some legs and its objective in the last, unless it cannot keep up with `pace`.
-    fn trial(&self, model: &Model, legs: usize, pace: f64) -> Result<Option<(Model, f64)>, Error> {
+    /// The model after some epochs and its objective in the last, unless it cannot catch up with `rival`.
+    fn trial(&self, model: &Model, epochs: usize, rival: f64) -> Result<Option<(Model, f64)>, Error> {
         let (mut parts, training) = (Parts::new(&self.parts), within_search(&self.training, 0, 0.0));
         let mut run = Stepwise::new(model, &mut parts, &training)?;
         let mut latest = f64::NEG_INFINITY;
-        for _ in 0..legs {
-            let objective = run.advance(LEG)? * self.parts.len() as f64 / LEG as f64;
+        for _ in 0..epochs {
+            let objective = run.advance(STEPS_IN_EPOCH)? * self.parts.len() as f64 / STEPS_IN_EPOCH as f64;
             let gain = (objective - latest).max(0.0);
-            if objective + HOPE * gain + SLACK * self.unsettled() < pace {
+            if objective + EPOCHS_TO_CATCH_UP * gain + SLACK * self.unsettled() < rival {
                 return Ok(None);
             }
             latest = objective;
@@ -156,8 +160,8 @@ impl<'a> PatternSearch<'a> {
         Ok(Some((run.settle()?, latest)))
     }
 
-    fn finish(&self, model: &Model, pace: f64) -> Result<Found, Error> {
-        Ok(Found { fit: self.train(model, FINISHING_PASSES)?, pace })
+    fn finish(&self, model: &Model, trial_objective: f64) -> Result<Found, Error> {
+        Ok(Found { fit: self.train(model, FINISHING_PASSES)?, trial_objective })
     }
 
     fn train(&self, model: &Model, passes: usize) -> Result<Trained, Error> {
