@@ -33,6 +33,9 @@ def on(*positional: Any, **named: Any) -> Arguments:
 JOBS: dict[str, Callable[[Inputs], Arguments]] = {
     "cpg find": lambda i: on(i.genome),
     "cpg score, short records": lambda i: on(i.reads),
+    "cpg annotate": lambda i: on(i.islands, genes=i.genes),
+    "cpg unmethylated": lambda i: on(i.methylome),
+    "cpg plot": lambda i: on(i.islands, genes=i.genes, methylation=i.methylome),
     "hmm new": lambda i: on(states=int(60 * i.scale**0.5) or 2),
     "hmm show": lambda i: on(("-m", i.model)),
     "hmm score": lambda i: on(("-m", i.model), i.genome),
@@ -42,11 +45,21 @@ JOBS: dict[str, Callable[[Inputs], Arguments]] = {
     "hmm explain": lambda i: on(("-m", i.model), i.genome, region=f"s0:1-{i.size(8, 100)}"),
     "hmm train": lambda i: on(("-m", i.model), i.genome, iterations=2, plain=True),
     "hmm sample": lambda i: on(("-m", i.model), ("--length", i.size(100, 4_000_000))),
+    "hmm train, numbers": lambda i: on(i.signal, states=3, family="gaussian"),
+    "hmm decode, numbers": lambda i: on(("-m", i.signal_model), i.signal),
+    "hmm evaluate": lambda i: on(i.segments, labels=i.true_segments),
+    "chromatin binarize": lambda i: on(i.design, ("--sizes", i.sizes), ("-o", i.folder / "calls")),
+    "chromatin learn": lambda i: on(i.marks, ("--states", 6 if i.scale else 2), ("-o", i.folder / "states")),
+    "chromatin segment": lambda i: on(("-m", i.chromatin_model), i.marks, ("-o", i.folder / "segments")),
+    "chromatin enrich": lambda i: on(i.segments, i.islands),
+    "chromatin neighborhood": lambda i: on(i.segments, i.genes),
     "profile build": lambda i: on(i.alignment),
     "profile train": lambda i: on(i.family),
     "profile align": lambda i: on(i.family),
     "profile align, to a profile": lambda i: on(i.big_family, ("-m", i.profile)),
     "profile search": lambda i: on(("-m", i.profile), i.proteome),
+    "profile search, single queries": lambda i: on(i.proteome, query=i.query),
+    "profile search, DNA": lambda i: on(("-m", i.dna_profile), i.genome),
     "profile logo": lambda i: on(i.profile),
     "pair align": lambda i: on(i.query, i.proteome),
     "pair score": lambda i: on(i.rows),
@@ -68,7 +81,7 @@ JOBS: dict[str, Callable[[Inputs], Arguments]] = {
     "pop hwe": lambda i: on(i.cohort),
     "pop freq": lambda i: on(i.blood_groups, recessive="O"),
     "pop haplotypes": lambda i: on(i.linked),
-    "pop roh": lambda i: on(i.cohort),
+    "pop roh": lambda i: on(i.inbred),
     "pop cross": lambda i: on(*["AaBbCcDdEeFfGgHhIiJj"[: {0: 4, 1: 14}.get(i.scale, 18)]] * 2),
     "pop select": lambda i: on(fitness=[0.9, 1, 0.2], frequency=0.5, generations=i.size(10, 50_000)),
     "pop drift": lambda i: on(("--copies", i.size(50, 1000)), ("--start", 1)),
@@ -107,6 +120,7 @@ def row(name: str, sizes: list[Inputs], runs: int) -> list[str]:
     rust, python = [], []
     for size, line, count in zip(sizes, (tiny, usual, large), (5, runs, 1), strict=True):
         timer = [str(timing.RELEASE / "examples/time_verb"), str(count), *line]
+        timer += [] if "-o" in line else ["-o", "/dev/null"]
         rust.append(float(subprocess.check_output(timer)))
         (positional, named), function = JOBS[name](size), getattr(getattr(mendov, verb[0]), verb[1])
         values = [value for _, value in positional]

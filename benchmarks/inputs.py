@@ -78,6 +78,94 @@ class Inputs:
 
         return self.write("motifs.jaspar", "".join(map(matrix, range(300 if self.scale else 2))))
 
+    def regions(self, count: int, length: int) -> list[tuple[int, int]]:
+        """In order, and each within its own equal share of the chromosome."""
+        share = self.chromosome // count
+        starts = share * np.arange(count) + self.rng.integers(share - length, size=count)
+        return [(start, start + length) for start in starts.tolist()]
+
+    @property
+    def chromosome(self) -> int:
+        """The length of chr1, on which all regions and tracks lie."""
+        return self.size(100_000, 20_000_000)
+
+    @cached_property
+    def sizes(self) -> Path:
+        return self.write("chrom.sizes", f"chr1\t{self.chromosome}\n")
+
+    @cached_property
+    def islands(self) -> Path:
+        regions = self.regions(self.size(5, 5000), 800)
+        return self.write("islands.bed", "".join(f"chr1\t{start}\t{end}\n" for start, end in regions))
+
+    @cached_property
+    def genes(self) -> Path:
+        regions = enumerate(self.regions(self.size(5, 5000), 3000))
+        rows = (f"chr1\t{start}\t{end}\tg{n}\t0\t{'+-'[n % 2]}\n" for n, (start, end) in regions)
+        return self.write("genes.bed", "".join(rows))
+
+    def hidden(self, states: int, length: int, stay: int) -> Any:
+        """A path of states, in runs of about `stay`."""
+        runs = np.cumsum(self.rng.random(length) < 1 / stay)
+        return self.rng.integers(states, size=runs[-1] + 1)[runs]
+
+    @cached_property
+    def methylome(self) -> Path:
+        """Bismark's coverage file, with a tenth of the CpG in unmethylated runs."""
+        count = self.chromosome // 100
+        places = np.cumsum(self.rng.integers(2, 190, count))
+        depths = 1 + self.rng.poisson(15, count)
+        methylated = self.rng.binomial(depths, np.where(self.hidden(10, count, 30) == 0, 0.03, 0.8))
+        sites = zip(places.tolist(), methylated.tolist(), depths.tolist(), strict=True)
+        rows = (f"chr1\t{at}\t{at}\t{100 * m / n:.2f}\t{m}\t{n - m}\n" for at, m, n in sites)
+        return self.write("methylome.cov", "".join(rows))
+
+    @cached_property
+    def signal(self) -> Path:
+        values = self.rng.normal(2.0 * self.hidden(3, self.size(300, 200_000), 30))
+        return self.write("signal.tsv", "level\n" + "".join(f"{value:.3f}\n" for value in values))
+
+    @cached_property
+    def signal_model(self) -> Path:
+        return self.made("signal.toml", "hmm", "train", self.signal, "--states", "3", "--family", "gaussian")
+
+    def segmentation(self, name: str) -> Path:
+        path = self.hidden(6, self.chromosome // 200, 5)
+        starts = np.flatnonzero(np.diff(path, prepend=-1))
+        runs = zip(starts, [*starts[1:], len(path)], path[starts], strict=True)
+        return self.write(name, "".join(f"chr1\t{200 * a}\t{200 * b}\tE{k + 1}\n" for a, b, k in runs))
+
+    @cached_property
+    def segments(self) -> Path:
+        return self.segmentation("segments.bed")
+
+    @cached_property
+    def true_segments(self) -> Path:
+        return self.segmentation("true_segments.bed")
+
+    @cached_property
+    def design(self) -> Path:
+        """Reads of four marks, each piled up in a tenth of the bins."""
+        bins = self.chromosome // 200
+        for mark in range(4):
+            depths = self.rng.poisson(np.where(self.hidden(10, bins, 10) == 0, 10, 0.3))
+            starts = np.repeat(200 * np.arange(bins), depths) + self.rng.integers(100, size=depths.sum())
+            self.write(f"m{mark}.bed", "".join(f"chr1\t{at}\t{at + 50}\t.\t0\t+\n" for at in starts.tolist()))
+        return self.write("design.tsv", "".join(f"cell\tm{mark}\tm{mark}.bed\n" for mark in range(4)))
+
+    @cached_property
+    def marks(self) -> Path:
+        """Calls of eight marks, from six states."""
+        path = self.hidden(6, self.chromosome // 200, 20)
+        calls = self.rng.binomial(1, self.rng.beta(0.3, 0.9, (6, 8))[path])
+        header = "cell\tchr1\n" + "\t".join(f"m{mark}" for mark in range(8))
+        np.savetxt(self.folder / "cell_chr1_binary.txt", calls, "%d", "\t", header=header, comments="")
+        return self.folder / "cell_chr1_binary.txt"
+
+    @cached_property
+    def chromatin_model(self) -> Path:
+        return self.made("learned", "chromatin", "learn", self.marks, "--states", "6") / "model.toml"
+
     @cached_property
     def family(self) -> Path:
         return self.fasta("family.fa", self.members(self.size(4, 500)))
@@ -104,6 +192,12 @@ class Inputs:
     @cached_property
     def profile(self) -> Path:
         return self.made("fn3.hmm", "profile", "build", timing.ROOT / "examples/fn3.sto")
+
+    @cached_property
+    def dna_profile(self) -> Path:
+        """Of the first 300 bases of the genome, which recur in each megabase."""
+        copies = self.fasta("copies.fa", self.mutated(np.tile(self.dna(300), (20, 1)), BASES, 0.2))
+        return self.made("copies.hmm", "profile", "build", copies)
 
     def aligned(self, name: str, rows: int) -> Path:
         block = self.mutated(
@@ -147,10 +241,12 @@ class Inputs:
     def trap(self) -> Path:
         return self.walk("trap.csv", True)
 
-    def vcf(self, name: str, calls: Any, sites: int) -> Path:
+    def vcf(self, name: str, calls: Any, sites: int, spacing: int = 1) -> Path:
         names = "\t".join(f"s{person}" for person in range(calls.shape[1]))
         rows = ["\t".join(row) for row in np.array(["0/0", "0/1", "1/1"])[calls]]
-        body = "".join(f"1\t{n + 1}\trs{n}\tA\tC\t.\t.\t.\tGT\t{rows[n % len(rows)]}\n" for n in range(sites))
+        body = "".join(
+            f"1\t{n * spacing + 1}\trs{n}\tA\tC\t.\t.\t.\tGT\t{rows[n % len(rows)]}\n" for n in range(sites)
+        )
         return self.write(
             name,
             f"##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t{names}\n{body}",
@@ -160,6 +256,14 @@ class Inputs:
     def cohort(self) -> Path:
         calls = self.rng.binomial(2, self.rng.beta(0.3, 3, (1000, 1)), (1000, 1000 if self.scale else 20))
         return self.vcf("cohort.vcf", calls, self.size(10, 10_000))
+
+    @cached_property
+    def inbred(self) -> Path:
+        """Sites 5 kb apart. Every tenth person is homozygous along 3 Mb in every 10."""
+        frequencies = self.rng.uniform(0.1, 0.5, (2000, 1))
+        calls = self.rng.binomial(2, frequencies, (2000, 1000 if self.scale else 30))
+        calls[:600, ::10] = 2 * self.rng.binomial(1, frequencies[:600], calls[:600, ::10].shape)
+        return self.vcf("inbred.vcf", calls, self.size(1000, 10_000), spacing=5000)
 
     @cached_property
     def linked(self) -> Path:

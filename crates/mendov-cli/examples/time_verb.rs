@@ -1,7 +1,7 @@
 //! Prints the best seconds of a verb's library pipeline on one thread, for `benchmarks/everything.py`.
 //!
 //! ```text
-//! cargo run --release --example time_verb -- RUNS AREA VERB ARGUMENTS…
+//! cargo run --release --example time_verb -- RUNS AREA VERB ARGUMENTS… -o /dev/null
 //! ```
 
 use std::time::Instant;
@@ -12,7 +12,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut best = f64::INFINITY;
     for _ in 0..runs {
         let started = Instant::now();
-        mendov_cli::run(std::env::args_os().skip(2).chain(["-o".into(), "/dev/null".into()]))?;
+        mendov_cli::run(std::env::args_os().skip(2))?;
         best = best.min(started.elapsed().as_secs_f64());
     }
     println!("{best}");
