@@ -1,5 +1,17 @@
 """Probabilistic sequence analysis and statistical genetics.
 
+cpg        CpG islands and unmethylated regions
+hmm        Hidden Markov models, and classes that stand in for hmmlearn's
+chromatin  Chromatin states from histone marks
+motif      Finding, scanning for and comparing motifs
+profile    Profile HMMs of families, and searches with them
+pair       Alignments of two sequences, and substitution matrices
+chain      Markov chains
+pop        Population genetics
+mcmc       Samplers, annealing, and checks of their chains
+digest     Restriction enzymes and maps
+dask       Some of these on a cluster
+
 Each area of the ``mendov`` command is a module, each verb a function, and each flag an argument:
 ``mendov cpg find --min-confidence 0.5`` is ``mendov.cpg.find(..., min_confidence=0.5)``. An argument
 left at None takes the command's default. These mean the same everywhere:
@@ -15,6 +27,8 @@ plot
     True puts a `Picture` in the result's ``picture``; a path writes SVG or PNG.
 further outputs, such as ``trace``
     True puts a table under that name in the result's ``extras``; a path writes the file.
+
+Most functions return a `Table`. Bad input raises ValueError, and doubtful input gives an `InputWarning`.
 
 >>> import mendov
 >>> mendov.cpg.score(["CGCG", "ATTA"])["log_odds_bits"].round(4)

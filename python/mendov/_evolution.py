@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 def cross(mother: str | None = None, father: str | None = None, **options: Unpack[PopCross]) -> Table:
     """The offspring of two parents at unlinked loci, or from ``genotypes`` a population's mating table.
 
+    A parent has two letters for each locus, and capitals are dominant.
+
     >>> mendov.pop.cross("AaBb", "AaBb").summary
     '9 genotypes, 4 phenotypes in the ratio 9:3:3:1'
     """
@@ -31,6 +33,7 @@ def select(
     """Selection in an infinite population: a row for each of 100 ``generations``, or its ``equilibria``.
 
     ``fitness`` is that of AA, AB and BB, or for more alleles AA, AB, BB, AC, BC, CC and so on.
+    ``frequency`` is that of allele A at the start, or a list for all alleles.
 
     >>> mendov.pop.select([0.9, 1, 0.2], 0.5, generations=1)["frequency"].round(7)
     array([0.5      , 0.6129032])
@@ -42,8 +45,8 @@ def select(
 def drift(copies: int, start: int | Mapping[int, float] | None = None, **options: Unpack[PopDrift]) -> Table:
     """Wright-Fisher drift among 2N gene ``copies``, solved exactly or from ``simulate`` runs.
 
-    ``start`` is a count, or a dict from count to probability. The result holds the chances and times of
-    fixation and loss, or with ``generations`` or ``equilibrium`` the count's distribution.
+    ``start`` is the allele's count, or a dict from count to probability. The result holds the chances and
+    times of fixation and loss, or with ``generations`` or ``equilibrium`` the count's distribution.
 
     >>> round(mendov.pop.drift(100, 50).time_to_absorption, 8)
     136.60227838

@@ -18,17 +18,24 @@ class InputWarning(UserWarning):
 
 
 class Result:
-    """What comes with any result."""
+    """What comes with any result.
 
-    #: The line with which the command would close.
+    summary
+        The line with which the command would close.
+    figures
+        The numbers behind the summary. Each is an attribute too.
+    warnings
+        What was issued as an `InputWarning`.
+    picture
+        The `Picture`, if ``plot=True`` asked for one.
+    extras
+        The further outputs that were asked for with True, by argument name.
+    """
+
     summary: str
-    #: What was issued as an `InputWarning`.
     warnings: list[str]
-    #: The picture, if ``plot=True`` asked for one.
     picture: "Picture | None"
-    #: The further outputs that were asked for with True, by argument name.
     extras: dict[str, Any]
-    #: The numbers behind the summary. Each is an attribute too.
     figures: dict[str, Any]
 
     def __init__(self) -> None:
@@ -83,6 +90,8 @@ class Table(dict[str, Any], Result):
     """A dict of NumPy columns, which ``pandas.DataFrame(table)`` takes as it is.
 
     Each column is an attribute too. A table of ``quantity`` and ``value`` also gives each value by its name.
+    Like any result it has a ``summary`` with its ``figures``, its ``warnings``, and any ``picture`` and
+    ``extras`` that were asked for.
 
     >>> table = mendov.pop.cross("Aa", "aa")
     >>> table
@@ -136,7 +145,7 @@ class Table(dict[str, Any], Result):
             yield dict(zip(self, cells, strict=True))
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """The same as a DataFrame; this needs pandas."""
+        """The table as a DataFrame; this needs pandas."""
         import pandas
 
         return pandas.DataFrame(self)

@@ -148,9 +148,11 @@ def as_symbols(codes: _arrays.Integers, alphabet: Alphabet) -> NDArray[Any]:
 def read(
     source: Sequences, alphabet: Alphabet = "dna", *, region: str | None = None
 ) -> dict[str, NDArray[Any]]:
-    """Each record's codes by its id. A, C, G and T are 0 to 3, N is 4, and other IUPAC codes follow.
+    """Reads sequences, and returns each record's codes by its id.
 
-    Where the symbols are numbers, as on a die, the arrays hold those numbers.
+    In DNA, A, C, G and T are 0 to 3, N is 4, and the other IUPAC codes follow. Where the symbols are
+    numbers, as on a die, the arrays hold those numbers. A function that tells DNA from protein by the
+    letters needs an ``alphabet`` with such arrays.
 
     >>> mendov.read(">a first\\nACGT\\n>b\\nnnA\\n")
     {'a': array([0, 1, 2, 3], dtype=uint8), 'b': array([4, 4, 0], dtype=uint8)}

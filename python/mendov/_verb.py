@@ -35,6 +35,15 @@ def _default(option: "_native.Description") -> object:
     return text if kind == "choice" else float(text) if kind == "number" else int(float(text))
 
 
+def _help(name: str, option: "_native.Description") -> str:
+    """An option's entry in a docstring. Its help was written for the command, so this adds what to give."""
+    if option["kind"] == "choice":
+        name += ": " + " or ".join(map(repr, option["details"]))
+    elif option["kind"] == "output":
+        name += ": a path" if name == "output" else ": True or a path"
+    return f"{name}\n    {option['help']}\n"
+
+
 def keywords(verb: str, without: str = "") -> Callable[[F], F]:
     """Turns a function's ``**options`` into those of the verb, in its signature and its help.
 
@@ -56,7 +65,7 @@ def keywords(verb: str, without: str = "") -> Callable[[F], F]:
 
         kind = inspect.Parameter.KEYWORD_ONLY
         own += [inspect.Parameter(name, kind, default=_default(option)) for name, option in added.items()]
-        helps = "".join(f"{name}\n    {option['help']}\n" for name, option in added.items())
+        helps = "".join(_help(name, option) for name, option in added.items())
         prose, mark, examples = inspect.cleandoc(function.__doc__ or "").partition(">>>")
         checked.__doc__ = f"{prose}{helps}\n{mark}{examples}"
         checked.__annotations__ = {

@@ -56,6 +56,9 @@ Start: TypeAlias = str | Mapping[str, float] | ArrayLike
 class Chain(Result):
     """A transition matrix with names. In a chain of higher order, the rows are contexts.
 
+    A row is the state moved from. ``matrix`` may be anything that the functions take as a chain, and
+    ``states`` names its states.
+
     >>> weather = mendov.chain.Chain([[0.9, 0.1], [0.5, 0.5]], ["sun", "rain"])
     >>> weather.states, weather.matrix[1]
     (['sun', 'rain'], array([0.5, 0.5]))
@@ -74,23 +77,23 @@ class Chain(Result):
 
     @property
     def states(self) -> list[str]:
-        """The names of the columns."""
+        """The names of the states, which are the matrix's columns."""
         return self._native.names()[1]
 
     @property
     def contexts(self) -> list[str]:
-        """The names of the rows."""
+        """The names of the rows: the states, or at a higher order the runs of earlier states."""
         return self._native.names()[0]
 
     @property
     def matrix(self) -> _arrays.Reals:
-        """A dense copy."""
+        """The transition probabilities, as a new dense array."""
         (starts, columns, values), matrix = self._native.rows(), np.zeros(self._native.shape())
         matrix[np.repeat(np.arange(len(matrix)), np.diff(starts)), columns] = values
         return matrix
 
     def to_scipy(self) -> Any:
-        """A sparse copy; this needs SciPy."""
+        """The transition probabilities, as a new sparse array; this needs SciPy."""
         from scipy.sparse import csr_array
 
         return csr_array(self._native.rows()[::-1], self._native.shape())
@@ -234,7 +237,7 @@ def _may_be_text(values: Any) -> bool:
 
 @keywords("chain fit", without="output")
 def fit(sequences: Sequences, order: int | Literal["auto"] = 1, **options: Unpack[ChainFit]) -> Chain:
-    """A chain of any order, by counting; ``"auto"`` chooses the order by BIC.
+    """Fits a chain of any ``order`` by counting transitions; ``"auto"`` chooses the order by BIC.
 
     Without an ``alphabet`` the states are those that occur. Integers are their own names, unless
     the alphabet has other symbols than numbers. A list of words is one sequence of states; where
@@ -292,7 +295,9 @@ def sample(
 def step(
     chain: ChainLike | Sequence[ChainLike], steps: float, start: Start, **options: Unpack[ChainStep]
 ) -> Table:
-    """The distribution after some steps, or with ``math.inf`` in the long run. Several chains take turns.
+    """The distribution after some steps, or with ``math.inf`` in the long run.
+
+    A list of chains takes turns, as a chain that changes with time. `power` gives the whole matrix.
 
     >>> mendov.chain.step([[0.9, 0.1], [0.5, 0.5]], 2, start=[1, 0])["probability"]
     array([0.86, 0.14])
@@ -306,7 +311,7 @@ def step(
 
 
 def power(chain: ChainLike | Sequence[ChainLike], steps: int) -> Chain:
-    """The matrix of some steps. Several chains take turns.
+    """The chain whose one step is so many ``steps`` of this one. A list of chains takes turns.
 
     >>> mendov.chain.power([[0.9, 0.1], [0.5, 0.5]], 2).matrix
     array([[0.86, 0.14],
@@ -341,7 +346,9 @@ def absorb(chain: ChainLike, **options: Unpack[ChainAbsorb]) -> Table:
 
 @keywords("chain passage")
 def passage(chain: ChainLike, to: str | Sequence[str], **options: Unpack[ChainPassage]) -> Table:
-    """The chance and the time of first reaching any of some states; from a target, of returning.
+    """The chance and the time of first reaching any of the states ``to``.
+
+    At least one step is taken, so a target's own row has its time of return.
 
     >>> mendov.chain.passage([[0.9, 0.1], [0.5, 0.5]], to="2")["expected_steps"].round(9)
     array([10.,  6.])

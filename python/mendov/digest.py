@@ -47,7 +47,8 @@ def enzymes(**options: Unpack[DigestEnzymes]) -> Table:
 def map(a: ArrayLike, b: ArrayLike, ab: ArrayLike, **options: Unpack[DigestMap]) -> Table:
     """Orders of the fragments of two enzymes that explain those of both together, best first.
 
-    The columns ``a`` and ``b`` hold tuples; mirror images are left out.
+    ``a`` and ``b`` are the fragment lengths from each enzyme, and ``ab`` those from both, in any order. In
+    the result, the columns ``a`` and ``b`` hold each map's lengths as tuples. Mirror images are left out.
 
     >>> mendov.digest.map([1, 3, 3, 12], [1, 2, 3, 3, 4, 6], [1, 1, 1, 1, 2, 2, 2, 3, 6], all=True).n_rows
     104

@@ -28,22 +28,22 @@ _ATOMS = frozenset({bool, int, float, complex, str, bytes, type(None), *np.sctyp
 
 
 class Run(NamedTuple):
-    """What a sampler gives; `diagnose` takes it as it is."""
+    """What a sampler gives; `diagnose` takes it as it is.
 
-    #: Of shape (chains, draws, quantities).
+    ``draws`` has shape (chains, draws, quantities), ``acceptance`` is each chain's share of accepted moves,
+    and ``converged`` says whether ``until`` was given and met.
+    """
+
     draws: Reals
-    #: Each chain's share of accepted moves.
     acceptance: Reals
-    #: Whether ``until`` was given and met.
     converged: bool
 
 
 class Minimum(NamedTuple):
-    """The best state that `anneal` visited."""
+    """The best state that `anneal` visited, its energy, and the step that reached it."""
 
     state: Any
     energy: float
-    #: The step that reached it.
     step: int
 
 
@@ -130,7 +130,8 @@ def _tidy(table: Any) -> tuple[list[str], Reals] | None:
 def ising(size: int, temperature: ArrayLike, **options: Unpack[McmcIsing]) -> Table:
     """Samples the Ising model on a torus, or with ``open`` a square: 4 chains of 10,000 sweeps.
 
-    One temperature gives a table of quantities, and several give a row each.
+    ``size`` is the number of sites along a side. One ``temperature`` gives a table of quantities, and a
+    list of them gives a row for each.
 
     >>> round(mendov.mcmc.ising(4, 2.0, sweeps=50_000)["energy_per_site"], 1)
     -1.8
@@ -202,9 +203,11 @@ def metropolis(
     components or ``one_at_a_time``. With ``propose(x, rng)``, which returns a candidate, a state is
     any object. ``log_q(x, y)`` is the log-density of proposing y from x, unless that is symmetric;
     an independence sampler ignores x in both. ``observe`` turns a state into the numbers to keep.
+    ``propose`` may change its ``x``, which is a copy. ``rng`` is a NumPy generator, seeded from ``seed``.
 
-    All chains begin at ``start``, or each at one of ``starts``. ``until=(rhat, ess)`` stops as soon
-    as every quantity meets both. An exception in any of the functions ends the run and is raised.
+    All chains begin at ``start``, or each at one of ``starts``. Each discards ``burn_in`` steps, and then
+    keeps one step in ``thin`` until it has ``draws``. ``until=(rhat, ess)`` stops sooner, once every quantity
+    meets both. An exception in any of the functions ends the run and is raised.
 
     >>> run = mendov.mcmc.metropolis(lambda x: -0.5 * (x - 3) ** 2, 0.0, scale=2.4, draws=5000)
     >>> run.draws.shape, run.draws.mean().round().item()
@@ -246,6 +249,7 @@ def gibbs(
     Site i takes the values 0 to ``levels[i] - 1``. A clique is its sites and its potential V: a
     function with an argument for each site, or an array with an axis for each. Potentials are
     tabulated once, so the sampling runs at full speed. ``blocks`` lists sites to update jointly.
+    The arguments from ``chains`` on are those of `metropolis`.
 
     >>> run = mendov.mcmc.gibbs([2, 2], [((0, 1), lambda a, b: np.log(3) * (a != b))], draws=20_000)
     >>> (run.draws[..., 0] == run.draws[..., 1]).mean().round(2).item()

@@ -1,8 +1,9 @@
 """Pairs of sequences: scores, alignments and substitution matrices.
 
-These choose the scores. ``matrix`` is a name such as ``"BLOSUM62"`` or ``"PAM120"``, a `Matrix` or a
-path; ``match`` and ``mismatch`` may stand for it. ``gap_open`` is the cost of a gap's first position,
-and ``gap_extend`` that of each further one. ``background`` is a dict of letter frequencies.
+Every function takes the same arguments for its scores.
+``matrix`` is a name such as ``"BLOSUM62"`` or ``"PAM120"``, a `Matrix` or a path; ``match`` and
+``mismatch`` may stand for it. ``gap_open`` is the cost of a gap's first position, and ``gap_extend``
+that of each further one. ``background`` is a dict of letter frequencies.
 """
 
 from __future__ import annotations
@@ -56,12 +57,12 @@ class Matrix(Result):
 
     @property
     def letters(self) -> list[str]:
-        """Of the rows and the columns."""
+        """The letters, in the order of the rows and columns of `scores`."""
         return self._lines()[0]
 
     @property
     def scores(self) -> _arrays.Reals:
-        """A copy."""
+        """The scores, as a new square array."""
         return np.array([line[1:] for line in self._lines()[1:]], np.float64)
 
     def __getitem__(self, letters: tuple[str, str]) -> float:
@@ -116,7 +117,7 @@ def align(a: Sequences, b: Sequences | None = None, **options: Unpack[PairAlign]
 
 @keywords("pair align", without="format output")
 def show(a: Sequences, b: Sequences | None = None, **options: Unpack[PairShow]) -> str:
-    """Alignments to read.
+    """The alignments of `align` as text to print, with their matches marked.
 
     >>> "GATTACA" in mendov.pair.show("CCGATTACACC", "GATTACA")
     True
@@ -135,7 +136,8 @@ def matrix(
 ) -> Matrix:
     """A named matrix, the PAM matrix of a ``chain`` at a distance, or one counted ``from_`` alignments.
 
-    ``statistics`` puts its lambda, K and entropy in ``extras``. ``output`` also writes the matrix.
+    ``statistics=True`` puts its lambda, K and entropy in ``extras["statistics"]``. With an ``output`` file,
+    the matrix is both written and returned.
 
     >>> blosum = mendov.pair.matrix("BLOSUM62", statistics=True)
     >>> blosum["W", "W"], round(blosum.extras["statistics"]["lambda"], 2)

@@ -78,6 +78,13 @@ def test_every_area_verb_and_flag_is_in_python():
             assert not missing and ">>>" in function.__doc__, (area, verb)
 
 
+def test_errors_and_help_name_arguments_as_python_spells_them():
+    with pytest.raises(ValueError, match="identity needs from_$"):
+        mendov.pair.matrix(identity=50)
+    assert "With ``from_``" in mendov.pair.matrix.__doc__
+    assert "strand: 'both' or 'given'" in mendov.pair.align.__doc__
+
+
 def test_importing_loads_no_other_package():
     check = (
         "import sys, mendov; assert 'numpy' not in sys.modules; [getattr(mendov, n) for n in mendov.__all__]"

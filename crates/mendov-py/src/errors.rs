@@ -10,11 +10,20 @@ pub fn invalid(message: impl Display) -> PyErr {
     PyValueError::new_err(message.to_string())
 }
 
+/// An option's name in Python, where a reserved word gets an underscore. None if it can be no name.
+fn keyword(word: &str) -> Option<String> {
+    let is_name = !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    is_name.then(|| if matches!(word, "from" | "global") { format!("{word}_") } else { word.into() })
+}
+
 /// A message with its options as keyword arguments.
 pub fn spelt(message: &str) -> String {
-    let is_name =
-        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
-    mendov::io::spell_options(message, |word| is_name(word).then(|| word.replace("global", "global_")))
+    mendov::io::spell_options(message, keyword)
+}
+
+/// The same for a docstring, in which they are marked as code.
+pub fn spelt_as_code(help: &str) -> String {
+    mendov::io::spell_options(help, |word| Some(format!("``{}``", keyword(word)?)))
 }
 
 /// Failed I/O becomes the matching `OSError`, an exception is itself again, and anything else is a

@@ -9,7 +9,7 @@ use mendov::options::Kind;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::errors::{invalid, located, spelt};
+use crate::errors::{invalid, located, spelt, spelt_as_code};
 use crate::threads::launch;
 use crate::{results, values};
 
@@ -58,7 +58,7 @@ pub fn describe(verb: &str) -> PyResult<Vec<Description>> {
         };
         Description {
             name: field.name,
-            help: spelt(field.help),
+            help: spelt_as_code(field.help),
             kind,
             details,
             default: field.default.clone(),

@@ -3,7 +3,7 @@
 - The functions are the verbs of ``mendov hmm``: any number of sequences in, tables out. A ``model``
   is a `Model` or the path of a model file.
 - The methods of a `Model` take one sequence and return arrays.
-- The classes whose names end in ``HMM`` stand in for hmmlearn's. `BaseHMM` is for your own family.
+- The classes whose names end in ``HMM`` stand in for hmmlearn's. Subclass `BaseHMM` for your own emissions.
 - `Inference` runs the engine on your own emission log-likelihoods.
 """
 

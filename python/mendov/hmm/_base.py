@@ -42,14 +42,29 @@ class BaseHMM(Estimator):
     `_init`, `_initialize_sufficient_statistics`, `_accumulate_sufficient_statistics` and `_do_mstep`.
     `sample` needs `_generate_sample_from_state`, and `aic` and `bic` `_get_n_fit_scalars_per_param`.
 
+    Such a model holds a number for each position and state, as in hmmlearn. The forward and backward
+    lattices are worked out, slowly, only if a method reads them. This one fits exponential waiting times:
+
     >>> class Waits(mendov.hmm.BaseHMM):
     ...     def _compute_log_likelihood(self, X):
     ...         return np.log(self.rates_) - X * self.rates_
-    >>> model = Waits(n_components=2)
-    >>> model.startprob_, model.transmat_ = [0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]]
-    >>> model.rates_ = np.array([5.0, 0.2])
-    >>> model.predict([[0.1], [0.2], [7.0], [4.0]])
-    array([0, 0, 1, 1])
+    ...
+    ...     def _initialize_sufficient_statistics(self):
+    ...         return super()._initialize_sufficient_statistics() | {"events": 0, "time": 0}
+    ...
+    ...     def _accumulate_sufficient_statistics(self, stats, X, lattice, posteriors, *lattices):
+    ...         super()._accumulate_sufficient_statistics(stats, X, lattice, posteriors, *lattices)
+    ...         stats["events"] += posteriors.sum(axis=0)
+    ...         stats["time"] += X[:, 0] @ posteriors
+    ...
+    ...     def _do_mstep(self, stats):
+    ...         super()._do_mstep(stats)
+    ...         self.rates_ = stats["events"] / stats["time"]
+    >>> waits = np.random.default_rng(0).exponential(np.repeat([2.0, 0.2] * 100, 100))
+    >>> model = Waits(n_components=2, n_iter=50, random_state=1)
+    >>> model.rates_ = np.array([1.0, 2.0])
+    >>> (1 / model.fit(waits).rates_).round(1)
+    array([2. , 0.2])
     """
 
     #: Whether `fit` leaves a generator in place of a seed, as hmmlearn's class of the same name does.

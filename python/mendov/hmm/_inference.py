@@ -10,7 +10,7 @@ from ._model import Path
 
 
 class ExpectedCounts(NamedTuple):
-    """The E step of Baum-Welch, summed over the sequences. That of the emissions is the posterior."""
+    """The expected uses of each start, transition and end, summed over the sequences."""
 
     log_likelihood: float
     #: Sequences that start in each state.
@@ -22,7 +22,7 @@ class ExpectedCounts(NamedTuple):
 
 
 class Inference:
-    """Inference for any family of emissions.
+    """Likelihoods, paths and posteriors for any family of emissions, from its log-likelihoods.
 
     ``log_likelihoods`` has shape (positions, states), and holds the natural logarithm of each
     observation's density under each state; ``-inf`` rules a state out, and so does a value 1e16 or
@@ -36,6 +36,19 @@ class Inference:
     >>> inference.expected_counts().transitions.round(2)
     array([[1., 1.],
            [0., 1.]])
+
+    This is Baum-Welch for Poisson counts:
+
+    >>> counts = np.random.default_rng(0).poisson(np.repeat([2.0, 9.0] * 500, 20))
+    >>> start, moves, rates = np.full(2, 0.5), np.full((2, 2), 0.5), np.array([1.0, 5.0])
+    >>> for _ in range(20):
+    ...     inference = mendov.hmm.Inference(start, moves, counts[:, None] * np.log(rates) - rates)
+    ...     expected, posterior = inference.expected_counts(), inference.posterior()
+    ...     start = expected.start / expected.start.sum()
+    ...     moves = expected.transitions / expected.transitions.sum(axis=1, keepdims=True)
+    ...     rates = counts @ posterior / posterior.sum(axis=0)
+    >>> rates.round(1), moves[0].round(2)
+    (array([2., 9.]), array([0.95, 0.05]))
     """
 
     def __init__(
@@ -64,11 +77,11 @@ class Inference:
         self._data.check()
 
     def log_likelihoods(self) -> Reals:
-        """Of each sequence; ``-inf`` if it is impossible."""
+        """The log-likelihood of each sequence; ``-inf`` if it is impossible."""
         return self._graph.log_likelihoods(self._data)
 
     def log_likelihood(self) -> float:
-        """Of all sequences together."""
+        """The log-likelihood of all sequences together."""
         return float(self.log_likelihoods().sum())
 
     def viterbi(self) -> Path:
@@ -77,7 +90,7 @@ class Inference:
         return Path(states, log_probability)
 
     def posterior(self) -> Reals:
-        """Of shape (positions, states)."""
+        """Each state's posterior at each position, of shape (positions, states)."""
         return self._graph.posterior(self._data).reshape(-1, self._states)
 
     def expected_counts(self) -> ExpectedCounts:

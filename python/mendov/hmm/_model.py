@@ -20,11 +20,13 @@ _MOST_DRAWN = 16
 
 
 class Path(NamedTuple):
-    """A path of hidden states."""
+    """A path of hidden states.
 
-    #: The index of the state at each position.
+    ``states`` has the index of the state at each position. ``log_probability`` is the natural logarithm of
+    the path's joint probability with the sequence.
+    """
+
     states: NDArray[np.uint16]
-    #: The natural logarithm of its joint probability with the sequence.
     log_probability: float
 
 
@@ -165,7 +167,7 @@ class Model(Result):
 
     @property
     def transitions(self) -> Reals:
-        """The matrix, from row to column."""
+        """The transition probabilities, from the state of the row to that of the column."""
         matrix = np.zeros((len(self.states),) * 2)
         for row, moves in zip(matrix, self._described["next"], strict=True):
             row[[target for target, _ in moves]] = [p for _, p in moves]
@@ -178,7 +180,7 @@ class Model(Result):
 
     @property
     def emissions(self) -> Reals:
-        """As the constructor takes them. A silent state has zeros."""
+        """The emission probabilities, shaped as the constructor takes them. A silent state has zeros."""
         size, letters = max(map(len, self._described["emit"])), len(self.symbols)
         rows = np.array([np.resize(row or 0.0, size) for row in self._described["emit"]])
         return _frozen(rows if size == letters else rows.reshape(len(rows), -1, letters))

@@ -165,18 +165,18 @@ def sample(model: ModelLike, length: int | None = None, **options: Unpack[HmmSam
 
 
 class Trained(Result):
-    """What `train` gives. Any function takes it for its model."""
+    """What `train` gives. Any function takes it for its model.
 
-    #: The best run's model.
+    ``model`` is that of the best run, and ``converged`` says whether that run met the tolerance. Its
+    ``log_likelihood`` is joint with the labels if there were any. ``aic`` and ``bic``, of which lower is
+    better, weigh that against the ``free_parameters``.
+    """
+
     model: Model
-    #: Its log-likelihood, jointly with the labels if there were any.
     log_likelihood: float
-    #: The number of values that training was free to choose.
     free_parameters: int
-    #: Information criteria; lower is better.
     aic: float
     bic: float
-    #: Whether the best run met the tolerance.
     converged: bool
 
     def __init__(self, model: _native.Object) -> None:

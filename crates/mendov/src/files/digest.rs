@@ -10,6 +10,9 @@ use crate::verbs::digest::{enzymes, map};
 jobs! { "cut" => Cut, "map" => Map, "enzymes" => Enzymes }
 
 /// Cut sequences with restriction enzymes, and list the fragments
+///
+/// All enzymes cut together and to completion, and methylation is ignored. Positions count from 0, as in
+/// BED. An ambiguous letter matches a site only if all its bases do.
 #[derive(Debug, Options)]
 #[option(example = "mendov digest cut lambda.fa --enzyme EcoRI --enzyme BamHI --plot map.svg")]
 pub struct Cut {
@@ -22,7 +25,7 @@ pub struct Cut {
     /// The table of fragments, or BED4
     #[option(default = "-")]
     pub output: Destination,
-    /// Also write a table of the sites
+    /// Also write a table of the sites, whose column cut counts the bases before each cut
     pub sites_out: Destination,
     /// Draw the map of the first record, as FILE.svg or FILE.png
     pub plot: Destination,
@@ -82,7 +85,7 @@ impl Job for Map {
     }
 }
 
-/// List the built-in enzymes
+/// List the built-in enzymes and their sites
 #[derive(Debug, Options)]
 #[option(example = "mendov digest enzymes")]
 pub struct Enzymes {

@@ -12,17 +12,17 @@ jobs! {
     "drift" => Drift,
 }
 
-/// The offspring of two parents, or the mating table of a population
+/// List the offspring of two parents, or the mating table of a population
 #[derive(Debug, Options)]
 #[option(example = "mendov pop cross AaBb AaBb\nmendov pop cross --genotypes 0.5,0,0.5")]
 pub struct Cross {
-    /// Her genotype at unlinked loci; capitals are dominant
+    /// The mother's genotype at up to 12 unlinked loci, such as AaBb; capitals are dominant
     #[option(positional)]
     pub mother: Option<String>,
-    /// His genotype at the same loci
+    /// The father's genotype at the same loci
     #[option(positional)]
     pub father: Option<String>,
-    /// Genotype frequencies AA,AB,BB of a population, in place of parents
+    /// In place of parents, a population's frequencies of the genotypes AA,AB,BB
     pub genotypes: Vec<f64>,
     /// The table
     #[option(default = "-")]
@@ -45,7 +45,10 @@ impl Job for Cross {
     }
 }
 
-/// Selection in an infinite population, generation by generation
+/// Follow selection in an infinite population, or find its equilibria
+///
+/// Mating is random, and the alleles are named A, B, C and so on. Each row is a generation before
+/// selection, and its frequency is that of A.
 #[derive(Debug, Options)]
 #[option(example = "mendov pop select --fitness 0.9,1,0.2 --frequency 0.5")]
 pub struct Select {
@@ -68,7 +71,10 @@ impl Job for Select {
     }
 }
 
-/// Wright-Fisher drift, exact or simulated
+/// Solve or simulate Wright-Fisher drift in a finite population
+///
+/// Gives the chances that an allele is fixed or lost, and the mean times in generations. The time to an
+/// outcome counts only the populations that end that way, and is nan if none can.
 #[derive(Debug, Options)]
 #[option(example = "mendov pop drift --copies 2000 --start 1 --selection 0.01")]
 pub struct Drift {

@@ -36,7 +36,7 @@ impl Argument for Draws {
     }
 }
 
-/// R-hat, effective sample sizes and Monte Carlo errors of saved chains
+/// Check whether saved chains have mixed, by R-hat and effective sample size (ESS)
 ///
 /// Reads Stan's CSV, logs of BEAST, MrBayes, RevBayes and PhyloBayes, CODA, and plain tables: one
 /// chain a file, or several under a column named chain. Warm-up draws that Stan saved are left out.
@@ -46,16 +46,16 @@ pub struct Diagnose {
     /// Files of draws, plain or compressed; - reads standard input
     #[option(positional, required, value = "FILES")]
     pub draws: Vec<Draws>,
-    /// Report only these; theta also stands for its parts, such as theta.1
+    /// Report only these parameters; a name such as theta also stands for its parts, such as theta.1
     #[option(value = "NAME,…", alias = "columns")]
     pub parameters: Vec<String>,
-    /// Leave these out
+    /// Leave out these parameters
     #[option(value = "NAME,…")]
     pub exclude: Vec<String>,
     /// Rows with the same value in this column form one chain; by default "chain"
     #[option(value = "COLUMN")]
     pub id_column: Option<String>,
-    /// Orders the rows of a chain
+    /// Sort the rows of each chain by this column
     #[option(value = "COLUMN")]
     pub time_column: Option<String>,
     /// What stands for no value; by default NA and the like
@@ -131,6 +131,9 @@ fn index_beside(chain: &Origin) -> Result<coda::Index> {
 }
 
 /// Sample the Ising model on a square lattice
+///
+/// Gives the energy e and magnetisation m per site, the specific heat N var(e) / T² and the susceptibility
+/// N var(|m|) / T, or in a field N var(m) / T, for N sites. Each has its standard error and R-hat.
 #[derive(Debug, Options)]
 #[option(example = "mendov mcmc ising --size 64 --temperature 1.5:3.5:0.25 --sweeps 10000")]
 pub struct Ising {

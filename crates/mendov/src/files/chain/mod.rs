@@ -107,7 +107,10 @@ impl Job for Fit {
     }
 }
 
-/// Log-likelihoods, and the log-odds of competing chains
+/// Score sequences under a chain, or compare several chains
+///
+/// The log-likelihood counts only the letters that have a full context at the highest order among the
+/// chains. With several chains, the log-odds set each against the best other one.
 #[derive(Debug, Options)]
 #[option(example = "mendov chain score -m plus.tsv -m minus.tsv --seq CGCG")]
 pub struct Score {
@@ -117,7 +120,7 @@ pub struct Score {
     /// The sequences.
     #[option(flatten)]
     pub source: Source,
-    /// The chains' prior weights; by default equal
+    /// The chains' prior weights, such as 1,3; by default equal
     #[option(value = "LIST", hyphens)]
     pub prior: Option<Prior>,
     /// The table
@@ -138,7 +141,9 @@ impl Job for Score {
     }
 }
 
-/// Draw sequences from a chain
+/// Draw random sequences from a chain
+///
+/// Within the name of a state, a space or comma is written as _.
 #[derive(Debug, Options)]
 #[option(example = "mendov chain sample weather.csv --length 30 --start sun")]
 pub struct Sample {
@@ -168,17 +173,18 @@ impl Job for Sample {
     }
 }
 
-/// The matrix or the distribution after k steps
+/// Give the distribution after some steps, or the matrix of those steps
 #[derive(Debug, Options)]
 #[option(example = "mendov chain step weather.csv --steps 7 --start sun")]
 pub struct Step {
     /// Chain files; several take turns, as a chain that changes with time
     #[option(positional, required)]
     pub chain: Vec<Given<Matrix>>,
-    /// A number, or inf for the long run
+    /// How many steps to take, or inf for the long run
     #[option(value = "K", required)]
     pub steps: step::Steps,
-    /// A state, uniform, NAME=P,… or a probability for each state; without it, the matrix
+    /// Where to start: a state, uniform, a list such as sun=0.2,rain=0.8, or a probability for each state.
+    /// Without it, the result is the matrix
     #[option(hyphens)]
     pub start: Option<Start>,
     /// The table, or the chain file
@@ -205,7 +211,8 @@ impl Job for Step {
 /// The input and output of a verb on one chain.
 #[derive(Debug, Options)]
 pub struct ChainFiles {
-    /// A CSV or TSV matrix, an edge list headed "from to probability", or Matrix Market
+    /// The chain file: a matrix with a row for each state moved from, an edge list headed "from to
+    /// probability" or "from to count", or Matrix Market
     #[option(positional, required)]
     pub chain: Given<Matrix>,
     /// The result
@@ -213,7 +220,11 @@ pub struct ChainFiles {
     pub output: Destination,
 }
 
-/// Classes, periods, equilibrium, reversibility and mixing, as a short report
+/// Report a chain's classes, periods, equilibrium and speed of mixing
+///
+/// A class is a set of states that can all reach each other, and is named after its first state. A chain
+/// is primitive if it is one class of period 1. The second eigenvalue is the largest in modulus once a
+/// single 1 is set aside; where it cannot be confirmed, the report has only bounds on it, or nothing.
 #[derive(Debug, Options)]
 #[option(example = "mendov chain analyze weather.csv --plot states.svg")]
 pub struct Analyze {
@@ -250,7 +261,9 @@ impl Job for Analyze {
     }
 }
 
-/// The stationary distribution of each recurrent class
+/// Find the stationary distribution of each recurrent class
+///
+/// Transient states, which the chain leaves for good, have no row.
 #[derive(Debug, Options)]
 #[option(example = "mendov chain stationary weather.csv")]
 pub struct Stationary {
@@ -268,7 +281,10 @@ impl Job for Stationary {
     }
 }
 
-/// Where each transient state ends up, and how soon
+/// Find where each transient state ends up, and how soon
+///
+/// There is a row for each transient state and recurrent class. The expected steps are those until any
+/// such class is entered. The steps given the class are nan if it cannot be reached.
 #[derive(Debug, Options)]
 #[option(example = "mendov chain absorb ruin.tsv")]
 pub struct Absorb {
@@ -286,14 +302,17 @@ impl Job for Absorb {
     }
 }
 
-/// The chance and time of first reaching some states
+/// Find the chance and the time of first reaching some states
+///
+/// At least one step is taken, so a target's own row has its time of return. The expected steps are inf
+/// where arrival is not certain.
 #[derive(Debug, Options)]
 #[option(example = "mendov chain passage weather.csv --to rain")]
 pub struct Passage {
     /// The chain and the table.
     #[option(flatten)]
     pub files: ChainFiles,
-    /// The target states
+    /// The states to reach; any one of them counts
     #[option(value = "STATE,…", required, hyphens)]
     pub to: Vec<String>,
 }

@@ -53,8 +53,8 @@ impl Argument for GivenMatrix {
 /// The option that all three jobs have.
 #[derive(Debug, Options)]
 pub struct MatrixOption {
-    /// BLOSUM45, 50, 62, 80 or 90, PAM with any distance, NUC.4.4, HOXD70, or a file; by default BLOSUM62,
-    /// and for DNA 2 and -3
+    /// The substitution matrix: BLOSUM45, 50, 62, 80 or 90, any PAM such as PAM120, NUC.4.4, HOXD70, or a
+    /// file; by default BLOSUM62, and for DNA 2 for a match and -3 for a mismatch
     #[option(short = 'm', value = "NAME|FILE", heading = "Scores")]
     pub matrix: Option<GivenMatrix>,
 }
@@ -90,6 +90,8 @@ impl Argument for Sequences {
 }
 
 /// Score every two rows of an alignment
+///
+/// Columns in which both rows have a gap do not count.
 #[derive(Debug, Options)]
 #[option(example = "mendov pair score --seq HEAGAWGHE-E --seq --P-AW-HEAE --matrix BLOSUM50")]
 pub struct Score {
@@ -157,6 +159,9 @@ choices!(Format {
 const FASTA: [&str; 5] = ["fa", "fasta", "afa", "faa", "fna"];
 
 /// Align every sequence of A with every sequence of B
+///
+/// The E-value is the number of targets that would score as well if the letters were shuffled. Positions
+/// count from 1 on the forward strand and include both ends; they are 0 if nothing aligns.
 #[derive(Debug, Options)]
 #[option(example = "mendov pair align queries.fa proteins.fa --max-e 0.01 --format alignments\n\
                     mendov pair align --seq HEAGAWGHEE --seq PAWHEAE --global --format text")]
@@ -167,14 +172,14 @@ pub struct Align {
     /// The targets; by default the queries
     #[option(positional, value = "B")]
     pub targets: Option<Sequences>,
-    /// The query, in place of A; a second stands for B
+    /// The query's letters, in place of file A; a second stands for B
     #[option(value = "LETTERS", repeated, command_only)]
     pub seq: Vec<String>,
     /// Restrict the targets to ID or ID:START-END, counted from 1 with both ends included
     pub region: Option<Region>,
     /// What to write of each pair; by default scores, or fasta for an output named FILE.fa
     pub format: Option<Format>,
-    /// Align the best parts (the default)
+    /// Align the parts that match best (Smith-Waterman); this is the default
     #[option(conflicts = "global free_ends", command_only)]
     pub local: bool,
     /// The matrix.
@@ -229,10 +234,11 @@ impl Job for Align {
 #[option(example = "mendov pair matrix BLOSUM62 --statistics\nmendov pair matrix --pam 120\n\
                     mendov pair matrix --from families.sto --identity 62 -o own.txt")]
 pub struct Describe {
-    /// The same as `matrix`
+    /// The matrix to write, as for `matrix`
     #[option(positional, value = "NAME|FILE", conflicts = "matrix match")]
     pub name: Option<GivenMatrix>,
-    /// For `pam`, one step of mutation whose states are letters; by default Dayhoff's, or for DNA Kimura's
+    /// For `pam`, a chain file of one step of mutation, whose states are the letters; by default Dayhoff's,
+    /// or for DNA Kimura's
     #[option(requires = "pam")]
     pub chain: Option<Given<mendov_chain::Matrix>>,
     /// Count a matrix from these alignments, as the BLOSUMs were

@@ -12,16 +12,16 @@ use crate::verbs::{Report, Source, counted};
 /// How to fit.
 #[derive(Clone, Debug, options::Options)]
 pub struct Options {
-    /// How many earlier letters each depends on, or auto to choose by BIC
+    /// How many earlier letters each letter depends on, or auto to choose by BIC
     #[option(default = "1", value = "K|auto")]
     pub order: Order,
     /// The highest order that auto tries; by default 7 for DNA, and less for more letters
     #[option(value = "K")]
     pub max_order: Option<usize>,
-    /// Added to every count
+    /// Add this to the count of every transition
     #[option(default = 0.0, range = 0..)]
     pub pseudocount: f64,
-    /// dna, protein, characters as in HT, or words as in sun,rain; by default from the input
+    /// The states: dna, protein, letters such as HT, or words such as sun,rain; by default the input tells
     pub alphabet: Option<Alphabet>,
 }
 

@@ -12,16 +12,17 @@ use crate::verbs::{Processed, Report, SequenceSink};
 /// What to draw.
 #[derive(Clone, Debug, options::Options)]
 pub struct Options {
-    /// States in each sequence, the start included
+    /// The length of each sequence, counting its first state
     #[option(required, range = 0..=1e11)]
     pub length: usize,
-    /// How many sequences
+    /// How many sequences to draw
     #[option(default = 1, range = 1..)]
     pub count: u32,
-    /// A state, uniform, NAME=P,… or a probability for each state; by default stationary
+    /// Where to start: a state, uniform, a list such as sun=0.2,rain=0.8, or a probability for each state;
+    /// by default the stationary distribution
     #[option(hyphens)]
     pub start: Option<Start>,
-    /// Seeds them
+    /// Seed for every random choice
     #[option(default = 1)]
     pub seed: u64,
 }

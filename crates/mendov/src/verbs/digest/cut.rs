@@ -23,7 +23,8 @@ pub struct Options {
     /// A name such as EcoRI, or a site such as Mine=G^AATTC or GGTCTC(1/5); give several to cut with all
     #[option(short = 'e', value = "ENZYME", required)]
     pub enzyme: Vec<Enzyme>,
-    /// The sequences are circles
+    /// The sequences are circles, such as plasmids. The fragment across the origin has an end that is not
+    /// above its start
     pub circular: bool,
 }
 

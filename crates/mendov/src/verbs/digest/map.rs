@@ -16,10 +16,10 @@ pub struct Options {
     /// Fragment lengths from the first enzyme, in any order
     #[option(required)]
     pub a: Lengths,
-    /// From the second enzyme
+    /// Fragment lengths from the second enzyme
     #[option(required)]
     pub b: Lengths,
-    /// From both together
+    /// Fragment lengths from both enzymes together
     #[option(required)]
     pub ab: Lengths,
     /// List every exact map, by a complete search
@@ -34,15 +34,15 @@ pub struct Options {
     pub max_maps: Option<u32>,
     /// The most partial maps that the search tries; by default 100 million, or 1000 million with `all`
     pub max_steps: Option<u64>,
-    /// auto searches for exact maps, and anneals if there are none or lengths have an error
+    /// How to look for maps; auto searches for exact ones, and anneals if there are none or with `error`
     #[option(default = "auto")]
     pub method: Method,
-    /// Annealing runs
+    /// How many runs of annealing to make
     #[option(default = Solver::default().restarts as u16, range = 1..)]
     pub restarts: u16,
-    /// Steps of each run; by default 200 × fragments², from 10000 to 500000
+    /// The steps in each run of annealing; by default 200 × fragments², from 10000 to 500000
     pub steps: Option<u64>,
-    /// How the temperature falls; inverse is 1/t
+    /// How the temperature falls in annealing; inverse is 1/t
     #[option(default = "geometric")]
     pub cooling: Schedule,
     /// Anneal only by swapping neighbouring fragments, as in the textbook

@@ -24,24 +24,24 @@ pub struct Options {
     /// The start as a frequency, rounded to a whole count
     #[option(value = "P", range = 0..=1, conflicts = "start")]
     pub frequency: Option<f64>,
-    /// The allele's homozygote has fitness 1 + s, and the other 1
+    /// The selection coefficient: the allele's homozygote has fitness 1 + s, and the other homozygote 1
     #[option(value = "s", default = 0.0)]
     pub selection: f64,
-    /// The heterozygote has fitness 1 + hs
+    /// The dominance: the heterozygote has fitness 1 + hs
     #[option(value = "h", default = 0.5)]
     pub dominance: f64,
-    /// Rates away from the allele and towards it
+    /// The rates of mutation away from the allele and towards it
     #[option(value = "u,v", default = "0,0")]
     pub mutation: Vec<f64>,
-    /// The distribution of the count after so many generations
+    /// Give the distribution of the allele's count after so many generations
     pub generations: Option<u64>,
-    /// The distribution of the count in the long run
+    /// Give the distribution of the allele's count in the long run
     #[option(conflicts = "generations simulate")]
     pub equilibrium: bool,
-    /// Estimate from simulated populations, in place of solving exactly
+    /// Estimate from so many simulated populations, in place of solving exactly
     #[option(value = "RUNS", range = 1..=u32::MAX)]
     pub simulate: Option<usize>,
-    /// Seeds the runs
+    /// Seed for the simulated populations
     #[option(default = 1)]
     pub seed: u64,
 }

@@ -13,23 +13,23 @@ use crate::verbs::{Canvas, Report, counted};
 /// The locus and its start.
 #[derive(Clone, Debug, options::Options)]
 pub struct Options {
-    /// Of AA,AB,BB, or for more alleles AA,AB,BB,AC,BC,CC and so on; by default all equal
+    /// The fitnesses of AA,AB,BB, or for more alleles AA,AB,BB,AC,BC,CC and so on; by default all equal
     pub fitness: Vec<f64>,
-    /// The first allele's frequency, or a list for all alleles
+    /// The starting frequency of allele A, or a list for all alleles
     pub frequency: Vec<f64>,
     /// Start from genotype frequencies, ordered like `fitness`
     #[option(conflicts = "frequency")]
     pub genotypes: Vec<f64>,
-    /// The locus is on the X chromosome; the options above then describe females
+    /// The locus is on the X chromosome; `fitness`, `frequency` and `genotypes` then describe females
     pub x_linked: bool,
-    /// Of males with each allele, by default all equal; implies `x_linked`
+    /// The fitness of males with each allele, by default all equal; implies `x_linked`
     pub male_fitness: Vec<f64>,
     /// Like `frequency` for males, by default as in females; implies `x_linked`
     pub male_frequency: Vec<f64>,
     /// How many generations to follow
     #[option(default = 100, range = 0..=1e8)]
     pub generations: usize,
-    /// List the equilibria and their stability, in place of the generations
+    /// List the equilibria in place of the generations. A stable one also resists the alleles that it lacks
     #[option(conflicts = "generations")]
     pub equilibria: bool,
 }

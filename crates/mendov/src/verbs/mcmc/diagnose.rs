@@ -21,10 +21,10 @@ pub struct Options {
     /// 0.2 for PhyloBayes, 0.25 for MrBayes and RevBayes, otherwise 0
     #[option(value = "N|FRACTION", alias = "burnin")]
     pub burn_in: Option<BurnIn>,
-    /// A larger R-hat has the status unmixed
+    /// A parameter with a larger R-hat gets the status unmixed
     #[option(default = Enough::default().rhat, range = 0..)]
     pub max_rhat: f64,
-    /// A smaller bulk or tail ESS has the status few_draws
+    /// A parameter with a smaller bulk or tail ESS gets the status few_draws
     #[option(default = Enough::default().ess, range = 0.., value = "N")]
     pub min_ess: f64,
 }

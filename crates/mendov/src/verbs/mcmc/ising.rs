@@ -21,7 +21,7 @@ const MIXED: Enough = Enough { rhat: 1.05, ess: 100.0 };
 /// The model, and how to sample it.
 #[derive(Clone, Debug, options::Options)]
 pub struct Options {
-    /// Sites along each side
+    /// The sites along each side of the lattice, from 2 to 16384
     #[option(required)]
     pub size: usize,
     /// One temperature, a list such as 2,2.5,3, or a range FROM:TO:STEP
@@ -30,13 +30,13 @@ pub struct Options {
     /// Sweeps of each chain after the burn-in
     #[option(default = 10_000, range = 1..)]
     pub sweeps: u32,
-    /// Further sweeps before those, as a number or a fraction of them; by default 0.1, and at least 100
+    /// Sweeps to discard first, as a number or a fraction of `sweeps`; by default 0.1, and at least 100
     #[option(value = "N|FRACTION")]
     pub burn_in: Option<BurnIn>,
     /// Measure after every Nth sweep
     #[option(default = 1, range = 1..)]
     pub thin: u32,
-    /// Independent chains
+    /// How many independent chains to run
     #[option(default = 4, range = 1..)]
     pub chains: u16,
     /// The external field h
@@ -49,7 +49,7 @@ pub struct Options {
     pub open: bool,
     /// Start from random spins, in place of ordered ones
     pub random_start: bool,
-    /// Each further temperature takes the next seed
+    /// Seed for the first temperature; each further one takes the next seed
     #[option(default = 1)]
     pub seed: u64,
     /// Counts the temperatures done.

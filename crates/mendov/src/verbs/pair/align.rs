@@ -16,7 +16,7 @@ use crate::verbs::{Report, Source, counted};
 /// How to align, and which pairs to keep.
 #[derive(Clone, Debug, options::Options)]
 pub struct Options {
-    /// Align from end to end
+    /// Align from end to end (Needleman-Wunsch)
     pub global: bool,
     /// Align from end to end, but let either sequence overhang for free
     pub free_ends: bool,
@@ -26,16 +26,16 @@ pub struct Options {
     /// Leave out pairs with a larger E-value
     #[option(short = 'E', range = 0..)]
     pub max_e: Option<f64>,
-    /// Where E-values come from
+    /// How to find E-values; auto gives them only to local alignments
     #[option(default = "auto", value = "METHOD")]
     pub e_values: EValues,
-    /// The comparisons that E-values allow for; by default the number of targets
+    /// Work out E-values as if there were so many targets; by default their real number
     #[option(short = 'Z', range = 1..)]
     pub comparisons: Option<u64>,
     /// The scores.
     #[option(flatten)]
     pub scores: Scores,
-    /// Seeds any shuffles
+    /// Seed for the shuffles behind some E-values
     #[option(default = 1)]
     pub seed: u64,
     /// Whether to find the alignments themselves.

@@ -17,18 +17,18 @@ pub struct Options {
     /// Work out the PAM matrix at this distance
     #[option(value = "DISTANCE", conflicts = "name matrix match from")]
     pub pam: Option<f64>,
-    /// For DNA: how much likelier a transition is than each transversion; by default 1
+    /// For a PAM matrix of DNA, how many times as likely a transition is as each transversion; by default 1
     #[option(requires = "pam", conflicts = "chain")]
     pub kappa: Option<f64>,
-    /// Rows this alike count as one; none joins no rows
+    /// With `from`, rows with this percentage of equal letters count as one; none keeps all rows apart
     #[option(default = "62", value = "PERCENT", requires = "from")]
     pub identity: Identity,
-    /// Added to the count of each pair of letters
+    /// With `from`, add this to the count of each pair of letters. At 0, unseen pairs get the lowest score
     #[option(default = 0.0, range = 0.., requires = "from")]
     pub pseudocount: f64,
-    /// Scores to a bit; by default 2, and 3 from PAM170 on
+    /// The scale of a new matrix, as the score of one bit; by default 2, and 3 from PAM170 on
     pub per_bit: Option<f64>,
-    /// Decimals of the scores
+    /// The decimals to which a new matrix's scores are rounded
     #[option(default = 0, range = 0..=3)]
     pub digits: u32,
     /// The alphabet, the background, and the gap costs for the statistics.

@@ -16,13 +16,13 @@ use crate::verbs::{Records, Report, Source, counted};
 pub struct Options {
     /// Gaps at either end cost nothing
     pub free_ends: bool,
-    /// Where E-values come from; they are those of a local alignment with the same score
+    /// How to find E-values; they are those of a local alignment with the same score
     #[option(default = "auto", value = "METHOD")]
     pub e_values: EValues,
     /// The scores.
     #[option(flatten)]
     pub scores: Scores,
-    /// Seeds any shuffles
+    /// Seed for the shuffles behind some E-values
     #[option(default = 1)]
     pub seed: u64,
 }

@@ -21,7 +21,7 @@ pub struct Scores {
     /// In place of a matrix, the score of equal letters
     #[option(requires = "mismatch", conflicts = "matrix", heading = "Scores")]
     pub r#match: Option<f64>,
-    /// And that of unequal letters, such as -1
+    /// With `match`, the score of unequal letters, such as -1
     #[option(requires = "match", heading = "Scores")]
     pub mismatch: Option<f64>,
     /// The cost of a gap's first position, so BLAST's 11 and 1 are 12 and 1 here; by default it suits the
