@@ -29,6 +29,7 @@ impl DoubleDigest {
     pub const MOST_LENGTH: f64 = 2e9;
 
     /// Takes the lengths from A, B and both, in any order and unit. Each may be off by the fraction `error`.
+    /// So two of the three totals may differ by `error` times their sum.
     pub fn new(lengths: [&[f64]; 3], error: f64, shape: Shape) -> Result<Self> {
         if !(0.0..1.0).contains(&error) {
             return Err(Error(format!("the error is {error}; give a fraction below 1, such as 0.02")));

@@ -1,4 +1,9 @@
 //! Chain files: a matrix, an edge list or Matrix Market.
+//!
+//! A matrix may name its rows, its columns, both or neither, and may have a title, a footer or totals.
+//! Columns are matched to rows by name, and by position only if the names are unrelated. A pair that
+//! comes twice is refused in an edge list, but adds up in Matrix Market. A row within 0.01 of one is
+//! normalised, and any other is an error unless the matrix holds counts.
 
 mod edges;
 mod grid;

@@ -1,4 +1,9 @@
 //! The second eigenvalue, which sets how fast a chain forgets its start.
+//!
+//! A small class is decomposed in full. A larger one takes iteration on the inverse of `I − P`,
+//! bisection or Arnoldi's method. The inverse's value must be confirmed by the singular values, or else
+//! only bounds are given. Any other value must be the same for the matrix and its transpose, unless the
+//! class is reversible.
 
 mod arnoldi;
 mod bisect;

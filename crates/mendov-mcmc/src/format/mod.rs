@@ -1,5 +1,9 @@
 //! Reading saved draws: the logs of samplers, CODA's files and plain tables.
 //!
+//! A sampler may still be writing its log. So there a broken row, and a last row without a line end, are
+//! left out with a warning, as is a column of words. A plain table is held to more: a column of words is
+//! refused until an option names it, and a last row without a line end is kept if it is whole.
+//!
 //! ```
 //! use mendov_io::Input;
 //! use mendov_mcmc::format::{Contents, Selection, read};

@@ -1,4 +1,10 @@
 //! What a score means: log-odds in bits, and how often chance would do as well.
+//!
+//! The chance of a local score comes from a [`Tail`], corrected for the pair's letters and lengths. If
+//! that makes a pair with a short sequence notable, it is kept between the bounds of `short`. If no
+//! close bounds exist and the pair is unlike those that the tail was fitted to, a few shuffles may raise
+//! it. Where gaps are so cheap that λ falls below 65% of the ungapped one, there is no tail, and every
+//! pair is shuffled.
 
 mod composition;
 mod short;
