@@ -226,3 +226,18 @@ fn bad_data_is_named_with_its_place() {
     sandbox.fails("mendov hmm train quakes.tsv", 2, "give --model, or for numbers --states and --family");
     sandbox.fails("mendov hmm score -m poisson.toml quakes.tsv --bin 5", 2, "the data is a table");
 }
+
+#[test]
+fn an_unreadable_first_value_is_no_heading() {
+    let sandbox = Sandbox::new();
+    for (table, message) in [
+        ("count\n1,234\n200\n300\n500\n987\n", "line 2: in column 'count', '1,234' is no number"),
+        ("count\n<5\n20\n30\n12\n", "line 2: in column 'count', '<5' is no number"),
+        ("year\tcount\n1900\t1,234\n1901\t2,100\n", "line 2: in column 'count', '1,234' is no number"),
+    ] {
+        sandbox.write("counts.txt", table);
+        sandbox.fails("mendov hmm train counts.txt --columns count --states 1 --family poisson", 1, message);
+    }
+    sandbox.write("counts.txt", "count\n\"1,234\"\n200\n300\n500\n");
+    sandbox.fails("mendov hmm train counts.txt --states 1 --family poisson", 1, "line 2");
+}

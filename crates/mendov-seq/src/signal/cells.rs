@@ -18,9 +18,11 @@ impl<'a> Cells<'a> {
         Self { missing, code: if let Missing::Text(text) = missing { parse_number(text) } else { None } }
     }
 
-    /// Whether a cell holds a number, or says that there is none.
+    /// Whether a cell holds a number, or says that there is none. `1,234` counts, though [`Cells::parse`]
+    /// refuses it: as a heading it would be dropped in silence.
     pub fn is_value(&self, cell: &str) -> bool {
-        !cell.is_empty() && (parse_number(cell).is_some() || self.parse_word(cell).is_ok())
+        let is_number = parse_number(cell).or_else(|| parse_number(&cell.replace(',', ""))).is_some();
+        !cell.is_empty() && (is_number || self.parse_word(cell).is_ok())
     }
 
     #[inline]

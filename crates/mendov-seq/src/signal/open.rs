@@ -114,12 +114,15 @@ fn find_header(reader: &mut Reader, cells: &Cells<'_>, reading: &Reading) -> Res
     let has_asked = |row: &&Row| asked().any(|name| row.position(name).is_some());
     let headings = || reader.upcoming().filter(|row| has_headings(row));
     let line = headings().find(has_asked).or_else(|| headings().next()).map(|row| row.line);
+    // A first value such as `<5` must be refused like a later one, and not pass for a lone heading.
+    let is_value_or_bound =
+        |cell: &str| cells.is_value(cell.trim_start_matches(['<', '>', '=', '≤', '≥', ' ']));
     let role = |row: &Row| {
         let has_value = numeric.iter().any(|&column| cells.is_value(row.cell(column)));
         if is_numbered_by_pandas(row) || Some(row.line) == line {
             Role::Header
         } else {
-            Role::data_if((fits(row) && has_value) || row.filled_cells().all(|cell| cells.is_value(cell)))
+            Role::data_if((fits(row) && has_value) || row.filled_cells().all(is_value_or_bound))
         }
     };
     let header = reader.find_header(role)?;
