@@ -15,6 +15,14 @@ use crate::hmmer::PROGRAMS;
 /// The fields that the flags of [`Common`] fill.
 const COMMON: &str = "output seed";
 
+const FIRST_STEPS: &str = "\
+Examples:
+  mendov cpg find genome.fa.gz -o islands.bed
+  mendov profile search -m Pfam-A.hmm.gz proteins.fa --cut-ga
+  mendov pop hwe cohort.vcf.gz
+
+`mendov cpg --help` lists the verbs of an area, and `mendov cpg find --help` explains one.";
+
 /// The flags that every verb takes, before or after its name.
 pub struct Common {
     pub output: PathBuf,
@@ -96,6 +104,7 @@ fn command_with(has_verbs: impl Fn(&str) -> bool) -> Command {
         .version(env!("CARGO_PKG_VERSION"))
         .propagate_version(true)
         .max_term_width(100)
+        .after_help(FIRST_STEPS)
         .args(Common::flags())
         .subcommands(AREAS.iter().map(|area| {
             group(area.name, area.about)

@@ -15,7 +15,7 @@ pub fn commands() -> [Command; 2] {
     let folder = Arg::new("FOLDER").help("Where the pages go; it is made if it is missing");
     [
         Command::new("completions")
-            .about("Write the script with which a shell completes these commands")
+            .about("Write a script for tab completion in your shell")
             .after_help(
                 "Example:\n  mendov completions bash > ~/.local/share/bash-completion/completions/mendov",
             )

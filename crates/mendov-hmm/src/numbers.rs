@@ -28,7 +28,8 @@ pub struct Numbers<'a> {
 pub(crate) struct Spread {
     /// The usual difference between neighbours.
     pub noise: f64,
-    /// The smallest standard deviation that a state may have.
+    /// The smallest standard deviation that a state may have: half the data's smallest step, and at least a
+    /// thousandth of the noise.
     pub floor: f64,
 }
 

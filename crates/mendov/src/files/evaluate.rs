@@ -7,7 +7,10 @@ use super::{Destination, Job, Outputs, Report};
 use crate::options::Options;
 use crate::verbs::hmm::evaluate;
 
-/// Each label's precision, recall and F1 against the truth, by base and by segment
+/// Compare calls with known labels
+///
+/// The truth comes from `labels`. Each label gets its precision, recall and F1, both by base and by segment.
+/// A segment is an unbroken run of one label.
 #[derive(Debug, Options)]
 #[option(example = "mendov hmm evaluate path.bed --labels truth.bed\n\
                     mendov hmm evaluate path.bed --labels coding:CDS=genes.gff3 --unlabelled background")]

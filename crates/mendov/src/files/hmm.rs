@@ -65,7 +65,9 @@ pub fn save(model: &Model, path: impl Into<Destination>) -> Result<()> {
     path.into().save(&["toml"], |file| write_with_guide(model, file))
 }
 
-/// Write a model file: a preset, or seeded starting values to train
+/// Write a model file to edit or train
+///
+/// Give `preset` for a built-in model, or `states` for one with random values.
 #[derive(Debug, Options)]
 #[option(
     example = "mendov hmm new --preset promoter -o m.toml\nmendov hmm new --states fair,loaded --alphabet 123456"
@@ -94,7 +96,10 @@ impl Job for New {
     }
 }
 
-/// Each state's mean stay, long-run share and whether it can be reached
+/// Describe and draw a model's states
+///
+/// The table says how many positions a visit to each state lasts on average, what share of all positions
+/// the state has in the long run, and whether any path reaches it.
 #[derive(Debug, Options)]
 #[option(example = "mendov hmm show -m m.toml --plot states.svg")]
 pub struct Show {
@@ -116,7 +121,10 @@ impl Job for Show {
     }
 }
 
-/// The log-likelihood of each sequence under one or more models
+/// Compute the log-likelihood of each sequence, and compare models
+///
+/// With several models, the table also has the probability that each one produced the sequence. A sequence
+/// that a model cannot produce scores -inf.
 #[derive(Debug, Options)]
 #[option(example = "mendov hmm score -m a.toml -m b.toml genome.fa")]
 pub struct Score {
@@ -129,10 +137,10 @@ pub struct Score {
     /// How tracks are read.
     #[option(flatten)]
     pub tracks: TrackOptions,
-    /// Score the sequence jointly with these labelled regions; may be repeated
-    #[option(value = "[LABEL=]BED")]
+    /// Count only the paths that agree with these regions, from BED, GFF3 or GTF; may be repeated
+    #[option(value = "[LABEL[:TYPE]=]FILE")]
     pub labels: Vec<LabelFile>,
-    /// What holds where `labels` says nothing; needed if that leaves gaps
+    /// The label of all positions outside `labels`, or "unknown" to allow any; needed if there are such
     #[option(value = "LABEL|unknown", requires = "labels")]
     pub unlabelled: Option<String>,
     /// How to score.
@@ -154,7 +162,10 @@ impl Job for Score {
     }
 }
 
-/// The hidden path, as BED runs of one label
+/// Find the hidden path, and write it as BED
+///
+/// Each line is a run of positions with one label. The data is sequences, or for a model over numbers a
+/// table or bedGraph, wiggle or bigWig files.
 #[derive(Debug, Options)]
 #[option(example = "mendov hmm decode -m m.toml genome.fa > path.bed")]
 pub struct Decode {
@@ -197,7 +208,10 @@ impl Job for Decode {
     }
 }
 
-/// The posterior at each position: a table of all labels, or a track of one
+/// Compute the probability of each label at each position
+///
+/// The result is a table with a column for each label. With `label` or `function`, it is a track for a
+/// genome browser.
 #[derive(Debug, Options)]
 #[option(example = "mendov hmm posterior -m m.toml genome.fa --label island -o island.bw")]
 pub struct Posterior {
@@ -239,7 +253,9 @@ impl Job for Posterior {
     }
 }
 
-/// The forward, backward, Viterbi and posterior tables of a short sequence
+/// Show the forward, backward, Viterbi and posterior tables of a short sequence
+///
+/// There is a row for each position and state, to check against a calculation by hand.
 #[derive(Debug, Options)]
 #[option(example = "mendov hmm explain -m m.toml --seq GCAAATGC")]
 pub struct Explain {
@@ -270,10 +286,11 @@ impl Job for Explain {
     }
 }
 
-/// Fit a model's parameters, with or without labels
+/// Fit a model to sequences or numbers, with or without labels
 ///
-/// For numbers, `states` and `family` start a model from the data. That is a table with a column for each
-/// track, or bedGraph, wiggle or bigWig files.
+/// Training starts from `model`, and leaves its zeros and frozen parameters alone. For numbers, give
+/// `states` and `family` instead to start from the data. That is a table with a column for each track, or
+/// bedGraph, wiggle or bigWig files.
 #[derive(Options)]
 #[option(example = "mendov hmm train -m m.toml genome.fa -o trained.toml\n\
                     mendov hmm train -m m.toml genome.fa --labels island=islands.bed --unlabelled background\n\
@@ -306,7 +323,8 @@ pub struct Train {
     pub output: Destination,
     /// Keep the best model here while training, to resume from; by default OUTPUT.checkpoint
     pub checkpoint: Option<PathBuf>,
-    /// Also write the objective at each iteration
+    /// Also write what training maximises at each iteration: the log-likelihood plus a term for the
+    /// pseudocounts
     pub trace: Destination,
     /// Also write the log-likelihood, AIC and BIC for each number of states
     #[option(requires = "states", heading = "A model from the data")]
@@ -391,7 +409,7 @@ fn write_trained(trained: &train::Summary, file: &mut Output) -> Result<()> {
     write!(file, "# aic = {}\n# bic = {}\n\n{}", Number(trained.aic), Number(trained.bic), trained.model)
 }
 
-/// Draw sequences from a model
+/// Simulate sequences from a model
 #[derive(Debug, Options)]
 #[option(example = "mendov hmm sample -m m.toml --length 1000 --labels-out truth.bed")]
 pub struct Sample {

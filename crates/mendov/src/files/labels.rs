@@ -15,7 +15,7 @@ pub struct LabelFiles {
     /// as in coding:CDS=genes.gff3
     #[option(value = "[LABEL[:TYPE]=]FILE", many)]
     pub labels: Vec<LabelFile>,
-    /// What holds where `labels` says nothing; needed if that leaves gaps
+    /// The label of all positions outside `labels`, or "unknown" to allow any; needed if there are such
     #[option(value = "LABEL|unknown", requires = "labels")]
     pub unlabelled: Option<String>,
 }

@@ -57,20 +57,32 @@ impl Area {
 
 /// Every area.
 pub const AREAS: &[Area] = &[
-    Area { name: "cpg", about: "Find, annotate and draw CpG islands", modules: &[cpg::VERBS] },
-    Area { name: "hmm", about: "Write, run and train hidden Markov models", modules: &[hmm::VERBS] },
+    Area {
+        name: "cpg",
+        about: "Find, annotate and draw CpG islands and unmethylated regions",
+        modules: &[cpg::VERBS],
+    },
+    Area {
+        name: "hmm",
+        about: "Write, train and run hidden Markov models, over letters or numbers",
+        modules: &[hmm::VERBS],
+    },
     Area {
         name: "chromatin",
-        about: "Learn chromatin states from histone marks, in ChromHMM's files",
+        about: "Learn chromatin states from histone marks, as ChromHMM does",
         modules: &[chromatin::VERBS],
     },
     Area {
         name: "profile",
-        about: "Build and learn profile HMMs, align to them, and search with them",
+        about: "Align sequence families, and search for them with profile HMMs",
         modules: &[profile::VERBS],
     },
     Area { name: "chain", about: "Fit, run and analyse Markov chains", modules: &[chain::VERBS] },
-    Area { name: "pop", about: "Population genetics", modules: &[pop::VERBS, evolution::VERBS] },
+    Area {
+        name: "pop",
+        about: "Test genotypes, find runs of homozygosity, and model selection and drift",
+        modules: &[pop::VERBS, evolution::VERBS],
+    },
     Area {
         name: "mcmc",
         about: "Check Monte Carlo chains, and sample the Ising model",
@@ -83,7 +95,7 @@ pub const AREAS: &[Area] = &[
     },
     Area {
         name: "motif",
-        about: "Find, scan for, test, compare and draw motifs of DNA and protein",
+        about: "Discover motifs in DNA and protein, and look for known ones",
         modules: &[motif::VERBS],
     },
     Area {

@@ -9,16 +9,16 @@ use crate::options::{Options, choices};
 /// How bedGraph, wiggle and bigWig become a model's positions.
 #[derive(Clone, Debug, PartialEq, Options)]
 pub struct TrackOptions {
-    /// Average tracks over bins of N bases; without it, each interval is one position
+    /// Make each bin of N bases one position; without it, each interval is one position
     #[option(range = 1..=1e12, heading = "Tracks")]
     pub bin: Option<usize>,
     /// What a bin holds
     #[option(default = "mean", requires = "bin", heading = "Tracks")]
     pub aggregate: Aggregate,
-    /// What a base is that no interval covers; by default missing
+    /// What a base counts as if no interval covers it; by default missing
     #[option(heading = "Tracks")]
     pub uncovered: Option<Uncovered>,
-    /// Each interval is one position, however their widths differ
+    /// Take each interval as one position, even if their widths differ
     #[option(conflicts = "bin", heading = "Tracks")]
     pub per_interval: bool,
 }

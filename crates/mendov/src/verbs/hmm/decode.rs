@@ -17,13 +17,13 @@ use crate::verbs::{Canvas, Processed, Report, Source};
 /// Which path, or paths.
 #[derive(Clone, Debug, options::Options)]
 pub struct Options {
-    /// Which path
+    /// How to choose the path
     #[option(default = "viterbi", conflicts = "best draws")]
     pub method: Method,
-    /// The K most probable paths, numbered in a fifth column
+    /// Write the K most probable paths, numbered in a fifth column
     #[option(value = "K", range = 1..=1e6, conflicts = "draws plot")]
     pub best: Option<usize>,
-    /// N paths drawn from the posterior, numbered in a fifth column
+    /// Write N random paths from the posterior, numbered in a fifth column
     #[option(range = 1..=1e6, conflicts = "plot")]
     pub draws: Option<usize>,
     /// Seeds the draws
@@ -44,8 +44,8 @@ pub enum Method {
 
 choices!(Method {
     "viterbi" => Viterbi: "The most probable path",
-    "posterior" => Posterior: "The most probable label at each position",
-    "legal" => Legal: "The possible path with the most expected correct labels",
+    "posterior" => Posterior: "The most probable label at each position, even if the model forbids the result",
+    "legal" => Legal: "The possible path that is expected to get the most labels right",
 });
 
 /// The score of a path.

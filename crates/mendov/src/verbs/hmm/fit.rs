@@ -19,14 +19,15 @@ const MOST_CATEGORIES: f64 = 10_000.0;
 /// Which model to fit.
 #[derive(Clone, Debug, options::Options)]
 pub struct Options {
-    /// Fit so many states to numbers, with no model to start from; a range such as 2-8 chooses by BIC
+    /// The number of states to fit to numbers; from a range such as 2-8, the lowest BIC is kept
     #[option(value = "K", conflicts = "model", requires = "family", heading = "A model from the data")]
     pub states: Option<States>,
-    /// gaussian, student-t, poisson, negative-binomial, bernoulli, beta-binomial, categorical or
-    /// multinomial: one for all tracks, or NAME=F,… with A+B=F for a family of several columns
+    /// The distribution of the numbers: gaussian, student-t, poisson, negative-binomial, bernoulli,
+    /// beta-binomial, categorical or multinomial. Tracks may differ, as in reads=poisson,ratio=gaussian, and
+    /// have several columns, as in methylated+depth=beta-binomial
     #[option(value = "F", requires = "states", heading = "A model from the data")]
     pub family: Option<Families>,
-    /// Whether Gaussian tracks vary together within a state
+    /// With "full", Gaussian tracks may vary together within a state
     #[option(default = "diagonal", requires = "states", heading = "A model from the data")]
     pub covariance: Covariance,
     /// Make the Gaussian tracks of each state a mixture of so many components

@@ -18,13 +18,13 @@ pub struct Options {
     /// The number of states, or their names
     #[option(value = "K|NAME,NAME…")]
     pub states: Option<States>,
-    /// dna, protein, characters as in HT, or words as in sun,rain
+    /// The symbols: dna, protein, characters as in HT, or words as in sun,rain
     #[option(default = "dna")]
     pub alphabet: Alphabet,
     /// How many earlier letters each emission depends on
     #[option(default = 0, value = "K")]
     pub order: usize,
-    /// Start in the first state, and move only to the next
+    /// Start in the first state, and let each lead only to itself and the next
     pub left_to_right: bool,
     /// Seeds the starting values
     #[option(default = 1)]
@@ -40,7 +40,10 @@ pub enum Preset {
     Promoter,
 }
 
-choices!(Preset { "cpg" => Cpg, "promoter" => Promoter });
+choices!(Preset {
+    "cpg" => Cpg: "The textbook's eight states for CpG islands, labelled island and background",
+    "promoter" => Promoter: "Two states: B for background, and P for promoter, which is rich in C and G",
+});
 
 /// The names of states.
 #[derive(Clone, Debug, PartialEq)]

@@ -20,7 +20,8 @@ pub struct Options {
     /// Write this label's posterior as a track: bedGraph, or bigWig for an output named FILE.bw
     #[option(hyphens)]
     pub label: Option<String>,
-    /// Likewise for the mean of a function of the state; states left out count as 0
+    /// Give states or labels a value each, as in P=1,B=-0.5, and write the expected value as a track; the
+    /// others count as 0
     #[option(value = "STATE=X,…", conflicts = "label")]
     pub function: Vec<(String, f64)>,
     /// Decimal places; fewer make a track much smaller. By default 6, and in a table 6 significant digits
@@ -195,7 +196,7 @@ impl<'a> Means<'a> {
         encode: impl Fn(Tile<'_>) -> T + Sync,
         mut write: impl FnMut(Option<(&str, usize)>, T) -> Result<()> + Send,
     ) -> Result<Report<Processed>> {
-        for_each_batch(source, self.model, "smoothed", |batch, before| {
+        for_each_batch(source, self.model, "computed the posterior of", |batch, before| {
             let drawn = sketch.choose(batch, before);
             let map = |TileValues { sequence, start, values }: TileValues<'_, f64>| {
                 let needs_copy = self.shift != 0.0 || drawn == Some(sequence);

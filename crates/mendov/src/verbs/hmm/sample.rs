@@ -14,7 +14,7 @@ use crate::verbs::{Processed, Report, SequenceSink};
 /// What to draw.
 #[derive(Clone, Debug, options::Options)]
 pub struct Options {
-    /// Positions in each sequence; without it, a model with an end chooses for itself
+    /// The length of each sequence; needed unless the model has probabilities of ending
     #[option(range = 0..=1e11)]
     pub length: Option<usize>,
     /// How many sequences

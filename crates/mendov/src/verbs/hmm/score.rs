@@ -13,10 +13,10 @@ use crate::verbs::{Likelihood, Named, Prior, Processed, Report, Source};
 /// How to score.
 #[derive(Clone, Debug, options::Options)]
 pub struct Options {
-    /// The models' prior weights; by default equal
+    /// How probable each model is beforehand, as in 0.9,0.1; by default they are equal
     #[option(value = "LIST", hyphens)]
     pub prior: Option<Prior>,
-    /// Score the sequence jointly with a state or label for each letter, as in BBPP or a,a,b
+    /// Score the sequence together with this path: a state or label for each letter, as in BBPP or a,a,b
     #[option(conflicts = "labels", hyphens)]
     pub path: Option<Path>,
 }

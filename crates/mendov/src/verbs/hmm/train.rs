@@ -35,12 +35,12 @@ pub struct Options {
     /// Added to the count of every parameter that is not zero; by default 0.01, and 1e-8 for numbers
     #[option(range = 0..=1e100)]
     pub pseudocount: Option<f64>,
-    /// Runs in all, keeping the best; the first starts from the model itself
+    /// Train this many times from different starts, and keep the best; the first start is the model itself
     #[option(default = 1, range = 0..=10_000)]
     pub restarts: usize,
-    /// Textbook iterations, without acceleration
+    /// Make the textbook's iterations, without acceleration
     pub plain: bool,
-    /// Count each word as its reverse complement too
+    /// Count both strands of DNA, so that the model treats them alike
     pub strand_symmetric: bool,
     /// What the start probabilities are estimated from
     #[option(default = "first")]
@@ -53,7 +53,7 @@ pub struct Options {
 choices!(Method {
     "baum-welch" => BaumWelch: "All paths, weighted by their posterior",
     "viterbi" => Viterbi: "The most probable path",
-    "posterior" => Posterior: "The possible path with the most expected correct states",
+    "posterior" => Posterior: "The possible path that is expected to get the most states right",
 });
 
 /// What the start probabilities are estimated from.
