@@ -4,7 +4,8 @@ Needs ChromHMM's jar (Debian and Ubuntu: the package chromhmm), samtools and Num
 that holds signals/chromatin, with ChromHMM's sample in binary/.
 
 ChromHMM's fits take a quarter of an hour. Unless --full is given, a few of its iterations are timed from a
-finished model, where they are quickest, and scaled to the number that its own fit takes.
+finished model, where they are quickest, and scaled to the number that its own fit takes. The ten epigenomes
+then get only two passes after the search, which is enough to reach their peak memory.
 """
 
 import argparse
@@ -49,8 +50,8 @@ class Bench:
             else:
                 resumed: Command = ["LearnModel", *QUIET_PEER, "-nobrowser", "-nobed", "-init", "load"]
                 resumed += ["-m", model, "-e", "0", "-t", "0", "-d", "-1", "-r"]
-                few, peer = (self.peer(*resumed, count, *places) for count in ("3", "9"))
-                peer.seconds += (peer.seconds - few.seconds) / 6 * (iterations - 9)
+                few, peer = (self.peer(*resumed, count, *places) for count in ("2", "6"))
+                peer.seconds += (peer.seconds - few.seconds) / 4 * (iterations - 6)
             print(f"{states}\t{compared(own, peer)}\t{log_likelihood(model) - reference:.0f}", flush=True)
 
     def binarize(self) -> None:
@@ -79,8 +80,11 @@ class Bench:
             for chrom in range(23):
                 first_line = gzip.compress(f"E{cell}\tchr{chrom}\n".encode())
                 (folder / f"E{cell}_chr{chrom}_binary.txt.gz").write_bytes(first_line + bodies[cell % 2])
-        own = self.mendov("learn", folder, "--states", "25", "-o", self.folder / "ten")
-        print(f"ten epigenomes at 25 states: {own.seconds:.0f} s, {own.megabytes:.0f} MB")
+        passes = [] if self.options.full else ["--iterations", "2"]
+        own = self.mendov("learn", folder, "--states", "25", *passes, "-o", self.folder / "ten")
+        print(
+            "ten epigenomes at 25 states", *passes, f"{own.seconds:.0f} s, {own.megabytes:.0f} MB", sep="\t"
+        )
 
 
 def compared(own: Measured, peer: Measured) -> str:
@@ -125,7 +129,7 @@ def main() -> None:
     parser.add_argument("--mendov", type=Path, default=RELEASE / "mendov", help="default: the release build")
     parser.add_argument("--jar", type=Path, default="/usr/share/java/chromhmm.jar")
     parser.add_argument("--reads", type=int, default=3_000_000, help="in each file (default 3,000,000)")
-    parser.add_argument("--full", action="store_true", help="let ChromHMM make its whole fits")
+    parser.add_argument("--full", action="store_true", help="run every fit to its end")
     options = parser.parse_args()
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])

@@ -1,15 +1,16 @@
 """Chromatin states, in ChromHMM's files.
 
-``data`` is a folder of binarised files, or a list of such files, or with ``sizes`` a design. ``output``
-is a folder, whose new files appear only if all goes well.
+``data`` is a folder of binarised files, a list of such files, or a design. A design needs ``sizes``, the
+chromosomes' lengths, as a file, a table or a dict. ``output`` is a folder, whose new files appear only if
+all goes well.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from . import _inputs, _native
+from . import _inputs, _labels, _native
 from ._inputs import FilePath, Tabular
 from ._results import Page, Result, Table
 from ._verb import keywords, run, values, warn
@@ -27,7 +28,17 @@ if TYPE_CHECKING:
 
 __all__ = ["Learned", "binarize", "enrich", "learn", "neighborhood", "read_model", "segment"]
 
-Data = FilePath | Sequence[FilePath]
+Data = Tabular | Sequence[FilePath]
+
+
+def _with_sizes(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Turns ``sizes`` from a dict or a Series of lengths into the columns of a sizes file."""
+    sizes: Any = arguments.get("sizes")
+    if _labels.has_named_numbers(sizes):
+        sizes = _labels.as_dict("sizes", sizes)
+    if isinstance(sizes, Mapping) and not _inputs.has_columns(sizes):
+        return {**arguments, "sizes": {"chrom": list(sizes), "length": list(sizes.values())}}
+    return dict(arguments)
 
 
 class Learned(Result):
@@ -65,16 +76,17 @@ def binarize(
 
     >>> _ = open("a.narrowPeak", "w").write("chr1\\t250\\t450\\n")
     >>> design = {"cell": ["liver"], "mark": ["CTCF"], "file": ["a.narrowPeak"]}
-    >>> mendov.chromatin.binarize(design, "chr1\\t800\\n", "binary").bins
+    >>> mendov.chromatin.binarize(design, {"chr1": 800}, "binary").bins
     4
     >>> open("binary/liver_chr1_binary.txt").read().split()
     ['liver', 'chr1', 'CTCF', '0', '1', '1', '0']
     """
-    return run("chromatin binarize", Table, {"design": design, "sizes": sizes, "output": output, **options})
+    arguments = _with_sizes({"design": design, "sizes": sizes, "output": output, **options})
+    return run("chromatin binarize", Table, arguments)
 
 
 def _learn(arguments: Mapping[str, object]) -> Learned:
-    outcome = _native.run("chromatin learn", values("chromatin learn", arguments))
+    outcome = _native.run("chromatin learn", values("chromatin learn", _with_sizes(arguments)))
     results, learned = {name: value for name, (_, value) in outcome["results"]}, Learned()
     learned.model, learned.comparison = Model._of(results["model"]), Table(results["comparison"])
     learned.summary, learned.warnings = outcome["summary"], outcome["warnings"]
@@ -104,9 +116,8 @@ def segment(model: ModelLike, data: Data, output: FilePath, **options: Unpack[Ch
     >>> mendov.chromatin.segment(model, "GM12878_chr11_binary.txt.gz", "segments").bins
     40000
     """
-    return run(
-        "chromatin segment", Table, {"model": model, "data": data, "output": output, **options}, report=Page
-    )
+    arguments = _with_sizes({"model": model, "data": data, "output": output, **options})
+    return run("chromatin segment", Table, arguments, report=Page)
 
 
 @keywords("chromatin enrich")
@@ -124,7 +135,7 @@ def enrich(
 
 @keywords("chromatin neighborhood")
 def neighborhood(segments: Tabular, anchors: Tabular, **options: Unpack[ChromatinNeighborhood]) -> Table:
-    """The same at each distance from anchors, such as the starts of genes.
+    """How many times as common each state is at each distance from anchors as in all the segments.
 
     >>> segments = "chr1\\t0\\t600\\tE1\\nchr1\\t600\\t800\\tE2\\n"
     >>> table = mendov.chromatin.neighborhood(segments, "chr1\\t450\\t+\\n", reach=200)

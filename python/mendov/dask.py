@@ -290,7 +290,8 @@ def profile_search(
 
 def _cell_types(data: Files, options: dict[str, Any]) -> list[dict[str, Any]]:
     """For each cell type, the arguments with which a worker reads it."""
-    reading = {name: _portable(options[name]) for name in _BINARIZING if name in options}
+    reading = chromatin._with_sizes({name: options[name] for name in _BINARIZING if name in options})
+    reading = {name: _portable(value) for name, value in reading.items()}
     inputs = values("chromatin learn", {"data": list(map(_absolute, _listed(data))), **reading})
     return [{**reading, **own} for own in _native.cell_types(inputs)]
 
@@ -363,7 +364,7 @@ def _each_cell_type(
 
 def chromatin_binarize(
     design: FilePath,
-    sizes: FilePath,
+    sizes: _inputs.Tabular,
     output: FilePath,
     *,
     client: Client | None = None,
@@ -378,7 +379,7 @@ def chromatin_binarize(
     2
     """
     inspect.signature(chromatin.binarize).bind(design, sizes, output, **options)
-    shared = {**options, "design": _absolute(design), "sizes": _absolute(sizes)}
+    shared = {**options, "design": _absolute(design), "sizes": _portable(sizes)}
     jobs = {own["cells"][0]: {**shared, "cells": own["cells"]} for own in _cell_types(design, options)}
     return _each_cell_type(chromatin.binarize, jobs, output, client, threads)
 

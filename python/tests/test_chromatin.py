@@ -84,6 +84,20 @@ def test_a_cluster_starts_from_reads_too(design, tmp_path, client, counts):
     assert contents(here) == contents(there)
 
 
+def test_a_design_and_sizes_may_be_in_memory(design, tmp_path, client, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    chromatin.learn(design, 2, "files", sizes="sizes")
+    frame = pd.read_csv(design, sep="\t", names=["cell", "mark", "file"])
+    learned = chromatin.learn(frame, 2, "memory", sizes={"c": 100_000})
+    chromatin.segment(learned, frame, "memory", sizes=pd.Series({"c": 100_000}))
+    mendov.dask.chromatin_binarize(design, {"c": 100_000}, "binary", client=client)
+    mendov.dask.chromatin_segment(learned, design, "memory", sizes={"c": 100_000}, client=client)
+    mendov.dask.chromatin_learn(design, 2, "cluster", sizes={"c": 100_000}, client=client)
+    assert contents(tmp_path / "files") == contents(tmp_path / "memory") == contents(tmp_path / "cluster")
+    table = chromatin.enrich("files/A_2_segments.bed", ["c\t0\t900\n", "c\t50\t90\n"])
+    assert list(table.annotation[:2]) == ["annotations_1", "annotations_2"]
+
+
 def test_a_failure_on_one_worker_leaves_no_folder(design, binary, tmp_path, client):
     shutil.copy(tmp_path / "sizes", tmp_path / "z.bed")
     with open(binary / "C_chr1_binary.txt", "a") as file:

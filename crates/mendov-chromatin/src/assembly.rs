@@ -47,6 +47,12 @@ impl Assembly {
         self.place(name.as_bytes()).map(|place| self.sizes.0[place].1)
     }
 
+    /// The whole bins of `width` bases in the chromosome with this index.
+    #[inline]
+    pub(crate) fn bins(&self, chromosome: usize, width: usize) -> usize {
+        self.sizes.0[chromosome].1 / width
+    }
+
     pub(crate) fn place(&self, name: &[u8]) -> Option<usize> {
         self.places.get(name).copied()
     }

@@ -1,5 +1,7 @@
 //! The marks of many cell types, in memory.
 
+use std::collections::BTreeMap;
+
 use mendov_hmm::{Batch, Engine, Functions, Model, ParameterCounts, Pass, Patterns, TileValues};
 use mendov_io::{Error, Meter, Result, excerpt};
 use mendov_runtime::ordered_map;
@@ -40,6 +42,24 @@ impl Outline {
     /// The extents of each cell type.
     pub fn cells(&self) -> impl Iterator<Item = &[Extent]> {
         self.extents.chunk_by(|a, b| a.cell == b.cell)
+    }
+
+    /// A warning if two cell types differ in the bins of a chromosome, as when a file is cut short.
+    pub fn compare_lengths(&self) -> Option<String> {
+        let mut firsts = BTreeMap::new();
+        for extent in &self.extents {
+            let first: &Extent = firsts.entry(&extent.chrom).or_insert(extent);
+            // Other programs keep a last, partial bin.
+            if first.bins.abs_diff(extent.bins) > 1 {
+                let [chrom, one, other] =
+                    [&extent.chrom, &first.cell, &extent.cell].map(|name| excerpt(name.as_bytes()));
+                return Some(format!(
+                    "{chrom} has {} bins in '{one}' and {} in '{other}'; is a file cut short, or of another assembly or `bin`?",
+                    first.bins, extent.bins
+                ));
+            }
+        }
+        None
     }
 
     /// The bins of all cell types.

@@ -27,17 +27,15 @@ impl Design {
         input.check_format(&[], &format!("a design, with {NEEDED}"))?;
         let mut table = Reader::open(input)?;
         let layout = Layout::find(&mut table, folder)?;
-        let (mut design, mut spellings) = (Self::default(), BTreeMap::new());
+        let (mut design, mut cells, mut marks) =
+            (Self::default(), Spellings::of("cell type"), Spellings::of("mark"));
         while let Some(row) = table.next_row()? {
             let [cell, mark, file, control] = layout.cells(row)?;
             if [cell, mark].iter().any(|name| name.contains(char::is_control)) {
                 return Err(row.error("a name has a tab, a line break or the like; remove it"));
             }
-            let first = spellings.entry(mark.to_lowercase()).or_insert_with(|| mark.to_owned());
-            if first != mark {
-                let [mark, first] = [mark, first].map(|name| excerpt(name.as_bytes()));
-                return Err(row.error(format_args!("the mark '{mark}' is '{first}' above; spell them alike")));
-            }
+            cells.check(cell, row)?;
+            marks.check(mark, row)?;
             let existing = |name: &str| {
                 let path = folder.join(name);
                 let missing =
@@ -76,6 +74,28 @@ impl Design {
             }
         }
         Ok(Self([("genome".to_owned(), marks)].into()))
+    }
+}
+
+/// The names in one column. Two that differ only in case would pass for two cell types or marks.
+struct Spellings {
+    kind: &'static str,
+    /// By their lower case.
+    first: BTreeMap<String, String>,
+}
+
+impl Spellings {
+    fn of(kind: &'static str) -> Self {
+        Self { kind, first: BTreeMap::new() }
+    }
+
+    fn check(&mut self, name: &str, row: &Row) -> Result<()> {
+        let first = self.first.entry(name.to_lowercase()).or_insert_with(|| name.to_owned());
+        if first == name {
+            return Ok(());
+        }
+        let [name, first] = [name, first].map(|name| excerpt(name.as_bytes()));
+        Err(row.error(format_args!("the {} '{name}' is '{first}' above; spell them alike", self.kind)))
     }
 }
 

@@ -47,12 +47,13 @@ pub fn learn(data: &dyn Dataset, states: usize, learning: &Learning) -> Result<T
     training.restarts = 1;
     training.em.passes = learning.iterations;
     training.em.tolerance = learning.tolerance.unwrap_or(1e-6 * bins as f64);
-    States::in_emission_order(&found)?.train(&mut Everything(data), &training)
+    States::in_emission_order(&found)?.train(&mut AllCells(data), &training)
 }
 
-struct Everything<'a>(&'a dyn Dataset);
+/// What Baum-Welch runs on, after the search.
+struct AllCells<'a>(&'a dyn Dataset);
 
-impl Corpus for Everything<'_> {
+impl Corpus for AllCells<'_> {
     type Error = Error;
 
     fn for_each_batch(

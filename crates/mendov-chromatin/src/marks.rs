@@ -1,6 +1,6 @@
 //! ChromHMM's `_binary.txt` and `_signal.txt`: the marks of one chromosome of one cell type, a row a bin.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use mendov_hmm::{Family, Patterns};
 use mendov_io::{Error, Input, Origin, Result, excerpt};
 use serde::{Deserialize, Serialize};
@@ -68,6 +68,9 @@ fn cells(line: &str) -> Vec<&str> {
 }
 
 impl MarkFile {
+    /// The most columns in a file. Putting marks in order takes time with the cube of their number.
+    pub const MOST_MARKS: usize = 5000;
+
     /// Reads the first two lines.
     pub fn open(origin: Origin) -> Result<Self> {
         let mut input = origin.open()?;
@@ -93,8 +96,13 @@ impl MarkFile {
         if marks.is_empty() || marks.contains(&"") || marks.iter().all(|mark| ["0", "1", "2"].contains(mark))
         {
             return Err(input.error("the second line must name each column's mark").at_line(2));
-        } else if let Some(index) = (0..marks.len()).find(|&index| marks[..index].contains(&marks[index])) {
-            let mark = excerpt(marks[index].as_bytes());
+        } else if marks.len() > Self::MOST_MARKS {
+            let problem = format!("there are {} marks, and the limit is {}", marks.len(), Self::MOST_MARKS);
+            return Err(input.error(problem).at_line(2));
+        }
+        let mut seen = HashSet::default();
+        if let Some(mark) = marks.iter().find(|&&mark| !seen.insert(mark)) {
+            let mark = excerpt(mark.as_bytes());
             return Err(input
                 .error(format_args!("the mark '{mark}' heads two columns; rename one"))
                 .at_line(2));
@@ -170,7 +178,7 @@ impl Rows {
         if cells.len() != self.width {
             let (found, width) = (cells.len(), self.width);
             return Err(Error::new(format_args!(
-                "the marks number {width} and this row's cells {found}; is the file cut short?"
+                "this row should have a value for each mark ({width}), and has {found}; is the file cut short?"
             )));
         }
         for &column in &self.columns {

@@ -115,6 +115,7 @@ fn shortest_chain(vectors: &[Vec<f64>]) -> Vec<usize> {
     let distances: Vec<Vec<f64>> =
         vectors.iter().map(|a| vectors.iter().map(|b| distance(a, b)).collect()).collect();
     let chain = |first: usize| {
+        mendov_runtime::check_interrupt();
         let (mut order, mut length) = (vec![first], 0.0);
         let mut unused: Vec<usize> = (0..vectors.len()).filter(|&other| other != first).collect();
         while !unused.is_empty() {

@@ -43,8 +43,7 @@ pub(super) fn read(mut input: Input, tally: &mut Tally<'_>) -> Result<()> {
         {
             return Err(damaged());
         } else if reader.read_record(&mut record).map_err(located)? == 0 {
-            tally.compare_lengths(&references);
-            return Ok(());
+            return tally.compare_lengths(&references);
         }
         add(&record, &references, tally)?;
     }

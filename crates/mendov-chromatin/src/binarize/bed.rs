@@ -21,9 +21,43 @@ pub(super) fn read_peaks(input: Input, tally: &mut Tally<'_>) -> Result<()> {
     })
 }
 
+/// What tells reads from peaks that have a strand, as HOMER's do.
+#[derive(Default)]
+pub(super) struct ReadShapes {
+    count: usize,
+    long: usize,
+    has_reverse: bool,
+}
+
+impl ReadShapes {
+    /// More bases than a read of ChIP-seq has.
+    const LONG: usize = 300;
+
+    #[inline]
+    fn add(&mut self, bases: usize, strand: Strand) {
+        self.count += 1;
+        self.long += usize::from(bases > Self::LONG);
+        self.has_reverse |= strand == Strand::Reverse;
+    }
+
+    fn look_like_peaks(&self) -> bool {
+        !self.has_reverse && 2 * self.long > self.count
+    }
+}
+
+pub(super) fn read_reads(input: Input, tally: &mut Tally<'_>) -> Result<()> {
+    add_reads(input, tally)?;
+    if !tally.settings.center && tally.bed_reads.look_like_peaks() {
+        return Err(Error::new(
+            "these are too long for reads, and all on the plus strand; give `peaks` for peaks or `center` for whole fragments",
+        ));
+    }
+    Ok(())
+}
+
 /// A file of reads has tens of millions of lines, so one that starts as programs write it is read
 /// without the table reader.
-pub(super) fn read_reads(mut input: Input, tally: &mut Tally<'_>) -> Result<()> {
+fn add_reads(mut input: Input, tally: &mut Tally<'_>) -> Result<()> {
     let head = input.peek()?;
     let whole_lines = &head[..memchr::memrchr(b'\n', head).unwrap_or(0)];
     let is_remark =
@@ -93,6 +127,7 @@ fn add(chrom: &[u8], bases: Range<usize>, strand: Option<Strand>, tally: &mut Ta
             excerpt(chrom)
         )));
     };
+    tally.bed_reads.add(bases.len(), strand);
     if let Some(chromosome) = tally.locate(chrom, bases.start) {
         let within = |position: usize| position.min(2 * Assembly::LONGEST as usize);
         tally.add_read(chromosome, within(bases.start)..within(bases.end), strand);

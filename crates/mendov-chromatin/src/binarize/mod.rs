@@ -4,18 +4,18 @@ mod bam;
 mod bed;
 mod depths;
 mod poisson;
+mod pools;
 mod tally;
 mod track;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 
 use depths::Depths;
 use mendov_hmm::Patterns;
 use mendov_io::{Error, Meter, Result, TextBuffer, excerpt};
-use mendov_runtime::{check_interrupt, check_memory, ordered_map};
-use poisson::{Test, windows};
-use tally::Pooled;
+use mendov_runtime::{check_interrupt, check_memory};
+use poisson::PoissonTest;
+use pools::Pools;
 
 use crate::marks::Rows;
 use crate::{Assembly, Design, Experiment, Values, listed};
@@ -90,12 +90,6 @@ pub struct Binned<'a> {
     values: Values,
 }
 
-/// A mark's files and its control's, as places among those that were pooled.
-struct Places {
-    mark: usize,
-    control: Option<usize>,
-}
-
 impl Binarizer {
     /// Shows `visit` each chromosome on which a cell type has data, and returns the warnings.
     pub fn run(
@@ -107,7 +101,8 @@ impl Binarizer {
         visit: &mut dyn FnMut(Binned<'_>) -> Result<()>,
     ) -> Result<Vec<String>> {
         let bins: f64 = sizes.chromosomes().iter().map(|(_, length)| (length / self.bin) as f64).sum();
-        check_memory(2.0 * bins, "counting the reads").map_err(|problem| {
+        // A bin has a byte for its count, one for its call, and four for the mean of a track.
+        check_memory(6.0 * bins, "counting the reads").map_err(|problem| {
             Error::new(format_args!("{problem}; give a wider `bin`")).in_file(&sizes.file)
         })?;
         meter.start(Some(design.0.len() as u64));
@@ -115,17 +110,17 @@ impl Binarizer {
         for (cell, experiments) in &design.0 {
             let experiments: Vec<Option<&Experiment>> =
                 marks.iter().map(|mark| experiments.get(mark)).collect();
-            let mut pools = Pools::read(self, &experiments, sizes)?;
-            warnings.extend(pools.pooled.iter_mut().flat_map(|pooled| std::mem::take(&mut pooled.warnings)));
-            let chromosomes = pools.chromosomes(cell, sizes, &mut warnings)?;
-            let mut tests = pools.tests(self, &chromosomes, sizes);
+            let mut pools = Pools::read(self, sizes, cell, &experiments)?;
+            let chromosomes = pools.chromosomes()?;
+            let mut tests = pools.tests(&chromosomes);
             for chromosome in chromosomes {
                 check_interrupt();
-                let (chrom, length) = &sizes.chromosomes()[chromosome];
-                let bins = length / self.bin;
-                let columns = pools.columns(chromosome, bins, &mut tests);
+                let (chrom, bins) = (&sizes.chromosomes()[chromosome].0, sizes.bins(chromosome, self.bin));
+                let columns = pools.columns(chromosome, &mut tests);
                 visit(Binned { cell, chrom, bins, marks, columns, values: self.values })?;
             }
+            warnings.append(&mut pools.warnings);
+            warnings.extend(warn_of_uncalled(cell, marks, &tests));
             meter.advance(1);
         }
         let mut seen = BTreeSet::new();
@@ -134,124 +129,13 @@ impl Binarizer {
     }
 }
 
-/// The reads of one cell type.
-struct Pools {
-    pooled: Vec<Pooled>,
-    /// For each mark that it has.
-    places: Vec<Option<Places>>,
-}
-
-impl Pools {
-    /// A control that marks share is read once.
-    fn read(settings: &Binarizer, experiments: &[Option<&Experiment>], sizes: &Assembly) -> Result<Self> {
-        let mut sets: Vec<&BTreeSet<PathBuf>> = Vec::new();
-        let mut place = |files| {
-            sets.iter().position(|known| *known == files).unwrap_or_else(|| {
-                sets.push(files);
-                sets.len() - 1
-            })
-        };
-        let mut places = Vec::new();
-        for experiment in experiments {
-            places.push(experiment.map(|Experiment { files, controls }| Places {
-                mark: place(files),
-                control: (!controls.is_empty()).then(|| place(controls)),
-            }));
-        }
-        let mut pooled = Vec::new();
-        let keep = |pool| {
-            pooled.push(pool);
-            Ok(())
-        };
-        ordered_map(sets.len(), || (), |(), set| settings.pool(sets[set], sizes), keep)?;
-
-        for Places { mark, control } in places.iter_mut().flatten() {
-            let name =
-                |set: usize| sets[set].first().map(|path| path.display().to_string()).unwrap_or_default();
-            if settings.values == Values::Counts && pooled[*mark].is_called {
-                return Err(Error::new("`counts` needs reads, and these are peaks").in_file(name(*mark)));
-            } else if settings.values == Values::Counts || pooled[*mark].is_called {
-                if let Some(unused) = control.take() {
-                    pooled[unused]
-                        .warnings
-                        .push(format!("{}: this control is not used, since nothing is tested", name(unused)));
-                }
-            } else if let Some(control) = control.filter(|&control| pooled[control].is_called) {
-                return Err(
-                    Error::new("a control must hold reads, and these are peaks").in_file(name(control))
-                );
-            }
-        }
-        Ok(Self { pooled, places })
-    }
-
-    /// Those with a read of some mark and, if there are controls, of some control.
-    fn chromosomes(&self, cell: &str, sizes: &Assembly, warnings: &mut Vec<String>) -> Result<Vec<usize>> {
-        let marks: Vec<usize> = self.places.iter().flatten().map(|places| places.mark).collect();
-        let controls: Vec<usize> = self.places.iter().flatten().filter_map(|places| places.control).collect();
-        let has_reads = |pools: &[usize], chromosome: usize| {
-            pools.iter().any(|&pool| self.pooled[pool].chromosomes[chromosome].total > 0)
-        };
-        let (kept, uncontrolled): (Vec<usize>, Vec<usize>) = (0..sizes.chromosomes().len())
-            .filter(|&chromosome| has_reads(&marks, chromosome))
-            .partition(|&chromosome| controls.is_empty() || has_reads(&controls, chromosome));
-        let cell = excerpt(cell.as_bytes());
-        if kept.is_empty() {
-            let what = if uncontrolled.is_empty() {
-                "a read or a call of any mark"
-            } else {
-                "reads of both a mark and a control"
-            };
-            return Err(Error::new(format_args!("in the cell type '{cell}', no chromosome has {what}")));
-        } else if !uncontrolled.is_empty() {
-            let names = listed(uncontrolled.iter().map(|&chromosome| &sizes.chromosomes()[chromosome].0));
-            warnings.push(format!(
-                "the cell type '{cell}' has no control reads on {names}, so it has no calls there"
-            ));
-        }
-        Ok(kept)
-    }
-
-    /// For each mark that needs one, a test whose expected reads add up to its reads on these chromosomes.
-    fn tests<'a>(
-        &self,
-        settings: &'a Binarizer,
-        chromosomes: &[usize],
-        sizes: &Assembly,
-    ) -> Vec<Option<Test<'a>>> {
-        let bins = |chromosome: usize| sizes.chromosomes()[chromosome].1 / settings.bin;
-        let weight = |control: Option<usize>, chromosome: usize| match control {
-            Some(control) => {
-                windows(&self.pooled[control].chromosomes[chromosome].load(bins(chromosome))).sum()
-            }
-            None => bins(chromosome) as u64,
-        };
-        let mut weights = BTreeMap::new();
-        let mut test = |&Places { mark, control }: &Places| {
-            let is_tested = settings.values == Values::Calls && !self.pooled[mark].is_called;
-            is_tested.then(|| {
-                let reads = chromosomes
-                    .iter()
-                    .map(|&chromosome| self.pooled[mark].chromosomes[chromosome].total)
-                    .sum();
-                let all_weights = || chromosomes.iter().map(|&chromosome| weight(control, chromosome)).sum();
-                Test::new(settings, reads, *weights.entry(control).or_insert_with(all_weights))
-            })
-        };
-        self.places.iter().map(|places| places.as_ref().and_then(&mut test)).collect()
-    }
-
-    fn columns(&self, chromosome: usize, bins: usize, tests: &mut [Option<Test<'_>>]) -> Vec<Option<Depths>> {
-        let load = |pool: usize| self.pooled[pool].chromosomes[chromosome].load(bins);
-        let column = |(places, test): (&Option<Places>, &mut Option<Test<'_>>)| {
-            let Places { mark, control } = places.as_ref()?;
-            Some(match test {
-                Some(test) => test.calls(&load(*mark), control.map(load).as_ref()),
-                None => load(*mark),
-            })
-        };
-        self.places.iter().zip(tests).map(column).collect()
-    }
+/// A mark that the test finds nowhere has too few reads, or is not what the design says.
+fn warn_of_uncalled(cell: &str, marks: &[String], tests: &[Option<PoissonTest<'_>>]) -> Option<String> {
+    let is_uncalled = |test: &Option<PoissonTest<'_>>| test.as_ref().is_some_and(|test| !test.has_called);
+    let uncalled = marks.iter().zip(tests).filter(|(_, test)| is_uncalled(test)).map(|(mark, _)| mark);
+    let (cell, uncalled) = (excerpt(cell.as_bytes()), listed(uncalled));
+    (!uncalled.is_empty())
+        .then(|| format!("in the cell type '{cell}', no bin has enough reads of {uncalled} for a call"))
 }
 
 impl Binned<'_> {

@@ -21,16 +21,23 @@ pub(super) fn windows(control: &Depths) -> impl Iterator<Item = u64> {
 }
 
 /// The test of one mark of one cell type. A bin's expected reads are its weight times `rate`.
-pub(super) struct Test<'a> {
+pub(super) struct PoissonTest<'a> {
     settings: &'a Binarizer,
     rate: f64,
     /// The least count that is called, for the weights that have been met.
     thresholds: HashMap<u64, u64>,
+    /// Whether any bin has passed it.
+    pub has_called: bool,
 }
 
-impl<'a> Test<'a> {
+impl<'a> PoissonTest<'a> {
     pub fn new(settings: &'a Binarizer, reads: u64, weights: u64) -> Self {
-        Self { settings, rate: reads as f64 / weights as f64, thresholds: HashMap::default() }
+        Self {
+            settings,
+            rate: reads as f64 / weights as f64,
+            thresholds: HashMap::default(),
+            has_called: false,
+        }
     }
 
     /// Without a control, every bin has the weight 1.
@@ -39,10 +46,12 @@ impl<'a> Test<'a> {
             let count = mark.get(bin);
             u8::from(count > 0 && count >= self.threshold(weight))
         };
-        Depths::of_bytes(match control {
+        let calls: Vec<u8> = match control {
             Some(control) => windows(control).enumerate().map(call).collect(),
             None => (0..mark.small.len()).map(|bin| call((bin, 1))).collect(),
-        })
+        };
+        self.has_called = self.has_called || calls.contains(&1);
+        Depths::of_bytes(calls)
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use mendov_io::{Error, Format, Input, Result, excerpt, format_extension};
 use mendov_seq::Strand;
 
 use super::depths::{Depths, Stored};
-use super::{Binarizer, bam, bed, track};
+use super::{Binarizer, Pairing, bam, bed, track};
 use crate::{Assembly, listed};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,8 +22,12 @@ enum Kind {
 
 /// The pooled files of a mark or of a control.
 pub(super) struct Pooled {
+    /// The first file, for messages.
+    pub file: String,
     /// For each chromosome of the sizes.
     pub chromosomes: Vec<Stored>,
+    /// For each of those, the bins that the reads could have fallen in.
+    pub background: Vec<Range<usize>>,
     /// Whether any count above zero is a call already, and needs no test.
     pub is_called: bool,
     pub warnings: Vec<String>,
@@ -44,6 +48,9 @@ impl Binarizer {
             }
             tally.start_file(input.name());
             let read = match kind {
+                Kind::BedReads if self.pairing == Pairing::Fragments => Err(Error::new(
+                    "`paired` needs BAM; give `center` for BED of whole fragments, or `mixed` if other files are BAM",
+                )),
                 Kind::Bam => bam::read(input, &mut tally),
                 Kind::BedReads => bed::read_reads(input, &mut tally),
                 Kind::Peaks => bed::read_peaks(input, &mut tally),
@@ -56,8 +63,16 @@ impl Binarizer {
             };
             read.and_then(|()| tally.end_file(unit)).map_err(|error| error.in_file(path.display()))?;
         }
+        let file = files.first().map(|path| path.display().to_string()).unwrap_or_default();
+        let background = (0..tally.depths.len()).map(|own| tally.background(own, files.len())).collect();
         let chromosomes = tally.depths.into_iter().map(Depths::store).collect();
-        Ok(Pooled { chromosomes, is_called: were_called == Some(true), warnings: tally.warnings })
+        Ok(Pooled {
+            file,
+            chromosomes,
+            background,
+            is_called: were_called == Some(true),
+            warnings: tally.warnings,
+        })
     }
 
     /// Text formats have no signature, so the name or an option must say what their intervals mean.
@@ -95,12 +110,16 @@ pub(super) struct Tally<'a> {
     pub sizes: &'a Assembly,
     /// Those of a chromosome are made when it is first met.
     depths: Vec<Depths>,
+    /// For each file that speaks only of some bins, those of each chromosome.
+    spans: Vec<Vec<Range<usize>>>,
     warnings: Vec<String>,
     pub file: String,
     /// Of the present file: what lay on a listed chromosome, what of that lay past its end, and the rest.
     listed: u64,
     past_end: u64,
     unlisted: BTreeMap<Vec<u8>, u64>,
+    /// Of the present file, if it is BED of reads.
+    pub bed_reads: bed::ReadShapes,
     /// The chromosome that was asked for last.
     latest: usize,
 }
@@ -111,6 +130,8 @@ impl<'a> Tally<'a> {
             settings,
             sizes,
             depths: vec![Depths::default(); sizes.chromosomes().len()],
+            spans: Vec::new(),
+            bed_reads: bed::ReadShapes::default(),
             warnings: Vec::new(),
             file: String::new(),
             listed: 0,
@@ -123,9 +144,24 @@ impl<'a> Tally<'a> {
     fn start_file(&mut self, name: &str) {
         (self.file, self.listed, self.past_end) = (name.into(), 0, 0);
         self.unlisted.clear();
+        self.bed_reads = bed::ReadShapes::default();
     }
 
-    pub fn warn(&mut self, message: impl std::fmt::Display) {
+    /// Says that the present file has no data outside these bins of each chromosome, as a track of one region.
+    pub fn limit_background(&mut self, spans: Vec<Range<usize>>) {
+        self.spans.push(spans);
+    }
+
+    /// The bins of a chromosome that any of so many `files` speaks of.
+    fn background(&self, chromosome: usize, files: usize) -> Range<usize> {
+        if self.spans.len() < files {
+            return 0..self.sizes.bins(chromosome, self.settings.bin);
+        }
+        let spans = self.spans.iter().map(|own| own[chromosome].clone()).filter(|span| !span.is_empty());
+        spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+    }
+
+    fn warn(&mut self, message: impl std::fmt::Display) {
         self.warnings.push(format!("{}: {message}", self.file));
     }
 
@@ -152,7 +188,7 @@ impl<'a> Tally<'a> {
     pub fn depths(&mut self, chromosome: usize) -> &mut Depths {
         let depths = &mut self.depths[chromosome];
         if depths.small.is_empty() {
-            *depths = Depths::new(self.sizes.chromosomes()[chromosome].1 / self.settings.bin);
+            *depths = Depths::new(self.sizes.bins(chromosome, self.settings.bin));
         }
         depths
     }
@@ -210,20 +246,26 @@ impl<'a> Tally<'a> {
         Ok(())
     }
 
-    /// Warns if a file gives a chromosome that is in use another length than the sizes do.
-    pub fn compare_lengths(&mut self, lengths: &[(String, usize)]) {
+    /// Compares the lengths that a file gives the chromosomes in use with the sizes. One that differs may
+    /// be the mitochondrion, or cut short for a trial. If several and most do, this is another assembly.
+    pub fn compare_lengths(&mut self, lengths: &[(String, usize)]) -> Result<()> {
         let sizes = self.sizes;
         let is_used = |name: &str| {
             sizes.place(name.as_bytes()).is_some_and(|place| !self.depths[place].small.is_empty())
         };
-        let differing =
-            lengths.iter().filter(|(name, own)| is_used(name) && sizes.length(name) != Some(*own));
-        if let Some((name, own)) = differing.min() {
-            let (other, name) = (sizes.length(name).unwrap_or(0), excerpt(name.as_bytes()));
-            self.warn(format_args!(
-                "{name} has {own} bases here and {other} in {}; are they of one assembly?",
-                sizes.file
-            ));
+        let (same, differing): (Vec<_>, Vec<_>) = lengths
+            .iter()
+            .filter(|(name, _)| is_used(name))
+            .partition(|(name, own)| sizes.length(name) == Some(*own));
+        let Some((name, own)) = differing.iter().min() else { return Ok(()) };
+        let (other, name) = (sizes.length(name).unwrap_or(0), excerpt(name.as_bytes()));
+        let problem = format!("{name} has {own} bases here and {other} in {}", sizes.file);
+        if differing.len() > same.len().max(1) {
+            return Err(Error::new(format_args!(
+                "{problem}, and other chromosomes differ too; give files and sizes of one assembly"
+            )));
         }
+        self.warn(format_args!("{problem}; are they of one assembly?"));
+        Ok(())
     }
 }

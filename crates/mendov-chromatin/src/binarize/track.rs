@@ -1,81 +1,179 @@
 //! bigWig, bedGraph and wiggle. A bin has the mean of its bases, of which the uncovered are zero.
+//!
+//! A track does not say what its numbers are: coverage on some scale, fold changes or −log₁₀ p-values. The
+//! Poisson test needs reads, so the means are divided by the [value of one read](value_of_one_read).
 
 use std::ops::Range;
 
 use mendov_io::{Error, Input, Number, Result};
+use mendov_runtime::check_interrupt;
 use mendov_seq::signal::read_intervals;
 
 use super::tally::Tally;
 
-/// The bin that the latest interval ended in.
-#[derive(Default)]
-struct OpenBin {
-    chromosome: usize,
-    bin: usize,
-    /// Of each base's value.
-    sum: f64,
-    /// The means of the bins before it that rounded to zero, and those of all, each added up.
-    lost: f64,
-    total: f64,
+/// Bins this many bases apart share hardly any fragment, and mostly have the same expected signal.
+const PAIR_DISTANCE: usize = 400;
+/// The fewest pairs of unequal bins that noise is measured from, and about the most pairs that are looked at.
+const FEWEST_PAIRS: usize = 100;
+const MOST_PAIRS: usize = 1_000_000;
+/// A pair that differs this many times as much as is usual lies across the edge of a peak.
+const EDGE: f64 = 10.0;
+/// A track with less noise than so many reads a base would have has been smoothed.
+const MOST_READS_PER_BASE: f64 = 5.0;
+/// Tracks hold single precision, in which 0.7 is just below 0.7.
+const ROUNDING: f64 = 1e-5;
+
+/// What a track has of one chromosome.
+#[derive(Clone, Default)]
+struct Means {
+    /// One for each bin, or none if the track lacks the chromosome.
+    values: Vec<f32>,
+    /// The bins from its first interval to its last.
+    span: Range<usize>,
 }
 
 pub(super) fn read(input: Input, tally: &mut Tally<'_>) -> Result<()> {
-    let (mut open, mut fraction) = (OpenBin::default(), None);
-    let are_counts = tally.settings.threshold.is_none();
+    let (chromosomes, lengths) = read_means(input, tally)?;
+    if let Some(threshold) = tally.settings.threshold {
+        add_counts(&chromosomes, tally, |mean| u32::from(mean >= threshold * (1.0 - ROUNDING)));
+    } else {
+        let are_whole = positive(&chromosomes).all(|mean| (mean - mean.round()).abs() <= ROUNDING * mean);
+        let read = value_of_one_read(&chromosomes, are_whole, tally.settings.bin)?;
+        add_counts(&chromosomes, tally, |mean| (mean / read).round() as u32);
+        if !are_whole {
+            tally.limit_background(chromosomes.into_iter().map(|means| means.span).collect());
+        }
+    }
+    tally.compare_lengths(&lengths)
+}
+
+/// The names and lengths of chromosomes, as far as a file gives them.
+type Lengths = Vec<(String, usize)>;
+
+fn read_means(input: Input, tally: &mut Tally<'_>) -> Result<(Vec<Means>, Lengths)> {
+    let (sizes, width, is_tested) = (tally.sizes, tally.settings.bin, tally.settings.threshold.is_none());
+    let mut chromosomes = vec![Means::default(); sizes.chromosomes().len()];
     let lengths = read_intervals(input, &mut |chrom, bases, value| {
-        if are_counts && value < 0.0 {
-            let problem = format!(
-                "the value {} is no count of reads; give `threshold` to call such a track",
-                Number(value)
-            );
-            return Err(Error::new(problem).in_record(chrom));
-        } else if are_counts && value.fract() > 0.0 {
-            fraction.get_or_insert(value);
+        if is_tested && value < 0.0 {
+            let problem = format!("the value {} is negative, as in a track of log ratios", Number(value));
+            return Err(needs_threshold(&problem).in_record(chrom));
         }
         if let Some(chromosome) = tally.locate(chrom.as_bytes(), bases.start).filter(|_| !value.is_nan()) {
-            open.add(chromosome, bases, value, tally);
+            chromosomes[chromosome].add(bases, value, width, sizes.bins(chromosome, width));
         }
         Ok(())
     })?;
-    open.close(tally);
-    if are_counts && 2.0 * open.lost > open.total {
-        return Err(Error::new(
-            "most of this track's signal is in bins with a mean below 0.5, so these are no counts of reads; give `threshold`",
-        ));
-    }
-    tally.compare_lengths(&lengths);
-    if let Some(value) = fraction {
-        tally.warn(format_args!(
-            "values such as {} were rounded and tested as counts of reads; if the track is scaled, or holds p-values or ratios, give `threshold`",
-            value as f32
-        ));
-    }
-    Ok(())
+    chromosomes.iter_mut().flat_map(|own| &mut own.values).for_each(|sum| *sum /= width as f32);
+    Ok((chromosomes, lengths))
 }
 
-impl OpenBin {
+impl Means {
+    /// Adds an interval's value for each of its bases. The caller divides the sums by the `width`.
     #[inline]
-    fn add(&mut self, chromosome: usize, bases: Range<usize>, value: f64, tally: &mut Tally<'_>) {
-        let width = tally.settings.bin;
-        for bin in bases.start / width..bases.end.div_ceil(width).min(tally.depths(chromosome).small.len()) {
-            if (chromosome, bin) != (self.chromosome, self.bin) {
-                self.close(tally);
-                (self.chromosome, self.bin, self.sum) = (chromosome, bin, 0.0);
-            }
-            self.sum += value * (bases.end.min((bin + 1) * width) - bases.start.max(bin * width)) as f64;
+    fn add(&mut self, bases: Range<usize>, value: f64, width: usize, bins: usize) {
+        let touched = (bases.start / width).min(bins)..bases.end.div_ceil(width).min(bins);
+        if self.values.is_empty() {
+            (self.values, self.span.start) = (vec![0.0; bins], touched.start);
+        }
+        self.span.end = touched.end;
+        for bin in touched {
+            let within = bases.end.min((bin + 1) * width) - bases.start.max(bin * width);
+            self.values[bin] += (value * within as f64) as f32;
         }
     }
+}
 
-    fn close(&mut self, tally: &mut Tally<'_>) {
-        let mean = self.sum / tally.settings.bin as f64;
-        // bigWig holds single precision, in which 0.7 is just below 0.7.
-        let called = |threshold: f64| u32::from(mean >= threshold * (1.0 - 1e-6));
-        let count = tally.settings.threshold.map_or(mean.round() as u32, called);
-        self.total += mean;
-        if count > 0 {
-            tally.depths(self.chromosome).add(self.bin, count);
-        } else {
-            self.lost += mean;
+fn add_counts(chromosomes: &[Means], tally: &mut Tally<'_>, count: impl Fn(f64) -> u32) {
+    for (chromosome, means) in chromosomes.iter().enumerate().filter(|(_, means)| !means.values.is_empty()) {
+        check_interrupt();
+        let depths = tally.depths(chromosome);
+        for bin in means.span.clone() {
+            depths.add(bin, count(means.values[bin].into()));
+        }
+    }
+}
+
+fn positive(chromosomes: &[Means]) -> impl Iterator<Item = f64> {
+    chromosomes.iter().flat_map(|own| &own.values).map(|&mean| f64::from(mean)).filter(|&mean| mean > 0.0)
+}
+
+fn needs_threshold(problem: &str) -> Error {
+    Error::new(format_args!("{problem}; give `threshold`, the mean from which a bin has the mark"))
+}
+
+/// What one read adds to a bin's mean.
+///
+/// Whole numbers are the reads themselves, as in ChromHMM's `BinarizeSignal`, unless both the least of them
+/// and their noise show that they have been scaled up. For other tracks the noise alone tells.
+fn value_of_one_read(chromosomes: &[Means], are_whole: bool, width: usize) -> Result<f64> {
+    let (mut least, mut most, mut sum, mut count) = (f64::INFINITY, 0.0, 0.0, 0.0);
+    for mean in positive(chromosomes) {
+        (least, most, sum, count) = (least.min(mean), mean.max(most), sum + mean, count + 1.0);
+    }
+    if are_whole && most == 1.0 {
+        return Err(needs_threshold("this track holds only 0 and 1, which look like calls"));
+    }
+    let noise = dispersion(chromosomes, PAIR_DISTANCE.div_ceil(width).max(2));
+    if are_whole {
+        return Ok(noise.map_or(1.0, |noise| noise.min(least).round().max(1.0)));
+    }
+    let most_reads = MOST_READS_PER_BASE * width.max(200) as f64;
+    noise
+        .filter(|noise| sum / count / noise <= most_reads)
+        .ok_or_else(|| needs_threshold("this track is too short or too smooth to tell its signal from noise"))
+}
+
+/// The variance of a bin over its expected value, which for Poisson counts times `u` is `u`.
+///
+/// If two such bins have one expected value, whatever it is, then `(a − b)² / (a + b)` has the mean `u`.
+/// Equal bins are left out, since a coarse track repeats its values. None if too few pairs differ.
+fn dispersion(chromosomes: &[Means], distance: usize) -> Option<f64> {
+    let step = chromosomes.iter().map(|own| own.span.len()).sum::<usize>() / MOST_PAIRS + 1;
+    let (mut ratios, mut with_signal) = (Vec::new(), 0);
+    for own in chromosomes {
+        for window in own.values[own.span.clone()].windows(distance + 1).step_by(step) {
+            let (a, b) = (f64::from(window[0]), f64::from(window[distance]));
+            with_signal += usize::from(a + b > 0.0);
+            if (a - b).abs() > ROUNDING * (a + b) {
+                ratios.push((a - b).powi(2) / (a + b));
+            }
+        }
+    }
+    if ratios.len() < FEWEST_PAIRS.max(with_signal / 10) {
+        return None;
+    }
+    // The mean of as many of the smallest ratios as have no edge among them.
+    ratios.sort_unstable_by(f64::total_cmp);
+    let (mut sum, mut mean_without_edges) = (0.0, None);
+    for (count, ratio) in (1_u32..).zip(ratios) {
+        sum += ratio;
+        let mean = sum / f64::from(count);
+        if ratio <= EDGE * mean {
+            mean_without_edges = Some(mean);
+        }
+    }
+    mean_without_edges
+}
+
+#[cfg(test)]
+mod tests {
+    use statrs::distribution::{DiscreteCDF, Poisson};
+    use xxhash_rust::xxh3::xxh3_64;
+
+    use super::*;
+
+    #[test]
+    fn the_noise_of_scaled_poisson_counts_gives_their_scale_whatever_the_peaks() {
+        let count = |bin: usize| {
+            let uniform = (xxh3_64(&bin.to_le_bytes()) >> 11) as f64 / (1_u64 << 53) as f64;
+            let poisson = Poisson::new(if bin % 200 < 10 { 150.0 } else { 8.0 }).unwrap();
+            poisson.inverse_cdf(uniform) as f32
+        };
+        for scale in [0.003, 41.7] {
+            let means = Means { values: (0..5000).map(|bin| scale * count(bin)).collect(), span: 0..5000 };
+            // A tenth of the pairs are equal by chance, and leaving those out raises the estimate.
+            let ratio = value_of_one_read(&[means], false, 200).unwrap() / f64::from(scale);
+            assert!((0.95..1.2).contains(&ratio), "{ratio}");
         }
     }
 }

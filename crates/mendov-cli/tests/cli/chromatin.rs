@@ -75,7 +75,7 @@ fn damaged_marks_and_models_are_refused_with_their_place() {
     let sandbox = Sandbox::new();
     let learn = "mendov chromatin learn a_binary.txt --states 2 -o out";
     for (text, message) in [
-        ("A\tc\nm\tn\n0\t1\n0", "line 4: the marks number 2 and this row's cells 1"),
+        ("A\tc\nm\tn\n0\t1\n0", "line 4: this row should have a value for each mark (2), and has 1"),
         ("A\tc\nm\tn\n0\t1\n0\t3\n", "line 4: found '3'"),
         ("A\tc\nm\tn\n0\t1\n\n0\t1\n", "line 4: an empty row"),
         ("A\tc\nm\tm\n0\t1\n", "heads two columns"),
@@ -118,6 +118,44 @@ fn reads_become_segments_in_one_command_as_calls_or_as_counts() {
         ));
         assert_eq!(sandbox.ok("cut -f 3 one/A_3_segments.bed | xargs"), "20000 26000 100000 108000 200000\n");
     }
+}
+
+#[test]
+fn files_are_not_read_with_another_width_than_they_were_binarised_with() {
+    let sandbox = Sandbox::new();
+    sandbox.write("x.narrowPeak", "c\t3000\t6000\n");
+    sandbox.write("design.tsv", "A\tm\tx.narrowPeak\n");
+    sandbox.write("sizes", "c\t20000\n");
+    let (binarize, learn) = (
+        "mendov chromatin binarize design.tsv --sizes sizes -o bins",
+        "mendov chromatin learn bins --states 2",
+    );
+    let ends =
+        |flags: &str| sandbox.ok(&format!("{learn} {flags} -o out; cut -f 3 out/A_2_segments.bed | xargs"));
+    sandbox.ok(&format!("{binarize} --bin 1000"));
+    assert_eq!(ends("--bin 1000"), "3000 6000 20000\n");
+    sandbox.fails(&format!("{learn} -o new"), 1, "give --bin 1000");
+    sandbox.fails("mendov chromatin segment -m out/model.toml bins/*binary.txt -o new", 1, "give --bin 1000");
+    sandbox.ok(binarize);
+    assert_eq!(ends(""), "3000 6000 20000\n");
+
+    sandbox.ok("head -50 bins/A_c_binary.txt | sed s/A/B/ > bins/B_c_binary.txt");
+    assert!(sandbox.both(&format!("{learn} -o out")).1.contains("c has 100 bins in 'A' and 48 in 'B'"));
+}
+
+#[test]
+fn names_that_are_nearly_alike_are_kept_apart_or_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a_binary.txt", "A\tc\nm\tn\n0\t1\n0\t1\n1\t0\n1\t0\n");
+    sandbox.ok("echo c 0 300 | tee v4.starts.bed v4.ends.bed > x.narrowPeak; echo c 800 > sizes
+                mendov chromatin learn a_binary.txt --states 2 --anchors v4.* -o out
+                ls out/A_2_v4.starts.bed_neighborhood.txt out/A_2_v4.ends.bed_neighborhood.txt");
+    sandbox.write("design.tsv", "A\tm\tx.narrowPeak\nA\tN\tx.narrowPeak\n");
+    sandbox.fails(
+        "mendov chromatin segment -m out/model.toml design.tsv --sizes sizes -o new",
+        1,
+        "name them alike",
+    );
 }
 
 #[test]

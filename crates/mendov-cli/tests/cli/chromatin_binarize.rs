@@ -17,9 +17,12 @@ fn bins(sandbox: &Sandbox, flags: &str, file: &str) -> String {
     sandbox.ok(&format!("{RUN} {flags}; tail -n +3 out/{file}.txt | tr -d '\\t' | xargs")).trim().into()
 }
 
+fn words(words: &[i32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
 /// Each read is its flags, its start, and its template's length. It lies on `a`, as 20M10D20M5S.
 fn bam(reads: &[(i32, i32, i32)]) -> Vec<Vec<u8>> {
-    let words = |words: &[i32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
     let mut bytes = [b"BAM\x01", &*words(&[0, 1, 2]), b"a\0", &words(&[2150])].concat();
     for &(flags, start, length) in reads {
         bytes.extend(words(&[50, 0, start, 2, flags << 16 | 4, 0, 0, 0, length]));
@@ -88,15 +91,47 @@ fn peaks_call_the_bins_that_they_touch_and_tracks_go_by_their_mean() {
     assert_eq!(bins(&sandbox, "", "A_a_binary"), "1 1 0 0 0 0 0 0 0 1");
     sandbox.write("design.tsv", "A\tm\tx.bedGraph\n");
     sandbox.write("x.bedGraph", "a\t0\t100\t600\na\t100\t500\t2\na\t1000\t1200\t0.7\n");
-    assert_eq!(bins(&sandbox, "--counts", "A_a_signal"), "301 2 1 0 0 1 0 0 0 0");
     assert_eq!(bins(&sandbox, "--threshold 1", "A_a_binary"), "1 1 1 0 0 0 0 0 0 0");
+    assert_eq!(bins(&sandbox, "--threshold 0.7", "A_a_binary"), "1 1 1 0 0 1 0 0 0 0");
+    sandbox.write("x.bedGraph", "a\t0\t200\t300\na\t200\t600\t2\n");
+    assert_eq!(bins(&sandbox, "--counts", "A_a_signal"), "300 2 2 0 0 0 0 0 0 0");
     assert_eq!(bins(&sandbox, "", "A_a_binary"), "1 0 0 0 0 0 0 0 0 0");
-    assert!(sandbox.both(RUN).1.contains("values such as 0.7 were rounded"));
     sandbox.ok("rm -r out");
-    for no_counts in ["a\t0\t100\t-1\n", "a\t0\t1800\t0.1\na\t1800\t2000\t0.6\n"] {
-        sandbox.write("x.bedGraph", no_counts);
-        sandbox.fails(RUN, 1, "give --threshold");
+    for (track, cause) in [
+        ("a\t0\t100\t-1\n", "is negative"),
+        ("a\t0\t1800\t0.1\na\t1800\t2000\t0.6\n", "too short or too smooth"),
+        ("a\t0\t400\t1\n", "only 0 and 1"),
+    ] {
+        sandbox.write("x.bedGraph", track);
+        sandbox.fails(RUN, 1, cause);
     }
+}
+
+#[test]
+fn a_track_gives_the_same_calls_on_any_scale_and_as_part_of_a_chromosome() {
+    let sandbox = with_design("A\tm\tx.bedGraph\n");
+    let noise = |bin: usize| (bin * bin * 7919 % 1009) as f64 / 1009.0;
+    let is_peak = |bin: usize| bin % 100 < 4;
+    let expected: String = (0..1000).map(|bin| if is_peak(bin) { '1' } else { '0' }).collect();
+    for (scale, length) in [(1.0, 200_000), (0.001, 200_000), (730.0, 200_000), (1.0, 20_000_000)] {
+        let value = |bin: usize| scale * (if is_peak(bin) { 6.0 } else { 0.5 } + noise(bin));
+        let line = |bin: usize| format!("a\t{}\t{}\t{}\n", 200 * bin, 200 * bin + 200, value(bin));
+        sandbox.write("x.bedGraph", (0..1000).map(line).collect::<String>());
+        sandbox.write("sizes", format!("a\t{length}\n"));
+        let calls = sandbox.ok(&format!("{RUN}; sed -n 3,1002p out/A_a_binary.txt | tr -d '\\n'"));
+        assert_eq!(calls, expected, "{scale}, {length}");
+    }
+}
+
+#[test]
+fn files_that_are_not_what_the_options_say_are_noticed() {
+    let sandbox = with_design("A\tm\tx.bed\n");
+    sandbox.write("x.bed", "a\t0\t900\tpeak1\t1\t+\na\t1200\t1700\tpeak2\t1\t+\n");
+    sandbox.fails(RUN, 1, "too long for reads");
+    sandbox.write("x.bed", "a\t0\t50\t+\n");
+    sandbox.fails(&format!("{RUN} --paired"), 1, "--paired needs BAM");
+    let warnings = sandbox.both(&format!("{RUN} --threshold 2")).1;
+    assert!(warnings.contains("tested as reads") && warnings.contains("no bin has enough reads of m"));
 }
 
 #[test]
@@ -110,6 +145,20 @@ fn reads_off_the_listed_chromosomes_are_counted_and_refused_if_they_are_most() {
     assert!(
         sandbox.both(RUN).1.contains("warning: x.bed: 1 of 3 reads are on chromosomes that sizes lacks (1)")
     );
+}
+
+#[test]
+fn a_bam_of_another_assembly_is_refused() {
+    let sandbox = with_design("A\tm\tx.bam\n");
+    let header =
+        [b"BAM\x01", &*words(&[0, 2, 2]), b"a\0", &words(&[2150, 2]), b"b\0", &words(&[400])].concat();
+    let read_on =
+        |reference| [&*words(&[38, reference, 0, 2, 1, 0, 0, 0, 0]), b"r\0", &words(&[50 << 4])].concat();
+    sandbox.write("x.bam", bgzf(&[header, read_on(0), read_on(1)].concat()).concat());
+    sandbox.write("sizes", "a\t2000\nb\t402\n");
+    sandbox.fails(RUN, 1, "a has 2150 bases here and 2000 in sizes, and other chromosomes differ too");
+    sandbox.write("sizes", "a\t2150\nb\t402\n");
+    assert!(sandbox.both(RUN).1.contains("b has 400 bases here and 402 in sizes"));
 }
 
 #[test]
@@ -138,6 +187,7 @@ fn a_design_may_have_a_header_and_a_faulty_one_is_refused_with_its_line() {
         ("A\tx.bed\nA\tk\tx.bed\n", "line 1: this row"),
         ("A\tm\tabsent\nA\tk\tx.bed\n", "line 1: this row names no file"),
         ("A\tm\tx.bed\nB\tM\tx.bed\n", "line 2: the mark 'M' is 'm' above"),
+        ("A\tm\tx.bed\na\tk\tx.bed\n", "line 2: the cell type 'a' is 'A' above"),
         ("../A\tm\tx.bed\n", "would have a slash"),
         ("", "the table is empty"),
     ] {

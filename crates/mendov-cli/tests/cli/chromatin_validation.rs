@@ -27,6 +27,20 @@ fn binarised_files_are_chromhmms() {
 
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn a_track_of_coverage_gives_nearly_the_calls_of_its_reads() {
+    let sandbox = with_data();
+    // Reads per million, in steps of 20 bases, of fragments of 200.
+    let counts = sandbox.ok(r#"zcat reads/ctcf_chr22/*ChIP* | awk -v OFS='	' '
+            { start = int(($6 == "+" ? $2 : $3 - 200) / 20); for (i = 0; i < 10; i++) depth[start + i]++ }
+            END { for (i in depth) print "chr22", 20 * i, 20 * i + 20, depth[i] * 1e6 / NR }' | sort -k 2n > x.bedGraph
+        { echo A reads reads/ctcf_chr22/*ChIP*; echo A track x.bedGraph; } > design
+        mendov chromatin binarize design --sizes reads/hg19.sizes -o out
+        awk 'NR > 2 { reads += $1; track += $2; both += $1 * $2 } END { print both / reads "\t" both / track }' out/*"#);
+    assert!(rows(&counts)[0].iter().all(|share| share.parse::<f64>().unwrap() > 0.7), "{counts}");
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
 fn its_model_gives_its_segments_and_enrichments() {
     with_data().ok("ln -s chromatin/* .
         mendov chromatin segment -m expected/model_10.txt binary --sizes hg18.sizes \

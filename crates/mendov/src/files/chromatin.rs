@@ -10,7 +10,7 @@ use mendov_io::{Error, Folder, Meter, Origin, Result, Row, Sink};
 use super::{Destination, Given, Job, Outputs, Report, Stored, jobs};
 use crate::options::{Argument, Kind, Options, Value};
 use crate::verbs::chromatin::enrich::{self, Sinks};
-use crate::verbs::chromatin::learn::{self, Held};
+use crate::verbs::chromatin::learn::{self, Source};
 use crate::verbs::chromatin::segment::{self, Genome};
 use crate::verbs::chromatin::{Data, Selection, binarize, file_name, files_in, neighborhood, read_design};
 
@@ -35,8 +35,8 @@ fn create_folder(path: &Path) -> Result<Folder> {
 #[derive(Debug, Options)]
 #[option(example = "mendov chromatin binarize design.tsv --sizes hg38.chrom.sizes -o binary")]
 pub struct Binarize {
-    /// A table of cell type, mark, file and perhaps control file. The files are BAM, BED, bedGraph or
-    /// bigWig, and their paths start from the table's folder
+    /// A table of cell type, mark, file and perhaps control file. The files are BAM, BED, peaks,
+    /// bedGraph or bigWig, and their paths start from the table's folder
     #[option(positional, required)]
     pub design: Origin,
     /// The length of each chromosome
@@ -93,7 +93,8 @@ impl Features {
     }
 }
 
-/// The files, with each folder's in its place. Each goes by its name, or by its path if another has that name.
+/// The files, with each folder's in its place. Each goes by its name. If another has that name, a file
+/// goes by its path, and a table in memory gets a number.
 fn named(origins: &[Origin]) -> Result<Vec<(String, Origin)>> {
     let mut files = Vec::new();
     for origin in origins {
@@ -107,9 +108,12 @@ fn named(origins: &[Origin]) -> Result<Vec<(String, Origin)>> {
     }
     let names: Vec<String> = files.iter().map(|file| file_name(file.name().as_ref())).collect();
     let is_shared = |name: &String| names.iter().filter(|other| *other == name).count() > 1;
-    let pair =
-        |(name, file): (&String, Origin)| (if is_shared(name) { file.name() } else { name.clone() }, file);
-    Ok(names.iter().zip(files).map(pair).collect())
+    let label = |index: usize, file: &Origin| match file.path() {
+        _ if !is_shared(&names[index]) => names[index].clone(),
+        Some(_) => file.name(),
+        None => format!("{}_{}", names[index], index + 1),
+    };
+    Ok(files.into_iter().enumerate().map(|(index, file)| (label(index, &file), file)).collect())
 }
 
 fn read_annotations(origins: &[Origin]) -> Result<Vec<Annotation>> {
@@ -157,10 +161,11 @@ impl Job for Learn {
     fn work(self, outputs: &mut Outputs) -> Result<Report<learn::Summary>> {
         let folder = create_folder(&self.output)?;
         let genome = self.features.read(self.data.read_sizes()?)?;
-        let run = |held: Held<'_>| learn::run(held, &genome, self.data.selection.bin, &self.options, &folder);
+        let run =
+            |source: Source<'_>| learn::run(source, &genome, self.data.selection.bin, &self.options, &folder);
         let report = match self.workers {
-            Some(workers) => run(Held::Elsewhere(&Remote::new(workers)?))?,
-            None => run(Held::Here(&self.data.read(genome.sizes.as_ref())?))?,
+            Some(workers) => run(Source::Remote(&Remote::new(workers)?))?,
+            None => run(Source::Local(&self.data.read(genome.sizes.as_ref())?))?,
         };
         let mut comparison = Sink::columns();
         comparison.extend(report.summary.candidates.iter().copied())?;
@@ -232,7 +237,7 @@ pub struct Enriching {
     /// The segments of one cell type, as BED with the state in the fourth column
     #[option(positional, required)]
     pub segments: Origin,
-    /// The bases in a bin
+    /// The width of the segments' bins. As in ChromHMM, a chromosome's last bin counts in full
     #[option(default = Selection::default().bin, range = 1..=1e9)]
     pub bin: usize,
     /// The table

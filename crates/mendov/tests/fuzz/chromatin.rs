@@ -16,7 +16,7 @@ const MODEL: &str = "2\t1\tE\t-9.5\t3\nprobinit\t1\t1.0\nprobinit\t2\t0.0\ntrans
 const READS: [&str; 3] = [
     "a\t10\t60\t.\t0\t+\na\t900\t950\t-\n# note\nb\t5\t9\tr\t-\na 7 9 r 0 +",
     "chrom,start,end,strand\r\na,10,60,+\r\n",
-    "track type=bedGraph\na\t0\t300\t9\na\t300\t2000\t0.5\n",
+    "track type=bedGraph\na\t0\t300\t9\na\t300\t2000\t3\n",
 ];
 const SEGMENTS: &str = "a\t0\t400\tE1\na\t400\t550\tE10\nb\t0\t200\tQuies\n";
 
@@ -26,6 +26,10 @@ pub fn targets() -> Vec<Target> {
     vec![
         target("bam", vec![bam()], reads as fn(&Case) -> Result<()>),
         target("reads", texts(&READS), reads),
+        target("peaks", texts(&["a\t10\t600\tp\t9\t.\t5\t6\t7\t40\n"]), |case| {
+            binarize_with(text("A\tm\tcase\n")?, case, &Binarizer { peaks: true, ..Binarizer::default() })
+        }),
+        target("track", vec![noisy_track()], reads),
         target(
             "design",
             texts(&["cell,mark,file\nA,m,r.bed\n", "A\tm\tr.bed\tr.bed\nB\tn\tr.bed\n"]),
@@ -55,10 +59,20 @@ fn bam() -> Vec<u8> {
         .concat()
 }
 
+/// Long enough for its noise to be measured.
+fn noisy_track() -> Vec<u8> {
+    let values: String = (0..150).map(|bin| format!("{}.5\n", bin * bin % 7)).collect();
+    format!("fixedStep chrom=c start=1 step=200 span=200\n{values}").into_bytes()
+}
+
 fn binarize(design: Input, case: &Case) -> Result<()> {
+    binarize_with(design, case, &Binarizer::default())
+}
+
+fn binarize_with(design: Input, case: &Case, binarizer: &Binarizer) -> Result<()> {
     let design = Design::read(design, case.path.parent().unwrap())?;
-    let sizes = Assembly::read(text("a\t2000\nb\t400\n")?)?;
-    Epigenomes::binarize(&design, &design.marks(), &sizes, &Binarizer::default(), &Meter::default()).map(drop)
+    let sizes = Assembly::read(text("a\t2000\nb\t400\nc\t40000\n")?)?;
+    Epigenomes::binarize(&design, &design.marks(), &sizes, binarizer, &Meter::default()).map(drop)
 }
 
 fn reads(case: &Case) -> Result<()> {

@@ -1,19 +1,20 @@
 //! From reads, peaks or tracks to ChromHMM's binarised files.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use mendov_chromatin::binarize::{Binarizer, Pairing};
 use mendov_chromatin::{Assembly, Design, Values};
 use mendov_io::{Folder, Meter, Result, Row};
 
-use super::Selection;
+use super::{Selection, bin_width};
 use crate::options::{self, Options as _};
 use crate::verbs::Report;
 
 /// How reads, peaks and tracks become calls.
 #[derive(Clone, Debug, PartialEq, options::Options)]
 pub struct Options {
-    /// Move each read's 5' end so many bases along its strand
+    /// Count each read this many bases from its 5' end, which should be half a fragment's length
     #[option(default = Binarizer::default().shift, range = 0..=1e6, heading = "Binarising")]
     pub shift: usize,
     /// Count each read at its centre, as suits whole fragments
@@ -25,16 +26,17 @@ pub struct Options {
     /// As `paired`, for BAM that also has reads with no mate
     #[option(heading = "Binarising")]
     pub mixed: bool,
-    /// BED files hold peaks, and a bin that one touches has the mark
+    /// Take BED files as peaks, not reads: a bin has the mark if a peak touches it
     #[option(heading = "Binarising")]
     pub peaks: bool,
-    /// A bin of a track has the mark from this mean up; without it, tracks are tested as counts of reads
+    /// Call the bins of a track whose mean is at least this, such as 2 for -log10 p-values. By default a
+    /// track's noise is measured, and its bins are tested as reads are
     #[option(range = 1e-30..=1e30, heading = "Binarising")]
     pub threshold: Option<f64>,
-    /// The level of the Poisson test
+    /// Call a count of reads if the background gives a higher one with less than this probability
     #[option(default = Binarizer::default().poisson_p, range = 1e-100..=1, heading = "Binarising")]
     pub poisson_p: f64,
-    /// Ask for one read more, so that the tail that is called lies below `poisson_p`
+    /// Ask for one read more, so that the count itself is rarer than `poisson_p`
     #[option(heading = "Binarising")]
     pub strict: bool,
     /// A call also needs this many times the expected reads
@@ -43,7 +45,7 @@ pub struct Options {
     /// A call also needs this many reads
     #[option(default = 0.0, range = 0..=1e9, heading = "Binarising")]
     pub min_reads: f64,
-    /// Make one cell type, "genome", with a mark CELL_MARK for each row of the design
+    /// Join all cell types of the design into one, "genome", whose marks are named CELL_MARK
     #[option(heading = "Binarising")]
     pub stacked: bool,
 }
@@ -107,11 +109,18 @@ pub fn run(
     let (design, marks) = selection.of_design(design, options.stacked)?;
     let mut summary = Summary { cells: design.0.len(), marks: marks.len(), bins: 0, files: 0 };
     let binarizer = options.binarizer(selection.bin, selection.values());
+    let mut widths = BTreeMap::<String, String>::new();
     let warnings = binarizer.run(&design, &marks, sizes, meter, &mut |binned| {
         let mut file = folder.file(None, &(binned.file_name() + if gzip { ".gz" } else { "" }))?;
         binned.write(&mut |bytes| file.write(bytes))?;
         (summary.bins, summary.files) = (summary.bins + binned.bins, summary.files + 1);
+        let table =
+            widths.entry(bin_width::file_name(binned.cell)).or_insert_with(|| bin_width::HEADER.into());
+        table.push_str(&bin_width::row(binned.chrom, binned.bins, selection.bin));
         file.commit()
     })?;
+    if selection.bin != Selection::default().bin {
+        widths.iter().try_for_each(|(name, table)| folder.save(name, table))?;
+    }
     Ok(Report { summary, warnings })
 }

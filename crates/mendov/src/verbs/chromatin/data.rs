@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use mendov_chromatin::{Assembly, Dataset, Design, Epigenomes, MarkFile, Values, listed};
 use mendov_io::{Error, Meter, Origin, Result, excerpt};
 
-use super::binarize;
+use super::{bin_width, binarize};
 use crate::options::Options;
 use crate::verbs::Report;
 
 /// Which part of the data to use, and in what form.
 #[derive(Clone, Debug, PartialEq, Options)]
 pub struct Selection {
-    /// The bases in a bin
+    /// The width of a bin, in bases
     #[option(default = 200, range = 1..=1e9)]
     pub bin: usize,
-    /// Use the count of reads in each bin, as in _signal files, and not whether the mark is present
+    /// Use each bin's count of reads in place of a call; such files are named CELL_CHROM_signal.txt
     pub counts: bool,
     /// Only these cell types
     pub cells: Vec<String>,
@@ -29,7 +29,7 @@ pub struct Selection {
 pub struct Data {
     /// A folder of binarised files, or such files; or a design, as `mendov chromatin binarize` takes
     #[option(positional, repeated)]
-    pub data: Vec<PathBuf>,
+    pub data: Vec<Origin>,
     /// The length of each chromosome; a design needs it
     #[option(value = "FILE")]
     pub sizes: Option<Origin>,
@@ -132,22 +132,25 @@ impl Data {
         self.check()?;
         let has_tag = |path: &Path, values: Values| file_name(path).contains(values.tag());
         let other = if values == Values::Calls { Values::Counts } else { Values::Calls };
-        let is_design = |path: &Path| !path.is_dir() && !has_tag(path, values) && !has_tag(path, other);
+        let is_binarized = |path: &Path| path.is_dir() || has_tag(path, values) || has_tag(path, other);
         match &self.data[..] {
             [] => {
                 return Err(Error::usage("no data was given; name a folder of binarised files, or a design"));
             }
-            [path] if is_design(path) => return read_design(&path.into()).map(Found::Design),
+            [origin] if !origin.path().is_some_and(is_binarized) => {
+                return read_design(origin).map(Found::Design);
+            }
             _ if self.binarizing != binarize::Options::default() => {
                 return Err(Error::usage(
-                    "these files are binarised already, so leave out the options for that",
+                    "these files are binarised already; options such as `stacked` and `threshold` need a design",
                 ));
             }
             _ => {}
         }
         let mut files = Vec::new();
-        for path in &self.data {
-            let all = if path.is_dir() { files_in(path)? } else { vec![path.clone()] };
+        for origin in &self.data {
+            let path = origin.path().ok_or_else(|| Error::usage("give one design, or else paths"))?;
+            let all = if path.is_dir() { files_in(path)? } else { vec![path.to_owned()] };
             if !all.iter().any(|path| has_tag(path, values)) {
                 let advice = match values {
                     _ if !all.iter().any(|path| has_tag(path, other)) => {
@@ -181,6 +184,12 @@ impl Data {
         Ok((files, marks))
     }
 
+    fn read_files(&self, files: &[MarkFile], marks: &[String], values: Values) -> Result<Epigenomes> {
+        let epigenomes = Epigenomes::read(files, marks, values, &self.meter)?;
+        bin_width::check(files, epigenomes.outline(), self.selection.bin)?;
+        Ok(epigenomes)
+    }
+
     fn binarize(
         &self,
         design: &Design,
@@ -204,7 +213,7 @@ impl Data {
         match self.find(values)? {
             Found::Files(files) => {
                 let (files, marks) = self.checked_files(files)?;
-                Epigenomes::read(&files, &marks, values, &self.meter)
+                self.read_files(&files, &marks, values)
             }
             Found::Design(design) => {
                 let (design, marks) = self.selection.of_design(design, self.binarizing.stacked)?;
@@ -230,19 +239,12 @@ impl Data {
             Found::Files(files) => {
                 let (files, _) = self.selection.of_files(files)?;
                 let found = files.iter().flat_map(|file| file.marks.clone()).collect();
-                by_cell(files)
-                    .values()
-                    .try_for_each(|own| visit(Epigenomes::read(own, marks, values, &self.meter)?))?;
+                by_cell(files).values().try_for_each(|own| visit(self.read_files(own, marks, values)?))?;
                 found
             }
             Found::Design(design) => {
                 let (design, found) = self.selection.of_design(design, self.binarizing.stacked)?;
-                if !found.iter().any(|mark| marks.contains(mark)) {
-                    let (found, marks) = (listed(&found), listed(marks));
-                    return Err(Error::new(format_args!(
-                        "the design has the marks {found}, and the model {marks}; name them alike"
-                    )));
-                }
+                check_design_marks(&found, marks)?;
                 design.0.into_iter().try_for_each(|cell| {
                     visit(self.binarize(&Design([cell].into()), marks, sizes, values)?)
                 })?;
@@ -272,11 +274,26 @@ impl Data {
             }
             Found::Design(design) => {
                 let (design, marks) = self.selection.of_design(design, self.binarizing.stacked)?;
-                (design.0.into_keys().map(|cell| (cell, self.data.clone())).collect(), marks)
+                let paths: Vec<PathBuf> =
+                    self.data.iter().filter_map(Origin::path).map(PathBuf::from).collect();
+                (design.0.into_keys().map(|cell| (cell, paths.clone())).collect(), marks)
             }
         };
         Ok(cells.into_iter().map(|(cell, data)| Share { cell, data, marks: marks.clone() }).collect())
     }
+}
+
+/// A design may lack marks of a model, but not all of them, and not by spelling one in another case.
+fn check_design_marks(found: &[String], marks: &[String]) -> Result<()> {
+    let is_misspelt =
+        |own: &String| !marks.contains(own) && marks.iter().any(|mark| mark.eq_ignore_ascii_case(own));
+    if found.iter().any(is_misspelt) || !found.iter().any(|own| marks.contains(own)) {
+        let (found, marks) = (listed(found), listed(marks));
+        return Err(Error::new(format_args!(
+            "the design has the marks {found}, and the model {marks}; name them alike"
+        )));
+    }
+    Ok(())
 }
 
 fn by_cell(files: Vec<MarkFile>) -> BTreeMap<String, Vec<MarkFile>> {

@@ -129,6 +129,6 @@ pub(super) fn outside(name: &str) -> String {
 pub(super) fn nothing_shared(what: &str, segmentation: &Segmentation) -> Error {
     let first = excerpt(segmentation.first_chrom().as_bytes());
     Error::new(format_args!(
-        "no {what} lies within the segments, which are on chromosomes such as {first}; give one assembly, spelt alike"
+        "no {what} lies within the segments, which are on chromosomes such as {first}; use one assembly, and name its chromosomes alike"
     ))
 }

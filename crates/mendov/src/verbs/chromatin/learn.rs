@@ -21,10 +21,10 @@ pub struct Options {
     /// The most passes over all the data, after the search
     #[option(default = Learning::default().iterations, range = 1..=1e6)]
     pub iterations: usize,
-    /// Stop when the log-likelihood changes by less than this; by default a millionth for each bin
+    /// Stop when a pass gains less log-likelihood than this; by default a millionth times the number of bins
     #[option(range = 0..=1e100)]
     pub tolerance: Option<f64>,
-    /// Search so many times as hard
+    /// Search this many times as long for the best model
     #[option(default = 1, range = 1..=10_000)]
     pub restarts: usize,
     /// Seeds the search
@@ -37,11 +37,11 @@ pub struct Options {
 
 /// What to learn from.
 #[derive(Clone, Copy)]
-pub enum Held<'a> {
+pub enum Source<'a> {
     /// Epigenomes in this process.
-    Here(&'a Epigenomes),
-    /// Any others. They give no posteriors.
-    Elsewhere(&'a dyn Dataset),
+    Local(&'a Epigenomes),
+    /// Those in other processes. They give no posteriors.
+    Remote(&'a dyn Dataset),
 }
 
 /// The model that was kept.
@@ -76,50 +76,37 @@ impl fmt::Display for Summary {
 
 /// Writes the model files for each number of states, and for the best its segments and `report.html`.
 pub fn run(
-    held: Held<'_>,
+    source: Source<'_>,
     genome: &Genome,
     bin: usize,
     options: &Options,
     folder: &Folder,
 ) -> Result<Report<Summary>> {
     options.check()?;
-    let data: &dyn Dataset = match held {
-        Held::Here(data) => data,
-        Held::Elsewhere(_) if options.segmenting.posteriors => {
+    let data: &dyn Dataset = match source {
+        Source::Local(data) => data,
+        Source::Remote(_) if options.segmenting.posteriors => {
             return Err(Error::usage("on a cluster, ask for `posteriors` when you segment with the model"));
         }
-        Held::Elsewhere(data) => data,
+        Source::Remote(data) => data,
     };
     let (outline, mut warnings) = (data.outline(), data.outline().warnings.clone());
-    // Better now than after the training.
-    for (sizes, extent) in
-        genome.sizes.iter().flat_map(|sizes| outline.extents.iter().map(move |extent| (sizes, extent)))
-    {
-        length_of(extent, sizes, bin)?;
+    warnings.extend(outline.compare_lengths());
+    // Wrong sizes are better found now than after the training.
+    if let Some(sizes) = &genome.sizes {
+        outline.extents.iter().try_for_each(|extent| length_of(extent, sizes, bin).map(drop))?;
     }
 
     let (best, candidates) = fit_each(data, options, folder)?;
-    let (states, iterations) = (best.model.states().len(), best.traces[best.best_run].len());
     if candidates.len() > 1 {
         save_comparison(&candidates, folder)?;
-        if candidates.last().is_some_and(|last| last.states == states) {
-            warnings.push(format!(
-                "BIC is best at {states} states, the most that were tried; report.html compares the fits"
-            ));
-        }
     }
-    if !best.converged {
-        warnings.push(format!(
-            "training had not converged after {}; raise `iterations`",
-            counted(iterations, "iteration")
-        ));
-    }
-    warnings.extend_from_slice(&best.warnings);
+    warnings.extend(warnings_of_fit(&best, &candidates));
     folder.save("model.toml", model_file(&best.model, bin))?;
 
     let mut writer = Writer::new(&best.model, genome, bin, &options.segmenting, folder)?;
     writer.write_segments(data)?;
-    if let Held::Here(data) = held {
+    if let Source::Local(data) = source {
         writer.write_posteriors(data)?;
     }
     warnings.extend(writer.check_overlap());
@@ -135,9 +122,9 @@ pub fn run(
     )?;
     let (segments, log_likelihood, converged) = (writer.summary.segments, *log_likelihood, *converged);
     let summary = Summary {
-        states,
+        states: best.model.states().len(),
         log_likelihood,
-        iterations,
+        iterations: iterations_of(&best),
         converged,
         segments,
         model: best.model,
@@ -169,6 +156,25 @@ fn fit_each(data: &dyn Dataset, options: &Options, folder: &Folder) -> Result<(T
         }
     }
     Ok((best.ok_or_else(|| Error::of_option("states", "the range is empty"))?, candidates))
+}
+
+fn iterations_of(trained: &Trained) -> usize {
+    trained.traces[trained.best_run].len()
+}
+
+fn warnings_of_fit(best: &Trained, candidates: &[Candidate]) -> Vec<String> {
+    let (states, mut warnings) = (best.model.states().len(), Vec::new());
+    if candidates.len() > 1 && candidates.last().is_some_and(|last| last.states == states) {
+        warnings.push(format!(
+            "BIC is best at {states} states, the most that were tried; report.html compares the fits"
+        ));
+    }
+    if !best.converged {
+        let iterations = counted(iterations_of(best), "iteration");
+        warnings.push(format!("training had not converged after {iterations}; raise `iterations`"));
+    }
+    warnings.extend_from_slice(&best.warnings);
+    warnings
 }
 
 fn model_file(model: &Model, bin: usize) -> String {

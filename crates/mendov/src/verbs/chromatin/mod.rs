@@ -1,5 +1,6 @@
 //! Chromatin states, in ChromHMM's files.
 
+mod bin_width;
 pub mod binarize;
 mod data;
 pub mod enrich;

@@ -34,6 +34,16 @@ pub struct Genome {
     pub anchors: Vec<Anchors>,
 }
 
+impl Genome {
+    /// What file names call some anchors. As in ChromHMM that is their name up to its first dot, unless
+    /// others start alike.
+    fn anchor_stem(&self, anchors: &Anchors) -> String {
+        let stem = |own: &Anchors| own.name.split('.').next().unwrap_or_default().to_owned();
+        let is_shared = self.anchors.iter().filter(|other| stem(other) == stem(anchors)).count() > 1;
+        (if is_shared { anchors.name.clone() } else { stem(anchors) }).replace(['/', '\\'], "_")
+    }
+}
+
 /// What was segmented.
 #[derive(Clone, Debug, Default, PartialEq, Row)]
 pub struct Summary {
@@ -186,7 +196,7 @@ impl<'a> Writer<'a> {
         }
         for (index, anchors) in self.genome.anchors.iter().enumerate() {
             let own = segmentation.neighborhood(anchors, &neighborhood::Options::default().offsets());
-            let stem = anchors.name.split('.').next().unwrap_or_default();
+            let stem = self.genome.anchor_stem(anchors);
             self.folder.save(&format!("{prefix}_{stem}_neighborhood.txt"), chromhmm::neighborhood(&own))?;
             match self.neighborhoods.get_mut(index) {
                 Some(pooled) => pooled.add(&own),
