@@ -23,6 +23,8 @@ pub struct Extent {
     pub bins: usize,
     /// Its [steps](Patterns::steps).
     pub steps: usize,
+    /// The reads of each mark. It is empty for calls.
+    pub reads: Vec<u64>,
 }
 
 /// What a [`Dataset`] holds.
@@ -60,6 +62,26 @@ impl Outline {
             }
         }
         None
+    }
+
+    /// A warning if one cell type has over twice the reads per bin of another, for some mark. A model of
+    /// counts would then spend its states on telling the two apart.
+    pub fn compare_depths(&self) -> Option<String> {
+        self.marks.iter().enumerate().find_map(|(index, mark)| {
+            let depth = |extents: &[Extent]| {
+                let reads: f64 = extents.iter().filter_map(|own| own.reads.get(index)).map(|&reads| reads as f64).sum();
+                reads / extents.iter().map(|own| own.bins).sum::<usize>() as f64
+            };
+            let mut depths: Vec<(f64, &String)> = self.cells().map(|own| (depth(own), &own[0].cell)).collect();
+            depths.retain(|&(depth, _)| depth > 0.0);
+            depths.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let (&(least, shallow), &(most, deep)) = (depths.first()?, depths.last()?);
+            let [mark, shallow, deep] = [mark, shallow, deep].map(|name| excerpt(name.as_bytes()));
+            (most > 2.0 * least).then(|| format!(
+                "'{deep}' has {:.1} times the {mark} reads of '{shallow}', so states may only tell them apart; downsample the reads, or leave out `counts`",
+                most / least
+            ))
+        })
     }
 
     /// The bins of all cell types.
@@ -118,10 +140,10 @@ impl Epigenomes {
         }
         meter.start(Some(files.len() as u64));
         let mut all = Vec::new();
-        let read = |(): &mut (), index: usize| Ok((&files[index], files[index].read(marks, values)?));
-        let keep = |(file, patterns): (&MarkFile, Patterns)| {
+        let read = |(): &mut (), index: usize| files[index].read(marks, values);
+        let keep = |own| {
             meter.advance(1);
-            all.push((Extent::of(&file.cell, &file.chrom, &patterns), patterns));
+            all.push(own);
             Ok::<_, Error>(())
         };
         ordered_map(files.len(), || (), read, keep)?;
@@ -138,8 +160,7 @@ impl Epigenomes {
     ) -> Result<Self> {
         let mut all = Vec::new();
         let warnings = binarizer.run(design, marks, sizes, meter, &mut |binned| {
-            let patterns = binned.patterns()?;
-            all.push((Extent::of(binned.cell, binned.chrom, &patterns), patterns));
+            all.push(binned.patterns()?);
             Ok(())
         })?;
         Ok(Self::new(all, marks, binarizer.values, warnings))
@@ -209,10 +230,6 @@ impl Epigenomes {
 }
 
 impl Extent {
-    fn of(cell: &str, chrom: &str, patterns: &Patterns) -> Self {
-        Self { cell: cell.into(), chrom: chrom.into(), bins: patterns.length(0), steps: patterns.steps() }
-    }
-
     fn locate(&self, error: mendov_hmm::Error) -> Error {
         let mendov_hmm::Error::Impossible { position, .. } = error else { return error.into() };
         let [cell, chrom] = [&self.cell, &self.chrom].map(|name| excerpt(name.as_bytes()));

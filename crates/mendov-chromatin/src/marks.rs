@@ -5,7 +5,7 @@ use mendov_hmm::{Family, Patterns};
 use mendov_io::{Error, Input, Origin, Result, excerpt};
 use serde::{Deserialize, Serialize};
 
-use crate::listed;
+use crate::{Extent, listed};
 
 const MOST_LINE_BYTES: usize = 1 << 20;
 
@@ -112,7 +112,7 @@ impl MarkFile {
     }
 
     /// The rows, with these of its marks in this order.
-    pub(crate) fn read(&self, marks: &[String], values: Values) -> Result<Patterns> {
+    pub(crate) fn read(&self, marks: &[String], values: Values) -> Result<(Extent, Patterns)> {
         let column = |mark: &String| {
             self.marks.iter().position(|own| own == mark).ok_or_else(|| {
                 let (mark, own) = (excerpt(mark.as_bytes()), listed(&self.marks));
@@ -123,7 +123,8 @@ impl MarkFile {
         let columns = marks.iter().map(column).collect::<Result<_>>()?;
         let mut input = self.origin.open()?;
         let rows = Rows::new(self.marks.len(), columns, values).read(&mut input);
-        rows.and_then(Rows::finish).map_err(|error| error.in_file(input.name()))
+        rows.and_then(|rows| rows.finish(&self.cell, &self.chrom))
+            .map_err(|error| error.in_file(input.name()))
     }
 }
 
@@ -189,7 +190,26 @@ impl Rows {
         Ok(code)
     }
 
-    pub fn finish(self) -> Result<Patterns> {
-        Ok(Patterns::new(self.columns.len(), self.values, &[self.codes])?)
+    /// Each mark's sum over the bins, if these are counts.
+    fn reads(&self) -> Vec<u64> {
+        if self.kind == Values::Calls {
+            return Vec::new();
+        }
+        let mut sums = vec![0_u64; self.columns.len()];
+        for &code in &self.codes {
+            let pattern = &self.values[code as usize * sums.len()..];
+            // A missing value becomes zero.
+            sums.iter_mut().zip(pattern).for_each(|(sum, &count)| *sum += count as u64);
+        }
+        sums
+    }
+
+    pub fn finish(self, cell: &str, chrom: &str) -> Result<(Extent, Patterns)> {
+        let (bins, reads) = (self.codes.len(), self.reads());
+        let patterns = Patterns::new(self.columns.len(), self.values, &[self.codes])?;
+        Ok((
+            Extent { cell: cell.into(), chrom: chrom.into(), bins, steps: patterns.steps(), reads },
+            patterns,
+        ))
     }
 }

@@ -18,7 +18,7 @@ use poisson::PoissonTest;
 use pools::Pools;
 
 use crate::marks::Rows;
-use crate::{Assembly, Design, Experiment, Values, listed};
+use crate::{Assembly, Design, Experiment, Extent, Values, listed};
 
 /// What a pair of reads in BAM counts as.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -151,12 +151,12 @@ impl Binned<'_> {
     }
 
     /// The same as reading that file would give.
-    pub(crate) fn patterns(&self) -> Result<Patterns> {
+    pub(crate) fn patterns(&self) -> Result<(Extent, Patterns)> {
         let mut rows = Rows::new(self.marks.len(), (0..self.marks.len()).collect(), self.values);
         self.write_rows(&mut |lines| {
             lines[..lines.len() - 1].split(|&byte| byte == b'\n').try_for_each(|line| rows.push(line))
         })?;
-        rows.finish()
+        rows.finish(self.cell, self.chrom)
     }
 
     /// Each piece is some whole lines.

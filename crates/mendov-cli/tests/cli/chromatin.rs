@@ -144,6 +144,15 @@ fn files_are_not_read_with_another_width_than_they_were_binarised_with() {
 }
 
 #[test]
+fn counts_of_unequal_depth_get_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a_signal.txt", "A\tc\nm\tn\n1\t4\n3\t0\n");
+    sandbox.write("b_signal.txt", "B\tc\nm\tn\n-1\t9\n-1\t3\n");
+    let warnings = sandbox.both("mendov chromatin learn . --counts --states 1 -o out").1;
+    assert!(warnings.contains("'B' has 3.0 times the n reads of 'A'"), "{warnings}");
+}
+
+#[test]
 fn names_that_are_nearly_alike_are_kept_apart_or_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("a_binary.txt", "A\tc\nm\tn\n0\t1\n0\t1\n1\t0\n1\t0\n");

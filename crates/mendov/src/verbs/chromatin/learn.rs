@@ -92,6 +92,7 @@ pub fn run(
     };
     let (outline, mut warnings) = (data.outline(), data.outline().warnings.clone());
     warnings.extend(outline.compare_lengths());
+    warnings.extend(outline.compare_depths());
     // Wrong sizes are better found now than after the training.
     if let Some(sizes) = &genome.sizes {
         outline.extents.iter().try_for_each(|extent| length_of(extent, sizes, bin).map(drop))?;
