@@ -6,6 +6,7 @@ use mendov::chromatin::{
     Anchors, Annotation, Assembly, Dataset, Design, Epigenomes, MarkFile, Segmentation, States, Values,
 };
 use mendov::io::{Input, Meter};
+use mendov::verbs::chromatin::Data;
 
 use crate::targets::{Case, Target};
 
@@ -39,6 +40,7 @@ pub fn targets() -> Vec<Target> {
             Assembly::read(Input::open(&case.path)?).map(drop)
         }),
         target("marks", texts(&["A\ta\nm\tn\n0\t1\n0\t1\n2\t0\n", "A a\r\nm\r\n1\r\n\r\n"]), marks),
+        target("bin widths", texts(&["chrom\tbins\twidth\na\t2\t200\nb\t9\t1000\n"]), bin_widths),
         target("chromhmm", texts(&[MODEL]), model),
         target("segments", texts(&[SEGMENTS]), |case| enrich(Input::open(&case.path)?, text("a\t300\t-\n")?)),
         target("anchors", texts(&["a\t300\t-\nb\t5\n", "a\t3\t9\tg\t0\t-\n"]), |case| {
@@ -89,6 +91,13 @@ fn marks(case: &Case) -> Result<()> {
     let read = |values| Epigenomes::read(std::slice::from_ref(&file), &file.marks, values, &Meter::default());
     drop(read(Values::Counts));
     read(Values::Calls)?.sample(1).map(drop)
+}
+
+fn bin_widths(case: &Case) -> Result<()> {
+    case.beside("A_a_binary.txt", "A\ta\nm\n0\n1\n");
+    std::fs::copy(&case.path, case.path.with_file_name("A_bin_width.txt")).unwrap();
+    let data = Data { data: vec![case.path.with_file_name("A_a_binary.txt").into()], ..Data::default() };
+    data.read(None).map(drop)
 }
 
 fn model(case: &Case) -> Result<()> {
