@@ -101,7 +101,8 @@ impl Binarizer {
         visit: &mut dyn FnMut(Binned<'_>) -> Result<()>,
     ) -> Result<Vec<String>> {
         let bins: f64 = sizes.chromosomes().iter().map(|(_, length)| (length / self.bin) as f64).sum();
-        check_memory(2.0 * bins, "counting the reads").map_err(|problem| {
+        // A bin has a byte for its count, one for its call, and four for the mean of a track.
+        check_memory(6.0 * bins, "counting the reads").map_err(|problem| {
             Error::new(format_args!("{problem}; give a wider `bin`")).in_file(&sizes.file)
         })?;
         meter.start(Some(design.0.len() as u64));

@@ -1,6 +1,7 @@
 //! The reads of one cell type, for each mark and its control.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
@@ -126,7 +127,7 @@ impl<'a> Pools<'a> {
 
     /// For each mark that needs one, a test whose expected reads add up to its reads on these chromosomes.
     pub fn tests(&self, chromosomes: &[usize]) -> Vec<Option<PoissonTest<'a>>> {
-        // Marks mostly share their control.
+        // Marks mostly share their control and their background.
         let mut weights = HashMap::default();
         let mut tests = Vec::new();
         for sample in &self.samples {
@@ -136,8 +137,11 @@ impl<'a> Pools<'a> {
             tests.push(sample.filter(is_tested).map(|Sample { mark, control }| {
                 let mark = &self.pooled[mark];
                 let reads = chromosomes.iter().map(|&chromosome| mark.chromosomes[chromosome].total).sum();
-                let weight = weights.entry(control).or_insert_with(|| {
-                    chromosomes.iter().map(|&chromosome| self.weight(control, chromosome)).sum::<u64>()
+                let weight = weights.entry((control, &mark.background)).or_insert_with(|| {
+                    chromosomes
+                        .iter()
+                        .map(|&own| self.weight(control, own, &mark.background[own]))
+                        .sum::<u64>()
                 });
                 PoissonTest::new(self.settings, reads, *weight)
             }));
@@ -145,11 +149,11 @@ impl<'a> Pools<'a> {
         tests
     }
 
-    /// The sum of the weights of a chromosome's bins. Without a control, each has the weight 1.
-    fn weight(&self, control: Option<usize>, chromosome: usize) -> u64 {
+    /// The sum of the weights of some bins. Without a control, each has the weight 1.
+    fn weight(&self, control: Option<usize>, chromosome: usize, bins: &Range<usize>) -> u64 {
         match control {
-            Some(control) => windows(&self.load(control, chromosome)).sum(),
-            None => self.sizes.bins(chromosome, self.settings.bin) as u64,
+            Some(control) => windows(&self.load(control, chromosome)).take(bins.end).skip(bins.start).sum(),
+            None => bins.len() as u64,
         }
     }
 

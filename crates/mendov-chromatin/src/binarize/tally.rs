@@ -26,6 +26,8 @@ pub(super) struct Pooled {
     pub file: String,
     /// For each chromosome of the sizes.
     pub chromosomes: Vec<Stored>,
+    /// For each of those, the bins that the reads could have fallen in.
+    pub background: Vec<Range<usize>>,
     /// Whether any count above zero is a call already, and needs no test.
     pub is_called: bool,
     pub warnings: Vec<String>,
@@ -62,8 +64,15 @@ impl Binarizer {
             read.and_then(|()| tally.end_file(unit)).map_err(|error| error.in_file(path.display()))?;
         }
         let file = files.first().map(|path| path.display().to_string()).unwrap_or_default();
+        let background = (0..tally.depths.len()).map(|own| tally.background(own, files.len())).collect();
         let chromosomes = tally.depths.into_iter().map(Depths::store).collect();
-        Ok(Pooled { file, chromosomes, is_called: were_called == Some(true), warnings: tally.warnings })
+        Ok(Pooled {
+            file,
+            chromosomes,
+            background,
+            is_called: were_called == Some(true),
+            warnings: tally.warnings,
+        })
     }
 
     /// Text formats have no signature, so the name or an option must say what their intervals mean.
@@ -101,6 +110,8 @@ pub(super) struct Tally<'a> {
     pub sizes: &'a Assembly,
     /// Those of a chromosome are made when it is first met.
     depths: Vec<Depths>,
+    /// For each file that speaks only of some bins, those of each chromosome.
+    spans: Vec<Vec<Range<usize>>>,
     warnings: Vec<String>,
     pub file: String,
     /// Of the present file: what lay on a listed chromosome, what of that lay past its end, and the rest.
@@ -119,6 +130,7 @@ impl<'a> Tally<'a> {
             settings,
             sizes,
             depths: vec![Depths::default(); sizes.chromosomes().len()],
+            spans: Vec::new(),
             bed_reads: bed::ReadShapes::default(),
             warnings: Vec::new(),
             file: String::new(),
@@ -135,7 +147,21 @@ impl<'a> Tally<'a> {
         self.bed_reads = bed::ReadShapes::default();
     }
 
-    fn warn(&mut self, message: impl std::fmt::Display) {
+    /// Says that the present file has no data outside these bins of each chromosome, as a track of one region.
+    pub fn limit_background(&mut self, spans: Vec<Range<usize>>) {
+        self.spans.push(spans);
+    }
+
+    /// The bins of a chromosome that any of so many `files` speaks of.
+    fn background(&self, chromosome: usize, files: usize) -> Range<usize> {
+        if self.spans.len() < files {
+            return 0..self.sizes.bins(chromosome, self.settings.bin);
+        }
+        let spans = self.spans.iter().map(|own| own[chromosome].clone()).filter(|span| !span.is_empty());
+        spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+    }
+
+    pub fn warn(&mut self, message: impl std::fmt::Display) {
         self.warnings.push(format!("{}: {message}", self.file));
     }
 

@@ -1,125 +1,200 @@
 //! bigWig, bedGraph and wiggle. A bin has the mean of its bases, of which the uncovered are zero.
 //!
 //! A track does not say what its numbers are: coverage on some scale, fold changes or −log₁₀ p-values. The
-//! Poisson test holds only for counts of reads, so any other track needs a threshold.
+//! Poisson test needs reads, so the means are divided by the [value of one read](value_of_one_read).
 
 use std::ops::Range;
 
-use mendov_io::{Error, Input, Result};
+use mendov_io::{Error, Input, Number, Result};
+use mendov_runtime::check_interrupt;
 use mendov_seq::signal::read_intervals;
 
-use super::Binarizer;
 use super::tally::Tally;
-use crate::Values;
 
-/// bigWig holds single precision, in which 0.7 is just below 0.7.
-const ROUNDING: f64 = 1e-6;
+/// Bins this many bases apart share hardly any fragment, and mostly have the same expected signal.
+const PAIR_DISTANCE: usize = 400;
+/// The fewest pairs of unequal bins that noise is measured from, and about the most pairs that are looked at.
+const FEWEST_PAIRS: usize = 100;
+const MOST_PAIRS: usize = 1_000_000;
+/// A pair that differs this many times as much as is usual lies across the edge of a peak.
+const EDGE: f64 = 10.0;
+/// So many of a track's first values above zero show whether it is coverage.
+const FIRST_VALUES: usize = 10_000;
+/// Tracks hold single precision, in which 0.7 is just below 0.7.
+const ROUNDING: f64 = 1e-5;
+
+/// What a track has of one chromosome.
+#[derive(Clone, Default)]
+struct Means {
+    /// One for each bin, or none if the track lacks the chromosome.
+    values: Vec<f32>,
+    /// The bins from its first interval to its last.
+    span: Range<usize>,
+}
 
 pub(super) fn read(input: Input, tally: &mut Tally<'_>) -> Result<()> {
-    let (mut open, mut steps) = (OpenBin::default(), Steps::default());
-    let lengths = read_intervals(input, &mut |chrom, bases, value| match tally
-        .locate(chrom.as_bytes(), bases.start)
-    {
-        Some(chromosome) if !value.is_nan() => {
-            steps.add(&bases, value, tally.settings.bin);
-            open.add(chromosome, bases, value, tally)
+    let Track { chromosomes, lengths, first_values } = read_means(input, tally)?;
+    if let Some(threshold) = tally.settings.threshold {
+        add_counts(&chromosomes, tally, |mean| u32::from(mean >= threshold * (1.0 - ROUNDING)));
+    } else {
+        let are_whole = positive(&chromosomes).all(|mean| (mean - mean.round()).abs() <= ROUNDING * mean);
+        let is_coverage = are_multiples_of_the_least(&first_values);
+        let read = value_of_one_read(&chromosomes, are_whole, is_coverage, tally.settings.bin)?;
+        if !are_whole && !is_coverage {
+            tally.warn(
+                "this is no plain coverage, so only its strong bins are called; to choose, give `threshold`",
+            );
         }
-        _ => Ok(()),
-    })?;
-    open.close(tally)?;
-    if tally.settings.threshold.is_none() && !steps.could_be_reads() {
-        return Err(not_reads("its values never step by one read from bin to bin", tally.settings));
+        add_counts(&chromosomes, tally, |mean| (mean / read).round() as u32);
+        if !are_whole {
+            tally.limit_background(chromosomes.into_iter().map(|means| means.span).collect());
+        }
     }
     tally.compare_lengths(&lengths)
 }
 
-fn not_reads(evidence: &str, settings: &Binarizer) -> Error {
-    let advice = match settings.values {
-        Values::Counts => "`counts` needs those, or the reads themselves",
-        Values::Calls => {
-            "give `threshold`, the mean from which a bin has the mark (2 is customary for -log10 p-values)"
+struct Track {
+    chromosomes: Vec<Means>,
+    /// The names and lengths of chromosomes, as far as the file gives them.
+    lengths: Vec<(String, usize)>,
+    first_values: Vec<f64>,
+}
+
+/// Coverage on any scale is whole numbers times one factor, which is then rounded. Fold changes and p-values are not.
+fn are_multiples_of_the_least(values: &[f64]) -> bool {
+    let least = values.iter().copied().fold(f64::INFINITY, f64::min);
+    let multiples = || values.iter().map(|value| value / least);
+    let is_whole = |multiple: f64| (multiple - multiple.round()).abs() <= 0.1;
+    values.iter().all(|value| value.fract() == 0.0)
+        || (multiples().any(|multiple| multiple.round() == 2.0)
+            && multiples().filter(|&multiple| multiple < 10.0).all(is_whole))
+}
+
+fn read_means(input: Input, tally: &mut Tally<'_>) -> Result<Track> {
+    let (sizes, width, is_tested) = (tally.sizes, tally.settings.bin, tally.settings.threshold.is_none());
+    let mut chromosomes = vec![Means::default(); sizes.chromosomes().len()];
+    let mut first_values = Vec::new();
+    let lengths = read_intervals(input, &mut |chrom, bases, value| {
+        if value > 0.0 && first_values.len() < FIRST_VALUES {
+            first_values.push(value);
         }
-    };
-    Error::new(format_args!(
-        "this track does not hold counts of reads in bins of {} bases, since {evidence}; {advice}",
-        settings.bin
-    ))
-}
-
-/// The bin that the latest interval ended in.
-#[derive(Default)]
-struct OpenBin {
-    chromosome: usize,
-    bin: usize,
-    /// Of each base's value.
-    sum: f64,
-}
-
-impl OpenBin {
-    #[inline]
-    fn add(
-        &mut self,
-        chromosome: usize,
-        bases: Range<usize>,
-        value: f64,
-        tally: &mut Tally<'_>,
-    ) -> Result<()> {
-        let width = tally.settings.bin;
-        for bin in bases.start / width..bases.end.div_ceil(width).min(tally.depths(chromosome).small.len()) {
-            if (chromosome, bin) != (self.chromosome, self.bin) {
-                self.close(tally)?;
-                *self = Self { chromosome, bin, sum: 0.0 };
-            }
-            self.sum += value * (bases.end.min((bin + 1) * width) - bases.start.max(bin * width)) as f64;
+        if is_tested && value < 0.0 {
+            let problem = format!("the value {} is negative, as in a track of log ratios", Number(value));
+            return Err(needs_threshold(&problem).in_record(chrom));
+        }
+        if let Some(chromosome) = tally.locate(chrom.as_bytes(), bases.start).filter(|_| !value.is_nan()) {
+            chromosomes[chromosome].add(bases, value, width, sizes.bins(chromosome, width));
         }
         Ok(())
-    }
+    })?;
+    chromosomes.iter_mut().flat_map(|own| &mut own.values).for_each(|sum| *sum /= width as f32);
+    Ok(Track { chromosomes, lengths, first_values })
+}
 
-    fn close(&self, tally: &mut Tally<'_>) -> Result<()> {
-        let width = tally.settings.bin;
-        let mean = self.sum / width as f64;
-        let count = match tally.settings.threshold {
-            Some(threshold) => u32::from(mean >= threshold * (1.0 - ROUNDING)),
-            None if mean >= 0.0 && (mean - mean.round()).abs() <= ROUNDING * mean => mean.round() as u32,
-            None => {
-                let evidence = format!("the bin at {} has the mean {}", self.bin * width, mean as f32);
-                let chrom = &tally.sizes.chromosomes()[self.chromosome].0;
-                return Err(not_reads(&evidence, tally.settings).in_record(chrom));
+impl Means {
+    /// Adds an interval's value for each of its bases. The caller divides the sums by the `width`.
+    #[inline]
+    fn add(&mut self, bases: Range<usize>, value: f64, width: usize, bins: usize) {
+        let touched = (bases.start / width).min(bins)..bases.end.div_ceil(width).min(bins);
+        if self.values.is_empty() {
+            (self.values, self.span.start) = (vec![0.0; bins], touched.start);
+        }
+        self.span.end = touched.end;
+        for bin in touched {
+            let within = bases.end.min((bin + 1) * width) - bases.start.max(bin * width);
+            self.values[bin] += (value * within as f64) as f32;
+        }
+    }
+}
+
+fn add_counts(chromosomes: &[Means], tally: &mut Tally<'_>, count: impl Fn(f64) -> u32) {
+    for (chromosome, means) in chromosomes.iter().enumerate().filter(|(_, means)| !means.values.is_empty()) {
+        check_interrupt();
+        let depths = tally.depths(chromosome);
+        for bin in means.span.clone() {
+            depths.add(bin, count(means.values[bin].into()));
+        }
+    }
+}
+
+fn positive(chromosomes: &[Means]) -> impl Iterator<Item = f64> {
+    chromosomes.iter().flat_map(|own| &own.values).map(|&mean| f64::from(mean)).filter(|&mean| mean > 0.0)
+}
+
+fn needs_threshold(problem: &str) -> Error {
+    Error::new(format_args!("{problem}; give `threshold`, the mean from which a bin has the mark"))
+}
+
+/// What one read adds to a bin's mean.
+///
+/// Whole numbers are the reads themselves, as in ChromHMM's `BinarizeSignal`, unless both the least of them
+/// and their noise show that they have been scaled up. For other coverage the noise alone tells. Fold changes and
+/// p-values have far less noise between their peaks than within them, and scaling those up would call bins that
+/// hold one read. So they are only ever scaled down.
+fn value_of_one_read(chromosomes: &[Means], are_whole: bool, is_coverage: bool, width: usize) -> Result<f64> {
+    let least = positive(chromosomes).fold(f64::INFINITY, f64::min);
+    let most = positive(chromosomes).fold(0.0, f64::max);
+    if are_whole && most == 1.0 {
+        return Err(needs_threshold("this track holds only 0 and 1, which look like calls"));
+    }
+    let noise = dispersion(chromosomes, PAIR_DISTANCE.div_ceil(width).max(2));
+    if are_whole {
+        return Ok(noise.map_or(1.0, |noise| noise.min(least).round().max(1.0)));
+    }
+    Ok(noise.map_or(1.0, |noise| if is_coverage { noise } else { noise.max(1.0) }))
+}
+
+/// The variance of a bin over its expected value, which for Poisson counts times `u` is `u`.
+///
+/// If two such bins have one expected value, whatever it is, then `(a − b)² / (a + b)` has the mean `u`.
+/// Equal bins are left out, since a coarse track repeats its values. None if too few pairs differ.
+fn dispersion(chromosomes: &[Means], distance: usize) -> Option<f64> {
+    let step = chromosomes.iter().map(|own| own.span.len()).sum::<usize>() / MOST_PAIRS + 1;
+    let (mut ratios, mut with_signal) = (Vec::new(), 0);
+    for own in chromosomes {
+        for window in own.values[own.span.clone()].windows(distance + 1).step_by(step) {
+            let (a, b) = (f64::from(window[0]), f64::from(window[distance]));
+            with_signal += usize::from(a + b > 0.0);
+            if (a - b).abs() > ROUNDING * (a + b) {
+                ratios.push((a - b).powi(2) / (a + b));
             }
+        }
+    }
+    if ratios.len() < FEWEST_PAIRS.max(with_signal / 10) {
+        return None;
+    }
+    // The mean of as many of the smallest ratios as have no edge among them.
+    ratios.sort_unstable_by(f64::total_cmp);
+    let (mut sum, mut mean_without_edges) = (0.0, None);
+    for (count, ratio) in (1_u32..).zip(ratios) {
+        sum += ratio;
+        let mean = sum / f64::from(count);
+        if ratio <= EDGE * mean {
+            mean_without_edges = Some(mean);
+        }
+    }
+    mean_without_edges
+}
+
+#[cfg(test)]
+mod tests {
+    use statrs::distribution::{DiscreteCDF, Poisson};
+    use xxhash_rust::xxh3::xxh3_64;
+
+    use super::*;
+
+    #[test]
+    fn the_noise_of_scaled_poisson_counts_gives_their_scale_whatever_the_peaks() {
+        let count = |bin: usize| {
+            let uniform = (xxh3_64(&bin.to_le_bytes()) >> 11) as f64 / (1_u64 << 53) as f64;
+            let poisson = Poisson::new(if bin % 200 < 10 { 150.0 } else { 8.0 }).unwrap();
+            poisson.inverse_cdf(uniform) as f32
         };
-        if count > 0 {
-            tally.depths(self.chromosome).add(self.bin, count);
+        for scale in [0.003, 41.7] {
+            let means = Means { values: (0..5000).map(|bin| scale * count(bin)).collect(), span: 0..5000 };
+            // A tenth of the pairs are equal by chance, and leaving those out raises the estimate.
+            let ratio = value_of_one_read(&[means], false, true, 200).unwrap() / f64::from(scale);
+            assert!((0.95..1.2).contains(&ratio), "{ratio}");
         }
-        Ok(())
-    }
-}
-
-/// What tells counts of reads from other whole numbers. Sooner or later, a single bin has one read more or
-/// less than the last bin with any. Calls, counts that were scaled up and counts in wider bins never do that.
-#[derive(Default)]
-struct Steps {
-    /// The stretches of one value above zero.
-    runs: usize,
-    /// The end and the value of the latest of them.
-    latest: Option<(usize, f64)>,
-    has_step_of_one: bool,
-}
-
-impl Steps {
-    /// With fewer runs, reads may lack such a step by chance.
-    const ENOUGH_RUNS: usize = 1000;
-
-    #[inline]
-    fn add(&mut self, bases: &Range<usize>, value: f64, width: usize) {
-        if value > 0.0 {
-            self.runs += usize::from(self.latest != Some((bases.start, value)));
-            self.has_step_of_one |=
-                bases.len() <= width && self.latest.is_some_and(|(_, last)| (value - last).abs() == 1.0);
-            self.latest = Some((bases.end, value));
-        }
-    }
-
-    fn could_be_reads(&self) -> bool {
-        self.has_step_of_one || self.runs < Self::ENOUGH_RUNS
     }
 }

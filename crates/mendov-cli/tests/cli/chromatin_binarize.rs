@@ -97,27 +97,33 @@ fn peaks_call_the_bins_that_they_touch_and_tracks_go_by_their_mean() {
     assert_eq!(bins(&sandbox, "--counts", "A_a_signal"), "300 2 2 0 0 0 0 0 0 0");
     assert_eq!(bins(&sandbox, "", "A_a_binary"), "1 0 0 0 0 0 0 0 0 0");
     sandbox.ok("rm -r out");
-    for (track, mean) in [("a\t0\t200\t-1\n", "-1"), ("a\t0\t250\t3\n", "0.75")] {
+    for (track, cause) in [("a\t0\t100\t-1\n", "is negative"), ("a\t0\t400\t1\n", "only 0 and 1")] {
         sandbox.write("x.bedGraph", track);
-        sandbox.fails(RUN, 1, &format!("has the mean {mean}; give --threshold"));
-        sandbox.fails(&format!("{RUN} --counts"), 1, "--counts needs those");
+        sandbox.fails(RUN, 1, cause);
     }
 }
 
 #[test]
-fn whole_numbers_that_are_not_the_reads_of_each_bin_need_a_threshold() {
+fn coverage_gives_the_same_calls_on_any_scale_and_as_part_of_a_chromosome() {
     let sandbox = with_design("A\tm\tx.bedGraph\n");
-    sandbox.write("sizes", "a\t3000000\n");
-    let write = |width: usize, values: [u32; 3]| {
-        let line = |bin: usize| format!("a\t{}\t{}\t{}\n", width * bin, width * (bin + 1), values[bin % 3]);
-        sandbox.write("x.bedGraph", (0..3000).map(line).collect::<String>());
-    };
-    for (width, values) in [(200, [0, 10, 20]), (1000, [0, 1, 2]), (200, [0, 1, 0])] {
-        write(width, values);
-        sandbox.fails(RUN, 1, "never step by one read from bin to bin; give --threshold");
+    let noise = |bin: usize| (bin * bin * 7919 % 1009 % 5) as f64;
+    let is_peak = |bin: usize| bin % 100 < 4;
+    let expected: String = (0..1000).map(|bin| if is_peak(bin) { '1' } else { '0' }).collect();
+    for (scale, length) in [(1.0, 200_000), (0.001, 200_000), (730.0, 200_000), (0.7, 20_000_000)] {
+        let value = |bin: usize| scale * (if is_peak(bin) { 30.0 } else { 1.0 } + noise(bin));
+        let line = |bin: usize| format!("a\t{}\t{}\t{}\n", 200 * bin, 200 * bin + 200, value(bin));
+        sandbox.write("x.bedGraph", (0..1000).map(line).collect::<String>());
+        sandbox.write("sizes", format!("a\t{length}\n"));
+        let calls = sandbox.ok(&format!("{RUN}; sed -n 3,1002p out/A_a_binary.txt | tr -d '\\n'"));
+        assert_eq!(calls, expected, "{scale}, {length}");
     }
-    write(1000, [0, 1, 2]);
-    assert!(bins(&sandbox, "--counts --bin 1000", "A_a_signal").starts_with("0 1 2 0 1 2"));
+    // Fold changes with a flat floor, where a single read must not pass for a peak.
+    let fold =
+        |bin: usize| if is_peak(bin) { 25.3 } else { 0.41 + 0.001 * noise(bin) + f64::from(bin % 17 == 0) };
+    let line = |bin: usize| format!("a\t{}\t{}\t{}\n", 200 * bin, 200 * bin + 200, fold(bin));
+    sandbox.write("x.bedGraph", (0..1000).map(line).collect::<String>());
+    let (calls, messages) = sandbox.both(&format!("{RUN}; sed -n 3,1002p out/A_a_binary.txt | tr -d '\n'"));
+    assert!(calls == expected && messages.contains("give --threshold"), "{messages}");
 }
 
 #[test]

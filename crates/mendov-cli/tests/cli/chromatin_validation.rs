@@ -27,20 +27,16 @@ fn binarised_files_are_chromhmms() {
 
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
-fn tracks_of_counts_give_the_calls_of_their_reads_and_others_need_a_threshold() {
+fn a_track_of_coverage_gives_nearly_the_calls_of_its_reads() {
     let sandbox = with_data();
-    let binarize = "mendov chromatin binarize design --sizes reads/hg19.sizes -o out";
-    sandbox.ok(&format!(
-        r#"read cell mark chip control < reads/ctcf_chr22/table.txt
-        for file in $chip $control; do
-            zcat reads/ctcf_chr22/$file | awk '{{ reads[int(($6 == "+" ? $2 + 100 : $3 - 101) / 200)]++ }}
-                END {{ for (bin in reads) print "chr22", 200 * bin, 200 * bin + 200, reads[bin] }}' | sort -k 2n > $file.bg
-        done
-        echo $cell $mark $chip.bg $control.bg > design
-        {binarize}; cmp out/* <(zcat reads/ctcf_chr22/expected/*)"#
-    ));
-    sandbox.write("design", "A\tm\ttracks/k562_chr9/K562_H3K27ac.bw\n");
-    sandbox.fails(binarize, 1, "give --threshold");
+    // Reads per million, in steps of 20 bases, of fragments of 200.
+    let counts = sandbox.ok(r#"zcat reads/ctcf_chr22/*ChIP* | awk -v OFS='	' '
+            { start = int(($6 == "+" ? $2 : $3 - 200) / 20); for (i = 0; i < 10; i++) depth[start + i]++ }
+            END { for (i in depth) print "chr22", 20 * i, 20 * i + 20, depth[i] * 1e6 / NR }' | sort -k 2n > x.bedGraph
+        { echo A reads reads/ctcf_chr22/*ChIP*; echo A track x.bedGraph; } > design
+        mendov chromatin binarize design --sizes reads/hg19.sizes -o out
+        awk 'NR > 2 { reads += $1; track += $2; both += $1 * $2 } END { print both / reads "\t" both / track }' out/*"#);
+    assert!(rows(&counts)[0].iter().all(|share| share.parse::<f64>().unwrap() > 0.7), "{counts}");
 }
 
 #[test]
@@ -84,4 +80,20 @@ fn counts_give_a_state_that_sits_on_the_starts_of_genes() {
     let emissions = sandbox.read("out/emissions_5.txt");
     let highest = |values: Vec<f64>| (0..values.len()).max_by(|&a, &b| values[a].total_cmp(&values[b]));
     assert_eq!(highest(column(&table, "fold")), highest(column(&emissions, "H3K4me3")));
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs MENDOV_DATA")]
+fn tracks_of_counts_give_the_calls_of_their_reads() {
+    let sandbox = with_data();
+    let binarize = "mendov chromatin binarize design --sizes reads/hg19.sizes -o out";
+    sandbox.ok(&format!(
+        r#"read cell mark chip control < reads/ctcf_chr22/table.txt
+        for file in $chip $control; do
+            zcat reads/ctcf_chr22/$file | awk '{{ reads[int(($6 == "+" ? $2 + 100 : $3 - 101) / 200)]++ }}
+                END {{ for (bin in reads) print "chr22", 200 * bin, 200 * bin + 200, reads[bin] }}' | sort -k 2n > $file.bg
+        done
+        echo $cell $mark $chip.bg $control.bg > design
+        {binarize}; cmp out/* <(zcat reads/ctcf_chr22/expected/*)"#
+    ));
 }

@@ -29,8 +29,8 @@ pub struct Options {
     /// Take BED files as peaks, not reads: a bin has the mark if a peak touches it
     #[option(heading = "Binarising")]
     pub peaks: bool,
-    /// Call the bins of a track whose mean is at least this, such as 2 for -log10 p-values. Every track
-    /// needs it, unless it holds the count of reads in each bin
+    /// Call the bins of a track whose mean is at least this, such as 2 for -log10 p-values. By default a
+    /// track's bins are tested as if they counted reads
     #[option(range = 1e-30..=1e30, heading = "Binarising")]
     pub threshold: Option<f64>,
     /// Call a count of reads if the background gives a higher one with less than this probability
