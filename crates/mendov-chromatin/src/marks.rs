@@ -1,11 +1,11 @@
 //! ChromHMM's `_binary.txt` and `_signal.txt`: the marks of one chromosome of one cell type, a row a bin.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use mendov_hmm::{Family, Patterns};
 use mendov_io::{Error, Input, Origin, Result, excerpt};
 use serde::{Deserialize, Serialize};
 
-use crate::listed;
+use crate::{Extent, listed};
 
 const MOST_LINE_BYTES: usize = 1 << 20;
 
@@ -68,6 +68,9 @@ fn cells(line: &str) -> Vec<&str> {
 }
 
 impl MarkFile {
+    /// The most columns in a file. Putting marks in order takes time with the cube of their number.
+    pub const MOST_MARKS: usize = 5000;
+
     /// Reads the first two lines.
     pub fn open(origin: Origin) -> Result<Self> {
         let mut input = origin.open()?;
@@ -93,8 +96,13 @@ impl MarkFile {
         if marks.is_empty() || marks.contains(&"") || marks.iter().all(|mark| ["0", "1", "2"].contains(mark))
         {
             return Err(input.error("the second line must name each column's mark").at_line(2));
-        } else if let Some(index) = (0..marks.len()).find(|&index| marks[..index].contains(&marks[index])) {
-            let mark = excerpt(marks[index].as_bytes());
+        } else if marks.len() > Self::MOST_MARKS {
+            let problem = format!("there are {} marks, and the limit is {}", marks.len(), Self::MOST_MARKS);
+            return Err(input.error(problem).at_line(2));
+        }
+        let mut seen = HashSet::default();
+        if let Some(mark) = marks.iter().find(|&&mark| !seen.insert(mark)) {
+            let mark = excerpt(mark.as_bytes());
             return Err(input
                 .error(format_args!("the mark '{mark}' heads two columns; rename one"))
                 .at_line(2));
@@ -104,7 +112,7 @@ impl MarkFile {
     }
 
     /// The rows, with these of its marks in this order.
-    pub(crate) fn read(&self, marks: &[String], values: Values) -> Result<Patterns> {
+    pub(crate) fn read(&self, marks: &[String], values: Values) -> Result<(Extent, Patterns)> {
         let column = |mark: &String| {
             self.marks.iter().position(|own| own == mark).ok_or_else(|| {
                 let (mark, own) = (excerpt(mark.as_bytes()), listed(&self.marks));
@@ -115,7 +123,8 @@ impl MarkFile {
         let columns = marks.iter().map(column).collect::<Result<_>>()?;
         let mut input = self.origin.open()?;
         let rows = Rows::new(self.marks.len(), columns, values).read(&mut input);
-        rows.and_then(Rows::finish).map_err(|error| error.in_file(input.name()))
+        rows.and_then(|rows| rows.finish(&self.cell, &self.chrom))
+            .map_err(|error| error.in_file(input.name()))
     }
 }
 
@@ -170,7 +179,7 @@ impl Rows {
         if cells.len() != self.width {
             let (found, width) = (cells.len(), self.width);
             return Err(Error::new(format_args!(
-                "the marks number {width} and this row's cells {found}; is the file cut short?"
+                "this row should have a value for each mark ({width}), and has {found}; is the file cut short?"
             )));
         }
         for &column in &self.columns {
@@ -181,7 +190,26 @@ impl Rows {
         Ok(code)
     }
 
-    pub fn finish(self) -> Result<Patterns> {
-        Ok(Patterns::new(self.columns.len(), self.values, &[self.codes])?)
+    /// Each mark's sum over the bins, if these are counts.
+    fn reads(&self) -> Vec<u64> {
+        if self.kind == Values::Calls {
+            return Vec::new();
+        }
+        let mut sums = vec![0_u64; self.columns.len()];
+        for &code in &self.codes {
+            let pattern = &self.values[code as usize * sums.len()..];
+            // A missing value becomes zero.
+            sums.iter_mut().zip(pattern).for_each(|(sum, &count)| *sum += count as u64);
+        }
+        sums
+    }
+
+    pub fn finish(self, cell: &str, chrom: &str) -> Result<(Extent, Patterns)> {
+        let (bins, reads) = (self.codes.len(), self.reads());
+        let patterns = Patterns::new(self.columns.len(), self.values, &[self.codes])?;
+        Ok((
+            Extent { cell: cell.into(), chrom: chrom.into(), bins, steps: patterns.steps(), reads },
+            patterns,
+        ))
     }
 }
