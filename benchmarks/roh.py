@@ -4,6 +4,7 @@ DATA is a folder with the 1000 Genomes subsets in popgen/1kg. Needs NumPy, bcfto
 """
 
 import argparse
+import itertools
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -15,12 +16,9 @@ from numpy.typing import NDArray
 from timing import RELEASE, Command, best, once
 
 #: Each has -G30 --estimate-AF - too.
-PEER_OPTIONS = {
-    "default": [],
-    "rec_rate": ["--rec-rate", "1e-8"],
-    "no_hom_ref": ["--ignore-homref"],
-    "rare_entry": ["--hw-to-az", "1e-10"],
-}
+PEER_OPTIONS = {"bcftools": [], "bcftools_rec_rate": ["--rec-rate", "1e-8"]}
+#: The sizes of the cohorts.
+PEOPLE = [30, 200]
 #: Each file, and one in how many of its sites to keep.
 COHORTS = {
     "genome": ("shapeit4_unphased.bcf", 1),
@@ -31,9 +29,9 @@ COHORTS = {
 }
 #: The shortest and longest runs, in kb.
 LENGTHS = {
-    "genome": [(100, 300), (300, 800), (800, 2000)],
+    "genome": [(80, 150), (100, 300), (300, 800), (800, 2000)],
     "thinned": [(100, 300), (300, 800), (800, 2000)],
-    "array": [(200, 500), (500, 1500), (1500, 5000)],
+    "array": [(100, 300), (200, 500), (500, 1500), (1500, 5000)],
     "thin_array": [(500, 1500), (1500, 5000)],
     "sparse": [(2000, 5000), (5000, 15000)],
 }
@@ -47,18 +45,25 @@ class Haplotypes:
     #: By site, person and copy.
     alleles: NDArray[np.uint8]
 
+    def part(self, every: int, people: int) -> "Haplotypes":
+        return Haplotypes(self.positions[::every], self.alleles[::every, :people])
+
 
 def output(command: Command) -> str:
     return subprocess.run(command, capture_output=True, check=True, text=True).stdout
 
 
-def read(path: Path, every: int, people: int) -> Haplotypes:
-    """The biallelic sites of the first chromosome."""
+def read(path: Path, people: int) -> Haplotypes:
+    """The biallelic sites of the first chromosome. An unphased call gets its phase by chance."""
     text = output(["bcftools", "query", "-i", "N_ALT=1", "-f", "%CHROM\t%POS\t[%GT\t]\n", path])
     rows = [line.split("\t", 2) for line in text.splitlines()]
-    rows = [row for row in rows if row[0] == rows[0][0]][::every]
+    rows = [row for row in rows if row[0] == rows[0][0]]
     cells = np.frombuffer("".join(row[2] for row in rows).encode(), np.uint8).reshape(len(rows), -1, 4)
     alleles = (cells[:, :people, ::2] == ord("1")).astype(np.uint8)
+    is_turned = (cells[:, :people, 1] == ord("/")) & (
+        np.random.default_rng(0).random(alleles.shape[:2]) < 0.5
+    )
+    alleles[is_turned] = alleles[is_turned][:, ::-1]
     return Haplotypes(np.array([int(row[1]) for row in rows]), alleles)
 
 
@@ -91,8 +96,12 @@ def write_vcf(path: Path, positions: NDArray[np.int64], calls: NDArray[np.uint8]
 def f1(found: Runs, planted: Runs) -> float:
     """By base. Runs that the people really have count as false for both programs."""
     truth = {person: (start, end) for person, start, end in planted}
-    overlaps = (min(end, truth[who][1]) - max(start, truth[who][0]) for who, start, end in found if who in truth)
-    return 2 * sum(max(bases, 0) for bases in overlaps) / sum(end - start for _, start, end in found + planted)
+    overlaps = (
+        min(end, truth[who][1]) - max(start, truth[who][0]) for who, start, end in found if who in truth
+    )
+    return (
+        2 * sum(max(bases, 0) for bases in overlaps) / sum(end - start for _, start, end in found + planted)
+    )
 
 
 def ours(executable: Path, path: Path, *options: str) -> Command:
@@ -115,21 +124,21 @@ def peer_runs(command: Command) -> Runs:
 
 def planted_files(data: Path, folder: Path, errors: float, seed: int) -> Iterator[tuple[str, Path, Runs]]:
     for name, (file, every) in COHORTS.items():
-        real = read(data / file, every, people=200)
-        for kb in LENGTHS[name]:
+        whole = read(data / file, max(PEOPLE))
+        for people, kb in itertools.product(PEOPLE, LENGTHS[name]):
+            real = whole.part(every, people)
             calls, runs = plant(real, kb, errors, seed)
-            path = folder / f"{name}_{kb[0]}.vcf"
+            path = folder / "planted.vcf"
             write_vcf(path, real.positions, calls)
             spacing = np.diff(real.positions).mean()
-            yield f"{name}\t{spacing:.0f}\t{kb[0]}-{kb[1]}", path, runs
+            yield f"{name}\t{spacing:.0f}\t{people}\t{kb[0]}-{kb[1]}", path, runs
 
 
 def accuracy(executable: Path, data: Path, folder: Path, errors: float, seed: int) -> None:
-    print("cohort\tbases_a_site\trun_kb\tmendov\tmendov_long", *PEER_OPTIONS, sep="\t")
+    print("cohort\tbases_a_site\tpeople\trun_kb\tmendov", *PEER_OPTIONS, sep="\t")
     for name, path, runs in planted_files(data, folder, errors, seed):
-        own = [our_runs(ours(executable, path, *options)) for options in ([], ["--ld-length", "40000"])]
         peers = [peer_runs(peer(path, *options)) for options in PEER_OPTIONS.values()]
-        scores = (f"{f1(found, runs):.3f}" for found in own + peers)
+        scores = (f"{f1(found, runs):.3f}" for found in [our_runs(ours(executable, path)), *peers])
         print(name, *scores, sep="\t", flush=True)
 
 
@@ -138,21 +147,23 @@ def repeated(positions: NDArray[np.int64], sites: int) -> NDArray[np.int64]:
 
 
 def speed(executable: Path, data: Path, folder: Path) -> None:
-    print("cohort\tformat\tgenotypes\tseconds\tbcftools\ttimes_bcftools")
-    for name in ["genome", "array", "thin_array"]:
-        real = read(data / COHORTS[name][0], COHORTS[name][1], people=200)
-        calls = np.hstack([plant(real, LENGTHS[name][-1], 0.001, seed)[0] for seed in range(5)])
-        write_vcf(folder / "timed.vcf", repeated(real.positions, 50_000), calls)
+    print("cohort\tformat\tpeople\tsites\tseconds\tbcftools\ttimes_bcftools")
+    for name, (people, sites) in itertools.product(["genome", "array"], [(200, 50_000), (1000, 25_000)]):
+        real = read(data / COHORTS[name][0], 200)
+        calls = np.hstack([plant(real, LENGTHS[name][-1], 0.001, seed)[0] for seed in range(people // 200)])
+        write_vcf(folder / "timed.vcf", repeated(real.positions, sites), calls)
         for ending, kind in [("vcf.gz", "-Oz1"), ("bcf", "-Ob1")]:
             path = folder / f"timed.{ending}"
             output(["bcftools", "view", kind, "-o", path, folder / "timed.vcf"])
             own, other = best(ours(executable, path), 3).seconds, once(peer(path)).seconds
-            print(f"{name}\t{ending}\t{50_000 * calls.shape[1]}\t{own:.3f}\t{other:.2f}\t{other / own:.1f}", flush=True)
+            print(
+                f"{name}\t{ending}\t{people}\t{sites}\t{own:.3f}\t{other:.2f}\t{other / own:.1f}", flush=True
+            )
 
 
 def memory(executable: Path, data: Path, folder: Path, people: int = 2504, sites: int = 1_000_000) -> None:
     """The worst case: every site is common, and all lie on one chromosome."""
-    real = read(data / COHORTS["array"][0], 1, people)
+    real = read(data / COHORTS["array"][0], people)
     calls = plant(real, LENGTHS["array"][-1], 0.001, 1)[0]
     calls = calls[np.abs(calls.mean(axis=1) - 1) < 0.9][:, np.arange(people) % calls.shape[1]]
     codes = np.array([3, 2, 0], np.uint8)[calls].reshape(len(calls), -1, 4)
@@ -163,7 +174,9 @@ def memory(executable: Path, data: Path, folder: Path, people: int = 2504, sites
     (folder / "big.fam").write_text("".join(f"0 p{person} 0 0 0 -9\n" for person in range(people)))
     print("people\tsites\tbases_a_site\tseconds\tmegabytes")
     for spacing in [250, 5000]:
-        (folder / "big.bim").write_text("".join(f"1 . 0 {spacing * (site + 1)} C A\n" for site in range(sites)))
+        (folder / "big.bim").write_text(
+            "".join(f"1 . 0 {spacing * (site + 1)} C A\n" for site in range(sites))
+        )
         measured = once(ours(executable, folder / "big.bed"))
         print(f"{people}\t{sites}\t{spacing}\t{measured.seconds:.1f}\t{measured.megabytes:.0f}", flush=True)
 
@@ -172,7 +185,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--mendov", type=Path, default=RELEASE / "mendov", help="the executable")
-    parser.add_argument("--errors", type=float, default=0.001, help="the share of wrong calls (default 0.001)")
+    parser.add_argument(
+        "--errors", type=float, default=0.001, help="the share of wrong calls (default 0.001)"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parts = ["accuracy", "speed", "memory"]
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)

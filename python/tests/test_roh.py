@@ -24,7 +24,10 @@ def vcf(chrom, positions, frequencies, calls):
 def sparse_cohort(seed):
     """Sites so far apart that each is a block of its own, with all its evidence."""
     rng = np.random.default_rng(seed)
-    positions, frequencies = np.cumsum(rng.integers(100, 150, 300)) * 1000, rng.uniform(0.2, 0.8, 300).round(3)
+    positions, frequencies = (
+        np.cumsum(rng.integers(100, 150, 300)) * 1000,
+        rng.uniform(0.2, 0.8, 300).round(3),
+    )
     alleles = (rng.random((2, 300, 70)) < frequencies[:, None]).astype(int)
     for person, start in enumerate(rng.integers(0, 250, 70)):
         alleles[1, start : start + 50, person] = alleles[0, start : start + 50, person]
@@ -40,8 +43,8 @@ def posteriors(positions, p, calls):
     )
     ratios = np.vstack([0.997 * inside / outside + 0.003, np.ones(len(p))]).T
     ratios = np.take_along_axis(ratios, calls, axis=1)
-    weights, usual = np.stack([np.ones_like(ratios), ratios], axis=2), np.array([0.995, 0.005])
-    moves = [kept * np.eye(2) + (1 - kept) * usual for kept in np.exp(-np.diff(positions) / 2e6 / 0.995)]
+    weights, usual = np.stack([np.ones_like(ratios), ratios], axis=2), np.array([0.95, 0.05])
+    moves = [kept * np.eye(2) + (1 - kept) * usual for kept in np.exp(-np.diff(positions) / 2e6 / 0.95)]
     alpha, beta = [usual * weights[0]], [np.ones_like(weights[0])]
     for site, move in enumerate(moves, 1):
         alpha.append(alpha[-1] @ move * weights[site])

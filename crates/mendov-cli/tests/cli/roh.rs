@@ -130,6 +130,8 @@ fn only_females_are_searched_on_x_and_it_is_no_part_of_the_inbreeding() {
     assert_eq!(sandbox.ok("mendov pop roh a.vcf --inbreeding - -o /dev/null"), sandbox.read("f.tsv"));
     let (table, warnings) = sandbox.both("mendov pop roh a.vcf");
     assert!(!table.contains('X') && warnings.contains("unknown sex"), "{warnings}");
+    let (_, warnings) = sandbox.both("sed s/^X/23/ a.vcf | mendov pop roh -");
+    assert!(warnings.contains("(23) had no heterozygous stretch"), "{warnings}");
 }
 
 #[test]
@@ -166,18 +168,25 @@ fn maps_in_every_layout_agree_and_a_cold_region_needs_a_longer_run() {
     );
     sandbox.write("shapeit.gmap", "pos\tchr\tcM\n1\t1\t0\n6500000\t1\t13\n10000000\t1\t13\n");
     sandbox.write("plink.map", "1 . 0 1\n1 . 13 10000000\n1 . 13 6500000\n");
+    sandbox.write(
+        "decode.txt",
+        "Chr Begin End cMperMb cM\nchr1 0 1 0 0\nchr1 1 6500000 2 13\nchr1 6500000 10000000 0 13\n",
+    );
     let with = |map: &str| sandbox.ok(&format!("mendov pop roh a.vcf --ld-length 1e5 --map {map}"));
-    for map in ["impute_chr1.txt", "shapeit.gmap", "plink.map"] {
+    for map in ["impute_chr1.txt", "shapeit.gmap", "plink.map", "decode.txt"] {
         assert_eq!(with(map), with("hapmap.txt"), "{map}");
     }
     assert_eq!(runs(&sandbox, "a.vcf --ld-length 1e5").len(), 2);
     assert_eq!(runs(&sandbox, "a.vcf --ld-length 1e5 --map plink.map"), ["p1 1 2-6"]);
-    sandbox.write("morgans.map", "1 . 0 1\n1 . 0.1 10000000\n");
-    assert!(sandbox.both("mendov pop roh a.vcf --map morgans.map").1.contains("in morgans"));
+    sandbox.write("morgans.map", "1 . 0 1\n1 . 0.13 10000000\n1 . 0.13 6500000\n");
+    assert_eq!(with("morgans.map"), with("plink.map"));
+    assert!(sandbox.both("mendov pop roh a.vcf --map morgans.map").1.contains("as morgans"));
+    sandbox.fails("mendov pop roh a.vcf --map hapmap.txt --map plink.map", 1, "has a map already");
     for (map, message) in [
         ("chr pos cM\n1 5 2\n1 9 1\n", "line 3: the map falls"),
         ("1 . 0 5\n1 . 0 9\n", "do not rise"),
         ("chr pos cM\n2 5 0\n2 9 1\n", "has nothing for"),
+        ("chr pos cM\n1 20000000 0\n1 30000000 9\n", "has nothing for"),
         ("chr pos cM\n1 5 0\n1 9 x\n", "line 3"),
         ("1 5 0.1 0.2\n1 9 0.1 0.4\n", "no position in bases"),
         ("a b\n1 2\n", "no genetic map"),
@@ -185,6 +194,23 @@ fn maps_in_every_layout_agree_and_a_cold_region_needs_a_longer_run() {
         sandbox.write("bad.txt", map);
         sandbox.fails("mendov pop roh a.vcf --map bad.txt -o a.tsv", 1, message);
     }
+}
+
+#[test]
+fn sites_that_say_the_same_do_not_make_a_run() {
+    // p1 is homozygous at 25 sites. Where they are linked, everybody has one call at all.
+    let rows = |is_linked: bool| {
+        let call = |person: usize, megabase, alleles: [u8; 2]| match (megabase, is_linked) {
+            (2, true) => ["0/1", "0/0", "0/1", "1/1"][person % 4].into(),
+            (2, false) if person == 1 => format!("{0}/{0}", alleles[0]),
+            _ => format!("{}/{}", alleles[0], alleles[1]),
+        };
+        let all = sites("1", 1..4, call);
+        all.split_inclusive('\n').take(225).chain(all.split_inclusive('\n').skip(400)).collect::<String>()
+    };
+    let has_run =
+        |is_linked| runs(&with_cohort(&rows(is_linked)), "a.vcf").iter().any(|run| run.starts_with("p1 "));
+    assert!(has_run(false) && !has_run(true));
 }
 
 #[test]
@@ -207,6 +233,7 @@ fn an_unsorted_file_is_an_error_with_its_line() {
         1,
         "b.vcf, line 203: the sites are not sorted: chromosome 1 comes again",
     );
+    sandbox.fails("cp a.vcf copy.vcf; mendov pop roh a.vcf copy.vcf", 1, "in order and without overlap");
     sandbox.write("c.fam", "f a 0 0 1 -9\n");
     sandbox.write("c.bim", "1 a 0 9 A C\n1 b 0 5 A C\n");
     sandbox.write("c.bed", b"l\x1b\x01\x02\x02");
@@ -234,6 +261,8 @@ fn a_file_for_each_chromosome_gives_what_one_file_does() {
          cut -f 1-20 b.vcf > fewer.vcf",
         in_repository("examples/europeans.vcf.gz")
     ));
+    let sorted = |files: &str| sandbox.ok(&format!("mendov pop roh {files} | sort"));
+    assert_eq!(sorted("turned.vcf a,1.vcf"), sorted("all.vcf"));
     for verb in ["roh", "hwe", "haplotypes --region 22:16000000-16300000"] {
         let whole = sandbox.ok(&format!("mendov pop {verb} all.vcf"));
         for later in ["b.vcf", "turned.vcf"] {

@@ -1,4 +1,7 @@
 //! Tables of counts: a locus or population in each row and a phenotype in each column, or the reverse.
+//!
+//! Headings that come twice form blocks, such as cases and controls. If a row above names the blocks, each
+//! is a group. Otherwise the declared columns add them up by heading, or choose one by number.
 
 use mendov_io::table::{Columns, Row, is_among, is_summary};
 use mendov_io::{Error, Result, excerpt, parse_count, parse_number};

@@ -7,6 +7,14 @@ use super::site::{Call, LOW, Site};
 use crate::hwe::Counts;
 
 /// How many copies of a site people have.
+///
+/// | Call | Where a person has two copies | Where one |
+/// |---|---|---|
+/// | `0/0` | A genotype | One copy |
+/// | `0/1` | A genotype | Missing |
+/// | `0/.` | Missing | One copy |
+/// | `0` | One copy in the frequencies, and not in the test. Missing in a female on X. | One copy |
+/// | `0/1/1` | Missing | Missing |
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Inheritance {
     /// Two, as also in the pseudo-autosomal regions.

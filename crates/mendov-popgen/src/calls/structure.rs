@@ -1,5 +1,6 @@
 //! STRUCTURE: a label, perhaps a population and flags, and then alleles as whole numbers. An
 //! individual has two rows, or one with two columns a locus. A first line may name the loci.
+//! `-9` is missing, and so is `0` if there is no `-9` and it comes only in pairs.
 
 use mendov_io::{Error, Result};
 

@@ -1,9 +1,8 @@
 //! Blocks of neighbouring sites, which the chain crosses in one step.
 //!
-//! Close sites are in linkage disequilibrium: whoever is homozygous at one is often so at the next, and
-//! everybody has thousands of short stretches without a heterozygous call. Taken as independent, dense
-//! sites would make runs of them all. So a block's evidence is scaled down until, on average, a run
-//! gains no more from it than its genetic length allows.
+//! Everybody has thousands of short stretches without a heterozygous call, from ancestors of long ago. Dense
+//! sites would make runs of them all, even after the discount for their nearest neighbours. So a block's
+//! evidence is scaled down until, on average, a run gains no more from it than its genetic length allows.
 
 use std::ops::Range;
 
@@ -22,10 +21,6 @@ const LONGEST: u64 = 100_000;
 /// Unless told, a gap is this many bases, or this many times the median distance between sites if that is more.
 const USUAL_GAP: u64 = 1_000_000;
 const DISTANCES_IN_GAP: u64 = 20;
-
-/// Heterozygous calls keep their block's share of evidence to this power. Below one, a lone call weighs more
-/// against a run; near zero, ten times the expected errors would hide every run in dense sites.
-const HET_POWER: f32 = 0.75;
 
 /// Evidence is summed in whole numbers of this many to the unit.
 const FINE: f32 = 512.0;
@@ -74,10 +69,8 @@ impl Blocks {
     fn weigh(&mut self, markers: &[Marker], most: f64) {
         let expected: f32 = markers.iter().map(|marker| marker.expected).sum();
         let share = (most as f32 / expected).min(1.0);
-        let mut shares = [share; 4];
-        shares[HET] = share.powf(HET_POWER);
         let scaled = |marker: &Marker| {
-            std::array::from_fn(|code| (marker.evidence[code] * shares[code] * FINE).round() as i16)
+            marker.discounted(share).evidence.map(|evidence| (evidence * FINE).round() as i16)
         };
         self.weights.extend(markers.iter().map(scaled));
     }

@@ -7,7 +7,7 @@ use mendov_io::Result;
 
 use super::blocks::{self, Blocks, UNCALLED};
 use super::map::Curve;
-use super::runs::Genome;
+use super::runs::Decoded;
 use super::sites::{PANEL, Sites};
 use super::{Options, Person};
 
@@ -15,7 +15,7 @@ use super::{Options, Person};
 const STEP: f64 = 1000.0;
 /// What is expected before the calls are seen: the mean bases in a run, and the share of the genome in runs.
 pub(super) const MEAN_RUN: f64 = 2e6;
-const SHARE_IN_RUNS: f64 = 0.005;
+const SHARE_IN_RUNS: f64 = 0.05;
 /// About the most posteriors that a thread holds.
 const MOST_POSTERIORS: usize = 1 << 20;
 
@@ -75,13 +75,15 @@ impl<'a> Decoder<'a> {
         self.stretches.iter().map(|stretch| self.blocks.bases(stretch))
     }
 
-    /// What the first `people` of a panel have on this chromosome.
-    pub fn decode(&self, panel: usize, people: usize, chromosome: usize) -> Result<Vec<Person>> {
+    /// What the people of a panel have on this chromosome.
+    pub fn decode(&self, panel: usize, chromosome: usize) -> Result<Vec<Person>> {
+        let people = self.sites.people_in(panel);
         let (calls, blocks) = (&self.sites.panels[panel], self.blocks.all.len());
         let scores = self.blocks.scores(calls);
         let (inside, mut posteriors) = (Functions::one(&[0.0, 1.0])?, Vec::new());
         let mut found = Vec::with_capacity(people);
-        for some in scores[..people * blocks].chunks((MOST_POSTERIORS / blocks).clamp(1, PANEL) * blocks) {
+        let people_at_once = (MOST_POSTERIORS / blocks).clamp(1, PANEL);
+        for some in scores[..people * blocks].chunks(people_at_once * blocks) {
             let data = Scores { people: some, blocks, table: &self.table };
             posteriors.resize(some.len(), 0.0);
             Engine::new(&self.graph, &data)?
@@ -89,14 +91,15 @@ impl<'a> Decoder<'a> {
                 .posterior_into(&inside, &mut posteriors)?;
             for (scores, posteriors) in some.chunks(blocks).zip(posteriors.chunks(blocks)) {
                 let (markers, person) = (&self.sites.markers[..], found.len());
-                let genome = Genome { chromosome, markers, blocks: &self.blocks, calls, person, posteriors };
-                found.push(self.person(&genome, scores));
+                let decoded =
+                    Decoded { chromosome, markers, blocks: &self.blocks, calls, person, posteriors };
+                found.push(self.person(&decoded, scores));
             }
         }
         Ok(found)
     }
 
-    fn person(&self, genome: &Genome<'_>, scores: &[u8]) -> Person {
+    fn person(&self, decoded: &Decoded<'_>, scores: &[u8]) -> Person {
         let stretches = if scores.contains(&UNCALLED) {
             self.blocks.stretches((0..scores.len()).filter(|&block| scores[block] != UNCALLED))
         } else {
@@ -107,7 +110,7 @@ impl<'a> Decoder<'a> {
         for stretch in stretches {
             let bases = self.blocks.bases(&stretch);
             person.covered += bases.end - bases.start;
-            person.runs.extend(genome.runs(stretch));
+            person.runs.extend(decoded.runs(stretch));
         }
         person
             .runs

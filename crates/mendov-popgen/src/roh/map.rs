@@ -1,6 +1,7 @@
-//! Genetic maps, as HapMap, IMPUTE2, Eagle, SHAPEIT and PLINK write them.
+//! Genetic maps, as HapMap, IMPUTE2, Eagle, SHAPEIT, deCODE and PLINK write them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use mendov_io::table::{Header, Reader, Role, Row, as_code, is_among};
 use mendov_io::{Error, Input, Result, excerpt, parse_number};
@@ -8,13 +9,14 @@ use mendov_seq::respelt;
 
 /// A map's flat stretches count as this share of its mean rate, so that their calls still count.
 const SLOWEST_RATE: f64 = 0.2;
-/// In centimorgans to the megabase. A slower map is more likely in morgans.
+/// In centimorgans to the megabase. PLINK's files may hold morgans, and one that is slower on every chromosome
+/// does: even the largest genomes recombine faster.
 const SLOWEST_MAP: f64 = 0.05;
 
-/// Headings, by their letters alone.
+/// Headings, by their letters alone. deCODE gives the centimorgans at the end of each interval.
 const CHROM: &str = "chr chrom chromosome";
-const POSITION: &str = "pos position positionbp posbp bp physicalposition physpos";
-const CENTIMORGANS: &str = "cm mapcm geneticmapcm poscm positioncm centimorgans geneticposition";
+const POSITION: &str = "pos position positionbp posbp bp physicalposition physpos pposition end";
+const CENTIMORGANS: &str = "cm mapcm geneticmapcm poscm positioncm centimorgans geneticposition gposition";
 
 /// The genetic position along one chromosome. Beyond its points, it goes on at its mean rate.
 #[derive(Clone, Debug)]
@@ -38,6 +40,12 @@ impl Curve {
             (Some(&(x, y)), None) | (None, Some(&(x, y))) => y + position - x,
             (None, None) => position,
         }
+    }
+
+    /// Whether any of these bases lie between its first point and its last.
+    pub fn overlaps(&self, bases: &Range<u64>) -> bool {
+        self.points.first().is_some_and(|first| first.0 <= bases.end as f64)
+            && self.points.last().is_some_and(|last| last.0 > bases.start as f64)
     }
 
     fn new(mut points: Vec<Point>, file: &str) -> Result<Self> {
@@ -76,6 +84,8 @@ struct Layout {
     chrom: Option<usize>,
     position: usize,
     centimorgans: usize,
+    /// Whether a heading says that they are centimorgans.
+    states_unit: bool,
 }
 
 fn is_headed(cell: &str, words: &str) -> bool {
@@ -83,28 +93,50 @@ fn is_headed(cell: &str, words: &str) -> bool {
 }
 
 impl Layout {
+    const PLINK: Self = Self { chrom: Some(0), position: 3, centimorgans: 2, states_unit: false };
+
     fn find(reader: &mut Reader) -> Result<Self> {
-        let role = |row: &Row| {
-            let has = |words| row.cells().any(|cell| is_headed(cell, words));
-            let ends_in_number =
-                row.len() >= 2 && row.cells().skip(1).any(|cell| parse_number(cell).is_some());
-            if has(POSITION) && has(CENTIMORGANS) {
-                Role::Header
-            } else {
-                Role::data_if(ends_in_number && row.len() >= 4)
-            }
+        const NO_MAP: &str = "this is no genetic map; head its columns chrom, position and cM, or give a .map or .bim of PLINK";
+        let is_header = |row: &Row| {
+            [POSITION, CENTIMORGANS].iter().all(|words| row.cells().any(|cell| is_headed(cell, words)))
         };
-        let has_header = reader.upcoming().any(|row| role(row) == Role::Header);
+        let may_be_plink =
+            |row: &Row| row.len() >= 4 && row.cells().skip(1).any(|cell| parse_number(cell).is_some());
+        let has_header = reader.upcoming().any(is_header);
         let header = reader.find_header(|row| {
-            if has_header { Role::header_if(role(row) == Role::Header) } else { role(row) }
+            if has_header { Role::header_if(is_header(row)) } else { Role::data_if(may_be_plink(row)) }
         })?;
         let Header { names, .. } = header.unwrap_or_default();
         let column = |words| names.iter().position(|name| is_headed(name, words));
         match (column(POSITION), column(CENTIMORGANS)) {
-            (Some(position), Some(centimorgans)) => Ok(Self { chrom: column(CHROM), position, centimorgans }),
-            _ if names.is_empty() && [4, 6].contains(&reader.width()) => Ok(Self { chrom: Some(0), position: 3, centimorgans: 2 }),
-            _ => Err(reader.error("this is no genetic map; head its columns chrom, position and cM, or give a .map or .bim of PLINK")),
+            (Some(position), Some(centimorgans)) => {
+                Ok(Self { chrom: column(CHROM), position, centimorgans, states_unit: true })
+            }
+            _ if names.is_empty() && [4, 6].contains(&reader.width()) => Ok(Self::PLINK),
+            _ => Err(reader.error(NO_MAP)),
         }
+    }
+
+    /// The points of each chromosome on which the map rises.
+    fn points(&self, reader: &mut Reader) -> Result<BTreeMap<String, Vec<Point>>> {
+        let named = chromosome_in_name(reader.name()).unwrap_or_default();
+        let mut chromosomes: BTreeMap<String, Vec<Point>> = BTreeMap::new();
+        while let Some(row) = reader.next_row()? {
+            let chrom = self.chrom.map_or(&*named, |column| as_code(row.cell(column)));
+            let point = self.point(row)?;
+            // PLINK's marks for a site without a place.
+            if point.position < 0.0 || chrom == "0" {
+                continue;
+            }
+            if let Some(points) = chromosomes.get_mut(chrom) {
+                points.push(point);
+            } else {
+                chromosomes.insert(chrom.into(), vec![point]);
+            }
+        }
+        chromosomes
+            .retain(|_, points| points.iter().any(|point| point.centimorgans != points[0].centimorgans));
+        Ok(chromosomes)
     }
 
     fn point(&self, row: &Row) -> Result<Point> {
@@ -126,6 +158,7 @@ impl Layout {
 pub struct GeneticMap {
     /// By chromosome. A file that names no chromosome has the empty name.
     curves: HashMap<String, Curve>,
+    in_morgans: Vec<String>,
 }
 
 impl GeneticMap {
@@ -134,41 +167,36 @@ impl GeneticMap {
     pub fn read(&mut self, input: Input) -> Result<()> {
         let mut reader = Reader::open(input)?;
         let (layout, file) = (Layout::find(&mut reader)?, reader.name().to_owned());
-        let named = chromosome_in_name(&file).unwrap_or_default();
-        let mut chromosomes: Vec<(String, Vec<Point>)> = Vec::new();
-        let mut present = 0;
-        while let Some(row) = reader.next_row()? {
-            let (chrom, point) =
-                (layout.chrom.map_or(&*named, |column| as_code(row.cell(column))), layout.point(row)?);
-            // PLINK's marks for a site without a place.
-            if point.position < 0.0 || chrom == "0" {
-                continue;
-            }
-            if chromosomes.get(present).is_none_or(|known| known.0 != chrom) {
-                present = chromosomes.iter().position(|known| known.0 == chrom).unwrap_or(chromosomes.len());
-                chromosomes.extend((present == chromosomes.len()).then(|| (chrom.into(), Vec::new())));
-            }
-            chromosomes[present].1.push(point);
-        }
-        chromosomes
-            .retain(|(_, points)| points.iter().any(|point| point.centimorgans != points[0].centimorgans));
+        let chromosomes = layout.points(&mut reader)?;
         if chromosomes.is_empty() {
             return Err(reader
                 .error("the centimorgans do not rise on any chromosome; give a map that has them, or none"));
+        } else if let Some(chrom) = self.first_known(&chromosomes) {
+            let problem = "this chromosome has a map already; give one for each, with a column chrom";
+            return Err(reader.error(problem).at_line(chromosomes[chrom][0].line));
         }
+        let mut curves = Vec::new();
         for (chrom, points) in chromosomes {
-            let line = points[0].line;
-            if self.curves.insert(chrom, Curve::new(points, &file)?).is_some() {
-                let problem = "this chromosome has a map already; give one for each, with a column chrom";
-                return Err(reader.error(problem).at_line(line));
-            }
+            curves.push((chrom, Curve::new(points, &file)?));
         }
+        if !layout.states_unit && curves.iter().all(|(_, curve)| curve.mean_rate < SLOWEST_MAP) {
+            curves.iter_mut().for_each(|(_, curve)| curve.mean_rate *= 100.0);
+            self.in_morgans.push(file);
+        }
+        self.curves.extend(curves);
         Ok(())
     }
 
-    /// Whether every chromosome recombines so slowly that the map may be in morgans.
-    pub fn looks_like_morgans(&self) -> bool {
-        !self.is_empty() && self.curves.values().all(|curve| curve.mean_rate < SLOWEST_MAP)
+    /// One of these chromosomes that has a map already, in any spelling.
+    fn first_known<'a>(&self, chromosomes: &'a BTreeMap<String, Vec<Point>>) -> Option<&'a str> {
+        let mut names = chromosomes.keys().map(String::as_str);
+        let respelt = respelt(names.clone(), self.curves.keys().map(String::as_str));
+        names.find(|&name| self.curves.contains_key(name)).or(respelt.first().map(|pair| pair.0))
+    }
+
+    /// The files of PLINK that were found to be in morgans.
+    pub fn in_morgans(&self) -> &[String] {
+        &self.in_morgans
     }
 
     /// Whether no file was read.

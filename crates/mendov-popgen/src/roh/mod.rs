@@ -7,16 +7,19 @@
 //! |---|---|
 //! | Each site's allele frequencies give the evidence of each genotype | `sites.rs` |
 //! | Sites are gathered by chromosome, and their order is checked | `search.rs` |
-//! | Neighbouring sites form a block, and share its evidence as they are linked | `blocks.rs` |
+//! | Each site's evidence is discounted by its r² with its neighbours | `linkage.rs` |
+//! | Neighbouring sites form a block, whose evidence is limited by its length | `blocks.rs` |
 //! | The engine gives each person's posterior in each block | `decode.rs` |
 //! | Blocks that are likely inside form runs, whose ends are then placed between sites | `runs.rs` |
 
 mod blocks;
 mod decode;
+mod linkage;
 mod map;
 mod runs;
 mod search;
 mod sites;
+mod workers;
 
 use std::ops::Range;
 
@@ -48,7 +51,7 @@ impl Default for Options {
         Self {
             error_rate: 0.001,
             min_maf: 0.01,
-            ld_length: 15_000,
+            ld_length: 6000,
             max_gap: None,
             min_length: 0,
             min_confidence: 0.0,
@@ -78,6 +81,15 @@ pub struct Person {
     pub covered: u64,
 }
 
+impl Person {
+    /// Whether the runs fill nearly all that is covered, and that is too long for chance.
+    fn is_homozygous_throughout(&self) -> bool {
+        const TOO_LONG: u64 = 5_000_000;
+        let bases: u64 = self.runs.iter().map(|run| run.bases.end - run.bases.start).sum();
+        bases >= TOO_LONG && bases as f64 >= 0.9 * self.covered as f64
+    }
+}
+
 /// A chromosome that was searched.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chromosome {
@@ -87,6 +99,8 @@ pub struct Chromosome {
     pub is_autosome: bool,
     /// The stretches between its gaps. Those of different groups overlap.
     pub covered: Vec<Range<u64>>,
+    /// The people whose runs fill it, as those of males fill an X that was taken for an autosome.
+    pub homozygous_people: usize,
 }
 
 /// The result of a [`Search`].
@@ -100,7 +114,7 @@ pub struct Found {
     pub sites: SiteCounts,
     /// The X and Z chromosomes on which people of unknown sex were left out.
     pub lacking_sexes: Vec<String>,
-    /// The chromosomes that a map was given for in vain.
+    /// The chromosomes that a map was given for in vain: it lacks them, or all their sites lie beyond it.
     pub unmapped: Vec<String>,
     /// Where the calls overturned a chromosome's name.
     pub reassigned: Vec<Reassigned>,

@@ -9,9 +9,11 @@ use super::sites::{MISSING, Marker, PanelCalls, code};
 
 /// The end of a run is sought in this many blocks on either side of where the posterior crosses a half.
 const BLOCKS_AROUND_END: usize = 4;
+/// The search stops once the evidence has fallen this far below its best.
+const HOPELESS: f64 = 20.0;
 
-/// One person on one chromosome.
-pub(super) struct Genome<'a> {
+/// One person's calls and posteriors on one chromosome.
+pub(super) struct Decoded<'a> {
     pub chromosome: usize,
     pub markers: &'a [Marker],
     pub blocks: &'a Blocks,
@@ -22,7 +24,7 @@ pub(super) struct Genome<'a> {
     pub posteriors: &'a [f64],
 }
 
-impl Genome<'_> {
+impl Decoded<'_> {
     /// The runs in a range of blocks without a gap.
     pub fn runs(&self, stretch: Range<usize>) -> Vec<Run> {
         let likely = self.likely(stretch.clone());
@@ -82,16 +84,19 @@ impl Genome<'_> {
     /// at the sites `outward`. If these `reach_gap`, the run may well go on unseen, and ends at the last call.
     fn end(&self, inside: usize, outward: impl Iterator<Item = usize>, reach_gap: bool) -> u64 {
         // Each interval between two calls, with the evidence of all the calls before it.
-        let mut intervals = Vec::new();
-        let (mut near, mut evidence) = (self.markers[inside].position, 0.0);
+        let mut intervals = Vec::with_capacity(outward.size_hint().0 + 1);
+        let (mut near, mut evidence, mut best) = (self.markers[inside].position, 0.0, 0.0);
         for site in outward.filter(|&site| self.is_called(site)) {
             let far = self.markers[site].position;
             intervals.push(Interval { near, far, room: near.abs_diff(far) as f64, evidence });
             evidence += self.blocks.evidence(site, code(&self.calls[site], self.person));
-            near = far;
+            (near, best) = (far, f64::max(best, evidence));
+            if evidence < best - HOPELESS {
+                break;
+            }
         }
         intervals.push(Interval { near, far: near, room: if reach_gap { MEAN_RUN } else { 1.0 }, evidence });
-        median(&intervals).unwrap_or(near)
+        median(&intervals, best).unwrap_or(near)
     }
 }
 
@@ -104,8 +109,8 @@ struct Interval {
     evidence: f64,
 }
 
-fn median(intervals: &[Interval]) -> Option<u64> {
-    let best = intervals.iter().map(|interval| interval.evidence).fold(f64::MIN, f64::max);
+/// `best` is the highest evidence of any.
+fn median(intervals: &[Interval], best: f64) -> Option<u64> {
     let weights: Vec<f64> =
         intervals.iter().map(|interval| interval.room * (interval.evidence - best).exp()).collect();
     let mut rest = weights.iter().sum::<f64>() / 2.0;

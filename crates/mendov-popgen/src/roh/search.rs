@@ -3,16 +3,17 @@
 use std::collections::HashSet;
 
 use mendov_io::{Error, Result, excerpt};
-use mendov_runtime::check_interrupt;
-use rayon::prelude::*;
 
 use super::decode::Decoder;
+use super::linkage;
 use super::map::{Curve, GeneticMap};
-use super::sites::{self, Marker, PANEL, Rows, Sites};
+use super::sites::{self, Marker, Rows, Sites};
+use super::workers::Workers;
 use super::{Chromosome, Found, Options, Person, SiteCounts};
 use crate::calls::{CallCounts, Calls, Chromosomes, Groups, Inheritance, Numbering, Reader, Sex, Site};
 
 const SORT: &str = "sort the file, as with bcftools sort or plink --make-bed";
+const SORT_FILES: &str = "give the files in order and without overlap, each of them sorted";
 
 /// What to look for runs in.
 pub struct Search<'a> {
@@ -70,16 +71,17 @@ impl Search<'_> {
                 members[group as usize].push(sample);
             }
         }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build();
+        let files = reader.into_files();
         let mut progress = Progress {
             search: self,
             members: &members,
-            pool: pool.map_err(Error::wrap)?,
+            workers: Workers::new()?,
+            advice: if files.len() == 1 { SORT } else { SORT_FILES },
             held: None,
             finished: HashSet::new(),
             found: Found { people: vec![Person::default(); self.groups.members().len()], ..Found::default() },
         };
-        for file in reader.into_files() {
+        for file in files {
             let numbering = file.numbering();
             let visit = |batch: &mut Batch, site: &Site<'_>, inheritance| {
                 self.visit(&members, batch, site, inheritance)
@@ -164,15 +166,15 @@ struct Progress<'a> {
     search: &'a Search<'a>,
     /// The samples of each group.
     members: &'a [Vec<u32>],
-    /// A chromosome ends in the middle of a scan, whose threads must not call into their own pool. They
-    /// wait while these work.
-    pool: rayon::ThreadPool,
+    workers: Workers,
+    /// What to do about sites that are out of order.
+    advice: &'static str,
     held: Option<Held>,
     finished: HashSet<Vec<u8>>,
     found: Found,
 }
 
-impl Progress<'_> {
+impl<'a> Progress<'a> {
     fn take(&mut self, batch: Batch, numbering: &Numbering) -> Result<()> {
         self.found.sites.add(batch.sites);
         for piece in batch.pieces {
@@ -191,75 +193,78 @@ impl Progress<'_> {
     }
 
     fn check_order(&self, piece: &Piece) -> Result<()> {
-        match &self.held {
-            Some(held) if held.chrom == piece.chrom && piece.first < held.last => {
-                let (chrom, first, last) = (excerpt(&piece.chrom), piece.first, held.last);
-                Err(Error::new(format_args!(
-                    "the sites are not sorted: {chrom}:{first} comes after {chrom}:{last}; {SORT}"
-                )))
-            }
-            Some(held) if self.finished.contains(&piece.chrom) => {
-                let (chrom, other) = (excerpt(&piece.chrom), excerpt(&held.chrom));
-                Err(Error::new(format_args!(
-                    "the sites are not sorted: chromosome {chrom} comes again after {other}; {SORT}"
-                )))
-            }
-            _ => Ok(()),
-        }
+        let Some(held) = &self.held else { return Ok(()) };
+        let chrom = || excerpt(&piece.chrom);
+        let problem = if held.chrom == piece.chrom && piece.first < held.last {
+            format!("{0}:{1} comes after {0}:{2}", chrom(), piece.first, held.last)
+        } else if self.finished.contains(&piece.chrom) {
+            format!("chromosome {} comes again after {}", chrom(), excerpt(&held.chrom))
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(format_args!("the sites are not sorted: {problem}; {}", self.advice)))
+    }
+
+    fn has_sex(&self, wanted: Sex) -> bool {
+        self.search.groups.members().iter().flatten().any(|&(_, sex)| sex == wanted)
     }
 
     fn finish_chromosome(&mut self) -> Result<()> {
         let Some(Held { chrom, sex_linked, by_group, .. }) = self.held.take() else { return Ok(()) };
         let name = String::from_utf8_lossy(&chrom).into_owned();
         self.finished.insert(chrom);
-        let (search, sexes) =
-            (self.search, self.search.groups.members().iter().flatten().map(|member| member.1));
         let diploid_sex = sex_linked.map(|kind| if kind == Inheritance::X { Sex::Female } else { Sex::Male });
-        if diploid_sex.is_some() && sexes.clone().any(|sex| sex == Sex::Unknown) {
+        if diploid_sex.is_some() && self.has_sex(Sex::Unknown) {
             self.found.lacking_sexes.push(name.clone());
         }
-        let has_people = diploid_sex.is_none_or(|wanted| sexes.clone().any(|sex| sex == wanted));
+        let has_people = diploid_sex.is_none_or(|sex| self.has_sex(sex));
         if !has_people || by_group.iter().all(|sites| sites.markers.is_empty()) {
             return Ok(());
         }
-        let curve = search.map.curve(&name, diploid_sex.is_some(), self.found.chromosomes.is_empty())?;
-        if curve.is_none() && !search.map.is_empty() {
-            self.found.unmapped.push(name.clone());
-        }
-        let (even, mut covered) = (Curve::EVEN, Vec::new());
-        for (sites, members) in
-            by_group.iter().zip(self.members).filter(|(sites, _)| !sites.markers.is_empty())
-        {
-            let decoder = Decoder::new(sites, curve.unwrap_or(&even), &search.options)?;
+        let curve = self.curve(&name, diploid_sex.is_some(), &by_group)?;
+        let (mut covered, mut homozygous_people) = (Vec::new(), 0);
+        for (mut sites, members) in by_group.into_iter().zip(self.members) {
+            if sites.markers.is_empty() {
+                continue;
+            }
+            linkage::discount(&mut sites, &self.workers);
+            let decoder = Decoder::new(&sites, curve, &self.search.options)?;
             covered.extend(decoder.covered());
-            for (&sample, found) in members.iter().zip(self.decode(&decoder, members.len())?) {
-                let sex = search.groups.members()[sample as usize].map(|member| member.1);
-                let person = &mut self.found.people[sample as usize];
-                if diploid_sex.is_none() {
-                    person.covered += found.covered;
-                }
-                if diploid_sex.is_none() || diploid_sex == sex {
-                    person.runs.extend(found.runs);
-                }
+            let chromosome = self.found.chromosomes.len();
+            let panels = self.workers.map(sites.panels.len(), |panel| decoder.decode(panel, chromosome));
+            let people = panels.into_iter().collect::<Result<Vec<_>>>()?;
+            for (&sample, found) in members.iter().zip(people.into_iter().flatten()) {
+                homozygous_people += usize::from(found.is_homozygous_throughout());
+                self.credit(sample as usize, found, diploid_sex);
             }
         }
-        self.found.chromosomes.push(Chromosome { name, is_autosome: diploid_sex.is_none(), covered });
+        let is_autosome = diploid_sex.is_none();
+        self.found.chromosomes.push(Chromosome { name, is_autosome, covered, homozygous_people });
         Ok(())
     }
 
-    fn decode(&self, decoder: &Decoder<'_>, people: usize) -> Result<Vec<Person>> {
-        let (panels, chromosome) = (Vec::from_iter(0..people.div_ceil(PANEL)), self.found.chromosomes.len());
-        let decode = |&panel: &usize| decoder.decode(panel, PANEL.min(people - panel * PANEL), chromosome);
-        let mut found = Vec::with_capacity(people);
-        for some in panels.chunks(8 * self.pool.current_num_threads()) {
-            check_interrupt();
-            let work = || self.pool.install(|| some.par_iter().map(decode).collect::<Result<Vec<_>>>());
-            // A thread of another pool would go on with that pool's tasks while it waits.
-            let outcome = std::thread::scope(|scope| scope.spawn(work).join());
-            found.extend(
-                outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?.into_iter().flatten(),
-            );
+    /// The map of a chromosome, or an even one if it has none that reaches its sites.
+    fn curve(&mut self, name: &str, is_sex_linked: bool, by_group: &[Sites]) -> Result<&'a Curve> {
+        static EVEN: Curve = Curve::EVEN;
+        let map = self.search.map;
+        let reaches_sites =
+            |curve: &&Curve| by_group.iter().filter_map(Sites::bases).any(|bases| curve.overlaps(&bases));
+        let curve = map.curve(name, is_sex_linked, self.found.chromosomes.is_empty())?.filter(reaches_sites);
+        if curve.is_none() && !map.is_empty() {
+            self.found.unmapped.push(name.into());
         }
-        Ok(found)
+        Ok(curve.unwrap_or(&EVEN))
+    }
+
+    /// Adds what a sample has on a chromosome. On X and Z, only the `diploid_sex` has runs.
+    fn credit(&mut self, sample: usize, found: Person, diploid_sex: Option<Sex>) {
+        let sex = self.search.groups.members()[sample].map(|(_, sex)| sex);
+        let person = &mut self.found.people[sample];
+        if diploid_sex.is_none() {
+            person.covered += found.covered;
+        }
+        if diploid_sex.is_none() || diploid_sex == sex {
+            person.runs.extend(found.runs);
+        }
     }
 }

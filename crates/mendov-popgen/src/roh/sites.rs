@@ -1,5 +1,7 @@
 //! What each site says for a run, and the calls of a group along a chromosome.
 
+use std::ops::Range;
+
 use mendov_io::{Error, Result, excerpt};
 
 use super::Options;
@@ -31,6 +33,8 @@ pub(super) struct Marker {
     pub evidence: [f32; 4],
     /// The mean evidence of the calls inside a run, were there no errors.
     pub expected: f32,
+    /// The frequency of all ALT alleles together.
+    alternate: f32,
 }
 
 impl Marker {
@@ -53,7 +57,26 @@ impl Marker {
         evidence[HOM_ALT] = ratio(alternate, hom_alt);
         evidence[HET] = ratio(0.0, (1.0 - hom_ref - hom_alt).max(0.0));
         let expected = reference as f32 * evidence[HOM_REF] + alternate as f32 * evidence[HOM_ALT];
-        Some(Self { position, evidence, expected })
+        Some(Self { position, evidence, expected, alternate: alternate as f32 })
+    }
+
+    /// With only a `share` of its evidence. Heterozygous calls keep that share to the power of 3/4, so
+    /// that a lone one weighs more against a run. With a power near zero, ten times the expected errors
+    /// would hide every run in dense sites.
+    pub fn discounted(&self, share: f32) -> Self {
+        let mut evidence = self.evidence.map(|evidence| evidence * share);
+        evidence[HET] = self.evidence[HET] * (share * share.sqrt()).sqrt();
+        Self { evidence, expected: self.expected * share, ..*self }
+    }
+
+    /// The code of the call whose dosage is nearest to the mean.
+    #[inline]
+    pub fn likeliest_code(&self) -> usize {
+        match self.alternate {
+            ..0.25 => HOM_REF,
+            0.25..=0.75 => HET,
+            _ => HOM_ALT,
+        }
     }
 }
 
@@ -102,6 +125,7 @@ pub(super) struct Rows {
 
 /// The sites of one group on one chromosome.
 pub(super) struct Sites {
+    pub people: usize,
     pub markers: Vec<Marker>,
     /// For each panel of people, their calls at each marker.
     pub panels: Vec<Vec<PanelCalls>>,
@@ -109,7 +133,17 @@ pub(super) struct Sites {
 
 impl Sites {
     pub fn new(people: usize) -> Self {
-        Self { markers: Vec::new(), panels: vec![Vec::new(); people.div_ceil(PANEL)] }
+        Self { people, markers: Vec::new(), panels: vec![Vec::new(); people.div_ceil(PANEL)] }
+    }
+
+    /// Only the last panel may have fewer than [`PANEL`].
+    pub fn people_in(&self, panel: usize) -> usize {
+        PANEL.min(self.people - panel * PANEL)
+    }
+
+    /// From the first marker to the last. None if there is none.
+    pub fn bases(&self) -> Option<Range<u64>> {
+        Some(self.markers.first()?.position..self.markers.last()?.position + 1)
     }
 
     pub fn append(&mut self, rows: &Rows) {

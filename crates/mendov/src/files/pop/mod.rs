@@ -28,7 +28,8 @@ jobs! { "hwe" => Hwe, "freq" => Freq, "haplotypes" => Haplotypes, "roh" => Roh }
                     mendov pop hwe cohort.vcf.gz --samples panel.tsv --by pop")]
 pub struct Hwe {
     /// VCF, BCF, PLINK .bed or .ped, Genepop, STRUCTURE, GenAlEx, or a table of genotypes or their
-    /// counts; - reads standard input. Several files, as of chromosomes, must have the same samples
+    /// counts; - reads standard input. Several files, such as one for each chromosome,
+    /// must have the same samples
     #[option(positional)]
     pub genotypes: Vec<GenotypeFile>,
     /// Test one locus: AA,AB,BB, and for further alleles AC,BC,CC and so on
@@ -246,7 +247,8 @@ impl Row for Quantities {
 #[option(example = "mendov pop haplotypes hla.tsv --loci DQB,DRB,B --ld ld.tsv")]
 pub struct Haplotypes {
     /// VCF, BCF, PLINK .bed or .ped, Genepop, STRUCTURE, GenAlEx, or a table with two columns a locus;
-    /// - reads standard input. Several files, as of chromosomes, must have the same samples
+    /// - reads standard input. Several files, such as one for each chromosome,
+    /// must have the same samples
     #[option(positional, required)]
     pub genotypes: Vec<GenotypeFile>,
     /// The loci and the search.

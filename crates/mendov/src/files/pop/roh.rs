@@ -17,8 +17,8 @@ use crate::verbs::pop::roh::{self, Run};
                     mendov pop roh chr*.bcf --samples panel.tsv --by pop --map genetic_map.txt.gz\n\
                     mendov pop roh patient.vcf.gz --frequency-field gnomAD_AF --min-length 1e6")]
 pub struct Roh {
-    /// VCF, BCF or PLINK, sorted by position; - reads standard input. Several files, as of chromosomes,
-    /// must have the same samples
+    /// VCF, BCF or PLINK, sorted by position; - reads standard input. Several files, such as one for each
+    /// chromosome, must have the same samples
     #[option(positional, required)]
     pub genotypes: Vec<GenotypeFile>,
     /// A genetic map with the columns chrom, position and cM, or PLINK's .map or .bim; repeat it for

@@ -6,7 +6,7 @@ use std::fmt;
 use mendov_io::{Cell, Error, Result, Row, Sink, Text, excerpt};
 use mendov_plot::{PersonRuns, Picture, RunMap};
 use mendov_popgen::calls::{Reader, Sample};
-use mendov_popgen::roh::{self, Found, GeneticMap, Person, Search};
+use mendov_popgen::roh::{self, Chromosome, Found, GeneticMap, Person, Search};
 
 use super::subset::Subset;
 use super::{listed, warning};
@@ -30,8 +30,8 @@ pub struct Options {
     /// Use only sites with at least this minor allele frequency
     #[option(default = roh::Options::default().min_maf, value = "P", range = 0..=0.5)]
     pub min_maf: f64,
-    /// The reach of linkage disequilibrium: the bases that count as one piece of evidence, however many
-    /// sites they hold. Lower it to find shorter runs
+    /// Let this many bases give at most one unit of log odds for a run, however many sites they hold.
+    /// Raise it to find only longer runs
     #[option(default = roh::Options::default().ld_length, value = "BASES", range = 1..)]
     pub ld_length: u64,
     /// No run crosses a longer stretch without a call; by default 1,000,000, or more if sites are sparse
@@ -228,7 +228,10 @@ fn check(found: &Found, subset: &Subset, options: &Options) -> Result<()> {
             "no site has an INFO field '{field}' with a frequency for each ALT allele; check `frequency_field`"
         )
     } else if !found.unmapped.is_empty() && found.unmapped.len() == found.chromosomes.len() {
-        format!("`map` has nothing for the {} of these genotypes", listed(&found.unmapped, "chromosome"))
+        let chromosomes = listed(&found.unmapped, "chromosome");
+        format!(
+            "`map` has nothing for the sites on {chromosomes}; check its names, and that its positions are in bases"
+        )
     } else {
         return Ok(());
     };
@@ -253,12 +256,28 @@ fn warnings(found: &Found, subset: &Subset, map: &GeneticMap, options: &Options)
     warnings.extend(warning(
         &found.unmapped,
         "chromosome",
-        "that `map` lacks had a centimorgan to the megabase",
+        "had no sites within `map`, and got a centimorgan to the megabase",
     ));
-    if map.looks_like_morgans() {
-        warnings
-            .push("`map` has under 0.05 cM to the megabase; if it is in morgans, multiply it by 100".into());
+    let like_x = "had no heterozygous stretch in many people, as X has none in males, and counted in f_roh; \
+                  if it is X or Z, give `samples` with a column sex";
+    warnings.extend(warning(&like_x_in_males(found, subset.samples), "chromosome", like_x));
+    let in_morgans = "of `map` had under 0.05 units to the megabase, so these were read as morgans";
+    warnings.extend(warning(map.in_morgans(), "file", in_morgans));
+    if options.frequency_field.is_none() {
+        warnings.extend(small_groups(subset));
     }
+    warnings
+}
+
+/// The autosomes that runs fill in a fifth of the people or more. None if that holds of many, as in inbred lines.
+fn like_x_in_males(found: &Found, people: usize) -> Vec<String> {
+    let is_like_x = |own: &&Chromosome| own.is_autosome && own.homozygous_people >= (people / 5).max(2);
+    let names: Vec<_> = found.chromosomes.iter().filter(is_like_x).map(|own| own.name.clone()).collect();
+    if names.len() <= 2 { names } else { Vec::new() }
+}
+
+/// A warning if frequencies were counted in few people.
+fn small_groups(subset: &Subset) -> Option<String> {
     let mut sizes = vec![0; subset.group_names.len()];
     subset.groups.members().iter().flatten().for_each(|&(group, _)| sizes[group as usize] += 1);
     let small: Vec<_> = subset
@@ -268,15 +287,14 @@ fn warnings(found: &Found, subset: &Subset, map: &GeneticMap, options: &Options)
         .filter(|(_, size)| *size < FEWEST_PEOPLE)
         .map(|(name, _)| name)
         .collect();
-    if options.frequency_field.is_none() && !small.is_empty() {
-        let place =
-            if subset.is_grouped { format!(" in {}", listed(&small, "group")) } else { String::new() };
-        warnings.push(format!(
-            "frequencies come from under {FEWEST_PEOPLE} samples{place}, so runs are less sure; \
-             give `frequency_field` if the file has those of a population"
-        ));
+    if small.is_empty() {
+        return None;
     }
-    warnings
+    let place = if subset.is_grouped { format!(" in {}", listed(&small, "group")) } else { String::new() };
+    Some(format!(
+        "frequencies come from under {FEWEST_PEOPLE} samples{place}, so runs are less sure; \
+         give `frequency_field` if the file has those of a population"
+    ))
 }
 
 fn draw(mut people: Vec<(Inbreeding, &Person)>, found: &Found) -> Result<Picture> {
