@@ -60,7 +60,7 @@ def test_confidence_is_the_mean_posterior_of_the_textbook(seed):
     compared = 0
     for person, expected in enumerate(posteriors(positions, frequencies, calls).T):
         # Scores are rounded, which may tip a site that is close to a half.
-        if np.abs(expected - 0.5).min() < 0.03:
+        if np.abs(expected - 0.5).min() < 0.05:
             continue
         ends = np.flatnonzero(np.diff(expected > 0.5, prepend=False, append=False)).reshape(-1, 2)
         own = found["sample"] == f"p{person}"

@@ -77,9 +77,11 @@ fn planted_runs_are_found_and_add_up_to_the_inbreeding() {
 #[test]
 fn no_run_crosses_a_gap_in_the_sites_or_in_a_persons_calls() {
     let sandbox = with_cohort(&(sites("1", 0..3, planted) + &sites("1", 5..10, planted)));
-    assert_eq!(runs(&sandbox, "a.vcf --inbreeding f.tsv"), ["p1 1 2-3", "p1 1 5-6", "p66 1 7-10"]);
+    // Beside a gap, a short stretch that is homozygous by chance may be the end of a run.
+    let found = runs(&sandbox, "a.vcf --min-length 2e5 --inbreeding f.tsv");
+    assert_eq!(found, ["p1 1 2-3", "p1 1 5-6", "p66 1 7-10"]);
     assert_eq!(column(&sandbox.read("f.tsv"), "covered")[0], 7_990_002.0);
-    assert_eq!(runs(&sandbox, "a.vcf --max-gap 3e6"), ["p1 1 2-6", "p66 1 7-10"]);
+    assert_eq!(runs(&sandbox, "a.vcf --min-length 2e5 --max-gap 3e6"), ["p1 1 2-6", "p66 1 7-10"]);
     for missing in ["./.", "0/.", "1", "0/1/1"] {
         let call = |person, megabase, alleles| match (person, megabase) {
             (1, 3..5) | (2, _) => missing.into(),
@@ -106,7 +108,7 @@ fn further_alleles_and_repeated_or_monomorphic_sites_count_as_they_should() {
     let constant = sites("1", 0..10, |_, _, _| "0/0".into());
     let mixed = both.lines().zip(constant.lines()).map(|(a, b)| format!("{a}\n{b}\n{a}\n"));
     sandbox.write("c.vcf", header() + &mixed.collect::<String>());
-    assert_eq!(runs(&sandbox, "c.vcf"), ["p1 1 2-6", "p66 1 7-10"]);
+    assert_eq!(runs(&sandbox, "c.vcf --min-length 2e5"), ["p1 1 2-6", "p66 1 7-10"]);
 }
 
 #[test]
@@ -233,7 +235,8 @@ fn an_unsorted_file_is_an_error_with_its_line() {
         1,
         "b.vcf, line 203: the sites are not sorted: chromosome 1 comes again",
     );
-    sandbox.fails("cp a.vcf copy.vcf; mendov pop roh a.vcf copy.vcf", 1, "in order and without overlap");
+    sandbox.write("copy.vcf", header() + &sorted);
+    sandbox.fails("mendov pop roh a.vcf copy.vcf", 1, "in order and without overlap");
     sandbox.write("c.fam", "f a 0 0 1 -9\n");
     sandbox.write("c.bim", "1 a 0 9 A C\n1 b 0 5 A C\n");
     sandbox.write("c.bed", b"l\x1b\x01\x02\x02");
