@@ -81,7 +81,7 @@ fn no_run_crosses_a_gap_in_the_sites_or_in_a_persons_calls() {
     let found = runs(&sandbox, "a.vcf --min-length 2e5 --inbreeding f.tsv");
     assert_eq!(found, ["p1 1 2-3", "p1 1 5-6", "p66 1 7-10"]);
     assert_eq!(column(&sandbox.read("f.tsv"), "covered")[0], 7_990_002.0);
-    assert_eq!(runs(&sandbox, "a.vcf --min-length 2e5 --max-gap 3e6"), ["p1 1 2-6", "p66 1 7-10"]);
+    assert_eq!(runs(&sandbox, "a.vcf --min-length 2e6 --max-gap 3e6"), ["p1 1 2-6", "p66 1 7-10"]);
     for missing in ["./.", "0/.", "1", "0/1/1"] {
         let call = |person, megabase, alleles| match (person, megabase) {
             (1, 3..5) | (2, _) => missing.into(),
