@@ -72,6 +72,10 @@ def by_pairs(letters: str) -> str:
             return "".join(walk)
 
 
+def overlapping(regions: list[str]) -> list[str]:
+    return [region[start : start + 200] for region in regions for start in (0, 15, 40)]
+
+
 def correlation(found: NDArray[np.float64], expected: NDArray[np.float64]) -> float:
     """Over the expected matrix's columns, at the best offset and strand."""
     own, width = expected - 0.25, expected.shape[1]
@@ -137,6 +141,7 @@ def nulls(bench: Bench) -> dict[str, Callable[[list[str]], Null]]:
         "shuffled by letters": lambda peaks: (list(map(by_letters, peaks)), None),
         "shuffled by pairs": lambda peaks: (list(map(by_pairs, peaks)), None),
         "uneven length and GC": lambda _: ([by_pairs(piece(30, 1000)) for _ in range(400)], None),
+        "overlapping peaks": lambda _: (overlapping(independent(150, 0.45, 240, 240)), None),
         "half as controls": lambda peaks: (peaks[::2], peaks[1::2]),
         "longer genomic controls": lambda _: (
             [piece(80, 300) for _ in range(500)],

@@ -15,6 +15,7 @@
 
 mod columns;
 mod compare;
+mod copies;
 mod enrich;
 mod false_discovery;
 pub mod file;

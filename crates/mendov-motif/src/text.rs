@@ -1,7 +1,5 @@
 //! Many sequences in one buffer.
 
-use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use crate::{Residues, Strand};
@@ -96,19 +94,4 @@ impl Text {
 /// A word as a number.
 pub(crate) fn pack(residues: Residues, letters: impl IntoIterator<Item = u8>) -> usize {
     letters.into_iter().fold(0, |word, code| word << residues.bits() | usize::from(code))
-}
-
-/// The sequences that hold a letter, without copies on any of `strands`. A copy is no evidence, and
-/// one on each side of a split would let a search see a held-out sequence.
-pub(crate) fn distinct<'a>(residues: Residues, strands: &[Strand], sequences: &[&'a [u8]]) -> Vec<&'a [u8]> {
-    let (mut seen, mut read) = (HashSet::new(), Vec::new());
-    let is_new = |codes: &&[u8]| {
-        let digest = |strand: &Strand| {
-            read.clear();
-            read.extend(strand.read(codes).map(|code| code.min(residues.count() as u8)));
-            BuildHasherDefault::<DefaultHasher>::default().hash_one(&read)
-        };
-        residues.runs(codes).next().is_some() && seen.insert(strands.iter().map(digest).min())
-    };
-    sequences.iter().copied().filter(is_new).collect()
 }

@@ -65,6 +65,16 @@ fn peaks_that_overlap_are_no_more_evidence() {
     );
     let table = sandbox.ok(&ENRICH.replace("peaks.", "thrice."));
     assert!((135.0..=155.0).contains(&column(&table, "with_site")[0]), "{table}");
+
+    let find = "mendov motif find thrice.narrowPeak --genome genome.fa --sites-out s.bed -o m.meme";
+    let (sites, said) = sandbox.both(&format!("{find}; cat s.bed"));
+    assert!(said.contains("left out 600 peaks") && (135..=155).contains(&sites.lines().count()), "{said}");
+    // The site lies in the half that the two windows share.
+    sandbox
+        .ok("awk -v OFS='\t' '{ $10 -= 25; print; $10 += 50; print }' peaks.narrowPeak > thrice.narrowPeak");
+    let (sites, said) = sandbox.both(&format!("{find}; cat s.bed"));
+    let planted = intervals(&sites).iter().filter(|site| site.1 % 1000 == 84).count();
+    assert!(said.contains("600 DNA sequences") && (135..=150).contains(&planted), "{said}");
 }
 
 #[test]
@@ -85,6 +95,7 @@ fn the_page_and_the_pictures_group_twins_and_keep_names_as_text() {
 fn enrichment_refuses_what_it_cannot_test() {
     let (sandbox, _) = with_peaks();
     let enrich = "mendov motif enrich -m known.jaspar -o e.tsv";
+    sandbox.write("none.bed", "");
     sandbox.write("n.fa", ">a\nNNNN\n>b\n\n");
     sandbox.ok(
         "mendov motif find lipocalin5.fa -o protein.meme; mendov motif enrich -m protein.meme lipocalin5.fa",
@@ -96,6 +107,11 @@ fn enrichment_refuses_what_it_cannot_test() {
     sandbox.fails(&format!("{enrich} n.fa"), 1, "the sequences have no unambiguous letter");
     sandbox.fails(&format!("{enrich} crp18.fa --control n.fa"), 1, "the controls have no unambiguous letter");
     sandbox.fails(&format!("{enrich} crp18.fa --control crp18.fa --shuffles 3"), 2, "--shuffles");
+    sandbox.fails(
+        &format!("{ENRICH} --control none.bed"),
+        1,
+        "none.bed: there are no controls",
+    );
     sandbox.fails(&format!("{enrich} crp18.fa --order 9"), 2, "at most 5");
     sandbox.fails(&format!("{enrich} crp18.fa --q-value 5"), 2, "--q-value");
     assert!(sandbox.ok("mendov motif enrich -m known.jaspar --seq ACG").lines().count() == 4);

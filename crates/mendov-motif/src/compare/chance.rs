@@ -4,6 +4,7 @@
 //! distribution is a convolution. Offsets are taken to be independent of one another.
 
 use std::collections::HashMap;
+use std::f64::consts::TAU;
 
 use mendov_runtime::fearless_simd::{f64x8, prelude::*};
 use mendov_runtime::{Isa, check_interrupt, dispatch};
@@ -22,6 +23,17 @@ const TERMS: usize = (PARTS + 1).next_multiple_of(8);
 #[inline(always)]
 pub(super) fn either(a: f64, b: f64) -> f64 {
     a + b * (1.0 - a)
+}
+
+/// The chance that two random directions in so many `dimensions` correlate this well, in any of so many
+/// `alignments`. The tail of Student's t is bounded as by Mills's ratio, which is close where it is small.
+pub(super) fn of_correlation(correlation: f64, dimensions: usize, alignments: usize) -> f64 {
+    if correlation <= 0.0 {
+        return 1.0;
+    }
+    let (freedom, unexplained) = ((dimensions - 1) as f64, (1.0 - correlation * correlation).max(0.0));
+    let in_one = unexplained.powf(freedom / 2.0) / (correlation * (TAU * freedom).sqrt());
+    -(alignments as f64 * (-in_one.min(1.0)).ln_1p()).exp_m1()
 }
 
 /// The different columns of a library.

@@ -3,6 +3,9 @@
 //! Two columns score the share of letters that they have in common, less the median of that share
 //! between the query's column and all columns of the library. An alignment scores the sum over the
 //! columns that overlap. So a column that hangs over counts like one that meets an ordinary column.
+//!
+//! By that score alone, a query of faint columns matches any motif with a long spacer, whatever their
+//! letters. So the aligned columns must also correlate beyond chance, and the larger p-value is given.
 
 mod align;
 mod chance;
@@ -30,7 +33,8 @@ pub struct Match {
     pub overlap: usize,
     /// Pearson's correlation of the frequencies in those columns.
     pub correlation: f64,
-    /// The chance that as many random columns of the library match as well, at any offset and on any strand.
+    /// The chance that as many random columns of the library match as well, at any offset and on any strand;
+    /// or that of so high a correlation, if it is larger.
     pub p_value: f64,
     /// Benjamini and Hochberg's, over the library.
     pub q_value: f64,
@@ -126,23 +130,31 @@ impl<'a> Library<'a> {
             p_values.iter_mut().for_each(|p| *p = chance::either(*p, *p));
         }
 
-        let mut ranked: Vec<(f64, usize)> =
-            p_values.into_iter().zip(0..).filter(|(p, _)| *p <= q_value).collect();
-        ranked.sort_unstable_by_key(|(p, _)| p.to_bits());
-        let ln_q = ln_q_values(ranked.iter().map(|(p, _)| p.ln()).collect(), self.len());
-        let described = |(&(p_value, target), q_value): (&(f64, usize), f64)| {
-            let (index, (strand, alignment)) = (self.places[target], best[target]);
-            let offset = isize::from(alignment.offset);
-            let (overlap, correlation) = agreement(query, &self.motifs[index], offset, strand);
-            Match { index, offset, strand, overlap, correlation, p_value, q_value: q_value.max(p_value) }
-        };
-        let passing = ln_q.into_iter().map(f64::exp).take_while(|&q| q <= q_value);
-        let mut matches: Vec<Match> = ranked.iter().zip(passing).map(described).collect();
-        // Twins may differ by less than the columns are rounded.
-        for tied in matches.chunk_by_mut(|a, b| a.p_value == b.p_value) {
-            tied.sort_by(|a, b| b.correlation.total_cmp(&a.correlation).then(a.index.cmp(&b.index)));
+        let candidates = (0..self.len()).filter(|&target| p_values[target] <= q_value);
+        let mut matches: Vec<Match> =
+            candidates.map(|target| self.described(query, target, best[target], p_values[target])).collect();
+        matches.retain(|found| found.p_value <= q_value);
+        // Twins may differ by less than the columns are rounded, and so have one p-value.
+        matches.sort_unstable_by(|a, b| {
+            let by_correlation = || b.correlation.total_cmp(&a.correlation).then(a.index.cmp(&b.index));
+            a.p_value.total_cmp(&b.p_value).then_with(by_correlation)
+        });
+        let ln_q = ln_q_values(matches.iter().map(|found| found.p_value.ln()).collect(), self.len());
+        for (found, ln_q) in matches.iter_mut().zip(ln_q) {
+            found.q_value = ln_q.exp().max(found.p_value);
         }
+        matches.retain(|found| found.q_value <= q_value);
         Ok(matches)
+    }
+
+    /// The match of a target whose score has this p-value. It has no q-value yet.
+    fn described(&self, query: &Motif, target: usize, best: (Strand, Alignment), of_score: f64) -> Match {
+        let (index, strand, offset) = (self.places[target], best.0, isize::from(best.1.offset));
+        let (overlap, correlation) = agreement(query, &self.motifs[index], offset, strand);
+        let alignments = (query.width() + self.widths[target] - 1) * self.strands.len();
+        let dimensions = overlap * (self.residues.count() - 1);
+        let p_value = of_score.max(chance::of_correlation(correlation, dimensions, alignments));
+        Match { index, offset, strand, overlap, correlation, p_value, q_value: 1.0 }
     }
 }
 

@@ -36,7 +36,8 @@ impl Count {
     }
 }
 
-/// Scans all members with a scanner that is graded by [`THRESHOLDS`], and gives each motif's counts from its loosest threshold on.
+/// Scans all members with a scanner that is graded by [`THRESHOLDS`], and gives each motif's counts from its
+/// loosest threshold on.
 pub(super) fn count(scanner: &Scanner, motifs: &[Motif], strata: &Strata, seed: u64) -> Vec<Vec<Count>> {
     let members: Vec<&[u8]> = strata.members().collect();
     let mut counter = Counter::new(motifs, &strata.shapes, &members, seed);

@@ -16,10 +16,13 @@ const LARGEST_STRATUM: usize = 12;
 /// The controls to choose among: this many for each sequence, or else the second number.
 const CANDIDATES_A_SEQUENCE: usize = 20;
 const FEWEST_CANDIDATES: usize = 100_000;
-/// These put a letter's share, and the root of CpG's, on the scale of the logarithm of length: a step of
-/// one in any of them changes the rate of a typical motif about as much.
+/// These put the covariates on the scale of the logarithm of length: a step of one in any of them changes the
+/// rate of a typical motif about as much.
 const LETTER_WEIGHT: f64 = 16.0;
 const CPG_WEIGHT: f64 = 6.0;
+const SKEW_WEIGHT: f64 = 16.0;
+/// An unknown letter between two others costs a wide motif this many places.
+const BREAK_WEIGHT: f64 = 30.0;
 
 /// A sample of the controls. If they are fewer than the sequences, any much longer one, such as a
 /// chromosome, is cut into pieces as long as those.
@@ -42,7 +45,7 @@ struct Member<'a> {
     codes: &'a [u8],
     is_control: bool,
     /// What it is matched by.
-    traits: Vec<f32>,
+    covariates: Vec<f32>,
 }
 
 /// Strata of sequences and controls that are alike. What is like nothing of the other kind is left out.
@@ -63,7 +66,7 @@ pub(super) fn matched<'a>(
     let member = |(codes, is_control)| Member {
         codes,
         is_control,
-        traits: traits(residues, codes, test.both_strands),
+        covariates: covariates(residues, codes, test.both_strands),
     };
     let mut members: Vec<Member<'_>> = kinds.map(member).collect();
     // The test is exact only if strata are formed blindly, so ties must not go by kind.
@@ -113,37 +116,42 @@ fn middle(residues: Residues, codes: &[u8], length: usize) -> &[u8] {
     &codes[first..=kept.last().unwrap_or(first)]
 }
 
-/// Length, the share of each letter, and for DNA that of CpG.
-fn traits(residues: Residues, codes: &[u8], both_strands: bool) -> Vec<f32> {
-    let mut letters: Vec<f64> =
-        Composition::of(residues, [codes]).counts().iter().map(|&count| count as f64).collect();
-    let length: f64 = letters.iter().sum();
-    if residues.strands(both_strands).len() == 2 {
-        symmetrise(&mut letters);
+/// Length, breaks by unknown letters, the share of each letter, and for DNA that of CpG.
+fn covariates(residues: Residues, codes: &[u8], both_strands: bool) -> Vec<f32> {
+    let length = residues.known(codes) as f64;
+    let breaks = (residues.runs(codes).count() - 1) as f64;
+    let mut covariates = vec![length.ln(), BREAK_WEIGHT * breaks / length];
+    let mut shares: Vec<f64> =
+        Composition::of(residues, [codes]).counts().iter().map(|&count| count as f64 / length).collect();
+    if let [a, c, g, t] = shares[..]
+        && both_strands
+    {
+        // Which strand is rich in A or G does not matter then, but how rich it is does.
+        covariates.push(SKEW_WEIGHT * ((a - t).powi(2) + (g - c).powi(2)));
+        symmetrise(&mut shares);
     }
-    let mut traits = vec![length.ln()];
-    traits.extend(letters.iter().map(|count| LETTER_WEIGHT * count / length));
+    covariates.extend(shares.iter().map(|share| LETTER_WEIGHT * share));
     if residues == Residues::Dna {
         let cpg = codes.windows(2).filter(|pair| *pair == [dna::C, dna::G]).count();
-        traits.push(CPG_WEIGHT * (cpg as f64 / length).sqrt());
+        covariates.push(CPG_WEIGHT * (cpg as f64 / length).sqrt());
     }
-    traits.into_iter().map(|value| value as f32).collect()
+    covariates.into_iter().map(|value| value as f32).collect()
 }
 
-/// Halves `members` by the trait in which they differ most, again and again.
+/// Halves `members` by the covariate in which they differ most, again and again.
 fn for_each_stratum<'a>(members: &mut [Member<'a>], visit: &mut impl FnMut(&mut [Member<'a>])) {
     if members.len() <= LARGEST_STRATUM {
         return visit(members);
     }
     let variance = |index: usize| {
-        let values = members.iter().map(|member| f64::from(member.traits[index]));
+        let values = members.iter().map(|member| f64::from(member.covariates[index]));
         let mean = values.clone().sum::<f64>() / members.len() as f64;
         values.map(|value| (value - mean).powi(2)).sum::<f64>()
     };
-    let variances = (0..members[0].traits.len()).map(variance).enumerate();
-    let (widest, _) = variances.max_by(|a, b| a.1.total_cmp(&b.1)).expect("length is a trait");
+    let variances = (0..members[0].covariates.len()).map(variance).enumerate();
+    let (widest, _) = variances.max_by(|a, b| a.1.total_cmp(&b.1)).expect("length is a covariate");
     let half = members.len() / 2;
-    members.select_nth_unstable_by(half, |a, b| a.traits[widest].total_cmp(&b.traits[widest]));
+    members.select_nth_unstable_by(half, |a, b| a.covariates[widest].total_cmp(&b.covariates[widest]));
     let (lower, upper) = members.split_at_mut(half);
     for_each_stratum(lower, visit);
     for_each_stratum(upper, visit);

@@ -13,10 +13,10 @@ use std::borrow::Cow;
 
 use mendov_io::{Error, Result};
 
+use crate::copies::{counted_once, has_letter};
 use crate::false_discovery::ln_q_values;
 use crate::repeats::{self, slices};
 use crate::shuffle::check_order;
-use crate::text::distinct;
 use crate::{Composition, Motif, Residues, Scanner, Scoring, Search};
 use count::{Count, HALVINGS, THRESHOLDS};
 use strata::Strata;
@@ -88,8 +88,10 @@ pub enum Controls {
 pub struct Enrichment {
     /// Every motif, best first.
     pub motifs: Vec<Enriched>,
-    /// The number of sequences that were tested. Copies count once.
+    /// The number of sequences that were tested.
     pub sequences: usize,
+    /// The number that were left out, as they are copies of others or lie mostly within them.
+    pub copies: usize,
     /// The number of controls that they were compared with.
     pub control_count: usize,
     /// What those were.
@@ -156,13 +158,16 @@ impl EnrichmentTest {
         check_order(residues, self.order)?;
         Search::check_size(sequences, controls)?;
         let (masked, repeat_letters) = self.masked(residues, sequences);
-        let sequences = self.distinct(residues, &masked, "sequences")?;
+        let kept = self.counted_once(residues, &masked, "sequences")?;
+        let copies = masked.iter().filter(|codes| has_letter(residues, codes)).count() - kept.len();
+        let sequences = slices(&kept);
         let (strata, controls) = match controls {
             None => Strata::with_shuffles(residues, &sequences, self)?,
             Some(controls) => {
                 let pieces = matching::pieces(controls, &sequences, self.seed);
                 let masked = self.masked(residues, &pieces).0;
-                matching::matched(residues, sequences, self.distinct(residues, &masked, "controls")?, self)?
+                let controls = self.counted_once(residues, &masked, "controls")?;
+                matching::matched(residues, sequences, slices(&controls), self)?
             }
         };
         // Sequences and controls together set the background, so that it favours neither.
@@ -177,6 +182,7 @@ impl EnrichmentTest {
         Ok(Enrichment {
             motifs: ranked(counts.iter().enumerate().map(|(index, counts)| tested(index, counts)).collect()),
             sequences,
+            copies,
             control_count: strata.members().count() - sequences,
             controls,
             repeat_letters,
@@ -192,13 +198,13 @@ impl EnrichmentTest {
         repeats::masked(residues, sequences)
     }
 
-    fn distinct<'a>(
+    fn counted_once<'a>(
         &self,
         residues: Residues,
         all: &'a [Cow<'_, [u8]>],
         what: &str,
-    ) -> Result<Vec<&'a [u8]>> {
-        let kept = distinct(residues, residues.strands(self.both_strands), &slices(all));
+    ) -> Result<Vec<Cow<'a, [u8]>>> {
+        let kept = counted_once(residues, residues.strands(self.both_strands), &slices(all));
         if kept.is_empty() {
             let outside = if self.keep_repeats { "" } else { " outside simple repeats" };
             return Err(Error::new(format_args!(

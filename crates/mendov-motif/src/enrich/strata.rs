@@ -1,7 +1,7 @@
 //! Sequences, each in a small group with the controls that it is compared with.
 
 use mendov_io::{Error, Result};
-use mendov_prob::random::stream;
+use mendov_prob::random::{Stream, stream};
 use mendov_runtime::{check_interrupt, check_memory};
 use rayon::prelude::*;
 
@@ -16,6 +16,9 @@ const MOST_USUAL_SHUFFLES: usize = 20;
 const MOST_SHUFFLES: usize = 100;
 /// A shorter sequence has few shuffles that keep its triplets.
 const LONG_ENOUGH_FOR_TRIPLETS: usize = 50;
+/// A sequence is shuffled in blocks of about this length or up to twice that. Its composition may change along
+/// it, as around a promoter, and a shuffle of the whole would have fewer sites of any GC-rich or AT-rich motif.
+const LEAST_BLOCK: usize = 100;
 /// These many sequences are shuffled with one random stream.
 const SEQUENCES_A_TASK: usize = 256;
 
@@ -64,15 +67,7 @@ impl Strata {
         });
         let task = |(number, sequences): (usize, &[&[u8]])| {
             check_interrupt();
-            let copies = sequences.iter().flat_map(|&codes| std::iter::repeat_n(codes, each));
-            let shuffles =
-                shuffled(&Text::new(residues, copies), order, &mut stream(test.seed, number as u64));
-            let (mut shuffles, mut members) = (shuffles.sequences(), Vec::new());
-            for &codes in sequences {
-                members.push(codes);
-                members.extend(shuffles.by_ref().take(each));
-            }
-            Text::new(residues, members)
+            each_with_shuffles(residues, sequences, each, order, &mut stream(test.seed, number as u64))
         };
         let texts = sequences.par_chunks(SEQUENCES_A_TASK).enumerate().map(task).collect();
         let shapes = vec![Shape { sequences: 1, controls: each }; sequences.len()];
@@ -89,4 +84,28 @@ impl Strata {
             self.shapes.iter().flat_map(|shape| (0..shape.members()).map(|member| member < shape.sequences));
         self.members().zip(kinds).filter_map(|(codes, is_sequence)| is_sequence.then_some(codes))
     }
+}
+
+/// Each sequence, followed by `each` shuffles of it.
+fn each_with_shuffles(
+    residues: Residues,
+    sequences: &[&[u8]],
+    each: usize,
+    order: usize,
+    rng: &mut Stream,
+) -> Text {
+    let copies = sequences.iter().flat_map(|&codes| std::iter::repeat_n(codes, each));
+    let shuffled_blocks = shuffled(&Text::new(residues, copies.flat_map(blocks)), order, rng);
+    let letters = shuffled_blocks.sequences().collect::<Vec<_>>().concat();
+    let (mut rest, mut members) = (&letters[..], Vec::new());
+    for &codes in sequences {
+        members.push(codes);
+        members.extend((0..each).map_while(|_| rest.split_off(..codes.len())));
+    }
+    Text::new(residues, members)
+}
+
+fn blocks(codes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let count = (codes.len() / LEAST_BLOCK).max(1);
+    codes.chunks(codes.len().div_ceil(count))
 }

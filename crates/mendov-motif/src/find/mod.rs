@@ -19,9 +19,10 @@ use mendov_io::{Error, Result};
 use mendov_prob::random::stream;
 use rand::Rng;
 
+use crate::copies::counted_once;
 use crate::repeats::{self, slices};
 use crate::shuffle::check_order;
-use crate::text::{Text, distinct};
+use crate::text::Text;
 use crate::{Motif, Residues, Strand};
 use background::Background;
 use climb::Climb;
@@ -225,8 +226,9 @@ impl Search {
     fn discover(&self, sequences: &[&[u8]], controls: Option<&[&[u8]]>) -> Result<Discovery> {
         let mut all = Text::new(self.residues, sequences.iter().copied());
         let ((setting, order), mut rng) = (self.setting(&all, controls)?, stream(self.seed, 0));
-        let (mut searched, mut held) =
-            split(self.residues, distinct(self.residues, setting.strands, sequences), controls, &mut rng)?;
+        let evidence = counted_once(self.residues, setting.strands, sequences);
+        let (mut searched, mut held) = split(self.residues, slices(&evidence), controls, &mut rng)?;
+        let has_copies = searched.text.codes != all.codes;
         let mut whole = controls.map(|controls| uncut(&searched.text, controls, &mut stream(self.seed, 1)));
         let mut motifs = Vec::new();
         while motifs.len() < self.motifs {
@@ -244,7 +246,6 @@ impl Search {
                 }
                 None => {
                     // Copies of a sequence have their sites reported, but are no evidence.
-                    let has_copies = searched.text.len() < all.len();
                     let distinct = has_copies.then(|| sites::place(&setting, &searched.text, &best.model));
                     Evidence::of_alignment(
                         &setting,

@@ -2,6 +2,7 @@ use mendov_motif::{Library, Motif, Residues, Strand};
 use mendov_prob::random::{Stream, dirichlet, stream};
 use mendov_runtime::Isa;
 use rand::Rng;
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// Columns of 50 letters, which a comparison need not round.
 type Counts = Vec<Vec<i32>>;
@@ -79,6 +80,7 @@ impl Plain {
 
 #[test]
 fn alignments_and_p_values_are_those_of_enumeration() {
+    let mut exact = 0;
     for case in 0..24 {
         let (rng, residues) =
             (&mut stream(case, 0), if case % 4 == 3 { Residues::Protein } else { Residues::Dna });
@@ -103,11 +105,42 @@ fn alignments_and_p_values_are_those_of_enumeration() {
             let best = strands.iter().filter_map(best_on).max().unwrap();
             assert_eq!(plain.score(&turned(target, found.strand), found.offset), best);
             assert_eq!(found.overlap, plain.aligned(width, found.offset).count());
-            assert!((found.p_value - plain.p_value(width, strands.len(), best)).abs() < 1e-12, "{case}");
+            let of_score = plain.p_value(width, strands.len(), best);
+            let alignments = plain.offsets(width).len() * strands.len();
+            let in_one = student_tail(found.correlation, found.overlap * (residues.count() - 1) - 1);
+            let of_correlation = 1.0 - (1.0 - in_one).powi(alignments as i32);
+            assert!(found.p_value > of_score.max(of_correlation) - 1e-12, "{case}");
+            if found.correlation > 0.6 && 2.0 * of_correlation < of_score {
+                assert!((found.p_value - of_score).abs() < 1e-12, "{case}");
+                exact += 1;
+            }
             let adjusted = (rank..4).map(|later| matches[later].p_value * 4.0 / (later + 1) as f64);
             assert!((found.q_value - adjusted.fold(1.0, f64::min)).abs() < 1e-12);
         }
     }
+    assert!(exact > 20, "{exact}");
+}
+
+/// The chance of at least this correlation.
+fn student_tail(correlation: f64, freedom: usize) -> f64 {
+    let t = correlation * (freedom as f64 / (1.0 - correlation * correlation).max(1e-300)).sqrt();
+    StudentsT::new(0.0, 1.0, freedom as f64).unwrap().sf(t)
+}
+
+#[test]
+fn faint_queries_do_not_match_a_motif_for_its_spacer() {
+    let rng = &mut stream(3, 0);
+    let faint = |width: usize, rng: &mut Stream| -> Vec<f64> {
+        (0..width).flat_map(|_| dirichlet(&[4.0; 4], rng)).collect()
+    };
+    let motif = |cells: Vec<f64>| Motif::from_counts("m", Residues::Dna, cells).unwrap();
+    let mut motifs = random_library(rng);
+    let spaced = [motifs[0].frequencies(), &faint(14, rng), motifs[1].frequencies()].concat();
+    motifs.push(motif(spaced));
+    let library = Library::new(&motifs, Residues::Dna, true);
+    let has_match = |_: &usize| !library.matches(&motif(faint(14, rng)), 0.05).unwrap().is_empty();
+    assert!((0..100).filter(has_match).count() <= 5);
+    assert_eq!(library.matches(&motifs[100], 0.05).unwrap()[0].index, 100);
 }
 
 fn random_library(rng: &mut Stream) -> Vec<Motif> {
@@ -126,7 +159,7 @@ fn unrelated_motifs_have_even_p_values_on_every_instruction_set() {
     let matches = all(Isa::current());
     assert!(Isa::available().into_iter().all(|isa| all(isa) == matches));
     let small = matches.iter().filter(|found| found.p_value < 0.02).count();
-    assert!((140..260).contains(&small), "{small} of 10,000");
+    assert!((100..260).contains(&small), "{small} of 10,000");
 }
 
 #[test]

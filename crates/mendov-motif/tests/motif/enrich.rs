@@ -138,3 +138,52 @@ fn one_long_control_is_cut_and_short_controls_trim_the_sequences() {
         );
     }
 }
+
+/// Of ten runs on what `inputs` makes, those in which some motif is enriched.
+fn false_alarms(inputs: impl Fn(&mut Stream) -> (Vec<Vec<u8>>, Option<Vec<Vec<u8>>>)) -> usize {
+    let motifs = library(&mut stream(0, 0));
+    let is_fooled = |&seed: &u64| {
+        let (sequences, controls) = inputs(&mut stream(seed, 5));
+        tested(&motifs, &sequences, controls.as_deref(), seed).motifs[0].is_significant()
+    };
+    (0..10).filter(is_fooled).count()
+}
+
+#[test]
+fn sequences_that_overlap_are_no_more_evidence() {
+    let overlapping = |rng: &mut Stream| {
+        let regions = random_dna(150, 240..241, 0.4..0.6, rng);
+        (regions.iter().flat_map(|codes| codes.windows(200).step_by(10).map(Vec::from)).collect(), None)
+    };
+    assert!(false_alarms(overlapping) <= 2);
+}
+
+#[test]
+fn a_gc_rich_middle_is_no_enrichment() {
+    let promoters = |rng: &mut Stream| {
+        let promoter = |_| [0.3, 0.7, 0.3].map(|gc| random_dna(1, 200..201, gc..gc + 0.01, rng).concat());
+        ((0..300).map(promoter).map(|parts| parts.concat()).collect(), None)
+    };
+    assert!(false_alarms(promoters) <= 2);
+}
+
+#[test]
+fn controls_are_matched_in_unknown_letters_and_in_skew() {
+    let broken_controls = |rng: &mut Stream| {
+        let mut controls = random_dna(1500, 200..201, 0.4..0.6, rng);
+        for code in controls[..1000].iter_mut().flatten() {
+            *code = if rng.random_bool(0.05) { 4 } else { *code };
+        }
+        (random_dna(500, 190..191, 0.4..0.6, rng), Some(controls))
+    };
+    let skewed_sequences = |rng: &mut Stream| {
+        let mut all = random_dna(1500, 200..201, 0.4..0.6, rng);
+        for code in all[..800].iter_mut().flatten().filter(|code| **code == 3) {
+            *code = if rng.random_bool(0.6) { 0 } else { 3 };
+        }
+        let controls = all.split_off(500);
+        (all, Some(controls))
+    };
+    assert!(false_alarms(broken_controls) <= 2);
+    assert!(false_alarms(skewed_sequences) <= 2);
+}

@@ -264,6 +264,19 @@ fn copies_of_a_few_sequences_are_no_evidence_but_have_their_sites() {
 }
 
 #[test]
+fn sequences_that_overlap_are_no_evidence() {
+    for count in [10, 150] {
+        let overlapping = |seed| {
+            let mut planted = Planted::new(Residues::Dna, count, 120, seed);
+            let windows = planted.sequences.iter().flat_map(|codes| codes.windows(100).step_by(10));
+            planted.sequences = windows.map(Vec::from).collect();
+            (planted, None)
+        };
+        assert!(false_alarms(5, overlapping) <= 1, "{count}");
+    }
+}
+
+#[test]
 fn copies_on_the_other_strand_are_no_evidence_either() {
     let mirrored = |count, seed| {
         let mut planted = Planted::new(Residues::Dna, count, 60, seed);

@@ -16,6 +16,10 @@ pub const BED: [&str; 2] = [
     "track name=x\na\t2\t9\tpromoter\t0\t+\na\t12\t14\tpromoter\nb\t0\t1\tbackground\n",
     "chrom,start,end,name\r\n\"a\",0,20,promoter\r\n,,\r\n",
 ];
+pub const PEAKS: [&str; 2] = [
+    "a\t2\t14\tp\t0\t-\t1\t1\t1\t3\na\t9\t25\tq\t0\t-\t1\t1\t1\t-1\na\t10\t12\tr\t0\t+\t1\t1\t1\t0\n",
+    "track name=x\na 5 6\na 0 30\nb 0 2\nc 1 9\n",
+];
 pub const GFF: [&str; 2] = [
     "##gff-version 3\na\t.\tregion\t1\t20\t.\t+\t.\tIs_circular=true\n%61\t.\tCDS\t3\t9\t.\t+\t0\tID=c%3B1\n\
      a\t.\tCDS\t8\t22\t.\t-\t2\tParent=x,y\n##FASTA\n>a\nACGT\n",

@@ -102,9 +102,8 @@ pub fn all() -> Vec<Target> {
         target("draws", texts(&seeds::LOGS), |case| case.run("mcmc diagnose draws=CASE")),
         target("enzyme", texts(&seeds::ENZYMES), enzyme),
         target("alignment", texts(&seeds::ALIGNMENTS), alignment),
-        target("motif", texts(&seeds::MOTIFS), |case| {
-            mendov::motif::file::read(Input::open(&case.path)?).map(drop)
-        }),
+        target("motif", texts(&seeds::MOTIFS), |case| case.run("motif compare queries=CASE motifs=CASE")),
+        target("peaks", texts(&seeds::PEAKS), peaks),
         target("profile", seeds::profiles(), profile),
     ]
 }
@@ -136,6 +135,14 @@ fn labels(case: &Case) -> Result<()> {
     case.run(
         "hmm score models=./m.toml labels=CASE unlabelled=background seq=>a\nACGTACGTCGCGCGATATAT\n>b\nAC",
     )
+}
+
+fn peaks(case: &Case) -> Result<()> {
+    case.beside("m.jaspar", ">m\nA 9 0\nC 0 9\nG 0 0\nT 0 0\n");
+    case.beside("genome.fa", ">a\nACGTACGTCGCGcgatatNTTGACCATGCA\n>b\nAC\n");
+    let inputs = "motifs=./m.jaspar sequences=CASE genome=./genome.fa strand=given";
+    drop(case.run(&format!("motif enrich {inputs} control=CASE window=8")));
+    case.run(&format!("motif scan {inputs} p_value=0.1"))
 }
 
 fn annotation(case: &Case) -> Result<()> {

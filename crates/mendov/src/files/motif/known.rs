@@ -8,7 +8,7 @@ use super::read_motifs;
 use crate::files::{Destination, Given, Job, Outputs, Report, Source};
 use crate::options::Options;
 use crate::verbs::Records;
-use crate::verbs::motif::{Overlaps, Selection, compare, enrich, select};
+use crate::verbs::motif::{Selection, compare, enrich, select};
 
 /// Test which known motifs are enriched in peaks or promoters
 ///
@@ -29,7 +29,7 @@ pub struct Enrich {
     /// The genome that BED or narrowPeak input lies on
     #[option(value = "FILE")]
     pub genome: Records,
-    /// Keep this many letters around each summit or middle; by default 100 around a summit, and else all
+    /// Keep this many letters around each summit or middle; by default 100 around a summit, and all where there is none
     #[option(range = 2..)]
     pub window: Option<u32>,
     /// Leave out soft-masked letters: those in lower case, and those that a 2bit file marks
@@ -60,7 +60,6 @@ impl Job for Enrich {
         let selection = Selection {
             strands: strands_for(&motifs, self.options.strand),
             skip_masked: self.skip_masked,
-            overlaps: Overlaps::CountedOnce,
             ..Selection::new(self.window.map(|window| window as usize))
         };
         let peaks = read_peaks(self.source, &self.genome, Some(motifs[0].residues()), &selection)?;
@@ -76,7 +75,7 @@ impl Job for Enrich {
     }
 }
 
-/// Find the motifs of a library that match some others, with p-values
+/// Find the motifs of a library that look like your own, with p-values
 ///
 /// Writes a row for each significant match, best first within each query.
 #[derive(Debug, Options)]

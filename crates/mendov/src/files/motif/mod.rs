@@ -45,7 +45,7 @@ pub struct Find {
     /// The genome that BED or narrowPeak input lies on
     #[option(value = "FILE")]
     pub genome: Records,
-    /// Keep this many letters around each summit or middle; by default 100 around a summit, and else all
+    /// Keep this many letters around each summit or middle; by default 100 around a summit, and all where there is none
     #[option(range = 2..)]
     pub window: Option<u32>,
     /// Leave out soft-masked letters: those in lower case, and those that a 2bit file marks

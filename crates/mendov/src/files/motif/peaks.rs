@@ -84,6 +84,12 @@ pub(super) fn read_controls(
     peaks: &Peaks,
     selection: &Selection,
 ) -> Result<Option<Peaks>> {
-    let read = || read_peaks(control.clone().into(), genome, Some(peaks.residues), selection);
-    control.is_set().then(read).transpose()
+    if !control.is_set() {
+        return Ok(None);
+    }
+    let controls = read_peaks(control.clone().into(), genome, Some(peaks.residues), selection)?;
+    if controls.slices().is_empty() {
+        return Err(controls.blamed(Error::new("there are no controls; give some, or leave out `control`")));
+    }
+    Ok(Some(controls))
 }

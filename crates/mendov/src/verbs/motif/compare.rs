@@ -43,7 +43,8 @@ pub struct MatchRow {
     pub offset: i64,
     /// Whether the motif is taken as given or as its reverse complement.
     pub strand: Strand,
-    /// The chance that as many random columns of the library match as well.
+    /// The chance that as many random columns of the library match as well, or that of so high a
+    /// correlation if it is larger.
     #[row(with = Cell::Rounded)]
     pub p: f64,
     /// Benjamini and Hochberg's, for this query.

@@ -9,7 +9,7 @@ use mendov_seq::Strands;
 
 use super::compare::{SIGNIFICANT, brief};
 use super::logo::{picture, plain_logo};
-use super::{Peaks, SiteRow, sequences_of};
+use super::{Peaks, SiteRow, sequences_of, write_repeats};
 use crate::options::{self, Options as _, choices};
 use crate::verbs::{Canvas, Report, counted};
 
@@ -31,7 +31,7 @@ pub struct Options {
     /// How sites are fitted
     #[option(default = "gibbs")]
     pub method: Method,
-    /// Sites in each sequence: one, zero or one, or any number
+    /// Sites in each sequence: exactly one (oops), zero or one (zoops), or any number
     #[option(default = "zoops")]
     pub sites: Occupancy,
     /// Search DNA on both strands, or only as given
@@ -44,7 +44,7 @@ pub struct Options {
     /// Markov order of the background and the shuffles; by default 2 for DNA, less for little data, and 0 for protein
     #[option(value = "K")]
     pub order: Option<usize>,
-    /// Starts for each motif; by default 12 to 48, to suit the size of the input
+    /// How many starting points to try for each motif; by default 12 to 48, to suit the size of the input
     #[option(range = 1..=10_000)]
     pub restarts: Option<usize>,
     /// Seed for every random choice
@@ -133,10 +133,7 @@ impl fmt::Display for Summary {
             }
             f.write_str(")")?;
         }
-        match self.discovery.repeat_letters {
-            0 => Ok(()),
-            letters => write!(f, "; left out {} of simple repeats", counted(letters, "letter")),
-        }
+        write_repeats(f, self.discovery.repeat_letters)
     }
 }
 

@@ -11,6 +11,8 @@ mod peaks;
 mod report;
 pub mod scan;
 
+use std::fmt;
+
 use mendov_io::{Error, Result, Row, Text, excerpt};
 use mendov_motif::{Composition, Motif, Residues};
 use mendov_seq::{SequenceReader, Sequences, Strand};
@@ -67,6 +69,14 @@ fn codes_of(batch: &Sequences) -> Vec<&[u8]> {
 /// As in `18 DNA sequences`.
 fn sequences_of(count: usize, residues: Residues) -> String {
     counted(count, &format!("{} sequence", residues.name()))
+}
+
+/// Ends a summary with the letters that were masked as repeats, if there are any.
+fn write_repeats(f: &mut fmt::Formatter<'_>, letters: usize) -> fmt::Result {
+    match letters {
+        0 => Ok(()),
+        _ => write!(f, "; left out {} of simple repeats", counted(letters, "letter")),
+    }
 }
 
 /// Refuses what is no q-value.

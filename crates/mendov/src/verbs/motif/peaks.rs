@@ -1,6 +1,6 @@
 //! Sequences in memory: records, or peaks that are cut from a genome.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use mendov_io::{Error, Input, Origin, Result, Text, excerpt};
@@ -41,10 +41,10 @@ pub(crate) struct Selection {
 /// What becomes of features that overlap.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Overlaps {
-    Kept,
     /// They become one.
     Joined,
-    /// Shared bases are unknown in all but the leftmost.
+    /// Shared bases are unknown in all but the leftmost, and a feature that would lose most of its bases is
+    /// left out.
     CountedOnce,
 }
 
@@ -55,7 +55,7 @@ impl Selection {
             whole_features: false,
             strands: Strands::Both,
             skip_masked: false,
-            overlaps: Overlaps::Kept,
+            overlaps: Overlaps::CountedOnce,
         }
     }
 
@@ -190,7 +190,6 @@ impl Peaks {
             .map_err(|why| Error::new(format_args!("{why}; lower `window`")).in_file(&peaks.name))?;
         peaks.cut(genome, &alphabet_of(Residues::Dna, selection.skip_masked), pending)?;
         match selection.overlaps {
-            Overlaps::Kept => {}
             Overlaps::Joined => peaks.join_overlaps(),
             Overlaps::CountedOnce => peaks.mask_overlaps(),
         }
@@ -235,37 +234,37 @@ impl Peaks {
         Ok(())
     }
 
-    /// The peaks that overlap others on their strand, in runs from left to right. Each comes with the number of
-    /// its bases that those before it cover.
-    fn overlapping(&self) -> Vec<Vec<(usize, usize)>> {
+    /// The peaks that overlap others on their strand, in clusters from left to right.
+    fn clusters(&self) -> Vec<Vec<usize>> {
         let track = |peak: usize| (&self.loci[peak].name, self.loci[peak].strand);
         let mut order: Vec<usize> =
             (0..self.loci.len()).filter(|&peak| !self.codes[peak].is_empty()).collect();
         order.sort_by_key(|&peak| (track(peak), self.loci[peak].offset));
-        let (mut runs, mut end) = (Vec::<Vec<(usize, usize)>>::new(), 0);
+        let (mut clusters, mut end) = (Vec::<Vec<usize>>::new(), 0);
         for peak in order {
             let Locus { offset, length, .. } = self.loci[peak];
-            match runs.last_mut() {
-                Some(run) if track(run[0].0) == track(peak) && offset < end => {
-                    run.push((peak, length.min(end - offset)));
+            match clusters.last_mut() {
+                Some(cluster) if track(cluster[0]) == track(peak) && offset < end => {
+                    cluster.push(peak);
                     end = end.max(offset + length);
                 }
                 _ => {
-                    runs.push(vec![(peak, 0)]);
+                    clusters.push(vec![peak]);
                     end = offset + length;
                 }
             }
         }
-        runs.retain(|run| run.len() > 1);
-        runs
+        clusters.retain(|cluster| cluster.len() > 1);
+        clusters
     }
 
-    /// The leftmost peak of each run takes all its bases, and the others are left empty.
+    /// The leftmost peak of each cluster takes all its bases, and the others are left empty.
     fn join_overlaps(&mut self) {
-        for run in self.overlapping() {
-            let (first, mut joined) = (run[0].0, Vec::new());
-            let strand = self.loci[first].strand;
-            for (peak, covered) in run {
+        for cluster in self.clusters() {
+            let (first, mut joined) = (cluster[0], Vec::new());
+            let Locus { offset, strand, .. } = self.loci[first];
+            for peak in cluster {
+                let covered = offset + joined.len() - self.loci[peak].offset;
                 joined.extend(strand.read(&std::mem::take(&mut self.codes[peak])).skip(covered));
             }
             self.loci[first].length = joined.len();
@@ -274,10 +273,27 @@ impl Peaks {
     }
 
     fn mask_overlaps(&mut self) {
-        for (peak, covered) in self.overlapping().into_iter().flatten() {
-            let Locus { length, strand, .. } = self.loci[peak];
-            let start = if strand == Strand::Forward { 0 } else { length - covered };
-            self.codes[peak][start..start + covered].fill(dna::N);
+        let mut left_out = HashSet::new();
+        for cluster in self.clusters() {
+            let mut end = 0_usize;
+            for peak in cluster {
+                let Locus { offset, length, strand, .. } = self.loci[peak];
+                let covered = end.saturating_sub(offset);
+                if 2 * covered > length {
+                    left_out.insert(peak);
+                    continue;
+                }
+                let start = if strand == Strand::Forward { 0 } else { length - covered };
+                self.codes[peak][start..start + covered].fill(dna::N);
+                end = offset + length;
+            }
+        }
+        if !left_out.is_empty() {
+            let peaks = self.codes.drain(..).zip(self.loci.drain(..)).enumerate();
+            let kept = peaks.filter(|(peak, _)| !left_out.contains(peak)).map(|(_, kept)| kept).unzip();
+            (self.codes, self.loci) = kept;
+            let left_out = counted(left_out.len(), "peak");
+            self.warnings.push(format!("left out {left_out} lying mostly within another"));
         }
     }
 
@@ -298,7 +314,7 @@ impl Peaks {
     }
 
     /// Names these in an error that is about the data.
-    pub(super) fn blamed(&self, error: Error) -> Error {
+    pub(crate) fn blamed(&self, error: Error) -> Error {
         if error.is_usage() { error } else { error.in_file(&self.name) }
     }
 

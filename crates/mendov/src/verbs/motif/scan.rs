@@ -27,7 +27,7 @@ pub struct Options {
     /// Also leave out the hits with a larger q-value than this
     #[option(value = "Q")]
     pub q_value: Option<f64>,
-    /// Sites with the background's letters to add to each motif
+    /// Added to each column's counts, and shared among the letters as in the background
     #[option(default = 0.1)]
     pub pseudocount: f64,
     /// Scan both strands, or only the given one; by default both for DNA motifs, and given for RNA motifs

@@ -9,7 +9,7 @@ use mendov_motif::{Controls, Enriched, Enrichment, EnrichmentTest, Motif, Residu
 use mendov_seq::Strands;
 pub use report::report;
 
-use super::{Peaks, check_q_value, sequences_of};
+use super::{Peaks, check_q_value, sequences_of, write_repeats};
 use crate::options::{self, Options as _};
 use crate::verbs::{Canvas, Report, counted};
 
@@ -26,7 +26,7 @@ pub struct Options {
     pub strand: Option<Strands>,
     /// Scan simple repeats too, such as AAAA… or CACA…
     pub keep_repeats: bool,
-    /// Markov order of the shuffles; by default 2 for DNA, 1 for sequences under 50 bases, and 0 for protein
+    /// Shuffles keep the words of K + 1 letters; by default K is 2 for DNA, 1 for sequences under 50 bases, and 0 for protein
     #[option(value = "K")]
     pub order: Option<usize>,
     /// Shuffles of each sequence; by default 1, or up to 20 for a small input
@@ -140,10 +140,8 @@ impl Summary {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let (Controls::Matched { unmatched, trimmed }, mut warnings) = (self.enrichment.controls, Vec::new())
-        else {
-            return Vec::new();
-        };
+        let Controls::Matched { unmatched, trimmed } = self.enrichment.controls else { return Vec::new() };
+        let mut warnings = Vec::new();
         if unmatched as f64 > NOTABLE_LOSS * (unmatched + self.sequences) as f64 {
             let unmatched = counted(unmatched, "sequence");
             warnings.push(format!(
@@ -175,10 +173,14 @@ impl fmt::Display for Summary {
             let (title, q_value) = (excerpt(self.best.as_bytes()), file::scientific(best.ln_q));
             write!(f, "; first is {title} ({:.1} times, q = {q_value})", best.enrichment())?;
         }
-        match self.enrichment.repeat_letters {
-            0 => Ok(()),
-            letters => write!(f, "; left out {} of simple repeats", counted(letters, "letter")),
+        if self.enrichment.copies > 0 {
+            write!(
+                f,
+                "; left out {} lying mostly within another",
+                counted(self.enrichment.copies, "sequence")
+            )?;
         }
+        write_repeats(f, self.enrichment.repeat_letters)
     }
 }
 
