@@ -107,11 +107,7 @@ fn enrichment_refuses_what_it_cannot_test() {
     sandbox.fails(&format!("{enrich} n.fa"), 1, "the sequences have no unambiguous letter");
     sandbox.fails(&format!("{enrich} crp18.fa --control n.fa"), 1, "the controls have no unambiguous letter");
     sandbox.fails(&format!("{enrich} crp18.fa --control crp18.fa --shuffles 3"), 2, "--shuffles");
-    sandbox.fails(
-        &format!("{ENRICH} --control none.bed"),
-        1,
-        "none.bed: there are no controls",
-    );
+    sandbox.fails(&format!("{ENRICH} --control none.bed"), 1, "none.bed: there are no controls");
     sandbox.fails(&format!("{enrich} crp18.fa --order 9"), 2, "at most 5");
     sandbox.fails(&format!("{enrich} crp18.fa --q-value 5"), 2, "--q-value");
     assert!(sandbox.ok("mendov motif enrich -m known.jaspar --seq ACG").lines().count() == 4);

@@ -67,7 +67,7 @@ impl Default for EnrichmentTest {
 /// What the sequences were compared with.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Controls {
-    /// Themselves, shuffled.
+    /// Themselves, shuffled in blocks of about 100 letters.
     Shuffles {
         /// The shuffles of each.
         each: usize,

@@ -13,6 +13,10 @@ use crate::verbs::motif::{Selection, compare, enrich, select};
 /// Test which known motifs are enriched in peaks or promoters
 ///
 /// Writes a row for each motif, best first. SEQS may be BED or narrowPeak if `genome` is given.
+///
+/// The column with_site counts the sequences that have a site with a p-value up to site_p, and expected is that
+/// count at the rate of the controls. Best sites are central_enrichment times as dense as an even spread in the
+/// middle central_share of the sequences. neg_log10_p serves programs that read a tiny p as 0.
 #[derive(Debug, Options)]
 #[option(example = "mendov motif enrich -m jaspar.meme peaks.fa --report enriched.html\n\
                     mendov motif enrich -m jaspar.meme gained.bed --control unchanged.bed --genome hg38.2bit")]
@@ -77,7 +81,9 @@ impl Job for Enrich {
 
 /// Find the motifs of a library that look like your own, with p-values
 ///
-/// Writes a row for each significant match, best first within each query.
+/// Writes a row for each significant match, best first within each query. The offset is the number of the
+/// library motif's columns before the query's first, overlap is the number of aligned columns, and correlation
+/// is Pearson's over their frequencies.
 #[derive(Debug, Options)]
 #[option(example = "mendov motif compare found.meme -m jaspar.meme --plot matches.svg")]
 pub struct Compare {

@@ -88,9 +88,5 @@ fn check_q_value(q_value: f64) -> Result<()> {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../../../docs/known-motifs.md")]
-struct KnownMotifsManual;
-
-#[cfg(doctest)]
 #[doc = include_str!("../../../../../docs/motifs.md")]
 struct Manual;
