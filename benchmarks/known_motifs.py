@@ -174,7 +174,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--mendov", type=Path, help="the executable; by default it is built")
     parser.add_argument("--only", choices=["compare", "enrich", "accuracy", "null"])
-    parser.add_argument("--runs", type=int, default=36, help="of each null case")
+    parser.add_argument("--runs", type=int, default=18, help="of each null case")
     options = parser.parse_args()
     if options.mendov is None:
         build()
