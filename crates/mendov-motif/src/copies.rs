@@ -20,8 +20,8 @@ const LEAST_OVERLAP: usize = 50;
 /// The letters of a seed. A packed word holds no more.
 const SEED_LENGTH: usize = 32;
 /// A seed is given up after this many matches, so that the time is linear even in tandem repeats.
-const MOST_TRIES: u8 = 32;
-const FILTER_BITS_A_SEED: usize = 32;
+const MOST_TRIES: usize = 32;
+const FILTER_BITS_A_SEED: usize = 16;
 
 /// The sequences that hold a letter, with what they share on any of `strands` left in one of them. In the
 /// others it is unknown, and a sequence that would lose most of its length is left out.
@@ -129,56 +129,71 @@ fn overlap(
 
 /// The first or the last word of a sequence.
 struct Seed {
+    word: usize,
     sequence: usize,
     start: usize,
-    tries: u8,
+}
+
+/// The seeds that have one word, and how often that has been met.
+struct Bucket {
+    seeds: Range<usize>,
+    tries: usize,
 }
 
 struct Seeds {
-    by_word: HashMap<usize, Vec<Seed>>,
-    /// A Bloom filter of one hash, which spares nearly all words the look-up.
+    /// In the order of their words.
+    all: Vec<Seed>,
+    by_word: HashMap<usize, Bucket>,
+    /// A Bloom filter, which spares nearly all words the look-up.
     filter: Vec<u64>,
 }
 
 impl Seeds {
     fn of(residues: Residues, sequences: &[&[u8]]) -> Self {
-        let filter = vec![0; (2 * sequences.len() * FILTER_BITS_A_SEED / 64).next_power_of_two()];
-        let mut seeds = Self { by_word: HashMap::with_capacity(2 * sequences.len()), filter };
+        let mut all = Vec::new();
         for (sequence, codes) in sequences.iter().enumerate() {
             let mut runs = residues.runs(codes).filter(|run| run.len() >= SEED_LENGTH);
             let Some(first) = runs.next() else { continue };
             for start in [first.start, runs.last().unwrap_or(first).end - SEED_LENGTH] {
                 let word = pack(residues, codes[start..][..SEED_LENGTH].iter().copied());
-                let (cell, bit) = seeds.place_in_filter(word);
-                seeds.filter[cell] |= bit;
-                seeds.by_word.entry(word).or_default().push(Seed { sequence, start, tries: 0 });
+                all.push(Seed { word, sequence, start });
             }
         }
-        seeds
-    }
-
-    fn place_in_filter(&self, word: usize) -> (usize, u64) {
-        let hash = (word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        ((hash >> 32) as usize & (self.filter.len() - 1), 1 << (hash >> 58))
+        all.sort_by_key(|seed| seed.word);
+        let mut filter = vec![0; (all.len() * FILTER_BITS_A_SEED / 64).next_power_of_two()];
+        let mut by_word = HashMap::with_capacity(all.len());
+        for (index, seed) in all.iter().enumerate() {
+            let (cell, bits) = place_in(&filter, seed.word);
+            filter[cell] |= bits;
+            by_word.entry(seed.word).or_insert(Bucket { seeds: index..index, tries: 0 }).seeds.end += 1;
+        }
+        Self { all, by_word, filter }
     }
 
     /// Shows `visit` each seed whose word is in `codes`, and where it starts there.
     fn for_each_match(&mut self, residues: Residues, codes: &[u8], mut visit: impl FnMut(&Seed, usize)) {
-        let (bits, mut word) = (residues.bits(), 0);
+        let (shift, filter, mut word) = (residues.bits(), &self.filter[..], 0);
         for (last, &code) in codes.iter().enumerate() {
-            word = word << bits | usize::from(code);
-            let (cell, bit) = self.place_in_filter(word);
-            if self.filter[cell] & bit == 0 || last + 1 < SEED_LENGTH {
+            word = word << shift | usize::from(code);
+            if last + 1 < SEED_LENGTH {
                 continue;
             }
-            let Some(seeds) = self.by_word.get_mut(&word) else { continue };
-            seeds.retain_mut(|seed| {
-                visit(seed, last + 1 - SEED_LENGTH);
-                seed.tries += 1;
-                seed.tries < MOST_TRIES
-            });
+            let (cell, bits) = place_in(filter, word);
+            if filter[cell] & bits == bits
+                && let Some(bucket) = self.by_word.get_mut(&word)
+                && bucket.tries < MOST_TRIES
+            {
+                bucket.tries += 1;
+                self.all[bucket.seeds.clone()].iter().for_each(|seed| visit(seed, last + 1 - SEED_LENGTH));
+            }
         }
     }
+}
+
+/// A word's cell of a filter whose length is a power of two, and its two bits there.
+fn place_in(filter: &[u64], word: usize) -> (usize, u64) {
+    let hash = (word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((hash >> 28) as usize & (filter.len() - 1), 1 << (hash >> 58) | 1 << (hash >> 52 & 63))
 }
 
 #[cfg(test)]

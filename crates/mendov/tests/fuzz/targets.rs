@@ -142,7 +142,7 @@ fn peaks(case: &Case) -> Result<()> {
     case.beside("genome.fa", ">a\nACGTACGTCGCGcgatatNTTGACCATGCA\n>b\nAC\n");
     let inputs = "motifs=./m.jaspar sequences=CASE genome=./genome.fa strand=given";
     drop(case.run(&format!("motif enrich {inputs} control=CASE window=8")));
-    case.run(&format!("motif scan {inputs} p_value=0.1"))
+    case.run(&format!("motif scan {inputs} p_value=0.1 window=12"))
 }
 
 fn annotation(case: &Case) -> Result<()> {
