@@ -8,11 +8,15 @@ use super::read_motifs;
 use crate::files::{Destination, Given, Job, Outputs, Report, Source};
 use crate::options::Options;
 use crate::verbs::Records;
-use crate::verbs::motif::{Overlaps, Selection, compare, enrich, select};
+use crate::verbs::motif::{Selection, compare, enrich, select};
 
 /// Test which known motifs are enriched in peaks or promoters
 ///
 /// Writes a row for each motif, best first. SEQS may be BED or narrowPeak if `genome` is given.
+///
+/// The column with_site counts the sequences that have a site with a p-value up to site_p, and expected is that
+/// count at the rate of the controls. Best sites are central_enrichment times as dense as an even spread in the
+/// middle central_share of the sequences. neg_log10_p serves programs that read a tiny p as 0.
 #[derive(Debug, Options)]
 #[option(example = "mendov motif enrich -m jaspar.meme peaks.fa --report enriched.html\n\
                     mendov motif enrich -m jaspar.meme gained.bed --control unchanged.bed --genome hg38.2bit")]
@@ -29,7 +33,7 @@ pub struct Enrich {
     /// The genome that BED or narrowPeak input lies on
     #[option(value = "FILE")]
     pub genome: Records,
-    /// Keep this many letters around each summit or middle; by default 100 around a summit, and else all
+    /// Keep this many letters around each summit or middle; by default 100 around a summit, and all where there is none
     #[option(range = 2..)]
     pub window: Option<u32>,
     /// Leave out soft-masked letters: those in lower case, and those that a 2bit file marks
@@ -60,7 +64,6 @@ impl Job for Enrich {
         let selection = Selection {
             strands: strands_for(&motifs, self.options.strand),
             skip_masked: self.skip_masked,
-            overlaps: Overlaps::CountedOnce,
             ..Selection::new(self.window.map(|window| window as usize))
         };
         let peaks = read_peaks(self.source, &self.genome, Some(motifs[0].residues()), &selection)?;
@@ -76,9 +79,11 @@ impl Job for Enrich {
     }
 }
 
-/// Find the motifs of a library that match some others, with p-values
+/// Find the motifs of a library that look like your own, with p-values
 ///
-/// Writes a row for each significant match, best first within each query.
+/// Writes a row for each significant match, best first within each query. The offset is the number of the
+/// library motif's columns before the query's first, overlap is the number of aligned columns, and correlation
+/// is Pearson's over their frequencies.
 #[derive(Debug, Options)]
 #[option(example = "mendov motif compare found.meme -m jaspar.meme --plot matches.svg")]
 pub struct Compare {

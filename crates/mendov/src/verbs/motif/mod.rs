@@ -11,6 +11,8 @@ mod peaks;
 mod report;
 pub mod scan;
 
+use std::fmt;
+
 use mendov_io::{Error, Result, Row, Text, excerpt};
 use mendov_motif::{Composition, Motif, Residues};
 use mendov_seq::{SequenceReader, Sequences, Strand};
@@ -69,6 +71,14 @@ fn sequences_of(count: usize, residues: Residues) -> String {
     counted(count, &format!("{} sequence", residues.name()))
 }
 
+/// Ends a summary with the letters that were masked as repeats, if there are any.
+fn write_repeats(f: &mut fmt::Formatter<'_>, letters: usize) -> fmt::Result {
+    match letters {
+        0 => Ok(()),
+        _ => write!(f, "; left out {} of simple repeats", counted(letters, "letter")),
+    }
+}
+
 /// Refuses what is no q-value.
 fn check_q_value(q_value: f64) -> Result<()> {
     if !(q_value > 0.0 && q_value <= 1.0) {
@@ -76,10 +86,6 @@ fn check_q_value(q_value: f64) -> Result<()> {
     }
     Ok(())
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../../../docs/known-motifs.md")]
-struct KnownMotifsManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../../../docs/motifs.md")]
