@@ -18,6 +18,7 @@ import numpy as np
 from timing import RELEASE, Command, best, first_record, records, wrapped
 
 SIGNIFICANT = 1e-3
+QUERIES = 40
 COMPLEMENTS = bytes.maketrans(b"ACGT", b"TGCA")
 
 
@@ -85,19 +86,28 @@ class Bench:
         subprocess.run([self.executable, "profile", "train", family, "-o", path, "--quiet"], check=True)
         return path
 
-    def compare(self, name: str, arguments: Command, peer_runs: int = 1) -> None:
+    def compare(self, name: str, arguments: Command, peer_runs: int = 1, verb: Command | None = None) -> None:
+        """Runs HMMER's command line in both programs, and `profile search` with the arguments `verb`."""
         table = self.folder / "hits.tbl"
-        command: Command = [arguments[0], "--cpu", "0", "--tblout", table, *arguments[1:]]
-        own, ours = best([self.executable, *command], 2 * peer_runs + 1), hits_in(table)
+        flags: Command = ["--cpu", "0", "--tblout", table]
+        command: Command = [arguments[0], *flags, *arguments[1:]]
         peer, theirs = best(command, peer_runs), hits_in(table)
-        speed = f"{own.seconds:.3f} s\t{own.megabytes:.0f} MB\t{peer.seconds / own.seconds:.1f} x"
-        found = f"theirs found {share_found(theirs, ours)}\tours in theirs {share_found(ours, theirs)}"
-        print(f"{arguments[0]} {name}\t{speed}\t{found}", flush=True)
+        runs = {arguments[0]: command}
+        if verb:
+            runs["profile search"] = ["profile", "search", *flags, *verb]
+        for program, run in runs.items():
+            own, ours = best([self.executable, *run], 2 * peer_runs + 1), hits_in(table)
+            speed = f"{own.seconds:.3f} s\t{own.megabytes:.0f} MB\t{peer.seconds / own.seconds:.1f} x"
+            found = f"theirs found {share_found(theirs, ours)}\tours in theirs {share_found(ours, theirs)}"
+            print(f"{program} {name}\t{speed}\t{found}", flush=True)
 
     def nhmmer(self) -> None:
-        self.compare("MADE1, 63 Mb", ["nhmmer", self.made1, self.fasta("dna", {"chr20": self.chromosome})], 2)
-        part = self.fasta("dna", {"chr20": self.chromosome[:10_000_000]})
-        self.compare("Alu, 10 Mb", ["nhmmer", self.alu_profile(), part])
+        for name, profile, bases in [
+            ("MADE1, 63 Mb", self.made1, self.chromosome),
+            ("Alu, 10 Mb", self.alu_profile(), self.chromosome[:10_000_000]),
+        ]:
+            genome = self.fasta("dna", {"chr20": bases})
+            self.compare(name, ["nhmmer", profile, genome], verb=["-m", profile, genome])
         long = self.fasta("dna", {"long": 5 * self.chromosome})
         used = best([self.executable, "nhmmer", "--cpu", "0", self.made1, long], 1)
         print(
@@ -113,37 +123,55 @@ class Bench:
     def jackhmmer(self) -> None:
         self.compare("15 queries, 3 rounds", ["jackhmmer", "-N", "3", self.queries(15), self.database])
 
-    def count(self, command: Command) -> int:
+    def count(self, command: Command, e_value: float) -> int:
+        """The hits in shuffled sequences up to an E-value."""
         table = self.folder / "chance.tbl"
-        subprocess.run(
-            [*command[:-2], "-E", "1", "--tblout", table, *command[-2:]], check=True, capture_output=True
-        )
-        return len(hits_in(table))
+        flags: Command = ["--cpu", "0", "-E", str(e_value), "--tblout", table, "-o", "/dev/null"]
+        subprocess.run([*command[:-2], *flags, *command[-2:]], check=True, capture_output=True)
+        return sum(hit.pair[0].startswith("shuffled") for hit in hits_in(table))
+
+    def by_chance(self, name: str, verb: Command, peer: Command, e_value: float = 1) -> None:
+        ours = self.count([self.executable, "profile", "search", *verb], e_value)
+        theirs = self.count(peer, e_value)
+        print(f"by chance, of {QUERIES}: {name}\tprofile search {ours}\t{peer[0]} {theirs}", flush=True)
+
+    def families(self, bases: bytes) -> Path:
+        """Profiles of simulated families: 30 copies of 100 real bases, with a quarter of each drawn anew."""
+        rng, alignments = random.Random(1), []
+        for number in range(QUERIES):
+            ancestor = bases[20_000_000 + 500_000 * number :][:100].decode()
+            copies = (
+                "".join(b if rng.random() > 0.25 else rng.choice("ACGT") for b in ancestor) for _ in range(30)
+            )
+            rows = "".join(f"copy{index} {letters}\n" for index, letters in enumerate(copies))
+            alignments.append(f"# STOCKHOLM 1.0\n#=GF ID family{number}\n{rows}//\n")
+        path = self.folder / "families.hmm"
+        build: Command = [self.executable, "profile", "build", "-", "-o", path, "--quiet"]
+        subprocess.run(build, input="".join(alignments), text=True, check=True)
+        return path
 
     def chance(self) -> None:
-        """Each of 40 queries is expected to have one hit with an E-value up to 1."""
+        """Each query is expected to have one hit in the shuffled sequences."""
         rng, bases = np.random.default_rng(1), self.chromosome.replace(b"N", b"")
 
         def shuffled(text: bytes) -> bytes:
             return rng.permutation(np.frombuffer(text, np.uint8)).tobytes()
 
-        proteins = self.fasta("shuffled", {name: shuffled(text) for name, text in self.proteins.items()})
+        queries = self.queries(QUERIES, longest=300)
+        decoys = {f"shuffled_{name}": shuffled(text) for name, text in self.proteins.items()}
+        proteins = self.fasta("shuffled", decoys)
+        self.by_chance("single proteins", [proteins, "--query", queries], ["phmmer", queries, proteins])
+        # Rounds need real relatives to learn from. Half of the chance hits up to E = 2 are then decoys.
+        mixed = self.fasta("mixed", self.proteins | decoys)
+        verb: Command = [mixed, "--iterations", "3", "--query", queries]
+        self.by_chance("3 rounds", verb, ["jackhmmer", "-N", "3", queries, mixed], e_value=2)
         genome = self.fasta("dna", {"shuffled": shuffled(bases[:10_000_000])})
         # nhmmer takes sequences of one length for an alignment.
-        starts = range(20_000_000, 40_000_000, 500_000)
-        pieces = self.fasta(
-            "pieces", {str(n): bases[start : start + 200 + n] for n, start in enumerate(starts)}
-        )
-        queries = self.queries(40, longest=500)
-        rounds: Command = ["--iterations", "3"]
-        for program, flags, files in [
-            ("phmmer", [], [queries, proteins]),
-            ("jackhmmer", rounds, [queries, proteins]),
-            ("nhmmer", [], [pieces, genome]),
-        ]:
-            verb = self.count([self.executable, "profile", "search", files[1], *flags, "--query", files[0]])
-            ours, theirs = (self.count([*start, program, *files]) for start in ([self.executable], []))
-            print(f"{program} by chance, of 40\tprofile search {verb}\tours {ours}\ttheirs {theirs}")
+        starts = {n: 20_000_000 + 500_000 * n for n in range(QUERIES)}
+        pieces = self.fasta("pieces", {str(n): bases[start : start + 200 + n] for n, start in starts.items()})
+        self.by_chance("single DNA", [genome, "--query", pieces], ["nhmmer", pieces, genome])
+        families = self.families(bases)
+        self.by_chance("DNA profiles", [genome, "-m", families], ["nhmmer", families, genome])
 
 
 def main() -> None:

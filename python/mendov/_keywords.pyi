@@ -49,6 +49,85 @@ class ChainStationary(TypedDict, total=False):
 class ChainStep(TypedDict, total=False):
     output: FilePath | None
 
+class ChromatinBinarize(TypedDict, total=False):
+    bin: int | None
+    counts: bool | None
+    cells: str | Sequence[str] | None
+    marks: str | Sequence[str] | None
+    shift: int | None
+    center: bool | None
+    paired: bool | None
+    mixed: bool | None
+    peaks: bool | None
+    threshold: float | None
+    poisson_p: float | None
+    strict: bool | None
+    min_fold: float | None
+    min_reads: float | None
+    stacked: bool | None
+    gzip: bool | None
+
+class ChromatinEnrich(TypedDict, total=False):
+    bin: int | None
+    output: FilePath | None
+    matrix: bool | FilePath | None
+    plot: bool | FilePath | None
+
+class ChromatinLearn(TypedDict, total=False):
+    sizes: Any
+    bin: int | None
+    counts: bool | None
+    cells: str | Sequence[str] | None
+    marks: str | Sequence[str] | None
+    shift: int | None
+    center: bool | None
+    paired: bool | None
+    mixed: bool | None
+    peaks: bool | None
+    threshold: float | None
+    poisson_p: float | None
+    strict: bool | None
+    min_fold: float | None
+    min_reads: float | None
+    stacked: bool | None
+    iterations: int | None
+    tolerance: float | None
+    restarts: int | None
+    seed: int | None
+    posteriors: bool | None
+    state_by_line: bool | None
+    annotations: Any
+    anchors: Any
+
+class ChromatinNeighborhood(TypedDict, total=False):
+    bin: int | None
+    output: FilePath | None
+    matrix: bool | FilePath | None
+    plot: bool | FilePath | None
+    reach: int | None
+    spacing: int | None
+
+class ChromatinSegment(TypedDict, total=False):
+    sizes: Any
+    bin: int | None
+    cells: str | Sequence[str] | None
+    shift: int | None
+    center: bool | None
+    paired: bool | None
+    mixed: bool | None
+    peaks: bool | None
+    threshold: float | None
+    poisson_p: float | None
+    strict: bool | None
+    min_fold: float | None
+    min_reads: float | None
+    stacked: bool | None
+    posteriors: bool | None
+    state_by_line: bool | None
+    annotations: Any
+    anchors: Any
+    report: bool | FilePath | None
+
 class CpgAnnotate(TypedDict, total=False):
     genes: Any
     sizes: Any
@@ -276,6 +355,33 @@ class MotifColumns(TypedDict, total=False):
     output: FilePath | None
     plot: bool | FilePath | None
 
+class MotifCompare(TypedDict, total=False):
+    query: str | Sequence[str] | None
+    q_value: float | None
+    top: int | None
+    strand: Literal["both", "given", "forward"] | None
+    output: FilePath | None
+    plot: bool | FilePath | None
+
+class MotifEnrich(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    window: int | None
+    skip_masked: bool | None
+    motif: str | Sequence[str] | None
+    q_value: float | None
+    strand: Literal["both", "given", "forward"] | None
+    keep_repeats: bool | None
+    order: int | None
+    shuffles: int | None
+    seed: int | None
+    output: FilePath | None
+    report: bool | FilePath | None
+    plot: bool | FilePath | None
+
 class MotifFind(TypedDict, total=False):
     region: str | None
     columns: str | Sequence[str] | None
@@ -283,6 +389,7 @@ class MotifFind(TypedDict, total=False):
     time_column: str | None
     missing: str | None
     window: int | None
+    skip_masked: bool | None
     motifs: int | None
     width: int | None
     min_width: int | None
@@ -316,10 +423,13 @@ class MotifScan(TypedDict, total=False):
     id_column: str | None
     time_column: str | None
     missing: str | None
+    window: int | None
     motif: str | Sequence[str] | None
     p_value: float | None
+    q_value: float | None
     pseudocount: float | None
     strand: Literal["both", "given", "forward"] | None
+    skip_masked: bool | None
     genome_coordinates: bool | None
     output: FilePath | None
 
@@ -512,24 +622,66 @@ class ProfileBuild(TypedDict, total=False):
     seed: int | None
     output: FilePath | None
 
+class ProfileLogo(TypedDict, total=False):
+    name: str | None
+    title: str | None
+    plot: bool | FilePath | None
+
 class ProfileSearch(TypedDict, total=False):
     region: str | None
+    name: str | Sequence[str] | None
+    matrix: Any
+    query_format: Literal["sequences", "alignments", "profiles"] | None
+    alphabet: Residues | None
+    iterations: int | None
+    open_p: float | None
+    extend_p: float | None
+    effective: Literal["entropy", "all"] | float | None
+    no_weights: bool | None
     cut_ga: bool | None
+    cut_tc: bool | None
+    cut_nc: bool | None
     max_e: float | None
     min_score: float | None
     max_domain_e: float | None
     min_domain_score: float | None
-    scan: bool | None
-    best: bool | None
-    max: bool | None
+    include_e: float | None
+    include_score: float | None
+    include_domain_e: float | None
+    include_domain_score: float | None
     comparisons: float | None
     domain_comparisons: float | None
+    scan: bool | None
+    best: bool | None
+    strand: Literal["both", "given", "forward", "reverse"] | None
+    hit_length: int | None
+    nhmmer_e_values: bool | None
+    rna: bool | None
+    per_sequence: bool | None
+    max: bool | None
+    ungapped_p: float | None
+    viterbi_p: float | None
+    forward_p: float | None
+    no_bias_filter: bool | None
+    no_bias_correction: bool | None
     seed: int | None
     output: FilePath | None
+    format: Literal["tsv", "csv", "bed", "gff3", "gff", "fasta", "afa", "a2m", "stockholm"] | None
+    alignments: bool | FilePath | None
+    save_alignment: bool | FilePath | None
+    save_model: bool | FilePath | None
+    round_models: FilePath | None
+    round_alignments: FilePath | None
+    plot: bool | FilePath | None
     tblout: bool | FilePath | None
     domtblout: bool | FilePath | None
-    alignments: bool | FilePath | None
-    plot: bool | FilePath | None
+    pfamtblout: bool | FilePath | None
+    dfamtblout: bool | FilePath | None
+    report: bool | FilePath | None
+    noali: bool | None
+    acc: bool | None
+    textw: int | None
+    notextw: bool | None
 
 class ProfileTrain(TypedDict, total=False):
     region: str | None

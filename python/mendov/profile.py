@@ -183,7 +183,8 @@ def search(
     """A row for each domain of each profile in each sequence, or in DNA for each hit on either strand.
 
     Positions count from 1. The name of an ``output`` file picks its format. HMMER's tables, ``report``,
-    ``alignments`` and ``save_alignment`` give text, and ``save_model`` gives `Profiles`.
+    ``alignments`` and ``save_alignment`` give text, and ``save_model`` gives `Profiles`. Set one to True
+    to find it in the result's ``extras``.
 
     >>> finger = mendov.profile.build(["CPECGKSFSQKSNLIRHQRTH", "CDVCGKAFSRSSHLTRHMRIH"])
     >>> proteins = {"p": "MSTAYKCEECGKTFSQSSNLTRHKRVHGE", "q": "MKVLAAGIVG"}
@@ -199,6 +200,8 @@ def search(
     """
     if options.get("format") is not None and options.get("output") is None:
         raise ValueError("format needs an output file")
+    if isinstance(query, Profile | Profiles):
+        raise TypeError("query takes sequences; give profiles as the first argument")
     if query is not None and sequences is None:
         profiles, sequences = None, cast("Sequences | None", profiles)
     if sequences is None:

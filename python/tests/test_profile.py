@@ -43,6 +43,8 @@ def test_a_query_gives_its_alignment_and_profile():
     assert again["score_bits"] == pytest.approx(hits["score_bits"], abs=0.01)
     with pytest.raises(ValueError, match="profiles cannot be used with query"):
         profile.search(profile.build(ROWS), ROWS, query=ROWS)
+    with pytest.raises(TypeError, match="give profiles as the first argument"):
+        profile.search(ROWS, query=profile.build(ROWS))
     with pytest.raises(ValueError, match="this query is empty"):
         profile.search(ROWS, query={"z": ""})
 

@@ -207,14 +207,14 @@ impl Builder {
         profile.name = name.replace(char::is_whitespace, "_");
         profile.notes =
             vec![("NSEQ".into(), sequences.to_string()), ("EFFN".into(), format!("{effective:.6}"))];
-        made_ready(profile, self.seed)
+        calibrated(profile, self.seed)
     }
 }
 
 /// With what a search needs beside the probabilities.
-pub(crate) fn made_ready(mut profile: Profile, seed: u64) -> Profile {
+pub(crate) fn calibrated(mut profile: Profile, seed: u64) -> Profile {
     if profile.alphabet.is_dna() {
-        profile.notes.insert(0, ("MAXL".into(), profile.most_letters().to_string()));
+        profile.notes.insert(0, ("MAXL".into(), profile.max_hit_length().to_string()));
     }
     profile.composition = Some(profile.mean_emissions());
     profile.calibration = Some(calibrate(&profile, seed));

@@ -179,7 +179,7 @@ impl Profile {
 
     /// A length that under one in ten million sequences from the whole model exceed, by Chernoff's
     /// bound. Letters inserted before the first node and after the last do not count.
-    pub(crate) fn most_letters(&self) -> usize {
+    pub(crate) fn max_hit_length(&self) -> usize {
         let bound = |step: i32| {
             // The expectation of z to the power of the letters so far, in the match and in the delete.
             let z = 1.0 + 0.7_f64.powi(step);

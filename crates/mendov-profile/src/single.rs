@@ -3,7 +3,7 @@
 use mendov_io::{Error, Result};
 use mendov_seq::{Alphabet, Record};
 
-use crate::build::{check_nodes, made_ready};
+use crate::build::{calibrated, check_nodes};
 use crate::format::CONSENSUS;
 use crate::prior::background;
 use crate::{Marks, Profile, Transitions};
@@ -126,6 +126,6 @@ impl Mutations {
             transitions,
             marks: codes.iter().map(|&code| marks[usize::from(code)]).collect(),
         };
-        Ok(made_ready(profile, seed))
+        Ok(calibrated(profile, seed))
     }
 }

@@ -40,11 +40,16 @@ const EFFECTIVE: &str = "use --eent, --enone or --eset";
 const PRIORS: &str = "leave it out, as the Dirichlet priors are always used";
 
 /// The help of the flags that the verb's own help would misdescribe.
-pub const OWN_HELP: [(&str, &str); 6] = [
+pub const OWN_HELP: [(&str, &str); 8] = [
     ("N", "Search up to this many times [default: 5]"),
     ("A", "Also write a Stockholm alignment of the included domains"),
     ("E", "Report hits up to this E-value [default: 10]"),
-    ("F3", "The share that pass the Forward filter; by default 1e-5, and 3e-5 in a genome"),
+    ("F3", "The share of random sequences that pass the Forward filter; by default 1e-5, and 3e-5 in nhmmer"),
+    ("incE", "Include hits up to this E-value; by default 0.01, and 0.001 in jackhmmer"),
+    (
+        "incdomE",
+        "Include their domains up to this conditional E-value; by default 0.01, and 0.001 in jackhmmer",
+    ),
     ("mx", "BLOSUM45, 50, 62, 80 or 90, or PAM with any distance [default: BLOSUM62]"),
     ("mxfile", "A file with the scores for a query's letters"),
 ];
@@ -100,7 +105,7 @@ pub const FLAGS: &[(&str, Programs, Meaning)] = {
         ("qformat", ALL - HMMSEARCH, QueryFormat),
         ("tformat", ALL - HMMSCAN, SequenceFormat),
         ("dna", NHMMER, Usual),
-        ("rna", NHMMER, Usual),
+        ("rna", NHMMER, Option("rna")),
         ("hand", JACKHMMER, Usual),
         ("wpb", JACKHMMER, Usual),
         ("eent", JACKHMMER, Usual),

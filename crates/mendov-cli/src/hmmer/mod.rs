@@ -2,8 +2,10 @@
 
 mod flags;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use flags::{FLAGS, HMMSCAN, HMMSEARCH, JACKHMMER, Meaning, NHMMER, OWN_HELP, PHMMER, Programs};
 use mendov::files::Verb;
@@ -71,7 +73,7 @@ pub const PROGRAMS: [Program; 5] = [
         own: NHMMER,
         first: "query",
         files: ["QUERIES", "SEQS"],
-        implied: &[("alphabet", "dna"), ("strand", "both")],
+        implied: &[("alphabet", "dna"), ("strand", "both"), ("nhmmer_e_values", ""), ("forward_p", "3e-5")],
     },
 ];
 
@@ -129,6 +131,12 @@ impl Program {
         let file = |name, help| Arg::new(name).help(help).required(true).value_parser(value_parser!(PathBuf));
         let options = verb_options();
         self.bare_command()
+            // BUSCO and Prokka read HMMER's version from the second line of the help.
+            .before_help(format!(
+                "# {} :: run by mendov {}\n# HMMER 3.3 arguments and outputs",
+                self.name,
+                env!("CARGO_PKG_VERSION")
+            ))
             .after_help(format!(
                 "The report goes to -o, and two threads run unless --cpu is given.\n\nExample:\n  mendov {} --cpu 4 --tblout hits.txt -o report.txt {first} {second}",
                 self.name
@@ -177,33 +185,33 @@ impl Program {
         }
     }
 
-    /// The verb's options for a command line.
-    pub fn values(&self, matches: &ArgMatches, common: &Common) -> Result<Vec<(String, Value)>> {
-        let (mut given, options) = (Vec::<(&str, &str, Value)>::new(), verb_options());
+    /// The verb's options that the flags of a command line set.
+    fn given(&self, matches: &ArgMatches) -> Result<Vec<(&'static str, Value)>> {
+        let options = verb_options();
+        let (mut values, mut flag_of_option) = (Vec::new(), HashMap::new());
         for (flag, meaning) in self.flags() {
-            if matches.value_source(flag) != Some(clap::parser::ValueSource::CommandLine) {
+            if matches.value_source(flag) != Some(ValueSource::CommandLine) {
                 continue;
             }
             let Some((name, value)) = self.translate(flag, meaning, matches, &options)? else { continue };
-            if let Some((other, ..)) = given.iter().find(|other| other.1 == name) {
-                return Err(Error::usage(format_args!(
-                    "{} cannot be used with {}",
-                    hyphenated(flag),
-                    hyphenated(other)
-                )));
+            if let Some(other) = flag_of_option.insert(name, flag) {
+                let (flag, other) = (hyphenated(flag), hyphenated(other));
+                return Err(Error::usage(format_args!("{flag} cannot be used with {other}")));
             }
-            given.push((flag, name, value));
+            values.push((name, value));
         }
-        let mut values: Vec<(&str, Value)> =
-            given.into_iter().map(|(_, name, value)| (name, value)).collect();
-        for &(name, value) in self.implied {
-            let is_replaced =
-                |given: &(&str, Value)| given.0 == name || (given.0, name) == ("max", "forward_p");
-            if !values.iter().any(is_replaced) {
-                values.push((
-                    name,
-                    if value.is_empty() { Value::Switch(true) } else { Value::Text(value.into()) },
-                ));
+        Ok(values)
+    }
+
+    /// All the verb's options for a command line.
+    pub fn values(&self, matches: &ArgMatches, common: &Common) -> Result<Vec<(String, Value)>> {
+        let mut values = self.given(matches)?;
+        for &(name, text) in self.implied {
+            let is_given = |option: &str| values.iter().any(|(given, _)| *given == option);
+            let is_turned_off = name == "forward_p" && is_given("max");
+            if !is_given(name) && !is_turned_off {
+                let value = if text.is_empty() { Value::Switch(true) } else { Value::Text(text.into()) };
+                values.push((name, value));
             }
         }
         let [first, second] = self.files.map(|name| {

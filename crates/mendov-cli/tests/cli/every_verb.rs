@@ -26,6 +26,8 @@ profile build fn3.sto
 profile train few.fa
 profile align few.fa
 profile search -m fn3.hmm fn3.fa
+profile search --query few.fa fn3.fa --iterations 2
+profile search --query crp18.fa crp18.fa
 profile logo fn3.hmm
 pair align few.fa
 pair score --seq HEAG --seq HE-G
@@ -56,6 +58,15 @@ mcmc ising --size 8 --temperature 3 --sweeps 500
 digest cut dna.fa --enzyme MspI
 digest map --a 1,3,3,12 --b 1,2,3,3,4,6 --ab 1,1,1,1,2,2,2,3,6
 digest enzymes";
+
+/// The same for HMMER's commands, which write no summary.
+#[cfg(target_os = "linux")]
+const HMMER_RUNS: &str = "\
+hmmsearch fn3.hmm few.fa
+hmmscan fn3.hmm few.fa
+phmmer few.fa few.fa
+jackhmmer -N 2 few.fa few.fa
+nhmmer crp18.fa crp18.fa";
 
 /// The same for the verbs that write a folder.
 const FOLDER_RUNS: &str = "\
@@ -173,7 +184,7 @@ fn numbers_are_spelt_alike_for_every_flag() {
 fn a_full_disk_a_missing_folder_and_a_closed_pipe_harm_nothing() {
     let sandbox = with_inputs();
     sandbox.write("old", "old");
-    for run in RUNS.lines() {
+    for run in RUNS.lines().chain(HMMER_RUNS.lines()) {
         sandbox.fails(&format!("mendov {run} > /dev/full"), 1, "No space left");
         sandbox.fails(&format!("ulimit -f 0; mendov {run} -o old"), 1, "cannot write");
         sandbox.fails(&format!("mendov {run} -o nowhere/new"), 1, "nowhere/new: cannot create");

@@ -2,7 +2,7 @@
 
 use crate::profile::family;
 use crate::profile_search::{planted, with_element};
-use crate::sandbox::fasta;
+use crate::sandbox::{Sandbox, fasta};
 
 fn data_rows(table: &str) -> Vec<Vec<&str>> {
     table
@@ -69,6 +69,25 @@ fn nhmmer_runs_as_barrnap_calls_it_and_takes_any_kind_of_query() {
     assert_eq!(data_rows(&sandbox.read("dfam"))[0][6..11], ["1", "150", "-", "2150", "2001"]);
     assert!(sandbox.read("hits.fa").starts_with("# STOCKHOLM 1.0\n#=GF ID element\n"));
     assert!(sandbox.ok("mendov hmmsearch -E 1e-6 element.hmm genome.fa").contains("[No hits detected"));
+}
+
+#[test]
+fn nhmmer_keeps_its_own_e_values_and_writes_rna_as_rna() {
+    let (sandbox, element) = with_element();
+    sandbox.write("genome.fa", fasta("chr", &planted(5000, &element, &[(2000, "+")])));
+    let report = sandbox.ok("mendov nhmmer --rna -A hits.sto element.fa genome.fa");
+    let verb = "mendov profile search --query element.fa genome.fa --rna --F3 3e-5 --report -";
+    assert_eq!(report, sandbox.ok(&format!("{verb} --nhmmer-e-values")));
+    assert_ne!(report, sandbox.ok(verb));
+    assert!(sandbox.read("hits.sto").contains(&element.replace('T', "U")));
+    // The consensus, and the line that repeats it where the hit agrees.
+    assert_eq!(report.matches(&element[..50].to_lowercase()).count(), 2);
+}
+
+#[test]
+fn the_help_has_hmmers_version_where_pipelines_look_for_it() {
+    let help = Sandbox::new().ok("mendov hmmsearch -h");
+    assert!(help.lines().nth(1).unwrap().starts_with("# HMMER 3.3 "), "{help}");
 }
 
 #[test]

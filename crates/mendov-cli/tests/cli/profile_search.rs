@@ -97,6 +97,26 @@ fn a_hits_score_does_not_depend_on_the_genome_and_its_e_value_grows_with_it() {
 }
 
 #[test]
+fn random_dna_has_about_as_many_hits_as_e_values_promise() {
+    let (sandbox, _) = with_element();
+    let mut rng = stream(5, 0);
+    let ancestor = random_dna(100, 5);
+    let relative = |number: usize| {
+        let mutate =
+            |base| if rng.random_bool(0.25) { char::from(b"ACGT"[rng.random_range(0..4)]) } else { base };
+        fasta(&format!("r{number}"), &ancestor.chars().map(mutate).collect::<String>())
+    };
+    sandbox.write("family.fa", (0..30).map(relative).collect::<String>());
+    sandbox.ok("mendov profile build family.fa -o family.hmm");
+    sandbox.write("genome.fa", fasta("chr", &random_dna(10_000_000, 6)));
+    for profile in ["family.hmm", "element.hmm"] {
+        let table = sandbox.ok(&format!("mendov profile search -m {profile} genome.fa -E 25 --F3 0.01"));
+        let hits = column(&table, "e_value").len();
+        assert!((12..=50).contains(&hits), "{profile}: {hits}");
+    }
+}
+
+#[test]
 fn each_format_has_the_same_hits() {
     let (sandbox, element) = with_element();
     sandbox.write(
@@ -245,6 +265,8 @@ fn errors_say_what_to_do() {
         ("-m fn3.hmm -m plain.hmm fn3.fa --format a2m", 2, "write FILE.sto"),
         ("-m fn3.hmm --query q.fa fn3.fa", 2, "--model cannot be used with --query"),
         ("--query q.fa fn3.fa --iterations 2 --best", 2, "--best cannot be used with --iterations"),
+        ("-m fn3.hmm fn3.fa --iterations 2 --cut-ga", 2, "--cut-ga cannot be used with --iterations"),
+        ("-m fn3.hmm fn3.fa --rna", 1, "without --rna"),
         ("fn3.fa", 2, "give --model, or sequences to search with as --query"),
         ("--query dna.fa dna.fa --domtblout d", 2, "give --per-sequence"),
         ("--query dna.fa dna.fa --scan", 2, "give --per-sequence"),

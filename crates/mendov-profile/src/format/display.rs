@@ -20,7 +20,7 @@ pub(super) struct Column {
 pub(super) fn columns(query: &Query, domain: &Domain) -> Vec<Column> {
     let column = |(node, step): (usize, Step)| {
         let (letter, confidence) = step.emitted().map_or((b'-', b'.'), |emitted| {
-            (query.letters()[usize::from(emitted.code)], confidence_mark(emitted.confidence()))
+            (query.letter(emitted.code), confidence_mark(emitted.confidence()))
         });
         let (plain, expected) =
             (Column { node: Some(node - 1), likeness: b' ', letter, confidence }, query.consensus[node - 1]);
@@ -34,10 +34,10 @@ pub(super) fn columns(query: &Query, domain: &Domain) -> Vec<Column> {
     domain.columns().map(column).collect()
 }
 
-/// An RNA profile's consensus has U where the sequence is written with T.
+/// Either may be written as RNA and the other as DNA.
 fn is_same_letter(consensus: u8, letter: u8) -> bool {
     let consensus = consensus.to_ascii_uppercase();
-    consensus == letter || (consensus, letter) == (b'U', b'T')
+    consensus == letter || matches!((consensus, letter), (b'U', b'T') | (b'T', b'U'))
 }
 
 /// As many columns as fit on a line.

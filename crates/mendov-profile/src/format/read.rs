@@ -76,13 +76,12 @@ impl ProfileReader {
     }
 
     fn not_a_profile(&self, line: &[u8]) -> Error {
-        let advice = if line.contains(&0) || str::from_utf8(line).is_err() {
-            "give the text file, not its binary or pressed form"
+        let (found, advice) = if line.contains(&0) || str::from_utf8(line).is_err() {
+            ("binary data".into(), "give the text file, not its binary or pressed form")
         } else {
-            "'mendov profile build' makes one from an alignment"
+            (format!("'{}'", excerpt(line)), "'mendov profile build' makes one from an alignment")
         };
-        let message =
-            format!("found '{}' where a profile should start with 'HMMER3'; {advice}", excerpt(line));
+        let message = format!("found {found} where a profile should start with 'HMMER3'; {advice}");
         self.input.error(message).at_line(self.line)
     }
 }

@@ -136,7 +136,9 @@ impl Page<'_> {
         let mut before: &[Reported] = &[];
         for (then, hits) in earlier.chain([(query, hits)]) {
             let growth = self.options.rounds.then(|| Growth::new(before, hits));
-            growth.iter().try_for_each(|growth| self.start_round(then, growth))?;
+            if let Some(growth) = &growth {
+                self.start_round(then, growth)?;
+            }
             self.hits(Some(then), hits, growth.as_ref())?;
             let residues =
                 self.results.letters * self.search.windows.map_or(1, |windows| windows.strands.len());
@@ -147,7 +149,9 @@ impl Page<'_> {
                 &format!("({residues} residues searched)"),
             )?;
             self.search_space(then, hits)?;
-            growth.iter().try_for_each(|growth| self.end_round(then, growth, then.round < query.round))?;
+            if let Some(growth) = &growth {
+                self.end_round(then, growth, then.round < query.round)?;
+            }
             before = hits;
         }
         writeln!(self.output, "//")
@@ -155,7 +159,7 @@ impl Page<'_> {
 
     fn start_round(&mut self, query: &Query, growth: &Growth) -> Result<()> {
         if query.round > 1 {
-            let (domains, targets) = (growth.domains[0], growth.known.len());
+            let (domains, targets) = (growth.domains_before, growth.known.len());
             writeln!(self.output, "@@\n@@ Round:                  {}", query.round)?;
             write!(self.output, "@@ Included in MSA:        {} subsequences ", domains + 1)?;
             writeln!(self.output, "(query + {domains} subseqs from {targets} targets)")?;
@@ -165,7 +169,7 @@ impl Page<'_> {
     }
 
     fn end_round(&mut self, query: &Query, growth: &Growth, goes_on: bool) -> Result<()> {
-        let [before, now] = growth.domains.map(|domains| domains + 1);
+        let (before, now) = (growth.domains_before + 1, growth.domains + 1);
         writeln!(self.output, "\n@@ New targets included:   {}", growth.new)?;
         writeln!(
             self.output,

@@ -33,8 +33,9 @@ impl Filters {
     /// stopped in a database of one proteome.
     pub const FOR_QUERIES: Self = Self { forward: 1e-4, ..Self::FOR_SEQUENCES };
 
-    /// Those of nhmmer.
-    pub const FOR_WINDOWS: Self = Self { viterbi: 3e-3, forward: 3e-5, ..Self::FOR_SEQUENCES };
+    /// Those of nhmmer, but for Forward. Its 3e-5 would stop most chance hits of an E-value up to 1 in a
+    /// bacterial genome.
+    pub const FOR_WINDOWS: Self = Self { viterbi: 3e-3, forward: 3e-4, ..Self::FOR_SEQUENCES };
 
     /// A little more sensitive, and far slower.
     pub const NONE: Self = Self { ungapped: 1.0, viterbi: 1.0, forward: 1.0, composition: false };
@@ -96,7 +97,23 @@ pub(super) struct Buffers {
     sums: Vec<u8>,
     bytes: Vec<Bytes>,
     words: Vec<[Words; 2]>,
+    by_length: ByLength,
     pub work: Workspace,
+}
+
+/// The null model's score and the cost of leaving a flank, for each length of sequence met so far. Beside one
+/// short profile, their logarithms would take a tenth as long as the first filter.
+#[derive(Default)]
+struct ByLength(Vec<Option<(f64, Leaving)>>);
+
+impl ByLength {
+    const MOST_KEPT: usize = 2000;
+
+    fn get(&mut self, length: usize) -> (f64, Leaving) {
+        let terms = || (ln_null(length), Leaving::new(length));
+        self.0.resize(Self::MOST_KEPT, None);
+        self.0.get_mut(length).map_or_else(terms, |kept| *kept.get_or_insert_with(terms))
+    }
 }
 
 impl<'a> Panel<'a> {
@@ -129,7 +146,7 @@ impl<'a> Panel<'a> {
 
     /// Shows `found` each profile, by its number, that has a domain in a sequence.
     pub fn search_whole(&self, codes: &[u8], buffers: &mut Buffers, found: &mut dyn FnMut(usize, Hit)) {
-        let (null, leaving) = (ln_null(codes.len()), Leaving::new(codes.len()));
+        let (null, leaving) = buffers.by_length.get(codes.len());
         let exact = self.tape.best_diagonals(codes, &mut buffers.tape, &mut buffers.sums);
         for (index, cascade) in self.cascades.iter().enumerate() {
             let (score, is_final) = cascade.query.ungapped.score_of_diagonal(buffers.sums[index], leaving);

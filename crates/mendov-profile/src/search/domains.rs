@@ -181,6 +181,13 @@ fn regions(flanking: &[Flanking]) -> Vec<(Range<usize>, bool)> {
     found
 }
 
+/// The same by Backward, when the workspace holds Forward for the whole task.
+pub(super) fn find_regions(task: Task<'_>, work: &mut Workspace) -> Vec<(Range<usize>, bool)> {
+    work.backward.start::<Odds>(task, &work.lattice);
+    work.backward.sweep::<Odds, FLANKS>(task, &mut work.lattice, 0);
+    regions(&work.backward.flanking)
+}
+
 /// The correction in nats for letters whose log-odds under their own composition add up to `sum`.
 fn bias(sum: f64) -> f64 {
     mendov_prob::log_sum_exp([0.0, sum + BIAS_ODDS.ln()])
@@ -189,11 +196,9 @@ fn bias(sum: f64) -> f64 {
 impl Cascade<'_> {
     /// The workspace holds Forward for the whole task. Without `with_own`, composition's log-odds are 0.
     pub fn envelopes(&self, task: Task<'_>, with_own: bool, work: &mut Workspace) -> Envelopes {
-        work.backward.start::<Odds>(task, &work.lattice);
-        work.backward.sweep::<Odds, FLANKS>(task, &mut work.lattice, 0);
-        let mut found = Envelopes::default();
+        let (regions, mut found) = (find_regions(task, work), Envelopes::default());
         found.tally.expected = work.backward.flanking.iter().map(|at| at.begin).sum();
-        for (region, is_tangled) in regions(&work.backward.flanking) {
+        for (region, is_tangled) in regions {
             found.tally.regions += 1;
             if !is_tangled {
                 found.all.push((region, None));

@@ -22,8 +22,10 @@ pub(crate) struct Growth {
     pub known: HashSet<usize>,
     /// The sequences that were not.
     pub new: usize,
-    /// The included domains before, and now.
-    pub domains: [usize; 2],
+    /// The number of included domains in the round before.
+    pub domains_before: usize,
+    /// The same in this round.
+    pub domains: usize,
 }
 
 impl Growth {
@@ -31,14 +33,14 @@ impl Growth {
         let [known, included] = [before, now].map(|hits| -> HashSet<usize> {
             hits.iter().filter(|report| report.is_included).map(|report| report.found.target.index).collect()
         });
-        let domains = [before, now].map(|hits| hits.iter().map(|report| report.included.len()).sum());
-        Self { new: included.difference(&known).count(), known, domains }
+        let domains = |hits: &[Reported]| hits.iter().map(|report| report.included.len()).sum();
+        let new = included.difference(&known).count();
+        Self { known, new, domains_before: domains(before), domains: domains(now) }
     }
 
     /// Without any domain there is nothing to build on.
     pub fn has_converged(&self) -> bool {
-        let [before, now] = self.domains;
-        now == 0 || (self.new == 0 && now <= before)
+        self.domains == 0 || (self.new == 0 && self.domains <= self.domains_before)
     }
 }
 
@@ -52,6 +54,7 @@ impl Query {
         let mut next = Self::new(&profile)?;
         next.profile = self.profile.is_some().then(|| profile.into());
         (next.round, next.sequence) = (self.round + 1, self.sequence.clone());
+        next.is_rna = self.is_rna;
         next.earlier = std::mem::take(&mut self.earlier);
         Ok(std::mem::replace(self, next))
     }
@@ -77,22 +80,20 @@ impl Search {
             let results = self.rank(find(self)?);
             let mut found = vec![Vec::new(); latest.len()];
             results.hits.into_iter().for_each(|report| found[report.found.profile].push(report));
-            let take =
-                |((query, latest), hits): ((&mut Query, &mut Vec<Reported>), Vec<Reported>)| -> Result<()> {
-                    if query.has_converged {
-                        return Ok(());
-                    }
-                    query.has_converged = Growth::new(latest, &hits).has_converged();
-                    *latest = hits;
-                    if !query.has_converged && round < rounds {
-                        let earlier = query.advance(latest, builder)?;
-                        query
-                            .earlier
-                            .extend(keeps_rounds.then(|| Round { query: earlier, hits: latest.clone() }));
-                    }
-                    Ok(())
-                };
-            self.queries.par_iter_mut().zip(&mut latest).zip(found).try_for_each(take)?;
+            let queries = self.queries.par_iter_mut().zip(&mut latest).zip(found);
+            let searched = queries.filter(|((query, _), _)| !query.has_converged);
+            searched.try_for_each(|((query, latest), hits)| -> Result<()> {
+                query.has_converged = Growth::new(latest, &hits).has_converged();
+                *latest = hits;
+                if query.has_converged || round >= rounds {
+                    return Ok(());
+                }
+                let earlier = query.advance(latest, builder)?;
+                if keeps_rounds {
+                    query.earlier.push(Round { query: earlier, hits: latest.clone() });
+                }
+                Ok(())
+            })?;
             if round >= rounds || self.queries.iter().all(|query| query.has_converged) {
                 return Ok(Results { hits: latest.into_iter().flatten().collect(), ..results });
             }

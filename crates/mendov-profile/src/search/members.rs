@@ -18,8 +18,7 @@ pub struct Members {
 impl Query {
     /// The letters of some codes.
     pub(crate) fn spell(&self, codes: &[u8]) -> Vec<u8> {
-        let letters = self.letters();
-        codes.iter().map(|&code| letters[usize::from(code)]).collect()
+        codes.iter().map(|&code| self.letter(code)).collect()
     }
 
     /// A domain of a hit as a sequence. It is empty unless the search kept its alignments.
@@ -51,7 +50,9 @@ impl Query {
         // A database may repeat an id, but Stockholm may not.
         let mut uses = HashMap::new();
         for record in &mut records {
-            if let count @ 2.. = *uses.entry(record.id.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            let count = uses.entry(record.id.clone()).or_insert(0);
+            *count += 1;
+            if *count > 1 {
                 record.id = format!("{count}|{}", record.id);
             }
         }

@@ -53,11 +53,9 @@ impl Search {
     /// The same, with each profile kept in its query.
     pub fn keeping(profiles: Vec<Profile>) -> Result<Self> {
         let mut search = Self::new(&profiles)?;
-        search
-            .queries
-            .iter_mut()
-            .zip(profiles)
-            .for_each(|(query, profile)| query.profile = Some(profile.into()));
+        for (query, profile) in search.queries.iter_mut().zip(profiles) {
+            query.profile = Some(profile.into());
+        }
         Ok(search)
     }
 

@@ -6,6 +6,7 @@ use mendov_io::{Error, Result};
 use mendov_seq::Alphabet;
 
 use super::composition::Composition;
+use super::windows::chance_share;
 use super::{Round, Windows};
 use crate::build::parse_thresholds;
 use crate::format::{CONSENSUS, MARK_TAGS, REFERENCE, STRUCTURE};
@@ -14,13 +15,13 @@ use crate::{Calibration, Mode, Profile, Scorer};
 
 /// A profile ready for searching.
 pub struct Query {
-    /// As in the profile.
+    /// The profile's name, or the id of the sequence that it was made from.
     pub name: String,
-    /// As in the profile.
+    /// From the profile's ACC line.
     pub accession: Option<String>,
-    /// As in the profile.
+    /// From its DESC line.
     pub description: Option<String>,
-    /// As in the profile.
+    /// The thresholds in bits for a sequence and for a domain, from its GA line.
     pub gathering: Option<[f64; 2]>,
     /// The same from its TC line.
     pub trusted: Option<[f64; 2]>,
@@ -42,11 +43,22 @@ pub struct Query {
     pub(crate) annotation: Vec<(&'static str, Vec<u8>)>,
     /// The length of the longest likely hit in DNA, and 0 for protein.
     pub(super) longest_hit: usize,
+    /// What a window of DNA counts for in E-values, and 1 for protein.
+    pub(super) chance_share: f64,
     is_dna: bool,
+    /// Whether the letters of its hits are written with U for T.
+    pub(super) is_rna: bool,
     pub(super) scorer: Scorer,
     pub(super) ungapped: Ungapped,
     pub(super) composition: Composition,
     pub(super) tails: Calibration,
+}
+
+/// The length on the profile's MAXL line, if it has a usable one.
+fn longest_hit(profile: &Profile) -> usize {
+    let stated = profile.note("MAXL").and_then(|text| text.parse().ok());
+    let usable = stated.filter(|length| (1..=Windows::MOST_LENGTH).contains(length));
+    usable.unwrap_or_else(|| profile.max_hit_length())
 }
 
 impl Query {
@@ -61,12 +73,7 @@ impl Query {
         let marks =
             |kind: usize| profile.marks.iter().map(|marks| marks.letters[kind]).collect::<Option<Vec<u8>>>();
         let annotation = [STRUCTURE, REFERENCE].map(|kind| Some((MARK_TAGS[kind], marks(kind)?)));
-        let stated = profile.note("MAXL").and_then(|text| text.parse().ok());
-        let longest_hit = match stated.filter(|length| (1..=Windows::MOST_LENGTH).contains(length)) {
-            _ if !profile.alphabet.is_dna() => 0,
-            Some(length) => length,
-            None => profile.most_letters(),
-        };
+        let is_dna = profile.alphabet.is_dna();
         Ok(Self {
             name: profile.name.clone(),
             accession: profile.accession.clone(),
@@ -81,8 +88,10 @@ impl Query {
             sequence: None,
             consensus: marks(CONSENSUS).unwrap_or_else(|| profile.consensus().into()),
             annotation: annotation.into_iter().flatten().collect(),
-            longest_hit,
-            is_dna: profile.alphabet.is_dna(),
+            longest_hit: if is_dna { longest_hit(profile) } else { 0 },
+            chance_share: if is_dna { chance_share(profile) } else { 1.0 },
+            is_dna,
+            is_rna: false,
             ungapped: scorer.ungapped(),
             scorer,
             composition: Composition::new(profile),
@@ -106,14 +115,12 @@ impl Query {
         &SHARED[usize::from(self.is_dna)]
     }
 
-    /// The letter of each code.
-    pub(crate) fn letters(&self) -> &'static [u8] {
-        static SHARED: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
-            [Alphabet::protein(), Alphabet::dna()].map(|alphabet| {
-                (0..alphabet.code_count() as u32).map(|code| alphabet.spelling(code).as_bytes()[0]).collect()
-            })
-        });
-        &SHARED[usize::from(self.is_dna)]
+    /// The letter of a code.
+    pub(crate) fn letter(&self, code: u8) -> u8 {
+        match self.alphabet().spelling(code.into()).as_bytes()[0] {
+            b'T' if self.is_rna => b'U',
+            letter => letter,
+        }
     }
 
     /// Whether a code is likelier at a node, from 1 to M, than in the background.

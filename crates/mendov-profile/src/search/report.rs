@@ -218,8 +218,7 @@ impl Search {
         let Ranking { comparisons, scan, .. } = self.ranking;
         match self.windows {
             Some(windows) => {
-                let bases = comparisons.map_or(letters as f64, |millions| 1e6 * millions);
-                bases * windows.strands.len() as f64 / windows.length_for(query) as f64
+                windows.comparisons(query, comparisons.map_or(letters as f64, |millions| 1e6 * millions))
             }
             None => comparisons.unwrap_or(if scan { self.queries.len() } else { sequences } as f64),
         }

@@ -99,6 +99,42 @@ impl Batch {
     }
 }
 
+/// What is kept of the sequences as their batches go by.
+#[derive(Default)]
+struct Seen {
+    size: Size,
+    /// Every sequence, if the search lists them.
+    targets: Vec<Target>,
+    /// The records that came in pieces, by their place in the input, with the length up to their latest piece.
+    pieced: HashMap<usize, Arc<Target>>,
+}
+
+impl Seen {
+    fn add(&mut self, sequences: Sequences, lists_targets: bool) -> Batch {
+        let batch = Batch::after(self.size, sequences);
+        self.size = batch.so_far;
+        let continues_a_record = batch.sequences.overlaps(0)[0] > 0;
+        if continues_a_record {
+            let target = batch.target(0);
+            self.pieced.insert(target.index, Arc::new(target));
+        }
+        if lists_targets {
+            let ending = (0..batch.sequences.len()).filter(|&at| batch.sequences.overlaps(at)[1] == 0);
+            self.targets.extend(ending.map(|at| batch.target(at)));
+        }
+        batch
+    }
+
+    /// Gives the hits in early pieces of a record its whole length.
+    fn complete_lengths(&self, found: &mut [Found]) {
+        for found in found {
+            if let Some(whole) = self.pieced.get(&found.target.index) {
+                found.target = whole.clone();
+            }
+        }
+    }
+}
+
 impl Search {
     /// A good number of letters for a batch.
     pub const BATCH: usize = 100_000;
@@ -106,6 +142,13 @@ impl Search {
     /// The profiles, in the order given; there is at least one.
     pub fn queries(&self) -> &[Query] {
         &self.queries
+    }
+
+    /// Writes the letters of hits in DNA with U in place of T.
+    pub fn spell_as_rna(&mut self) {
+        for query in &mut self.queries {
+            query.is_rna = query.alphabet().is_dna();
+        }
     }
 
     /// Makes a reader keep what the search needs, and cut long DNA into pieces that overlap enough.
@@ -131,25 +174,16 @@ impl Search {
             return Err(Error::usage("only DNA can be searched in windows"));
         }
         let panels = Panel::of(self);
-        let (mut found, mut targets, mut pruned_at) = (Vec::new(), Vec::new(), 0);
-        // The records that came in pieces, with the length up to their latest piece.
-        let mut pieced = HashMap::new();
-        let mut batch = Arc::new(Batch::after(Size::default(), Sequences::new(self.queries[0].alphabet())));
-        let mut waiting = [].iter();
+        let (mut seen, mut found, mut pruned_at) = (Seen::default(), Vec::new(), 0);
+        // A task is one panel against one batch.
+        let mut tasks = Vec::new().into_iter();
         let produce = |_: &mut Buffers| {
-            if waiting.len() == 0 {
-                let Some(next) = batches.next().transpose()? else { return Ok(None) };
-                (batch, waiting) = (Arc::new(Batch::after(batch.so_far, next)), panels.iter());
-                if batch.sequences.overlaps(0)[0] > 0 {
-                    let target = batch.target(0);
-                    pieced.insert(target.index, Arc::new(target));
-                }
-                let ending = (0..batch.sequences.len()).filter(|&at| batch.sequences.overlaps(at)[1] == 0);
-                if self.lists_targets {
-                    targets.extend(ending.map(|at| batch.target(at)));
-                }
+            if tasks.len() == 0 {
+                let Some(sequences) = batches.next().transpose()? else { return Ok(None) };
+                let batch = Arc::new(seen.add(sequences, self.lists_targets));
+                tasks = panels.iter().map(|panel| (panel, batch.clone())).collect::<Vec<_>>().into_iter();
             }
-            Ok(waiting.next().map(|panel| (panel, batch.clone())))
+            Ok(tasks.next())
         };
         let work = |buffers: &mut Buffers, (panel, batch): (&Panel<'_>, Arc<Batch>)| {
             Ok::<_, Error>((self.search_batch(panel, &batch, buffers), batch.so_far))
@@ -164,12 +198,15 @@ impl Search {
             Ok(())
         })?;
         if self.windows.is_some() {
-            for found in &mut found {
-                found.target = pieced.get(&found.target.index).unwrap_or(&found.target).clone();
-            }
+            seen.complete_lengths(&mut found);
             drop_repeats(&mut found);
         }
-        Ok(Unranked { found, sequences: batch.so_far.sequences, letters: batch.so_far.letters, targets })
+        Ok(Unranked {
+            found,
+            sequences: seen.size.sequences,
+            letters: seen.size.letters,
+            targets: seen.targets,
+        })
     }
 
     fn search_batch(&self, panel: &Panel<'_>, batch: &Batch, buffers: &mut Buffers) -> Vec<Found> {

@@ -1,21 +1,22 @@
 //! Searching long DNA in windows, where each domain is a hit of its own (Wheeler and Eddy 2013).
 //!
 //! A hit is scored as if it lay in a sequence of W bases, W being the length of the profile's longest
-//! likely hit. A genome then counts as one such sequence for every W bases of each strand.
+//! likely hit. A genome then holds one such sequence for every W bases of each strand.
 
+use std::f64::consts::LN_2;
 use std::ops::Range;
 
 use mendov_seq::{Strand, Strands};
 
 use super::cascade::{Buffers, Cascade, Panel};
-use super::domains::Aligned;
+use super::domains::{Aligned, find_regions};
 use super::{Domain, Found, Hit, Query, Regions};
 use crate::kernel::filter::Leaving;
 use crate::kernel::forward::Flanks;
 use crate::kernel::lanes::Odds;
 use crate::kernel::tape::Tape;
 use crate::scorer::ln_null;
-use crate::{Scorer, Workspace};
+use crate::{Profile, Scorer, Workspace};
 
 /// Viterbi sees the whole diagonal through a seed, and on each side this many bases and this share of the nodes.
 const MARGIN: usize = 20;
@@ -24,6 +25,10 @@ const MARGIN_SHARE: f64 = 0.1;
 /// The Viterbi and the Forward filter hold the composition of at most this many bases against a window.
 const BIASED_FOR_VITERBI: f64 = 240.0;
 const BIASED_FOR_FORWARD: f64 = 1000.0;
+
+/// A window with a higher P-value than this cannot hold two good hits side by side. So its regions are not
+/// split, which would take most of the time.
+const WEAK_WINDOW: f64 = 3e-5;
 
 /// The share of an envelope's own composition in the background that it is scored against.
 const OWN_SHARE: f32 = 0.75;
@@ -34,6 +39,23 @@ const MOST_UNALIGNED: usize = 20;
 /// A shorter alignment is no hit.
 const LEAST_ALIGNED: usize = 8;
 
+/// The range of [`chance_share`].
+const LEAST_CHANCE_SHARE: f64 = 0.1;
+const MOST_CHANCE_SHARE: f64 = 0.5;
+
+/// The chance hits that random DNA gives, as a share of those that the tail of Forward scores predicts.
+///
+/// That tail is fitted to sums over whole sequences, whereas a hit must pass the filters, lie in one envelope
+/// and survive the correction for composition. The fainter the profile, the fewer do. The square of its mean
+/// relative entropy is an empirical fit to counts in shuffled human DNA, at P-values from 1e-5 to 1e-3:
+///
+/// | Bits a node | 0.33 (one sequence) | 0.45 | 0.62 | 0.71 | 1.06 |
+/// |---|---|---|---|---|---|
+/// | Share counted | 0.11 | 0.27 | 0.42 | 0.42 | 0.52 |
+pub(super) fn chance_share(profile: &Profile) -> f64 {
+    profile.mean_relative_entropy_bits().powi(2).clamp(LEAST_CHANCE_SHARE, MOST_CHANCE_SHARE)
+}
+
 /// How to search long DNA.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Windows {
@@ -41,11 +63,14 @@ pub struct Windows {
     pub strands: &'static [Strand],
     /// The length of the longest likely hit, in place of each profile's own.
     pub length: Option<usize>,
+    /// Whether every W bases count as a whole comparison, as in nhmmer. E-values are then 2 to 10 times the
+    /// number of hits that chance gives.
+    pub nhmmer_e_values: bool,
 }
 
 impl Default for Windows {
     fn default() -> Self {
-        Self { strands: Strands::Both.each(), length: None }
+        Self { strands: Strands::Both.each(), length: None, nhmmer_e_values: false }
     }
 }
 
@@ -61,6 +86,12 @@ impl Windows {
     /// The same, but never too short for a whole hit.
     pub(super) fn reach(self, query: &Query) -> usize {
         self.length_for(query).max(query.nodes())
+    }
+
+    /// The number of comparisons behind a query's E-values, for the bases of one strand.
+    pub(super) fn comparisons(self, query: &Query, bases: f64) -> f64 {
+        let share = if self.nhmmer_e_values { 1.0 } else { query.chance_share };
+        share * bases * self.strands.len() as f64 / self.length_for(query) as f64
     }
 
     /// Both strands are scanned in one pass over the given one, the other with the profile turned round.
@@ -189,12 +220,14 @@ impl Cascade<'_> {
     fn in_window(&self, codes: &[u8], length: usize, work: &mut Workspace) -> Vec<Domain> {
         // A whole record may be shorter than W, and should lose nothing by that.
         let null = self.null_for_window(codes, length.min(codes.len()), BIASED_FOR_FORWARD);
-        let Some((task, _)) = self.forward(codes, null, work) else { return Vec::new() };
-        let envelopes = self.envelopes(task, false, work).all;
-        envelopes
-            .into_iter()
-            .filter_map(|(envelope, _)| self.on_its_own(codes, envelope, length, work))
-            .collect()
+        let Some((task, score)) = self.forward(codes, null, work) else { return Vec::new() };
+        let is_weak = self.query.tails.forward.ln_p((score - null) / LN_2) > WEAK_WINDOW.ln();
+        let envelopes: Vec<Range<usize>> = if is_weak {
+            find_regions(task, work).into_iter().map(|(region, _)| region).collect()
+        } else {
+            self.envelopes(task, false, work).all.into_iter().map(|(envelope, _)| envelope).collect()
+        };
+        envelopes.into_iter().filter_map(|envelope| self.on_its_own(codes, envelope, length, work)).collect()
     }
 
     /// Aligns and scores an envelope. Of its scores against the two backgrounds, the lower counts.

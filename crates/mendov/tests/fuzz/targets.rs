@@ -247,6 +247,8 @@ fn profile(case: &Case) -> Result<()> {
     while let Some(text) = reader.next_text()? {
         let profile = text.parse()?;
         assert!(profile.to_string().ends_with("//\n") && profile.consensus().len() == profile.len());
+        // A search reads the lines for thresholds and the length of hits.
+        drop(mendov::profile::search::Search::new(&[profile]));
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ mod outputs;
 
 use std::path::PathBuf;
 
-use mendov_io::{Error, Origin, Output, Result, check_paths, format_extension, is_standard};
+use mendov_io::{Error, Origin, Output, Result, Sink, check_paths, format_extension, is_standard};
 use mendov_profile::Profile;
 use mendov_profile::format::{
     AlignmentFormat, TextReport, write_dfamtblout, write_domain_alignments, write_domtblout,
@@ -18,8 +18,8 @@ use super::ALIGNMENT_FORMATS;
 use crate::files::pair::GivenMatrix;
 use crate::files::{Destination, Job, Outputs, Report, Source};
 use crate::options::{Argument, Kind, Options, Value};
-use crate::verbs::profile::search::{self, Queries, QueryOptions, Rounds, needs_per_sequence};
-use crate::verbs::{Records, TableOptions};
+use crate::verbs::profile::search::{self, Domain, Queries, QueryOptions, Rounds, needs_per_sequence};
+use crate::verbs::{Canvas, Records, TableOptions};
 
 /// Writes one of the tables of the hits.
 type Table = fn(&mut Output, &Engine, &[Reported]) -> Result<()>;
@@ -193,6 +193,28 @@ impl Search {
         self.save_alignment_format.or(named).unwrap_or(AlignmentFormat::Stockholm)
     }
 
+    /// Searches once or in rounds, or only ranks what shards have found.
+    fn search(
+        &self,
+        engine: &mut Engine,
+        found: Option<Unranked>,
+        rows: &mut Sink<Domain>,
+        plot: &mut Canvas,
+    ) -> Result<Report<search::Summary>> {
+        match (found, self.queries.iterations) {
+            (Some(found), _) => {
+                Ok(Report { summary: search::rank(engine, found, rows, plot)?, warnings: Vec::new() })
+            }
+            (None, Some(most)) => {
+                let are_kept =
+                    self.has_report() || self.round_models.is_some() || self.round_alignments.is_some();
+                let rounds = Rounds { most, builder: self.queries.builder(self.options.seed), are_kept };
+                search::iterate(engine, &rounds, &self.source, rows, plot)
+            }
+            (None, None) => search::run(engine, &self.source, rows, plot),
+        }
+    }
+
     fn has_report(&self) -> bool {
         self.report.is_set() || self.report_joins_table
     }
@@ -223,7 +245,8 @@ impl Search {
                 AlignmentFormat::Stockholm.write_members(query, &query.included_members(hits, true), file)
             },
         });
-        let (all, mut paths): (Vec<_>, _) = (models.into_iter().chain(alignments).collect(), self.paths());
+        let all: Vec<_> = models.into_iter().chain(alignments).collect();
+        let mut paths = self.paths();
         for files in &all {
             paths.outputs.extend((1..=self.queries.iterations.unwrap_or(1)).map(|round| files.path(round)));
             check_paths(&paths.inputs, &paths.outputs)?;
@@ -265,8 +288,10 @@ impl Job for Search {
     }
 
     fn work(mut self, outputs: &mut Outputs) -> Result<Report<search::Summary>> {
-        let (format, found) = (HitFormat::of(self.format, &self.output)?, self.found.take());
-        let ((mut rows, hits), mut plot) = (format.open(&self.output)?, self.plot.canvas()?);
+        let found = self.found.take();
+        let format = HitFormat::of(self.format, &self.output)?;
+        let (mut rows, hits) = format.open(&self.output)?;
+        let mut plot = self.plot.canvas()?;
         let table = |name, to, write: Table| Ok::<_, Error>((name, to, open_text(to)?, write));
         let tables = [
             table("tblout", &self.tblout, write_tblout)?,
@@ -276,21 +301,11 @@ impl Job for Search {
             table("alignments", &self.alignments, write_domain_alignments)?,
         ];
         let (text_report, alignment) = (open_text(&self.report)?, open_text(&self.save_alignment)?);
-        let (model, round_files) =
-            (self.save_model.path().map(Output::create).transpose()?, self.round_files()?);
+        let model = self.save_model.path().map(Output::create).transpose()?;
+        let round_files = self.round_files()?;
 
         let mut search = self.engine()?;
-        let report = match (found, self.queries.iterations) {
-            (Some(found), _) => {
-                Report { summary: search::rank(&search, found, &mut rows, &mut plot)?, warnings: Vec::new() }
-            }
-            (None, Some(most)) => {
-                let are_kept = self.has_report() || !round_files.is_empty();
-                let rounds = Rounds { most, builder: self.queries.builder(self.options.seed), are_kept };
-                search::iterate(&mut search, &rounds, &self.source, &mut rows, &mut plot)?
-            }
-            (None, None) => search::run(&search, &self.source, &mut rows, &mut plot)?,
-        };
+        let report = self.search(&mut search, found, &mut rows, &mut plot)?;
 
         let (results, is_iterated) = (&report.summary.results, self.queries.iterations.is_some());
         if hits.is_some() {

@@ -11,7 +11,7 @@ use mendov_profile::Builder;
 use mendov_profile::search::{Results, Search, Unranked};
 use mendov_seq::{Layouts, Sequences, Strand, Symbols};
 pub(crate) use options::needs_per_sequence;
-pub use options::{Options, Searched};
+pub use options::{Options, StrandChoice};
 pub use queries::{Queries, QueryFormat, QueryOptions};
 pub use rows::Domain;
 

@@ -8,7 +8,7 @@ use crate::options::{self, Options as _, choices};
 
 /// The strands of DNA to search.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Searched {
+pub enum StrandChoice {
     /// The sequence and its reverse complement.
     Both,
     /// The sequence alone.
@@ -17,19 +17,19 @@ pub enum Searched {
     Reverse,
 }
 
-choices!(Searched { "both" => Both, "given|forward" => Given, "reverse" => Reverse });
+choices!(StrandChoice { "both" => Both, "given|forward" => Given, "reverse" => Reverse });
 
 /// Which hits to report.
 #[derive(Clone, Debug, options::Options)]
 pub struct Options {
     /// Report and include by each profile's gathering thresholds, as Pfam does
-    #[option(alias = "cut_ga", conflicts = "cut_tc cut_nc", heading = "Thresholds")]
+    #[option(alias = "cut_ga", conflicts = "cut_tc cut_nc iterations", heading = "Thresholds")]
     pub cut_ga: bool,
     /// Report and include by each profile's trusted cutoffs
-    #[option(alias = "cut_tc", conflicts = "cut_nc", heading = "Thresholds")]
+    #[option(alias = "cut_tc", conflicts = "cut_nc iterations", heading = "Thresholds")]
     pub cut_tc: bool,
     /// Report and include by each profile's noise cutoffs
-    #[option(alias = "cut_nc", heading = "Thresholds")]
+    #[option(alias = "cut_nc", conflicts = "iterations", heading = "Thresholds")]
     pub cut_nc: bool,
     /// Report hits up to this E-value
     #[option(default = 10.0, range = 0.., short = 'E', conflicts = "cut_ga cut_tc cut_nc", heading = "Thresholds")]
@@ -60,7 +60,7 @@ pub struct Options {
         heading = "Thresholds"
     )]
     pub include_score: Option<f64>,
-    /// Include their domains up to this conditional E-value; the default is that of `include_e`
+    /// Include their domains up to this conditional E-value; by default 0.01, and 0.001 with `iterations`
     #[option(range = 0.., alias = "incdomE", conflicts = "cut_ga cut_tc cut_nc", heading = "Thresholds")]
     pub include_domain_e: Option<f64>,
     /// Include their domains from this score, in place of an E-value
@@ -85,10 +85,16 @@ pub struct Options {
     pub best: bool,
     /// The strands of DNA to search; by default both
     #[option(conflicts = "per_sequence", heading = "DNA")]
-    pub strand: Option<Searched>,
-    /// The length of the longest likely hit; by default each profile's own
+    pub strand: Option<StrandChoice>,
+    /// The length in bases of the longest likely hit; by default the profile's MAXL line
     #[option(range = 4..=1e6, alias = "w_length", conflicts = "per_sequence", heading = "DNA")]
     pub hit_length: Option<usize>,
+    /// Give nhmmer's E-values, which are 2 to 10 times the number of hits that chance gives
+    #[option(conflicts = "per_sequence", heading = "DNA")]
+    pub nhmmer_e_values: bool,
+    /// Write the letters of hits with U in place of T
+    #[option(heading = "DNA")]
+    pub rna: bool,
     /// Score each DNA sequence as a whole and on its given strand, as hmmsearch does
     #[option(heading = "DNA")]
     pub per_sequence: bool,
@@ -98,13 +104,14 @@ pub struct Options {
     /// The share of random sequences that pass the ungapped filter; by default 0.02
     #[option(range = 0..=1, alias = "F1", value = "P", heading = "Filters")]
     pub ungapped_p: Option<f64>,
-    /// The share that pass the Viterbi filter; by default 0.001, and 0.003 in a genome
+    /// The share of random sequences that pass the Viterbi filter; by default 0.001, and 0.003 in a genome
     #[option(range = 0..=1, alias = "F2", value = "P", heading = "Filters")]
     pub viterbi_p: Option<f64>,
-    /// The share that pass the Forward filter; by default 1e-5, 1e-4 for a single protein, and 3e-5 in a genome
+    /// The share of random sequences that pass the Forward filter; by default 1e-5, 1e-4 for a single
+    /// protein, and 3e-4 in a genome
     #[option(range = 0..=1, alias = "F3", value = "P", heading = "Filters")]
     pub forward_p: Option<f64>,
-    /// Let the filters pass what only shares a profile's composition
+    /// Turn off the filter that stops sequences which only resemble a profile in composition
     #[option(alias = "nobias", heading = "Filters")]
     pub no_bias_filter: bool,
     /// Do not correct scores for composition
@@ -123,14 +130,15 @@ impl Options {
         search.filters = self.filters(&search);
         search.ranking = self.ranking();
         (search.corrects_bias, search.seed) = (!self.no_bias_correction, self.seed);
+        if self.rna {
+            search.spell_as_rna();
+        }
         Ok(search)
     }
 
     /// With the stricter thresholds for inclusion that suit a search in rounds, where none are given.
     pub fn for_rounds(&self) -> Self {
-        let strict = |e_value: Option<f64>, bits: Option<f64>| {
-            e_value.or((bits.is_none() && self.curated().is_none()).then_some(1e-3))
-        };
+        let strict = |e_value: Option<f64>, bits: Option<f64>| e_value.or(bits.is_none().then_some(1e-3));
         Self {
             include_e: strict(self.include_e, self.include_score),
             include_domain_e: strict(self.include_domain_e, self.include_domain_score),
@@ -180,10 +188,16 @@ impl Options {
     }
 
     fn windows(&self, is_dna: bool) -> Result<Option<Windows>> {
-        if !is_dna && (self.strand.is_some() || self.hit_length.is_some()) {
-            return Err(Error::new(
-                "a search of strands needs DNA or RNA, but the profiles are of protein; use 'mendov hmmsearch', or 'mendov profile search' without `strand` and `hit_length`",
-            ));
+        let for_dna = [
+            ("strand", self.strand.is_some()),
+            ("hit_length", self.hit_length.is_some()),
+            ("nhmmer_e_values", self.nhmmer_e_values),
+            ("rna", self.rna),
+        ];
+        if !is_dna && let Some(name) = first_set(&for_dna) {
+            return Err(Error::new(format_args!(
+                "this search needs DNA or RNA, but the profiles are of protein; use 'mendov hmmsearch', or 'mendov profile search' without `{name}`"
+            )));
         }
         if !is_dna || self.per_sequence {
             return Ok(None);
@@ -194,16 +208,20 @@ impl Options {
             ("min_domain_score", self.min_domain_score.is_some()),
             ("domain_comparisons", self.domain_comparisons.is_some()),
         ];
-        if let Some((name, _)) = of_sequences.into_iter().find(|(_, is_set)| *is_set) {
+        if let Some(name) = first_set(&of_sequences) {
             return Err(needs_per_sequence(name));
         }
-        let strands = match self.strand.unwrap_or(Searched::Both) {
-            Searched::Both => Strands::Both.each(),
-            Searched::Given => Strands::Given.each(),
-            Searched::Reverse => &[Strand::Reverse],
+        let strands = match self.strand.unwrap_or(StrandChoice::Both) {
+            StrandChoice::Both => Strands::Both.each(),
+            StrandChoice::Given => Strands::Given.each(),
+            StrandChoice::Reverse => &[Strand::Reverse],
         };
-        Ok(Some(Windows { strands, length: self.hit_length }))
+        Ok(Some(Windows { strands, length: self.hit_length, nhmmer_e_values: self.nhmmer_e_values }))
     }
+}
+
+fn first_set<'a>(options: &[(&'a str, bool)]) -> Option<&'a str> {
+    options.iter().find(|(_, is_set)| *is_set).map(|(name, _)| *name)
 }
 
 /// The error for an option that has no meaning in a search in windows.

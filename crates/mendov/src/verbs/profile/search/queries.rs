@@ -27,7 +27,7 @@ choices!(QueryFormat { "sequences" => Sequences, "alignments" => Alignments, "pr
 /// How queries become profiles.
 #[derive(Clone, Debug, options::Options)]
 pub struct QueryOptions {
-    /// What `query` holds; by default FASTA holds sequences, and other files say themselves
+    /// What `query` holds; by default single sequences if it is FASTA, and otherwise what its format suggests
     #[option(value = "KIND", heading = "Queries")]
     pub query_format: Option<QueryFormat>,
     /// dna or protein; by default as the letters of the queries suggest
