@@ -57,7 +57,8 @@ def share_found(wanted: list[Hit], reported: list[Hit]) -> str:
 
 
 class Bench:
-    def __init__(self, data: Path, executable: Path, folder: Path) -> None:
+    def __init__(self, data: Path, executable: Path, folder: Path, counts_peers: bool) -> None:
+        self.counts_peers = counts_peers
         self.data, self.executable, self.folder = data, executable, folder
         self.chromosome = first_record(data / "cpg/hg19_chr20/genome.fa.gz")
         self.proteins = {
@@ -132,8 +133,8 @@ class Bench:
 
     def by_chance(self, name: str, verb: Command, peer: Command, e_value: float = 1) -> None:
         ours = self.count([self.executable, "profile", "search", *verb], e_value)
-        theirs = self.count(peer, e_value)
-        print(f"by chance, of {QUERIES}: {name}\tprofile search {ours}\t{peer[0]} {theirs}", flush=True)
+        theirs = f"\t{peer[0]} {self.count(peer, e_value)}" if self.counts_peers else ""
+        print(f"by chance, of {QUERIES}: {name}\tprofile search {ours}{theirs}", flush=True)
 
     def families(self, bases: bytes) -> Path:
         """Profiles of simulated families: 30 copies of 100 real bases, with a quarter of each drawn anew."""
@@ -180,9 +181,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--mendov", type=Path, default=RELEASE / "mendov")
     parser.add_argument("--only", nargs="+", choices=jobs, default=jobs)
+    parser.add_argument("--peers-by-chance", action="store_true", help="count HMMER's chance hits too")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(options.data, options.mendov.resolve(), Path(folder))
+        bench = Bench(options.data, options.mendov.resolve(), Path(folder), options.peers_by_chance)
         for job in options.only:
             getattr(bench, job)()
 

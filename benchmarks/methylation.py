@@ -23,7 +23,9 @@ def main() -> None:
                 genome.writelines(text.replace(name, b"chr%d" % copy) for copy in range(copies))
             runs = 9 if copies == 1 else 1
             own, peer = best(mendov("cpg", "unmethylated", path), runs), best(["gzip", "-1c", path], runs)
-            print(f"{rows * copies}\t{own.seconds:.3f}\t{peer.seconds / own.seconds:.2f}\t{own.megabytes:.0f}")
+            print(
+                f"{rows * copies}\t{own.seconds:.3f}\t{peer.seconds / own.seconds:.2f}\t{own.megabytes:.0f}"
+            )
 
 
 if __name__ == "__main__":

@@ -91,8 +91,12 @@ def write_vcf(path: Path, positions: NDArray[np.int64], calls: NDArray[np.uint8]
 def f1(found: Runs, planted: Runs) -> float:
     """By base. Runs that the people really have count as false for both programs."""
     truth = {person: (start, end) for person, start, end in planted}
-    overlaps = (min(end, truth[who][1]) - max(start, truth[who][0]) for who, start, end in found if who in truth)
-    return 2 * sum(max(bases, 0) for bases in overlaps) / sum(end - start for _, start, end in found + planted)
+    overlaps = (
+        min(end, truth[who][1]) - max(start, truth[who][0]) for who, start, end in found if who in truth
+    )
+    return (
+        2 * sum(max(bases, 0) for bases in overlaps) / sum(end - start for _, start, end in found + planted)
+    )
 
 
 def ours(executable: Path, path: Path, *options: str) -> Command:
@@ -147,7 +151,10 @@ def speed(executable: Path, data: Path, folder: Path) -> None:
             path = folder / f"timed.{ending}"
             output(["bcftools", "view", kind, "-o", path, folder / "timed.vcf"])
             own, other = best(ours(executable, path), 3).seconds, once(peer(path)).seconds
-            print(f"{name}\t{ending}\t{50_000 * calls.shape[1]}\t{own:.3f}\t{other:.2f}\t{other / own:.1f}", flush=True)
+            print(
+                f"{name}\t{ending}\t{50_000 * calls.shape[1]}\t{own:.3f}\t{other:.2f}\t{other / own:.1f}",
+                flush=True,
+            )
 
 
 def memory(executable: Path, data: Path, folder: Path, people: int = 2504, sites: int = 1_000_000) -> None:
@@ -163,7 +170,9 @@ def memory(executable: Path, data: Path, folder: Path, people: int = 2504, sites
     (folder / "big.fam").write_text("".join(f"0 p{person} 0 0 0 -9\n" for person in range(people)))
     print("people\tsites\tbases_a_site\tseconds\tmegabytes")
     for spacing in [250, 5000]:
-        (folder / "big.bim").write_text("".join(f"1 . 0 {spacing * (site + 1)} C A\n" for site in range(sites)))
+        (folder / "big.bim").write_text(
+            "".join(f"1 . 0 {spacing * (site + 1)} C A\n" for site in range(sites))
+        )
         measured = once(ours(executable, folder / "big.bed"))
         print(f"{people}\t{sites}\t{spacing}\t{measured.seconds:.1f}\t{measured.megabytes:.0f}", flush=True)
 
@@ -172,7 +181,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--mendov", type=Path, default=RELEASE / "mendov", help="the executable")
-    parser.add_argument("--errors", type=float, default=0.001, help="the share of wrong calls (default 0.001)")
+    parser.add_argument(
+        "--errors", type=float, default=0.001, help="the share of wrong calls (default 0.001)"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parts = ["accuracy", "speed", "memory"]
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)

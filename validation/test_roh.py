@@ -16,7 +16,10 @@ def run(folder, script):
 
 @pytest.mark.skipif(not shutil.which("bcftools"), reason="needs bcftools")
 def test_frequencies_in_vcf_and_bcf_give_the_runs_of_those_counted(mendov, tmp_path):
-    run(tmp_path, f"bcftools +fill-tags '{EXAMPLE}' -o a.vcf -- -t AC,AN,AF && bcftools view a.vcf -Ob -o a.bcf")
+    run(
+        tmp_path,
+        f"bcftools +fill-tags '{EXAMPLE}' -o a.vcf -- -t AC,AN,AF && bcftools view a.vcf -Ob -o a.bcf",
+    )
     counted = set(mendov("pop", "roh", "a.bcf").splitlines())
     for file in ["a.vcf", "a.bcf"]:
         stated = set(mendov("pop", "roh", file, "--frequency-field", "AF").splitlines())

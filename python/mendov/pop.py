@@ -112,7 +112,10 @@ def freq(phenotypes: Mapping[str, int] | Tabular, **options: Unpack[PopFreq]) ->
 
 @keywords("pop haplotypes")
 def haplotypes(
-    genotypes: Tabular | Iterable[Tabular], *, keep: Tabular | Iterable[str] | None = None, **options: Unpack[PopHaplotypes]
+    genotypes: Tabular | Iterable[Tabular],
+    *,
+    keep: Tabular | Iterable[str] | None = None,
+    **options: Unpack[PopHaplotypes],
 ) -> Table:
     """Haplotype frequencies from unphased genotypes; a table has two columns for each locus.
 
@@ -127,7 +130,10 @@ def haplotypes(
 
 @keywords("pop roh")
 def roh(
-    genotypes: Tabular | Iterable[Tabular], *, keep: Tabular | Iterable[str] | None = None, **options: Unpack[PopRoh]
+    genotypes: Tabular | Iterable[Tabular],
+    *,
+    keep: Tabular | Iterable[str] | None = None,
+    **options: Unpack[PopRoh],
 ) -> Table:
     """Runs of homozygosity: a row for each run of each person, in bases counted from 0.
 

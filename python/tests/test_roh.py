@@ -24,7 +24,10 @@ def vcf(chrom, positions, frequencies, calls):
 def sparse_cohort(seed):
     """Sites so far apart that each is a block of its own, with all its evidence."""
     rng = np.random.default_rng(seed)
-    positions, frequencies = np.cumsum(rng.integers(100, 150, 300)) * 1000, rng.uniform(0.2, 0.8, 300).round(3)
+    positions, frequencies = (
+        np.cumsum(rng.integers(100, 150, 300)) * 1000,
+        rng.uniform(0.2, 0.8, 300).round(3),
+    )
     alleles = (rng.random((2, 300, 70)) < frequencies[:, None]).astype(int)
     for person, start in enumerate(rng.integers(0, 250, 70)):
         alleles[1, start : start + 50, person] = alleles[0, start : start + 50, person]
