@@ -12,7 +12,8 @@ region
 output
     Writes the result to this file, as ``-o`` does, in place of returning its columns.
 plot
-    True puts a `Picture` in the result's ``picture``; a path writes SVG or PNG.
+    True puts a `Picture` in the result's ``picture``; a path writes SVG, PDF or PNG. ``plot_size``, such as
+    ``"85mm"`` or ``"180x60mm"``, and ``dpi`` say how large.
 further outputs, such as ``trace``
     True puts a table under that name in the result's ``extras``; a path writes the file.
 

@@ -53,11 +53,9 @@ class Picture(Result):
         #: The SVG document.
         self.svg = svg
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the SVG. For PNG, give the function ``plot="NAME.png"``."""
-        if not os.fspath(path).lower().endswith(".svg"):
-            raise ValueError("path must end in .svg; for PNG, give the function plot='NAME.png'")
-        _native.save_text(self.svg, os.path.expanduser(path))
+    def save(self, path: str | os.PathLike[str], dpi: int = 300) -> None:
+        """Writes SVG, PDF or PNG, as the path's extension says. Its size comes from the function's ``plot_size``."""
+        _native.save_picture(self.svg, os.path.expanduser(path), dpi)
 
     def __repr__(self) -> str:
         return f"<Picture of {len(self.svg):,} characters of SVG>"

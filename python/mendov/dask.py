@@ -39,7 +39,7 @@ __all__ = [
 Files = FilePath | Iterable[FilePath]
 _TRAINING = (
     "method iterations tolerance pseudocount restarts plain strand_symmetric start_from seed checkpoint "
-    "trace plot output"
+    "trace plot plot_size dpi output"
 ).split()
 #: The options that say how workers read their files.
 _READING = "columns id_column time_column missing bin aggregate uncovered per_interval".split()

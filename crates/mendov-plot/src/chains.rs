@@ -1,8 +1,14 @@
 //! Trace and rank plots of Markov chains.
 
-use kuva::prelude::*;
+use crate::Picture;
+use crate::axes::{Axis, BELOW, Chart, NUMBERS, Numbers, RIGHT};
+use crate::colours::{GREY, OF_LINES};
+use crate::key::Symbol;
+use crate::picture::{Figure, Frame, PAGE};
+use crate::sheet::{LINE, MARGIN, Sheet, Stroke};
+use crate::text::LABEL;
 
-use crate::{COLOURS, Picture, label};
+const HEIGHT: f64 = 76.0;
 
 /// One parameter's row in [`trace_and_rank`].
 #[derive(Clone, Debug)]
@@ -17,32 +23,83 @@ pub struct Mixing {
 
 /// Draws a row for each parameter: its traces on the left and its rank histograms on the right.
 pub fn trace_and_rank(parameters: &[Mixing]) -> Picture {
-    let (mut plots, mut layouts) = (Vec::new(), Vec::new());
-    for Mixing { name, traces, ranks } in parameters {
-        let panels = [
-            (traces.iter().map(|trace| outline(trace)).collect::<Vec<_>>(), "draw", label(name), 0.6),
-            (
-                ranks.iter().map(|counts| steps(counts)).collect(),
-                "rank among all chains (%)",
-                "draws".into(),
-                1.4,
-            ),
-        ];
-        for (curves, x, y, width) in panels {
-            let line = |(points, colour): (Vec<(f64, f64)>, &&str)| {
-                Plot::Line(LinePlot::new().with_data(points).with_color(*colour).with_stroke_width(width))
-            };
-            let lines: Vec<Plot> = curves.into_iter().zip(COLOURS.iter().cycle()).map(line).collect();
-            layouts.push(Layout::auto_from_plots(&lines).with_x_label(x).with_y_label(y));
-            plots.push(lines);
-        }
+    let row = |Mixing { name, traces, ranks }: &Mixing| Row {
+        name: name.clone(),
+        traces: traces.iter().map(|trace| outline(trace)).collect(),
+        ranks: ranks.iter().map(|counts| steps(counts)).collect(),
+        even_count: ranks.first().map_or(0.0, |counts| counts.iter().sum::<f64>() / counts.len() as f64),
+    };
+    Picture::of(Rows(parameters.iter().map(row).collect()))
+}
+
+type Curve = Vec<(f64, f64)>;
+
+struct Row {
+    name: String,
+    traces: Vec<Curve>,
+    ranks: Vec<Curve>,
+    /// The height of a flat histogram.
+    even_count: f64,
+}
+
+impl Row {
+    fn vertical_axes(&self) -> [Axis; 2] {
+        let heights = |curves: &[Curve]| curves.iter().flatten().map(|point| point.1).collect::<Vec<_>>();
+        [
+            Axis::covering("value", heights(&self.traces), Numbers::Real).rounded(),
+            Axis::covering("draws", heights(&self.ranks), Numbers::Whole).rounded(),
+        ]
     }
-    let figure = Figure::new(parameters.len(), 2).with_plots(plots).with_layouts(layouts);
-    Picture(figure.with_cell_size(560.0, 220.0).render())
+}
+
+struct Rows(Vec<Row>);
+
+impl Figure for Rows {
+    fn lay_out(&self, frame: Frame) -> Sheet {
+        let (mut sheet, height) = (Sheet::new(frame.width.unwrap_or(PAGE)), HEIGHT * frame.stretch);
+        let vertical: Vec<_> = self.0.iter().map(Row::vertical_axes).collect();
+        let margin = |side: usize| vertical.iter().map(|axes| axes[side].margin(height)).fold(0.0, f64::max);
+        let room = (sheet.width - margin(0) - margin(1) - MARGIN - RIGHT).max(1.0);
+        let (traces_width, ranks_width) = (0.6 * room, 0.4 * room);
+        let even = Stroke::new(GREY, 0.9).dashed();
+
+        for (index, (row, [values, counts])) in self.0.iter().zip(&vertical).enumerate() {
+            let is_last = index + 1 == self.0.len();
+            let [draw, rank] = if is_last { ["draw", "rank (%)"] } else { ["", ""] };
+            let draws = row.traces.iter().flatten().map(|point| point.0).chain([0.0]);
+            let (draws, percents) =
+                (Axis::covering(draw, draws, Numbers::Whole), Axis::new(rank, 0.0..100.0, Numbers::Whole));
+
+            let (name, y) = (LABEL.shortened(&row.name, room), sheet.grow(LINE + 4.0) + LINE / 2.0);
+            sheet.text([margin(0), y], &name, LABEL.starts());
+            let top = sheet.grow(height + if is_last { BELOW } else { NUMBERS + 4.0 });
+            let traces = Chart { bounds: [margin(0), top, traces_width, height], x: &draws, y: values };
+            draw_curves(&mut sheet, &traces, &row.traces, 0.7);
+            let left = sheet.width - RIGHT - ranks_width;
+            let ranks = Chart { bounds: [left, top, ranks_width, height], x: &percents, y: counts };
+            draw_curves(&mut sheet, &ranks, &row.ranks, 1.5);
+            sheet.line([0.0, 100.0].map(|rank| ranks.place((rank, row.even_count))), even);
+        }
+
+        let chains = self.0.first().map(|row| row.traces.len()).filter(|&chains| chains <= OF_LINES.len());
+        let names: Vec<_> = (1..=chains.unwrap_or(0)).map(|chain| format!("chain {chain}")).collect();
+        let lines = OF_LINES.into_iter().map(|colour| Symbol::Line(Stroke::new(colour, 1.5)));
+        let entries =
+            lines.zip(names.iter().map(String::as_str)).chain([(Symbol::Line(even), "perfect mixing")]);
+        sheet.key(&entries.collect::<Vec<_>>());
+        sheet
+    }
+}
+
+fn draw_curves(sheet: &mut Sheet, chart: &Chart<'_>, curves: &[Curve], width: f64) {
+    for (points, &colour) in curves.iter().zip(OF_LINES.iter().cycle()) {
+        sheet.line(points.iter().map(|&point| chart.place(point)), Stroke::new(colour, width).translucent());
+    }
+    chart.draw_axes(sheet);
 }
 
 /// A long trace keeps the extremes of each stretch, which is all that a picture can show.
-fn outline(trace: &[f64]) -> Vec<(f64, f64)> {
+fn outline(trace: &[f64]) -> Curve {
     let stretch = trace.len().div_ceil(1000).max(1);
     let extremes = |(i, draws): (usize, &[f64])| {
         [f64::min, f64::max]
@@ -53,7 +110,7 @@ fn outline(trace: &[f64]) -> Vec<(f64, f64)> {
     points
 }
 
-fn steps(counts: &[f64]) -> Vec<(f64, f64)> {
+fn steps(counts: &[f64]) -> Curve {
     let x = |bin: usize| 100.0 * bin as f64 / counts.len() as f64;
     let tops = counts.iter().enumerate().flat_map(|(bin, &count)| [(x(bin), count), (x(bin + 1), count)]);
     [(0.0, 0.0)].into_iter().chain(tops).chain([(100.0, 0.0)]).collect()

@@ -2,17 +2,15 @@
 
 use std::ops::Range;
 
-use kuva::render::render::TextAnchor;
-
 use crate::Picture;
-use crate::canvas::{rectangle, text, titled};
+use crate::axes::{Axis, Numbers, RIGHT};
+use crate::colours::{Class, GREY, WHITE};
+use crate::picture::{Figure, Frame, PAGE};
+use crate::sheet::{MARGIN, Sheet};
+use crate::text::{SMALL, TINY};
 
-/// The fill of a family: light enough for black text. Hues a golden angle apart stay distinct longest.
-pub(crate) fn fill(index: usize) -> String {
-    let (hue, light) = ((210.0 + 137.5 * index as f64).to_radians(), [180.0, 205.0, 160.0][index / 5 % 3]);
-    let channel = |turn: f64| (light + 55.0 * (hue - turn.to_radians()).cos()) as u8;
-    format!("#{:02x}{:02x}{:02x}", channel(0.0), channel(120.0), channel(240.0))
-}
+const MOST_PROTEINS: usize = 60;
+const BOX: f64 = 15.0;
 
 /// A sequence, with the letters and the name of each of its domains.
 #[derive(Clone, Debug)]
@@ -33,73 +31,66 @@ pub struct DomainMap {
 }
 
 impl DomainMap {
-    /// Draws them above a key to the colours.
-    pub fn draw(&self) -> Picture {
-        const MOST: usize = 60;
-        const WIDTH: f64 = 800.0;
-        const TIER: f64 = 20.0;
-        const LETTER: f64 = 8.0;
-        let shown = &self.proteins[..self.proteins.len().min(MOST)];
-        let widest = |names: &mut dyn Iterator<Item = &String>| {
-            LETTER * names.map(|name| name.chars().count().min(81)).max().unwrap_or(0) as f64
-        };
-        let left = 30.0 + widest(&mut shown.iter().map(|protein| &protein.name));
-        let scale = WIDTH / shown.iter().map(|protein| protein.length).fold(1, usize::max) as f64;
-        let (mut marks, mut names, mut y) = (Vec::new(), Vec::<&String>::new(), 55.0);
-        for protein in shown {
-            let length = protein.length as f64 * scale;
-            marks.push(text(left - 10.0, y + 13.0, &protein.name, 12, TextAnchor::End));
-            marks.push(rectangle([left, y + 7.5, length, 3.0], "#777777"));
-            marks.push(text(
-                left + length + 6.0,
-                y + 13.0,
-                &protein.length.to_string(),
-                10,
-                TextAnchor::Start,
-            ));
-            let mut domains: Vec<_> = protein.domains.iter().collect();
-            domains.sort_by_key(|(letters, _)| letters.start);
-            // Where each tier's last domain ends. Neighbours that share a few letters stay in one.
-            let mut tiers: Vec<usize> = vec![0];
-            for (letters, name) in domains {
-                let tier = tiers
-                    .iter()
-                    .position(|&end| end <= letters.start + letters.len() / 5)
-                    .unwrap_or(tiers.len());
-                tiers.resize(tiers.len().max(tier + 1), 0);
-                tiers[tier] = letters.end;
-                if !names.contains(&name) {
-                    names.push(name);
-                }
-                let colour = fill(names.iter().take_while(|&&known| known != name).count());
-                let (x, top, width) = (
-                    left + letters.start as f64 * scale,
-                    y + TIER * tier as f64,
-                    (letters.len() as f64 * scale).max(1.0),
-                );
-                marks.push(rectangle([x - 0.5, top, width + 1.0, 18.0], "#333333"));
-                marks.push(rectangle([x, top + 0.5, width, 17.0], &colour));
-                if width > 6.6 * name.chars().count() as f64 + 2.0 {
-                    marks.push(text(x + width / 2.0, top + 13.0, name, 11, TextAnchor::Middle));
-                }
-            }
-            y += TIER * tiers.len() as f64 + 8.0;
+    /// Draws them above an axis and a key to the colours.
+    pub fn draw(self) -> Picture {
+        Picture::of(self)
+    }
+}
+
+impl Protein {
+    /// Its domains from left to right, each with its tier. Neighbours that share a few letters stay in one.
+    fn tiers(&self) -> Vec<(&Range<usize>, &String, usize)> {
+        let mut domains: Vec<_> = self.domains.iter().map(|(letters, name)| (letters, name, 0)).collect();
+        domains.sort_by_key(|(letters, ..)| letters.start);
+        let mut ends: Vec<usize> = Vec::new();
+        for (letters, _, tier) in &mut domains {
+            *tier =
+                ends.iter().position(|&end| end <= letters.start + letters.len() / 5).unwrap_or(ends.len());
+            ends.resize(ends.len().max(*tier + 1), 0);
+            ends[*tier] = letters.end;
         }
-        let (full, entry) = (left + WIDTH + 70.0, 45.0 + widest(&mut names.iter().copied()));
-        let across = (((full - 40.0) / entry) as usize).max(1);
-        for (index, name) in names.iter().enumerate() {
-            let (x, top) =
-                (20.0 + entry * (index % across) as f64, y + 12.0 + TIER * (index / across) as f64);
-            marks.push(rectangle([x, top, 18.0, 12.0], &fill(index)));
-            marks.push(text(x + 24.0, top + 11.0, name, 12, TextAnchor::Start));
-        }
+        domains
+    }
+}
+
+impl Figure for DomainMap {
+    fn lay_out(&self, frame: Frame) -> Sheet {
         let title = match self.proteins.len() {
             0 => "No domains".into(),
-            1..=MOST => "Domains".into(),
-            all => format!("Domains of the first {MOST} of {all} sequences"),
+            1..=MOST_PROTEINS => String::new(),
+            all => format!("The first {MOST_PROTEINS} of {all} sequences"),
         };
-        let mut scene = titled(full, y + 24.0 + TIER * names.len().div_ceil(across) as f64, &title);
-        marks.into_iter().for_each(|mark| scene.add(mark));
-        Picture(scene)
+        let mut sheet = Sheet::titled(frame.width.unwrap_or(PAGE), &title);
+        let shown = &self.proteins[..self.proteins.len().min(MOST_PROTEINS)];
+        let Some(longest) = shown.iter().map(|protein| protein.length.max(1)).max() else { return sheet };
+        let names = SMALL.widest(shown.iter().map(|protein| &protein.name)).min(sheet.width / 3.0);
+        let left = names + 2.0 * MARGIN;
+        let width = sheet.width - left - RIGHT;
+        let (scale, mut families) = (width / longest as f64, Vec::<&String>::new());
+
+        for protein in shown {
+            let domains = protein.tiers();
+            let tiers = domains.iter().map(|(.., tier)| tier + 1).max().unwrap_or(1);
+            let top = sheet.grow((BOX + 1.0) * tiers as f64 + MARGIN * frame.stretch);
+            sheet.text(
+                [left - MARGIN, top + BOX / 2.0],
+                &SMALL.shortened(&protein.name, names),
+                SMALL.ends(),
+            );
+            sheet.rectangle([left, top + BOX / 2.0 - 1.0, protein.length as f64 * scale, 2.0], GREY);
+            for (letters, name, tier) in domains {
+                let class = Class(families.iter().take_while(|&&known| known != name).count());
+                families.extend((class.0 == families.len()).then_some(name));
+                let (x, y) = (left + letters.start as f64 * scale, top + (BOX + 1.0) * tier as f64);
+                let bounds = [x, y, (letters.len() as f64 * scale).max(1.0), BOX];
+                // A white edge parts the repeats of one family.
+                sheet.rectangle([x - 0.6, y, 0.6, BOX], WHITE);
+                sheet.rectangle(bounds, class);
+                sheet.name_box(bounds, name, class, TINY);
+            }
+        }
+        sheet.add_axis(&Axis::new("position (residues)", 0.0..longest as f64, Numbers::Whole), left, width);
+        sheet.key_to_classes(&families);
+        sheet
     }
 }

@@ -1,10 +1,12 @@
 //! The letters of logos, as outlines that fill a square of side 100.
 //!
-//! The PNG backend fills each contour on its own, so a hole is joined to its outline by a cut of no width.
+//! Each is one contour: a hole is joined to its outline by a cut of no width.
 
 use std::fmt::Write;
 
-/// The SVG path of a letter that fills a box. The PNG backend would ignore a transform.
+use crate::colours::{BLUE, Colour, GREEN, INK, ORANGE, PURPLE, VERMILION};
+
+/// The SVG path of a letter that fills a box.
 pub(crate) fn path(letter: char, [x, y, width, height]: [f64; 4]) -> String {
     let (outline, mut path) = (outline(letter), String::new());
     let is_command = |c: char| c.is_ascii_uppercase();
@@ -66,16 +68,13 @@ fn outline(letter: char) -> &'static str {
 }
 
 /// Bases have their customary colours, and amino acids those of their chemistry.
-pub(crate) fn colour(letter: char, is_protein: bool) -> &'static str {
-    const GREEN: &str = "#009e73";
-    const BLUE: &str = "#0072b2";
-    const RED: &str = "#d5381e";
+pub(crate) fn colour(letter: char, is_protein: bool) -> Colour {
     match (is_protein, letter) {
         (false, 'A') | (true, 'G' | 'S' | 'T' | 'Y' | 'C') => GREEN,
         (false, 'C') | (true, 'K' | 'R' | 'H') => BLUE,
-        (false, 'G') => "#e69f00",
-        (false, _) | (true, 'D' | 'E') => RED,
-        (true, 'N' | 'Q') => "#a8519b",
-        (true, _) => "#222222",
+        (false, 'G') => ORANGE,
+        (false, _) | (true, 'D' | 'E') => VERMILION,
+        (true, 'N' | 'Q') => PURPLE,
+        (true, _) => INK,
     }
 }

@@ -1,19 +1,21 @@
 //! A table of numbers as coloured cells.
 
-use kuva::render::render::{Primitive, Scene, TextAnchor};
+use std::f64::consts::FRAC_1_SQRT_2;
 
-use crate::canvas::{rectangle, text, titled};
-use crate::{Picture, label};
+use crate::Picture;
+use crate::colours::{Colour, FAINT};
+use crate::picture::{Figure, Frame, PAGE};
+use crate::sheet::{LINE, MARGIN, Sheet};
+use crate::text::{SMALL, TINY};
 
-const ROW: f64 = 22.0;
-const COLUMN: f64 = 40.0;
-const MARGIN: f64 = 12.0;
-/// About the width of a letter in a label.
-const LETTER: f64 = 7.6;
+/// The usual width of a cell, and the least, at which upright names just stay apart.
+const COLUMN: f64 = 36.0;
+const NARROWEST: f64 = 12.0;
+const SWATCH: f64 = 14.0;
+const LONGEST_NAME: f64 = 170.0;
 
-const WHITE: [f64; 3] = [255.0, 255.0, 255.0];
-const BLUE: [f64; 3] = [8.0, 69.0, 148.0];
-const RED: [f64; 3] = [178.0, 24.0, 43.0];
+const BLUE: Colour = Colour::hex(0x084594);
+const RED: Colour = Colour::hex(0xb2182b);
 
 /// How numbers become colours.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,7 +28,7 @@ pub enum Shading {
     Fold,
 }
 
-/// Named rows and columns. Each cell shows its number too.
+/// Named rows and columns. Each cell shows its number too, if there is room.
 #[derive(Clone, Debug)]
 pub struct HeatMap {
     /// Each row's name, and the red, green and blue of a swatch beside it.
@@ -51,14 +53,12 @@ impl Shading {
         }
     }
 
-    fn colour(self, value: f64) -> String {
-        if value.is_nan() {
-            return "#dddddd".into();
+    fn colour(self, value: f64) -> Colour {
+        match self.depth(value) {
+            _ if value.is_nan() => FAINT,
+            depth if depth < 0.0 => BLUE.tint(-depth),
+            depth => RED.tint(depth),
         }
-        let depth = self.depth(value);
-        let full = if depth < 0.0 { BLUE } else { RED };
-        hex([0, 1, 2]
-            .map(|channel| (WHITE[channel] + depth.abs() * (full[channel] - WHITE[channel])).round() as u8))
     }
 
     /// The numbers that the key shows.
@@ -73,73 +73,87 @@ impl Shading {
     }
 }
 
-fn hex([red, green, blue]: [u8; 3]) -> String {
-    format!("#{red:02x}{green:02x}{blue:02x}")
-}
-
 /// In at most four characters, if it is below 10,000.
 fn short(value: f64) -> String {
     match value {
         _ if value.is_nan() => String::new(),
-        ..0.005 => "0".into(),
+        ..=0.0 => "0".into(),
+        ..0.005 => "<.01".into(),
         ..0.995 => format!("{value:.2}"),
         ..9.95 => format!("{value:.1}"),
         _ => format!("{value:.0}"),
     }
 }
 
-fn widest<'a>(names: impl Iterator<Item = &'a String>) -> f64 {
-    LETTER * names.map(|name| label(name).chars().count()).max().unwrap_or(0) as f64
-}
-
 impl HeatMap {
     /// Draws the cells, with the key below them.
-    pub fn draw(&self) -> Picture {
-        let swatch = if self.rows.iter().any(|row| row.1.is_some()) { 18.0 } else { 0.0 };
-        let left = MARGIN + widest(self.rows.iter().map(|row| &row.0)) + 8.0 + swatch;
-        // Long names lean to the right, above their columns.
-        let longest = widest(self.columns.iter());
-        let lean = if longest > COLUMN { longest * std::f64::consts::FRAC_1_SQRT_2 } else { 0.0 };
-        let (top, steps) = (MARGIN + 16.0 + lean, self.shading.steps());
-        let bottom = top + ROW * self.rows.len() as f64;
-        let key_width = (COLUMN * steps.len() as f64).max(LETTER * self.quantity.chars().count() as f64);
-        let width = left
-            + (COLUMN * self.columns.len() as f64 + (lean - COLUMN / 2.0).max(0.0)).max(key_width)
-            + MARGIN;
-        let mut scene = titled(width.ceil(), (bottom + 70.0).ceil(), "");
-
-        for (index, name) in self.columns.iter().enumerate() {
-            let (x, y) = (left + COLUMN * (index as f64 + 0.5), top - 6.0);
-            let mut heading =
-                text(x, y, name, 12, if lean > 0.0 { TextAnchor::Start } else { TextAnchor::Middle });
-            if let Primitive::Text { rotate, .. } = &mut heading {
-                *rotate = (lean > 0.0).then_some(-45.0);
-            }
-            scene.add(heading);
-        }
-        for (index, ((name, colour), values)) in self.rows.iter().zip(&self.values).enumerate() {
-            let y = top + ROW * index as f64;
-            scene.add(text(left - swatch - 6.0, y + 15.0, name, 12, TextAnchor::End));
-            if let Some(colour) = colour {
-                scene.add(rectangle([left - swatch, y + 1.0, 12.0, ROW - 2.0], &hex(*colour)));
-            }
-            self.draw_row(&mut scene, [left, y], values, short);
-        }
-        self.draw_row(&mut scene, [left, bottom + 16.0], &steps, |value| (value as f32).to_string());
-        scene.add(text(left, bottom + 55.0, &self.quantity, 12, TextAnchor::Start));
-        Picture(scene)
+    pub fn draw(self) -> Picture {
+        Picture::of(self)
     }
 
-    fn draw_row(&self, scene: &mut Scene, [left, y]: [f64; 2], values: &[f64], shown: fn(f64) -> String) {
-        scene.add(rectangle([left - 0.5, y - 0.5, COLUMN * values.len() as f64 + 1.0, ROW + 1.0], "#e4e4e4"));
-        for (index, &value) in values.iter().enumerate() {
-            let x = left + COLUMN * index as f64;
-            scene.add(rectangle([x + 0.5, y + 0.5, COLUMN - 1.0, ROW - 1.0], &self.shading.colour(value)));
-            let mut number = text(x + COLUMN / 2.0, y + 15.0, &shown(value), 10, TextAnchor::Middle);
-            if let Primitive::Text { color, .. } = &mut number {
-                *color = (self.shading.depth(value).abs() > 0.62).then(|| "#ffffff".into());
-            }
-            scene.add(number);
+    /// Names that are wider than their cells lean to the right. Returns how far the last ones then reach.
+    fn overhang(&self) -> f64 {
+        let reach = |(from_end, name): (usize, &String)| {
+            SMALL.width(name).min(LONGEST_NAME) * FRAC_1_SQRT_2 - NARROWEST * from_end as f64 - COLUMN / 3.0
+        };
+        self.columns.iter().rev().enumerate().map(reach).fold(0.0, f64::max)
+    }
+
+    fn name_columns(&self, sheet: &mut Sheet, left: f64, column: f64) {
+        let longest = SMALL.widest(&self.columns).min(LONGEST_NAME);
+        let (style, height) = match column {
+            _ if longest + 3.0 <= column => (SMALL, 0.0),
+            18.0.. => (SMALL.starts().turned(45.0), longest * FRAC_1_SQRT_2),
+            _ => (SMALL.starts().turned(90.0), longest),
+        };
+        sheet.grow(height.max(LINE / 2.0));
+        let y = sheet.grow(MARGIN);
+        for (index, name) in self.columns.iter().enumerate() {
+            sheet.text([left + column * (index as f64 + 0.5), y], &SMALL.shortened(name, longest), style);
         }
+    }
+
+    fn draw_cells(&self, sheet: &mut Sheet, [left, top, width, height]: [f64; 4], cells: &[(f64, String)]) {
+        sheet.rectangle([left - 0.4, top - 0.4, width * cells.len() as f64 + 0.8, height + 0.8], FAINT);
+        for (index, (value, number)) in cells.iter().enumerate() {
+            let (x, colour) = (left + width * index as f64, self.shading.colour(*value));
+            sheet.rectangle([x + 0.4, top + 0.4, width - 0.8, height - 0.8], colour);
+            if TINY.width("0.00").max(TINY.width(number)) + 1.0 <= width {
+                sheet.text([x + width / 2.0, top + height / 2.0], number, TINY.on(colour));
+            }
+        }
+    }
+}
+
+impl Figure for HeatMap {
+    fn lay_out(&self, frame: Frame) -> Sheet {
+        let steps: Vec<_> =
+            self.shading.steps().into_iter().map(|step| (step, (step as f32).to_string())).collect();
+        let key_width = (COLUMN * steps.len() as f64).max(SMALL.width(&self.quantity));
+        let swatch = if self.rows.iter().any(|row| row.1.is_some()) { SWATCH } else { 0.0 };
+        let names = SMALL.widest(self.rows.iter().map(|row| &row.0)).min(LONGEST_NAME);
+        let (left, count) = (MARGIN + names + 5.0 + swatch, self.columns.len().max(1) as f64);
+        let margins = left + self.overhang() + MARGIN;
+        let usual = (margins + COLUMN * count).max(left + key_width + MARGIN).min(PAGE);
+        let least = (margins + NARROWEST * count).max(key_width + 2.0 * MARGIN);
+        let mut sheet = Sheet::new(frame.width.unwrap_or(usual).max(least));
+        let column = ((sheet.width - margins) / count).min(frame.width.map_or(COLUMN, |_| f64::INFINITY));
+
+        self.name_columns(&mut sheet, left, column);
+        let row = 9.0 + 10.0 * frame.stretch;
+        for ((name, colour), values) in self.rows.iter().zip(&self.values) {
+            let top = sheet.grow(row);
+            sheet.text([MARGIN + names, top + row / 2.0], &SMALL.shortened(name, names), SMALL.ends());
+            if let Some(colour) = colour {
+                sheet.rectangle([left - swatch, top + 0.4, swatch - 4.0, row - 0.8], Colour(*colour));
+            }
+            let cells: Vec<_> = values.iter().map(|&value| (value, short(value))).collect();
+            self.draw_cells(&mut sheet, [left, top, column, row], &cells);
+        }
+
+        let (left, top) = (left.min(sheet.width - MARGIN - key_width), sheet.grow(3.0 * LINE + 4.0) + 12.0);
+        self.draw_cells(&mut sheet, [left, top, COLUMN, LINE], &steps);
+        sheet.text([left, top + LINE + 10.0], &self.quantity, SMALL.starts());
+        sheet
     }
 }

@@ -1,66 +1,48 @@
-//! Pictures as SVG or PNG. No fonts or outside programs are needed.
+//! Pictures as SVG, PDF or PNG. No fonts or outside programs are needed.
+//!
+//! Each kind of figure is a struct whose `draw` gives a [`Picture`]. That is laid out as SVG for any [`Size`],
+//! with text that keeps its size, and [`pdf`] and [`png`] convert the SVG.
 
+mod axes;
 mod browser;
-mod canvas;
 mod chains;
+mod colours;
 mod diagram;
 mod domains;
 mod equilibrium;
+mod export;
 mod glyphs;
 mod heat_map;
 mod homozygosity;
+mod key;
+mod lattice;
 mod lines;
 mod logo;
+mod picture;
 mod positions;
 mod report;
+mod restriction;
 mod segmentation;
+mod sheet;
+mod size;
 mod state_report;
-mod tracks;
+mod text;
 
-pub use browser::{Block, Browser, Cpg, Gene, Lane};
-pub use canvas::{RestrictionMap, spins};
+pub use browser::{Block, Browser, Cpg, Gene, Lane, Panel};
 pub use chains::{Mixing, trace_and_rank};
 pub use diagram::Diagram;
 pub use domains::{DomainMap, Protein};
 pub use equilibrium::{DeFinetti, Quantiles};
+pub use export::{PRINT_DPI, pdf, png};
 pub use heat_map::{HeatMap, Shading};
 pub use homozygosity::{PersonRuns, RunMap};
-use kuva::backend::png::PngBackend;
-use kuva::backend::svg::SvgBackend;
-use kuva::render::render::Scene;
+pub use lattice::spins;
 pub use lines::Lines;
 pub use logo::Logo;
+pub use picture::Picture;
 pub use positions::Positions;
 pub use report::{MotifReport, MotifSection};
-pub use segmentation::Segmentation;
+pub use restriction::RestrictionMap;
+pub use segmentation::{Band, Segmentation, Signal};
+pub use size::Size;
 pub use state_report::{StateReport, StateSection};
-pub use tracks::{Panel, Tracks};
-
-/// Okabe and Ito's colours, which stay apart for colour-blind readers.
-const COLOURS: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"];
-
-/// A finished drawing.
-pub struct Picture(Scene);
-
-impl Picture {
-    /// As an SVG document.
-    pub fn svg(&self) -> String {
-        SvgBackend::default().render_scene(&self.0)
-    }
-
-    /// As a PNG file at twice the SVG's size, or why it could not be drawn.
-    pub fn png(&self) -> Result<Vec<u8>, String> {
-        PngBackend::new().with_scale(2.0).render_scene(&self.0)
-    }
-}
-
-/// Users' text as a label. The backends escape markup, but would read `$…$` as mathematics.
-fn label(text: &str) -> String {
-    const MOST: usize = 80;
-    let shown: String = text
-        .chars()
-        .filter(|c| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}'))
-        .take(MOST)
-        .collect();
-    shown.replace('$', "\\$") + if text.chars().nth(MOST).is_some() { "…" } else { "" }
-}

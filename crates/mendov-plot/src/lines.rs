@@ -1,10 +1,13 @@
 //! Curves on one pair of axes.
 
-use kuva::prelude::*;
+use crate::Picture;
+use crate::axes::{Axis, Numbers};
+use crate::colours::OF_LINES;
+use crate::key::Symbol;
+use crate::picture::{Figure, Frame, WIDE_COLUMN};
+use crate::sheet::{Sheet, Stroke};
 
-use crate::{COLOURS, Picture, label};
-
-/// More curves than colours are left without a legend.
+/// More curves than colours are left without a key.
 #[derive(Clone, Debug)]
 pub struct Lines {
     /// Above the picture.
@@ -20,24 +23,45 @@ pub struct Lines {
 }
 
 impl Lines {
-    /// Draws the curves.
-    pub fn draw(&self) -> Picture {
-        let named = (2..=COLOURS.len()).contains(&self.curves.len());
-        let curve = |((name, points), colour): (&(String, Vec<_>), &&str)| {
-            let line =
-                LinePlot::new().with_data(points.iter().copied()).with_color(*colour).with_stroke_width(1.6);
-            Plot::Line(if named { line.with_legend(label(name)) } else { line })
+    /// Draws the curves. Unless it is logarithmic, the vertical axis includes zero.
+    pub fn draw(mut self) -> Picture {
+        if self.log_y {
+            self.curves.iter_mut().flat_map(|curve| &mut curve.1).for_each(|point| point.1 = point.1.log10());
+        }
+        Picture::of(self)
+    }
+
+    fn axes(&self) -> [Axis; 2] {
+        let points = || self.curves.iter().flat_map(|curve| &curve.1);
+        let (along, up) = (points().map(|point| point.0), points().map(|point| point.1));
+        let is_counted = points().all(|point| point.0.fract() == 0.0);
+        let x = Axis::covering(&self.x, along, if is_counted { Numbers::Whole } else { Numbers::Real });
+        let y = if self.log_y {
+            Axis::covering(&self.y, up, Numbers::Logarithms)
+        } else {
+            Axis::covering(&self.y, up.chain([0.0]), Numbers::Real)
         };
-        let plots: Vec<Plot> = self.curves.iter().zip(COLOURS.iter().cycle()).map(curve).collect();
-        let along = || self.curves.iter().flat_map(|curve| &curve.1).map(|point| point.0);
-        let span = along().fold(f64::NEG_INFINITY, f64::max) - along().fold(f64::INFINITY, f64::min);
-        let layout = Layout::auto_from_plots(&plots)
-            .with_title(label(&self.title))
-            .with_x_label(label(&self.x))
-            .with_y_label(label(&self.y));
-        // A few iterations or generations would get ticks between them.
-        let is_counted = (1.0..25.0).contains(&span) && along().all(|x| x.fract() == 0.0);
-        let layout = if is_counted { layout.with_x_tick_step((span / 10.0).ceil()) } else { layout };
-        Picture(render_multiple(plots, if self.log_y { layout.with_log_y() } else { layout }))
+        [x, y.rounded()]
+    }
+}
+
+impl Figure for Lines {
+    fn lay_out(&self, frame: Frame) -> Sheet {
+        let mut sheet = Sheet::titled(frame.width.unwrap_or(WIDE_COLUMN), &self.title);
+        let [x, y] = self.axes();
+        let chart = sheet.add_chart(&x, &y, 0.5 * sheet.width * frame.stretch);
+        let (has_colours, mut key) = (self.curves.len() <= OF_LINES.len(), Vec::new());
+        for ((name, points), &colour) in self.curves.iter().zip(OF_LINES.iter().cycle()) {
+            let stroke = Stroke::new(colour, if has_colours { 1.7 } else { 1.0 });
+            match points[..] {
+                [only] => sheet.disc(chart.place(only), 2.5, colour),
+                _ => sheet.line(points.iter().map(|&point| chart.place(point)), stroke),
+            }
+            key.push((Symbol::Line(stroke), name.as_str()));
+        }
+        if has_colours && key.len() > 1 {
+            sheet.key(&key);
+        }
+        sheet
     }
 }

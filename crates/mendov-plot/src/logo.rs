@@ -1,16 +1,16 @@
 //! Sequence logos (Schneider and Stephens 1990).
 
-use kuva::render::render::{PathData, Primitive, Scene, TextAnchor};
-
-use crate::canvas::{rectangle, text, titled};
+use crate::axes::{Axis, NUMBERS, Numbers};
+use crate::picture::{Figure, Frame, PAGE};
+use crate::sheet::{LINE, MARGIN, Sheet};
+use crate::text::{LABEL, TINY, number};
 use crate::{Picture, glyphs};
 
-const COLUMN: f64 = 28.0;
-const HEIGHT: f64 = 110.0;
-const LEFT: f64 = 52.0;
-const ABOVE: f64 = 12.0;
-const BELOW: f64 = 28.0;
-const TITLE: f64 = 34.0;
+/// The usual width of a column, and the least.
+const COLUMN: f64 = 22.0;
+const NARROWEST: f64 = 10.0;
+pub(crate) const HEIGHT: f64 = 80.0;
+pub(crate) const LEFT: f64 = 44.0;
 /// A longer logo goes on in another row.
 const COLUMNS_A_ROW: usize = 50;
 
@@ -23,8 +23,8 @@ const COLUMNS_A_ROW: usize = 50;
 ///     first: 1,
 ///     columns: vec![vec![2.0, 0.0, 0.0, 0.0], vec![0.0, 0.5, 0.5, 0.0]],
 /// };
-/// let svg = mendov_plot::Logo::draw(&[logo]).svg();
-/// assert!(svg.matches("<path").count() == 3 && svg.contains("&lt;one&gt;"));
+/// let svg = mendov_plot::Logo::draw(&[logo]).svg(None);
+/// assert!(svg.matches("Z\" fill").count() == 3 && svg.contains("&lt;one&gt;"));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Logo {
@@ -47,96 +47,93 @@ impl Logo {
         self.columns.len().div_ceil(COLUMNS_A_ROW)
     }
 
-    /// Draws logos one below another.
+    /// Draws logos one below another, with their columns in line.
     pub fn draw(logos: &[Self]) -> Picture {
-        let width = logos.iter().map(Self::width).fold(0.0, f64::max);
-        let (mut scene, mut top) = (titled(width, logos.iter().map(Self::height).sum(), ""), 0.0);
-        scene.elements.clear();
-        for logo in logos {
-            logo.draw_at(&mut scene, top);
-            top += logo.height();
+        Picture::of(Stack(logos.to_vec()))
+    }
+
+    /// Adds the title, and then the rows. Returns the top of the first.
+    pub(crate) fn add_to(&self, sheet: &mut Sheet, grid: Grid) -> f64 {
+        for line in LABEL.wrapped(&self.title, sheet.width - LEFT - MARGIN) {
+            let top = sheet.grow(LINE);
+            sheet.text([LEFT, top + LINE / 2.0 - 2.0], &line, LABEL.starts());
         }
-        Picture(scene)
-    }
-
-    /// Returns the height of the first row's base line.
-    pub(crate) fn draw_at(&self, scene: &mut Scene, mut top: f64) -> f64 {
-        if !self.title.is_empty() {
-            scene.add(text(LEFT, top + TITLE - 8.0, &self.title, 15, TextAnchor::Start));
-            top += TITLE;
+        let first_top = sheet.height + 4.0;
+        for (row, columns) in self.columns.chunks(grid.across).enumerate() {
+            let (first, top) =
+                (self.first + (row * grid.across) as isize, sheet.grow(grid.height + NUMBERS + MARGIN) + 4.0);
+            self.draw_stacks(sheet, columns, grid, top);
+            draw_numbers(sheet, columns, grid.column, first, top + grid.height + 9.0);
         }
-        let base = top + ABOVE + HEIGHT;
-        for (row, columns) in self.columns.chunks(COLUMNS_A_ROW).enumerate() {
-            let first = self.first + (row * COLUMNS_A_ROW) as isize;
-            self.draw_row(scene, columns, first, base + row as f64 * (ABOVE + HEIGHT + BELOW));
-        }
-        base
+        first_top
     }
 
-    /// The width without the title.
-    pub(crate) fn letters_width(&self) -> f64 {
-        LEFT + COLUMN * self.columns.len().min(COLUMNS_A_ROW) as f64 + 10.0
-    }
-
-    pub(crate) fn width(&self) -> f64 {
-        let title = 9.5 * self.title.chars().count().min(81) as f64;
-        self.letters_width().max(LEFT + title + 10.0)
-    }
-
-    pub(crate) fn height(&self) -> f64 {
-        self.rows() as f64 * (ABOVE + HEIGHT + BELOW) + if self.title.is_empty() { 0.0 } else { TITLE }
-    }
-
-    fn draw_row(&self, scene: &mut Scene, columns: &[Vec<f64>], first: isize, base: f64) {
+    fn draw_stacks(&self, sheet: &mut Sheet, columns: &[Vec<f64>], grid: Grid, top: f64) {
         let (most_bits, is_protein) = ((self.letters.len() as f64).log2(), self.letters.len() > 4);
-        let scale = HEIGHT / most_bits;
-        scene.add(rectangle([LEFT - 5.0, base - HEIGHT, 1.0, HEIGHT], "#000000"));
-        for bits in 0..=most_bits as usize {
-            let y = base - scale * bits as f64;
-            scene.add(rectangle([LEFT - 9.0, y - 0.5, 5.0, 1.0], "#000000"));
-            scene.add(text(LEFT - 12.0, y + 4.0, &bits.to_string(), 11, TextAnchor::End));
-        }
-        scene.add(axis_name(18.0, base - HEIGHT / 2.0, "bits"));
-        for (i, heights) in columns.iter().enumerate() {
-            let (x, mut y) = (LEFT + COLUMN * i as f64, base);
-            let number = first + i as isize;
-            if !heights.is_empty() && (first < 950 || number % 5 == 0) {
-                scene.add(text(x + COLUMN / 2.0, base + 16.0, &number.to_string(), 10, TextAnchor::Middle));
-            }
-            let mut stack: Vec<(char, f64)> =
-                self.letters.chars().zip(heights.iter().map(|h| h * scale)).collect();
+        sheet.axis_up(&Axis::new("bits", 0.0..most_bits, Numbers::Whole), [LEFT - 3.0, top], grid.height);
+        for (index, bits) in columns.iter().enumerate() {
+            let (x, mut y) = (LEFT + grid.column * index as f64, top + grid.height);
+            let heights = bits.iter().map(|bits| grid.height * bits / most_bits);
+            let mut stack: Vec<(char, f64)> = self.letters.chars().zip(heights).collect();
             stack.sort_by(|a, b| a.1.total_cmp(&b.1));
             for (letter, height) in stack {
                 y -= height;
-                if height >= 0.2 {
-                    draw_letter(
-                        scene,
-                        letter,
-                        glyphs::colour(letter, is_protein),
-                        [x + 1.0, y, COLUMN - 2.0, height],
-                    );
+                if height >= 0.15 {
+                    let outline = glyphs::path(letter, [x + 0.6, y, grid.column - 1.2, height]);
+                    sheet.fill(&outline, glyphs::colour(letter, is_protein));
                 }
             }
         }
     }
 }
 
-/// The name of a vertical axis.
-pub(crate) fn axis_name(x: f64, y: f64, name: &str) -> Primitive {
-    let mut name = text(x, y, name, 12, TextAnchor::Middle);
-    if let Primitive::Text { rotate, .. } = &mut name {
-        *rotate = Some(-90.0);
+/// Numbers every column, or else every fifth or tenth.
+fn draw_numbers(sheet: &mut Sheet, columns: &[Vec<f64>], column: f64, first: isize, y: f64) {
+    let label = |position: isize| number(position as f64, false);
+    let widest = TINY.widest([label(first), label(first + columns.len() as isize - 1)]);
+    let step = [1, 5].into_iter().find(|&step| step as f64 * column >= widest + 4.0).unwrap_or(10);
+    for (index, position) in (first..).enumerate().take(columns.len()) {
+        if !columns[index].is_empty() && position % step == 0 {
+            sheet.text([LEFT + column * (index as f64 + 0.5), y], &label(position), TINY);
+        }
     }
-    name
 }
 
-fn draw_letter(scene: &mut Scene, letter: char, colour: &str, bounds: [f64; 4]) {
-    scene.add(Primitive::Path(Box::new(PathData {
-        d: glyphs::path(letter, bounds),
-        fill: Some(colour.into()),
-        stroke: "none".into(),
-        stroke_width: 0.0,
-        opacity: None,
-        stroke_dasharray: None,
-    })));
+/// The columns that some logos share.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid {
+    /// The columns in a row.
+    across: usize,
+    column: f64,
+    height: f64,
+}
+
+impl Grid {
+    /// For logos of up to `longest` columns, which end before `right`.
+    pub fn new(longest: usize, right: f64, stretch: f64) -> Self {
+        let most = (((right - LEFT) / NARROWEST) as usize / 10 * 10).clamp(10, COLUMNS_A_ROW);
+        let across = longest.clamp(1, most);
+        Self { across, column: ((right - LEFT) / across as f64).min(2.0 * COLUMN), height: HEIGHT * stretch }
+    }
+
+    /// Where logos of up to `longest` columns would end if there were room.
+    pub fn usual_right(longest: usize) -> f64 {
+        LEFT + COLUMN * longest as f64
+    }
+}
+
+struct Stack(Vec<Logo>);
+
+impl Figure for Stack {
+    fn lay_out(&self, frame: Frame) -> Sheet {
+        let longest = self.0.iter().map(|logo| logo.columns.len()).max().unwrap_or(0);
+        let letters = Grid::usual_right(longest).min(PAGE - MARGIN);
+        let titles = LEFT + LABEL.widest(self.0.iter().map(|logo| &logo.title)) + 1.0;
+        let mut sheet = Sheet::new(frame.width.unwrap_or((letters.max(titles) + MARGIN).min(PAGE)));
+        let grid = Grid::new(longest, frame.width.map_or(letters, |width| width - MARGIN), frame.stretch);
+        for logo in &self.0 {
+            logo.add_to(&mut sheet, grid);
+        }
+        sheet
+    }
 }

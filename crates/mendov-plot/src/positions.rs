@@ -1,19 +1,16 @@
 //! Where the sites of a motif lie in their sequences.
 
-use kuva::render::render::{Scene, TextAnchor};
+use crate::axes::{Axis, BELOW, Chart, Numbers, RIGHT};
+use crate::colours::BLUE;
+use crate::logo::{Grid, HEIGHT};
+use crate::picture::{Figure, Frame, PAGE};
+use crate::sheet::{MARGIN, Sheet};
+use crate::{Logo, Picture};
 
-use crate::canvas::{rectangle, text, titled};
-use crate::logo::axis_name;
-use crate::{COLOURS, Logo, Picture};
-
-const LEFT: f64 = 62.0;
-const WIDTH: f64 = 400.0;
-const RIGHT: f64 = 20.0;
-const HEIGHT: f64 = 110.0;
-const ABOVE: f64 = 12.0;
-/// The room for the numbers of the horizontal axis, and for its name.
-const NUMBERS: f64 = 28.0;
-const NAME: f64 = 14.0;
+/// The usual width of a histogram with its axes.
+const WIDTH: f64 = 380.0;
+/// For its vertical axis.
+const LEFT: f64 = 68.0;
 
 /// A histogram of sites.
 #[derive(Clone, Debug)]
@@ -26,27 +23,17 @@ pub struct Positions {
 
 impl Positions {
     /// Draws it alone.
-    pub fn draw(&self) -> Picture {
-        let mut scene = titled(LEFT + WIDTH + RIGHT, ABOVE + HEIGHT + NUMBERS + NAME, "");
-        self.draw_at(&mut scene, LEFT, ABOVE + HEIGHT);
-        Picture(scene)
+    pub fn draw(self) -> Picture {
+        Picture::of(self)
     }
 
     /// Draws motifs one below another, each with its sites to the right of its logo.
     pub fn draw_beside_logos(motifs: &[(Logo, Self)]) -> Picture {
-        let left = motifs.iter().map(|(logo, _)| logo.letters_width()).fold(0.0, f64::max) + LEFT;
-        let width = motifs.iter().map(|(logo, _)| logo.width()).fold(left + WIDTH + RIGHT, f64::max);
-        let height = motifs.iter().map(|(logo, _)| logo.height() + NAME).sum();
-        let (mut scene, mut top) = (titled(width, height, ""), 0.0);
-        for (logo, positions) in motifs {
-            let base = logo.draw_at(&mut scene, top);
-            positions.draw_at(&mut scene, left, base);
-            top += logo.height() + NAME;
-        }
-        Picture(scene)
+        Picture::of(Motifs(motifs.to_vec()))
     }
 
-    fn draw_at(&self, scene: &mut Scene, left: f64, base: f64) {
+    /// The width of a bin, and the sites in each. The middle one is centred on zero.
+    fn bins(&self) -> (f64, Vec<usize>) {
         // Bins hold whole positions, or some would get one more than their neighbours.
         let reach = self.reach.max(1.0);
         let step = reach / if self.offsets.len() < 200 { 5.0 } else { 12.0 };
@@ -57,24 +44,49 @@ impl Positions {
         for bin in self.offsets.iter().map(|offset| (offset / step + 0.5).floor() + side) {
             bins.get_mut(bin as usize).filter(|_| bin >= 0.0).into_iter().for_each(|count| *count += 1);
         }
-        let (top, width) = (bins.iter().fold(1, |top, &count| count.max(top)), WIDTH / bins.len() as f64);
-        for (bin, &count) in bins.iter().enumerate() {
-            let height = HEIGHT * count as f64 / top as f64;
-            scene.add(rectangle([left + width * bin as f64, base - height, width - 1.0, height], COLOURS[0]));
+        (step, bins)
+    }
+
+    /// Draws from `left` to the sheet's right edge, and makes room below for the axis.
+    fn draw_at(&self, sheet: &mut Sheet, [left, top]: [f64; 2], height: f64) {
+        let (step, bins) = self.bins();
+        let reach = step * bins.len() as f64 / 2.0;
+        let x = Axis::new("distance from the centre", -reach..reach, Numbers::Whole);
+        let most = bins.iter().fold(1, |most, &count| count.max(most));
+        let y = Axis::new("sites", 0.0..most as f64, Numbers::Whole).rounded();
+        let width = sheet.width - left - LEFT - RIGHT;
+        let chart = Chart { bounds: [left + LEFT, top, width, height], x: &x, y: &y };
+        for (bin, &count) in bins.iter().enumerate().filter(|(_, count)| **count > 0) {
+            let [x, y] = chart.place((step * bin as f64 - reach, count as f64));
+            let bar = width / bins.len() as f64;
+            sheet.rectangle([x + 0.05 * bar, y, 0.9 * bar, top + height - y], BLUE);
         }
-        scene.add(rectangle([left - 5.0, base, WIDTH + 5.0, 1.0], "#000000"));
-        scene.add(rectangle([left - 5.0, base - HEIGHT, 1.0, HEIGHT], "#000000"));
-        for (count, y) in [(0, base), (top, base - HEIGHT)] {
-            scene.add(rectangle([left - 9.0, y, 5.0, 1.0], "#000000"));
-            scene.add(text(left - 12.0, y + 4.0, &count.to_string(), 11, TextAnchor::End));
+        chart.draw_axes(sheet);
+        sheet.height = sheet.height.max(top + height + BELOW);
+    }
+}
+
+impl Figure for Positions {
+    fn lay_out(&self, frame: Frame) -> Sheet {
+        let mut sheet = Sheet::new(frame.width.unwrap_or(WIDTH));
+        self.draw_at(&mut sheet, [0.0, MARGIN + 4.0], HEIGHT * frame.stretch);
+        sheet
+    }
+}
+
+struct Motifs(Vec<(Logo, Positions)>);
+
+impl Figure for Motifs {
+    fn lay_out(&self, frame: Frame) -> Sheet {
+        let longest = self.0.iter().map(|(logo, _)| logo.columns.len()).max().unwrap_or(0);
+        let usual = Grid::usual_right(longest);
+        let mut sheet = Sheet::new(frame.width.unwrap_or((usual + WIDTH).min(PAGE)));
+        let right = usual.min(0.55 * sheet.width);
+        let grid = Grid::new(longest, right, frame.stretch);
+        for (logo, positions) in &self.0 {
+            let top = logo.add_to(&mut sheet, grid);
+            positions.draw_at(&mut sheet, [right, top], HEIGHT * frame.stretch);
         }
-        scene.add(axis_name(left - 24.0, base - HEIGHT / 2.0, "sites"));
-        let every = (side / 3.0).ceil().max(1.0);
-        for bin in (-3..=3).map(|tick| f64::from(tick) * every).filter(|bin| bin.abs() <= side) {
-            let label = ((bin * step) as i64).to_string();
-            scene.add(text(left + width * (bin + side + 0.5), base + 16.0, &label, 11, TextAnchor::Middle));
-        }
-        let name = "distance from the centre of the sequence";
-        scene.add(text(left + WIDTH / 2.0, base + NUMBERS + 5.0, name, 12, TextAnchor::Middle));
+        sheet
     }
 }

@@ -1,5 +1,6 @@
 //! The page that describes discovered or enriched motifs. It loads nothing and runs no script.
 
+use crate::text::escaped;
 use crate::{Logo, Picture, Positions};
 
 pub(crate) const STYLE: &str = "\
@@ -39,11 +40,6 @@ pub struct MotifSection {
     pub matches: Vec<(String, Vec<Logo>)>,
 }
 
-pub(crate) fn escaped(text: &str) -> String {
-    let shown = text.replace(char::is_control, " ");
-    shown.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
-
 pub(crate) fn list(facts: &[(String, String)]) -> String {
     let item =
         |(name, value): &(String, String)| format!("<dt>{}</dt><dd>{}</dd>", escaped(name), escaped(value));
@@ -51,9 +47,7 @@ pub(crate) fn list(facts: &[(String, String)]) -> String {
 }
 
 pub(crate) fn figure(class: &str, caption: &str, picture: &Picture) -> String {
-    // Without a view box, a picture would be cut off on a narrow screen and not scaled.
-    let view = format!("<svg role=\"img\" viewBox=\"0 0 {} {}\"", picture.0.width, picture.0.height);
-    let svg = picture.svg().replacen("<svg", &view, 1);
+    let svg = picture.inline();
     format!("<figure class=\"{class}\"><figcaption>{}</figcaption>{svg}</figure>\n", escaped(caption))
 }
 
@@ -81,7 +75,7 @@ impl MotifSection {
             figure("logo", caption, &Logo::draw(std::slice::from_ref(logo)))
         };
         html.extend(self.logos.iter().map(logo));
-        html += &figure("positions", "Where the sites lie", &self.positions.draw());
+        html += &figure("positions", "Where the sites lie", &self.positions.clone().draw());
         if !self.matches.is_empty() {
             html += "<h3>Significant matches in the database, each below this one</h3>\n";
         }

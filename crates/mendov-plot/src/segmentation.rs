@@ -1,214 +1,221 @@
-//! Tracks of data, with the hidden states as a coloured band above them.
+//! Paths as coloured bands, above the data that they explain.
 
 use std::ops::Range;
 
-use kuva::render::render::{Primitive, Scene, TextAnchor};
-use kuva::render::render_utils::generate_ticks;
+use crate::Picture;
+use crate::axes::{Axis, Chart, Numbers, RIGHT};
+use crate::colours::{Class, FAINT, GREY};
+use crate::picture::{Figure, Frame, PAGE};
+use crate::sheet::{LINE, MARGIN, Sheet, Stroke, path_through};
+use crate::text::{LABEL, TINY, region};
 
-use crate::canvas::{rectangle, text, titled};
-use crate::domains::fill;
-use crate::tracks::unit_of;
-use crate::{COLOURS, Picture};
-
-const LEFT: f64 = 80.0;
-const WIDTH: f64 = 1000.0;
-const BAND: Range<f64> = 50.0..76.0;
-const PANEL: f64 = 130.0;
-/// Above each panel, for its name.
-const HEADING: f64 = 26.0;
+const BAND: f64 = 24.0;
+const PANEL: f64 = 100.0;
 
 const MOST_PANELS: usize = 16;
-/// More rows than this are pooled, pixel by pixel.
-const MOST_POINTS: usize = 3000;
+/// More rows than this are pooled, into so many points.
+const MOST_POINTS: usize = 2000;
+const POOLS: usize = 800;
 /// Up to this many are joined by a line.
 const MOST_JOINED: usize = 400;
 
-/// The rows of one record, each with its label.
-pub struct Segmentation<'a> {
+/// One span of a record, with labels and perhaps numbers along it.
+#[derive(Clone, Debug)]
+pub struct Segmentation {
     /// The record's id.
-    pub record: &'a str,
-    /// The first 16 are drawn.
-    pub tracks: &'a [String],
-    /// A value of each track for each row, or NaN. There is at least one row.
-    pub values: &'a [f64],
-    /// The bases of a row, 0-based and half-open.
-    pub bases: &'a dyn Fn(usize) -> Range<usize>,
+    pub record: String,
+    /// 0-based, half-open and not empty.
+    pub span: Range<usize>,
     /// The labels' names.
-    pub labels: &'a [String],
-    /// Runs of rows with the index of their label, which cover all rows in order.
-    pub runs: &'a [(Range<usize>, usize)],
+    pub labels: Vec<String>,
+    /// From the top down. The first colours the signals' points.
+    pub bands: Vec<Band>,
+    /// The first 16 are drawn, below the bands.
+    pub signals: Vec<Signal>,
 }
 
-/// The rows that are drawn at one place.
-struct Mark {
-    rows: Range<usize>,
-    pixels: Range<f64>,
-    /// How many of them have each label that any has.
-    counts: Vec<(usize, usize)>,
+/// A path, or the truth.
+#[derive(Clone, Debug)]
+pub struct Band {
+    /// Left of the band.
+    pub name: String,
+    /// Bases within the span and the index of their label, in order. Other bases stay white.
+    pub runs: Vec<(Range<usize>, usize)>,
 }
 
-impl Mark {
-    fn middle(&self) -> f64 {
-        (self.pixels.start + self.pixels.end) / 2.0
-    }
-
-    fn commonest_label(&self) -> usize {
-        self.counts.iter().max_by_key(|(_, count)| count).map_or(0, |(label, _)| *label)
-    }
+/// One track of numbers, reduced to what a picture can show.
+#[derive(Clone, Debug)]
+pub struct Signal {
+    name: String,
+    pools: Vec<Pool>,
 }
 
-impl Segmentation<'_> {
-    /// Draws the band, a panel for each track, and a key.
-    pub fn draw(&self) -> Picture {
-        let span = (self.bases)(0).start..(self.bases)(self.rows() - 1).end;
-        let (panels, marks) = (self.tracks.len().min(MOST_PANELS), self.marks(&span));
-        let bottom = BAND.end + panels as f64 * (HEADING + PANEL);
-        let longest = self.labels.iter().map(|name| name.chars().count().min(81)).max().unwrap_or(0);
-        let entry = 45.0 + 8.0 * longest as f64;
-        let across = ((WIDTH / entry) as usize).max(1);
-        let height = bottom + 70.0 + 20.0 * self.labels.len().div_ceil(across) as f64;
+/// The rows that are drawn as one point.
+#[derive(Clone, Debug)]
+struct Pool {
+    bases: Range<usize>,
+    extremes: [f64; 2],
+    sum: f64,
+    count: usize,
+}
 
-        let mut title = format!("{}:{}-{}", self.record, span.start + 1, span.end);
-        if panels < self.tracks.len() {
-            title += &format!(" ({panels} of {} tracks)", self.tracks.len());
-        }
-        let mut scene = titled(LEFT + WIDTH + 40.0, height, &title);
-        self.draw_band(&mut scene, &marks);
-        for track in 0..panels {
-            self.draw_panel(&mut scene, &marks, track, BAND.end + HEADING + track as f64 * (HEADING + PANEL));
-        }
-        self.draw_axis(&mut scene, &span, bottom);
-        for (label, name) in self.labels.iter().enumerate() {
-            let (x, y) =
-                (LEFT + entry * (label % across) as f64, bottom + 58.0 + 20.0 * (label / across) as f64);
-            scene.add(rectangle([x, y, 18.0, 12.0], &self.colour(label)));
-            scene.add(text(x + 24.0, y + 11.0, name, 12, TextAnchor::Start));
-        }
-        Picture(scene)
-    }
-
-    fn rows(&self) -> usize {
-        self.values.len() / self.tracks.len()
-    }
-
-    fn colour(&self, label: usize) -> String {
-        if self.labels.len() <= COLOURS.len() { COLOURS[label].into() } else { fill(label) }
-    }
-
-    fn marks(&self, span: &Range<usize>) -> Vec<Mark> {
-        let (is_pooled, mut marks) = (self.rows() > MOST_POINTS, Vec::<Mark>::new());
-        for (row, label) in self.runs.iter().flat_map(|(rows, label)| rows.clone().map(|row| (row, *label))) {
-            let bases = (self.bases)(row);
-            let [start, end] = [bases.start, bases.end].map(|base| pixel(base as f64, span));
-            // Whole pixels leave no seams in the band.
-            let pixels = if is_pooled { start.floor()..end.ceil() } else { start..end };
-            if !is_pooled || marks.last().is_none_or(|mark| mark.pixels.start < pixels.start) {
-                marks.push(Mark { rows: row..row, pixels: pixels.clone(), counts: Vec::new() });
-            }
-            let mark = marks.last_mut().expect("there is a mark");
-            (mark.rows.end, mark.pixels.end) = (row + 1, pixels.end);
-            match mark.counts.binary_search_by_key(&label, |(label, _)| *label) {
-                Ok(place) => mark.counts[place].1 += 1,
-                Err(place) => mark.counts.insert(place, (label, 1)),
+impl Signal {
+    /// From the bases and the value of each row, in order. NaN is left out.
+    pub fn new(
+        name: &str,
+        span: &Range<usize>,
+        rows: impl ExactSizeIterator<Item = (Range<usize>, f64)>,
+    ) -> Self {
+        let (reach, mut pools) =
+            (if rows.len() > MOST_POINTS { span.len() / POOLS } else { 0 }, Vec::<Pool>::new());
+        for (bases, value) in rows.filter(|(_, value)| !value.is_nan()) {
+            match pools.last_mut().filter(|pool| bases.start < pool.bases.start + reach) {
+                Some(pool) => {
+                    pool.bases.end = bases.end;
+                    pool.extremes = [pool.extremes[0].min(value), pool.extremes[1].max(value)];
+                    pool.sum += value;
+                    pool.count += 1;
+                }
+                None => pools.push(Pool { bases, extremes: [value; 2], sum: value, count: 1 }),
             }
         }
-        marks
+        Self { name: name.into(), pools }
     }
 
-    /// Where labels share a pixel, each has its share of the height.
-    fn draw_band(&self, scene: &mut Scene, marks: &[Mark]) {
-        scene.add(text(LEFT - 8.0, BAND.end - 8.0, "state", 12, TextAnchor::End));
-        let are_alike = |a: &Mark, b: &Mark| {
-            a.counts.len() == 1 && b.counts.len() == 1 && a.commonest_label() == b.commonest_label()
-        };
-        for run in marks.chunk_by(are_alike) {
-            let (first, mut y) = (&run[0], BAND.start);
-            let width = (run[run.len() - 1].pixels.end - first.pixels.start).max(1.0);
-            for &(label, count) in &first.counts {
-                let height = (BAND.end - BAND.start) * count as f64 / first.rows.len() as f64;
-                scene.add(rectangle([first.pixels.start, y, width, height], &self.colour(label)));
-                y += height;
-            }
-        }
+    fn axis(&self) -> Axis {
+        Axis::covering("", self.pools.iter().flat_map(|pool| pool.extremes), Numbers::Real).rounded()
     }
 
-    /// A point for each mark's mean, and for pooled rows a bar from their least value to their largest.
-    fn draw_panel(&self, scene: &mut Scene, marks: &[Mark], track: usize, top: f64) {
-        let known = |rows: Range<usize>| {
-            rows.map(|row| self.values[row * self.tracks.len() + track]).filter(|value| !value.is_nan())
-        };
-        let extremes = |rows: Range<usize>| {
-            known(rows).map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-        };
-        let (least, most) = extremes(0..self.rows()).unwrap_or((0.0, 1.0));
-        let margin = if least < most { most / 16.0 - least / 16.0 } else { most.abs().max(1.0) / 2.0 };
-        let (least, most) = (least - margin, most + margin);
-        let y = |value: f64| top + PANEL * (most - value) / (most - least);
-
-        scene.add(text(LEFT, top - 6.0, &self.tracks[track], 13, TextAnchor::Start));
-        scene.add(rectangle([LEFT, top, WIDTH, PANEL], "#f6f6f6"));
-        for tick in ticks(least, most, 4) {
-            scene.add(rectangle([LEFT - 4.0, y(tick) - 0.5, WIDTH + 4.0, 1.0], "#dddddd"));
-            scene.add(text(LEFT - 8.0, y(tick) + 4.0, &tick_label(tick), 11, TextAnchor::End));
-        }
-        let mut points = Vec::new();
-        for mark in marks {
-            let Some((low, high)) = extremes(mark.rows.clone()) else { continue };
-            if low < high {
-                scene.add(rectangle([mark.middle() - 0.5, y(high), 1.0, y(low) - y(high)], "#cccccc"));
-            }
-            let mean = known(mark.rows.clone()).sum::<f64>() / known(mark.rows.clone()).count() as f64;
-            points.push((mark.middle(), y(mean), mark.commonest_label()));
-        }
-        let is_sparse = self.rows() <= MOST_JOINED;
+    /// A point for each pool's mean, and a bar from its least value to its largest.
+    fn draw(&self, sheet: &mut Sheet, chart: &Chart<'_>, path: Option<&Band>) {
+        let middle = |pool: &Pool| (pool.bases.start as f64).midpoint(pool.bases.end as f64);
+        let mean = |pool: &Pool| chart.place((middle(pool), pool.sum / pool.count as f64));
+        let bar = |pool: &Pool| path_through(pool.extremes.map(|value| chart.place((middle(pool), value))));
+        let bars: String = self.pools.iter().filter(|pool| pool.count > 1).map(bar).collect();
+        sheet.stroke(&bars, Stroke::new(FAINT, 1.0));
+        let is_sparse = self.pools.len() <= MOST_JOINED;
         if is_sparse {
-            let points = points.iter().map(|&(x, y, _)| (x, y)).collect();
-            let stroke = "#aaaaaa".into();
-            scene.add(Primitive::PolyLine { points, stroke, stroke_width: 1.0, stroke_dasharray: None });
+            sheet.line(self.pools.iter().map(mean), Stroke::new(GREY.tint(0.5), 0.9));
         }
-        for (cx, cy, label) in points {
-            let (r, fill) = (if is_sparse { 3.0 } else { 1.5 }, self.colour(label).as_str().into());
-            scene.add(Primitive::Circle {
-                cx,
-                cy,
-                r,
-                fill,
-                fill_opacity: None,
-                stroke: None,
-                stroke_width: None,
+        for pool in &self.pools {
+            let shares = path.map(|path| path.shares(pool.bases.start as f64..pool.bases.end as f64));
+            let commonest = shares.into_iter().flatten().max_by(|a, b| a.1.total_cmp(&b.1));
+            let colour = commonest.map_or(GREY, |(label, _)| Class(label).colour());
+            sheet.disc(mean(pool), if is_sparse { 2.6 } else { 1.3 }, colour);
+        }
+    }
+}
+
+impl Band {
+    /// Adds bases at the end. They lengthen the last run if they touch it and have its label.
+    pub fn push(&mut self, bases: Range<usize>, label: usize) {
+        match self.runs.last_mut() {
+            Some((run, own)) if run.end == bases.start && *own == label => run.end = bases.end,
+            _ => self.runs.push((bases, label)),
+        }
+    }
+
+    /// The labels that some bases have, in order, each with its share of them.
+    fn shares(&self, bases: Range<f64>) -> Vec<(usize, f64)> {
+        let first = self.runs.partition_point(|(run, _)| run.end as f64 <= bases.start);
+        let mut shares: Vec<(usize, f64)> = Vec::new();
+        for (run, label) in self.runs[first..].iter().take_while(|(run, _)| (run.start as f64) < bases.end) {
+            let shared = bases.end.min(run.end as f64) - bases.start.max(run.start as f64);
+            let place = shares.binary_search_by_key(label, |share| share.0).unwrap_or_else(|place| {
+                shares.insert(place, (*label, 0.0));
+                place
             });
+            shares[place].1 += shared / (bases.end - bases.start);
+        }
+        shares
+    }
+
+    /// Each run is a box that can be seen, however short it is.
+    fn draw_runs(
+        &self,
+        sheet: &mut Sheet,
+        [left, top, width, height]: [f64; 4],
+        axis: &Axis,
+        labels: &[String],
+    ) {
+        let mut runs: Vec<_> = self.runs.iter().collect();
+        runs.sort_by_key(|(run, _)| std::cmp::Reverse(run.len()));
+        for (run, label) in runs {
+            let [start, end] = [run.start, run.end].map(|base| left + width * axis.share(base as f64));
+            let length = (end - start).max(0.6);
+            let bounds = [start.midpoint(end) - length / 2.0, top, length, height];
+            sheet.rectangle(bounds, Class(*label));
+            sheet.name_box(bounds, &labels[*label], Class(*label), TINY);
         }
     }
 
-    fn draw_axis(&self, scene: &mut Scene, span: &Range<usize>, y: f64) {
-        let (unit, scale) = unit_of(span);
-        scene.add(rectangle([LEFT, y, WIDTH, 1.0], "#333333"));
-        for tick in ticks(span.start as f64 / scale, span.end as f64 / scale, 10) {
-            let x = pixel(tick * scale, span);
-            scene.add(rectangle([x - 0.5, y, 1.0, 5.0], "#333333"));
-            scene.add(text(x, y + 19.0, &tick_label(tick), 11, TextAnchor::Middle));
+    /// Each label has its share of the height of each thin column.
+    fn draw_shares(
+        &self,
+        sheet: &mut Sheet,
+        [left, top, width, height]: [f64; 4],
+        axis: &Axis,
+        labels: usize,
+    ) {
+        let columns = width.ceil() as usize;
+        let share = |column: usize| column as f64 / columns as f64;
+        let base = |column: usize| axis.values.start + (axis.values.end - axis.values.start) * share(column);
+        // One path for all the boxes of a label leaves no seams between them.
+        let mut paths = vec![String::new(); labels];
+        for column in 0..columns {
+            let ([from, to], mut y) =
+                ([column, column + 1].map(|edge| left + width * share(edge)), top + height);
+            for (label, share) in self.shares(base(column)..base(column + 1)) {
+                let next = y - height * share;
+                paths[label] += &path_through([[from, y], [to, y], [to, next], [from, next]]);
+                y = next;
+            }
         }
-        let caption = format!("position in {}{unit}", self.record);
-        scene.add(text(LEFT + WIDTH / 2.0, y + 40.0, &caption, 13, TextAnchor::Middle));
+        paths.iter().enumerate().for_each(|(label, path)| sheet.fill(path, Class(label)));
     }
 }
 
-fn pixel(base: f64, span: &Range<usize>) -> f64 {
-    LEFT + WIDTH * (base - span.start as f64) / span.len() as f64
+impl Segmentation {
+    /// Draws the bands, a panel for each signal, and a key.
+    pub fn draw(self) -> Picture {
+        Picture::of(self)
+    }
 }
 
-pub(crate) fn ticks(least: f64, most: f64, count: usize) -> Vec<f64> {
-    // Steps that are lost in the rounding of their values would never reach the end.
-    let can_step = (most - least).is_finite() && most - least > 1e-12 * most.abs().max(least.abs());
-    let all = if can_step { generate_ticks(least, most, count) } else { Vec::new() };
-    all.into_iter().filter(|tick| (least..=most).contains(tick)).collect()
-}
+impl Figure for Segmentation {
+    fn lay_out(&self, frame: Frame) -> Sheet {
+        let signals = &self.signals[..self.signals.len().min(MOST_PANELS)];
+        let mut title = region(&self.record, &self.span);
+        if signals.len() < self.signals.len() {
+            title += &format!(" ({} of {} tracks)", signals.len(), self.signals.len());
+        }
+        let mut sheet = Sheet::titled(frame.width.unwrap_or(PAGE), &title);
+        let (along, panel) = (Axis::of_bases(&self.record, &self.span), PANEL * frame.stretch);
+        let vertical: Vec<_> = signals.iter().map(Signal::axis).collect();
+        let names = LABEL.widest(self.bands.iter().map(|band| &band.name)) + 2.0 * MARGIN;
+        let left = vertical.iter().map(|axis| axis.margin(panel)).fold(names, f64::max);
+        let width = sheet.width - left - RIGHT;
 
-pub(crate) fn tick_label(tick: f64) -> String {
-    let rounded: f64 = format!("{tick:.11e}").parse().unwrap_or(tick);
-    match rounded.abs() {
-        0.0 => "0".into(),
-        1e-4..1e9 => rounded.to_string(),
-        _ => format!("{rounded:e}"),
+        let height = if signals.is_empty() { BAND * frame.stretch } else { BAND };
+        let is_crowded = self.bands.iter().any(|band| band.runs.len() as f64 > width);
+        for band in &self.bands {
+            let bounds = [left, sheet.grow(height + 5.0), width, height];
+            sheet.text([left - MARGIN, bounds[1] + height / 2.0], &band.name, LABEL.ends());
+            if is_crowded {
+                band.draw_shares(&mut sheet, bounds, &along, self.labels.len());
+            } else {
+                band.draw_runs(&mut sheet, bounds, &along, &self.labels);
+            }
+        }
+        for (signal, values) in signals.iter().zip(&vertical) {
+            let top = sheet.grow(LINE + 4.0 + panel + 6.0) + LINE + 4.0;
+            sheet.text([left, top - 11.0], &LABEL.shortened(&signal.name, width), LABEL.starts());
+            sheet.axis_up(values, [left, top], panel);
+            let chart = Chart { bounds: [left, top, width, panel], x: &along, y: values };
+            signal.draw(&mut sheet, &chart, self.bands.first());
+        }
+        sheet.add_axis(&along, left, width);
+        sheet.key_to_classes(&self.labels);
+        sheet
     }
 }

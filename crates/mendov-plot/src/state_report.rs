@@ -1,7 +1,8 @@
 //! The page that describes a model's states. It loads nothing and runs no script.
 
 use crate::HeatMap;
-use crate::report::{STYLE, escaped, figure, list};
+use crate::report::{STYLE, figure, list};
+use crate::text::escaped;
 
 const OWN_STYLE: &str = ".map{vertical-align:bottom}table{border-collapse:collapse}th,td{padding:.2em 1em;text-align:right}th{border-bottom:1px solid #ccc}";
 
@@ -46,7 +47,7 @@ impl StateSection {
     fn html(&self) -> String {
         let mut html =
             format!("<section>\n<h2>{}</h2>\n<p>{}</p>\n", escaped(&self.title), escaped(&self.text));
-        html.extend(self.maps.iter().map(|(caption, map)| figure("map", caption, &map.draw())));
+        html.extend(self.maps.iter().map(|(caption, map)| figure("map", caption, &map.clone().draw())));
         let row = |(index, cells): (usize, &Vec<String>)| {
             let tag = if index == 0 { "th" } else { "td" };
             let cells: String =

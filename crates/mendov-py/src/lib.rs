@@ -40,7 +40,7 @@ mod native {
         shards::{Shard, shards},
         threads::{get_threads, set_local_threads, set_threads},
         values::{Object, contents, numbers, table},
-        verbs::{describe, main, run, save_text},
+        verbs::{describe, main, run, save_picture, save_text},
     };
 
     #[pymodule_export]

@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use mendov::files::{self, Verb};
+use mendov::files::{self, FigureOptions, Verb};
 use mendov::io::Output;
 use mendov::options::Kind;
+use mendov::verbs::Svg;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -90,6 +91,12 @@ pub fn run(py: Python<'_>, verb: &str, options: &Bound<'_, PyDict>) -> PyResult<
         figures: figures.collect::<PyResult<_>>()?,
         results: results.collect::<PyResult<_>>()?,
     })
+}
+
+/// Writes a picture in the format of the path's extension.
+#[pyfunction]
+pub fn save_picture(py: Python<'_>, svg: String, path: PathBuf, dpi: u32) -> PyResult<()> {
+    launch(py, move || FigureOptions { plot_size: None, dpi }.save(Svg(svg), &path.into()))?.map_err(located)
 }
 
 /// Writes a file whole or not at all.

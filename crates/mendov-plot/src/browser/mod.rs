@@ -5,19 +5,18 @@ mod values;
 
 use std::ops::Range;
 
-use kuva::render::render::{Primitive, Scene, TextAnchor};
+pub use self::values::Panel;
+use crate::Picture;
+use crate::axes::{Axis, RIGHT};
+use crate::colours::{BLUE, FAINT, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION};
+use crate::picture::{Figure, Frame, PAGE};
+use crate::sheet::{MARGIN, Sheet, Stroke};
+use crate::text::{LABEL, region};
 
-use crate::canvas::{rectangle, text};
-use crate::segmentation::{tick_label, ticks};
-use crate::tracks::unit_of;
-use crate::{COLOURS, Panel, Picture};
-
-/// Of the lanes. With the margins, the picture's 12-pixel text is 7 points at a journal's full page width.
-const WIDTH: f64 = 720.0;
-const FONT: u32 = 12;
-const SMALL_FONT: u32 = 11;
+/// Between lanes.
 const GAP: f64 = 16.0;
-const INK: &str = "#333333";
+/// Between the lanes and their names, for the numbers of their scales.
+const SCALE: f64 = 42.0;
 
 /// The first calls shade the other lanes, if there are no more than this.
 const MOST_SHADED: usize = 40;
@@ -98,25 +97,8 @@ impl Browser {
     pub const MOST_DETAILED_BASES: usize = 5_000_000;
 
     /// Draws the lanes above their axis.
-    pub fn draw(&self) -> Picture {
-        let widest = self.lanes.iter().map(|lane| text_width(lane.name(), FONT)).fold(80.0, f64::max);
-        let mut sheet =
-            Sheet { span: self.span.clone(), left: (widest + 56.0).round(), top: 44.0, marks: Vec::new() };
-        let top = sheet.top;
-        self.draw_lanes(&mut sheet);
-        let bottom = sheet.top - GAP / 2.0;
-        sheet.draw_axis(&self.record, bottom);
-
-        let mut scene = Scene::new(sheet.left + WIDTH + 36.0, (bottom + 50.0).ceil());
-        scene.font_family = Some("DejaVu Sans, Verdana, sans-serif".into());
-        let [first, last] = [self.span.start + 1, self.span.end].map(|base| grouped(&base.to_string()));
-        let title = format!("{}:{first}-{last}", self.record);
-        scene.add(text(sheet.left + WIDTH / 2.0, 24.0, &title, 14, TextAnchor::Middle));
-        for call in self.shaded_calls() {
-            scene.add(sheet.bar(&call.range, top - 4.0, bottom - top + 4.0, "#e3f3ec"));
-        }
-        sheet.marks.into_iter().for_each(|mark| scene.add(mark));
-        Picture(scene)
+    pub fn draw(self) -> Picture {
+        Picture::of(self)
     }
 
     fn is_detailed(&self) -> bool {
@@ -141,37 +123,56 @@ impl Browser {
         first.filter(|calls| self.is_detailed() && calls.len() <= MOST_SHADED).map_or(&[], Vec::as_slice)
     }
 
-    fn draw_lanes(&self, sheet: &mut Sheet) {
-        let [blue, vermilion, green, purple, orange, sky, grey] = COLOURS;
-        let mut of_calls = [green, purple, sky].into_iter().cycle();
-        let mut of_regions = [orange, sky, grey, purple].into_iter().cycle();
-        let mut of_curves = [blue, grey, green, purple].into_iter().cycle();
+    fn draw_lanes(&self, view: &mut View) {
+        let mut of_calls = [GREEN, PURPLE, SKY].into_iter().cycle();
+        let mut of_regions = [ORANGE, SKY, GREY, PURPLE].into_iter().cycle();
+        let mut of_curves = [BLUE, GREY, GREEN, PURPLE].into_iter().cycle();
         for lane in &self.lanes {
             let colour = match lane {
-                Lane::Genes(..) => Some(blue),
+                Lane::Genes(..) => Some(BLUE),
                 Lane::Calls(..) => of_calls.next(),
                 Lane::Regions(..) => of_regions.next(),
-                Lane::Methylation(..) => Some(vermilion),
+                Lane::Methylation(..) => Some(VERMILION),
                 Lane::Curve(_) => of_curves.next(),
             };
-            let colour = colour.unwrap_or(INK);
+            let colour = colour.unwrap_or(GREY);
             let height = match lane {
                 Lane::Genes(name, genes) if self.is_density(lane) => {
-                    sheet.draw_density(name, genes.iter().map(|gene| &gene.range), colour)
+                    view.draw_density(name, genes.iter().map(|gene| &gene.range), colour)
                 }
                 Lane::Calls(name, blocks) | Lane::Regions(name, blocks) if self.is_density(lane) => {
-                    sheet.draw_density(name, blocks.iter().map(|block| &block.range), colour)
+                    view.draw_density(name, blocks.iter().map(|block| &block.range), colour)
                 }
-                Lane::Genes(name, genes) => sheet.draw_genes(name, genes),
-                Lane::Calls(name, blocks) => sheet.draw_blocks(name, blocks, colour),
+                Lane::Genes(name, genes) => view.draw_genes(name, genes),
+                Lane::Calls(name, blocks) => view.draw_blocks(name, blocks, colour),
                 Lane::Regions(name, blocks) => {
-                    sheet.draw_blocks(name, blocks, colour) + sheet.name_blocks(blocks)
+                    view.draw_blocks(name, blocks, colour) + view.name_blocks(blocks)
                 }
-                Lane::Methylation(name, sites) => sheet.draw_methylation(name, sites, colour),
-                Lane::Curve(panel) => sheet.draw_curve(panel, colour),
+                Lane::Methylation(name, sites) => view.draw_methylation(name, sites, colour),
+                Lane::Curve(panel) => view.draw_curve(panel, colour),
             };
-            sheet.top += height + GAP;
+            view.sheet.grow(height + GAP);
         }
+    }
+}
+
+impl Figure for Browser {
+    fn lay_out(&self, frame: Frame) -> Sheet {
+        let sheet = Sheet::titled(frame.width.unwrap_or(PAGE), &region(&self.record, &self.span));
+        let names = (LABEL.widest(self.lanes.iter().map(Lane::name)) + 1.0).min(sheet.width / 5.0).max(76.0);
+        let (left, top) = (MARGIN + names + SCALE, sheet.height - 4.0);
+        let (span, width) = (self.span.clone(), sheet.width - left - RIGHT);
+        let mut view = View { sheet, span, left, width, stretch: frame.stretch };
+        self.draw_lanes(&mut view);
+        view.sheet.height -= GAP / 2.0;
+
+        let mut shades = Sheet::new(view.sheet.width);
+        for call in self.shaded_calls() {
+            shades.rectangle(view.bar(&call.range, top, view.sheet.height - top), GREEN.tint(0.12));
+        }
+        view.sheet.underlay(shades);
+        view.sheet.add_axis(&Axis::of_bases(&self.record, &self.span), left, width);
+        view.sheet
     }
 }
 
@@ -187,82 +188,50 @@ impl Lane {
     }
 }
 
-/// The picture so far. Each `draw_` method of a lane draws from `top` down, and returns its height.
-struct Sheet {
+/// The picture so far. Each `draw_` method draws a lane from the sheet's bottom down, and returns its height.
+struct View {
+    sheet: Sheet,
     span: Range<usize>,
+    /// Of the lanes.
     left: f64,
-    top: f64,
-    marks: Vec<Primitive>,
+    width: f64,
+    stretch: f64,
 }
 
-impl Sheet {
-    /// Positions outside the span go to its border.
-    fn x(&self, position: f64) -> f64 {
-        self.left + WIDTH * ((position - self.span.start as f64) / self.span.len() as f64).clamp(0.0, 1.0)
+impl View {
+    fn top(&self) -> f64 {
+        self.sheet.height
     }
 
-    fn pixels(&self, bases: &Range<usize>) -> Range<f64> {
+    /// Positions outside the span go to its border.
+    fn x(&self, position: f64) -> f64 {
+        self.left
+            + self.width * ((position - self.span.start as f64) / self.span.len() as f64).clamp(0.0, 1.0)
+    }
+
+    fn extent(&self, bases: &Range<usize>) -> Range<f64> {
         self.x(bases.start as f64)..self.x(bases.end as f64)
     }
 
     /// However short the bases, it can be seen.
-    fn bar(&self, bases: &Range<usize>, y: f64, height: f64, fill: &str) -> Primitive {
-        let Range { start, end } = self.pixels(bases);
-        let width = (end - start).max(1.0);
-        rectangle([start.midpoint(end) - width / 2.0, y, width, height], fill)
+    fn bar(&self, bases: &Range<usize>, y: f64, height: f64) -> [f64; 4] {
+        let Range { start, end } = self.extent(bases);
+        let width = (end - start).max(0.9);
+        [start.midpoint(end) - width / 2.0, y, width, height]
     }
 
-    fn line(&mut self, points: Vec<(f64, f64)>, colour: &str, stroke_width: f64) {
-        self.marks.push(Primitive::PolyLine {
-            points,
-            stroke: colour.into(),
-            stroke_width,
-            stroke_dasharray: None,
-        });
+    fn draw_base_line(&mut self, y: f64) {
+        self.sheet.line([[self.left, y], [self.left + self.width, y]], Stroke::new(FAINT, 0.6));
     }
 
-    /// Writes lines of text in the margin, around the middle of a lane's first `height` pixels.
+    /// Writes lines of text in the margin, around the middle of a lane's first `height`.
     fn name_lane(&mut self, lines: &[&str], height: f64) {
-        let first = self.top + height / 2.0 + 4.0 - 7.5 * (lines.len() - 1) as f64;
+        const SPACING: f64 = 13.0;
+        let right = self.left - SCALE;
+        let lines: Vec<_> = lines.iter().flat_map(|line| LABEL.wrapped(line, right - MARGIN)).collect();
+        let first = self.top() + (height - SPACING * (lines.len() as f64 - 1.0)) / 2.0;
         for (index, line) in lines.iter().enumerate() {
-            self.marks.push(text(self.left - 42.0, first + 15.0 * index as f64, line, FONT, TextAnchor::End));
+            self.sheet.text([right, first + SPACING * index as f64], line, LABEL.ends());
         }
     }
-
-    fn draw_axis(&mut self, record: &str, y: f64) {
-        let (unit, scale) = unit_of(&self.span);
-        self.line(vec![(self.left, y), (self.left + WIDTH, y)], INK, 1.0);
-        let bases = ticks(self.span.start as f64, self.span.end as f64, 7);
-        for base in bases.into_iter().filter(|base| base.fract() == 0.0) {
-            let x = self.x(base);
-            self.line(vec![(x, y), (x, y + 5.0)], INK, 1.0);
-            self.marks.push(text(
-                x,
-                y + 19.0,
-                &grouped(&tick_label(base / scale)),
-                SMALL_FONT,
-                TextAnchor::Middle,
-            ));
-        }
-        let caption = format!("position in {record}{unit}");
-        self.marks.push(text(self.left + WIDTH / 2.0, y + 39.0, &caption, FONT, TextAnchor::Middle));
-    }
-}
-
-/// A number with commas between its thousands.
-fn grouped(number: &str) -> String {
-    let (whole, rest) = number.split_at(number.find(['.', 'e']).unwrap_or(number.len()));
-    let groups: Vec<_> = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",") + rest
-}
-
-/// Errs on the wide side for DejaVu Sans and Verdana, so that names do not touch.
-fn text_width(text: &str, size: u32) -> f64 {
-    let ems = |letter: char| match letter {
-        'M' | 'W' | 'm' | 'w' | '%' | '@' | '\u{80}'.. => 1.0,
-        'I' | 'i' | 'j' | 'l' | 'f' | 't' | 'r' | ' ' | '.' | ',' | '-' => 0.42,
-        'A'..='Z' => 0.76,
-        _ => 0.64,
-    };
-    crate::label(text).chars().map(ems).sum::<f64>() * f64::from(size)
 }

@@ -2,100 +2,113 @@
 
 use std::ops::Range;
 
-use kuva::render::render::{PathData, Primitive, TextAnchor};
+use super::{Cpg, View};
+use crate::axes::{RULE, round_up};
+use crate::colours::{Colour, GREY};
+use crate::sheet::{Point, Stroke, path_through};
+use crate::text::{SMALL, number};
 
-use super::{Cpg, INK, SMALL_FONT, Sheet, WIDTH};
-use crate::Panel;
-use crate::canvas::{rectangle, text};
-use crate::segmentation::tick_label;
-
-const HEIGHT: f64 = 64.0;
+const HEIGHT: f64 = 58.0;
 
 /// With more sites than this, only their mean is drawn.
 const MOST_POINTS: usize = 6000;
 
-/// The first of 1, 2, 5, 10, 20, … that is no smaller.
-fn round_up(least: f64) -> f64 {
-    let power = 10f64.powf(least.max(1.0).log10().floor());
-    [1.0, 2.0, 5.0].into_iter().map(|step| step * power).find(|&round| round >= least).unwrap_or(10.0 * power)
+/// One quantity along the sequence.
+#[derive(Clone, Debug)]
+pub struct Panel {
+    /// Left of the lane.
+    pub name: String,
+    /// `(position, value)` in order of position. A value that is NaN leaves a gap in the line.
+    pub points: Vec<(f64, f64)>,
+    /// The axis covers at least this.
+    pub range: Range<f64>,
+    /// A level to mark with a dashed line.
+    pub threshold: Option<f64>,
+    /// Whether to fill the area below the line.
+    pub filled: bool,
 }
 
-impl Sheet {
+impl Panel {
+    /// A panel that is `height` within each range and zero between them.
+    pub fn boxes(
+        name: &str,
+        boxes: impl IntoIterator<Item = (Range<usize>, f64)>,
+        span: &Range<usize>,
+    ) -> Self {
+        let x = |position: usize| position.clamp(span.start, span.end) as f64;
+        let corners = |(range, height): (Range<usize>, f64)| {
+            [(x(range.start), 0.0), (x(range.start), height), (x(range.end), height), (x(range.end), 0.0)]
+        };
+        let points = [(span.start as f64, 0.0)]
+            .into_iter()
+            .chain(boxes.into_iter().flat_map(corners))
+            .chain([(span.end as f64, 0.0)]);
+        Self { name: name.into(), points: points.collect(), range: 0.0..1.0, threshold: None, filled: true }
+    }
+}
+
+impl View {
+    fn lane_height(&self) -> f64 {
+        HEIGHT * self.stretch
+    }
+
     /// Draws the axis of a lane, and returns where each value lies on it.
     fn draw_scale(&mut self, name: &[&str], Range { start, end }: Range<f64>) -> impl Fn(f64) -> f64 + use<> {
-        let (x, top) = (self.left - 4.0, self.top);
-        let y = move |value: f64| top + HEIGHT * (end - value) / (end - start);
-        self.name_lane(name, HEIGHT);
-        self.line(vec![(x - 4.0, y(end)), (x, y(end)), (x, y(start)), (x - 4.0, y(start))], INK, 1.0);
-        self.line(vec![(self.left, y(start)), (self.left + WIDTH, y(start))], "#dddddd", 0.6);
-        for value in [start, end] {
-            self.marks.push(text(x - 7.0, y(value) + 4.0, &tick_label(value), SMALL_FONT, TextAnchor::End));
-        }
+        let (x, top, height) = (self.left - 4.0, self.top(), self.lane_height());
+        let y = move |value: f64| top + height * (end - value) / (end - start);
+        self.name_lane(name, height);
+        self.sheet.line([[x, y(end)], [x, y(start)]], RULE);
+        self.draw_base_line(y(0.0));
+        [start, end].into_iter().for_each(|value| self.draw_tick(value, y(value)));
         y
     }
 
-    pub(super) fn draw_curve(&mut self, panel: &Panel, colour: &str) -> f64 {
-        let most = panel.points.iter().map(|point| point.1).fold(panel.range.end, f64::max);
-        let y = self.draw_scale(&[&panel.name], panel.range.start..(2.0 * most - 1e-6).ceil() / 2.0);
-        for piece in panel.points.split(|point| point.1.is_nan()).filter(|piece| !piece.is_empty()) {
-            let points: Vec<_> =
-                piece.iter().map(|&(position, value)| (self.x(position), y(value))).collect();
-            if panel.filled {
-                self.fill_below(&points, y(panel.range.start), colour);
-            }
-            self.line(points, colour, 1.2);
-        }
-        if let Some(level) = panel.threshold {
-            self.marks.push(text(
-                self.left - 11.0,
-                y(level) + 4.0,
-                &tick_label(level),
-                SMALL_FONT,
-                TextAnchor::End,
-            ));
-            self.marks.push(Primitive::PolyLine {
-                points: vec![(self.left, y(level)), (self.left + WIDTH, y(level))],
-                stroke: "#777777".into(),
-                stroke_width: 0.7,
-                stroke_dasharray: Some("4 3".into()),
-            });
-        }
-        HEIGHT
+    fn draw_tick(&mut self, value: f64, y: f64) {
+        self.sheet.line([[self.left - 8.0, y], [self.left - 4.0, y]], RULE);
+        self.sheet.text([self.left - 11.0, y], &number(value, false), SMALL.ends());
     }
 
-    fn fill_below(&mut self, points: &[(f64, f64)], base: f64, colour: &str) {
-        let outline: String = points.iter().map(|(x, y)| format!(" L {x:.2} {y:.2}")).collect();
-        self.marks.push(Primitive::Path(Box::new(PathData {
-            d: format!("M {:.2} {base}{outline} L {:.2} {base} Z", points[0].0, points[points.len() - 1].0),
-            fill: Some(colour.into()),
-            stroke: colour.into(),
-            stroke_width: 0.0,
-            opacity: Some(0.45),
-            stroke_dasharray: None,
-        })));
+    pub(super) fn draw_curve(&mut self, panel: &Panel, colour: Colour) -> f64 {
+        let values = panel.points.iter().map(|point| point.1);
+        let halves_beyond = |value: f64| (2.0 * value - 1e-6).ceil() / 2.0;
+        let least = -halves_beyond(-values.clone().fold(panel.range.start, f64::min));
+        let most = halves_beyond(values.fold(panel.range.end, f64::max));
+        let y = self.draw_scale(&[&panel.name], least..most);
+        for piece in panel.points.split(|point| point.1.is_nan()).filter(|piece| !piece.is_empty()) {
+            let points: Vec<Point> =
+                piece.iter().map(|&(position, value)| [self.x(position), y(value)]).collect();
+            if panel.filled {
+                let feet = [points[points.len() - 1], points[0]].map(|[x, _]| [x, y(0.0)]);
+                self.sheet.fill(&path_through(points.iter().copied().chain(feet)), colour.tint(0.45));
+            }
+            self.sheet.line(points, Stroke::new(colour, 1.2));
+        }
+        if let Some(level) = panel.threshold {
+            if [least, most].iter().all(|&end| (y(end) - y(level)).abs() >= SMALL.size) {
+                self.draw_tick(level, y(level));
+            }
+            let ends = [self.left, self.left + self.width].map(|x| [x, y(level)]);
+            self.sheet.line(ends, Stroke::new(GREY, 0.7).dashed());
+        }
+        self.lane_height()
     }
 
     /// A point for each site, and a line for the mean.
-    pub(super) fn draw_methylation(&mut self, name: &str, sites: &[Cpg], colour: &str) -> f64 {
+    pub(super) fn draw_methylation(&mut self, name: &str, sites: &[Cpg], colour: Colour) -> f64 {
         let y = self.draw_scale(&[name, "methylation"], 0.0..1.0);
         if sites.len() <= MOST_POINTS {
-            self.marks.push(Primitive::CircleBatch {
-                cx: sites.iter().map(|site| self.x(site.position as f64 + 1.0)).collect(),
-                cy: sites.iter().map(|site| y(site.level)).collect(),
-                r: if sites.len() <= 500 { 1.8 } else { 1.1 },
-                fill: "#666666".into(),
-                fill_opacity: Some(0.35),
-                stroke: None,
-                stroke_width: None,
-            });
+            let radius = if sites.len() <= 500 { 1.7 } else { 1.0 };
+            for site in sites {
+                self.sheet.disc([self.x(site.position as f64 + 1.0), y(site.level)], radius, GREY.tint(0.4));
+            }
         }
         // The line breaks where there are no data: over 2 kb and 2% of the span.
         let widest_gap = (self.span.len() / 50).max(2000);
         for run in sites.chunk_by(|a, b| b.position - a.position <= widest_gap) {
-            let means = self.running_means(run).into_iter().map(|(x, level)| (x, y(level)));
-            self.line(means.collect(), colour, 1.3);
+            let means = self.running_means(run).into_iter().map(|(x, level)| [x, y(level)]);
+            self.sheet.line(means, Stroke::new(colour, 1.3));
         }
-        HEIGHT
+        self.lane_height()
     }
 
     /// For each pixel with sites, their mean place and level. The level is that of all reads there, and
@@ -120,10 +133,10 @@ impl Sheet {
         &mut self,
         name: &str,
         regions: impl Iterator<Item = &'a Range<usize>>,
-        colour: &str,
+        colour: Colour,
     ) -> f64 {
         const MOST_BINS: f64 = 200.0;
-        let bin = round_up(self.span.len() as f64 / MOST_BINS) as usize;
+        let bin = round_up((self.span.len() as f64 / MOST_BINS).max(1.0)) as usize;
         let first = self.span.start / bin;
         let mut counts = vec![0.0; self.span.end.div_ceil(bin) - first];
         for region in regions {
@@ -131,7 +144,7 @@ impl Sheet {
                 - first] += 1.0;
         }
         let most = counts.iter().copied().fold(1.0, f64::max);
-        let step = round_up(most / 10.0);
+        let step = round_up((most / 10.0).max(1.0));
         let unit = match bin {
             1_000_000.. => format!("per {} Mb", bin / 1_000_000),
             1000.. => format!("per {} kb", bin / 1000),
@@ -139,9 +152,9 @@ impl Sheet {
         };
         let y = self.draw_scale(&[name, &unit], 0.0..(most / step).ceil() * step);
         for (index, count) in (first..).zip(counts).filter(|(_, count)| *count > 0.0) {
-            let Range { start, end } = self.pixels(&(index * bin..(index + 1).saturating_mul(bin)));
-            self.marks.push(rectangle([start, y(count), 0.88 * (end - start), y(0.0) - y(count)], colour));
+            let Range { start, end } = self.extent(&(index * bin..(index + 1).saturating_mul(bin)));
+            self.sheet.rectangle([start, y(count), 0.88 * (end - start), y(0.0) - y(count)], colour);
         }
-        HEIGHT
+        self.lane_height()
     }
 }

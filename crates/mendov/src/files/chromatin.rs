@@ -7,7 +7,7 @@ use mendov_chromatin::{Anchors, Annotation, Assembly, Remote, Segmentation, Work
 use mendov_hmm::Model;
 use mendov_io::{Error, Folder, Meter, Origin, Result, Row, Sink};
 
-use super::{Destination, Given, Job, Outputs, Report, Stored, jobs};
+use super::{Destination, FigureOptions, Given, Job, Outputs, Report, Stored, jobs};
 use crate::options::{Argument, Kind, Options, Value};
 use crate::verbs::chromatin::enrich::{self, Sinks};
 use crate::verbs::chromatin::learn::{self, Held};
@@ -240,8 +240,11 @@ pub struct Enriching {
     pub output: Destination,
     /// Also write ChromHMM's table, with a row for each state
     pub matrix: Destination,
-    /// Draw the heat map, as FILE.svg or FILE.png
+    /// Draw the heat map, as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Enriching {
@@ -253,7 +256,7 @@ impl Enriching {
         let mut sinks = Sinks {
             rows: self.output.table()?,
             matrix: self.matrix.text(&["txt", "tsv"])?,
-            plot: self.plot.canvas()?,
+            plot: self.figure.canvas(&self.plot)?,
         };
         let report = verb(&Segmentation::read(self.segments.open()?, self.bin)?, &mut sinks)?;
         outputs.add("output", sinks.rows)?;

@@ -6,7 +6,7 @@ use mendov_io::{Dialect, Error, Output, Result, Row, Sink, format_extension};
 use mendov_seq::track::Track;
 
 use crate::options::{Argument, Kind, Paths, Value};
-use crate::verbs::{Canvas, SequenceSink};
+use crate::verbs::SequenceSink;
 
 /// Extensions that promise a format. Any other, such as `.txt` or `.out`, gets the usual one.
 const MEANINGFUL: &str = "bed bedgraph bg bw bigwig bb bigbed wig tsv csv xls xlsx json gff gff3 gtf \
@@ -141,16 +141,6 @@ impl Destination {
             None if *self == Self::Memory => Ok(Track::kept()),
             None => Ok(Track::default()),
         }
-    }
-
-    /// SVG or PNG.
-    pub(super) fn canvas(&self) -> Result<Canvas> {
-        Ok(match self.open(&[("svg", false), ("png", true)])? {
-            Some((output, true)) => Canvas::png(output),
-            Some((output, false)) => Canvas::svg(output),
-            None if *self == Self::Memory => Canvas::collect(),
-            None => Canvas::default(),
-        })
     }
 
     /// Drawn sequences.

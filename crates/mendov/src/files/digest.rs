@@ -2,7 +2,7 @@
 
 use mendov_io::{Dialect, Error, Result, Sink, TextBuffer};
 
-use super::{Destination, Job, Outputs, Report, Source, jobs};
+use super::{Destination, FigureOptions, Job, Outputs, Report, Source, jobs};
 use crate::options::Options;
 use crate::verbs::digest::cut::{self, FragmentRow};
 use crate::verbs::digest::{enzymes, map};
@@ -24,8 +24,11 @@ pub struct Cut {
     pub output: Destination,
     /// Also write a table of the sites
     pub sites_out: Destination,
-    /// Draw the map of the first record, as FILE.svg or FILE.png
+    /// Draw the map of the first record, as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Cut {
@@ -38,7 +41,8 @@ impl Job for Cut {
             Dialect::Bed => Ok(Sink::formatted(output, write_bed)),
             _ => Ok(Sink::table(output, dialect)),
         })?;
-        let mut sinks = cut::Sinks { fragments, sites: self.sites_out.table()?, plot: self.plot.canvas()? };
+        let mut sinks =
+            cut::Sinks { fragments, sites: self.sites_out.table()?, plot: self.figure.canvas(&self.plot)? };
         let report = cut::run(&self.source, &self.options, &mut sinks)?;
         outputs.add("output", sinks.fragments)?;
         outputs.add("sites_out", sinks.sites)?;
@@ -70,15 +74,20 @@ pub struct Map {
     /// The table
     #[option(default = "-")]
     pub output: Destination,
-    /// Draw the first map, as FILE.svg or FILE.png
+    /// Draw the first map, as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Map {
     type Summary = map::Summary;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<map::Summary>> {
-        outputs.with_plot(&self.output, &self.plot, |rows, plot| map::run(&self.options, rows, plot))
+        outputs.with_plot(&self.output, self.figure.canvas(&self.plot)?, |rows, plot| {
+            map::run(&self.options, rows, plot)
+        })
     }
 }
 

@@ -1,9 +1,10 @@
 //! `mendov hmm evaluate`.
 
 use mendov_io::{Error, Result};
+use mendov_seq::Region;
 
 use super::labels::{LabelFile, LabelFiles};
-use super::{Destination, Job, Outputs, Report};
+use super::{Destination, FigureOptions, Job, Outputs, Report};
 use crate::options::Options;
 use crate::verbs::hmm::evaluate;
 
@@ -24,6 +25,14 @@ pub struct Evaluate {
     /// The table
     #[option(default = "-")]
     pub output: Destination,
+    /// Draw the calls above the truth, as SVG, PDF or PNG
+    pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
+    /// What to draw, as ID or ID:START-END; by default the first record, by name, that both sides have
+    #[option(value = "REGION", requires = "plot")]
+    pub plot_region: Option<Region>,
 }
 
 impl Job for Evaluate {
@@ -37,6 +46,10 @@ impl Job for Evaluate {
         let calls = LabelFiles { labels: self.calls, unlabelled: None };
         let calls = calls.read()?.ok_or_else(|| Error::usage("give a file of calls"))?;
         let truth = self.truth.read()?.ok_or_else(|| Error::usage("give the truth with `labels`"))?;
-        outputs.with_table(&self.output, |rows| evaluate::run(&calls, &truth, &self.options, rows))
+        outputs.with_plot(&self.output, self.figure.canvas(&self.plot)?, |rows, plot| {
+            let report = evaluate::run(&calls, &truth, &self.options, rows)?;
+            plot.draw(|| evaluate::picture(&calls, &truth, self.plot_region.as_ref()))?;
+            Ok(report)
+        })
     }
 }

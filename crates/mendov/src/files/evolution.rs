@@ -2,7 +2,7 @@
 
 use mendov_io::{Error, Result};
 
-use super::{Destination, Job, Outputs, Report, jobs};
+use super::{Destination, FigureOptions, Job, Outputs, Report, jobs};
 use crate::options::Options;
 use crate::verbs::evolution::{cross, drift, select};
 
@@ -58,13 +58,18 @@ pub struct Select {
     /// Draw the allele frequencies
     #[option(conflicts = "equilibria")]
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Select {
     type Summary = select::Summary;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<select::Summary>> {
-        outputs.with_plot(&self.output, &self.plot, |rows, plot| select::run(&self.options, rows, plot))
+        outputs.with_plot(&self.output, self.figure.canvas(&self.plot)?, |rows, plot| {
+            select::run(&self.options, rows, plot)
+        })
     }
 }
 
@@ -80,13 +85,16 @@ pub struct Drift {
     pub output: Destination,
     /// Draw 20 simulated runs, or an exact distribution
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Drift {
     type Summary = drift::Summary;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<drift::Summary>> {
-        let mut sinks = drift::Sinks { plot: self.plot.canvas()?, ..Default::default() };
+        let mut sinks = drift::Sinks { plot: self.figure.canvas(&self.plot)?, ..Default::default() };
         if self.options.asks_for_distribution() {
             sinks.distribution = self.output.table()?;
         } else {

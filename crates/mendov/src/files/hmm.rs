@@ -8,7 +8,7 @@ use mendov_io::{Error, Format, Input, Number, Output, Result};
 use super::checkpoint::CheckpointFile;
 pub use super::evaluate::Evaluate;
 pub use super::labels::{LabelFile, LabelFiles};
-use super::{Destination, Given, Job, Keyed, Outputs, Report, Source, Stored, jobs};
+use super::{Destination, FigureOptions, Given, Job, Keyed, Outputs, Report, Source, Stored, jobs};
 use crate::options::Options;
 use crate::verbs::hmm::{Shards, decode, explain, fit, new, posterior, sample, score, show, train};
 use crate::verbs::{Processed, TrackOptions, counted};
@@ -106,13 +106,18 @@ pub struct Show {
     pub output: Destination,
     /// Draw the states, coloured by label
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Show {
     type Summary = show::Summary;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<show::Summary>> {
-        outputs.with_plot(&self.output, &self.plot, |rows, plot| show::run(&*self.model.read()?, rows, plot))
+        outputs.with_plot(&self.output, self.figure.canvas(&self.plot)?, |rows, plot| {
+            show::run(&*self.model.read()?, rows, plot)
+        })
     }
 }
 
@@ -156,7 +161,8 @@ impl Job for Score {
 
 /// The hidden path, as BED runs of one label
 #[derive(Debug, Options)]
-#[option(example = "mendov hmm decode -m m.toml genome.fa > path.bed")]
+#[option(example = "mendov hmm decode -m m.toml genome.fa > path.bed\n\
+                    mendov hmm decode -m m.toml rolls.fa --labels truth.bed --plot path.pdf")]
 pub struct Decode {
     /// The model file
     #[option(short = 'm', required)]
@@ -175,19 +181,30 @@ pub struct Decode {
     pub output: Destination,
     /// Also write each path's log-probability
     pub scores: Destination,
-    /// Draw the region, or else the first record, as FILE.svg or FILE.png
+    /// The truth, which the picture shows below the path.
+    #[option(flatten)]
+    pub labels: LabelFiles,
+    /// Draw the path along the region, or else the first record, as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Decode {
     type Summary = Processed;
 
-    fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
+    fn work(mut self, outputs: &mut Outputs) -> Result<Report<Processed>> {
+        if self.plot == Destination::Nowhere && !self.labels.labels.is_empty() {
+            return Err(Error::usage("`labels` are drawn below the path, and do not change it; give `plot`"));
+        }
+        self.labels.give_back(&mut self.source);
         let source = self.source.with_tracks(self.tracks);
         let mut sinks = decode::Sinks {
+            truth: self.labels.read()?,
             segments: self.output.bed()?,
             scores: self.scores.table()?,
-            plot: self.plot.canvas()?,
+            plot: self.figure.canvas(&self.plot)?,
         };
         let report = decode::run(&*self.model.read()?, &source, &self.options, &mut sinks)?;
         outputs.add("output", sinks.segments)?;
@@ -216,8 +233,11 @@ pub struct Posterior {
     /// The table or the track
     #[option(default = "-")]
     pub output: Destination,
-    /// Draw the region, or else the first record, as FILE.svg or FILE.png
+    /// Draw the region, or else the first record, as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Posterior {
@@ -225,7 +245,7 @@ impl Job for Posterior {
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<Processed>> {
         let source = self.source.with_tracks(self.tracks);
-        let mut sinks = posterior::Sinks { plot: self.plot.canvas()?, ..Default::default() };
+        let mut sinks = posterior::Sinks { plot: self.figure.canvas(&self.plot)?, ..Default::default() };
         if self.options.is_track() {
             sinks.track = self.output.track()?;
         } else {
@@ -311,8 +331,11 @@ pub struct Train {
     /// Also write the log-likelihood, AIC and BIC for each number of states
     #[option(requires = "states", heading = "A model from the data")]
     pub comparison: Destination,
-    /// Draw the convergence as FILE.svg or FILE.png
+    /// Draw the convergence as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Train {
@@ -342,7 +365,11 @@ impl Train {
     }
 
     fn sinks<'a>(&self) -> Result<train::Sinks<'a>> {
-        Ok(train::Sinks { trace: self.trace.table()?, plot: self.plot.canvas()?, checkpoints: None })
+        Ok(train::Sinks {
+            trace: self.trace.table()?,
+            plot: self.figure.canvas(&self.plot)?,
+            checkpoints: None,
+        })
     }
 }
 

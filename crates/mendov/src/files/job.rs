@@ -50,17 +50,17 @@ impl Outputs {
         output: &Destination,
         run: impl FnOnce(&mut Sink<R>) -> Result<T>,
     ) -> Result<T> {
-        self.with_plot(output, &Destination::Nowhere, |rows, _| run(rows))
+        self.with_plot(output, Canvas::default(), |rows, _| run(rows))
     }
 
     /// Runs a verb whose outputs are a table and a picture.
     pub(super) fn with_plot<R: Row, T>(
         &mut self,
         output: &Destination,
-        plot: &Destination,
+        mut canvas: Canvas,
         run: impl FnOnce(&mut Sink<R>, &mut Canvas) -> Result<T>,
     ) -> Result<T> {
-        let (mut rows, mut canvas) = (output.table()?, plot.canvas()?);
+        let mut rows = output.table()?;
         let report = run(&mut rows, &mut canvas)?;
         self.add("output", rows)?;
         self.add("plot", canvas)?;

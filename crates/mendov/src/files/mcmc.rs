@@ -5,7 +5,7 @@ use mendov_io::{Error, Meter, Origin, Result};
 use mendov_mcmc::format::{self, Contents, Log, Selection, coda};
 use rayon::prelude::*;
 
-use super::{Destination, Job, Outputs, Report, jobs};
+use super::{Destination, FigureOptions, Job, Outputs, Report, jobs};
 use crate::options::{Argument, Kind, Options, Paths, Value};
 use crate::verbs::mcmc::{diagnose, ising};
 
@@ -67,8 +67,11 @@ pub struct Diagnose {
     /// The table
     #[option(default = "-")]
     pub output: Destination,
-    /// Draw traces and ranks of the eight worst parameters, as FILE.svg or FILE.png
+    /// Draw traces and ranks of the eight worst parameters, as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
     /// Counts the files read.
     #[option(hidden)]
     pub meter: Meter,
@@ -80,7 +83,7 @@ impl Job for Diagnose {
     fn work(self, outputs: &mut Outputs) -> Result<Report<diagnose::Summary>> {
         let Self { parameters: data, id_column: id, time_column: time, missing, exclude, .. } = self;
         let selection = Selection { columns: Columns { data, id, time, missing: missing.into() }, exclude };
-        outputs.with_plot(&self.output, &self.plot, |rows, plot| {
+        outputs.with_plot(&self.output, self.figure.canvas(&self.plot)?, |rows, plot| {
             diagnose::run(read_logs(self.draws, &selection, &self.meter)?, &self.options, rows, plot)
         })
     }
@@ -142,8 +145,11 @@ pub struct Ising {
     pub output: Destination,
     /// Also write every draw, as a table for mcmc diagnose
     pub trace: Destination,
-    /// Draw the last lattice, or curves over the temperatures, as FILE.svg or FILE.png
+    /// Draw the last lattice, or curves over the temperatures, as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Ising {
@@ -151,7 +157,7 @@ impl Job for Ising {
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<ising::Summary>> {
         let (estimates, trace) = (self.output.table()?, self.trace.table()?);
-        let mut sinks = ising::Sinks { estimates, trace, plot: self.plot.canvas()? };
+        let mut sinks = ising::Sinks { estimates, trace, plot: self.figure.canvas(&self.plot)? };
         let report = ising::run(&self.options, &mut sinks)?;
         outputs.add("output", sinks.estimates)?;
         outputs.add("trace", sinks.trace)?;

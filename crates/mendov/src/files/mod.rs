@@ -20,6 +20,7 @@ mod destination;
 pub mod digest;
 mod evaluate;
 pub mod evolution;
+mod figure;
 mod given;
 pub mod hmm;
 mod job;
@@ -32,6 +33,7 @@ pub mod profile;
 mod regions;
 
 pub use destination::Destination;
+pub use figure::FigureOptions;
 pub use given::{Given, Keyed, Stored};
 pub use hmm::read_model;
 use job::{Job, Outputs, jobs};

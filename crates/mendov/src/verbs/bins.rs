@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mendov_plot::Panel;
 
-/// About one for each pixel of a PNG.
+/// About one for each pixel of a PNG that is as wide as a page.
 const BINS: usize = 2000;
 
 /// The mean value in each bin of a span. The means of exclusive labels add up to 1, as their values do.

@@ -1,7 +1,7 @@
 //! Where the picture of a result goes.
 
 use mendov_io::{Error, Finish, Finished, Output, Result};
-use mendov_plot::{Diagram, Picture};
+use mendov_plot::{Diagram, Picture, Size};
 
 /// A picture as an SVG document.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,6 +11,7 @@ pub struct Svg(pub String);
 #[derive(Default)]
 pub struct Canvas {
     target: Target,
+    size: Option<Size>,
 }
 
 #[derive(Default)]
@@ -19,23 +20,35 @@ enum Target {
     Unwanted,
     Memory(Option<Svg>),
     Svg(Output),
-    Png(Output),
+    Pdf(Output),
+    /// With its dots per inch.
+    Png(Output, u32),
 }
 
 impl Canvas {
     /// Keeps the picture for [`Canvas::into_svg`].
     pub fn collect() -> Self {
-        Self { target: Target::Memory(None) }
+        Self { target: Target::Memory(None), size: None }
     }
 
     /// Writes SVG.
     pub fn svg(output: Output) -> Self {
-        Self { target: Target::Svg(output) }
+        Self { target: Target::Svg(output), size: None }
     }
 
-    /// Writes PNG.
-    pub fn png(output: Output) -> Self {
-        Self { target: Target::Png(output) }
+    /// Writes PDF.
+    pub fn pdf(output: Output) -> Self {
+        Self { target: Target::Pdf(output), size: None }
+    }
+
+    /// Writes PNG, with so many dots per inch.
+    pub fn png(output: Output, dpi: u32) -> Self {
+        Self { target: Target::Png(output, dpi), size: None }
+    }
+
+    /// Lays the picture out for this size. With None, the picture chooses its own.
+    pub fn with_size(self, size: Option<Size>) -> Self {
+        Self { size, ..self }
     }
 
     /// Whether anything is done with the picture.
@@ -50,18 +63,23 @@ impl Canvas {
 
     /// Takes a picture that is drawn already.
     pub fn take(&mut self, picture: &Picture) -> Result<()> {
-        match &mut self.target {
-            Target::Unwanted => Ok(()),
+        if self.is_wanted() { self.take_svg(Svg(picture.svg(self.size))) } else { Ok(()) }
+    }
+
+    /// Takes a picture that is laid out already.
+    pub(crate) fn take_svg(&mut self, svg: Svg) -> Result<()> {
+        let (output, bytes) = match &mut self.target {
+            Target::Unwanted => return Ok(()),
             Target::Memory(kept) => {
-                *kept = Some(Svg(picture.svg()));
-                Ok(())
+                *kept = Some(svg);
+                return Ok(());
             }
-            Target::Svg(output) => output.write(picture.svg().as_bytes()),
-            Target::Png(output) => {
-                let bytes = picture.png().map_err(|why| Error::new(why).in_file(output.name()))?;
-                output.write(&bytes)
-            }
-        }
+            Target::Svg(output) => (output, Ok(svg.0.into_bytes())),
+            Target::Pdf(output) => (output, mendov_plot::pdf(&svg.0)),
+            Target::Png(output, dpi) => (output, mendov_plot::png(&svg.0, *dpi)),
+        };
+        let bytes = bytes.map_err(|why| Error::new(why).in_file(output.name()))?;
+        output.write(&bytes)
     }
 
     /// The picture of a canvas from [`Canvas::collect`].
@@ -94,7 +112,7 @@ pub(super) fn nothing_to_plot() -> Error {
 impl Finish for Canvas {
     fn finish(self) -> Result<Finished> {
         match self.target {
-            Target::Svg(output) | Target::Png(output) => output.finish(),
+            Target::Svg(output) | Target::Pdf(output) | Target::Png(output, _) => output.finish(),
             Target::Memory(Some(svg)) => Ok(Finished::Value(Box::new(svg))),
             Target::Memory(None) | Target::Unwanted => Ok(Finished::Nothing),
         }

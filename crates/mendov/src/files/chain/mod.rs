@@ -8,7 +8,7 @@ use std::sync::Arc;
 use mendov_chain::{Chain, Matrix, Predictor};
 use mendov_io::{Dialect, Error, Input, Result};
 
-use super::{Destination, Given, Job, Keyed, Outputs, Report, Source, Stored, jobs};
+use super::{Destination, FigureOptions, Given, Job, Keyed, Outputs, Report, Source, Stored, jobs};
 use crate::options::Options;
 use crate::verbs::chain::{Solved, Start, absorb, analyze, fit, passage, sample, score, stationary, step};
 use crate::verbs::{Named, Prior, Processed};
@@ -225,6 +225,9 @@ pub struct Analyze {
     pub json: bool,
     /// Draw the states, coloured by class
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Analyze {
@@ -234,7 +237,7 @@ impl Job for Analyze {
         let ChainFiles { chain, output } = self.files;
         let is_json =
             self.json || output.path().is_some_and(|path| mendov_io::format_extension(path) == "json");
-        let (mut text, mut plot) = (output.text(&["txt", "json"])?, self.plot.canvas()?);
+        let (mut text, mut plot) = (output.text(&["txt", "json"])?, self.figure.canvas(&self.plot)?);
         let report = chain.solve(|chain| {
             let (found, report) = analyze::run(chain, &mut plot)?;
             match &mut text {

@@ -8,7 +8,7 @@ use mendov_seq::browser::Bed;
 
 use super::TrackFiles;
 use crate::files::regions::{RegionRow, WriteLine};
-use crate::files::{Destination, Given, Job, Outputs, Report, Source};
+use crate::files::{Destination, FigureOptions, Given, Job, Outputs, Report, Source};
 use crate::options::Options;
 use crate::verbs::TableOptions;
 use crate::verbs::cpg::find::{self, Call};
@@ -36,8 +36,11 @@ pub struct Find {
     pub track: Destination,
     /// Also write the model that was used
     pub save_model: Destination,
-    /// Draw the region, or else the first record, as FILE.svg or FILE.png
+    /// Draw the region, or else the first record, as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
     /// What else `plot` shows.
     #[option(flatten)]
     pub tracks: TrackFiles,
@@ -55,7 +58,7 @@ impl Job for Find {
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<find::Summary>> {
         let ((islands, ending), track, plot) =
-            (self.output.regions()?, self.track.track()?, self.plot.canvas()?);
+            (self.output.regions()?, self.track.track()?, self.figure.canvas(&self.plot)?);
         let context = self.tracks.read_for(&plot, self.source.region.as_ref())?;
         let mut sinks = find::Sinks { islands, track, plot, context };
         let model_file = self.save_model.file(&["toml"])?;

@@ -9,7 +9,7 @@ use mendov_seq::{Region, Sizes, is_same_chromosome};
 
 use super::annotate::read_genes;
 use crate::files::labels::LabelFile;
-use crate::files::{Destination, Given, Job, Outputs, Report};
+use crate::files::{Destination, FigureOptions, Given, Job, Outputs, Report};
 use crate::options::Options;
 use crate::verbs::cpg::{Context, plot};
 use crate::verbs::{Canvas, Named};
@@ -32,11 +32,14 @@ pub struct Plot {
     /// The length of each chromosome, as a chrom.sizes or .fai file; by default it ends with its last feature
     #[option(value = "FILE")]
     pub sizes: Option<Given<Sizes>>,
-    /// The picture, as FILE.svg or FILE.png
+    /// The picture, as SVG, PDF or PNG
     #[option(default = "-")]
     pub output: Destination,
     /// The same as `output`
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Plot {
@@ -49,7 +52,7 @@ impl Job for Plot {
     }
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<plot::Summary>> {
-        let canvases = [("output", self.output.canvas()?), ("plot", self.plot.canvas()?)];
+        let canvases = ["output", "plot"].into_iter().zip(self.figure.canvases([&self.output, &self.plot])?);
         let calls = read_regions(&self.calls, "islands", self.region.as_ref())?;
         let first = calls.iter().find_map(|track| track.value.elements.first());
         let region = match (self.region, first) {

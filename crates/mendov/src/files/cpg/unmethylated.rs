@@ -7,7 +7,7 @@ use mendov_seq::browser::Bed;
 
 use super::{CountFiles, TrackFiles};
 use crate::files::regions::RegionRow;
-use crate::files::{Destination, Job, Outputs, Report};
+use crate::files::{Destination, FigureOptions, Job, Outputs, Report};
 use crate::options::Options;
 use crate::verbs::Named;
 use crate::verbs::cpg::unmethylated::{self, Region};
@@ -30,8 +30,11 @@ pub struct Unmethylated {
     pub output: Destination,
     /// Also write the long, partly methylated domains
     pub domains: Destination,
-    /// Draw the region, or else the first chromosome, as FILE.svg or FILE.png
+    /// Draw the region, or else the first chromosome, as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
     /// What else `plot` shows.
     #[option(flatten)]
     pub tracks: TrackFiles,
@@ -43,7 +46,7 @@ impl Job for Unmethylated {
     fn work(self, outputs: &mut Outputs) -> Result<Report<unmethylated::Summary>> {
         let ((regions, regions_ending), (domains, domains_ending)) =
             (self.output.regions()?, self.domains.regions()?);
-        let plot = self.plot.canvas()?;
+        let plot = self.figure.canvas(&self.plot)?;
         let mut context = self.tracks.read_for(&plot, self.options.region.as_ref())?;
         let methylome = Arc::new(self.counts.read()?);
         context.methylation.insert(0, Named { name: "CpG".into(), value: methylome.clone() });

@@ -5,7 +5,7 @@ use mendov_motif::Motif;
 
 use super::peaks::{read_controls, read_peaks, strands_for};
 use super::read_motifs;
-use crate::files::{Destination, Given, Job, Outputs, Report, Source};
+use crate::files::{Destination, FigureOptions, Given, Job, Outputs, Report, Source};
 use crate::options::Options;
 use crate::verbs::Records;
 use crate::verbs::motif::{Overlaps, Selection, compare, enrich, select};
@@ -46,15 +46,18 @@ pub struct Enrich {
     /// Also write a page on the enriched motifs, with those that are alike grouped
     #[option(value = "FILE.html")]
     pub report: Destination,
-    /// Draw the leading motifs and the positions of their sites as FILE.svg or FILE.png
+    /// Draw the leading motifs and the positions of their sites as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Enrich {
     type Summary = enrich::Summary;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<enrich::Summary>> {
-        let (mut rows, mut plot) = (self.output.table()?, self.plot.canvas()?);
+        let (mut rows, mut plot) = (self.output.table()?, self.figure.canvas(&self.plot)?);
         let mut page = self.report.text(&["html"])?;
         let motifs = select(read_motifs(&self.motifs)?, &self.motif)?;
         let selection = Selection {
@@ -97,15 +100,18 @@ pub struct Compare {
     /// The table
     #[option(default = "-")]
     pub output: Destination,
-    /// Draw each query above its best matches as FILE.svg or FILE.png
+    /// Draw each query above its best matches as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Compare {
     type Summary = compare::Summary;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<compare::Summary>> {
-        outputs.with_plot(&self.output, &self.plot, |rows, plot| {
+        outputs.with_plot(&self.output, self.figure.canvas(&self.plot)?, |rows, plot| {
             let queries = select(read_motifs(&self.queries)?, &self.query)?;
             compare::run(&queries, &read_motifs(&self.motifs)?, &self.options, rows, plot)
         })

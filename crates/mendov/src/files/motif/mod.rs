@@ -11,7 +11,7 @@ use mendov_motif::{Motif, Residues, file};
 use mendov_seq::{Alignment, AlignmentReader, Alphabet};
 use peaks::{read_controls, read_peaks, refuse_bed, strands_for};
 
-use super::{Destination, Given, Job, Outputs, Report, Source, Stored, jobs};
+use super::{Destination, FigureOptions, Given, Job, Outputs, Report, Source, Stored, jobs};
 use crate::options::{Argument, Molecule, Options};
 use crate::verbs::Records;
 use crate::verbs::motif::logo::{self, Subject};
@@ -71,8 +71,11 @@ pub struct Find {
     /// Also write a page with logos, site counts and positions
     #[option(value = "FILE.html")]
     pub report: Destination,
-    /// Draw the logos as FILE.svg or FILE.png
+    /// Draw the logos as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Find {
@@ -80,7 +83,7 @@ impl Job for Find {
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<find::Summary>> {
         let (file, mut page) = (self.output.file(&["meme"])?, self.report.text(&["html"])?);
-        let (mut sites, mut plot) = (self.sites_out.bed()?, self.plot.canvas()?);
+        let (mut sites, mut plot) = (self.sites_out.bed()?, self.figure.canvas(&self.plot)?);
         let database = read_motifs(&self.database)?;
         let selection = Selection {
             strands: self.options.strand,
@@ -209,15 +212,18 @@ pub struct Columns {
     /// The table
     #[option(default = "-")]
     pub output: Destination,
-    /// Draw the logo as FILE.svg or FILE.png
+    /// Draw the logo as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Columns {
     type Summary = columns::Summary;
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<columns::Summary>> {
-        let mut sinks = columns::Sinks { plot: self.plot.canvas()?, ..Default::default() };
+        let mut sinks = columns::Sinks { plot: self.figure.canvas(&self.plot)?, ..Default::default() };
         if self.pairs {
             sinks.pairs = self.output.table()?;
         } else {
@@ -233,7 +239,7 @@ impl Job for Columns {
     }
 }
 
-/// Draw the logo of an alignment, or of the motifs in a file, as SVG or PNG
+/// Draw the logo of an alignment, or of the motifs in a file, as SVG, PDF or PNG
 #[derive(Debug, Options)]
 #[option(example = "mendov motif logo family.sto -o logo.svg\n\
                     mendov motif logo jaspar.meme --motif CTCF -o ctcf.png")]
@@ -256,8 +262,11 @@ pub struct Logo {
     /// The picture
     #[option(default = "-")]
     pub output: Destination,
-    /// Write the picture to this file, as FILE.svg or FILE.png
+    /// Write the picture to this file, as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Logo {
@@ -298,7 +307,7 @@ impl Job for Logo {
         if self.plot.path().is_some() && self.output.path().is_some() {
             return Err(Error::usage("`plot` and `output` both name the logo; give one"));
         }
-        let canvases = [("output", self.output.canvas()?), ("plot", self.plot.canvas()?)];
+        let canvases = ["output", "plot"].into_iter().zip(self.figure.canvases([&self.output, &self.plot])?);
         let report = logo::run(self.subject()?, &self.options)?;
         for (name, mut canvas) in canvases {
             canvas.draw(|| logo::picture(&report.summary.logos))?;

@@ -11,7 +11,7 @@ use mendov_popgen::counting::Dominance;
 use mendov_popgen::hwe::Counts;
 pub use roh::Roh;
 
-use super::{Destination, Job, Outputs, Report, jobs};
+use super::{Destination, FigureOptions, Job, Outputs, Report, jobs};
 use crate::options::Options;
 use crate::verbs::pop::freq::{self, Observed};
 use crate::verbs::pop::haplotypes;
@@ -48,10 +48,13 @@ pub struct Hwe {
     /// Also write the sites that do not fail: as FILE.vcf or FILE.vcf.gz their rows, as FILE.txt their ids, as
     /// FILE.bed their places
     pub passing: Destination,
-    /// Draw a de Finetti diagram, as FILE.svg or FILE.png
+    /// Draw a de Finetti diagram, as SVG, PDF or PNG
     pub plot: Destination,
-    /// Draw a QQ plot of the p-values of common variants, as FILE.svg or FILE.png
+    /// Draw a QQ plot of the p-values of common variants, as SVG, PDF or PNG
     pub qq: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
     /// The people and sites.
     #[option(flatten)]
     pub cohort: Cohort,
@@ -68,8 +71,8 @@ impl Job for Hwe {
             ("vcf", Key::Row),
         ])?;
         let tests = self.output.sink(&[("tsv", Dialect::Tsv), ("csv", Dialect::Csv)], open_tests)?;
-        let mut sinks =
-            hwe::Sinks { tests, plot: self.plot.canvas()?, qq: self.qq.canvas()?, ..Default::default() };
+        let [plot, qq] = self.figure.canvases([&self.plot, &self.qq])?;
+        let mut sinks = hwe::Sinks { tests, plot, qq, ..Default::default() };
         let mut tested = self.tested()?;
         (sinks.passing, sinks.key) = match passing {
             Some((output, key)) => (open_passing(output, key, &mut tested)?, key),

@@ -4,7 +4,7 @@ use mendov_io::{Dialect, Origin, Output, Result, Sink, TextBuffer};
 use mendov_popgen::roh::GeneticMap;
 
 use super::{Cohort, GenotypeFile};
-use crate::files::{Destination, Job, Outputs, Report};
+use crate::files::{Destination, FigureOptions, Job, Outputs, Report};
 use crate::options::Options;
 use crate::verbs::pop::roh::{self, Run};
 
@@ -33,8 +33,11 @@ pub struct Roh {
     pub output: Destination,
     /// Also write each sample's share of the autosomes that lies in runs
     pub inbreeding: Destination,
-    /// Draw the runs along the genome, as FILE.svg or FILE.png
+    /// Draw the runs along the genome, as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
     /// The people and sites.
     #[option(flatten)]
     pub cohort: Cohort,
@@ -48,7 +51,7 @@ impl Job for Roh {
         let mut sinks = roh::Sinks {
             runs: self.output.sink(&formats, open_runs)?,
             inbreeding: self.inbreeding.table()?,
-            plot: self.plot.canvas()?,
+            plot: self.figure.canvas(&self.plot)?,
         };
         let mut map = GeneticMap::default();
         self.map.iter().try_for_each(|file| map.read(file.open()?))?;

@@ -8,7 +8,7 @@ use mendov_profile::format::AlignmentFormat::{self, A2m, Fasta, Stockholm};
 use mendov_seq::Record;
 pub use search::{HitFormat, Search};
 
-use super::{Destination, Job, Outputs, Report, Source, jobs};
+use super::{Destination, FigureOptions, Job, Outputs, Report, Source, jobs};
 use crate::options::{Argument, Options};
 use crate::verbs::motif::logo::{self as logos, picture};
 use crate::verbs::profile::{ProfileOptions, align, build, logo, train};
@@ -161,7 +161,7 @@ impl Job for Align {
 
 /// Draw the logo of a profile
 ///
-/// Writes SVG, or PNG if the output is named so.
+/// Writes SVG, or PDF or PNG if the output is named so.
 #[derive(Debug, Options)]
 #[option(example = "mendov profile logo Pfam-A.hmm.gz --name fn3 -o fn3.svg")]
 pub struct Logo {
@@ -176,8 +176,11 @@ pub struct Logo {
     /// The picture
     #[option(default = "-")]
     pub output: Destination,
-    /// Write the picture to this file, as FILE.svg or FILE.png
+    /// Write the picture to this file, as SVG, PDF or PNG
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
 }
 
 impl Job for Logo {
@@ -190,7 +193,7 @@ impl Job for Logo {
     }
 
     fn work(self, outputs: &mut Outputs) -> Result<Report<logos::Summary>> {
-        let canvases = [("output", self.output.canvas()?), ("plot", self.plot.canvas()?)];
+        let canvases = ["output", "plot"].into_iter().zip(self.figure.canvases([&self.output, &self.plot])?);
         let profile = Profile::read_one(self.profile.open()?, self.name.as_deref())?;
         let report = logo::run(&profile, &self.options)?;
         for (name, mut canvas) in canvases {

@@ -225,6 +225,7 @@ fn map_of(id: &str, codes: &[u8], enzymes: &[Enzyme], shape: Shape) -> Restricti
     let together = (enzymes.len() > 1).then(|| bar("together", enzymes));
     RestrictionMap {
         title: format!("{id}, {}", counted(codes.len(), "base")),
+        axis: "position (bp)",
         bars: singles.chain(together).collect(),
     }
 }

@@ -223,10 +223,11 @@ impl Summary {
 
 fn drawing(digest: &DoubleDigest, maps: &[Map]) -> RestrictionMap {
     let Some(map) = maps.first() else {
-        return RestrictionMap { title: "No map was found".into(), bars: Vec::new() };
+        return RestrictionMap { title: "No map was found".into(), axis: "", bars: Vec::new() };
     };
     RestrictionMap {
         title: format!("Map 1 of {}, cost {:.3}", maps.len(), map.cost),
+        axis: "position",
         bars: vec![
             ("A".into(), 0.0, map.a.clone()),
             ("B".into(), map.offset / digest.length(), map.b.clone()),

@@ -1,17 +1,16 @@
 //! Hidden paths, as runs of one label.
 
 use mendov_hmm::{Batch, Engine, Functions, GroupPath, Labelling, Model, Run, TileValues};
-use mendov_io::{Result, Row, Sink, Text};
-use mendov_plot::Segmentation;
+use mendov_io::{Result, Row, Sink, Text, excerpt};
 use mendov_prob::random::stream;
 use mendov_runtime::ordered_map;
 use mendov_seq::track::{self, Piece, Segment, Writer};
 
-use super::measured::is_over_numbers;
 use super::observed::Observed;
 use super::records::{for_each_batch, place};
-use super::sketch::Sketch;
+use super::{Labels, bands};
 use crate::options::{self, Options as _, choices};
+use crate::verbs::canvas::nothing_to_plot;
 use crate::verbs::{Canvas, Processed, Report, Source};
 
 /// Which path, or paths.
@@ -68,6 +67,8 @@ pub struct Sinks {
     pub scores: Sink<PathScore>,
     /// A single path along the region, or else the first record. Numbers are drawn below it.
     pub plot: Canvas,
+    /// Known labels, which the picture shows below the path.
+    pub truth: Option<Labels>,
 }
 
 /// Decodes each record.
@@ -83,17 +84,15 @@ pub fn run(
             several_paths(model, batch, before, options, sinks)
         });
     }
-    let Sinks { segments, scores, plot } = sinks;
+    let Sinks { segments, scores, plot, truth } = sinks;
     scores.omit(&["path"]);
-    let shows_data = is_over_numbers(model) && plot.is_wanted();
-    let mut sketch = Sketch::new(plot, if shows_data { &[] } else { model.labels() })?;
     let mut writer = Writer::of_labels(segments, model.labels());
     let is_rescored = scores.is_wanted() && options.method != Method::Viterbi;
     let mut segmentation = None;
-    let report = for_each_batch(source, model, "decoded", |batch, before| {
+    let mut report = for_each_batch(source, model, "decoded", |batch, _| {
         let is_first_to_show =
-            |&index: &usize| shows_data && segmentation.is_none() && batch.length(index) > 0;
-        let drawn = sketch.choose(batch, before).or((0..batch.count()).find(is_first_to_show));
+            |&index: &usize| plot.is_wanted() && segmentation.is_none() && batch.length(index) > 0;
+        let drawn = (0..batch.count()).find(is_first_to_show);
         let kept = vec![Vec::new(); batch.count()];
         let mut paths = Paths { batch, writer: &mut writer, current: None, last: None, kept };
         let is_kept = |sequence| is_rescored || drawn == Some(sequence);
@@ -102,20 +101,23 @@ pub fn run(
             logs = Batch { labellings: Some(&paths.kept), ..batch.batch() }.log_likelihoods(model)?;
         }
         if let Some(index) = drawn {
-            let runs = &paths.kept[index];
-            if let Some((tracks, values)) = batch.numbers(index) {
-                let (record, grid, labels) = (batch.id(index), batch.grid(index), model.labels());
-                let bases = &|row| grid.interval(row);
-                segmentation = Some(Segmentation { record, tracks, values, bases, labels, runs }.draw());
-            }
-            runs.iter().for_each(|(range, label)| sketch.add_segment(*label, range.start, range.len()));
+            segmentation = Some(bands::of_path(batch, index, model.labels(), &paths.kept[index]));
         }
         let score =
             |(index, log_probability)| PathScore { id: batch.id(index).into(), log_probability, path: 1 };
         scores.extend(logs.into_iter().enumerate().map(score))
     })?;
     writer.close()?;
-    plot.draw(|| segmentation.map_or_else(|| sketch.draw(), Ok))?;
+    if let Some((picture, truth)) = segmentation.as_mut().zip(truth.as_ref()) {
+        if !truth.ids().contains(picture.record.as_str()) {
+            let (files, id) = (truth.file_names(), excerpt(picture.record.as_bytes()));
+            report
+                .warnings
+                .push(format!("{files} has no region in '{id}', which is the record that is drawn"));
+        }
+        bands::add(picture, "truth", truth, &truth.stranded(|name| model.label(name).is_ok()));
+    }
+    plot.draw(|| Ok(segmentation.ok_or_else(nothing_to_plot)?.draw()))?;
     Ok(report)
 }
 

@@ -6,10 +6,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
-use mendov_io::{Error, Result, Row, Sink, Text};
+use mendov_io::{Error, Result, Row, Sink, Text, excerpt};
+use mendov_plot::{Picture, Segmentation};
+use mendov_seq::Region;
 
 use self::names::{compare_ids, compare_labels};
-use super::{Labels, Unlabelled};
+use super::{Labels, Unlabelled, bands};
 use crate::options::{self, Options as _};
 use crate::verbs::{Report, counted};
 
@@ -124,6 +126,40 @@ pub fn run(
     warnings.extend(compare_labels(&tallies, &called_names, &true_names).map_err(in_files)?);
     rows.extend(tallies.into_iter().map(|(label, tally)| tally.accuracy(label)))?;
     Ok(Report { summary, warnings })
+}
+
+/// Draws the calls above the truth, in a region or else along the first record that both have.
+pub fn picture(calls: &Labels, truth: &Labels, region: Option<&Region>) -> Result<Picture> {
+    let (called_ids, true_ids) = (calls.ids(), truth.ids());
+    let mut ids = called_ids.intersection(&true_ids).chain(called_ids.union(&true_ids));
+    let with_range =
+        |&id: &&str| Some((id.to_owned(), region.map_or(Some(0..usize::MAX), |it| it.range_in(id))?));
+    let Some((record, range)) = ids.find_map(with_range) else {
+        let id = excerpt(region.map_or("", Region::id).as_bytes());
+        return Err(Error::usage(format_args!(
+            "there is nothing to plot: neither side has the record '{id}'"
+        )));
+    };
+
+    let (called_names, true_names) = (calls.names(), truth.names());
+    let sides = [
+        ("calls", calls, calls.stranded(|name| true_names.contains(name))),
+        ("truth", truth, truth.stranded(|name| called_names.contains(name))),
+    ];
+    let parts = sides.iter().flat_map(|(_, labels, stranded)| labels.parts(&record, stranded));
+    let covered = parts.map(|(bases, _)| bases).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+    let span = if range.end == usize::MAX {
+        covered.map_or(0..1, |it| it.start.max(range.start)..it.end)
+    } else {
+        range
+    };
+    if span.is_empty() {
+        return Err(Error::usage("there is nothing to plot: the labels end before the region starts"));
+    }
+    let mut picture =
+        Segmentation { record, span, labels: Vec::new(), bands: Vec::new(), signals: Vec::new() };
+    sides.iter().for_each(|(name, labels, stranded)| bands::add(&mut picture, name, labels, stranded));
+    Ok(picture.draw())
 }
 
 /// Bases of one record, and their label if it is known.

@@ -1,5 +1,6 @@
 //! Hidden Markov models over letters or numbers.
 
+mod bands;
 pub mod decode;
 pub mod evaluate;
 pub mod explain;

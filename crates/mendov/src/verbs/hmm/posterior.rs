@@ -143,8 +143,10 @@ struct Means<'a> {
 
 impl<'a> Means<'a> {
     fn new(model: &'a Model, options: &Options, places: u32) -> Result<Self> {
-        let plain =
-            |functions, names: &[String]| Self { model, functions, shift: 0.0, names: names.to_vec() };
+        let plain = |functions, labels: &[String]| {
+            let names = labels.iter().map(|label| format!("posterior of {label}")).collect();
+            Self { model, functions, shift: 0.0, names }
+        };
         match &options.label {
             Some(name) if model.label(name).is_ok() || model.state(name).is_err() => {
                 Ok(plain(model.indicator(model.label(name)?), std::slice::from_ref(name)))

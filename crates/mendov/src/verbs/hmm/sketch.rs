@@ -1,7 +1,7 @@
 //! Values along the first record that has any, for a picture.
 
 use mendov_io::{Error, Result};
-use mendov_plot::{Panel, Picture, Tracks};
+use mendov_plot::{Browser, Lane, Panel, Picture};
 use mendov_seq::signal::Grid;
 
 use super::observed::Observed;
@@ -59,12 +59,6 @@ impl Sketch {
         self.panels().for_each(|(name, bins)| bins.add(start, values[name..].iter().step_by(width).copied()));
     }
 
-    /// Adds positions at which one name is 1 and the others are 0.
-    pub fn add_segment(&mut self, name: usize, start: usize, length: usize) {
-        self.panels()
-            .for_each(|(own, bins)| bins.add(start, std::iter::repeat_n(f64::from(own == name), length)));
-    }
-
     pub fn draw(self) -> Result<Picture> {
         let Record { id, grid, panels, .. } = self.record.ok_or_else(nothing_to_plot)?;
         let base = |position: f64| {
@@ -76,7 +70,8 @@ impl Sketch {
             points: panel.points.iter().map(|&(x, y)| (base(x), y)).collect(),
             ..panel
         };
-        let panels = panels.iter().zip(&self.names).map(|(bins, name)| in_bases(bins.panel(name))).collect();
-        Ok(Tracks { record: id, span: grid.span(0..grid.len()), panels }.draw())
+        let lanes =
+            panels.iter().zip(&self.names).map(|(bins, name)| Lane::Curve(in_bases(bins.panel(name))));
+        Ok(Browser { record: id, span: grid.span(0..grid.len()), lanes: lanes.collect() }.draw())
     }
 }

@@ -16,7 +16,7 @@ use outputs::{RoundFiles, check_alignments, open_text, write_included};
 
 use super::ALIGNMENT_FORMATS;
 use crate::files::pair::GivenMatrix;
-use crate::files::{Destination, Job, Outputs, Report, Source};
+use crate::files::{Destination, FigureOptions, Job, Outputs, Report, Source};
 use crate::options::{Argument, Kind, Options, Value};
 use crate::verbs::profile::search::{self, Queries, QueryOptions, Rounds, needs_per_sequence};
 use crate::verbs::{Records, TableOptions};
@@ -89,9 +89,12 @@ pub struct Search {
     /// Also write the alignment of what each round included, as PREFIX-1.sto and so on
     #[option(value = "PREFIX", alias = "chkali", requires = "iterations", heading = "Outputs")]
     pub round_alignments: Option<PathBuf>,
-    /// Draw the domains along each sequence, as FILE.svg or FILE.png
+    /// Draw the domains along each sequence, as SVG, PDF or PNG
     #[option(heading = "Outputs")]
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
     /// Also write HMMER's table of sequences, or nhmmer's of hits
     #[option(heading = "HMMER's outputs")]
     pub tblout: Destination,
@@ -266,7 +269,7 @@ impl Job for Search {
 
     fn work(mut self, outputs: &mut Outputs) -> Result<Report<search::Summary>> {
         let (format, found) = (HitFormat::of(self.format, &self.output)?, self.found.take());
-        let ((mut rows, hits), mut plot) = (format.open(&self.output)?, self.plot.canvas()?);
+        let ((mut rows, hits), mut plot) = (format.open(&self.output)?, self.figure.canvas(&self.plot)?);
         let table = |name, to, write: Table| Ok::<_, Error>((name, to, open_text(to)?, write));
         let tables = [
             table("tblout", &self.tblout, write_tblout)?,

@@ -87,8 +87,8 @@ pub fn run(tested: Tested, options: &Options, sinks: &mut Sinks) -> Result<Repor
     let mut consume = |part: Part| {
         totals.add(&part.totals);
         keys.append(part.keys);
-        for Point { genotypes, ln_p, is_common } in part.points {
-            triangle.add(genotypes, ln_p < recorder.ln_min_p);
+        for Point { group, genotypes, ln_p, is_common } in part.points {
+            triangle.add(&group, genotypes, ln_p < recorder.ln_min_p);
             if is_common {
                 quantiles.add(-ln_p * LOG10_E);
             }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use mendov_io::{Batch, Dialect, Error, Result, TextBuffer};
+use mendov_io::{Batch, Dialect, Error, Result, Text, TextBuffer};
 use mendov_popgen::calls::{CallCounts, Calls, Inheritance, PloidyError, Site};
 use mendov_popgen::hwe::{self, Context, Counts, Tester};
 
@@ -25,6 +25,7 @@ pub(super) struct Part {
 
 /// One test in the pictures.
 pub(super) struct Point {
+    pub group: Text,
     pub genotypes: [u64; 3],
     pub ln_p: f64,
     pub is_common: bool,
@@ -102,7 +103,7 @@ impl Recorder {
                     None => &test(),
                 };
                 self.add_row(part, site, name, figures, is_plain);
-                fails |= self.add_totals(part, calls, figures);
+                fails |= self.add_totals(part, name, calls, figures);
             }
             let has_alt = |calls: &CallCounts| calls.counts.diploid_copies(1) + calls.counts.haploid()[1] > 0;
             part.totals.unnamed_alt += usize::from(site.alternates == b"." && by_group.iter().any(has_alt));
@@ -141,7 +142,7 @@ impl Recorder {
             self.test(&Tester::new(self.options, people), calls, Context::of_counts(&calls.counts));
         figures.row.has_all_digits = true;
         self.add_row(part, &site, group, &figures, false);
-        let fails = self.add_totals(part, calls, &figures);
+        let fails = self.add_totals(part, group, calls, &figures);
         self.end_site(part, &site, fails);
         Ok(())
     }
@@ -171,7 +172,7 @@ impl Recorder {
 
     /// Returns whether the test fails.
     #[inline(always)]
-    fn add_totals(&self, part: &mut Part, calls: &CallCounts, figures: &Figures) -> bool {
+    fn add_totals(&self, part: &mut Part, group: &str, calls: &CallCounts, figures: &Figures) -> bool {
         let (totals, ln_p) = (&mut part.totals, figures.row.ln_p);
         totals.ploidy_errors.iter_mut().zip(calls.ploidy_errors).for_each(|(sum, count)| *sum += count);
         if let Some(finding) = figures.finding {
@@ -179,7 +180,12 @@ impl Recorder {
         }
         if self.keeps_points && !ln_p.is_nan() {
             let is_common = calls.counts.expected_without_commonest() >= 1.0;
-            part.points.push(Point { genotypes: calls.counts.pooled(), ln_p, is_common });
+            part.points.push(Point {
+                group: group.into(),
+                genotypes: calls.counts.pooled(),
+                ln_p,
+                is_common,
+            });
         }
         ln_p < self.ln_min_p
     }
