@@ -13,6 +13,8 @@ class ChainAbsorb(TypedDict, total=False):
 
 class ChainAnalyze(TypedDict, total=False):
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class ChainFit(TypedDict, total=False):
     region: str | None
@@ -49,6 +51,89 @@ class ChainStationary(TypedDict, total=False):
 class ChainStep(TypedDict, total=False):
     output: FilePath | None
 
+class ChromatinBinarize(TypedDict, total=False):
+    bin: int | None
+    counts: bool | None
+    cells: str | Sequence[str] | None
+    marks: str | Sequence[str] | None
+    shift: int | None
+    center: bool | None
+    paired: bool | None
+    mixed: bool | None
+    peaks: bool | None
+    threshold: float | None
+    poisson_p: float | None
+    strict: bool | None
+    min_fold: float | None
+    min_reads: float | None
+    stacked: bool | None
+    gzip: bool | None
+
+class ChromatinEnrich(TypedDict, total=False):
+    bin: int | None
+    output: FilePath | None
+    matrix: bool | FilePath | None
+    plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
+
+class ChromatinLearn(TypedDict, total=False):
+    sizes: Any
+    bin: int | None
+    counts: bool | None
+    cells: str | Sequence[str] | None
+    marks: str | Sequence[str] | None
+    shift: int | None
+    center: bool | None
+    paired: bool | None
+    mixed: bool | None
+    peaks: bool | None
+    threshold: float | None
+    poisson_p: float | None
+    strict: bool | None
+    min_fold: float | None
+    min_reads: float | None
+    stacked: bool | None
+    iterations: int | None
+    tolerance: float | None
+    restarts: int | None
+    seed: int | None
+    posteriors: bool | None
+    state_by_line: bool | None
+    annotations: Any
+    anchors: Any
+
+class ChromatinNeighborhood(TypedDict, total=False):
+    bin: int | None
+    output: FilePath | None
+    matrix: bool | FilePath | None
+    plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
+    reach: int | None
+    spacing: int | None
+
+class ChromatinSegment(TypedDict, total=False):
+    sizes: Any
+    bin: int | None
+    cells: str | Sequence[str] | None
+    shift: int | None
+    center: bool | None
+    paired: bool | None
+    mixed: bool | None
+    peaks: bool | None
+    threshold: float | None
+    poisson_p: float | None
+    strict: bool | None
+    min_fold: float | None
+    min_reads: float | None
+    stacked: bool | None
+    posteriors: bool | None
+    state_by_line: bool | None
+    annotations: Any
+    anchors: Any
+    report: bool | FilePath | None
+
 class CpgAnnotate(TypedDict, total=False):
     genes: Any
     sizes: Any
@@ -67,6 +152,8 @@ class CpgFind(TypedDict, total=False):
     track: bool | FilePath | None
     save_model: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
     genes: Any
     methylation: Any
     bed: Any
@@ -78,6 +165,8 @@ class CpgPlot(TypedDict, total=False):
     bed: Any
     sizes: Any
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class CpgScore(TypedDict, total=False):
     region: str | None
@@ -93,6 +182,8 @@ class CpgUnmethylated(TypedDict, total=False):
     output: FilePath | None
     domains: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
     genes: Any
     methylation: Any
     bed: Any
@@ -107,6 +198,8 @@ class DigestCut(TypedDict, total=False):
     output: FilePath | None
     sites_out: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class DigestEnzymes(TypedDict, total=False):
     output: FilePath | None
@@ -125,6 +218,8 @@ class DigestMap(TypedDict, total=False):
     seed: int | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class HmmDecode(TypedDict, total=False):
     region: str | None
@@ -141,13 +236,21 @@ class HmmDecode(TypedDict, total=False):
     seed: int | None
     output: FilePath | None
     scores: bool | FilePath | None
+    labels: Any
+    unlabelled: str | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class HmmEvaluate(TypedDict, total=False):
     labels: Any
     unlabelled: str | None
     min_overlap: float | None
     output: FilePath | None
+    plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
+    plot_region: str | None
 
 class HmmExplain(TypedDict, total=False):
     region: str | None
@@ -185,6 +288,8 @@ class HmmPosterior(TypedDict, total=False):
     digits: int | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class HmmSample(TypedDict, total=False):
     count: int | None
@@ -210,6 +315,8 @@ class HmmScore(TypedDict, total=False):
 class HmmShow(TypedDict, total=False):
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class HmmTrain(TypedDict, total=False):
     region: str | None
@@ -241,6 +348,8 @@ class HmmTrain(TypedDict, total=False):
     trace: bool | FilePath | None
     comparison: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class McmcDiagnose(TypedDict, total=False):
     parameters: str | Sequence[str] | None
@@ -253,6 +362,8 @@ class McmcDiagnose(TypedDict, total=False):
     min_ess: float | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class McmcIsing(TypedDict, total=False):
     sweeps: int | None
@@ -267,6 +378,8 @@ class McmcIsing(TypedDict, total=False):
     output: FilePath | None
     trace: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class MotifColumns(TypedDict, total=False):
     alphabet: Residues | None
@@ -275,6 +388,39 @@ class MotifColumns(TypedDict, total=False):
     pairs: bool | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
+
+class MotifCompare(TypedDict, total=False):
+    query: str | Sequence[str] | None
+    q_value: float | None
+    top: int | None
+    strand: Literal["both", "given", "forward"] | None
+    output: FilePath | None
+    plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
+
+class MotifEnrich(TypedDict, total=False):
+    region: str | None
+    columns: str | Sequence[str] | None
+    id_column: str | None
+    time_column: str | None
+    missing: str | None
+    window: int | None
+    skip_masked: bool | None
+    motif: str | Sequence[str] | None
+    q_value: float | None
+    strand: Literal["both", "given", "forward"] | None
+    keep_repeats: bool | None
+    order: int | None
+    shuffles: int | None
+    seed: int | None
+    output: FilePath | None
+    report: bool | FilePath | None
+    plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class MotifFind(TypedDict, total=False):
     region: str | None
@@ -283,6 +429,7 @@ class MotifFind(TypedDict, total=False):
     time_column: str | None
     missing: str | None
     window: int | None
+    skip_masked: bool | None
     motifs: int | None
     width: int | None
     min_width: int | None
@@ -300,6 +447,8 @@ class MotifFind(TypedDict, total=False):
     sites_out: bool | FilePath | None
     report: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class MotifLogo(TypedDict, total=False):
     alphabet: Residues | None
@@ -309,6 +458,8 @@ class MotifLogo(TypedDict, total=False):
     all_columns: bool | None
     title: str | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class MotifScan(TypedDict, total=False):
     region: str | None
@@ -316,10 +467,13 @@ class MotifScan(TypedDict, total=False):
     id_column: str | None
     time_column: str | None
     missing: str | None
+    window: int | None
     motif: str | Sequence[str] | None
     p_value: float | None
+    q_value: float | None
     pseudocount: float | None
     strand: Literal["both", "given", "forward"] | None
+    skip_masked: bool | None
     genome_coordinates: bool | None
     output: FilePath | None
 
@@ -402,6 +556,8 @@ class PopDrift(TypedDict, total=False):
     seed: int | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class PopFreq(TypedDict, total=False):
     columns: str | Sequence[str] | None
@@ -447,6 +603,8 @@ class PopHwe(TypedDict, total=False):
     passing: bool | FilePath | None
     plot: bool | FilePath | None
     qq: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
     samples: Any
     par: Any
     by: str | None
@@ -469,6 +627,8 @@ class PopRoh(TypedDict, total=False):
     output: FilePath | None
     inbreeding: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
     samples: Any
     par: Any
     by: str | None
@@ -488,6 +648,8 @@ class PopSelect(TypedDict, total=False):
     equilibria: bool | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class ProfileAlign(TypedDict, total=False):
     region: str | None
@@ -512,24 +674,68 @@ class ProfileBuild(TypedDict, total=False):
     seed: int | None
     output: FilePath | None
 
+class ProfileLogo(TypedDict, total=False):
+    name: str | None
+    title: str | None
+    plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
+
 class ProfileSearch(TypedDict, total=False):
     region: str | None
+    name: str | Sequence[str] | None
+    matrix: Any
+    query_format: Literal["sequences", "alignments", "profiles"] | None
+    alphabet: Residues | None
+    iterations: int | None
+    open_p: float | None
+    extend_p: float | None
+    effective: Literal["entropy", "all"] | float | None
+    no_weights: bool | None
     cut_ga: bool | None
+    cut_tc: bool | None
+    cut_nc: bool | None
     max_e: float | None
     min_score: float | None
     max_domain_e: float | None
     min_domain_score: float | None
-    scan: bool | None
-    best: bool | None
-    max: bool | None
+    include_e: float | None
+    include_score: float | None
+    include_domain_e: float | None
+    include_domain_score: float | None
     comparisons: float | None
     domain_comparisons: float | None
+    scan: bool | None
+    best: bool | None
+    strand: Literal["both", "given", "forward", "reverse"] | None
+    hit_length: int | None
+    per_sequence: bool | None
+    max: bool | None
+    ungapped_p: float | None
+    viterbi_p: float | None
+    forward_p: float | None
+    no_bias_filter: bool | None
+    no_bias_correction: bool | None
     seed: int | None
     output: FilePath | None
+    format: Literal["tsv", "csv", "bed", "gff3", "gff", "fasta", "afa", "a2m", "stockholm"] | None
+    alignments: bool | FilePath | None
+    save_alignment: bool | FilePath | None
+    save_model: bool | FilePath | None
+    round_models: FilePath | None
+    round_alignments: FilePath | None
+    plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
     tblout: bool | FilePath | None
     domtblout: bool | FilePath | None
-    alignments: bool | FilePath | None
-    plot: bool | FilePath | None
+    pfamtblout: bool | FilePath | None
+    dfamtblout: bool | FilePath | None
+    report: bool | FilePath | None
+    noali: bool | None
+    acc: bool | None
+    textw: int | None
+    notextw: bool | None
 
 class ProfileTrain(TypedDict, total=False):
     region: str | None

@@ -99,6 +99,10 @@ def test_tables_pickle_and_keep_text_as_text():
 def test_pictures_go_to_files(tmp_path):
     mendov.pop.drift(20, 5, plot=tmp_path / "a.png")
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    for name in ("b.pdf", "b.png"):
+        mendov.pop.drift(20, 5, plot=tmp_path / name, plot_size="85mm", dpi=72)
+        mendov.pop.drift(20, 5, plot=True, plot_size="85mm").picture.save(tmp_path / f"saved-{name}", dpi=72)
+        assert (tmp_path / name).read_bytes() == (tmp_path / f"saved-{name}").read_bytes()
 
 
 def islands(path):

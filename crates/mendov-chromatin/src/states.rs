@@ -87,18 +87,17 @@ impl States {
         shortest_chain(&columns)
     }
 
-    /// Red, green and blue for each state. The hue follows the order, and a state with weak marks is pale.
+    /// Red, green and blue for each state: Okabe and Ito's colours, which stay apart for colour-blind readers.
+    /// They return darker after eight states, and a state with weak marks is pale.
     pub fn colours(&self) -> Vec<[u8; 3]> {
+        const COLOURS: [u32; 8] =
+            [0xd55e00, 0x56b4e9, 0xe69f00, 0x0072b2, 0xf0e442, 0x009e73, 0xcc79a7, 0x555555];
         let colour = |(index, levels): (usize, &Vec<f64>)| {
-            let strength = levels.iter().copied().fold(0.0, f64::max).sqrt();
-            let hue = 5.0 * index as f64 / self.labels.len() as f64;
-            // Neighbours differ in lightness too.
-            let top = if index % 2 == 0 { 0.95 } else { 0.95 - 0.3 * strength };
-            [5.0, 3.0, 1.0].map(|offset: f64| {
-                let turn = (offset + hue) % 6.0;
-                let lack = turn.min(4.0 - turn).clamp(0.0, 1.0);
-                (255.0 * top * (1.0 - (0.05 + 0.85 * strength) * lack)).round() as u8
-            })
+            let strength = (0.1 + 1.4 * levels.iter().copied().fold(0.0, f64::max).sqrt()).min(1.0);
+            let brightness = [1.0, 0.55, 0.78][index / COLOURS.len() % 3];
+            let [_, channels @ ..] = COLOURS[index % COLOURS.len()].to_be_bytes();
+            channels
+                .map(|channel| (255.0 - strength * (255.0 - brightness * f64::from(channel))).round() as u8)
         };
         self.levels().iter().enumerate().map(colour).collect()
     }

@@ -56,14 +56,14 @@ impl Axis {
     }
 
     /// Along a record, in a unit that suits the span.
-    pub fn of_bases(record: &str, span: &Range<usize>) -> Self {
+    pub fn of_bases(span: &Range<usize>) -> Self {
         let (unit, bases) = match span.len() {
-            ..5_000 => ("", 1.0),
-            5_000..2_000_000 => (" (kb)", 1e3),
+            ..100_000 => ("", 1.0),
+            100_000..2_000_000 => (" (kb)", 1e3),
             _ => (" (Mb)", 1e6),
         };
         let values = span.start as f64..span.end.max(span.start + 1) as f64;
-        Self::new(&format!("position in {record}{unit}"), values, Numbers::InUnitsOf(bases))
+        Self::new(&format!("position{unit}"), values, Numbers::InUnitsOf(bases))
     }
 
     /// Widened to end at round numbers.
@@ -107,7 +107,7 @@ impl Axis {
             }
             _ => true,
         };
-        let most = (width / 36.0).clamp(2.0, 12.0) as u32;
+        let most = (width / 36.0).clamp(5.0, 12.0) as u32;
         (1..=most).rev().map(|steps| self.ticks(f64::from(steps))).find(has_room).unwrap_or_default()
     }
 

@@ -46,7 +46,7 @@ impl Row {
     fn vertical_axes(&self) -> [Axis; 2] {
         let heights = |curves: &[Curve]| curves.iter().flatten().map(|point| point.1).collect::<Vec<_>>();
         [
-            Axis::covering("value", heights(&self.traces), Numbers::Real).rounded(),
+            Axis::covering("", heights(&self.traces), Numbers::Real).rounded(),
             Axis::covering("draws", heights(&self.ranks), Numbers::Whole).rounded(),
         ]
     }
@@ -74,7 +74,7 @@ impl Figure for Rows {
             sheet.text([margin(0), y], &name, LABEL.starts());
             let top = sheet.grow(height + if is_last { BELOW } else { NUMBERS + 4.0 });
             let traces = Chart { bounds: [margin(0), top, traces_width, height], x: &draws, y: values };
-            draw_curves(&mut sheet, &traces, &row.traces, 0.7);
+            draw_curves(&mut sheet, &traces, &row.traces, 0.8);
             let left = sheet.width - RIGHT - ranks_width;
             let ranks = Chart { bounds: [left, top, ranks_width, height], x: &percents, y: counts };
             draw_curves(&mut sheet, &ranks, &row.ranks, 1.5);

@@ -89,7 +89,11 @@ impl Figure for DomainMap {
                 sheet.name_box(bounds, name, class, TINY);
             }
         }
-        sheet.add_axis(&Axis::new("position (residues)", 0.0..longest as f64, Numbers::Whole), left, width);
+        sheet.add_axis(
+            &Axis::new("position in the sequence", 0.0..longest as f64, Numbers::Whole),
+            left,
+            width,
+        );
         sheet.key_to_classes(&families);
         sheet
     }

@@ -61,6 +61,19 @@ impl Shading {
         }
     }
 
+    /// In at most four characters, if it is from a billionth to 10,000.
+    fn short(self, value: f64) -> String {
+        match value {
+            _ if value.is_nan() => String::new(),
+            ..=0.0 => "0".into(),
+            ..0.005 if matches!(self, Self::Logarithmic(..)) => format!("{value:.0e}"),
+            ..0.005 => "<.01".into(),
+            ..0.995 => format!("{value:.2}"),
+            ..9.95 => format!("{value:.1}"),
+            _ => format!("{value:.0}"),
+        }
+    }
+
     /// The numbers that the key shows.
     fn steps(self) -> Vec<f64> {
         match self {
@@ -73,22 +86,15 @@ impl Shading {
     }
 }
 
-/// In at most four characters, if it is below 10,000.
-fn short(value: f64) -> String {
-    match value {
-        _ if value.is_nan() => String::new(),
-        ..=0.0 => "0".into(),
-        ..0.005 => "<.01".into(),
-        ..0.995 => format!("{value:.2}"),
-        ..9.95 => format!("{value:.1}"),
-        _ => format!("{value:.0}"),
-    }
-}
-
 impl HeatMap {
     /// Draws the cells, with the key below them.
     pub fn draw(self) -> Picture {
-        Picture::of(self)
+        self.draw_under("")
+    }
+
+    /// The same, under a heading that says what the columns are.
+    pub fn draw_under(self, heading: &'static str) -> Picture {
+        Picture::of(Headed(heading, self))
     }
 
     /// Names that are wider than their cells lean to the right. Returns how far the last ones then reach.
@@ -102,7 +108,7 @@ impl HeatMap {
     fn name_columns(&self, sheet: &mut Sheet, left: f64, column: f64) {
         let longest = SMALL.widest(&self.columns).min(LONGEST_NAME);
         let (style, height) = match column {
-            _ if longest + 3.0 <= column => (SMALL, 0.0),
+            _ if longest + 5.0 <= column => (SMALL, 0.0),
             18.0.. => (SMALL.starts().turned(45.0), longest * FRAC_1_SQRT_2),
             _ => (SMALL.starts().turned(90.0), longest),
         };
@@ -125,35 +131,39 @@ impl HeatMap {
     }
 }
 
-impl Figure for HeatMap {
+/// A heat map under a heading, which may be empty.
+pub(crate) struct Headed(pub &'static str, pub HeatMap);
+
+impl Figure for Headed {
     fn lay_out(&self, frame: Frame) -> Sheet {
+        let Self(heading, map) = self;
         let steps: Vec<_> =
-            self.shading.steps().into_iter().map(|step| (step, (step as f32).to_string())).collect();
-        let key_width = (COLUMN * steps.len() as f64).max(SMALL.width(&self.quantity));
-        let swatch = if self.rows.iter().any(|row| row.1.is_some()) { SWATCH } else { 0.0 };
-        let names = SMALL.widest(self.rows.iter().map(|row| &row.0)).min(LONGEST_NAME);
-        let (left, count) = (MARGIN + names + 5.0 + swatch, self.columns.len().max(1) as f64);
-        let margins = left + self.overhang() + MARGIN;
+            map.shading.steps().into_iter().map(|step| (step, (step as f32).to_string())).collect();
+        let key_width = (COLUMN * steps.len() as f64).max(SMALL.width(&map.quantity));
+        let swatch = if map.rows.iter().any(|row| row.1.is_some()) { SWATCH } else { 0.0 };
+        let names = SMALL.widest(map.rows.iter().map(|row| &row.0)).min(LONGEST_NAME);
+        let (left, count) = (MARGIN + names + 5.0 + swatch, map.columns.len().max(1) as f64);
+        let margins = left + map.overhang() + MARGIN;
         let usual = (margins + COLUMN * count).max(left + key_width + MARGIN).min(PAGE);
         let least = (margins + NARROWEST * count).max(key_width + 2.0 * MARGIN);
-        let mut sheet = Sheet::new(frame.width.unwrap_or(usual).max(least));
+        let mut sheet = Sheet::titled(frame.width.unwrap_or(usual).max(least), heading);
         let column = ((sheet.width - margins) / count).min(frame.width.map_or(COLUMN, |_| f64::INFINITY));
 
-        self.name_columns(&mut sheet, left, column);
+        map.name_columns(&mut sheet, left, column);
         let row = 9.0 + 10.0 * frame.stretch;
-        for ((name, colour), values) in self.rows.iter().zip(&self.values) {
+        for ((name, colour), values) in map.rows.iter().zip(&map.values) {
             let top = sheet.grow(row);
             sheet.text([MARGIN + names, top + row / 2.0], &SMALL.shortened(name, names), SMALL.ends());
             if let Some(colour) = colour {
                 sheet.rectangle([left - swatch, top + 0.4, swatch - 4.0, row - 0.8], Colour(*colour));
             }
-            let cells: Vec<_> = values.iter().map(|&value| (value, short(value))).collect();
-            self.draw_cells(&mut sheet, [left, top, column, row], &cells);
+            let cells: Vec<_> = values.iter().map(|&value| (value, map.shading.short(value))).collect();
+            map.draw_cells(&mut sheet, [left, top, column, row], &cells);
         }
 
         let (left, top) = (left.min(sheet.width - MARGIN - key_width), sheet.grow(3.0 * LINE + 4.0) + 12.0);
-        self.draw_cells(&mut sheet, [left, top, COLUMN, LINE], &steps);
-        sheet.text([left, top + LINE + 10.0], &self.quantity, SMALL.starts());
+        map.draw_cells(&mut sheet, [left, top, COLUMN, LINE], &steps);
+        sheet.text([left, top + LINE + 10.0], &map.quantity, SMALL.starts());
         sheet
     }
 }

@@ -104,7 +104,7 @@ impl RunMap {
     fn name_chromosomes(&self, sheet: &mut Sheet, strips: &[Strip], y: f64) {
         let mut taken = 0.0;
         for (strip, (name, _)) in strips.iter().zip(&self.chromosomes) {
-            let name = if self.has_scales() { name } else { name.strip_prefix("chr").unwrap_or(name) };
+            let name = name.strip_prefix("chr").unwrap_or(name);
             let name = SMALL.shortened(name, strip.width().max(60.0));
             let (middle, half) = (strip.left + strip.width() / 2.0, SMALL.width(&name) / 2.0);
             if middle - half > taken {
@@ -118,11 +118,13 @@ impl RunMap {
 impl Figure for RunMap {
     fn lay_out(&self, frame: Frame) -> Sheet {
         let mut sheet = Sheet::titled(frame.width.unwrap_or(PAGE), &self.title);
-        let names = SMALL.widest(self.people.iter().map(|person| &person.name)).min(sheet.width / 4.0);
+        let names =
+            SMALL.widest(self.people.iter().map(|person| &person.name)).min(sheet.width / 4.0).max(20.0);
         let (left, right) = (names + 2.0 * MARGIN, sheet.width - SMALL.width(INBREEDING) - 2.0 * MARGIN);
         let strips = self.strips(left, right - left);
         let y = sheet.grow(LINE) + LINE / 2.0;
         self.name_chromosomes(&mut sheet, &strips, y);
+        sheet.text([left - MARGIN, y], "chr", SMALL.ends());
         sheet.text([right + MARGIN, y], INBREEDING, SMALL.starts());
 
         let row = 10.0 + 5.0 * frame.stretch;

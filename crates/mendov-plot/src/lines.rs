@@ -7,6 +7,9 @@ use crate::key::Symbol;
 use crate::picture::{Figure, Frame, WIDE_COLUMN};
 use crate::sheet::{Sheet, Stroke};
 
+/// A curve of up to this many points has a dot at each.
+const MOST_MARKED: usize = 60;
+
 /// More curves than colours are left without a key.
 #[derive(Clone, Debug)]
 pub struct Lines {
@@ -53,9 +56,9 @@ impl Figure for Lines {
         let (has_colours, mut key) = (self.curves.len() <= OF_LINES.len(), Vec::new());
         for ((name, points), &colour) in self.curves.iter().zip(OF_LINES.iter().cycle()) {
             let stroke = Stroke::new(colour, if has_colours { 1.7 } else { 1.0 });
-            match points[..] {
-                [only] => sheet.disc(chart.place(only), 2.5, colour),
-                _ => sheet.line(points.iter().map(|&point| chart.place(point)), stroke),
+            sheet.line(points.iter().map(|&point| chart.place(point)), stroke);
+            if has_colours && points.len() <= MOST_MARKED {
+                points.iter().for_each(|&point| sheet.disc(chart.place(point), 2.4, colour));
             }
             key.push((Symbol::Line(stroke), name.as_str()));
         }

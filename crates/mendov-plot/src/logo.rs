@@ -111,8 +111,8 @@ pub(crate) struct Grid {
 impl Grid {
     /// For logos of up to `longest` columns, which end before `right`.
     pub fn new(longest: usize, right: f64, stretch: f64) -> Self {
-        let most = (((right - LEFT) / NARROWEST) as usize / 10 * 10).clamp(10, COLUMNS_A_ROW);
-        let across = longest.clamp(1, most);
+        let most = (((right - LEFT) / NARROWEST) as usize).clamp(10, COLUMNS_A_ROW);
+        let across = if longest <= most { longest.max(1) } else { most / 10 * 10 };
         Self { across, column: ((right - LEFT) / across as f64).min(2.0 * COLUMN), height: HEIGHT * stretch }
     }
 
@@ -134,6 +134,9 @@ impl Figure for Stack {
         for logo in &self.0 {
             logo.add_to(&mut sheet, grid);
         }
+        let middle = LEFT + grid.column * grid.across as f64 / 2.0;
+        let top = sheet.grow(LINE);
+        sheet.text([middle, top], "position", LABEL);
         sheet
     }
 }

@@ -27,7 +27,8 @@ impl Positions {
         Picture::of(self)
     }
 
-    /// Draws motifs one below another, each with its sites to the right of its logo.
+    /// Draws motifs one below another, each with its sites to the right of its logo, or below it if the
+    /// picture is narrow.
     pub fn draw_beside_logos(motifs: &[(Logo, Self)]) -> Picture {
         Picture::of(Motifs(motifs.to_vec()))
     }
@@ -51,7 +52,7 @@ impl Positions {
     fn draw_at(&self, sheet: &mut Sheet, [left, top]: [f64; 2], height: f64) {
         let (step, bins) = self.bins();
         let reach = step * bins.len() as f64 / 2.0;
-        let x = Axis::new("distance from the centre", -reach..reach, Numbers::Whole);
+        let x = Axis::new("distance from the sequence's centre", -reach..reach, Numbers::Whole);
         let most = bins.iter().fold(1, |most, &count| count.max(most));
         let y = Axis::new("sites", 0.0..most as f64, Numbers::Whole).rounded();
         let width = sheet.width - left - LEFT - RIGHT;
@@ -81,11 +82,13 @@ impl Figure for Motifs {
         let longest = self.0.iter().map(|(logo, _)| logo.columns.len()).max().unwrap_or(0);
         let usual = Grid::usual_right(longest);
         let mut sheet = Sheet::new(frame.width.unwrap_or((usual + WIDTH).min(PAGE)));
-        let right = usual.min(0.55 * sheet.width);
+        let is_narrow = sheet.width < WIDTH + 100.0;
+        let right = if is_narrow { sheet.width - MARGIN } else { usual.min(0.55 * sheet.width) };
         let grid = Grid::new(longest, right, frame.stretch);
         for (logo, positions) in &self.0 {
             let top = logo.add_to(&mut sheet, grid);
-            positions.draw_at(&mut sheet, [right, top], HEIGHT * frame.stretch);
+            let corner = if is_narrow { [0.0, sheet.height] } else { [right, top] };
+            positions.draw_at(&mut sheet, corner, HEIGHT * frame.stretch);
         }
         sheet
     }

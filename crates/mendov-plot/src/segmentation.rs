@@ -79,7 +79,8 @@ impl Signal {
                 None => pools.push(Pool { bases, extremes: [value; 2], sum: value, count: 1 }),
             }
         }
-        Self { name: name.into(), pools }
+        let is_pooled = pools.iter().any(|pool| pool.count > 1);
+        Self { name: if is_pooled { format!("{name} (local mean and range)") } else { name.into() }, pools }
     }
 
     fn axis(&self) -> Axis {
@@ -190,7 +191,7 @@ impl Figure for Segmentation {
             title += &format!(" ({} of {} tracks)", signals.len(), self.signals.len());
         }
         let mut sheet = Sheet::titled(frame.width.unwrap_or(PAGE), &title);
-        let (along, panel) = (Axis::of_bases(&self.record, &self.span), PANEL * frame.stretch);
+        let (along, panel) = (Axis::of_bases(&self.span), PANEL * frame.stretch);
         let vertical: Vec<_> = signals.iter().map(Signal::axis).collect();
         let names = LABEL.widest(self.bands.iter().map(|band| &band.name)) + 2.0 * MARGIN;
         let left = vertical.iter().map(|axis| axis.margin(panel)).fold(names, f64::max);

@@ -73,7 +73,7 @@ impl Sheet {
             let top = sheet.grow(LINE);
             sheet.text([width / 2.0, top + LINE / 2.0], &line, TITLE);
         }
-        sheet.grow(MARGIN);
+        sheet.grow(if title.is_empty() { 0.0 } else { MARGIN });
         sheet
     }
 

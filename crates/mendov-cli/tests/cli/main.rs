@@ -12,6 +12,7 @@ mod evaluate;
 mod every_verb;
 mod evolution;
 mod faults;
+mod figures;
 mod genotype_formats;
 mod genotypes;
 mod genotypes_validation;

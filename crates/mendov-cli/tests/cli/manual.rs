@@ -50,6 +50,11 @@ fn the_page_on_genes_and_figures() {
 }
 
 #[test]
+fn the_page_on_figures() {
+    follow("docs/figures.md");
+}
+
+#[test]
 fn the_page_on_chromatin() {
     follow("docs/chromatin.md");
 }

@@ -212,7 +212,8 @@ fn every_alignment_format_gives_one_logo_whose_stacks_shrink_with_gaps() {
             path.split([' ', 'M', 'L']).filter_map(|number| number.parse().ok()).collect();
         numbers[1] - numbers[3]
     };
-    assert_eq!(logo.split("<path d=\"").skip(1).map(height).collect::<Vec<_>>(), [110.0, 55.0]);
+    let letters = logo.lines().filter(|line| line.contains("Z\" fill"));
+    assert_eq!(letters.map(height).collect::<Vec<_>>(), [80.0, 40.0]);
     assert_eq!(column(&sandbox.read("t.tsv"), "gap_share"), [0.0, 0.5, 1.0]);
     sandbox.fails(
         "printf '>a\\nACG\\n>b\\nAC\\n>c\\nACG\\n' | mendov motif logo - -o l.png",

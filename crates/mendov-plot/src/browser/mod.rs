@@ -158,9 +158,9 @@ impl Browser {
 
 impl Figure for Browser {
     fn lay_out(&self, frame: Frame) -> Sheet {
-        let sheet = Sheet::titled(frame.width.unwrap_or(PAGE), &region(&self.record, &self.span));
-        let names = (LABEL.widest(self.lanes.iter().map(Lane::name)) + 1.0).min(sheet.width / 5.0).max(76.0);
-        let (left, top) = (MARGIN + names + SCALE, sheet.height - 4.0);
+        let mut sheet = Sheet::titled(frame.width.unwrap_or(PAGE), &region(&self.record, &self.span));
+        let names = (LABEL.widest(self.lanes.iter().map(Lane::name)) + 1.0).min(sheet.width / 5.0).max(86.0);
+        let (left, top) = (MARGIN + names + SCALE, sheet.grow(4.0));
         let (span, width) = (self.span.clone(), sheet.width - left - RIGHT);
         let mut view = View { sheet, span, left, width, stretch: frame.stretch };
         self.draw_lanes(&mut view);
@@ -171,7 +171,7 @@ impl Figure for Browser {
             shades.rectangle(view.bar(&call.range, top, view.sheet.height - top), GREEN.tint(0.12));
         }
         view.sheet.underlay(shades);
-        view.sheet.add_axis(&Axis::of_bases(&self.record, &self.span), left, width);
+        view.sheet.add_axis(&Axis::of_bases(&self.span), left, width);
         view.sheet
     }
 }

@@ -6,6 +6,7 @@
 //! Coordinates here are along the flow and across it, until [`Flow::turn`] makes them x and y.
 
 use dagre::graph::{Graph, GraphOptions};
+use dagre::layout::types::LabelPos;
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel, RankDir};
 
 use crate::sheet::Point;
@@ -43,7 +44,7 @@ pub(super) struct Sizes {
 pub(super) struct Route {
     /// Cubic Bézier curves, end to end. The last is straight.
     pub curves: Vec<[Point; 4]>,
-    /// The centre of its label.
+    /// The centre of its label, which interrupts it unless it is a loop.
     pub label: Point,
 }
 
@@ -106,25 +107,29 @@ impl Layers {
     fn new(count: usize, edges: &[(usize, usize)], sizes: Sizes) -> Self {
         let Sizes { node, label } = sizes;
         let loop_room =
-            |index: usize| if edges.contains(&(index, index)) { LOOP + label[1] + 4.0 } else { 0.0 };
+            |index: usize| if edges.contains(&(index, index)) { LOOP + label[1] + 2.0 } else { 0.0 };
         let mut graph =
             Graph::with_options(GraphOptions { directed: true, multigraph: true, compound: false });
         for index in 0..count {
             let ends = edges.iter().filter(|(from, to)| (*from == index) != (*to == index)).count();
-            let height = node[1].max(PORT * ends as f64) + loop_room(index);
+            let height = node[1].max(PORT * ends as f64) + 2.0 * loop_room(index);
             let width = node[0].max(label[0]) + 2.0 * STUB;
             graph.set_node(index.to_string(), Some(NodeLabel { width, height, ..NodeLabel::default() }));
         }
         for (from, to) in edges.iter().filter(|(from, to)| from != to) {
-            // The edge runs through the middle, and its label lies in one half.
-            let room = EdgeLabel { width: label[0], height: 2.0 * (label[1] + 3.0), ..EdgeLabel::default() };
+            let room = EdgeLabel {
+                width: label[0],
+                height: label[1],
+                labelpos: LabelPos::Center,
+                ..EdgeLabel::default()
+            };
             graph.set_edge(from.to_string(), to.to_string(), Some(room), None);
         }
         let options = LayoutOptions {
             rankdir: RankDir::LR,
             nodesep: 16.0,
-            edgesep: 2.0,
-            ranksep: 44.0,
+            edgesep: 10.0,
+            ranksep: 20.0 + (edges.len() as f64).min(40.0),
             ..Default::default()
         };
         dagre::layout(&mut graph, Some(options));
@@ -136,13 +141,11 @@ impl Layers {
             };
             let between: Vec<Point> =
                 edge.points[1..edge.points.len() - 1].iter().map(|point| [point.x, point.y]).collect();
-            let [along, across] = centre(edge.x, edge.y);
-            (between, [along, across - label[1] / 2.0 - 3.0])
+            (between, centre(edge.x, edge.y))
         };
         let node = |index: usize| {
             let placed = graph.node(&index.to_string()).expect("dagre keeps the nodes");
-            let [along, across] = centre(placed.x, placed.y);
-            ([along, across + loop_room(index) / 2.0], node[1])
+            (centre(placed.x, placed.y), node[1])
         };
         let mut layers =
             Self { sizes, nodes: (0..count).map(node).collect(), passes: edges.iter().map(pass).collect() };
@@ -211,7 +214,7 @@ impl Layers {
             [at(-11.0, 12.0), at(-11.0, LOOP + 3.0), at(14.0, LOOP + 3.0), at(10.5, 9.0)],
             [at(10.5, 9.0), at(10.5, 9.0), at(7.0, 0.0), at(7.0, 0.0)],
         ];
-        Route { curves, label: at(0.0, LOOP + 4.0 + self.sizes.label[1] / 2.0) }
+        Route { curves, label: at(0.0, LOOP + 2.0 + self.sizes.label[1] / 2.0) }
     }
 }
 
@@ -243,7 +246,7 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn edges_join_their_nodes_and_cross_no_node_or_label(
+        fn edges_join_their_nodes_and_cross_no_node_and_no_other_label(
             count in 1..12_usize,
             pairs in prop::collection::vec((0..12_usize, 0..12_usize), 0..30),
             node in 30.0..160.0,
@@ -259,11 +262,11 @@ mod tests {
 
             let labels = layout.routes.iter().map(|route| [route.label[0] - label[0] / 2.0, route.label[1] - label[1] / 2.0, label[0], label[1]]);
             let obstacles: Vec<_> = layout.nodes.iter().copied().chain(labels).collect();
-            for (route, &(from, to)) in layout.routes.iter().zip(&edges) {
+            for (edge, (route, &(from, to))) in layout.routes.iter().zip(&edges).enumerate() {
                 let points: Vec<_> = route.curves.iter().flat_map(|curve| (0..=20).map(|step| point_on(curve, f64::from(step) / 20.0))).collect();
                 prop_assert!(distance(points[0], layout.nodes[from]).abs() < 1e-6);
                 prop_assert!(distance(points[points.len() - 1], layout.nodes[to]).abs() < 1e-6);
-                for &obstacle in &obstacles {
+                for (_, &obstacle) in obstacles.iter().enumerate().filter(|(index, _)| *index != count + edge) {
                     prop_assert!(points.iter().all(|&point| distance(point, obstacle) > -1e-6), "{from} to {to} crosses {obstacle:?}");
                 }
             }

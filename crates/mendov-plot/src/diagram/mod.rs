@@ -3,7 +3,8 @@
 mod layout;
 
 use self::layout::{Flow, Layout, Sizes};
-use crate::colours::{Class, GREY};
+use crate::colours::{Class, GREY, WHITE};
+use crate::heat_map::Headed;
 use crate::picture::{Figure, Frame, PAGE};
 use crate::sheet::{MARGIN, Point, Rounded, Sheet, Stroke, path_through};
 use crate::text::{LABEL, TINY, number};
@@ -44,16 +45,10 @@ impl Diagram {
 
     /// Draws the states in layers, above a key to their groups. A tangle of arrows becomes a heat map.
     pub fn draw(self) -> Picture {
-        let mut groups: Vec<String> = Vec::new();
-        let class = |(_, group): &(String, String)| {
-            let index = groups.iter().take_while(|known| *known != group).count();
-            groups.extend((index == groups.len()).then(|| group.clone()));
-            Class(index)
-        };
-        let classes: Vec<_> = self.states.iter().map(class).collect();
+        let (classes, groups) = self.classes();
         let between_states = self.transitions.iter().filter(|(from, to, _)| from != to).count();
         if between_states > MOST_TANGLED.max(3 * self.states.len()) {
-            return Picture::of(Matrix { map: self.heat_map(&classes), groups });
+            return Picture::of(Matrix { map: Headed("", self.heat_map(&classes)), groups });
         }
 
         let names: Vec<_> = self.states.iter().map(|(name, _)| LABEL.shortened(name, LONGEST_NAME)).collect();
@@ -64,14 +59,29 @@ impl Diagram {
         let arrows: Vec<_> = self.transitions.iter().map(|&(.., p)| (p, label(p))).collect();
         let sizes = Sizes {
             node: [(LABEL.widest(&names) + 16.0).max(NODE), NODE],
-            label: [
-                TINY.widest(arrows.iter().map(|arrow| &arrow.1)),
-                if is_labelled { TINY.size } else { 0.0 },
-            ],
+            label: if is_labelled {
+                [TINY.widest(arrows.iter().map(|arrow| &arrow.1)) + 4.0, 12.0]
+            } else {
+                [0.0; 2]
+            },
         };
         let edges: Vec<_> = self.transitions.iter().map(|&(from, to, _)| (from, to)).collect();
         let layouts = [Flow::Across, Flow::Down].map(|flow| Layout::new(names.len(), &edges, sizes, flow));
         Picture::of(Drawing { names, classes, groups, arrows, layouts })
+    }
+
+    /// Each state's class, and the groups that those stand for. A key that repeats the names would add nothing.
+    fn classes(&self) -> (Vec<Class>, Vec<String>) {
+        let mut groups: Vec<String> = Vec::new();
+        if self.states.iter().all(|(name, group)| name == group) {
+            return (vec![Class(0); self.states.len()], groups);
+        }
+        let class = |(_, group): &(String, String)| {
+            let index = groups.iter().take_while(|known| *known != group).count();
+            groups.extend((index == groups.len()).then(|| group.clone()));
+            Class(index)
+        };
+        (self.states.iter().map(class).collect(), groups)
     }
 
     fn heat_map(&self, classes: &[Class]) -> HeatMap {
@@ -89,7 +99,7 @@ impl Diagram {
 }
 
 struct Matrix {
-    map: HeatMap,
+    map: Headed,
     groups: Vec<String>,
 }
 
@@ -114,6 +124,8 @@ impl Figure for Drawing {
         for (route, (p, label)) in layout.routes.iter().zip(&self.arrows) {
             draw_arrow(&mut sheet, &route.curves, *p);
             if !label.is_empty() {
+                let ([x, y], width) = (route.label, TINY.width(label) + 4.0);
+                sheet.rectangle([x - width / 2.0, y - 6.0, width, 12.0], WHITE);
                 sheet.text(route.label, label, TINY);
             }
         }

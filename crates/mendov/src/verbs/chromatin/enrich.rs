@@ -80,7 +80,7 @@ pub fn run(
             annotation_bases: found.totals[column],
         }))?;
     }
-    sinks.finish(&found, chromhmm::overlap)?;
+    sinks.finish(&found, "", chromhmm::overlap)?;
     Ok(Report {
         summary: Summary { states: found.states.len(), columns: annotations.len(), unit: "annotation" },
         warnings,
@@ -88,7 +88,12 @@ pub fn run(
 }
 
 impl<R> Sinks<R> {
-    pub(super) fn finish(&mut self, found: &Enrichment, as_text: fn(&Enrichment) -> String) -> Result<()> {
+    pub(super) fn finish(
+        &mut self,
+        found: &Enrichment,
+        heading: &'static str,
+        as_text: fn(&Enrichment) -> String,
+    ) -> Result<()> {
         const MOST_CELLS: usize = 20_000;
         self.matrix.iter_mut().try_for_each(|file| file.write(as_text(found).as_bytes()))?;
         self.plot.draw(|| {
@@ -97,7 +102,7 @@ impl<R> Sinks<R> {
                     "a heat map has room for {MOST_CELLS} cells; leave out `plot`"
                 )));
             }
-            Ok(heat_map(found).draw())
+            Ok(heat_map(found).draw_under(heading))
         })
     }
 }

@@ -64,6 +64,6 @@ pub fn run(
             anchors: found.counts[state][column],
         }))?;
     }
-    sinks.finish(&found, chromhmm::neighborhood)?;
+    sinks.finish(&found, "Distance from the anchor (bp)", chromhmm::neighborhood)?;
     Ok(Report::new(Summary { states: found.states.len(), columns: offsets.len(), unit: "offset" }))
 }

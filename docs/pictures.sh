@@ -1,0 +1,44 @@
+#!/bin/sh
+# Draws the manual's pictures again from examples/, with the mendov that is on the path.
+# Not made here: region, chromosome, methylation-track and domains, which need larger public data, and
+# chromatin_report, which is a screenshot.
+set -eu
+docs=$(cd "$(dirname "$0")" && pwd)
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+cd "$scratch"
+cp "$docs"/../examples/* .
+
+# draw NAME VERB… makes docs/NAME.png.
+draw() {
+    name=$1
+    shift
+    mendov -q "$@" --plot "$docs/$name.png" --dpi 140 > /dev/null
+}
+
+draw islands cpg find chr20_slice.fa.gz --region chr20_slice:90,000-200,000
+draw methylation cpg unmethylated simulated.cov.gz
+
+mendov -q hmm new --preset promoter -o promoter.toml
+draw states hmm show -m promoter.toml
+mendov -q hmm new --preset cpg -o cpg.toml
+mendov -q hmm sample -m cpg.toml --length 100000 --labels-out truth.bed -o sample.fa
+draw path hmm decode -m cpg.toml sample.fa --labels truth.bed
+mendov -q hmm train --states 2 --family poisson earthquakes.tsv --columns count -o quakes.toml
+draw segmentation hmm decode -m quakes.toml earthquakes.tsv
+
+printf 'from to probability\n0 0 1\n1 0 0.6\n1 2 0.4\n2 1 0.6\n2 3 0.4\n3 2 0.6\n3 4 0.4\n4 4 1\n' > ruin.txt
+draw chain chain analyze ruin.txt
+draw drift pop drift --copies 100 --start 10 --selection 0.01
+draw definetti pop hwe europeans.vcf.gz
+draw roh pop roh europeans.vcf.gz --min-length 1e6
+draw digest digest cut chr20_slice.fa.gz --region chr20_slice:1-20000 -e EcoRI -e BamHI
+mendov -q mcmc ising --size 16 --temperature 2.2 --sweeps 200 --trace draws.tsv > /dev/null
+draw trace mcmc diagnose draws.tsv
+
+draw logo motif find crp18.fa -o found.meme
+sed -n '/^```.* known.jaspar$/,/^```$/p' "$docs/known-motifs.md" | grep -v '^```' > known.jaspar
+draw enriched motif enrich -m known.jaspar crp18.fa
+draw matches motif compare found.meme -m known.jaspar
+mendov -q profile build fn3.sto -o fn3.hmm
+draw profile-logo profile logo fn3.hmm --columns 1-40
