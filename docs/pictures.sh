@@ -1,7 +1,7 @@
 #!/bin/sh
 # Draws the manual's pictures again from examples/, with the mendov that is on the path.
 # Not made here: region, chromosome, methylation-track and domains, which need larger public data, and
-# chromatin_report, which is a screenshot.
+# chromatin_report, which is the first two heat maps of report.html.
 set -eu
 docs=$(cd "$(dirname "$0")" && pwd)
 scratch=$(mktemp -d)
@@ -13,7 +13,7 @@ cp "$docs"/../examples/* .
 draw() {
     name=$1
     shift
-    mendov -q "$@" --plot "$docs/$name.png" --dpi 140 > /dev/null
+    mendov -q "$@" --plot "$docs/$name.png" --dpi 130 > /dev/null
 }
 
 draw islands cpg find chr20_slice.fa.gz --region chr20_slice:90,000-200,000
@@ -21,9 +21,23 @@ draw methylation cpg unmethylated simulated.cov.gz
 
 mendov -q hmm new --preset promoter -o promoter.toml
 draw states hmm show -m promoter.toml
-mendov -q hmm new --preset cpg -o cpg.toml
-mendov -q hmm sample -m cpg.toml --length 100000 --labels-out truth.bed -o sample.fa
-draw path hmm decode -m cpg.toml sample.fa --labels truth.bed
+cat > casino.toml <<'END'
+format = 1
+alphabet = ["1", "2", "3", "4", "5", "6"]
+
+[[state]]
+name = "fair"
+start = 1
+emit = { 1 = 0.1667, 2 = 0.1667, 3 = 0.1667, 4 = 0.1667, 5 = 0.1666, 6 = 0.1666 }
+next = { fair = 0.98, loaded = 0.02 }
+
+[[state]]
+name = "loaded"
+emit = { 1 = 0.1, 2 = 0.1, 3 = 0.1, 4 = 0.1, 5 = 0.1, 6 = 0.5 }
+next = { fair = 0.03, loaded = 0.97 }
+END
+mendov -q hmm sample -m casino.toml --length 600 --labels-out truth.bed -o rolls.fa
+draw path hmm decode -m casino.toml rolls.fa --labels truth.bed
 mendov -q hmm train --states 2 --family poisson earthquakes.tsv --columns count -o quakes.toml
 draw segmentation hmm decode -m quakes.toml earthquakes.tsv
 

@@ -58,8 +58,10 @@ impl Axis {
     /// Along a record, in a unit that suits the span.
     pub fn of_bases(span: &Range<usize>) -> Self {
         let (unit, bases) = match span.len() {
-            ..100_000 => ("", 1.0),
-            100_000..2_000_000 => (" (kb)", 1e3),
+            // Small positions may count a table's rows.
+            _ if span.end < 100_000 => ("", 1.0),
+            ..5_000 => (" (bp)", 1.0),
+            5_000..2_000_000 => (" (kb)", 1e3),
             _ => (" (Mb)", 1e6),
         };
         let values = span.start as f64..span.end.max(span.start + 1) as f64;

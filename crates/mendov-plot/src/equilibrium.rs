@@ -59,7 +59,7 @@ impl DeFinetti {
 
     fn draw_together(&self, sheet: &mut Sheet, stretch: f64) {
         let [x, y] = shares([true; 2]);
-        let chart = sheet.add_chart(&x, &y, 0.62 * sheet.width * stretch);
+        let chart = sheet.add_chart(&x, &y, 0.62 * sheet.width.min(WIDE_COLUMN) * stretch);
         let radius = if self.points() <= MOST_SHARING { 3.0 } else { 1.7 };
         let is_grouped = self.groups.len() > 1;
         let mut key = Vec::new();
@@ -76,11 +76,11 @@ impl DeFinetti {
     }
 
     fn draw_apart(&self, sheet: &mut Sheet, stretch: f64) {
-        let most_across = ((sheet.width / 220.0) as usize).max(1);
+        let most_across = ((sheet.width / 185.0) as usize).max(1);
         let across = self.groups.len().div_ceil(self.groups.len().div_ceil(most_across));
         let margin = shares([true; 2])[1].margin(100.0);
         let width = (sheet.width - LINE - RIGHT / 2.0) / across as f64 - (margin - LINE);
-        let height = 0.8 * width * stretch;
+        let height = 0.8 * width.min(240.0) * stretch;
         for groups in self.groups.chunks(across) {
             let top = sheet.grow(LINE + height + BELOW) + LINE;
             for (column, group) in groups.iter().enumerate() {
@@ -190,7 +190,7 @@ impl Figure for Quantiles {
         let mut sheet = Sheet::titled(frame.width.unwrap_or(WIDE_COLUMN), &title);
         let x = Axis::covering("expected −log₁₀ p", [0.0, width], Numbers::Real).rounded();
         let y = Axis::covering("observed −log₁₀ p", [0.0, width, height], Numbers::Real).rounded();
-        let chart = sheet.add_chart(&x, &y, 0.62 * sheet.width * frame.stretch);
+        let chart = sheet.add_chart(&x, &y, 0.62 * sheet.width.min(WIDE_COLUMN) * frame.stretch);
         points.into_values().for_each(|point| sheet.disc(chart.place(point), 2.0, BLUE));
         sheet.line([(0.0, 0.0), (width, width)].map(|end| chart.place(end)), GUIDE);
         sheet

@@ -37,8 +37,9 @@ impl Figure for Lattice {
     fn lay_out(&self, frame: Frame) -> Sheet {
         let mut sheet = Sheet::titled(frame.width.unwrap_or(WIDE_COLUMN), &self.title);
         let room = sheet.width - 2.0 * MARGIN;
-        let side = room * frame.stretch.min(1.0);
-        let (left, top) = ((sheet.width - side) / 2.0, sheet.grow(room * frame.stretch + MARGIN));
+        let height = room.min(WIDE_COLUMN) * frame.stretch;
+        let side = room.min(height);
+        let (left, top) = ((sheet.width - side) / 2.0, sheet.grow(height + MARGIN));
         sheet.rectangle([left, top, side, side], FAINT);
         sheet.add(format_args!(
             r#"<g transform="translate({left} {top}) scale({})">"#,

@@ -52,7 +52,7 @@ impl Figure for Lines {
     fn lay_out(&self, frame: Frame) -> Sheet {
         let mut sheet = Sheet::titled(frame.width.unwrap_or(WIDE_COLUMN), &self.title);
         let [x, y] = self.axes();
-        let chart = sheet.add_chart(&x, &y, 0.5 * sheet.width * frame.stretch);
+        let chart = sheet.add_chart(&x, &y, 0.5 * sheet.width.min(WIDE_COLUMN) * frame.stretch);
         let (has_colours, mut key) = (self.curves.len() <= OF_LINES.len(), Vec::new());
         for ((name, points), &colour) in self.curves.iter().zip(OF_LINES.iter().cycle()) {
             let stroke = Stroke::new(colour, if has_colours { 1.7 } else { 1.0 });

@@ -103,7 +103,7 @@ fn a_path_is_drawn_above_the_truth() {
 #[test]
 fn a_de_finetti_diagram_names_its_groups() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.csv", "locus,group,AA,AB,BB\nMN,<north>,298,489,213\nMN,south,400,100,300\n");
-    let svg = sandbox.ok("mendov pop hwe a.csv --by group --plot a.svg > /dev/null; cat a.svg");
+    sandbox.write("a.csv", "place,AA,AB,BB\n<north>,298,489,213\nsouth,400,100,300\n");
+    let svg = sandbox.ok("mendov pop hwe a.csv --plot a.svg > /dev/null; cat a.svg");
     assert!(svg.contains(">&lt;north&gt;<") && svg.contains(">south<"));
 }

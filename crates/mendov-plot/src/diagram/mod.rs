@@ -2,6 +2,8 @@
 
 mod layout;
 
+use std::collections::BTreeSet;
+
 use self::layout::{Flow, Layout, Sizes};
 use crate::colours::{Class, GREY, WHITE};
 use crate::heat_map::Headed;
@@ -12,8 +14,6 @@ use crate::{HeatMap, Picture, Shading};
 
 /// Beyond this many arrows, their probabilities would swamp the diagram.
 const MOST_LABELLED: usize = 60;
-/// No layout can untangle more arrows than this, if they are also over three for each state.
-const MOST_TANGLED: usize = 24;
 
 const NODE: f64 = 30.0;
 const LONGEST_NAME: f64 = 150.0;
@@ -46,8 +46,7 @@ impl Diagram {
     /// Draws the states in layers, above a key to their groups. A tangle of arrows becomes a heat map.
     pub fn draw(self) -> Picture {
         let (classes, groups) = self.classes();
-        let between_states = self.transitions.iter().filter(|(from, to, _)| from != to).count();
-        if between_states > MOST_TANGLED.max(3 * self.states.len()) {
+        if self.is_tangled() {
             return Picture::of(Matrix { map: Headed("", self.heat_map(&classes)), groups });
         }
 
@@ -68,6 +67,15 @@ impl Diagram {
         let edges: Vec<_> = self.transitions.iter().map(|&(from, to, _)| (from, to)).collect();
         let layouts = [Flow::Across, Flow::Down].map(|flow| Layout::new(names.len(), &edges, sizes, flow));
         Picture::of(Drawing { names, classes, groups, arrows, layouts })
+    }
+
+    /// Whether the arrows would cross too often to be followed, in any layout.
+    fn is_tangled(&self) -> bool {
+        let arrows = self.transitions.iter().filter(|(from, to, _)| from != to);
+        let pairs: BTreeSet<_> = arrows.clone().map(|&(from, to, _)| (from.min(to), from.max(to))).collect();
+        let is_dense = arrows.count() > (3 * self.states.len()).max(24);
+        let has_many_cycles = pairs.len() > self.states.len() + 40;
+        is_dense || has_many_cycles
     }
 
     /// Each state's class, and the groups that those stand for. A key that repeats the names would add nothing.

@@ -81,6 +81,7 @@ pub fn run(tested: Tested, options: &Options, sinks: &mut Sinks) -> Result<Repor
         no_tests: sinks.tests.batch(),
         passing: sinks.passing.is_wanted().then(|| (sinks.passing.batch(), sinks.key)),
         keeps_points: sinks.plot.is_wanted() || sinks.qq.is_wanted(),
+        draws_rows_apart: matches!(&tested, Tested::Table(table) if is_short_list(table)),
     };
     let (mut totals, mut keys) = (Totals::default(), Keys::default());
     let (mut triangle, mut quantiles) = (DeFinetti::default(), Quantiles::default());
@@ -108,6 +109,11 @@ pub fn run(tested: Tested, options: &Options, sinks: &mut Sinks) -> Result<Repor
     sinks.plot.draw(|| Ok(triangle.draw()))?;
     sinks.qq.draw(|| Ok(quantiles.draw()))?;
     Ok(totals.report(min_p, subset.as_deref(), warnings))
+}
+
+/// A few rows without groups are often populations, and a key has room for their names.
+fn is_short_list(table: &CountTable) -> bool {
+    table.loci.len() <= 16 && table.loci.iter().all(|locus| locus.group.is_none())
 }
 
 /// Returns the warnings.

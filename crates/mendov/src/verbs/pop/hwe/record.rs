@@ -72,6 +72,8 @@ pub(super) struct Recorder {
     /// None unless the passing sites are wanted.
     pub passing: Option<(Batch<PassingSite>, Key)>,
     pub keeps_points: bool,
+    /// Whether each row of counts is drawn as a group of its own.
+    pub draws_rows_apart: bool,
 }
 
 impl Recorder {
@@ -142,7 +144,7 @@ impl Recorder {
             self.test(&Tester::new(self.options, people), calls, Context::of_counts(&calls.counts));
         figures.row.has_all_digits = true;
         self.add_row(part, &site, group, &figures, false);
-        let fails = self.add_totals(part, group, calls, &figures);
+        let fails = self.add_totals(part, if self.draws_rows_apart { id } else { group }, calls, &figures);
         self.end_site(part, &site, fails);
         Ok(())
     }
