@@ -47,7 +47,7 @@ draw drift pop drift --copies 100 --start 10 --selection 0.01
 draw definetti pop hwe europeans.vcf.gz
 draw roh pop roh europeans.vcf.gz --min-length 1e6
 draw digest digest cut chr20_slice.fa.gz --region chr20_slice:1-20000 -e EcoRI -e BamHI
-mendov -q mcmc ising --size 16 --temperature 2.2 --sweeps 200 --trace draws.tsv > /dev/null
+mendov -q mcmc ising --size 16 --temperature 2.2 --sweeps 100 --chains 2 --trace draws.tsv > /dev/null
 draw trace mcmc diagnose draws.tsv
 
 draw logo motif find crp18.fa -o found.meme

@@ -54,7 +54,7 @@ class Picture(Result):
         self.svg = svg
 
     def save(self, path: str | os.PathLike[str], dpi: int = 300) -> None:
-        """Writes SVG, PDF or PNG, as the path's extension says. Its size comes from the function's ``plot_size``."""
+        """Writes SVG, PDF or PNG, as the path's extension says. It keeps its ``plot_size``."""
         _native.save_picture(self.svg, os.path.expanduser(path), dpi)
 
     def __repr__(self) -> str:
