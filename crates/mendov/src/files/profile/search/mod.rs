@@ -16,7 +16,7 @@ use outputs::{RoundFiles, check_alignments, open_text, write_included};
 
 use super::ALIGNMENT_FORMATS;
 use crate::files::pair::GivenMatrix;
-use crate::files::{Destination, Job, Outputs, Report, Source};
+use crate::files::{Destination, FigureOptions, Job, Outputs, Report, Source};
 use crate::options::{Argument, Kind, Options, Value};
 use crate::verbs::profile::search::{self, Domain, Queries, QueryOptions, Rounds, needs_per_sequence};
 use crate::verbs::{Canvas, Records, TableOptions};
@@ -89,9 +89,12 @@ pub struct Search {
     /// Also write the alignment of what each round included, as PREFIX-1.sto and so on
     #[option(value = "PREFIX", alias = "chkali", requires = "iterations", heading = "Outputs")]
     pub round_alignments: Option<PathBuf>,
-    /// Draw the domains along each sequence, as FILE.svg or FILE.png
+    /// Draw the domains along each sequence, as SVG, PDF or PNG
     #[option(heading = "Outputs")]
     pub plot: Destination,
+    /// Its size and resolution.
+    #[option(flatten)]
+    pub figure: FigureOptions,
     /// Also write HMMER's table of sequences, or nhmmer's of hits
     #[option(heading = "HMMER's outputs")]
     pub tblout: Destination,
@@ -291,7 +294,7 @@ impl Job for Search {
         let found = self.found.take();
         let format = HitFormat::of(self.format, &self.output)?;
         let (mut rows, hits) = format.open(&self.output)?;
-        let mut plot = self.plot.canvas()?;
+        let mut plot = self.figure.canvas(&self.plot)?;
         let table = |name, to, write: Table| Ok::<_, Error>((name, to, open_text(to)?, write));
         let tables = [
             table("tblout", &self.tblout, write_tblout)?,
