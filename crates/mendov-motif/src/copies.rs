@@ -44,7 +44,12 @@ pub(crate) fn counted_once<'a>(
     kept.map(masked).filter(|codes| has_letter(residues, codes)).collect()
 }
 
-pub(crate) fn has_letter(residues: Residues, codes: &[u8]) -> bool {
+/// How many of `sequences` hold a letter, and yet are not among the `kept` ones of [`counted_once`].
+pub(crate) fn left_out(residues: Residues, sequences: &[&[u8]], kept: usize) -> usize {
+    sequences.iter().filter(|codes| has_letter(residues, codes)).count() - kept
+}
+
+fn has_letter(residues: Residues, codes: &[u8]) -> bool {
     residues.runs(codes).next().is_some()
 }
 

@@ -78,6 +78,24 @@ fn peaks_that_overlap_are_no_more_evidence() {
 }
 
 #[test]
+fn shuffles_of_a_high_order_still_break_the_sites() {
+    let (sandbox, _) = with_peaks();
+    let table = sandbox.ok(&format!("{ENRICH} --motif W --window 900 --order 4"));
+    assert!(column(&table, "enrichment")[0] > 5.0, "{table}");
+}
+
+#[test]
+fn summaries_count_the_copies() {
+    let (sandbox, genome) = with_peaks();
+    let parts = [("whole", 0..300), ("twin", 0..300), ("part", 50..250), ("other", 500..800)];
+    sandbox.write("copies.fa", parts.map(|(name, part)| fasta(name, &genome[part])).concat());
+    for verb in ["find", "enrich -m known.jaspar"] {
+        let (_, said) = sandbox.both(&format!("mendov motif {verb} copies.fa"));
+        assert!(said.contains("counted 2 sequences as a copy"), "{said}");
+    }
+}
+
+#[test]
 fn the_page_and_the_pictures_group_twins_and_keep_names_as_text() {
     let (sandbox, _) = with_peaks();
     let page = sandbox.ok(&format!("{ENRICH} --report - --plot e.svg -o e.tsv"));

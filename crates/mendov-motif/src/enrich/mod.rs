@@ -13,7 +13,7 @@ use std::borrow::Cow;
 
 use mendov_io::{Error, Result};
 
-use crate::copies::{counted_once, has_letter};
+use crate::copies::{counted_once, left_out};
 use crate::false_discovery::ln_q_values;
 use crate::repeats::{self, slices};
 use crate::shuffle::check_order;
@@ -67,7 +67,7 @@ impl Default for EnrichmentTest {
 /// What the sequences were compared with.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Controls {
-    /// Themselves, shuffled in blocks of about 100 letters.
+    /// Themselves, shuffled in blocks of 100 letters or more.
     Shuffles {
         /// The shuffles of each.
         each: usize,
@@ -159,7 +159,7 @@ impl EnrichmentTest {
         Search::check_size(sequences, controls)?;
         let (masked, repeat_letters) = self.masked(residues, sequences);
         let kept = self.counted_once(residues, &masked, "sequences")?;
-        let copies = masked.iter().filter(|codes| has_letter(residues, codes)).count() - kept.len();
+        let copies = left_out(residues, &slices(&masked), kept.len());
         let sequences = slices(&kept);
         let (strata, controls) = match controls {
             None => Strata::with_shuffles(residues, &sequences, self)?,

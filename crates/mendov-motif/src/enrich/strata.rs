@@ -16,8 +16,8 @@ const MOST_USUAL_SHUFFLES: usize = 20;
 const MOST_SHUFFLES: usize = 100;
 /// A shorter sequence has few shuffles that keep its triplets.
 const LONG_ENOUGH_FOR_TRIPLETS: usize = 50;
-/// A sequence is shuffled in blocks of about this length or up to twice that. Its composition may change along
-/// it, as around a promoter, and a shuffle of the whole would have fewer sites of any GC-rich or AT-rich motif.
+/// A sequence is shuffled in blocks of at least about this length. Its composition may change along it, as
+/// around a promoter, and a shuffle of the whole would have fewer sites of any GC-rich or AT-rich motif.
 const LEAST_BLOCK: usize = 100;
 /// These many sequences are shuffled with one random stream.
 const SEQUENCES_A_TASK: usize = 256;
@@ -95,7 +95,10 @@ fn each_with_shuffles(
     rng: &mut Stream,
 ) -> Text {
     let copies = sequences.iter().flat_map(|&codes| std::iter::repeat_n(codes, each));
-    let shuffled_blocks = shuffled(&Text::new(residues, copies.flat_map(blocks)), order, rng);
+    // A block with fewer letters than there are words to keep has few shuffles, and most hold its sites.
+    let least = LEAST_BLOCK.max(3 * residues.count().pow(order as u32 + 1) / 2);
+    let shuffled_blocks =
+        shuffled(&Text::new(residues, copies.flat_map(|codes| blocks(codes, least))), order, rng);
     let letters = shuffled_blocks.sequences().collect::<Vec<_>>().concat();
     let (mut rest, mut members) = (&letters[..], Vec::new());
     for &codes in sequences {
@@ -105,7 +108,7 @@ fn each_with_shuffles(
     Text::new(residues, members)
 }
 
-fn blocks(codes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let count = (codes.len() / LEAST_BLOCK).max(1);
+fn blocks(codes: &[u8], least: usize) -> impl Iterator<Item = &[u8]> {
+    let count = (codes.len() / least).max(1);
     codes.chunks(codes.len().div_ceil(count))
 }

@@ -19,7 +19,7 @@ use mendov_io::{Error, Result};
 use mendov_prob::random::stream;
 use rand::Rng;
 
-use crate::copies::counted_once;
+use crate::copies::{counted_once, left_out};
 use crate::repeats::{self, slices};
 use crate::shuffle::check_order;
 use crate::text::Text;
@@ -83,6 +83,8 @@ pub struct Discovery {
     pub order: usize,
     /// The letters of the sequences that were left out as simple repeats.
     pub repeat_letters: usize,
+    /// The number of sequences that were no evidence, as they are copies of others or lie mostly within them.
+    pub copies: usize,
 }
 
 /// A motif with its sites.
@@ -278,6 +280,7 @@ impl Search {
             background: setting.background.frequencies,
             order,
             repeat_letters: 0,
+            copies: left_out(self.residues, sequences, evidence.len()),
         })
     }
 }

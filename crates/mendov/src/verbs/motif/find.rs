@@ -9,7 +9,7 @@ use mendov_seq::Strands;
 
 use super::compare::{SIGNIFICANT, brief};
 use super::logo::{picture, plain_logo};
-use super::{Peaks, SiteRow, sequences_of, write_repeats};
+use super::{Peaks, SiteRow, sequences_of, write_left_out};
 use crate::options::{self, Options as _, choices};
 use crate::verbs::{Canvas, Report, counted};
 
@@ -133,7 +133,7 @@ impl fmt::Display for Summary {
             }
             f.write_str(")")?;
         }
-        write_repeats(f, self.discovery.repeat_letters)
+        write_left_out(f, self.discovery.copies, self.discovery.repeat_letters)
     }
 }
 

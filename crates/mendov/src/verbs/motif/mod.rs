@@ -71,12 +71,15 @@ fn sequences_of(count: usize, residues: Residues) -> String {
     counted(count, &format!("{} sequence", residues.name()))
 }
 
-/// Ends a summary with the letters that were masked as repeats, if there are any.
-fn write_repeats(f: &mut fmt::Formatter<'_>, letters: usize) -> fmt::Result {
-    match letters {
-        0 => Ok(()),
-        _ => write!(f, "; left out {} of simple repeats", counted(letters, "letter")),
+/// Ends a summary with the sequences and the letters that were no evidence, if there are any.
+fn write_left_out(f: &mut fmt::Formatter<'_>, copies: usize, repeat_letters: usize) -> fmt::Result {
+    if copies > 0 {
+        write!(f, "; counted {} as a copy of all or part of another", counted(copies, "sequence"))?;
     }
+    if repeat_letters > 0 {
+        write!(f, "; left out {} of simple repeats", counted(repeat_letters, "letter"))?;
+    }
+    Ok(())
 }
 
 /// Refuses what is no q-value.

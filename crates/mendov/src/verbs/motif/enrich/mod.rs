@@ -9,7 +9,7 @@ use mendov_motif::{Controls, Enriched, Enrichment, EnrichmentTest, Motif, Residu
 use mendov_seq::Strands;
 pub use report::report;
 
-use super::{Peaks, check_q_value, sequences_of, write_repeats};
+use super::{Peaks, check_q_value, sequences_of, write_left_out};
 use crate::options::{self, Options as _};
 use crate::verbs::{Canvas, Report, counted};
 
@@ -173,14 +173,7 @@ impl fmt::Display for Summary {
             let (title, q_value) = (excerpt(self.best.as_bytes()), file::scientific(best.ln_q));
             write!(f, "; first is {title} ({:.1} times, q = {q_value})", best.enrichment())?;
         }
-        if self.enrichment.copies > 0 {
-            write!(
-                f,
-                "; left out {} lying mostly within another",
-                counted(self.enrichment.copies, "sequence")
-            )?;
-        }
-        write_repeats(f, self.enrichment.repeat_letters)
+        write_left_out(f, self.enrichment.copies, self.enrichment.repeat_letters)
     }
 }
 
