@@ -223,9 +223,10 @@ impl<'a, const N: usize> Sweeps<'a, N> {
         let mut matrices = vec![transitions.to_vec(); LONGEST_STEP];
         dispatch!(Isa::current(), simd => {
             for gap in 1..LONGEST_STEP {
-                for state in 0..states {
-                    let emitted = weighted(simd, &matrices[gap - 1][state], &weights[common], 1.0);
-                    matrices[gap][state] = times(simd, &emitted, transitions);
+                let (shorter, rest) = matrices.split_at_mut(gap);
+                for (row, before) in rest[0].iter_mut().zip(&shorter[gap - 1]) {
+                    let emitted = weighted(simd, before, &weights[common], 1.0);
+                    *row = times(simd, &emitted, transitions);
                 }
             }
         });

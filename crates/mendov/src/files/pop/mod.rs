@@ -249,9 +249,8 @@ impl Row for Quantities {
 #[derive(Debug, Options)]
 #[option(example = "mendov pop haplotypes hla.tsv --loci DQB,DRB,B --ld ld.tsv")]
 pub struct Haplotypes {
-    /// VCF, BCF, PLINK .bed or .ped, Genepop, STRUCTURE, GenAlEx, or a table with two columns a locus;
-    /// - reads standard input. Several files, such as one for each chromosome,
-    /// must have the same samples
+    /// VCF, BCF, PLINK .bed or .ped, Genepop, STRUCTURE, GenAlEx, or a table with two columns a
+    /// locus; - reads standard input. Several files, such as one for each chromosome, must have the same samples
     #[option(positional, required)]
     pub genotypes: Vec<GenotypeFile>,
     /// The loci and the search.
