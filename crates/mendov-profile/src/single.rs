@@ -53,13 +53,19 @@ impl Mutations {
             ));
         }
         // The scores are log-odds in the unit that makes the pairs add up to one (Karlin and Altschul 1990).
-        let pairs = |lambda: f64| chance.iter().map(move |(p, score)| p * (lambda * score).exp());
+        let pair = |lambda: f64| move |&(p, score): &(f64, f64)| p * (lambda * score).exp();
+        // A matrix has few distinct scores, and each needs one exponential.
+        let mut sorted = chance.clone();
+        sorted.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
+        let pooled = |equal: &[(f64, f64)]| (equal.iter().map(|(p, _)| p).sum(), equal[0].1);
+        let by_score: Vec<(f64, f64)> = sorted.chunk_by(|a, b| a.1 == b.1).map(pooled).collect();
         let (mut low, mut high) = (0.0_f64, 20.0 / highest);
         for _ in 0..40 {
             let lambda = low.midpoint(high);
-            *(if pairs(lambda).sum::<f64>() < 1.0 { &mut low } else { &mut high }) = lambda;
+            *(if by_score.iter().map(pair(lambda)).sum::<f64>() < 1.0 { &mut low } else { &mut high }) =
+                lambda;
         }
-        Ok(Self::of_pairs(alphabet.clone(), pairs(high).collect()))
+        Ok(Self::of_pairs(alphabet.clone(), chance.iter().map(pair(high)).collect()))
     }
 
     fn of_pairs(alphabet: Alphabet, pairs: Vec<f64>) -> Self {

@@ -44,6 +44,7 @@ impl Codes {
 
     pub(crate) fn remove(&mut self, range: Range<usize>) {
         match self {
+            _ if range.is_empty() => {}
             Self::Narrow(codes) => drop(codes.drain(range)),
             Self::Wide(codes) => drop(codes.drain(range)),
         }

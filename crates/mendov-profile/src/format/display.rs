@@ -100,14 +100,14 @@ pub fn write_domain_alignments(output: &mut Output, search: &Search, hits: &[Rep
         let (query, id) = (&search.queries()[report.found.profile], &report.found.target.id);
         let (name, width) = (&query.name, query.name.len().max(id.len()).min(MOST_NAME_WIDTH));
         for (number, domain) in (1..).zip(report.domains()) {
-            let (count, e_value) = (report.shown.len(), two_digits(report.ln_domain_e_value(domain)));
+            let (count, e_value) = (report.status.shown.len(), two_digits(report.ln_domain_e_value(&domain)));
             let (bits, digits) = (domain.score_bits, domain.letters.end.to_string().len().max(7));
             let which = match search.windows {
-                Some(_) => format!("strand {}", report.found.hit.strand().sign()),
+                Some(_) => format!("strand {}", report.found.strand().sign()),
                 None => format!("domain {number} of {count}"),
             };
             writeln!(output, ">> {name} in {id}, {which}: {bits:.1} bits, E-value {e_value}")?;
-            for block in blocks(&columns(query, domain), &report.found.hit, domain, COLUMNS_A_LINE) {
+            for block in blocks(&columns(query, &domain), &report.found.hit(), &domain, COLUMNS_A_LINE) {
                 let ([likeness, letters, confidence], margin) =
                     (block.lines(), " ".repeat(width + digits + 2));
                 let ([first_node, last_node], [first, last]) =

@@ -236,26 +236,27 @@ impl Page<'_> {
     fn list(&mut self, hits: &[Reported], growth: Option<&Growth>) -> Result<()> {
         let names = hits.iter().map(|report| self.name(&sides(self.search, report)[0]).len());
         let width = names.fold(8, usize::max).min(MOST_NAME_WIDTH);
-        let ends = hits.iter().map(|report| report.found.hit.domains[0].letters.end.to_string().len());
+        let ends = hits.iter().map(|report| report.found.domain(0).letters.end.to_string().len());
         let digits = ends.fold(6, usize::max);
         self.list_headings(width, digits)?;
         let mut is_past_included = false;
         for report in hits {
-            if !report.is_included && !std::mem::replace(&mut is_past_included, true) {
+            if !report.status.is_included && !std::mem::replace(&mut is_past_included, true) {
                 writeln!(self.output, "  ------ inclusion threshold ------")?;
             }
             let change = match growth.map(|growth| growth.known.contains(&report.found.target.index)) {
-                Some(false) if report.is_included => '+',
-                Some(true) if !report.is_included => '-',
+                Some(false) if report.status.is_included => '+',
+                Some(true) if !report.status.is_included => '-',
                 _ => ' ',
             };
-            let ([target, _], hit) = (sides(self.search, report), &report.found.hit);
+            let ([target, _], hit) = (sides(self.search, report), &report.found.hit());
             let (name, whole) = (self.name(&target), sequence_scores(report));
             let row = if self.search.windows.is_some() {
                 let [from, to] = hit.ends(&hit.domains[0].letters);
                 format!("{change} {whole}  {name:width$} {from:digits$} {to:digits$} ")
             } else {
-                let (best, expected, count) = (best_scores(report), hit.regions.expected, report.shown.len());
+                let (best, expected, count) =
+                    (best_scores(report), hit.regions.expected, report.status.shown.len());
                 format!("{change} {whole}  {best}  {expected:5.1} {count:2}  {name:width$} ")
             };
             let room = self
@@ -301,15 +302,15 @@ impl Page<'_> {
     }
 
     fn domains(&mut self, query: &Query, report: &Reported) -> Result<()> {
-        if report.shown.is_empty() {
+        if report.status.shown.is_empty() {
             let note =
                 "No individual domains that satisfy reporting thresholds (although complete target did)";
             return writeln!(self.output, "   [{note}]\n");
         }
         writeln!(self.output, "{}", DOMAIN_HEADINGS.join("\n"))?;
-        for (number, index) in (1..).zip(&report.shown) {
-            let domain @ Domain { score_bits, bias_bits, accuracy, .. } = &report.found.hit.domains[*index];
-            let mark = if report.included.contains(index) { '!' } else { '?' };
+        for (number, index) in (1..).zip(&report.status.shown) {
+            let domain @ Domain { score_bits, bias_bits, accuracy, .. } = &*report.found.domain(*index);
+            let mark = if report.status.included.contains(index) { '!' } else { '?' };
             let [conditional, independent] =
                 [report.ln_conditional_e_value(domain), report.ln_domain_e_value(domain)].map(two_digits);
             write!(
@@ -323,20 +324,21 @@ impl Page<'_> {
             writeln!(self.output, "  Alignments for each domain:")?;
             for (number, domain) in (1..).zip(report.domains()) {
                 let (bits, conditional) =
-                    (domain.score_bits, two_digits(report.ln_conditional_e_value(domain)));
+                    (domain.score_bits, two_digits(report.ln_conditional_e_value(&domain)));
                 writeln!(
                     self.output,
                     "  == domain {number}  score: {bits:.1} bits;  conditional E-value: {conditional}"
                 )?;
-                self.alignment(query, report, domain)?;
+                self.alignment(query, report, &domain)?;
             }
         }
         Ok(())
     }
 
     fn window(&mut self, query: &Query, report: &Reported) -> Result<()> {
-        let domain @ Domain { score_bits, bias_bits, accuracy, .. } = &report.found.hit.domains[0];
-        let (mark, e_value) = (if report.is_included { '!' } else { '?' }, two_digits(report.ln_e_value()));
+        let domain @ Domain { score_bits, bias_bits, accuracy, .. } = &*report.found.domain(0);
+        let (mark, e_value) =
+            (if report.status.is_included { '!' } else { '?' }, two_digits(report.ln_e_value()));
         writeln!(self.output, "{}", WINDOW_HEADINGS.join("\n"))?;
         write!(
             self.output,
@@ -361,7 +363,7 @@ impl Page<'_> {
             (padded(name), padded(id), domain.letters.end.max(domain.nodes.end).to_string().len());
         let room = self.options.width.map_or(usize::MAX, |line| line.saturating_sub(width + 2 * digits + 5));
         let margin = " ".repeat(width + digits + 4);
-        for block in blocks(&columns(query, domain), &report.found.hit, domain, room.max(LEAST_COLUMNS)) {
+        for block in blocks(&columns(query, domain), &report.found.hit(), domain, room.max(LEAST_COLUMNS)) {
             let ([likeness, letters, confidence], consensus) =
                 (block.lines(), block.of_nodes(&query.consensus));
             let ([first_node, last_node], [first, last]) = (positions(block.nodes), positions(block.letters));
@@ -383,7 +385,7 @@ impl Page<'_> {
 
 /// A domain's nodes, alignment and envelope.
 fn places(query: &Query, report: &Reported, domain: &Domain, digits: usize) -> String {
-    let (hit, length) = (&report.found.hit, report.found.target.length);
+    let (hit, length) = (&report.found.hit(), report.found.target.length);
     let [letters, envelope] =
         [&domain.letters, &domain.envelope].map(|range| bounded(hit.ends(range), length, digits));
     format!("{} {letters} {envelope}", bounded(from_one(&domain.nodes), query.nodes(), digits))

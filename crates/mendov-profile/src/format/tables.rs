@@ -1,10 +1,12 @@
 //! HMMER's tables: padded with spaces, `-` for nothing, and a last field that may hold spaces.
 
+use std::borrow::Cow;
+
 use mendov_io::{Output, Result};
 use mendov_seq::id_as_word;
 
 use super::MOST_NAME_WIDTH;
-use crate::search::{Domain, Found, Hit, Query, Regions, Reported, Search, Target};
+use crate::search::{Domain, Hit, Query, Regions, Reported, Search, Target};
 
 /// The three lines above the rows, from where the names end.
 const TBLOUT_HEADER: [&str; 3] = [
@@ -43,8 +45,8 @@ fn domain_scores(report: &Reported, domain: &Domain) -> String {
 
 /// The scores of a hit's first best domain.
 pub(super) fn best_scores(report: &Reported) -> String {
-    let first_best =
-        report.found.hit.domains.iter().rev().max_by(|a, b| a.score_bits.total_cmp(&b.score_bits));
+    let hit = report.found.hit();
+    let first_best = hit.domains.iter().rev().max_by(|a, b| a.score_bits.total_cmp(&b.score_bits));
     domain_scores(report, first_best.expect("a hit has a domain"))
 }
 
@@ -86,7 +88,8 @@ fn write_footer(output: &mut Output) -> Result<()> {
 }
 
 pub(super) fn sequence_scores(report: &Reported) -> String {
-    scores(report.ln_e_value(), report.found.hit.score_bits, report.found.hit.bias_bits)
+    let hit = report.found.hit();
+    scores(report.ln_e_value(), hit.score_bits, hit.bias_bits)
 }
 
 /// Writes a table. `rows` gives the cells that follow a hit's names, for each of its rows.
@@ -136,16 +139,16 @@ fn window_ends(hit: &Hit) -> [String; 3] {
 pub fn write_tblout(output: &mut Output, search: &Search, hits: &[Reported]) -> Result<()> {
     if search.windows.is_some() {
         return write_table(output, search, hits, WINDOWS_HEADER, |report| {
-            let Found { target, hit, .. } = &report.found;
-            let (ends, strand) = (window_ends(hit).join(" "), hit.strand().sign());
+            let (target, hit) = (&report.found.target, report.found.hit());
+            let (ends, strand) = (window_ends(&hit).join(" "), report.found.strand().sign());
             vec![format!("{ends} {:7} {strand:^6} {} ", target.length, sequence_scores(report))]
         });
     }
     write_table(output, search, hits, TBLOUT_HEADER, |report| {
-        let (domains, whole, best) =
-            (&report.found.hit.domains, sequence_scores(report), best_scores(report));
-        let Regions { expected, regions, tangled, overlaps, envelopes } = report.found.hit.regions;
-        let (all, shown, included) = (domains.len(), report.shown.len(), report.included.len());
+        let (hit, whole, best) = (report.found.hit(), sequence_scores(report), best_scores(report));
+        let Regions { expected, regions, tangled, overlaps, envelopes } = hit.regions;
+        let (all, shown, included) =
+            (hit.domains.len(), report.status.shown.len(), report.status.included.len());
         let regions = format!("{expected:5.1} {regions:3} {tangled:3} {overlaps:3} {envelopes:3}");
         vec![format!("{whole} {best} {regions} {all:3} {shown:3} {included:3}")]
     })
@@ -154,12 +157,12 @@ pub fn write_tblout(output: &mut Output, search: &Search, hits: &[Reported]) -> 
 /// Writes HMMER's table of domains, which has a row a domain.
 pub fn write_domtblout(output: &mut Output, search: &Search, hits: &[Reported]) -> Result<()> {
     write_table(output, search, hits, DOMTBLOUT_HEADER, |report| {
-        let row = |(number, domain): (usize, &Domain)| {
+        let row = |(number, domain): (usize, Cow<'_, Domain>)| {
             let (count, conditional) =
-                (report.shown.len(), two_digits(report.ln_conditional_e_value(domain)));
+                (report.status.shown.len(), two_digits(report.ln_conditional_e_value(&domain)));
             let ranges = [&domain.nodes, &domain.letters, &domain.envelope];
             let ends = ranges.map(|range| format!("{:5} {:5}", range.start + 1, range.end)).join(" ");
-            let (whole, scores) = (sequence_scores(report), domain_scores(report, domain));
+            let (whole, scores) = (sequence_scores(report), domain_scores(report, &domain));
             format!("{whole} {number:3} {count:3} {conditional:>9} {scores} {ends} {:4.2}", domain.accuracy)
         };
         (1..).zip(report.domains()).map(row).collect()
@@ -184,8 +187,8 @@ pub fn write_pfamtblout(output: &mut Output, search: &Search, hits: &[Reported])
         writeln!(output, "# name                  bits   E-value   n   exp  bias    description")?;
         for report in hits {
             let [Side { name, description, .. }, _] = sides(search, report);
-            let (Hit { score_bits, bias_bits, regions, .. }, count) =
-                (&report.found.hit, report.found.hit.domains.len());
+            let hit = report.found.hit();
+            let (Hit { score_bits, bias_bits, regions, .. }, count) = (&*hit, hit.domains.len());
             write!(output, "{name:21} {score_bits:6.1} {:>9} {count:3} ", two_digits(report.ln_e_value()))?;
             writeln!(output, "{:5.1} {bias_bits:5.1}    {}", regions.expected, or_dash(description))?;
             domains.extend((1..).zip(report.domains()).map(|(number, domain)| (report, number, domain)));
@@ -198,13 +201,13 @@ pub fn write_pfamtblout(output: &mut Output, search: &Search, hits: &[Reported])
         )?;
         for (report, number, domain) in domains {
             let [Side { name, description, .. }, _] = sides(search, report);
-            let Domain { envelope, letters, nodes, score_bits, bias_bits, .. } = domain;
+            let Domain { envelope, letters, nodes, score_bits, bias_bits, .. } = &*domain;
             let ends =
                 [envelope, letters, nodes].map(|range| format!("{:6} {:6}", range.start + 1, range.end));
             write!(
                 output,
                 "{name:21} {score_bits:6.1} {:>9} ",
-                two_digits(report.ln_domain_e_value(domain))
+                two_digits(report.ln_domain_e_value(&domain))
             )?;
             writeln!(output, "{number:5} {bias_bits:5.1} {}     {}", ends.join(" "), or_dash(description))?;
         }
@@ -223,7 +226,7 @@ pub fn write_dfamtblout(output: &mut Output, search: &Search, hits: &[Reported])
         "bits   e-value  bias  hmm-st  hmm-en strand  ali-st  ali-en  env-st  env-en  sq-len   description of target"
     )?;
     for report in hits {
-        let ([target, query], hit) = (sides(search, report), &report.found.hit);
+        let ([target, query], hit) = (sides(search, report), &report.found.hit());
         let ([nodes, letters, envelope], e_value) = (window_ends(hit), two_digits(report.ln_e_value()));
         write!(output, "{:21} {:20} {:20} ", target.name, or_dash(query.accession), query.name)?;
         write!(
@@ -231,7 +234,7 @@ pub fn write_dfamtblout(output: &mut Output, search: &Search, hits: &[Reported])
             "{:6.1} {e_value:>9} {:5.1} {nodes} {:^6} ",
             hit.score_bits,
             hit.bias_bits,
-            hit.strand().sign()
+            report.found.strand().sign()
         )?;
         writeln!(output, "{letters} {envelope} {:7}   {}", target.length, or_dash(target.description))?;
     }

@@ -27,20 +27,32 @@ impl Composition {
     /// The log-odds of a sequence that is not empty against plain background, by Forward.
     pub fn ln_odds(&self, codes: &[u8]) -> f64 {
         let enter = 1.0 / (codes.len() as f64 + 1.0);
-        let (mut plain, mut biased, mut ln_scale) =
-            (0.999, 0.001 * self.odds[usize::from(codes[0] & 31)][1], 0.0);
+        // The odds of moving from a row's state to a column's and emitting a code. Plain background is first.
+        let moves = |code: u8| {
+            let [stay, own] = self.odds[usize::from(code & 31)];
+            [[1.0 - enter, enter * own], [self.leave, stay]]
+        };
+        let (mut weights, mut ln_scale) = ([0.999, 0.001 * self.odds[usize::from(codes[0] & 31)][1]], 0.0);
         // So few letters cannot overflow.
         for part in codes[1..].chunks(100) {
-            for &code in part {
-                let [stay, own] = self.odds[usize::from(code & 31)];
-                (plain, biased) =
-                    (plain * (1.0 - enter) + biased * self.leave, plain * (enter * own) + biased * stay);
+            // Each step waits for the one before, so it takes two letters at once.
+            let (pairs, odd) = part.as_chunks();
+            for &[first, second] in pairs {
+                weights = times(weights, moves(first).map(|row| times(row, moves(second))));
             }
-            let sum: f64 = plain + biased;
+            if let &[last] = odd {
+                weights = times(weights, moves(last));
+            }
+            let sum = weights[0] + weights[1];
             if !(1e-30..1e30).contains(&sum) {
-                (plain, biased, ln_scale) = (plain / sum, biased / sum, ln_scale + sum.ln());
+                (weights, ln_scale) = (weights.map(|weight| weight / sum), ln_scale + sum.ln());
             }
         }
-        ln_scale + (plain + biased).ln()
+        ln_scale + (weights[0] + weights[1]).ln()
     }
+}
+
+/// A row times a matrix.
+fn times([plain, biased]: [f64; 2], matrix: [[f64; 2]; 2]) -> [f64; 2] {
+    [plain * matrix[0][0] + biased * matrix[1][0], plain * matrix[0][1] + biased * matrix[1][1]]
 }

@@ -4,7 +4,6 @@ use std::f64::consts::LN_2;
 use std::ops::Range;
 
 use mendov_runtime::dispatch;
-use mendov_seq::Strand;
 
 use super::cascade::Cascade;
 use super::{Query, Step};
@@ -88,9 +87,10 @@ pub struct Hit {
 }
 
 impl Hit {
-    /// The strand that matches the profile.
-    pub fn strand(&self) -> Strand {
-        if self.is_reverse { Strand::Reverse } else { Strand::Forward }
+    /// The hit that one domain is in a search in windows.
+    pub(super) fn in_window(domain: Domain, is_reverse: bool) -> Self {
+        let Domain { score_bits, bias_bits, ln_p, .. } = domain;
+        Self { score_bits, bias_bits, ln_p, regions: Regions::default(), is_reverse, domains: vec![domain] }
     }
 
     /// The first and last position of some letters, from 1, in the order in which the strand reads them.

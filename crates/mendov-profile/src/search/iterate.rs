@@ -31,9 +31,12 @@ pub(crate) struct Growth {
 impl Growth {
     pub fn new(before: &[Reported], now: &[Reported]) -> Self {
         let [known, included] = [before, now].map(|hits| -> HashSet<usize> {
-            hits.iter().filter(|report| report.is_included).map(|report| report.found.target.index).collect()
+            hits.iter()
+                .filter(|report| report.status.is_included)
+                .map(|report| report.found.target.index)
+                .collect()
         });
-        let domains = |hits: &[Reported]| hits.iter().map(|report| report.included.len()).sum();
+        let domains = |hits: &[Reported]| hits.iter().map(|report| report.status.included.len()).sum();
         let new = included.difference(&known).count();
         Self { known, new, domains_before: domains(before), domains: domains(now) }
     }

@@ -1,5 +1,6 @@
 //! The multiple alignment of a query's domains.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use mendov_seq::{Record, id_as_word};
@@ -23,7 +24,7 @@ impl Query {
 
     /// A domain of a hit as a sequence. It is empty unless the search kept its alignments.
     pub fn record(&self, report: &Reported, domain: &Domain) -> Record {
-        let (target, [first, last]) = (&report.found.target, report.found.hit.ends(&domain.letters));
+        let (target, [first, last]) = (&report.found.target, report.found.hit().ends(&domain.letters));
         let letters = self.spell(&domain.codes());
         let id = format!("{}/{first}-{last}", id_as_word(&target.id));
         Record { description: target.description.clone(), ..Record::new(id, letters) }
@@ -33,7 +34,7 @@ impl Query {
     /// `with_sequence`, the single sequence that the query started from is the first row.
     pub fn members<'a>(
         &self,
-        domains: impl Iterator<Item = (&'a Reported, &'a Domain)>,
+        domains: impl Iterator<Item = (&'a Reported, Cow<'a, Domain>)>,
         with_sequence: bool,
     ) -> Members {
         let (mut records, mut paths) = (Vec::new(), Vec::new());
@@ -44,7 +45,7 @@ impl Query {
             paths.push(Path { slots, confidence: vec![1.0; codes.len()], score_bits: 0.0 });
         }
         for (report, domain) in domains {
-            records.push(self.record(report, domain));
+            records.push(self.record(report, &domain));
             paths.push(domain.path());
         }
         // A database may repeat an id, but Stockholm may not.
@@ -66,7 +67,7 @@ impl Query {
         with_sequence: bool,
     ) -> Members {
         let domains = hits.into_iter().flat_map(|report| {
-            report.included.iter().map(move |&index| (report, &report.found.hit.domains[index]))
+            report.status.included.iter().map(move |&index| (report, report.found.domain(index)))
         });
         self.members(domains, with_sequence)
     }

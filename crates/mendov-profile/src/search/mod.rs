@@ -7,10 +7,12 @@
 //!
 //! In a genome the first filter marks windows on either strand, and the rest of the steps run on those.
 
+mod best;
 mod cascade;
 mod composition;
 mod domains;
 mod ensemble;
+mod found;
 mod iterate;
 mod members;
 mod queries;
@@ -22,11 +24,13 @@ mod windows;
 
 pub use cascade::Filters;
 pub use domains::{Domain, Hit, Regions};
+pub use found::{Found, Target};
 pub(crate) use iterate::Growth;
 pub use iterate::Round;
 pub use members::Members;
 pub use query::Query;
-pub use report::{Found, Ranking, Reported, Target, Threshold, Unranked};
+pub(crate) use report::Place;
+pub use report::{Ranking, Reported, Status, Threshold, Unranked};
 pub use run::{Results, Search};
 pub use steps::{Emitted, Step};
 pub use windows::Windows;

@@ -1,41 +1,13 @@
 //! E-values, thresholds and order, which need all of the hits.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use mendov_io::{Error, Result, excerpt};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use super::{Domain, Hit, Query, Results, Search};
-
-/// A sequence that was searched.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Target {
-    /// Its place in the input, from 0.
-    pub index: usize,
-    /// The first word of its header.
-    pub id: String,
-    /// The rest.
-    pub description: String,
-    /// Its number of letters.
-    pub length: usize,
-}
-
-/// A hit with what it joins.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Found {
-    /// The profile's place among the queries.
-    pub profile: usize,
-    /// The sequence.
-    #[serde(serialize_with = "Target::serialize", deserialize_with = "shared")]
-    pub target: Arc<Target>,
-    /// Its scores and domains.
-    pub hit: Hit,
-}
-
-fn shared<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<Target>, D::Error> {
-    Target::deserialize(from).map(Arc::new)
-}
+use super::best::keep_best;
+use super::{Domain, Found, Hit, Query, Results, Search, Target};
 
 /// The hits in some sequences, before E-values and order. Shards of a database are searched apart,
 /// perhaps on other machines, and then joined and ranked as one.
@@ -128,6 +100,13 @@ impl Default for Ranking {
 pub struct Reported {
     /// With all of its domains.
     pub found: Found,
+    /// Neighbours that fared alike share one.
+    pub status: Arc<Status>,
+}
+
+/// How a hit fared at the thresholds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Status {
     /// The number of comparisons behind E-values.
     pub comparisons: f64,
     /// The same for conditional ones.
@@ -143,22 +122,45 @@ pub struct Reported {
 impl Reported {
     /// The logarithm of the sequence's E-value.
     pub fn ln_e_value(&self) -> f64 {
-        self.found.hit.ln_p + self.comparisons.ln()
+        let (_, ln_p) = self.found.scores();
+        ln_p + self.status.comparisons.ln()
     }
 
     /// That of a domain on its own.
     pub fn ln_domain_e_value(&self, domain: &Domain) -> f64 {
-        domain.ln_p + self.comparisons.ln()
+        domain.ln_p + self.status.comparisons.ln()
     }
 
     /// That of a domain, given that its sequence is a true hit.
     pub fn ln_conditional_e_value(&self, domain: &Domain) -> f64 {
-        domain.ln_p + self.domain_comparisons.ln()
+        domain.ln_p + self.status.domain_comparisons.ln()
     }
 
     /// The domains that met their threshold.
-    pub fn domains(&self) -> impl Iterator<Item = &Domain> {
-        self.shown.iter().map(|&index| &self.found.hit.domains[index])
+    pub fn domains(&self) -> impl Iterator<Item = Cow<'_, Domain>> {
+        self.status.shown.iter().map(|&index| self.found.domain(index))
+    }
+}
+
+/// Where a domain is in a list of hits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    pub hit: usize,
+    pub domain: usize,
+}
+
+impl Place {
+    /// Those of the domains that met their threshold, in order.
+    pub fn of_shown(hits: &[Reported]) -> Vec<Self> {
+        let mut places = Vec::with_capacity(hits.len());
+        for (hit, report) in hits.iter().enumerate() {
+            places.extend(report.status.shown.iter().map(|&domain| Self { hit, domain }));
+        }
+        places
+    }
+
+    pub fn domain_in(self, hits: &[Reported]) -> Cow<'_, Domain> {
+        hits[self.hit].found.domain(self.domain)
     }
 }
 
@@ -225,10 +227,10 @@ impl Search {
     }
 
     /// Whether a hit is to be reported if the input ends at this size. More can only turn yes to no.
-    pub(super) fn admits(&self, Found { profile, hit, .. }: &Found, size: Size) -> bool {
-        let query = &self.queries[*profile];
+    pub(super) fn admits(&self, found: &Found, size: Size) -> bool {
+        let query = &self.queries[found.profile];
         let comparisons = self.comparisons(query, size.sequences, size.letters);
-        self.ranking.sequence.admits(query, Level::Sequence, (hit.score_bits, hit.ln_p), comparisons)
+        self.ranking.sequence.admits(query, Level::Sequence, found.scores(), comparisons)
     }
 
     /// The second half of [`Search::run`].
@@ -236,24 +238,28 @@ impl Search {
         found.retain(|found| self.admits(found, Size { sequences, letters }));
         let query = |found: &Found| if self.ranking.scan { found.target.index } else { found.profile };
         let by_e_value = matches!(self.ranking.sequence, Threshold::EValue(_));
-        let merit = |hit: &Hit| if by_e_value { hit.ln_p } else { -hit.score_bits };
-        let place = |Found { profile, target, hit }: &Found| {
-            (
-                &self.queries[*profile].name,
-                *profile,
-                target.index,
-                hit.is_reverse,
-                hit.domains[0].letters.start,
-            )
+        let merit = |found: &Found| {
+            let (bits, ln_p) = found.scores();
+            if by_e_value { ln_p } else { -bits }
+        };
+        let place = |found: &Found| {
+            let (name, start) = (&self.queries[found.profile].name, found.domain(0).letters.start);
+            (name, found.profile, found.target.index, found.is_reverse(), start)
         };
         found.sort_unstable_by(|a, b| {
-            let by_merit = query(a).cmp(&query(b)).then(merit(&a.hit).total_cmp(&merit(&b.hit)));
+            let by_merit = query(a).cmp(&query(b)).then(merit(a).total_cmp(&merit(b)));
             by_merit.then_with(|| a.target.id.cmp(&b.target.id)).then_with(|| place(a).cmp(&place(b)))
         });
         let sizes: Vec<usize> = found.chunk_by(|a, b| query(a) == query(b)).map(<[Found]>::len).collect();
         let sizes = sizes.into_iter().flat_map(|size| std::iter::repeat_n(size, size));
-        let report = |(found, hits): (Found, usize)| self.report(found, Size { sequences, letters }, hits);
-        let mut hits: Vec<Reported> = found.into_iter().zip(sizes).map(report).collect();
+        let (mut hits, mut shared) = (Vec::with_capacity(found.len()), Arc::<Status>::default());
+        for (found, size) in drain_and_shrink(found).zip(sizes) {
+            let status = self.status(&found, Size { sequences, letters }, size);
+            if status != *shared {
+                shared = Arc::new(status);
+            }
+            hits.push(Reported { found, status: shared.clone() });
+        }
         if self.ranking.best {
             keep_best(&mut hits);
         }
@@ -261,8 +267,8 @@ impl Search {
     }
 
     /// Chooses the domains of one of a query's `hits`. In a search in windows, a domain fares as its hit does.
-    fn report(&self, found: Found, size: Size, hits: usize) -> Reported {
-        let (ranking, query, hit) = (&self.ranking, &self.queries[found.profile], &found.hit);
+    fn status(&self, found: &Found, size: Size, hits: usize) -> Status {
+        let (ranking, query, hit) = (&self.ranking, &self.queries[found.profile], &*found.hit());
         let comparisons = self.comparisons(query, size.sequences, size.letters);
         let domain_comparisons = ranking.domain_comparisons.unwrap_or(hits as f64);
         let meeting = |threshold: Threshold| -> Vec<usize> {
@@ -279,17 +285,10 @@ impl Search {
                 .filter(|&index| admits(&hit.domains[index]) && !is_repeat(hit, index))
                 .collect()
         };
-        let scores = (hit.score_bits, hit.ln_p);
-        let is_included = ranking.included_sequence.admits(query, Level::Sequence, scores, comparisons);
+        let is_included =
+            ranking.included_sequence.admits(query, Level::Sequence, found.scores(), comparisons);
         let included = if is_included { meeting(ranking.included_domain) } else { Vec::new() };
-        Reported {
-            shown: meeting(ranking.domain),
-            is_included,
-            included,
-            found,
-            comparisons,
-            domain_comparisons,
-        }
+        Status { shown: meeting(ranking.domain), is_included, included, comparisons, domain_comparisons }
     }
 }
 
@@ -302,41 +301,14 @@ fn is_repeat(hit: &Hit, index: usize) -> bool {
     hit.regions.overlaps > 0 && hit.domains.iter().enumerate().any(is_better)
 }
 
-/// The share of the shorter alignment that two domains may have in common. True neighbours often share
-/// a few letters.
-const MOST_SHARED: f64 = 0.2;
-
-/// Takes each sequence's domains from the best down, and drops those that overlap one already taken.
-fn keep_best(reported: &mut Vec<Reported>) {
-    let mut all = Vec::new();
-    for (at, report) in reported.iter().enumerate() {
-        all.extend(
-            report
-                .shown
-                .iter()
-                .map(|&index| (report.found.target.index, &report.found.hit.domains[index], at, index)),
-        );
-    }
-    all.sort_by(|a, b| {
-        a.0.cmp(&b.0).then(a.1.ln_p.total_cmp(&b.1.ln_p)).then(b.1.score_bits.total_cmp(&a.1.score_bits))
-    });
-    let mut shown = vec![Vec::new(); reported.len()];
-    for rivals in all.chunk_by(|a, b| a.0 == b.0) {
-        // By their starts. None lies within another, so their ends are in order too.
-        let mut taken: BTreeMap<usize, &Domain> = BTreeMap::new();
-        for &(_, domain, at, index) in rivals {
-            let before = taken.range(..domain.letters.end).rev().map(|(_, other)| *other);
-            let mut overlapping = before.take_while(|other| other.letters.end > domain.letters.start);
-            if !overlapping.any(|other| domain.shared_with(other) > MOST_SHARED) {
-                taken.insert(domain.letters.start, domain);
-                shown[at].push(index);
-            }
+/// Goes through the items in order, and gives their memory back on the way.
+fn drain_and_shrink<T>(mut items: Vec<T>) -> impl Iterator<Item = T> {
+    const STEP: usize = 1 << 14;
+    items.reverse();
+    std::iter::from_fn(move || {
+        if items.len().is_multiple_of(STEP) {
+            items.shrink_to_fit();
         }
-    }
-    for (report, mut shown) in reported.iter_mut().zip(shown) {
-        shown.sort_unstable();
-        report.included.retain(|index| shown.contains(index));
-        report.shown = shown;
-    }
-    reported.retain(|report| !report.shown.is_empty());
+        items.pop()
+    })
 }

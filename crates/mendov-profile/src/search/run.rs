@@ -28,7 +28,7 @@ const PIECE: usize = 1 << 16;
 /// let search = Search::new(&[Builder::default().build("finger", &family)?])?;
 /// let proteins = Sequences::parse(">p\nMSTAYKCEECGKTFSQSSNLTRHKRVHGE\n>q\nMKVLAAGIVG", &Alphabet::protein())?;
 /// let hits = search.run([Ok(proteins)].into_iter())?.hits;
-/// assert_eq!((hits.len(), hits[0].found.hit.domains[0].letters.clone()), (1, 6..27));
+/// assert_eq!((hits.len(), hits[0].found.hit().domains[0].letters.clone()), (1, 6..27));
 /// # Ok::<(), mendov_io::Error>(())
 /// ```
 pub struct Search {
@@ -223,7 +223,7 @@ impl Search {
                 if letters.start < own.end && own.start < letters.end {
                     hit.shift(offset);
                     let target = target.get_or_insert_with(|| Arc::new(batch.target(at))).clone();
-                    found.push(Found { profile, target, hit });
+                    found.push(Found::new(profile, target, hit));
                 }
             };
             match self.windows {

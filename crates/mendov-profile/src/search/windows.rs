@@ -10,7 +10,7 @@ use mendov_seq::{Strand, Strands};
 
 use super::cascade::{Buffers, Cascade, Panel};
 use super::domains::{Aligned, find_regions};
-use super::{Domain, Found, Hit, Query, Regions};
+use super::{Domain, Found, Hit, Query};
 use crate::kernel::filter::Leaving;
 use crate::kernel::forward::Flanks;
 use crate::kernel::lanes::Odds;
@@ -162,11 +162,8 @@ impl Panel<'_> {
             for window in marked {
                 read_on(strand, &codes[window.clone()], &mut read);
                 for domain in cascade.in_window(&read, length, &mut buffers.work) {
-                    let Domain { score_bits, bias_bits, ln_p, .. } = domain;
-                    let (regions, is_reverse) = (Regions::default(), strand == Strand::Reverse);
-                    let mut hit =
-                        Hit { score_bits, bias_bits, ln_p, regions, is_reverse, domains: vec![domain] };
-                    if is_reverse {
+                    let mut hit = Hit::in_window(domain, strand == Strand::Reverse);
+                    if hit.is_reverse {
                         hit.turn(window.len());
                     }
                     hit.shift(window.start);
@@ -300,18 +297,19 @@ pub(super) fn drop_repeats(found: &mut Vec<Found>) {
     const ENDS_APART: usize = 3;
     /// Of the shorter alignment.
     const LEAST_SHARED: f64 = 0.95;
-    let place = |found: &Found| (found.profile, found.target.index, found.hit.is_reverse);
-    let ends = |found: &Found| (found.hit.domains[0].letters.start, found.hit.domains[0].letters.end);
-    found.sort_unstable_by(|a, b| {
-        (place(a), ends(a)).cmp(&(place(b), ends(b))).then(b.hit.score_bits.total_cmp(&a.hit.score_bits))
-    });
+    let place = |found: &Found| (found.profile, found.target.index, found.is_reverse());
+    let by_ends = |a: &Domain, b: &Domain| {
+        let ends = |domain: &Domain| (domain.letters.start, domain.letters.end);
+        ends(a).cmp(&ends(b)).then(b.score_bits.total_cmp(&a.score_bits))
+    };
+    found.sort_unstable_by(|a, b| place(a).cmp(&place(b)).then_with(|| by_ends(&a.domain(0), &b.domain(0))));
     found.dedup_by(|next, kept| {
-        let (a, b) = (&kept.hit.domains[0], &next.hit.domains[0]);
+        let (a, b) = (kept.domain(0), next.domain(0));
         let share_an_end = a.letters.start.abs_diff(b.letters.start) <= ENDS_APART
             || a.letters.end.abs_diff(b.letters.end) <= ENDS_APART;
         let share_nodes = a.nodes.start < b.nodes.end && b.nodes.start < a.nodes.end;
         let is_repeat =
-            place(kept) == place(next) && share_nodes && (share_an_end || a.shared_with(b) >= LEAST_SHARED);
+            place(kept) == place(next) && share_nodes && (share_an_end || a.shared_with(&b) >= LEAST_SHARED);
         if is_repeat && b.score_bits > a.score_bits {
             std::mem::swap(next, kept);
         }

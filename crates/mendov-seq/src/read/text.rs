@@ -149,16 +149,15 @@ impl Text {
                 .error(format_args!("found '{found}' where a FASTQ record should start with '@'"))
                 .at_line(line));
         }
-        match self.scratch[1..].split(u8::is_ascii_whitespace).find(|word| !word.is_empty()) {
-            Some(word) => match str::from_utf8(word) {
-                Ok(word) => *id += word,
-                Err(_) => *id += &String::from_utf8_lossy(word),
-            },
-            None => {
-                return Err(input
-                    .error("this header has no id; write a name after its first character")
-                    .at_line(line));
-            }
+        let (word, _) = self.header();
+        if word.is_empty() {
+            return Err(input
+                .error("this header has no id; write a name after its first character")
+                .at_line(line));
+        }
+        match str::from_utf8(word) {
+            Ok(word) => *id += word,
+            Err(_) => *id += &String::from_utf8_lossy(word),
         }
         Ok(true)
     }
@@ -173,8 +172,13 @@ impl Text {
 
     /// What follows the id in the header that was just read.
     pub fn description(&self) -> &[u8] {
-        let header = if self.layout == Layout::Lines { &[] } else { self.scratch[1..].trim_ascii() };
-        header[header.iter().take_while(|byte| !byte.is_ascii_whitespace()).count()..].trim_ascii()
+        if self.layout == Layout::Lines { &[] } else { self.header().1.trim_ascii() }
+    }
+
+    /// The id in the header that was just read, and the rest of its line.
+    fn header(&self) -> (&[u8], &[u8]) {
+        let header = self.scratch[1..].trim_ascii_start();
+        header.split_at(memchr::memchr3(b' ', b'\t', b'\x0c', header).unwrap_or(header.len()))
     }
 
     /// Appends the next piece of the record; false once the record has ended.

@@ -143,7 +143,7 @@ fn present(search: &Search, results: Results, rows: &mut Sink<Domain>, plot: &mu
     plot.draw(|| Ok(rows::domain_map(queries, hits).draw()))?;
     let whole: &[Strand] = if queries[0].alphabet().is_dna() { &[Strand::Forward] } else { &[] };
     Ok(Summary {
-        found: hits.iter().map(|hit| hit.shown.len()).sum(),
+        found: hits.iter().map(|hit| hit.status.shown.len()).sum(),
         profiles: queries.len(),
         sequences: results.sequences,
         rounds: queries.iter().map(|query| query.round).fold(1, usize::max),

@@ -71,24 +71,24 @@ pub(super) fn needless_columns(search: &Search) -> &'static [&'static str] {
 }
 
 pub(super) fn domains(queries: &[Query], report: &Reported) -> impl Iterator<Item = Domain> {
-    let (query, target, hit) = (&queries[report.found.profile], &report.found.target, &report.found.hit);
+    let (query, target, hit) = (&queries[report.found.profile], &report.found.target, report.found.hit());
     (1..).zip(report.domains()).map(move |(number, domain)| Domain {
         target: Text::new(&target.id),
         profile: Text::new(&query.name),
         score_bits: hit.score_bits,
         ln_e_value: report.ln_e_value(),
         domain_score_bits: domain.score_bits,
-        ln_domain_e_value: report.ln_domain_e_value(domain),
+        ln_domain_e_value: report.ln_domain_e_value(&domain),
         target_start: domain.letters.start + 1,
         target_end: domain.letters.end,
-        strand: hit.strand(),
+        strand: report.found.strand(),
         profile_start: domain.nodes.start + 1,
         profile_end: domain.nodes.end,
         envelope_start: domain.envelope.start + 1,
         envelope_end: domain.envelope.end,
         domain: number,
-        domains: report.shown.len(),
-        ln_conditional_e_value: report.ln_conditional_e_value(domain),
+        domains: report.status.shown.len(),
+        ln_conditional_e_value: report.ln_conditional_e_value(&domain),
         bias_bits: hit.bias_bits,
         domain_bias_bits: domain.bias_bits,
         accuracy: domain.accuracy,
@@ -103,7 +103,7 @@ pub(super) fn domains(queries: &[Query], report: &Reported) -> impl Iterator<Ite
 /// The sequences in the order of the input.
 pub(super) fn domain_map(queries: &[Query], hits: &[Reported]) -> DomainMap {
     let mut proteins = BTreeMap::new();
-    for report in hits.iter().filter(|report| !report.shown.is_empty()) {
+    for report in hits.iter().filter(|report| !report.status.shown.is_empty()) {
         let (target, name) = (&report.found.target, &queries[report.found.profile].name);
         let new = || Protein { name: target.id.clone(), length: target.length, domains: Vec::new() };
         let domains = report.domains().map(|domain| (domain.letters.clone(), name.clone()));
