@@ -148,15 +148,17 @@ impl Scorer {
         Self { isa: self.isa, flanks: Some(flanks), anchored: tile.anchored, ..part }
     }
 
-    /// Against another background, for which the odds of each code are multiplied by a factor.
-    pub(crate) fn scaled(&self, factors: &[f32]) -> Self {
-        let scaled = Self::from_weights(
-            self.moves.clone(),
-            self.folded.clone(),
-            self.odds.scaled(factors),
-            self.codes,
-        );
-        Self { isa: self.isa, reversed: self.reversed.clone(), ..scaled }
+    /// A copy for [`Scorer::rescale`].
+    pub(crate) fn copy_of_weights(&self) -> Self {
+        let copy = Self::from_weights(self.moves.clone(), self.folded.clone(), self.odds.clone(), self.codes);
+        Self { isa: self.isa, reversed: self.reversed.clone(), ..copy }
+    }
+
+    /// Makes a copy of `source` score against another background, for which the odds of each code are
+    /// multiplied by a factor.
+    pub(crate) fn rescale(&mut self, source: &Self, factors: &[f32]) {
+        self.odds.rescale(&source.odds, factors);
+        (self.logs, self.best, self.coarse) = Default::default();
     }
 
     fn from_weights(moves: Vec<Moves<f32>>, folded: Vec<f32>, odds: Stripes<Floats>, codes: usize) -> Self {

@@ -129,13 +129,13 @@ impl<L: Line> Stripes<L> {
 }
 
 impl Stripes<Floats> {
-    /// With the odds of each code multiplied by a factor.
-    pub fn scaled(&self, factors: &[f32]) -> Self {
-        let mut scaled = self.clone();
-        for (row, factor) in scaled.emissions.chunks_mut(self.vectors()).zip(factors) {
+    /// Takes the emissions of `source`, which has the same shape, with each code's multiplied by a factor.
+    pub fn rescale(&mut self, source: &Self, factors: &[f32]) {
+        let vectors = self.vectors();
+        self.emissions.copy_from_slice(&source.emissions);
+        for (row, factor) in self.emissions.chunks_mut(vectors).zip(factors) {
             row.iter_mut().for_each(|line| line.0 = line.0.map(|odds| odds * factor));
         }
-        scaled
     }
 }
 

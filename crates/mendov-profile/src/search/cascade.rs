@@ -10,7 +10,7 @@ use crate::kernel::forward::{Flanks, Task};
 use crate::kernel::lanes::{Bytes, Odds, Words};
 use crate::kernel::tape::{self, Tape};
 use crate::scorer::ln_null;
-use crate::{Calibration, Workspace};
+use crate::{Calibration, Scorer, Workspace};
 
 /// The share of random sequences that pass each filter.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,6 +99,9 @@ pub(super) struct Buffers {
     words: Vec<[Words; 2]>,
     by_length: ByLength,
     pub work: Workspace,
+    /// A query's number, and its scorer for an envelope's own background. A new one for each envelope would
+    /// fragment the heap, by some kilobytes for each hit.
+    pub rescaled: Option<(usize, Scorer)>,
 }
 
 /// The null model's score and the cost of leaving a flank, for each length of sequence met so far. Beside one

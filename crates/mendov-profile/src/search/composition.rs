@@ -56,3 +56,31 @@ impl Composition {
 fn times([plain, biased]: [f64; 2], matrix: [[f64; 2]; 2]) -> [f64; 2] {
     [plain * matrix[0][0] + biased * matrix[1][0], plain * matrix[0][1] + biased * matrix[1][1]]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_odds_are_the_sum_over_all_paths() {
+        let mut composition = Composition { odds: [[0.0; 2]; 32], leave: 0.25 };
+        let own = [0.5, 1.0, 3.0];
+        composition.odds[..3].copy_from_slice(&own.map(|own| [0.75 * own, own]));
+        for length in 1..=8 {
+            let (codes, enter) = (&[2_u8, 0, 2, 2, 1, 0, 1, 2][..length], 1.0 / (length as f64 + 1.0));
+            let moves = [[1.0 - enter, enter], [0.25, 0.75], [0.999, 0.001]];
+            // Each bit says whether a letter is in a stretch.
+            let odds_of = |path: usize| {
+                let (mut odds, mut from) = (1.0, 2);
+                for (at, &code) in codes.iter().enumerate() {
+                    let to = (path >> at) & 1;
+                    odds *= moves[from][to] * [1.0, own[usize::from(code)]][to];
+                    from = to;
+                }
+                odds
+            };
+            let sum: f64 = (0..1 << length).map(odds_of).sum();
+            assert!((composition.ln_odds(codes) - sum.ln()).abs() < 1e-12, "{length}");
+        }
+    }
+}

@@ -135,6 +135,14 @@ impl Seen {
     }
 }
 
+/// Lets the hits in all pieces of a record share one [`Target`].
+fn push_sharing_target(found: &mut Vec<Found>, mut next: Found) {
+    if let Some(last) = found.last().filter(|last| last.target.index == next.target.index) {
+        next.target = last.target.clone();
+    }
+    found.push(next);
+}
+
 impl Search {
     /// A good number of letters for a batch.
     pub const BATCH: usize = 100_000;
@@ -189,7 +197,7 @@ impl Search {
             Ok::<_, Error>((self.search_batch(panel, &batch, buffers), batch.so_far))
         };
         ordered_pipeline(WAITING, Buffers::default, produce, work, |(new, so_far): (Vec<Found>, Size)| {
-            found.extend(new);
+            new.into_iter().for_each(|next| push_sharing_target(&mut found, next));
             // Chance hits lose their E-value as the input grows.
             if so_far.letters > 2 * pruned_at {
                 found.retain(|found| self.admits(found, so_far));

@@ -16,7 +16,7 @@ use crate::kernel::forward::Flanks;
 use crate::kernel::lanes::Odds;
 use crate::kernel::tape::Tape;
 use crate::scorer::ln_null;
-use crate::{Profile, Scorer, Workspace};
+use crate::{Profile, Scorer};
 
 /// Viterbi sees the whole diagonal through a seed, and on each side this many bases and this share of the nodes.
 const MARGIN: usize = 20;
@@ -161,7 +161,7 @@ impl Panel<'_> {
             marked.dedup_by(|next, kept| absorbs(kept, next));
             for window in marked {
                 read_on(strand, &codes[window.clone()], &mut read);
-                for domain in cascade.in_window(&read, length, &mut buffers.work) {
+                for domain in cascade.in_window(&read, length, buffers) {
                     let mut hit = Hit::in_window(domain, strand == Strand::Reverse);
                     if hit.is_reverse {
                         hit.turn(window.len());
@@ -214,7 +214,8 @@ impl Cascade<'_> {
     }
 
     /// The steps from Forward on. `length` is W.
-    fn in_window(&self, codes: &[u8], length: usize, work: &mut Workspace) -> Vec<Domain> {
+    fn in_window(&self, codes: &[u8], length: usize, buffers: &mut Buffers) -> Vec<Domain> {
+        let work = &mut buffers.work;
         // A whole record may be shorter than W, and should lose nothing by that.
         let null = self.null_for_window(codes, length.min(codes.len()), BIASED_FOR_FORWARD);
         let Some((task, score)) = self.forward(codes, null, work) else { return Vec::new() };
@@ -224,7 +225,10 @@ impl Cascade<'_> {
         } else {
             self.envelopes(task, false, work).all.into_iter().map(|(envelope, _)| envelope).collect()
         };
-        envelopes.into_iter().filter_map(|envelope| self.on_its_own(codes, envelope, length, work)).collect()
+        envelopes
+            .into_iter()
+            .filter_map(|envelope| self.on_its_own(codes, envelope, length, buffers))
+            .collect()
     }
 
     /// Aligns and scores an envelope. Of its scores against the two backgrounds, the lower counts.
@@ -233,21 +237,21 @@ impl Cascade<'_> {
         codes: &[u8],
         envelope: Range<usize>,
         length: usize,
-        work: &mut Workspace,
+        buffers: &mut Buffers,
     ) -> Option<Domain> {
-        let mut aligned = self.against_own_composition(codes, envelope.clone(), work)?;
+        let mut aligned = self.against_own_composition(codes, envelope.clone(), buffers)?;
         let Range { start, end } = aligned.matched;
         let trimmed = envelope.start + start.saturating_sub(MOST_UNALIGNED)
             ..envelope.end.min(envelope.start + end + MOST_UNALIGNED);
         if trimmed != envelope {
-            aligned = self.against_own_composition(codes, trimmed, work)?;
+            aligned = self.against_own_composition(codes, trimmed, buffers)?;
         }
         let (letters, matched) = (&codes[aligned.envelope.clone()], aligned.matched.len());
         if matched < LEAST_ALIGNED {
             return None;
         }
         let own_flanks = Flanks::one_domain(letters.len());
-        let plain = work.lattice.fill::<Odds, false>(self.query.scorer.in_odds(letters, own_flanks));
+        let plain = buffers.work.lattice.fill::<Odds, false>(self.query.scorer.in_odds(letters, own_flanks));
         let lower = aligned.score.min(plain);
         // The envelope's flanks give way to those of a sequence of W bases.
         let ln_flanks =
@@ -262,14 +266,18 @@ impl Cascade<'_> {
         &self,
         codes: &[u8],
         envelope: Range<usize>,
-        work: &mut Workspace,
+        Buffers { work, rescaled, .. }: &mut Buffers,
     ) -> Option<Aligned> {
         let (query, flanks) = (self.query, Flanks::one_domain(envelope.len()));
-        let scaled = self
-            .search
-            .corrects_bias
-            .then(|| query.scorer.scaled(&query.own_factors(&codes[envelope.clone()])));
-        Aligned::new(scaled.as_ref().unwrap_or(&query.scorer), codes, envelope, flanks, false, work)
+        let scorer = if self.search.corrects_bias {
+            rescaled.take_if(|(number, _)| *number != self.number);
+            let (_, scorer) = rescaled.get_or_insert_with(|| (self.number, query.scorer.copy_of_weights()));
+            scorer.rescale(&query.scorer, &query.own_factors(&codes[envelope.clone()]));
+            &*scorer
+        } else {
+            &query.scorer
+        };
+        Aligned::new(scorer, codes, envelope, flanks, false, work)
     }
 }
 
