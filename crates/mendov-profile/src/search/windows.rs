@@ -10,13 +10,13 @@ use mendov_seq::{Strand, Strands};
 
 use super::cascade::{Buffers, Cascade, Panel};
 use super::domains::{Aligned, find_regions};
-use super::{Domain, Found, Hit, Query, Regions};
+use super::{Domain, Found, Hit, Query};
 use crate::kernel::filter::Leaving;
 use crate::kernel::forward::Flanks;
 use crate::kernel::lanes::Odds;
 use crate::kernel::tape::Tape;
 use crate::scorer::ln_null;
-use crate::{Profile, Scorer, Workspace};
+use crate::{Profile, Scorer};
 
 /// Viterbi sees the whole diagonal through a seed, and on each side this many bases and this share of the nodes.
 const MARGIN: usize = 20;
@@ -161,12 +161,9 @@ impl Panel<'_> {
             marked.dedup_by(|next, kept| absorbs(kept, next));
             for window in marked {
                 read_on(strand, &codes[window.clone()], &mut read);
-                for domain in cascade.in_window(&read, length, &mut buffers.work) {
-                    let Domain { score_bits, bias_bits, ln_p, .. } = domain;
-                    let (regions, is_reverse) = (Regions::default(), strand == Strand::Reverse);
-                    let mut hit =
-                        Hit { score_bits, bias_bits, ln_p, regions, is_reverse, domains: vec![domain] };
-                    if is_reverse {
+                for domain in cascade.in_window(&read, length, buffers) {
+                    let mut hit = Hit::in_window(domain, strand == Strand::Reverse);
+                    if hit.is_reverse {
                         hit.turn(window.len());
                     }
                     hit.shift(window.start);
@@ -217,7 +214,8 @@ impl Cascade<'_> {
     }
 
     /// The steps from Forward on. `length` is W.
-    fn in_window(&self, codes: &[u8], length: usize, work: &mut Workspace) -> Vec<Domain> {
+    fn in_window(&self, codes: &[u8], length: usize, buffers: &mut Buffers) -> Vec<Domain> {
+        let work = &mut buffers.work;
         // A whole record may be shorter than W, and should lose nothing by that.
         let null = self.null_for_window(codes, length.min(codes.len()), BIASED_FOR_FORWARD);
         let Some((task, score)) = self.forward(codes, null, work) else { return Vec::new() };
@@ -227,7 +225,10 @@ impl Cascade<'_> {
         } else {
             self.envelopes(task, false, work).all.into_iter().map(|(envelope, _)| envelope).collect()
         };
-        envelopes.into_iter().filter_map(|envelope| self.on_its_own(codes, envelope, length, work)).collect()
+        envelopes
+            .into_iter()
+            .filter_map(|envelope| self.on_its_own(codes, envelope, length, buffers))
+            .collect()
     }
 
     /// Aligns and scores an envelope. Of its scores against the two backgrounds, the lower counts.
@@ -236,21 +237,21 @@ impl Cascade<'_> {
         codes: &[u8],
         envelope: Range<usize>,
         length: usize,
-        work: &mut Workspace,
+        buffers: &mut Buffers,
     ) -> Option<Domain> {
-        let mut aligned = self.against_own_composition(codes, envelope.clone(), work)?;
+        let mut aligned = self.against_own_composition(codes, envelope.clone(), buffers)?;
         let Range { start, end } = aligned.matched;
         let trimmed = envelope.start + start.saturating_sub(MOST_UNALIGNED)
             ..envelope.end.min(envelope.start + end + MOST_UNALIGNED);
         if trimmed != envelope {
-            aligned = self.against_own_composition(codes, trimmed, work)?;
+            aligned = self.against_own_composition(codes, trimmed, buffers)?;
         }
         let (letters, matched) = (&codes[aligned.envelope.clone()], aligned.matched.len());
         if matched < LEAST_ALIGNED {
             return None;
         }
         let own_flanks = Flanks::one_domain(letters.len());
-        let plain = work.lattice.fill::<Odds, false>(self.query.scorer.in_odds(letters, own_flanks));
+        let plain = buffers.work.lattice.fill::<Odds, false>(self.query.scorer.in_odds(letters, own_flanks));
         let lower = aligned.score.min(plain);
         // The envelope's flanks give way to those of a sequence of W bases.
         let ln_flanks =
@@ -265,14 +266,18 @@ impl Cascade<'_> {
         &self,
         codes: &[u8],
         envelope: Range<usize>,
-        work: &mut Workspace,
+        Buffers { work, rescaled, .. }: &mut Buffers,
     ) -> Option<Aligned> {
         let (query, flanks) = (self.query, Flanks::one_domain(envelope.len()));
-        let scaled = self
-            .search
-            .corrects_bias
-            .then(|| query.scorer.scaled(&query.own_factors(&codes[envelope.clone()])));
-        Aligned::new(scaled.as_ref().unwrap_or(&query.scorer), codes, envelope, flanks, false, work)
+        let scorer = if self.search.corrects_bias {
+            rescaled.take_if(|(number, _)| *number != self.number);
+            let (_, scorer) = rescaled.get_or_insert_with(|| (self.number, query.scorer.copy_of_weights()));
+            scorer.rescale(&query.scorer, &query.own_factors(&codes[envelope.clone()]));
+            &*scorer
+        } else {
+            &query.scorer
+        };
+        Aligned::new(scorer, codes, envelope, flanks, false, work)
     }
 }
 
@@ -300,18 +305,19 @@ pub(super) fn drop_repeats(found: &mut Vec<Found>) {
     const ENDS_APART: usize = 3;
     /// Of the shorter alignment.
     const LEAST_SHARED: f64 = 0.95;
-    let place = |found: &Found| (found.profile, found.target.index, found.hit.is_reverse);
-    let ends = |found: &Found| (found.hit.domains[0].letters.start, found.hit.domains[0].letters.end);
-    found.sort_unstable_by(|a, b| {
-        (place(a), ends(a)).cmp(&(place(b), ends(b))).then(b.hit.score_bits.total_cmp(&a.hit.score_bits))
-    });
+    let place = |found: &Found| (found.profile, found.target.index, found.is_reverse());
+    let by_ends = |a: &Domain, b: &Domain| {
+        let ends = |domain: &Domain| (domain.letters.start, domain.letters.end);
+        ends(a).cmp(&ends(b)).then(b.score_bits.total_cmp(&a.score_bits))
+    };
+    found.sort_unstable_by(|a, b| place(a).cmp(&place(b)).then_with(|| by_ends(&a.domain(0), &b.domain(0))));
     found.dedup_by(|next, kept| {
-        let (a, b) = (&kept.hit.domains[0], &next.hit.domains[0]);
+        let (a, b) = (kept.domain(0), next.domain(0));
         let share_an_end = a.letters.start.abs_diff(b.letters.start) <= ENDS_APART
             || a.letters.end.abs_diff(b.letters.end) <= ENDS_APART;
         let share_nodes = a.nodes.start < b.nodes.end && b.nodes.start < a.nodes.end;
         let is_repeat =
-            place(kept) == place(next) && share_nodes && (share_an_end || a.shared_with(b) >= LEAST_SHARED);
+            place(kept) == place(next) && share_nodes && (share_an_end || a.shared_with(&b) >= LEAST_SHARED);
         if is_repeat && b.score_bits > a.score_bits {
             std::mem::swap(next, kept);
         }
