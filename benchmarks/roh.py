@@ -148,9 +148,12 @@ def repeated(positions: NDArray[np.int64], sites: int) -> NDArray[np.int64]:
 
 def speed(executable: Path, data: Path, folder: Path) -> None:
     print("cohort\tformat\tpeople\tsites\tseconds\tbcftools\ttimes_bcftools")
-    for name, (people, sites) in itertools.product(["genome", "array"], [(200, 50_000), (1000, 25_000)]):
-        real = read(data / COHORTS[name][0], 200)
-        calls = np.hstack([plant(real, LENGTHS[name][-1], 0.001, seed)[0] for seed in range(people // 200)])
+    for name, (people, sites) in itertools.product(
+        ["genome", "array"], [(20, 100_000), (200, 50_000), (1000, 25_000)]
+    ):
+        real = read(data / COHORTS[name][0], min(people, 200))
+        seeds = range(max(people // 200, 1))
+        calls = np.hstack([plant(real, LENGTHS[name][-1], 0.001, seed)[0] for seed in seeds])
         write_vcf(folder / "timed.vcf", repeated(real.positions, sites), calls)
         for ending, kind in [("vcf.gz", "-Oz1"), ("bcf", "-Ob1")]:
             path = folder / f"timed.{ending}"
@@ -172,13 +175,26 @@ def memory(executable: Path, data: Path, folder: Path, people: int = 2504, sites
         file.write(b"l\x1b\x01")
         file.writelines(rows[: sites - first].tobytes() for first in range(0, sites, len(rows)))
     (folder / "big.fam").write_text("".join(f"0 p{person} 0 0 0 -9\n" for person in range(people)))
-    print("people\tsites\tbases_a_site\tseconds\tmegabytes")
-    for spacing in [250, 5000]:
+    print("people\tsites\tbases_a_site\tgroups\tseconds\tmegabytes")
+    for spacing, groups in [(250, 1), (5000, 1), (250, 26)]:
+        table = folder / "groups.tsv"
+        table.write_text(
+            "id\tpop\n" + "".join(f"p{person}\tg{person % groups}\n" for person in range(people))
+        )
         (folder / "big.bim").write_text(
             "".join(f"1 . 0 {spacing * (site + 1)} C A\n" for site in range(sites))
         )
-        measured = once(ours(executable, folder / "big.bed"))
-        print(f"{people}\t{sites}\t{spacing}\t{measured.seconds:.1f}\t{measured.megabytes:.0f}", flush=True)
+        measured = once(ours(executable, folder / "big.bed", "--samples", str(table), "--by", "pop"))
+        print(
+            people,
+            sites,
+            spacing,
+            groups,
+            f"{measured.seconds:.1f}",
+            f"{measured.megabytes:.0f}",
+            sep="\t",
+            flush=True,
+        )
 
 
 def main() -> None:

@@ -44,7 +44,9 @@ def posteriors(positions, p, calls):
     ratios = np.vstack([0.997 * inside / outside + 0.003, np.ones(len(p))]).T
     ratios = np.take_along_axis(ratios, calls, axis=1)
     weights, usual = np.stack([np.ones_like(ratios), ratios], axis=2), np.array([0.95, 0.05])
-    moves = [kept * np.eye(2) + (1 - kept) * usual for kept in np.exp(-np.diff(positions) / 2e6 / 0.95)]
+    evidence = (q * np.log(inside[0] / outside[0]) + p * np.log(inside[2] / outside[2])).sum()
+    mean_run = np.clip(20 * np.ptp(positions) / evidence, 2e6, 1e7)
+    moves = [kept * np.eye(2) + (1 - kept) * usual for kept in np.exp(-np.diff(positions) / mean_run / 0.95)]
     alpha, beta = [usual * weights[0]], [np.ones_like(weights[0])]
     for site, move in enumerate(moves, 1):
         alpha.append(alpha[-1] @ move * weights[site])

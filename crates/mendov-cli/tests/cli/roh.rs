@@ -81,7 +81,9 @@ fn no_run_crosses_a_gap_in_the_sites_or_in_a_persons_calls() {
     let found = runs(&sandbox, "a.vcf --min-length 2e5 --inbreeding f.tsv");
     assert_eq!(found, ["p1 1 2-3", "p1 1 5-6", "p66 1 7-10"]);
     assert_eq!(column(&sandbox.read("f.tsv"), "covered")[0], 7_990_002.0);
-    assert_eq!(runs(&sandbox, "a.vcf --min-length 2e6 --max-gap 3e6"), ["p1 1 2-6", "p66 1 7-10"]);
+    let shares = column(&sandbox.ok("mendov pop roh a.vcf --inbreeding - -o /dev/null"), "f_roh");
+    assert!(shares.iter().sum::<f64>() - shares[1] - shares[66] < 0.001 * PEOPLE as f64);
+    assert_eq!(runs(&sandbox, "a.vcf --min-length 3e5 --max-gap 3e6"), ["p1 1 2-6", "p66 1 7-10"]);
     for missing in ["./.", "0/.", "1", "0/1/1"] {
         let call = |person, megabase, alleles| match (person, megabase) {
             (1, 3..5) | (2, _) => missing.into(),
@@ -132,8 +134,14 @@ fn only_females_are_searched_on_x_and_it_is_no_part_of_the_inbreeding() {
     assert_eq!(sandbox.ok("mendov pop roh a.vcf --inbreeding - -o /dev/null"), sandbox.read("f.tsv"));
     let (table, warnings) = sandbox.both("mendov pop roh a.vcf");
     assert!(!table.contains('X') && warnings.contains("unknown sex"), "{warnings}");
-    let (_, warnings) = sandbox.both("sed s/^X/23/ a.vcf | mendov pop roh -");
-    assert!(warnings.contains("(23) had no heterozygous stretch"), "{warnings}");
+    sandbox.ok("sed s/^X/23/ a.vcf > numbered.vcf");
+    sandbox.fails("mendov pop roh numbered.vcf", 1, "as they fill X in males");
+    sandbox.fails("mendov pop roh numbered.vcf --keep p0 --frequency-field AF", 1, "as they fill X in males");
+    for remedy in ["--samples sexes.csv", "--autosomes 22"] {
+        let shares = sandbox.ok(&format!("mendov pop roh numbered.vcf {remedy} --inbreeding - -o /dev/null"));
+        assert_eq!(shares, sandbox.read("f.tsv"), "{remedy}");
+    }
+    assert!(runs(&sandbox, "numbered.vcf --autosomes 23").contains(&"p0 23 3-10".into()));
 }
 
 #[test]
@@ -148,6 +156,19 @@ fn each_group_is_judged_by_its_own_frequencies() {
     sandbox.write("groups.tsv", "id\tpop\n".to_owned() + &(0..PEOPLE).map(row).collect::<String>());
     assert_eq!(runs(&sandbox, "a.vcf").len(), 2 + PEOPLE / 3);
     assert_eq!(runs(&sandbox, "a.vcf --samples groups.tsv --by pop"), ["p1 1 2-6", "p66 1 7-10"]);
+}
+
+#[test]
+fn a_group_has_the_runs_that_it_has_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!(
+        "zcat {:?} > all.vcf; grep ^#CHROM all.vcf | cut -f 10- | tr '\t' '\n' > ids
+         awk 'BEGIN {{ print \"id pop\" }} {{ print $1, (NR % 9 ? NR % 2 : 2) }}' ids > groups.txt",
+        in_repository("examples/europeans.vcf.gz")
+    ));
+    let alone = "for pop in 0 1 2; do grep \" $pop$\" groups.txt | cut -d ' ' -f 1 > kept.txt
+                 mendov pop roh all.vcf --keep kept.txt; done | sort -u";
+    assert_eq!(sandbox.ok("mendov pop roh all.vcf --samples groups.txt --by pop | sort"), sandbox.ok(alone));
 }
 
 #[test]
@@ -180,12 +201,10 @@ fn maps_in_every_layout_agree_and_a_cold_region_needs_a_longer_run() {
     }
     assert_eq!(runs(&sandbox, "a.vcf --ld-length 1e5").len(), 2);
     assert_eq!(runs(&sandbox, "a.vcf --ld-length 1e5 --map plink.map"), ["p1 1 2-6"]);
-    sandbox.write("morgans.map", "1 . 0 1\n1 . 0.13 10000000\n1 . 0.13 6500000\n");
-    assert_eq!(with("morgans.map"), with("plink.map"));
-    assert!(sandbox.both("mendov pop roh a.vcf --map morgans.map").1.contains("as morgans"));
     sandbox.fails("mendov pop roh a.vcf --map hapmap.txt --map plink.map", 1, "has a map already");
     for (map, message) in [
         ("chr pos cM\n1 5 2\n1 9 1\n", "line 3: the map falls"),
+        ("1 . 0 1\n1 . 0.13 10000000\n", "may be in morgans"),
         ("1 . 0 5\n1 . 0 9\n", "do not rise"),
         ("chr pos cM\n2 5 0\n2 9 1\n", "has nothing for"),
         ("chr pos cM\n1 20000000 0\n1 30000000 9\n", "has nothing for"),

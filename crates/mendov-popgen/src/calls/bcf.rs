@@ -14,6 +14,7 @@ fn corrupt() -> Error {
 struct Fields<'a>(&'a [u8]);
 
 /// A little-endian integer of 1, 2 or 4 bytes.
+#[inline]
 fn signed(bytes: &[u8]) -> i32 {
     bytes.iter().fold(0, |value: i32, &byte| (value as u32 >> 8) as i32 | i32::from(byte) << 24)
         >> (32 - 8 * bytes.len())
@@ -43,11 +44,13 @@ impl<'a> Fields<'a> {
         }
     }
 
+    #[inline]
     fn number(&mut self) -> Result<usize> {
         let kind @ 0x11..=0x13 = self.take(1)?[0] else { return Err(corrupt()) };
         usize::try_from(signed(self.take(1 << (kind - 0x11))?)).map_err(|_| corrupt())
     }
 
+    #[inline]
     fn text(&mut self) -> Result<&'a [u8]> {
         let (_, count) = self.shape()?;
         let text = self.take(count)?.split(|&byte| byte == 0).next().filter(|text| !text.is_empty());
@@ -187,7 +190,11 @@ fn genotypes<S: Simd>(
     };
     let mut sample = 0;
     if (width, ploidy) == (1, 2) {
-        for block in values.as_chunks::<32>().0 {
+        let (blocks, tail) = values.as_chunks::<32>();
+        // Zeros are missing calls.
+        let mut padded = [0; 32];
+        padded[..tail.len()].copy_from_slice(tail);
+        for block in blocks.iter().chain((!tail.is_empty()).then_some(&padded)) {
             let bytes = u8x32::from_slice(simd, block) & 0xfe;
             let alt = bytes.simd_eq(4).to_bitmask() as u32;
             let odd = !(alt | bytes.simd_eq(2).to_bitmask() as u32);

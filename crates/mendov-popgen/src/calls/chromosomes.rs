@@ -143,6 +143,11 @@ impl Chromosomes {
         Ok(this)
     }
 
+    /// Whether the header or the number of autosomes tells which chromosome is X or Z.
+    pub(crate) fn knows_x(&self) -> bool {
+        self.lists_x || (self.autosomes.is_some() && !self.assumes_human)
+    }
+
     fn is_x_or_z(&self, chrom: &[u8]) -> bool {
         self.of_name(chrom).is_ok_and(|found| found.inheritance().needs_sexes())
     }

@@ -1,6 +1,6 @@
 //! The text header that VCF and BCF share.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use mendov_io::{Error, Result};
 
@@ -10,7 +10,7 @@ use super::{Cohort, Sample};
 pub(super) struct Header {
     pub cohort: Cohort,
     /// BCF's numbers for chromosomes.
-    pub contigs: HashMap<usize, String>,
+    pub contigs: BTreeMap<usize, String>,
     /// BCF's number for the key GT.
     pub genotype_key: Option<usize>,
     /// The same for LEN.

@@ -56,7 +56,8 @@ pub struct Calls {
     pub(super) packed: Vec<u8>,
     /// The calls that two bits cannot hold, in the order of the samples.
     pub(super) others: Vec<(u32, Call)>,
-    /// Room for the VCF parser to gather the starts of cells.
+    /// Room for the VCF parser to note where cells start, and to gather their first bytes.
+    pub(super) starts: Vec<u16>,
     pub(super) heads: Vec<[u8; 4]>,
     /// Their row in a .bed that can be read again.
     pub(super) bed_row: Option<usize>,

@@ -25,6 +25,13 @@ fn even_bits(mut bits: u64) -> u32 {
     (bits | bits >> 16) as u32
 }
 
+/// Most columns are too short to repay a call of `memchr`.
+#[inline(always)]
+fn first_tab(text: &[u8]) -> Option<usize> {
+    let (front, rest) = text.split_at(text.len().min(12));
+    front.iter().position(|&byte| byte == b'\t').or_else(|| Some(front.len() + memchr::memchr(b'\t', rest)?))
+}
+
 /// Reads a line into `calls`.
 #[inline(always)]
 pub(super) fn parse<'a, S: Simd>(
@@ -44,7 +51,7 @@ pub(super) fn parse<'a, S: Simd>(
                 if samples == 0 { 8 } else { samples + 9 }
             )));
         };
-        let end = memchr::memchr(b'\t', text);
+        let end = first_tab(text);
         (*column, rest) = (&text[..end.unwrap_or(text.len())], end.map(|end| &text[end + 1..]));
     }
     let [chrom, at, id, reference, alternates, .., format] = columns;
@@ -54,7 +61,7 @@ pub(super) fn parse<'a, S: Simd>(
     calls.reset(samples);
     let found = match (rest, format.split(|&byte| byte == b':').position(|key| key == b"GT")) {
         (None, _) => 0,
-        (Some(text), Some(0)) => leading_genotypes(simd, text, samples, alleles, calls)?,
+        (Some(text), Some(0)) if samples > 1 => leading_genotypes(simd, text, samples, alleles, calls)?,
         (Some(text), Some(field)) => {
             let cells = text.split(|&byte| byte == b'\t');
             for (sample, cell) in cells.clone().take(samples).enumerate() {
@@ -138,7 +145,9 @@ fn leading_genotypes<S: Simd>(
         (at, sample) = (at + 64, sample + 16);
     }
     // Otherwise find the cells of a stretch first, so that neither loop has a branch to mispredict.
-    let (mut starts, mut heads) = ([0_u16; STRETCH + 8], std::mem::take(&mut calls.heads));
+    let (mut starts, mut heads) = (std::mem::take(&mut calls.starts), std::mem::take(&mut calls.heads));
+    starts.resize(STRETCH + 8, 0);
+    starts[0] = 0;
     let text = &text[at..];
     let mut count = 1;
     for offset in (0..text.len().max(1)).step_by(STRETCH) {
@@ -166,7 +175,7 @@ fn leading_genotypes<S: Simd>(
         cells_at(simd, rest, (cells, &heads), sample, alleles, calls)?;
         sample += std::mem::take(&mut count);
     }
-    calls.heads = heads;
+    (calls.starts, calls.heads) = (starts, heads);
     Ok(sample)
 }
 
@@ -230,7 +239,7 @@ fn call(text: &[u8], sample: usize, alleles: usize) -> Result<Call> {
     match *text {
         [a, b'\t' | b':', ..] if known(a) => return Ok(Call::Haploid(allele(a))),
         [a, b'/' | b'|', b'.', b'\t' | b':', ..] if known(a) => return Ok(Call::Half(allele(a))),
-        [a, b'/' | b'|', b, b'\t' | b':', ..] if known(a) && known(b) => {
+        [a, b'/' | b'|', b] | [a, b'/' | b'|', b, b'\t' | b':', ..] if known(a) && known(b) => {
             return Ok(Call::Diploid(allele(a), allele(b)));
         }
         _ => {}

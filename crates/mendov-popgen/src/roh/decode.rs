@@ -16,6 +16,10 @@ const STEP: f64 = 1000.0;
 /// What is expected before the calls are seen: the mean bases in a run, and the share of the genome in runs.
 pub(super) const MEAN_RUN: f64 = 2e6;
 const SHARE_IN_RUNS: f64 = 0.05;
+/// Sparse sites cannot tell such a run from chance. There the mean run is long enough to expect this much
+/// evidence, up to a limit.
+const EVIDENCE_IN_RUN: f64 = 20.0;
+const LONGEST_MEAN_RUN: f64 = 1e7;
 /// About the most posteriors that a thread holds.
 const MOST_POSTERIORS: usize = 1 << 20;
 
@@ -62,7 +66,11 @@ impl<'a> Decoder<'a> {
     pub fn new(sites: &'a Sites, curve: &Curve, options: &'a Options) -> Result<Self> {
         let blocks = Blocks::new(&sites.markers, curve, options);
         let stretches = blocks.stretches(0..blocks.all.len());
-        let leave = STEP / MEAN_RUN;
+        let covered: u64 =
+            stretches.iter().map(|stretch| blocks.bases(stretch)).map(|bases| bases.end - bases.start).sum();
+        let evidence: f64 = sites.markers.iter().map(|marker| f64::from(marker.expected)).sum();
+        let visible = EVIDENCE_IN_RUN / evidence * covered as f64 * curve.mean_rate;
+        let leave = STEP / visible.clamp(MEAN_RUN, LONGEST_MEAN_RUN);
         let enter = leave * SHARE_IN_RUNS / (1.0 - SHARE_IN_RUNS);
         let graph =
             Graph::dense(&[1.0 - SHARE_IN_RUNS, SHARE_IN_RUNS], &[1.0 - enter, enter, leave, 1.0 - leave])?;
@@ -121,7 +129,7 @@ impl<'a> Decoder<'a> {
 
 /// The step of the chain at which each block lies. They rise, and across a gap the chain forgets its state.
 fn steps(blocks: &Blocks, stretches: &[Range<usize>], curve: &Curve) -> Vec<u64> {
-    const ACROSS_GAP: f64 = 32.0 * MEAN_RUN / STEP;
+    const ACROSS_GAP: f64 = 32.0 * LONGEST_MEAN_RUN / STEP;
     let mut steps = Vec::with_capacity(blocks.all.len());
     let mut step = 0;
     for stretch in stretches {

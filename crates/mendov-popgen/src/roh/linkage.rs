@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use mendov_runtime::{Isa, dispatch};
 
-use super::sites::{HET, HOM_REF, PANEL, PanelCalls, Sites};
+use super::held::codes;
+use super::sites::{HET, HOM_REF, Marker, PANEL, PanelCalls, Sites};
 use super::workers::Workers;
 
 /// A site is compared with this many on either side, as far as they lie within so many bases.
@@ -23,7 +24,8 @@ const SITES_AT_ONCE: usize = 2048;
 pub(super) fn discount(sites: &mut Sites, workers: &Workers) {
     let count = sites.markers.len();
     let scores = workers.map(count.div_ceil(SITES_AT_ONCE), |task| {
-        ld_scores(sites, task * SITES_AT_ONCE..count.min((task + 1) * SITES_AT_ONCE))
+        let wanted = task * SITES_AT_ONCE..count.min((task + 1) * SITES_AT_ONCE);
+        ld_scores(sites, wanted)
     });
     for (marker, score) in sites.markers.iter_mut().zip(scores.into_iter().flatten()) {
         *marker = marker.discounted(score.sqrt().recip());
@@ -34,36 +36,50 @@ pub(super) fn discount(sites: &mut Sites, workers: &Workers) {
 fn ld_scores(sites: &Sites, wanted: Range<usize>) -> Vec<f32> {
     let around = wanted.start.saturating_sub(NEIGHBOURS)..sites.markers.len().min(wanted.end + NEIGHBOURS);
     let markers = &sites.markers[around.clone()];
-    let sums = dispatch!(Isa::current(), _simd => sum_dosages(sites, around.clone()));
-    let people = sites.people as f64;
-    let is_measured = sites.people >= FEWEST_PEOPLE;
-    let precisions: Vec<_> = sums.iter().map(|own| own.precision(people).filter(|_| is_measured)).collect();
-    // What chance alone gives is taken off.
-    let unbiased = |r2: f64| r2 - (1.0 - r2) * (people - 2.0).recip();
+    let totals = if sites.people < FEWEST_PEOPLE {
+        sum_over_neighbours(markers, |_, _, distance| typical_r2(distance))
+    } else {
+        let sums = dispatch!(Isa::current(), _simd => sum_dosages(sites, around.clone()));
+        let people = sites.people as f64;
+        let precisions: Vec<_> = sums.iter().map(|own| own.precision(people)).collect();
+        let by_chance = (people - 2.0).recip();
+        sum_over_neighbours(markers, |a, b, distance| {
+            let (Some(first), Some(second)) = (precisions[a], precisions[b]) else {
+                return typical_r2(distance);
+            };
+            let covariance = people * f64::from(sums[a].products[b - a - 1])
+                - f64::from(sums[a].dosages) * f64::from(sums[b].dosages);
+            let r2 = covariance * covariance * first * second;
+            (r2 - (1.0 - r2) * by_chance) as f32
+        })
+    };
+    let own = &totals[wanted.start - around.start..][..wanted.len()];
+    own.iter().map(|total| 1.0 + total.max(0.0)).collect()
+}
+
+/// Each marker's sum of `r2`, which takes an earlier marker, a later one and the bases between them.
+fn sum_over_neighbours(markers: &[Marker], r2: impl Fn(usize, usize, u32) -> f32) -> Vec<f32> {
     let mut totals = vec![0.0; markers.len()];
-    for (a, own) in sums.iter().enumerate() {
-        for (b, &products) in (a + 1..markers.len()).zip(&own.products) {
-            let distance = markers[b].position - markers[a].position;
+    for (a, marker) in markers.iter().enumerate() {
+        let mut own = totals[a];
+        for b in a + 1..markers.len().min(a + 1 + NEIGHBOURS) {
+            let distance = markers[b].position - marker.position;
             if distance >= REACH {
                 break;
             }
-            let covariance =
-                people * f64::from(products) - f64::from(own.dosages) * f64::from(sums[b].dosages);
-            let r2 = match (precisions[a], precisions[b]) {
-                (Some(first), Some(second)) => unbiased(covariance * covariance * first * second),
-                _ => typical_r2(distance),
-            };
-            totals[a] += r2;
+            let r2 = r2(a, b, distance as u32);
+            own += r2;
             totals[b] += r2;
         }
+        totals[a] = own;
     }
-    let own = &totals[wanted.start - around.start..][..wanted.len()];
-    own.iter().map(|total: &f64| 1.0 + total.max(0.0) as f32).collect()
+    totals
 }
 
 /// About the mean of common variants in Europeans.
-fn typical_r2(distance: u64) -> f64 {
-    0.17 / (1.0 + distance as f64 / 25_000.0)
+fn typical_r2(distance: u32) -> f32 {
+    const HALVED_AT: f32 = 25_000.0;
+    0.17 * HALVED_AT / (HALVED_AT + distance as f32)
 }
 
 /// Sums over the people at one site.
@@ -117,7 +133,7 @@ impl Dosages {
     /// A missing call counts as the `likeliest`, so that sites do not seem linked by lacking the same people.
     #[inline(always)]
     fn new(calls: &PanelCalls, likeliest: usize, present: u64) -> Self {
-        let codes = calls.iter().rev().fold(0, |codes, &word| codes << 16 | u128::from(word));
+        let codes = codes(calls);
         let (low, high) = (bit_plane(codes), bit_plane(codes >> 1));
         let missing = low & !high;
         let filled = |is_set: bool| if is_set { missing } else { 0 };
@@ -147,8 +163,8 @@ mod tests {
     use mendov_prob::random::stream;
     use rand::Rng;
 
-    use super::super::Options;
-    use super::super::sites::{MISSING, Marker, Rows, row_bytes};
+    use super::super::held::{HeldSites, Rows, row_bytes};
+    use super::super::sites::{Frequencies, MISSING};
     use super::*;
 
     fn unbiased_r2(x: &[f64], y: &[f64]) -> f64 {
@@ -168,7 +184,8 @@ mod tests {
             for site in 0..30 {
                 let (frequency, usual) = [(0.1, 0.0), (0.5, 1.0), (0.9, 2.0)][site % 3];
                 let position = site as u64 * 1000 + if site < 20 { 0 } else { REACH };
-                rows.markers.extend(Marker::new(position, &[frequency], &Options::default()));
+                rows.positions.push(position);
+                rows.frequencies.push(Frequencies::new(&[frequency], 0.01));
                 let mut row = vec![0x55; row_bytes(people)];
                 for (person, code) in codes.iter_mut().enumerate() {
                     if site == 0 || rng.random_bool(0.3) {
@@ -179,8 +196,9 @@ mod tests {
                 rows.calls.extend(row);
                 dosages.push(codes.iter().map(|&code| [2.0, usual, 1.0, 0.0][code]).collect::<Vec<f64>>());
             }
-            let mut sites = Sites::new(people);
-            sites.append(&rows);
+            let mut held = HeldSites::new(people, 1);
+            held.append(&rows);
+            let sites = held.take(0, 0..people, 0.001);
             for (a, score) in (10..30_usize).zip(ld_scores(&sites, 10..30)) {
                 let is_near = |&b: &usize| a != b && a.abs_diff(b) <= NEIGHBOURS && (a < 20) == (b < 20);
                 let total: f64 = (0..30).filter(is_near).map(|b| unbiased_r2(&dosages[a], &dosages[b])).sum();

@@ -9,8 +9,8 @@ use mendov_seq::respelt;
 
 /// A map's flat stretches count as this share of its mean rate, so that their calls still count.
 const SLOWEST_RATE: f64 = 0.2;
-/// In centimorgans to the megabase. PLINK's files may hold morgans, and one that is slower on every chromosome
-/// does: even the largest genomes recombine faster.
+/// In centimorgans to the megabase. PLINK's files do not say whether they hold morgans, so one that is slower
+/// on every chromosome is refused.
 const SLOWEST_MAP: f64 = 0.05;
 
 /// Headings, by their letters alone. deCODE gives the centimorgans at the end of each interval.
@@ -158,7 +158,6 @@ impl Layout {
 pub struct GeneticMap {
     /// By chromosome. A file that names no chromosome has the empty name.
     curves: HashMap<String, Curve>,
-    in_morgans: Vec<String>,
 }
 
 impl GeneticMap {
@@ -180,8 +179,11 @@ impl GeneticMap {
             curves.push((chrom, Curve::new(points, &file)?));
         }
         if !layout.states_unit && curves.iter().all(|(_, curve)| curve.mean_rate < SLOWEST_MAP) {
-            curves.iter_mut().for_each(|(_, curve)| curve.mean_rate *= 100.0);
-            self.in_morgans.push(file);
+            return Err(Error::new(format_args!(
+                "the map rises by under {SLOWEST_MAP} to the megabase, so it may be in morgans; multiply column 3 \
+                 by 100 or, if it holds centimorgans, head the columns chrom, id, cM and position"
+            ))
+            .in_file(file));
         }
         self.curves.extend(curves);
         Ok(())
@@ -192,11 +194,6 @@ impl GeneticMap {
         let mut names = chromosomes.keys().map(String::as_str);
         let respelt = respelt(names.clone(), self.curves.keys().map(String::as_str));
         names.find(|&name| self.curves.contains_key(name)).or(respelt.first().map(|pair| pair.0))
-    }
-
-    /// The files of PLINK that were found to be in morgans.
-    pub fn in_morgans(&self) -> &[String] {
-        &self.in_morgans
     }
 
     /// Whether no file was read.

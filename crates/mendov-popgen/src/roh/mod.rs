@@ -7,6 +7,7 @@
 //! |---|---|
 //! | Each site's allele frequencies give the evidence of each genotype | `sites.rs` |
 //! | Sites are gathered by chromosome, and their order is checked | `search.rs` |
+//! | They are held until the chromosome is complete | `held.rs` |
 //! | Each site's evidence is discounted by its r² with its neighbours | `linkage.rs` |
 //! | Neighbouring sites form a block, whose evidence is limited by its length | `blocks.rs` |
 //! | The engine gives each person's posterior in each block | `decode.rs` |
@@ -14,6 +15,7 @@
 
 mod blocks;
 mod decode;
+mod held;
 mod linkage;
 mod map;
 mod runs;
@@ -99,8 +101,6 @@ pub struct Chromosome {
     pub is_autosome: bool,
     /// The stretches between its gaps. Those of different groups overlap.
     pub covered: Vec<Range<u64>>,
-    /// The people whose runs fill it, as those of males fill an X that was taken for an autosome.
-    pub homozygous_people: usize,
 }
 
 /// The result of a [`Search`].
@@ -114,6 +114,9 @@ pub struct Found {
     pub sites: SiteCounts,
     /// The X and Z chromosomes on which people of unknown sex were left out.
     pub lacking_sexes: Vec<String>,
+    /// The chromosomes that were taken for autosomes for want of any sign of X or Z, though runs fill them
+    /// in many people, as they fill X in males.
+    pub like_x: Vec<String>,
     /// The chromosomes that a map was given for in vain: it lacks them, or all their sites lie beyond it.
     pub unmapped: Vec<String>,
     /// Where the calls overturned a chromosome's name.

@@ -1,13 +1,15 @@
 //! One pass over the files, which holds the calls of one chromosome at a time.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use mendov_io::{Error, Result, excerpt};
 
 use super::decode::Decoder;
+use super::held::{self, HeldSites, Rows};
 use super::linkage;
 use super::map::{Curve, GeneticMap};
-use super::sites::{self, Marker, Rows, Sites};
+use super::sites::{self, Frequencies};
 use super::workers::Workers;
 use super::{Chromosome, Found, Options, Person, SiteCounts};
 use crate::calls::{CallCounts, Calls, Chromosomes, Groups, Inheritance, Numbering, Reader, Sex, Site};
@@ -40,7 +42,7 @@ struct Piece {
     last: u64,
     /// X or Z, if any of them is.
     sex_linked: Option<Inheritance>,
-    by_group: Vec<Rows>,
+    rows: Rows,
 }
 
 /// What a thread makes of neighbouring sites, and its room to do so.
@@ -58,45 +60,64 @@ struct Held {
     chrom: Vec<u8>,
     last: u64,
     sex_linked: Option<Inheritance>,
-    by_group: Vec<Sites>,
+    sites: HeldSites,
+}
+
+/// The samples that are searched, in the order of their groups.
+struct People {
+    samples: Vec<u32>,
+    /// The places of each group among them.
+    groups: Vec<Range<usize>>,
+    /// Whether they are those of the file, in its order.
+    are_as_read: bool,
+}
+
+impl People {
+    fn new(groups: &Groups) -> Self {
+        let group = |&sample: &u32| groups.members()[sample as usize].map(|(group, _)| group);
+        let all = 0..groups.members().len() as u32;
+        let mut samples: Vec<u32> = all.clone().filter(|sample| group(sample).is_some()).collect();
+        samples.sort_by_key(group);
+        let start = |wanted: u32| samples.partition_point(|sample| group(sample) < Some(wanted));
+        let last = samples.last().and_then(group).unwrap_or(0);
+        let groups = (0..=last).map(|group| start(group)..start(group + 1)).collect();
+        Self { groups, are_as_read: samples.iter().copied().eq(all), samples }
+    }
 }
 
 impl Search<'_> {
     /// Finds everybody's runs. The sites of a chromosome must come together, and in order.
     pub fn run(&self, reader: Reader) -> Result<Found> {
-        let mut members: Vec<Vec<u32>> = Vec::new();
-        for (sample, member) in (0..).zip(self.groups.members()) {
-            if let Some((group, _)) = *member {
-                members.resize(members.len().max(group as usize + 1), Vec::new());
-                members[group as usize].push(sample);
-            }
-        }
+        let people = People::new(self.groups);
         let files = reader.into_files();
         let mut progress = Progress {
             search: self,
-            members: &members,
+            people: &people,
             workers: Workers::new()?,
             advice: if files.len() == 1 { SORT } else { SORT_FILES },
             held: None,
             finished: HashSet::new(),
+            knows_x: self.chromosomes.knows_x(),
+            filled: Vec::new(),
             found: Found { people: vec![Person::default(); self.groups.members().len()], ..Found::default() },
         };
         for file in files {
             let numbering = file.numbering();
             let visit = |batch: &mut Batch, site: &Site<'_>, inheritance| {
-                self.visit(&members, batch, site, inheritance)
+                self.visit(&people, batch, site, inheritance)
             };
             let consume = |batch| progress.take(batch, &numbering);
             let reassigned = file.scan_inherited(self.groups, self.chromosomes, visit, consume)?;
             progress.found.reassigned.extend(reassigned);
         }
         progress.finish_chromosome()?;
+        progress.found.like_x = progress.like_x();
         Ok(progress.found)
     }
 
     fn visit(
         &self,
-        members: &[Vec<u32>],
+        people: &People,
         batch: &mut Batch,
         site: &Site<'_>,
         inheritance: Inheritance,
@@ -113,7 +134,7 @@ impl Search<'_> {
         } else if inheritance != Inheritance::Autosomal && !inheritance.needs_sexes() {
             return Ok(());
         }
-        let piece = piece_for(pieces, site, members.len());
+        let piece = piece_for(pieces, site);
         piece.sex_linked = piece.sex_linked.or(inheritance.needs_sexes().then_some(inheritance));
         if !self.uses_info {
             self.groups.count(site, inheritance, counts);
@@ -121,39 +142,42 @@ impl Search<'_> {
             sites.without_frequency += 1;
             return Ok(());
         }
-        let mut is_used = false;
-        for (group, (members, rows)) in members.iter().zip(&mut piece.by_group).enumerate() {
+        let rows = &mut piece.rows;
+        let first = rows.frequencies.len();
+        rows.frequencies.extend((0..people.groups.len()).map(|group| {
             if !self.uses_info {
                 sites::counted_frequencies(&counts[group].counts, frequencies);
             }
-            let Some(marker) = Marker::new(site.position - 1, frequencies, &self.options) else { continue };
-            let calls = if members.len() == self.groups.members().len() {
-                site.calls
-            } else {
-                gathered.gather(site.calls, members);
-                &*gathered
-            };
-            calls.append_zygosity(sites::row_bytes(members.len()), &mut rows.calls);
-            rows.markers.push(marker);
-            is_used = true;
+            Frequencies::new(frequencies, self.options.min_maf)
+        }));
+        if rows.frequencies[first..].iter().all(|own| *own == Frequencies::UNUSED) {
+            rows.frequencies.truncate(first);
+            return Ok(());
         }
-        sites.used += usize::from(is_used);
+        let calls = if people.are_as_read {
+            site.calls
+        } else {
+            gathered.gather(site.calls, &people.samples);
+            &*gathered
+        };
+        calls.append_zygosity(held::row_bytes(people.samples.len()), &mut rows.calls);
+        rows.positions.push(site.position - 1);
+        sites.used += 1;
         Ok(())
     }
 }
 
 /// The piece that a site goes on with, or a new one. Whether that is in order is seen when they are joined.
-fn piece_for<'a>(pieces: &'a mut Vec<Piece>, site: &Site<'_>, groups: usize) -> &'a mut Piece {
+fn piece_for<'a>(pieces: &'a mut Vec<Piece>, site: &Site<'_>) -> &'a mut Piece {
     let Site { chrom, position, number, .. } = *site;
     if !pieces.last().is_some_and(|piece| piece.chrom == chrom && piece.last <= position) {
-        let by_group = vec![Rows::default(); groups];
         pieces.push(Piece {
             chrom: chrom.into(),
             number,
             first: position,
             last: position,
             sex_linked: None,
-            by_group,
+            rows: Rows::default(),
         });
     }
     let piece = pieces.last_mut().expect("there is one by now");
@@ -164,13 +188,16 @@ fn piece_for<'a>(pieces: &'a mut Vec<Piece>, site: &Site<'_>, groups: usize) -> 
 /// A search under way.
 struct Progress<'a> {
     search: &'a Search<'a>,
-    /// The samples of each group.
-    members: &'a [Vec<u32>],
+    people: &'a People,
     workers: Workers,
     /// What to do about sites that are out of order.
     advice: &'static str,
     held: Option<Held>,
     finished: HashSet<Vec<u8>>,
+    /// Whether the header, the options or the sites so far tell which chromosome is X or Z.
+    knows_x: bool,
+    /// For each chromosome that was searched, the people whose runs fill it.
+    filled: Vec<usize>,
     found: Found,
 }
 
@@ -183,11 +210,11 @@ impl<'a> Progress<'a> {
                 self.finish_chromosome()?;
             }
             let held = self.held.get_or_insert_with(|| {
-                let by_group = self.members.iter().map(|members| Sites::new(members.len())).collect();
-                Held { chrom: piece.chrom, last: 0, sex_linked: None, by_group }
+                let sites = HeldSites::new(self.people.samples.len(), self.people.groups.len());
+                Held { chrom: piece.chrom, last: 0, sex_linked: None, sites }
             });
             (held.last, held.sex_linked) = (piece.last, held.sex_linked.or(piece.sex_linked));
-            held.by_group.iter_mut().zip(&piece.by_group).for_each(|(sites, rows)| sites.append(rows));
+            held.sites.append(&piece.rows);
         }
         Ok(())
     }
@@ -210,21 +237,22 @@ impl<'a> Progress<'a> {
     }
 
     fn finish_chromosome(&mut self) -> Result<()> {
-        let Some(Held { chrom, sex_linked, by_group, .. }) = self.held.take() else { return Ok(()) };
+        let Some(Held { chrom, sex_linked, sites: mut held, .. }) = self.held.take() else { return Ok(()) };
         let name = String::from_utf8_lossy(&chrom).into_owned();
         self.finished.insert(chrom);
+        self.knows_x |= sex_linked.is_some();
         let diploid_sex = sex_linked.map(|kind| if kind == Inheritance::X { Sex::Female } else { Sex::Male });
         if diploid_sex.is_some() && self.has_sex(Sex::Unknown) {
             self.found.lacking_sexes.push(name.clone());
         }
         let has_people = diploid_sex.is_none_or(|sex| self.has_sex(sex));
-        if !has_people || by_group.iter().all(|sites| sites.markers.is_empty()) {
-            return Ok(());
-        }
-        let curve = self.curve(&name, diploid_sex.is_some(), &by_group)?;
-        let (mut covered, mut homozygous_people) = (Vec::new(), 0);
-        for (mut sites, members) in by_group.into_iter().zip(self.members) {
-            if sites.markers.is_empty() {
+        let Some(bases) = held.bases().filter(|_| has_people) else { return Ok(()) };
+        let curve = self.curve(&name, diploid_sex.is_some(), &bases)?;
+        let (mut covered, mut filled, everybody) = (Vec::new(), 0, self.people);
+        for (group, places) in everybody.groups.iter().enumerate() {
+            let members = &everybody.samples[places.clone()];
+            let mut sites = held.take(group, places.clone(), self.search.options.error_rate);
+            if members.is_empty() || sites.markers.is_empty() {
                 continue;
             }
             linkage::discount(&mut sites, &self.workers);
@@ -234,21 +262,36 @@ impl<'a> Progress<'a> {
             let panels = self.workers.map(sites.panels.len(), |panel| decoder.decode(panel, chromosome));
             let people = panels.into_iter().collect::<Result<Vec<_>>>()?;
             for (&sample, found) in members.iter().zip(people.into_iter().flatten()) {
-                homozygous_people += usize::from(found.is_homozygous_throughout());
+                filled += usize::from(found.is_homozygous_throughout());
                 self.credit(sample as usize, found, diploid_sex);
             }
         }
         let is_autosome = diploid_sex.is_none();
-        self.found.chromosomes.push(Chromosome { name, is_autosome, covered, homozygous_people });
+        self.found.chromosomes.push(Chromosome { name, is_autosome, covered });
+        self.filled.push(filled);
         Ok(())
     }
 
+    /// See [`Found::like_x`]. With both sexes, the scan has judged each chromosome by its calls.
+    fn like_x(&self) -> Vec<String> {
+        // More are a sign of inbred lines.
+        const MOST_X: usize = 2;
+        if self.knows_x || (self.has_sex(Sex::Male) && self.has_sex(Sex::Female)) {
+            return Vec::new();
+        }
+        let people = self.people.samples.len();
+        let filled_in_many =
+            self.found.chromosomes.iter().zip(&self.filled).filter(|&(_, filled)| 5 * filled >= people);
+        let names: Vec<_> = filled_in_many.map(|(chromosome, _)| chromosome.name.clone()).collect();
+        let is_all_filled = self.filled.iter().all(|filled| 10 * filled >= 9 * people);
+        if names.len() > MOST_X || is_all_filled { Vec::new() } else { names }
+    }
+
     /// The map of a chromosome, or an even one if it has none that reaches its sites.
-    fn curve(&mut self, name: &str, is_sex_linked: bool, by_group: &[Sites]) -> Result<&'a Curve> {
+    fn curve(&mut self, name: &str, is_sex_linked: bool, bases: &Range<u64>) -> Result<&'a Curve> {
         static EVEN: Curve = Curve::EVEN;
         let map = self.search.map;
-        let reaches_sites =
-            |curve: &&Curve| by_group.iter().filter_map(Sites::bases).any(|bases| curve.overlaps(&bases));
+        let reaches_sites = |curve: &&Curve| curve.overlaps(bases);
         let curve = map.curve(name, is_sex_linked, self.found.chromosomes.is_empty())?.filter(reaches_sites);
         if curve.is_none() && !map.is_empty() {
             self.found.unmapped.push(name.into());

@@ -1,10 +1,7 @@
 //! What each site says for a run, and the calls of a group along a chromosome.
 
-use std::ops::Range;
-
 use mendov_io::{Error, Result, excerpt};
 
-use super::Options;
 use crate::hwe::Counts;
 
 /// PLINK's codes for calls, which index a site's evidence.
@@ -19,9 +16,37 @@ pub(super) const PANEL: usize = 64;
 /// Their calls at one site, eight to a word.
 pub(super) type PanelCalls = [u16; PANEL / 8];
 
-/// The bytes that hold the calls of so many people at a site.
-pub(super) fn row_bytes(people: usize) -> usize {
-    people.div_ceil(PANEL) * size_of::<PanelCalls>()
+/// What the model needs of a site's allele frequencies. Each group holds these for every site, so they
+/// are kept small, in whole numbers of which [`WHOLE`] make one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Frequencies {
+    /// That of all ALT alleles together.
+    alternate: u16,
+    /// The chance that two copies of ALT are of the same allele.
+    alike: u16,
+}
+
+const WHOLE: f64 = u16::MAX as f64;
+
+impl Frequencies {
+    /// Of a site that hardly varies.
+    pub const UNUSED: Self = Self { alternate: 0, alike: 0 };
+
+    /// From the frequency of each ALT allele.
+    #[inline]
+    pub fn new(alternates: &[f64], min_maf: f64) -> Self {
+        let alternate = alternates.iter().sum::<f64>().min(1.0);
+        let minor = 1.0 - alternates.iter().copied().fold(1.0 - alternate, f64::max);
+        if minor <= 0.0 || minor < min_maf - 1e-9 {
+            return Self::UNUSED;
+        }
+        let hom_alt: f64 = alternates.iter().map(|frequency| frequency * frequency).sum();
+        let rounded = |share: f64| (share * WHOLE + 0.5) as u16;
+        Self {
+            alternate: rounded(alternate).clamp(1, u16::MAX - 1),
+            alike: rounded(hom_alt / alternate.powi(2)),
+        }
+    }
 }
 
 /// A site that varies in a group.
@@ -38,26 +63,34 @@ pub(super) struct Marker {
 }
 
 impl Marker {
-    /// From the frequencies of the ALT alleles. None if the site hardly varies.
-    pub fn new(position: u64, alternates: &[f64], options: &Options) -> Option<Self> {
-        let alternate = alternates.iter().sum::<f64>().min(1.0);
+    /// From each site's position and frequencies.
+    pub fn all(sites: impl Iterator<Item = (u64, Frequencies)>, error_rate: f64) -> Vec<Self> {
+        // Counted frequencies take few values, so the last marker of about each is remembered.
+        const NEAR: usize = 64;
+        let mut known: Vec<Option<(Frequencies, Self)>> = vec![None; usize::from(u16::MAX) / NEAR + 1];
+        let marker = |(position, frequencies): (u64, Frequencies)| {
+            let last = &mut known[usize::from(frequencies.alternate) / NEAR];
+            last.take_if(|(known, _)| *known != frequencies);
+            let (_, marker) = last.get_or_insert_with(|| (frequencies, Self::new(frequencies, error_rate)));
+            Self { position, ..*marker }
+        };
+        sites.map(marker).collect()
+    }
+
+    fn new(frequencies: Frequencies, error_rate: f64) -> Self {
+        let alternate = f64::from(frequencies.alternate) / WHOLE;
+        let hom_alt = alternate * alternate * f64::from(frequencies.alike) / WHOLE;
         let reference = 1.0 - alternate;
-        let minor = 1.0 - alternates.iter().copied().fold(reference, f64::max);
-        if minor <= 0.0 || minor < options.min_maf - 1e-9 {
-            return None;
-        }
-        let hom_alt: f64 = alternates.iter().map(|frequency| frequency * frequency).sum();
         let hom_ref = reference * reference;
         // A wrong call is either of the other two.
-        let called =
-            |truly: f64| truly * (1.0 - options.error_rate) + (1.0 - truly) * options.error_rate / 2.0;
+        let called = |truly: f64| truly * (1.0 - error_rate) + (1.0 - truly) * error_rate / 2.0;
         let ratio = |inside: f64, outside: f64| (called(inside) / called(outside)).ln() as f32;
         let mut evidence = [0.0; 4];
         evidence[HOM_REF] = ratio(reference, hom_ref);
         evidence[HOM_ALT] = ratio(alternate, hom_alt);
         evidence[HET] = ratio(0.0, (1.0 - hom_ref - hom_alt).max(0.0));
         let expected = reference as f32 * evidence[HOM_REF] + alternate as f32 * evidence[HOM_ALT];
-        Some(Self { position, evidence, expected, alternate: alternate as f32 })
+        Self { position: 0, evidence, expected, alternate: alternate as f32 }
     }
 
     /// With only a `share` of its evidence. Heterozygous calls keep that share to the power of 3/4, so
@@ -84,10 +117,12 @@ impl Marker {
 /// listed because it varies. That is all the evidence there is in the file of a single person.
 pub(super) fn counted_frequencies(counts: &Counts, frequencies: &mut Vec<f64>) {
     let copies = |allele: usize| (counts.diploid_copies(allele) + counts.haploid()[allele]) as f64;
-    let all: f64 = (0..counts.alleles()).map(copies).sum();
-    let scale = if copies(0) == 0.0 { (all - 1.0).max(0.0) / all.max(1.0) } else { 1.0 } / all.max(1.0);
     frequencies.clear();
-    frequencies.extend((1..counts.alleles()).map(|allele| copies(allele) * scale));
+    frequencies.extend((1..counts.alleles()).map(copies));
+    let (reference, alternate) = (copies(0), frequencies.iter().sum::<f64>());
+    let all = (reference + alternate).max(1.0);
+    let scale = if reference == 0.0 { (all - 1.0) / all } else { 1.0 } / all;
+    frequencies.iter_mut().for_each(|frequency| *frequency *= scale);
 }
 
 /// Reads the value of an INFO field, and says whether it has a frequency for each of the `alternates`.
@@ -115,14 +150,6 @@ pub(super) fn stated_frequencies(
     Ok(has_number && frequencies.len() == alternates)
 }
 
-/// A few sites of one group, as a thread has read them.
-#[derive(Clone, Default)]
-pub(super) struct Rows {
-    pub markers: Vec<Marker>,
-    /// Site by site, [`row_bytes`] each.
-    pub calls: Vec<u8>,
-}
-
 /// The sites of one group on one chromosome.
 pub(super) struct Sites {
     pub people: usize,
@@ -132,29 +159,9 @@ pub(super) struct Sites {
 }
 
 impl Sites {
-    pub fn new(people: usize) -> Self {
-        Self { people, markers: Vec::new(), panels: vec![Vec::new(); people.div_ceil(PANEL)] }
-    }
-
     /// Only the last panel may have fewer than [`PANEL`].
     pub fn people_in(&self, panel: usize) -> usize {
         PANEL.min(self.people - panel * PANEL)
-    }
-
-    /// From the first marker to the last. None if there is none.
-    pub fn bases(&self) -> Option<Range<u64>> {
-        Some(self.markers.first()?.position..self.markers.last()?.position + 1)
-    }
-
-    pub fn append(&mut self, rows: &Rows) {
-        self.markers.extend_from_slice(&rows.markers);
-        let (all, panels) = (rows.calls.as_chunks::<{ size_of::<PanelCalls>() }>().0, self.panels.len());
-        let words = |bytes: &[u8; 16]| {
-            std::array::from_fn(|word| u16::from_le_bytes([bytes[2 * word], bytes[2 * word + 1]]))
-        };
-        for (panel, calls) in self.panels.iter_mut().enumerate() {
-            calls.extend(all.chunks_exact(panels).map(|row| words(&row[panel])));
-        }
     }
 }
 

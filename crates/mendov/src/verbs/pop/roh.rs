@@ -6,7 +6,7 @@ use std::fmt;
 use mendov_io::{Cell, Error, Result, Row, Sink, Text, excerpt};
 use mendov_plot::{PersonRuns, Picture, RunMap};
 use mendov_popgen::calls::{Reader, Sample};
-use mendov_popgen::roh::{self, Chromosome, Found, GeneticMap, Person, Search};
+use mendov_popgen::roh::{self, Found, GeneticMap, Person, Search};
 
 use super::subset::Subset;
 use super::{listed, warning};
@@ -171,7 +171,7 @@ pub fn run(
         people: subset.description.clone(),
     };
     sinks.plot.draw(|| draw(people, &found))?;
-    Ok(Report { summary, warnings: warnings(&found, subset, map, options) })
+    Ok(Report { summary, warnings: warnings(&found, subset, options) })
 }
 
 impl Run {
@@ -215,7 +215,8 @@ fn names(samples: &[Sample]) -> Vec<Text> {
     samples.iter().map(name).collect()
 }
 
-/// Refuses a search that had nothing to go on, since no runs would pass for an answer.
+/// Refuses a search that had nothing to go on, since no runs would pass for an answer, and one whose
+/// inbreeding may hold the X of males.
 fn check(found: &Found, subset: &Subset, options: &Options) -> Result<()> {
     let sites = found.sites;
     let field = excerpt(options.frequency_field.as_deref().unwrap_or_default().as_bytes());
@@ -232,13 +233,19 @@ fn check(found: &Found, subset: &Subset, options: &Options) -> Result<()> {
         format!(
             "`map` has nothing for the sites on {chromosomes}; check its names, and that its positions are in bases"
         )
+    } else if !found.like_x.is_empty() && subset.region.is_none() {
+        format!(
+            "runs fill {} in a fifth of the people or more, as they fill X in males; if that is X or Z, \
+             name it so or give `samples` with both sexes, and if not, give the number of `autosomes`",
+            listed(&found.like_x, "chromosome")
+        )
     } else {
         return Ok(());
     };
     Err(Error::new(problem))
 }
 
-fn warnings(found: &Found, subset: &Subset, map: &GeneticMap, options: &Options) -> Vec<String> {
+fn warnings(found: &Found, subset: &Subset, options: &Options) -> Vec<String> {
     let mut warnings = subset.warnings(&found.reassigned);
     let sites = found.sites;
     for (count, lack) in
@@ -258,22 +265,10 @@ fn warnings(found: &Found, subset: &Subset, map: &GeneticMap, options: &Options)
         "chromosome",
         "had no sites within `map`, and got a centimorgan to the megabase",
     ));
-    let like_x = "had no heterozygous stretch in many people, as X has none in males, and counted in f_roh; \
-                  if it is X or Z, give `samples` with a column sex";
-    warnings.extend(warning(&like_x_in_males(found, subset.samples), "chromosome", like_x));
-    let in_morgans = "of `map` had under 0.05 units to the megabase, so these were read as morgans";
-    warnings.extend(warning(map.in_morgans(), "file", in_morgans));
     if options.frequency_field.is_none() {
         warnings.extend(small_groups(subset));
     }
     warnings
-}
-
-/// The autosomes that runs fill in a fifth of the people or more. None if that holds of many, as in inbred lines.
-fn like_x_in_males(found: &Found, people: usize) -> Vec<String> {
-    let is_like_x = |own: &&Chromosome| own.is_autosome && own.homozygous_people >= (people / 5).max(2);
-    let names: Vec<_> = found.chromosomes.iter().filter(is_like_x).map(|own| own.name.clone()).collect();
-    if names.len() <= 2 { names } else { Vec::new() }
 }
 
 /// A warning if frequencies were counted in few people.
