@@ -83,7 +83,8 @@ fn no_run_crosses_a_gap_in_the_sites_or_in_a_persons_calls() {
     assert_eq!(column(&sandbox.read("f.tsv"), "covered")[0], 7_990_002.0);
     let shares = column(&sandbox.ok("mendov pop roh a.vcf --inbreeding - -o /dev/null"), "f_roh");
     assert!(shares.iter().sum::<f64>() - shares[1] - shares[66] < 0.001 * PEOPLE as f64);
-    assert_eq!(runs(&sandbox, "a.vcf --min-length 3e5 --max-gap 3e6"), ["p1 1 2-6", "p66 1 7-10"]);
+    // If runs may cross the gap, such a stretch also reaches half-way into it.
+    assert_eq!(runs(&sandbox, "a.vcf --min-length 1.5e6 --max-gap 3e6"), ["p1 1 2-6", "p66 1 7-10"]);
     for missing in ["./.", "0/.", "1", "0/1/1"] {
         let call = |person, megabase, alleles| match (person, megabase) {
             (1, 3..5) | (2, _) => missing.into(),
