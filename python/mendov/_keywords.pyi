@@ -13,6 +13,8 @@ class ChainAbsorb(TypedDict, total=False):
 
 class ChainAnalyze(TypedDict, total=False):
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class ChainFit(TypedDict, total=False):
     region: str | None
@@ -72,6 +74,8 @@ class ChromatinEnrich(TypedDict, total=False):
     output: FilePath | None
     matrix: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class ChromatinLearn(TypedDict, total=False):
     sizes: Any
@@ -104,6 +108,8 @@ class ChromatinNeighborhood(TypedDict, total=False):
     output: FilePath | None
     matrix: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
     reach: int | None
     spacing: int | None
 
@@ -146,6 +152,8 @@ class CpgFind(TypedDict, total=False):
     track: bool | FilePath | None
     save_model: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
     genes: Any
     methylation: Any
     bed: Any
@@ -157,6 +165,8 @@ class CpgPlot(TypedDict, total=False):
     bed: Any
     sizes: Any
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class CpgScore(TypedDict, total=False):
     region: str | None
@@ -172,6 +182,8 @@ class CpgUnmethylated(TypedDict, total=False):
     output: FilePath | None
     domains: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
     genes: Any
     methylation: Any
     bed: Any
@@ -186,6 +198,8 @@ class DigestCut(TypedDict, total=False):
     output: FilePath | None
     sites_out: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class DigestEnzymes(TypedDict, total=False):
     output: FilePath | None
@@ -204,6 +218,8 @@ class DigestMap(TypedDict, total=False):
     seed: int | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class HmmDecode(TypedDict, total=False):
     region: str | None
@@ -220,13 +236,21 @@ class HmmDecode(TypedDict, total=False):
     seed: int | None
     output: FilePath | None
     scores: bool | FilePath | None
+    labels: Any
+    unlabelled: str | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class HmmEvaluate(TypedDict, total=False):
     labels: Any
     unlabelled: str | None
     min_overlap: float | None
     output: FilePath | None
+    plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
+    plot_region: str | None
 
 class HmmExplain(TypedDict, total=False):
     region: str | None
@@ -264,6 +288,8 @@ class HmmPosterior(TypedDict, total=False):
     digits: int | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class HmmSample(TypedDict, total=False):
     count: int | None
@@ -289,6 +315,8 @@ class HmmScore(TypedDict, total=False):
 class HmmShow(TypedDict, total=False):
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class HmmTrain(TypedDict, total=False):
     region: str | None
@@ -320,6 +348,8 @@ class HmmTrain(TypedDict, total=False):
     trace: bool | FilePath | None
     comparison: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class McmcDiagnose(TypedDict, total=False):
     parameters: str | Sequence[str] | None
@@ -332,6 +362,8 @@ class McmcDiagnose(TypedDict, total=False):
     min_ess: float | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class McmcIsing(TypedDict, total=False):
     sweeps: int | None
@@ -346,6 +378,8 @@ class McmcIsing(TypedDict, total=False):
     output: FilePath | None
     trace: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class MotifColumns(TypedDict, total=False):
     alphabet: Residues | None
@@ -354,6 +388,8 @@ class MotifColumns(TypedDict, total=False):
     pairs: bool | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class MotifCompare(TypedDict, total=False):
     query: str | Sequence[str] | None
@@ -362,6 +398,8 @@ class MotifCompare(TypedDict, total=False):
     strand: Literal["both", "given", "forward"] | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class MotifEnrich(TypedDict, total=False):
     region: str | None
@@ -381,6 +419,8 @@ class MotifEnrich(TypedDict, total=False):
     output: FilePath | None
     report: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class MotifFind(TypedDict, total=False):
     region: str | None
@@ -407,6 +447,8 @@ class MotifFind(TypedDict, total=False):
     sites_out: bool | FilePath | None
     report: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class MotifLogo(TypedDict, total=False):
     alphabet: Residues | None
@@ -416,6 +458,8 @@ class MotifLogo(TypedDict, total=False):
     all_columns: bool | None
     title: str | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class MotifScan(TypedDict, total=False):
     region: str | None
@@ -512,6 +556,8 @@ class PopDrift(TypedDict, total=False):
     seed: int | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class PopFreq(TypedDict, total=False):
     columns: str | Sequence[str] | None
@@ -557,6 +603,8 @@ class PopHwe(TypedDict, total=False):
     passing: bool | FilePath | None
     plot: bool | FilePath | None
     qq: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
     samples: Any
     par: Any
     by: str | None
@@ -579,6 +627,8 @@ class PopRoh(TypedDict, total=False):
     output: FilePath | None
     inbreeding: bool | FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
     samples: Any
     par: Any
     by: str | None
@@ -598,6 +648,8 @@ class PopSelect(TypedDict, total=False):
     equilibria: bool | None
     output: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class ProfileAlign(TypedDict, total=False):
     region: str | None
@@ -626,6 +678,8 @@ class ProfileLogo(TypedDict, total=False):
     name: str | None
     title: str | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
 
 class ProfileSearch(TypedDict, total=False):
     region: str | None
@@ -655,6 +709,8 @@ class ProfileSearch(TypedDict, total=False):
     best: bool | None
     strand: Literal["both", "given", "forward", "reverse"] | None
     hit_length: int | None
+    nhmmer_e_values: bool | None
+    rna: bool | None
     per_sequence: bool | None
     max: bool | None
     ungapped_p: float | None
@@ -671,6 +727,8 @@ class ProfileSearch(TypedDict, total=False):
     round_models: FilePath | None
     round_alignments: FilePath | None
     plot: bool | FilePath | None
+    plot_size: str | None
+    dpi: int | None
     tblout: bool | FilePath | None
     domtblout: bool | FilePath | None
     pfamtblout: bool | FilePath | None
