@@ -25,15 +25,12 @@ def example():
 
 
 @pytest.fixture(autouse=True)
-def _examples_run_in_an_empty_folder(request):
+def _examples_run_in_a_copy_of_the_example_data(request):
     if isinstance(request.node, pytest.DoctestItem):
         import mendov
 
         request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
-        shutil.copy(EXAMPLE, ".")
-        if "chromatin" in request.node.nodeid:
-            for path in EXAMPLE.parent.glob("*chr11*"):
-                shutil.copy(path, ".")
+        shutil.copytree(EXAMPLE.parent, ".", dirs_exist_ok=True)
         names = request.getfixturevalue("doctest_namespace")
         names.update(mendov=mendov, np=np)
         if "dask" in request.node.nodeid:

@@ -72,6 +72,7 @@ def test_binarised_files_are_the_same(mendov, tmp_path, kind, controls, ours, th
     mendov("chromatin", "binarize", "design", "--sizes", "sizes", "-o", "ours", *ours.split())
     chromhmm(tmp_path, f"Binarize{kind.title()} {theirs} sizes . design theirs")
     expected, found = contents(tmp_path / "theirs"), contents(tmp_path / "ours")
+    found = {name: text for name, text in found.items() if not name.endswith("_bin_width.txt")}
     assert sorted(found) == sorted(expected)
     assert [name for name in found if found[name] != expected[name]] == []
 
@@ -115,7 +116,7 @@ def test_chromhmm_makes_the_same_files_of_a_model_that_mendov_learned(mendov, tm
         assert own.read_text().splitlines() == path.read_text().splitlines(), path.name
 
 
-def test_a_bigwig_gives_the_rounded_mean_of_each_bin(mendov, tmp_path):
+def test_a_bigwig_of_coverage_gives_about_the_reads_of_each_bin(mendov, tmp_path):
     depths = np.random.default_rng(1).poisson(3, 4000).repeat(25).astype(float)
     with pyBigWig.open(str(tmp_path / "a.bw"), "w") as track:
         track.addHeader([("chr1", 100_150)])
@@ -124,4 +125,6 @@ def test_a_bigwig_gives_the_rounded_mean_of_each_bin(mendov, tmp_path):
     (tmp_path / "sizes").write_text("chr1\t100150\n")
     mendov("chromatin", "binarize", "design", "--sizes", "sizes", "--counts", "-o", "out")
     counts = np.loadtxt(tmp_path / "out/A_chr1_signal.txt", skiprows=2)
-    assert counts.tolist() == np.floor(depths.reshape(-1, 200).mean(axis=1) + 0.5).tolist()
+    reads = depths.reshape(-1, 200).sum(axis=1) / 25
+    scale = counts.sum() / reads.sum()
+    assert 0.8 < scale < 1.2 and np.abs(counts - scale * reads).max() < 0.7

@@ -54,7 +54,7 @@ fn damage_is_named_with_its_line() {
             "line 16: these are −ln p of probabilities that sum to 1.4296",
         ),
         (clean.replacen("1.38629", "1,38629", 1), "line 16: found '1,38629' where a number should be"),
-        (clean.replace("HMMER3/f", "HMMER2.0"), "convert it with hmmconvert"),
+        (clean.replace("HMMER3/f", "HMMER2.0"), "line 14: the header above has no NULE line"),
         (">a\nACGT\n".into(), "the file is FASTA, but this needs profiles"),
         ("ACGT\n".into(), "line 1: found 'ACGT' where a profile should start"),
     ] {

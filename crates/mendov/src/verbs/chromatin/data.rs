@@ -27,7 +27,7 @@ pub struct Selection {
 /// Binarised files, or a design.
 #[derive(Clone, Debug, Options)]
 pub struct Data {
-    /// A folder of binarised files, or such files; or a design, as `mendov chromatin binarize` takes
+    /// A folder of binarised files, or such files; or a design, as the verb binarize takes
     #[option(positional, repeated)]
     pub data: Vec<Origin>,
     /// The length of each chromosome; a design needs it
