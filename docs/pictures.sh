@@ -41,13 +41,13 @@ draw path hmm decode -m casino.toml rolls.fa --labels truth.bed
 mendov -q hmm train --states 2 --family poisson earthquakes.tsv --columns count -o quakes.toml
 draw segmentation hmm decode -m quakes.toml earthquakes.tsv
 
-printf 'from to probability\n0 0 1\n1 0 0.6\n1 2 0.4\n2 1 0.6\n2 3 0.4\n3 2 0.6\n3 4 0.4\n4 4 1\n' > ruin.txt
-draw chain chain analyze ruin.txt
+sed -n '/^```.* ruin.tsv$/,/^```$/p' "$docs/chains.md" | grep -v '^```' > ruin.tsv
+draw chain chain analyze ruin.tsv
 draw drift pop drift --copies 100 --start 10 --selection 0.01
 draw definetti pop hwe europeans.vcf.gz
 draw roh pop roh europeans.vcf.gz --min-length 1e6
 draw digest digest cut chr20_slice.fa.gz --region chr20_slice:1-20000 -e EcoRI -e BamHI
-mendov -q mcmc ising --size 16 --temperature 2.2 --sweeps 100 --chains 2 --trace draws.tsv > /dev/null
+mendov -q mcmc ising --size 16 --temperature 1.8 --trace draws.tsv > /dev/null
 draw trace mcmc diagnose draws.tsv
 
 draw logo motif find crp18.fa -o found.meme

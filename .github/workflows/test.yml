@@ -31,6 +31,7 @@ jobs:
         with:
           python-version: "3.11"
       - uses: Swatinem/rust-cache@v2
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends chromhmm
       - run: .ci/run
 
   others:

@@ -33,10 +33,10 @@ impl Size {
         Ok(Self { width, height })
     }
 
-    /// Refuses a resolution at which a PNG of this size would be too large. Without a height, it is taken
-    /// for a square.
+    /// Refuses a resolution at which a PNG of this size would be too large. Without a height, the least
+    /// is assumed.
     pub fn check_dpi(self, dpi: u32) -> Result<(), String> {
-        let sides = [self.width, self.height.unwrap_or(self.width)];
+        let sides = [self.width, self.height.unwrap_or(*HEIGHTS.start())];
         crate::export::pixels(sides.map(|side| side / MM_PER_INCH), dpi).map(drop)
     }
 }

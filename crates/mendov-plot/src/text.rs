@@ -77,10 +77,11 @@ impl Style {
         head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
     }
 
-    /// Up to three lines, broken between words.
+    /// Up to three lines, broken between words, but not within an equation.
     pub fn wrapped(self, text: &str, width: f64) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
-        for word in text.split_whitespace() {
+        for word in text.replace(" = ", "\u{a0}=\u{a0}").split_ascii_whitespace() {
+            let word = &word.replace('\u{a0}', " ")[..];
             let is_full = lines.len() == 3;
             match lines.last_mut() {
                 Some(line) if is_full || self.width(line) + self.advance(' ') + self.width(word) <= width => {

@@ -118,8 +118,9 @@ fn coverage_gives_the_same_calls_on_any_scale_and_as_part_of_a_chromosome() {
         assert_eq!(calls, expected, "{scale}, {length}");
     }
     // Fold changes with a flat floor, where a single read must not pass for a peak.
-    let fold =
-        |bin: usize| if is_peak(bin) { 25.3 } else { 0.41 + 0.001 * noise(bin) + f64::from(bin.is_multiple_of(17)) };
+    let fold = |bin: usize| {
+        if is_peak(bin) { 25.3 } else { 0.41 + 0.001 * noise(bin) + f64::from(bin.is_multiple_of(17)) }
+    };
     let line = |bin: usize| format!("a\t{}\t{}\t{}\n", 200 * bin, 200 * bin + 200, fold(bin));
     sandbox.write("x.bedGraph", (0..1000).map(line).collect::<String>());
     let (calls, messages) = sandbox.both(&format!("{RUN}; sed -n 3,1002p out/A_a_binary.txt | tr -d '\n'"));

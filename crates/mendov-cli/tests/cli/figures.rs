@@ -66,7 +66,7 @@ fn absurd_sizes_are_refused() {
         ("--plot a.png --plot-size nanmm", "width from 50 to 1000 mm"),
         ("--plot a.pdf --plot-size 10x600in", "height from 20 to 1000 mm"),
         ("--plot a.png --dpi 0", "from 50 to 2400"),
-        ("--plot a.png --plot-size 1000mm --dpi 2400", "250 million pixels"),
+        ("--plot a.png --plot-size 1000x500mm --dpi 2400", "250 million pixels"),
         ("--plot-size 85mm", "give --plot"),
     ] {
         sandbox.fails(&format!("{SELECT} {options}"), 2, message);

@@ -8,7 +8,7 @@ use std::ops::Range;
 pub use self::values::Panel;
 use crate::Picture;
 use crate::axes::{Axis, RIGHT};
-use crate::colours::{BLUE, FAINT, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION};
+use crate::colours::{BLUE, FAINT, GREEN, GREY, OF_LINES, ORANGE, PURPLE, SKY, VERMILION};
 use crate::picture::{Figure, Frame, PAGE};
 use crate::sheet::{MARGIN, Sheet, Stroke};
 use crate::text::{LABEL, region};
@@ -126,7 +126,7 @@ impl Browser {
     fn draw_lanes(&self, view: &mut View) {
         let mut of_calls = [GREEN, PURPLE, SKY].into_iter().cycle();
         let mut of_regions = [ORANGE, SKY, GREY, PURPLE].into_iter().cycle();
-        let mut of_curves = [BLUE, GREY, GREEN, PURPLE].into_iter().cycle();
+        let mut of_curves = OF_LINES.into_iter().cycle();
         for lane in &self.lanes {
             let colour = match lane {
                 Lane::Genes(..) => Some(BLUE),
