@@ -84,18 +84,21 @@ fn transposed<const N: usize>(matrix: &[Vector<N>]) -> Matrix<N> {
 #[inline(always)]
 fn times<S: Simd, const N: usize>(simd: S, x: &Vector<N>, matrix: &[Vector<N>]) -> Vector<N> {
     let (mut even, mut odd) = ([f64x8::splat(simd, 0.0); N], [f64x8::splat(simd, 0.0); N]);
-    let (pairs, last) = matrix.as_chunks::<2>();
-    for (pair, rows) in pairs.iter().enumerate() {
-        let weights = [f64x8::splat(simd, at(x, 2 * pair)), f64x8::splat(simd, at(x, 2 * pair + 1))];
-        for n in 0..N {
-            even[n] = weights[0].mul_add(rows[0][n].get(simd), even[n]);
-            odd[n] = weights[1].mul_add(rows[1][n].get(simd), odd[n]);
+    if N < 4 {
+        for pair in 0..matrix.len() / 2 {
+            add_row(simd, &mut even, x, matrix, 2 * pair);
+            add_row(simd, &mut odd, x, matrix, 2 * pair + 1);
         }
-    }
-    if let [row] = last {
-        let weight = f64x8::splat(simd, at(x, matrix.len() - 1));
-        for n in 0..N {
-            even[n] = weight.mul_add(row[n].get(simd), even[n]);
+        if matrix.len() % 2 == 1 {
+            add_row(simd, &mut even, x, matrix, matrix.len() - 1);
+        }
+    } else {
+        // Both sums at once would not fit AVX2's registers.
+        for pair in 0..matrix.len().div_ceil(2) {
+            add_row(simd, &mut even, x, matrix, 2 * pair);
+        }
+        for pair in 0..matrix.len() / 2 {
+            add_row(simd, &mut odd, x, matrix, 2 * pair + 1);
         }
     }
     let mut product = [Lanes::default(); N];
@@ -103,6 +106,21 @@ fn times<S: Simd, const N: usize>(simd: S, x: &Vector<N>, matrix: &[Vector<N>]) 
         product[n].set(even[n] + odd[n]);
     }
     product
+}
+
+/// Adds one row's term of `x M` to `sums`.
+#[inline(always)]
+fn add_row<S: Simd, const N: usize>(
+    simd: S,
+    sums: &mut [f64x8<S>; N],
+    x: &Vector<N>,
+    matrix: &[Vector<N>],
+    row: usize,
+) {
+    let weight = f64x8::splat(simd, at(x, row));
+    for (sum, entries) in sums.iter_mut().zip(&matrix[row]) {
+        *sum = weight.mul_add(entries.get(simd), *sum);
+    }
 }
 
 /// `a b scale`, entry by entry.
