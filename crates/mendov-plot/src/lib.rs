@@ -1,7 +1,7 @@
 //! Pictures as SVG, PDF or PNG. No fonts or outside programs are needed.
 //!
 //! Each kind of figure is a struct whose `draw` gives a [`Picture`]. That is laid out as SVG for any [`Size`],
-//! with text that keeps its size, and [`pdf`] and [`png`] convert the SVG.
+//! with text that keeps its size, and [`pdf`] and [`png()`] convert the SVG.
 
 mod axes;
 mod browser;
