@@ -138,7 +138,7 @@ impl Layout {
     fn of(header: &Header) -> Result<Self> {
         let first = usize::from(header.names.first().is_some_and(String::is_empty));
         let place = |words| header.positions(words).next().and_then(|column| column.checked_sub(first));
-        let (width, strand) = (place("length len size width"), place("strand"));
+        let (width, strand) = (place("length len size width"), place("strand orientation"));
         let places = match PLACES.map(place) {
             [Some(chrom), Some(start), Some(end)] => [chrom, start, end],
             _ if width == Some(2) => {
@@ -152,7 +152,7 @@ impl Layout {
                 );
             }
         };
-        let fourth = Some(3).filter(|&fourth| ![width, strand].contains(&Some(fourth)));
+        let fourth = Some(3).filter(|&fourth| ![width, strand, place("score")].contains(&Some(fourth)));
         Ok(Self {
             first,
             places,
@@ -192,7 +192,7 @@ impl Layout {
             Some("-1") => "-",
             Some(sign) => sign,
             // Short lists of genes often leave out the score.
-            None if row.len() == 5 && !self.has_header => cell(4),
+            None if !self.has_header && !matches!(cell(5), "+" | "-" | ".") => cell(4),
             None => cell(5),
         };
         Ok(Feature {

@@ -3,7 +3,7 @@
 use mendov_io::{Cell, Column, ToCell};
 
 /// The strand that something is read on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Strand {
     /// As given.
     #[default]

@@ -161,6 +161,7 @@ fn chromosomes_that_do_not_match_are_pointed_out() {
     assert!(
         messages.contains("'20' in --genes was taken for 'chr20'") && messages.contains("no gene on 'chrUn'")
     );
+    assert!(messages.contains("no strand for 1 gene"), "{messages}");
     let (_, messages) = sandbox.both("mendov cpg plot islands.bed --bed starts.bed");
     assert!(messages.contains("'20' in the track 'starts' was taken for 'chr20'"), "{messages}");
     sandbox.write("starts.bed", "NC_000020.11\t150\t151\n");
@@ -222,7 +223,14 @@ fn genes_are_kept_apart_and_named_however_their_file_was_saved() {
     for genes in [
         gtf(|gene| format!("gene_id \"{gene}\"; transcript_id \"unknown\";")),
         gtf(|gene| format!("\"gene_id \"\"{gene}\"\"; transcript_id \"\"{gene}\"\";\"")),
+        // A transcript has the id of its own gene or of another, and the genes have lines of their own.
+        gtf(|gene| format!("gene_id \"{gene}\"; transcript_id \"B\";"))
+            + "c\t.\tgene\t8000\t12000\t.\t-\t.\tgene_id \"B\";\n\
+               c\t.\texon\t8000\t12000\t.\t-\t.\tgene_id \"B\"; transcript_id \"B2\";\n",
+        gtf(|gene| format!("gene_id \"g\"; transcript_id \"t\"; gene_name \"{gene}\";")),
         "c\t150\t900\tA\t+\nc\t7999\t9050\tB\t-\n".into(),
+        "c\t150\t900\tA\t+\tlncRNA\nc\t7999\t9050\tB\t-\tmiRNA\n".into(),
+        "chrom,start,end,symbol,orientation\nc,150,900,A,+\nc,7999,9050,B,-\n".into(),
         "gene_name,chrom,start,end,strand\nA,c,150,900,1\nB,c,7999,9050,-1\n".into(),
     ] {
         sandbox.write("genes", &genes);

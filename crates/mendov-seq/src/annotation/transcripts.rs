@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use mendov_io::{Result, Text};
 
 use super::{Element, merged, spanning};
+use crate::Strand;
 use crate::gff::Feature;
 
 /// What a line's type makes it.
@@ -41,6 +42,11 @@ impl Kind {
         ];
         endings.into_iter().find(|(end, _)| ends_with(end)).map_or(Self::Other, |(_, kind)| kind)
     }
+
+    /// Whether it is part of a transcript.
+    fn is_part(self) -> bool {
+        matches!(self, Self::Exon | Self::Coding | Self::Part)
+    }
 }
 
 /// A gene or a transcript, as far as its lines have come.
@@ -57,65 +63,93 @@ struct Node {
     has_parts: bool,
 }
 
+/// What tells a node from all others. One id may stand on both X and Y.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    chrom: Text,
+    id: Text,
+    scope: Scope,
+}
+
+/// Where an id is unique.
+#[derive(PartialEq, Eq, Hash)]
+enum Scope {
+    /// Any id of GFF3, and a gene's in GTF.
+    Record,
+    /// In GTF, a transcript may have the id of a gene.
+    Transcripts,
+    /// It may also have the id of an earlier transcript, of another gene or on the other strand.
+    Gene(Option<Text>, Option<Strand>),
+}
+
 #[derive(Default)]
 pub(super) struct Assembler {
     nodes: Vec<Node>,
-    /// By record and id. One id may stand on both X and Y.
-    indices: HashMap<(Text, Text), usize>,
-    /// The node of the last line, which is that of most lines.
-    last: usize,
+    indices: HashMap<Key, usize>,
 }
 
 fn attribute<'a>(feature: &Feature<'a>, keys: &[&str]) -> Option<Cow<'a, str>> {
     keys.iter().find_map(|key| feature.attribute(key).filter(|value| !value.is_empty()))
 }
 
+fn contradict<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
+    a.zip(b).is_some_and(|(a, b)| a != b)
+}
+
+impl Key {
+    fn new(chrom: &str, id: &str, scope: Scope) -> Self {
+        Self { chrom: chrom.into(), id: id.into(), scope }
+    }
+}
+
 impl Assembler {
     pub fn add(&mut self, feature: &Feature<'_>) -> Result<()> {
-        let (kind, is_gtf) = (Kind::of(feature.kind), feature.is_gtf());
-        let is_part = matches!(kind, Kind::Exon | Kind::Coding | Kind::Part);
-        let keys: &[&str] = match (kind, is_gtf) {
-            (Kind::Other, true) => return Ok(()),
-            (Kind::Gene, true) => &["gene_id"],
-            (_, true) => &["transcript_id", "gene_id"],
-            (_, false) if is_part => &["Parent", "transcript_id", "ID"],
-            (_, false) => &["ID"],
+        let kind = Kind::of(feature.kind);
+        if feature.is_gtf() { self.add_gtf(kind, feature) } else { self.add_gff3(kind, feature) }
+    }
+
+    fn add_gtf(&mut self, kind: Kind, feature: &Feature<'_>) -> Result<()> {
+        if kind == Kind::Other {
+            return Ok(());
+        }
+        let gene = attribute(feature, &["gene_id"]);
+        let Some(id) = attribute(feature, &["transcript_id"]).filter(|_| kind != Kind::Gene) else {
+            return self.add_to(gene.map(|id| Key::new(feature.chrom, &id, Scope::Record)), kind, feature);
         };
-        match attribute(feature, keys) {
-            Some(parents) if is_part && !is_gtf => parents
-                .split(',')
-                .filter(|id| !id.is_empty())
-                .try_for_each(|parent| self.add_to(Some(parent), kind, feature)),
-            // An exon that names no transcript would pass for one, with a start of its own.
-            None if is_part => Ok(()),
-            id if kind == Kind::Other && (id.is_none() || feature.attribute("Parent").is_none()) => Ok(()),
-            Some(id) if is_gtf => self.add_to(Some(&self.unique_id(id, feature)), kind, feature),
-            id => self.add_to(id.as_deref(), kind, feature),
+        let mut key = Key::new(feature.chrom, &id, Scope::Transcripts);
+        if let Some(first) = self.indices.get(&key).map(|&index| &self.nodes[index].element)
+            && (contradict(first.gene_id.as_deref(), gene.as_deref())
+                || contradict(first.strand, feature.strand))
+        {
+            key.scope = Scope::Gene(gene.map(Text::from), feature.strand);
         }
+        self.add_to(Some(key), kind, feature)
     }
 
-    /// In GTF, transcripts of different genes may have one id. The later ones get their gene's added to it.
-    fn unique_id<'a>(&self, id: Cow<'a, str>, feature: &Feature<'_>) -> Cow<'a, str> {
-        let known =
-            self.index_of(&id, feature.chrom).and_then(|index| self.nodes[index].element.gene_id.as_ref());
-        match (known, attribute(feature, &["gene_id"])) {
-            (Some(known), Some(own)) if *known != own => format!("{id}\t{own}").into(),
-            _ => id,
+    fn add_gff3(&mut self, kind: Kind, feature: &Feature<'_>) -> Result<()> {
+        let key = |id: &str| Key::new(feature.chrom, id, Scope::Record);
+        if kind.is_part() {
+            let parents = attribute(feature, &["Parent", "transcript_id", "ID"]).unwrap_or_default();
+            let mut parents = parents.split(',').filter(|id| !id.is_empty());
+            return parents.try_for_each(|parent| self.add_to(Some(key(parent)), kind, feature));
         }
+        let id = attribute(feature, &["ID"]);
+        if kind == Kind::Other && (id.is_none() || feature.attribute("Parent").is_none()) {
+            return Ok(());
+        }
+        self.add_to(id.as_deref().map(key), kind, feature)
     }
 
-    fn index_of(&self, id: &str, chrom: &str) -> Option<usize> {
-        let is_it = |node: &Node| node.id.as_deref() == Some(id) && node.element.chrom == chrom;
-        let last = self.nodes.get(self.last).is_some_and(is_it).then_some(self.last);
-        last.or_else(|| self.indices.get(&(chrom.into(), id.into())).copied())
-    }
-
-    /// Adds a line to the node of this id.
-    fn add_to(&mut self, id: Option<&str>, kind: Kind, feature: &Feature<'_>) -> Result<()> {
+    /// Adds a line to the node of this key, or to one of its own.
+    fn add_to(&mut self, key: Option<Key>, kind: Kind, feature: &Feature<'_>) -> Result<()> {
+        // An exon that names no transcript would pass for one, with a start of its own.
+        if key.is_none() && kind.is_part() {
+            return Ok(());
+        }
         // Published files have stray features with bad positions, and those of other types are not needed.
         let range =
             if kind == Kind::Other { feature.range().unwrap_or_default() } else { feature.range()? };
-        let node = self.node(id, feature);
+        let node = self.node(key, feature);
         let element = &mut node.element;
         element.range = spanning(&element.range, &range);
         element.strand = element.strand.or(feature.strand);
@@ -137,26 +171,27 @@ impl Assembler {
         Ok(())
     }
 
-    fn node(&mut self, id: Option<&str>, feature: &Feature<'_>) -> &mut Node {
-        self.last = id.and_then(|id| self.index_of(id, feature.chrom)).unwrap_or(self.nodes.len());
-        if self.last == self.nodes.len() {
-            let mut node = Node { id: id.map(Text::from), ..Node::default() };
+    fn node(&mut self, key: Option<Key>, feature: &Feature<'_>) -> &mut Node {
+        let (id, next) = (key.as_ref().map(|key| key.id.clone()), self.nodes.len());
+        let index = key.map_or(next, |key| *self.indices.entry(key).or_insert(next));
+        if index == next {
+            let mut node = Node { id, ..Node::default() };
             node.element.chrom = feature.chrom.into();
             node.name_gene(feature);
             self.nodes.push(node);
-            self.indices.extend(id.map(|id| ((feature.chrom.into(), id.into()), self.last)));
         }
-        &mut self.nodes[self.last]
+        &mut self.nodes[index]
     }
 
-    fn parent_of(&self, node: &Node) -> Option<usize> {
-        let id = node.parent.clone().filter(|_| node.parent != node.id)?;
-        self.indices.get(&(node.element.chrom.clone(), id)).copied()
+    fn parent_of(&self, index: usize) -> Option<usize> {
+        let node = &self.nodes[index];
+        let key = Key::new(&node.element.chrom, node.parent.as_ref()?, Scope::Record);
+        self.indices.get(&key).copied().filter(|&parent| parent != index)
     }
 
     /// The transcripts, and the genes that have none.
     pub fn finish(mut self) -> Vec<Element> {
-        let parents: Vec<_> = self.nodes.iter().map(|node| self.parent_of(node)).collect();
+        let parents: Vec<_> = (0..self.nodes.len()).map(|index| self.parent_of(index)).collect();
         let mut has_transcripts = vec![false; self.nodes.len()];
         let mut kept = Vec::new();
         for (index, (node, parent)) in self.nodes.iter().zip(&parents).enumerate() {

@@ -200,12 +200,12 @@ fn place_all(
             .push(format!("`genes` has no gene on {missing}, so the islands there have no context"));
     }
     let has_bodies = transcripts.iter().any(|it| it.range.len() > 1);
-    let unstranded = transcripts.iter().filter(|it| it.strand.is_none() && it.range.len() > 1).count();
+    let unstranded = transcripts.iter().filter(|it| it.strand.is_none()).count();
     if unstranded > 0 {
         let genes = counted(unstranded, "gene");
-        report
-            .warnings
-            .push(format!("`genes` gives no strand for {genes}; the left end was taken for the start"));
+        report.warnings.push(format!(
+            "`genes` gives no strand for {genes}, so + was assumed; BED has + or - in its sixth column"
+        ));
     }
     let genes: HashMap<&str, Genes<'_>> =
         records.into_iter().map(|(id, all)| (id, Genes::new(all))).collect();
