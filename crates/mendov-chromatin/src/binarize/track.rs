@@ -1,7 +1,7 @@
 //! bigWig, bedGraph and wiggle. A bin has the mean of its bases, of which the uncovered are zero.
 //!
 //! A track does not say what its numbers are: coverage on some scale, fold changes or −log₁₀ p-values. The
-//! Poisson test needs reads, so the means are divided by the [value of one read](value_of_one_read).
+//! Poisson test needs reads, so the means are divided by the value of one read, which depends on the [`Scale`].
 
 use std::ops::Range;
 
@@ -20,6 +20,9 @@ const MOST_PAIRS: usize = 1_000_000;
 const EDGE: f64 = 10.0;
 /// So many of a track's first values above zero show whether it is coverage.
 const FIRST_VALUES: usize = 10_000;
+/// Real counts of reads in bins have up to twice the variance of Poisson counts, and more with duplicates.
+const USUAL_DISPERSION: f64 = 2.0;
+const MOST_DISPERSION: f64 = 4.0;
 /// Tracks hold single precision, in which 0.7 is just below 0.7.
 const ROUNDING: f64 = 1e-5;
 
@@ -33,24 +36,27 @@ struct Means {
 }
 
 pub(super) fn read(input: Input, tally: &mut Tally<'_>) -> Result<()> {
-    let Track { chromosomes, lengths, first_values } = read_means(input, tally)?;
+    let track = read_means(input, tally)?;
     if let Some(threshold) = tally.settings.threshold {
-        add_counts(&chromosomes, tally, |mean| u32::from(mean >= threshold * (1.0 - ROUNDING)));
-    } else {
-        let are_whole = positive(&chromosomes).all(|mean| (mean - mean.round()).abs() <= ROUNDING * mean);
-        let is_coverage = are_multiples_of_the_least(&first_values);
-        let read = value_of_one_read(&chromosomes, are_whole, is_coverage, tally.settings.bin)?;
-        if !are_whole && !is_coverage {
+        add_counts(&track.chromosomes, tally, |mean| u32::from(mean >= threshold * (1.0 - ROUNDING)));
+        return tally.compare_lengths(&track.lengths);
+    }
+    let read = match track.scale(tally.settings.bin)? {
+        Scale::Reads(read) => read,
+        // These have far less noise between their peaks than within them, and scaling them up would call
+        // bins that hold one read.
+        Scale::Other { noise } => {
             tally.warn(
                 "this is no plain coverage, so only its strong bins are called; to choose, give `threshold`",
             );
+            noise.max(1.0)
         }
-        add_counts(&chromosomes, tally, |mean| (mean / read).round() as u32);
-        if !are_whole {
-            tally.limit_background(chromosomes.into_iter().map(|means| means.span).collect());
-        }
+    };
+    add_counts(&track.chromosomes, tally, |mean| (mean / read).round() as u32);
+    if track.is_of_a_region() {
+        tally.limit_background(track.chromosomes.into_iter().map(|means| means.span).collect());
     }
-    tally.compare_lengths(&lengths)
+    tally.compare_lengths(&track.lengths)
 }
 
 struct Track {
@@ -58,26 +64,70 @@ struct Track {
     /// The names and lengths of chromosomes, as far as the file gives them.
     lengths: Vec<(String, usize)>,
     first_values: Vec<f64>,
+    /// Whether every interval starts where a bin does.
+    is_binned: bool,
 }
 
-/// Coverage on any scale is whole numbers times one factor, which is then rounded. Fold changes and p-values are not.
-fn are_multiples_of_the_least(values: &[f64]) -> bool {
+/// What a track's numbers are.
+enum Scale {
+    /// Counts or coverage, in which one read adds this much to a bin's mean.
+    Reads(f64),
+    /// Fold changes or p-values, with their [`dispersion`].
+    Other { noise: f64 },
+}
+
+impl Track {
+    fn scale(&self, width: usize) -> Result<Scale> {
+        let positive = || self.chromosomes.iter().flat_map(|own| &own.values).filter(|&&mean| mean > 0.0);
+        if positive().next().is_some() && positive().all(|&mean| mean == 1.0) {
+            return Err(needs_threshold("this track holds only 0 and 1, which look like calls"));
+        }
+        let noise = dispersion(&self.chromosomes, PAIR_DISTANCE.div_ceil(width).max(2));
+        let Some(step) = common_step(&self.first_values) else {
+            return Ok(Scale::Other { noise: noise.unwrap_or(1.0) });
+        };
+        let Some(noise) = noise else { return Ok(Scale::Reads(1.0)) };
+        let is_last_decimal = (1..10).any(|decimals| (step * 10_f64.powi(decimals) - 1.0).abs() <= ROUNDING);
+        Ok(if is_last_decimal && noise > USUAL_DISPERSION * step {
+            // The step comes from rounding, and is no read.
+            Scale::Other { noise }
+        } else if self.is_binned && noise <= MOST_DISPERSION * step {
+            // Counts are tested as they are, as in ChromHMM's `BinarizeSignal`.
+            Scale::Reads(step)
+        } else {
+            Scale::Reads(noise)
+        })
+    }
+
+    /// Whether it spans less than half of its chromosomes, so that the rest is unseen and not empty.
+    fn is_of_a_region(&self) -> bool {
+        let spanned: usize = self.chromosomes.iter().map(|own| own.span.len()).sum();
+        2 * spanned < self.chromosomes.iter().map(|own| own.values.len()).sum()
+    }
+}
+
+/// Coverage on any scale is whole numbers times one step, which is then rounded. Fold changes and p-values are not.
+fn common_step(values: &[f64]) -> Option<f64> {
     let least = values.iter().copied().fold(f64::INFINITY, f64::min);
     let multiples = || values.iter().map(|value| value / least);
     let is_whole = |multiple: f64| (multiple - multiple.round()).abs() <= 0.1;
-    values.iter().all(|value| value.fract() == 0.0)
-        || (multiples().any(|multiple| multiple.round() == 2.0)
-            && multiples().filter(|&multiple| multiple < 10.0).all(is_whole))
+    if multiples().any(|multiple| multiple.round() == 2.0)
+        && multiples().filter(|&multiple| multiple < 10.0).all(is_whole)
+    {
+        return Some(least);
+    }
+    values.iter().all(|value| value.fract() == 0.0).then_some(1.0)
 }
 
 fn read_means(input: Input, tally: &mut Tally<'_>) -> Result<Track> {
     let (sizes, width, is_tested) = (tally.sizes, tally.settings.bin, tally.settings.threshold.is_none());
     let mut chromosomes = vec![Means::default(); sizes.chromosomes().len()];
-    let mut first_values = Vec::new();
+    let (mut first_values, mut is_binned) = (Vec::new(), true);
     let lengths = read_intervals(input, &mut |chrom, bases, value| {
         if value > 0.0 && first_values.len() < FIRST_VALUES {
             first_values.push(value);
         }
+        is_binned = is_binned && bases.start.is_multiple_of(width);
         if is_tested && value < 0.0 {
             let problem = format!("the value {} is negative, as in a track of log ratios", Number(value));
             return Err(needs_threshold(&problem).in_record(chrom));
@@ -88,7 +138,7 @@ fn read_means(input: Input, tally: &mut Tally<'_>) -> Result<Track> {
         Ok(())
     })?;
     chromosomes.iter_mut().flat_map(|own| &mut own.values).for_each(|sum| *sum /= width as f32);
-    Ok(Track { chromosomes, lengths, first_values })
+    Ok(Track { chromosomes, lengths, first_values, is_binned })
 }
 
 impl Means {
@@ -117,31 +167,8 @@ fn add_counts(chromosomes: &[Means], tally: &mut Tally<'_>, count: impl Fn(f64) 
     }
 }
 
-fn positive(chromosomes: &[Means]) -> impl Iterator<Item = f64> {
-    chromosomes.iter().flat_map(|own| &own.values).map(|&mean| f64::from(mean)).filter(|&mean| mean > 0.0)
-}
-
 fn needs_threshold(problem: &str) -> Error {
     Error::new(format_args!("{problem}; give `threshold`, the mean from which a bin has the mark"))
-}
-
-/// What one read adds to a bin's mean.
-///
-/// Whole numbers are the reads themselves, as in ChromHMM's `BinarizeSignal`, unless both the least of them
-/// and their noise show that they have been scaled up. For other coverage the noise alone tells. Fold changes and
-/// p-values have far less noise between their peaks than within them, and scaling those up would call bins that
-/// hold one read. So they are only ever scaled down.
-fn value_of_one_read(chromosomes: &[Means], are_whole: bool, is_coverage: bool, width: usize) -> Result<f64> {
-    let least = positive(chromosomes).fold(f64::INFINITY, f64::min);
-    let most = positive(chromosomes).fold(0.0, f64::max);
-    if are_whole && most == 1.0 {
-        return Err(needs_threshold("this track holds only 0 and 1, which look like calls"));
-    }
-    let noise = dispersion(chromosomes, PAIR_DISTANCE.div_ceil(width).max(2));
-    if are_whole {
-        return Ok(noise.map_or(1.0, |noise| noise.min(least).round().max(1.0)));
-    }
-    Ok(noise.map_or(1.0, |noise| if is_coverage { noise } else { noise.max(1.0) }))
 }
 
 /// The variance of a bin over its expected value, which for Poisson counts times `u` is `u`.
@@ -193,7 +220,7 @@ mod tests {
         for scale in [0.003, 41.7] {
             let means = Means { values: (0..5000).map(|bin| scale * count(bin)).collect(), span: 0..5000 };
             // A tenth of the pairs are equal by chance, and leaving those out raises the estimate.
-            let ratio = value_of_one_read(&[means], false, true, 200).unwrap() / f64::from(scale);
+            let ratio = dispersion(&[means], 2).unwrap() / f64::from(scale);
             assert!((0.95..1.2).contains(&ratio), "{ratio}");
         }
     }

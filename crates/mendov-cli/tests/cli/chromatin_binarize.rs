@@ -1,5 +1,8 @@
 //! `chromatin binarize`, on inputs whose bins can be worked out by hand.
 
+use mendov::prob::random::stream;
+use rand::Rng;
+
 use crate::sandbox::{Sandbox, bgzf};
 
 const RUN: &str = "rm -rf out; mendov chromatin binarize design.tsv --sizes sizes -o out";
@@ -109,7 +112,9 @@ fn coverage_gives_the_same_calls_on_any_scale_and_as_part_of_a_chromosome() {
     let noise = |bin: usize| (bin * bin * 7919 % 1009 % 5) as f64;
     let is_peak = |bin: usize| bin % 100 < 4;
     let expected: String = (0..1000).map(|bin| if is_peak(bin) { '1' } else { '0' }).collect();
-    for (scale, length) in [(1.0, 200_000), (0.001, 200_000), (730.0, 200_000), (0.7, 20_000_000)] {
+    for (scale, length) in
+        [(1.0, 200_000), (0.001, 200_000), (730.0, 200_000), (0.7, 20_000_000), (1.0, 20_000_000)]
+    {
         let value = |bin: usize| scale * (if is_peak(bin) { 30.0 } else { 1.0 } + noise(bin));
         let line = |bin: usize| format!("a\t{}\t{}\t{}\n", 200 * bin, 200 * bin + 200, value(bin));
         sandbox.write("x.bedGraph", (0..1000).map(line).collect::<String>());
@@ -125,6 +130,36 @@ fn coverage_gives_the_same_calls_on_any_scale_and_as_part_of_a_chromosome() {
     sandbox.write("x.bedGraph", (0..1000).map(line).collect::<String>());
     let (calls, messages) = sandbox.both(&format!("{RUN}; sed -n 3,1002p out/A_a_binary.txt | tr -d '\n'"));
     assert!(calls == expected && messages.contains("give --threshold"), "{messages}");
+}
+
+/// Runs a track in steps of 50 bases, and gives its calls and the messages.
+fn call_steps(values: impl Iterator<Item = String>) -> (String, String) {
+    let sandbox = with_design("A\tm\tx.bedGraph\n");
+    let line = |(step, value): (usize, String)| format!("a\t{}\t{}\t{value}\n", 50 * step, 50 * step + 50);
+    sandbox.write("x.bedGraph", values.enumerate().map(line).collect::<String>());
+    sandbox.write("sizes", "a\t1000000\n");
+    sandbox.both(&format!("{RUN}; tail -n +3 out/A_a_binary.txt | tr -d '\\n'"))
+}
+
+#[test]
+fn neither_whole_numbers_nor_rounding_change_what_a_fine_track_is_taken_for() {
+    // Fragments of four steps, with peaks of every height.
+    let (rng, mut depths) = (&mut stream(1, 0), vec![0.0; 20_003]);
+    for step in 0..20_000 {
+        let rate = if step % 200 < 8 { step as f64 / 5000.0 } else { 0.3 };
+        let fragments = (0..20).filter(|_| rng.random_bool(rate / 20.0)).count();
+        depths[step..step + 4].iter_mut().for_each(|depth| *depth += fragments as f64);
+    }
+    let scaled = |scale: f64| call_steps(depths[..20_000].iter().map(|depth| (depth * scale).to_string())).0;
+    let calls = scaled(1.0);
+    assert!((50..200).contains(&calls.matches('1').count()));
+    assert!([0.1, 0.37, 4.0, 1000.0].into_iter().all(|scale| scaled(scale) == calls));
+
+    let folds: Vec<f64> = depths[..20_000].iter().map(|depth| depth * rng.random_range(0.1..0.9)).collect();
+    for decimals in [1, 5] {
+        let (_, messages) = call_steps(folds.iter().map(|fold| format!("{fold:.decimals$}")));
+        assert!(messages.contains("no plain coverage"), "{decimals}");
+    }
 }
 
 #[test]
