@@ -96,6 +96,22 @@ fn a_domain_that_has_lost_nearly_all_methylation_is_no_island_either() {
 }
 
 #[test]
+fn a_stretch_as_low_as_an_island_is_told_by_its_length_wherever_it_starts() {
+    let (sandbox, rng) = (Sandbox::new(), &mut stream(1, 3));
+    let sites = sites(30_000, rng);
+    let truth = planted(&sites, rng);
+    for start in (1_000_000..1_020_000).step_by(4000) {
+        for (length, is_island) in [(50_000, true), (120_000, false)] {
+            let stretch = ("chr22".into(), start, start + length);
+            let is_low = |site| is_in(&truth, site) || (start..start + length).contains(&site);
+            sandbox.write("a.cov", draw(&sites, |site| if is_low(site) { 0.0..0.08 } else { 0.7..1.0 }, rng));
+            let called = shared_bases(&stretch, &intervals(&sandbox.ok("mendov cpg unmethylated a.cov")));
+            assert_eq!(2 * called > length, is_island, "{stretch:?}");
+        }
+    }
+}
+
+#[test]
 fn replicates_equal_their_sum_on_any_number_of_threads() {
     let (sandbox, rng) = (Sandbox::new(), &mut stream(2, 1));
     let sites = sites(50_000, rng);

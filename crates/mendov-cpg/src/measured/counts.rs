@@ -45,15 +45,15 @@ impl<'a> Reads<'a> {
         windows: impl Iterator<Item = Vec<Depleted>>,
         table_of: impl Fn(f64) -> Result<Table, Error>,
     ) -> Result<(), Error> {
-        let mut first_rows = [0; LEVELS.len()];
+        let mut first_rows = [None; LEVELS.len()];
         for (own, windows) in self.depleted.iter_mut().zip(windows) {
             for window in windows {
-                let first_row = &mut first_rows[window.level];
-                if *first_row == 0 {
-                    *first_row = self.table.rows() as u32;
-                    self.table.append(&table_of(LEVELS[window.level])?);
+                let next_row = self.table.rows() as u32;
+                let first_row = *first_rows[window.step].get_or_insert(next_row);
+                if first_row == next_row {
+                    self.table.append(&table_of(LEVELS[window.step])?);
                 }
-                own.push((window, *first_row));
+                own.push((window, first_row));
             }
         }
         Ok(())

@@ -22,15 +22,18 @@ const WIDEST_GROUP: u32 = 4000;
 const METHYLATED: f64 = 0.55;
 /// A stretch that is not this much more methylated than islands is made of wide islands…
 const LEAST_EXCESS: f64 = 0.03;
-/// …unless it has this many windows with next to no methylated DNA. The widest islands known have 70 kb.
-const WINDOWS_OF_NO_ISLAND: usize = 5;
+/// …unless it has this many bases, of which less than this share is methylated. The widest islands known have 70 kb.
+const WIDER_THAN_ISLANDS: u32 = 90_000;
+const NEXT_TO_NONE: f64 = 0.03;
+/// A window gets the highest of the levels that is less than this many times its own.
+const ROUNDING_UP: f64 = 1.25;
 
 /// Consecutive sites in a depleted domain.
 #[derive(Clone)]
 pub(super) struct Depleted {
     pub sites: Range<usize>,
     /// An index into [`LEVELS`].
-    pub level: usize,
+    pub step: usize,
 }
 
 /// Whether the sites have any long, low stretch.
@@ -41,15 +44,16 @@ pub(super) fn has_any(sites: &[Site]) -> bool {
 /// The windows of depleted domains, and those on either side, where they begin and end. They are in order.
 pub(super) fn find(sites: &[Site], island_level: f64) -> Vec<Depleted> {
     let (windows, mut found) = (windows(sites), Vec::<Depleted>::new());
-    for run in low_runs(&windows).filter(|run| is_domain(&windows[run.clone()], island_level)) {
+    for run in low_runs(&windows) {
+        let stretch = &sites[windows[run.start].sites.start..windows[run.end - 1].sites.end];
+        if !is_domain(without_methylated_ends(stretch), island_level) {
+            continue;
+        }
         for index in run.start.saturating_sub(1)..(run.end + 1).min(windows.len()) {
             let (sites, nearest) = (windows[index].sites.clone(), index.clamp(run.start, run.end - 1));
             if found.last().is_none_or(|last| last.sites != sites) {
-                let level = windows[nearest].low.level();
-                found.push(Depleted {
-                    sites,
-                    level: LEVELS[1..].partition_point(|&step| step < 1.25 * level),
-                });
+                let level = ROUNDING_UP * windows[nearest].low.level();
+                found.push(Depleted { sites, step: LEVELS[1..].partition_point(|&step| step < level) });
             }
         }
     }
@@ -64,16 +68,44 @@ fn low_runs(windows: &[Window]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-fn is_domain(run: &[Window], island_level: f64) -> bool {
-    let (mut low, mut all) = (Bases::default(), Bases::default());
-    for window in run {
-        low.add(window.low.count, window.low.level());
-        all.add(window.all.count, window.all.level());
+/// The first and the last window of a stretch mostly reach into the DNA around it. This is the part in which
+/// low bases outweigh methylated ones the most.
+fn without_methylated_ends(sites: &[Site]) -> &[Site] {
+    let (mut best, mut best_sum) = (0..sites.len(), 0.0);
+    let (mut start, mut end, mut sum) = (0, 0, 0.0);
+    for group in sites.chunks(GROUP) {
+        if sum <= 0.0 {
+            (start, sum) = (end, 0.0);
+        }
+        end += group.len();
+        sum += bases_of(group) * if level_of(group) < METHYLATED { 1.0 } else { -1.0 };
+        if sum > best_sum {
+            (best, best_sum) = (start..end, sum);
+        }
     }
+    &sites[best]
+}
+
+fn is_domain(sites: &[Site], island_level: f64) -> bool {
+    let Window { all, low, .. } = Window::of(sites, 0..sites.len());
     let methylated_share = 1.0 - low.count / all.count;
-    let is_too_wide = run.len() >= WINDOWS_OF_NO_ISLAND && methylated_share < 0.03;
+    let is_too_wide = span_of(sites) >= WIDER_THAN_ISLANDS && methylated_share < NEXT_TO_NONE;
     // Between wide islands lie groups that are half methylated, and these raise the level.
     is_too_wide || low.level() >= island_level + LEAST_EXCESS + methylated_share / 2.0
+}
+
+fn level_of(sites: &[Site]) -> f64 {
+    let methylated: u32 = sites.iter().map(|site| u32::from(site.methylated)).sum();
+    let reads: u32 = sites.iter().map(|site| u32::from(site.reads)).sum();
+    f64::from(methylated) / f64::from(reads)
+}
+
+fn bases_of(group: &[Site]) -> f64 {
+    span_of(group).min(WIDEST_GROUP).into()
+}
+
+fn span_of(sites: &[Site]) -> u32 {
+    sites[sites.len() - 1].position - sites[0].position
 }
 
 #[derive(Clone, Copy, Default)]
@@ -104,10 +136,7 @@ impl Window {
     fn of(chromosome: &[Site], sites: Range<usize>) -> Self {
         let (mut all, mut low) = (Bases::default(), Bases::default());
         for group in chromosome[sites.clone()].chunks(GROUP) {
-            let methylated: u32 = group.iter().map(|site| u32::from(site.methylated)).sum();
-            let reads: u32 = group.iter().map(|site| u32::from(site.reads)).sum();
-            let level = f64::from(methylated) / f64::from(reads);
-            let span = (group[group.len() - 1].position - group[0].position).min(WIDEST_GROUP).into();
+            let (span, level) = (bases_of(group), level_of(group));
             all.add(span, level);
             if level < METHYLATED {
                 low.add(span, level);
