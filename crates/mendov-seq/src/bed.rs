@@ -18,7 +18,8 @@ pub struct Feature<'a> {
     pub name: Option<&'a str>,
     /// The column that a header calls `gene`, `gene_name` or `symbol`.
     pub gene: Option<&'a str>,
-    /// The sixth column, if that is `+` or `-`. Under the heading `strand` it may be 1 or -1, as at Ensembl.
+    /// The sixth column, if that is `+` or `-`. Under the heading `strand` it may be 1 or -1, as at Ensembl,
+    /// or a word such as `plus`.
     pub strand: Option<Strand>,
     /// narrowPeak's tenth column: the summit, counted from the start.
     pub summit: Option<usize>,
@@ -138,7 +139,7 @@ impl Layout {
     fn of(header: &Header) -> Result<Self> {
         let first = usize::from(header.names.first().is_some_and(String::is_empty));
         let place = |words| header.positions(words).next().and_then(|column| column.checked_sub(first));
-        let (width, strand) = (place("length len size width"), place("strand orientation"));
+        let (width, strand) = (place("length len size width"), place("strand").or(place("orientation")));
         let places = match PLACES.map(place) {
             [Some(chrom), Some(start), Some(end)] => [chrom, start, end],
             _ if width == Some(2) => {
@@ -188,8 +189,8 @@ impl Layout {
             start = start.saturating_sub(1);
         }
         let strand = match self.strand.map(cell) {
-            Some("1") => "+",
-            Some("-1") => "-",
+            Some(word) if is_among(word, "1 plus forward") => "+",
+            Some(word) if is_among(word, "-1 minus reverse") => "-",
             Some(sign) => sign,
             // Short lists of genes often leave out the score.
             None if !self.has_header && !matches!(cell(5), "+" | "-" | ".") => cell(4),

@@ -231,6 +231,7 @@ fn genes_are_kept_apart_and_named_however_their_file_was_saved() {
         "c\t150\t900\tA\t+\nc\t7999\t9050\tB\t-\n".into(),
         "c\t150\t900\tA\t+\tlncRNA\nc\t7999\t9050\tB\t-\tmiRNA\n".into(),
         "chrom,start,end,symbol,orientation\nc,150,900,A,+\nc,7999,9050,B,-\n".into(),
+        "chrom,start,end,symbol,orientation,strand\nc,150,900,A,-,plus\nc,7999,9050,B,+,Minus\n".into(),
         "gene_name,chrom,start,end,strand\nA,c,150,900,1\nB,c,7999,9050,-1\n".into(),
     ] {
         sandbox.write("genes", &genes);
