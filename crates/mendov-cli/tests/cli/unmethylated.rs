@@ -101,7 +101,7 @@ fn a_stretch_as_low_as_an_island_is_told_by_its_length_wherever_it_starts() {
     let sites = sites(30_000, rng);
     let truth = planted(&sites, rng);
     for start in (1_000_000..1_020_000).step_by(4000) {
-        for (length, is_island) in [(50_000, true), (120_000, false)] {
+        for (length, is_island) in [(80_000, true), (100_000, false)] {
             let stretch = ("chr22".into(), start, start + length);
             let is_low = |site| is_in(&truth, site) || (start..start + length).contains(&site);
             sandbox.write("a.cov", draw(&sites, |site| if is_low(site) { 0.0..0.08 } else { 0.7..1.0 }, rng));

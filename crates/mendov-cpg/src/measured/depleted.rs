@@ -20,6 +20,8 @@ const GROUP: usize = 8;
 const WIDEST_GROUP: u32 = 4000;
 /// A group above this level is ordinary methylated DNA, and has no part in the level of a domain.
 const METHYLATED: f64 = 0.55;
+/// A methylated base weighs as much as this many low ones, so that a stretch does not take in the next island.
+const METHYLATED_WEIGHT: f64 = 5.0;
 /// A stretch that is not this much more methylated than islands is made of wide islands…
 const LEAST_EXCESS: f64 = 0.03;
 /// …unless it has this many bases, of which less than this share is methylated. The widest islands known have 70 kb.
@@ -45,11 +47,12 @@ pub(super) fn has_any(sites: &[Site]) -> bool {
 pub(super) fn find(sites: &[Site], island_level: f64) -> Vec<Depleted> {
     let (windows, mut found) = (windows(sites), Vec::<Depleted>::new());
     for run in low_runs(&windows) {
-        let stretch = &sites[windows[run.start].sites.start..windows[run.end - 1].sites.end];
+        let with_ends = run.start.saturating_sub(1)..(run.end + 1).min(windows.len());
+        let stretch = &sites[windows[with_ends.start].sites.start..windows[with_ends.end - 1].sites.end];
         if !is_domain(without_methylated_ends(stretch), island_level) {
             continue;
         }
-        for index in run.start.saturating_sub(1)..(run.end + 1).min(windows.len()) {
+        for index in with_ends {
             let (sites, nearest) = (windows[index].sites.clone(), index.clamp(run.start, run.end - 1));
             if found.last().is_none_or(|last| last.sites != sites) {
                 let level = ROUNDING_UP * windows[nearest].low.level();
@@ -68,8 +71,7 @@ fn low_runs(windows: &[Window]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// The first and the last window of a stretch mostly reach into the DNA around it. This is the part in which
-/// low bases outweigh methylated ones the most.
+/// A stretch begins and ends within windows. It is the part in which low bases outweigh methylated ones the most.
 fn without_methylated_ends(sites: &[Site]) -> &[Site] {
     let (mut best, mut best_sum) = (0..sites.len(), 0.0);
     let (mut start, mut end, mut sum) = (0, 0, 0.0);
@@ -78,7 +80,7 @@ fn without_methylated_ends(sites: &[Site]) -> &[Site] {
             (start, sum) = (end, 0.0);
         }
         end += group.len();
-        sum += bases_of(group) * if level_of(group) < METHYLATED { 1.0 } else { -1.0 };
+        sum += bases_of(group) * if level_of(group) < METHYLATED { 1.0 } else { -METHYLATED_WEIGHT };
         if sum > best_sum {
             (best, best_sum) = (start..end, sum);
         }
