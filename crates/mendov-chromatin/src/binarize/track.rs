@@ -41,11 +41,12 @@ pub(super) fn read(input: Input, tally: &mut Tally<'_>) -> Result<()> {
         add_counts(&track.chromosomes, tally, |mean| u32::from(mean >= threshold * (1.0 - ROUNDING)));
         return tally.compare_lengths(&track.lengths);
     }
-    let read = match track.scale(tally.settings.bin)? {
-        Scale::Reads(read) => read,
+    let scale = track.scale(tally.settings.bin)?;
+    let read = match scale {
+        Scale::Counts { read } | Scale::Coverage { read } => read,
         // These have far less noise between their peaks than within them, and scaling them up would call
         // bins that hold one read.
-        Scale::Other { noise } => {
+        Scale::Scores { noise } => {
             tally.warn(
                 "this is no plain coverage, so only its strong bins are called; to choose, give `threshold`",
             );
@@ -53,7 +54,8 @@ pub(super) fn read(input: Input, tally: &mut Tally<'_>) -> Result<()> {
         }
     };
     add_counts(&track.chromosomes, tally, |mean| (mean / read).round() as u32);
-    if track.is_of_a_region() {
+    // Counts get the calls that their reads would, whose background is the whole chromosome.
+    if !matches!(scale, Scale::Counts { .. }) || track.is_of_a_region() {
         tally.limit_background(track.chromosomes.into_iter().map(|means| means.span).collect());
     }
     tally.compare_lengths(&track.lengths)
@@ -64,16 +66,18 @@ struct Track {
     /// The names and lengths of chromosomes, as far as the file gives them.
     lengths: Vec<(String, usize)>,
     first_values: Vec<f64>,
-    /// Whether every interval starts where a bin does.
-    is_binned: bool,
+    /// How many of those have an interval as long as one or more bins.
+    first_binned: usize,
 }
 
-/// What a track's numbers are.
+/// What a track's numbers are. One read adds `read` to a bin's mean.
 enum Scale {
-    /// Counts or coverage, in which one read adds this much to a bin's mean.
-    Reads(f64),
+    /// The reads in each bin, as for ChromHMM's `BinarizeSignal`.
+    Counts { read: f64 },
+    /// The depth of reads or fragments.
+    Coverage { read: f64 },
     /// Fold changes or p-values, with their [`dispersion`].
-    Other { noise: f64 },
+    Scores { noise: f64 },
 }
 
 impl Track {
@@ -83,19 +87,20 @@ impl Track {
             return Err(needs_threshold("this track holds only 0 and 1, which look like calls"));
         }
         let noise = dispersion(&self.chromosomes, PAIR_DISTANCE.div_ceil(width).max(2));
-        let Some(step) = common_step(&self.first_values) else {
-            return Ok(Scale::Other { noise: noise.unwrap_or(1.0) });
+        let Some(unit) = common_unit(&self.first_values) else {
+            return Ok(Scale::Scores { noise: noise.unwrap_or(1.0) });
         };
-        let Some(noise) = noise else { return Ok(Scale::Reads(1.0)) };
-        let is_last_decimal = (1..10).any(|decimals| (step * 10_f64.powi(decimals) - 1.0).abs() <= ROUNDING);
-        Ok(if is_last_decimal && noise > USUAL_DISPERSION * step {
-            // The step comes from rounding, and is no read.
-            Scale::Other { noise }
-        } else if self.is_binned && noise <= MOST_DISPERSION * step {
-            // Counts are tested as they are, as in ChromHMM's `BinarizeSignal`.
-            Scale::Reads(step)
+        let Some(noise) = noise else { return Ok(Scale::Counts { read: 1.0 }) };
+        // The last interval of a chromosome may be cut short.
+        let is_binned = 10 * self.first_binned >= 9 * self.first_values.len();
+        let is_last_decimal = (1..10).any(|decimals| (unit * 10_f64.powi(decimals) - 1.0).abs() <= ROUNDING);
+        Ok(if is_binned && noise <= MOST_DISPERSION * unit {
+            Scale::Counts { read: unit }
+        } else if is_last_decimal && noise > USUAL_DISPERSION * unit {
+            // The unit comes from rounding, and is no read.
+            Scale::Scores { noise }
         } else {
-            Scale::Reads(noise)
+            Scale::Coverage { read: noise }
         })
     }
 
@@ -106,8 +111,8 @@ impl Track {
     }
 }
 
-/// Coverage on any scale is whole numbers times one step, which is then rounded. Fold changes and p-values are not.
-fn common_step(values: &[f64]) -> Option<f64> {
+/// Coverage on any scale is whole numbers times one unit, which is then rounded. Fold changes and p-values are not.
+fn common_unit(values: &[f64]) -> Option<f64> {
     let least = values.iter().copied().fold(f64::INFINITY, f64::min);
     let multiples = || values.iter().map(|value| value / least);
     let is_whole = |multiple: f64| (multiple - multiple.round()).abs() <= 0.1;
@@ -122,12 +127,12 @@ fn common_step(values: &[f64]) -> Option<f64> {
 fn read_means(input: Input, tally: &mut Tally<'_>) -> Result<Track> {
     let (sizes, width, is_tested) = (tally.sizes, tally.settings.bin, tally.settings.threshold.is_none());
     let mut chromosomes = vec![Means::default(); sizes.chromosomes().len()];
-    let (mut first_values, mut is_binned) = (Vec::new(), true);
+    let (mut first_values, mut first_binned) = (Vec::new(), 0);
     let lengths = read_intervals(input, &mut |chrom, bases, value| {
         if value > 0.0 && first_values.len() < FIRST_VALUES {
             first_values.push(value);
+            first_binned += usize::from(bases.len().is_multiple_of(width));
         }
-        is_binned = is_binned && bases.start.is_multiple_of(width);
         if is_tested && value < 0.0 {
             let problem = format!("the value {} is negative, as in a track of log ratios", Number(value));
             return Err(needs_threshold(&problem).in_record(chrom));
@@ -138,7 +143,7 @@ fn read_means(input: Input, tally: &mut Tally<'_>) -> Result<Track> {
         Ok(())
     })?;
     chromosomes.iter_mut().flat_map(|own| &mut own.values).for_each(|sum| *sum /= width as f32);
-    Ok(Track { chromosomes, lengths, first_values, is_binned })
+    Ok(Track { chromosomes, lengths, first_values, first_binned })
 }
 
 impl Means {

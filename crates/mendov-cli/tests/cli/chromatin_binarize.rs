@@ -132,10 +132,12 @@ fn coverage_gives_the_same_calls_on_any_scale_and_as_part_of_a_chromosome() {
     assert!(calls == expected && messages.contains("give --threshold"), "{messages}");
 }
 
-/// Runs a track in steps of 50 bases, and gives its calls and the messages.
-fn call_steps(values: impl Iterator<Item = String>) -> (String, String) {
+/// Runs a track whose intervals have this `width` and begin at `first`. Gives its calls and the messages.
+fn call_track(first: usize, width: usize, values: impl Iterator<Item = String>) -> (String, String) {
     let sandbox = with_design("A\tm\tx.bedGraph\n");
-    let line = |(step, value): (usize, String)| format!("a\t{}\t{}\t{value}\n", 50 * step, 50 * step + 50);
+    let line = |(step, value): (usize, String)| {
+        format!("a\t{}\t{}\t{value}\n", first + width * step, first + width * (step + 1))
+    };
     sandbox.write("x.bedGraph", values.enumerate().map(line).collect::<String>());
     sandbox.write("sizes", "a\t1000000\n");
     sandbox.both(&format!("{RUN}; tail -n +3 out/A_a_binary.txt | tr -d '\\n'"))
@@ -150,16 +152,34 @@ fn neither_whole_numbers_nor_rounding_change_what_a_fine_track_is_taken_for() {
         let fragments = (0..20).filter(|_| rng.random_bool(rate / 20.0)).count();
         depths[step..step + 4].iter_mut().for_each(|depth| *depth += fragments as f64);
     }
-    let scaled = |scale: f64| call_steps(depths[..20_000].iter().map(|depth| (depth * scale).to_string())).0;
+    let scaled =
+        |scale: f64| call_track(0, 50, depths[..20_000].iter().map(|depth| (depth * scale).to_string())).0;
     let calls = scaled(1.0);
     assert!((50..200).contains(&calls.matches('1').count()));
     assert!([0.1, 0.37, 4.0, 1000.0].into_iter().all(|scale| scaled(scale) == calls));
 
     let folds: Vec<f64> = depths[..20_000].iter().map(|depth| depth * rng.random_range(0.1..0.9)).collect();
     for decimals in [1, 5] {
-        let (_, messages) = call_steps(folds.iter().map(|fold| format!("{fold:.decimals$}")));
+        let (_, messages) = call_track(0, 50, folds.iter().map(|fold| format!("{fold:.decimals$}")));
         assert!(messages.contains("no plain coverage"), "{decimals}");
     }
+}
+
+#[test]
+fn counts_with_duplicates_give_the_same_calls_on_any_scale_and_counted_from_one() {
+    let rng = &mut stream(1, 1);
+    let mut count = |bin: usize| {
+        let chance = if bin % 100 < 3 { 0.5 } else { 0.1 };
+        (0..20).map(|_| usize::from(rng.random_bool(chance)) * rng.random_range(1..4)).sum::<usize>() as f64
+    };
+    let counts: Vec<f64> = (0..4999).map(&mut count).collect();
+    let calls =
+        |first, scale: f64| call_track(first, 200, counts.iter().map(|count| (count * scale).to_string())).0;
+    let expected = calls(0, 1.0);
+    assert!((100..300).contains(&expected.matches('1').count()));
+    assert!(
+        [(0, 0.1), (0, 0.01), (1, 0.37)].into_iter().all(|(first, scale)| calls(first, scale) == expected)
+    );
 }
 
 #[test]
